@@ -1,0 +1,1 @@
+"""One repo on disk: its manifest, config and identity, and safe reads and writes."""

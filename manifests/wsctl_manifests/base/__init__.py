@@ -1,0 +1,1 @@
+"""Errors, findings, durable writes, locks and safe text."""

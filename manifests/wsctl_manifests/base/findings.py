@@ -1,0 +1,34 @@
+"""A finding: a named, coded observation that does not stop the work."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+Severity = Literal["error", "warning", "info"]
+
+
+class Finding(Struct, frozen=True, omit_defaults=True):
+    """What is wrong, where, and what would mend it. `wsctl explain CODE` says more."""
+
+    code: str
+    severity: Severity
+    repo: str | None
+    message: str
+    hint: str
+    file: str | None = None
+    line: int | None = None
+
+    @property
+    def place(self) -> str:
+        """`file:line`, as far as they are known."""
+        return f"{self.file}:{self.line}" if self.file and self.line else self.file or ""
+
+    def describe(self) -> str:
+        """The message with its place in front."""
+        return f"{self.place}: {self.message}" if self.file else self.message
+
+
+class Report(Struct, kw_only=True):
+    """What every use case returns. Its fields are the command's JSON."""
+
+    findings: list[Finding] = []

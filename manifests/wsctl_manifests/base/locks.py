@@ -1,0 +1,28 @@
+"""A lock between processes. The system frees it when its holder dies."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from wsctl_manifests.base.errors import TryAgain
+
+PATIENCE_SECONDS = 30
+
+
+@contextmanager
+def locked(path: str) -> Iterator[None]:
+    """Hold the lock file at `path`. It is not reentrant."""
+    import filelock
+
+    lock = filelock.FileLock(path)
+    try:
+        lock.acquire(timeout=PATIENCE_SECONDS, poll_interval=0.01)
+    except filelock.Timeout:
+        raise TryAgain(
+            "busy",
+            f"Another wsctl command has held {path} for {PATIENCE_SECONDS} seconds.",
+            "Run the command again when that one has ended.",
+        ) from None
+    try:
+        yield
+    finally:
+        lock.release()

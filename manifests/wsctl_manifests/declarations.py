@@ -1,0 +1,59 @@
+"""A declaration: one repo naming another, which is its consent to write to that repo's inbox."""
+
+import os
+import re
+from typing import Literal
+
+from msgspec import Struct
+
+from wsctl_manifests.documents.fields import Field
+
+Kind = Literal["consumes", "provides", "peers", "hub"]
+KINDS: tuple[Kind, ...] = ("consumes", "provides", "peers", "hub")
+HUB_VARIABLE = "PRD_UPSTREAM_HUB"
+
+_WINDOWS_PATH = re.compile(r"[A-Za-z]:|//")
+
+
+class Declaration(Struct, frozen=True):
+    """A name, a path, or both. `field` is None when it comes from the environment."""
+
+    kind: Kind
+    name: str
+    path: str = ""
+    field: Field | None = None
+
+    @property
+    def file(self) -> str | None:
+        """The file that declares it."""
+        return self.field.document.path if self.field else None
+
+    @property
+    def line(self) -> int | None:
+        """The line that declares it."""
+        return self.field.line if self.field else None
+
+    @property
+    def is_for_another_system(self) -> bool:
+        """Whether the path is absolute in a way that this system does not understand."""
+        if os.name == "nt":
+            return self.path.startswith("/") and not self.path.startswith("//")
+        return bool(_WINDOWS_PATH.match(self.path))
+
+    @property
+    def is_absolute(self) -> bool:
+        """Whether the path works on one machine only."""
+        return self.path.startswith("/") or bool(_WINDOWS_PATH.match(self.path))
+
+    def folder(self, repo: str) -> str:
+        """Where the path leads from the declaring repo."""
+        return os.path.join(repo, os.path.expanduser(self.path))
+
+
+def relative_path(target: str, repo: str) -> str:
+    """The path to write in `repo` for `target`, so that it works on any machine."""
+    try:
+        path = os.path.relpath(target, repo)
+    except ValueError:  # another drive
+        path = target
+    return path.replace(os.sep, "/")

@@ -1,0 +1,1 @@
+"""JSON and TOML files that people type: read tolerantly, edited minimally."""

@@ -1,0 +1,24 @@
+"""What can be wrong with a typed file as a whole."""
+
+Keys = tuple[str | int, ...]
+"""The way to a value: keys of tables and positions in lists."""
+
+MAX_BYTES = 4 * 1024 * 1024
+MAX_DEPTH = 64
+TOO_DEEP = f"values are nested more than {MAX_DEPTH} levels deep"
+BACKSLASH_HINT = "Write paths with / (it works on Windows too), or double each backslash."
+
+
+class Unreadable(Exception):
+    """A file cannot be understood at all."""
+
+    def __init__(self, cause: str, line: int | None = None, hint: str = "") -> None:
+        super().__init__(cause)
+        self.cause = cause
+        self.line = line
+        self.hint = hint or "Correct the file by hand, or restore it with git."
+
+
+def line_at(text: str, offset: int) -> int:
+    """The line number, from 1, of a position in `text`."""
+    return (text.count("\n", 0, offset) or text.count("\r", 0, offset)) + 1

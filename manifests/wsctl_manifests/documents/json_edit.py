@@ -1,0 +1,124 @@
+"""Change one value in JSON text and leave every other character where it is."""
+
+import json
+import re
+from typing import Any
+
+from wsctl_manifests.documents.faults import Keys
+from wsctl_manifests.documents.json_syntax import Node, has_comment, parse
+
+_INDENT = re.compile(r"[ \t]*")
+_REST_OF_LINE = re.compile(r"[ \t]*(?:(?://|#)[^\r\n]*|/\*[^\r\n]*?\*/[ \t]*)?(?=[\r\n])")
+
+
+class DropsComment(Exception):
+    """The edit cannot be made without losing a comment."""
+
+
+def put(text: str, keys: Keys, value: Any) -> str:
+    """Set the value at `keys`, whose parent exists. A list's length as the last key appends."""
+    *_, parent = parse(text).along(keys[:-1])
+    old = parent.children.get(keys[-1])
+    if old is None:
+        return _insert(text, parent, keys[-1], value)
+    spread = _starts_line(text, old.head) and isinstance(old.key, str)
+    new = _dump(text, value, _indent_at(text, old.head) if spread else None)
+    return _splice(text, old.start, old.end, new)
+
+
+def wrap_in_list(text: str, keys: Keys) -> str:
+    """Turn the value at `keys` into a list of one."""
+    *_, node = parse(text).along(keys)
+    return f"{text[: node.start]}[{text[node.start : node.end]}]{text[node.end :]}"
+
+
+def remove(text: str, keys: Keys) -> str:
+    """Take out the value at `keys`, with its key, its comma and the line that it leaves empty."""
+    *_, parent, node = parse(text).along(keys)
+    siblings = list(parent.children.values())
+    start, end = node.head, node.end if node.comma is None else node.comma + 1
+    if len(siblings) == 1 and not has_comment(text[parent.start : parent.end]):
+        return _splice(text, parent.start + 1, parent.end - 1, "")
+    after_comment = has_comment(text[text.rfind("\n", 0, len(text[:start].rstrip())) + 1 : start])
+    if node is siblings[0] and not _starts_line(text, start):
+        end = len(text) - len(text[end:].lstrip())
+    elif not after_comment or _REST_OF_LINE.match(text, end):
+        start = len(text[:start].rstrip())
+    if has_comment(text[start:end]) or _comment_follows(text, end):
+        raise DropsComment
+    text = _splice(text, start, end, "")
+    comma = siblings[-2].comma if node.comma is None and len(siblings) > 1 else None
+    return text if comma is None else _splice(text, comma, comma + 1, "")
+
+
+def _insert(text: str, parent: Node, key: str | int, value: Any) -> str:
+    label = f"{json.dumps(key, ensure_ascii=False)}: " if isinstance(key, str) else ""
+    if not parent.children:
+        return _insert_first(text, parent, label, value)
+    *_, last = parent.children.values()
+    end = last.end if last.comma is None else last.comma + 1
+    before, after = (",", "") if last.comma is None else ("", ",")
+    if not _starts_line(text, last.head):
+        return _splice(text, end, end, f"{before} {label}{_dump(text, value, None)}{after}")
+    indent = _indent_at(text, last.head)
+    spread = bool(label) or "\n" in text[last.start : last.end]
+    member = f"{_newline(text)}{indent}{label}{_dump(text, value, indent if spread else None)}"
+    rest = _REST_OF_LINE.match(text, end)
+    remark = rest[0] if rest else ""
+    return text[:end] + before + remark + member + after + text[end + len(remark) :]
+
+
+def _insert_first(text: str, parent: Node, label: str, value: Any) -> str:
+    inside = parent.start + 1
+    is_top = not text[: parent.start].strip() and not text[parent.end :].strip()
+    if not is_top and not _starts_line(text, parent.head):
+        return _splice(text, inside, inside, label + _dump(text, value, None))
+    outer = _indent_at(text, parent.head)
+    indent, newline = outer + _step(text), _newline(text)
+    member = f"{newline}{indent}{label}{_dump(text, value, indent if label else None)}"
+    closing = "" if _REST_OF_LINE.match(text, inside) else newline + outer
+    return _splice(text, inside, inside, member + closing)
+
+
+def _splice(text: str, start: int, end: int, new: str) -> str:
+    if has_comment(text[start:end]):
+        raise DropsComment
+    return text[:start] + new + text[end:]
+
+
+def _dump(text: str, value: Any, indent: str | None) -> str:
+    """`value` on one line, or spread over lines that continue at `indent`."""
+    is_flat_list = isinstance(value, list) and all(isinstance(item, str) for item in value)
+    if indent is None or is_flat_list:
+        return json.dumps(value, ensure_ascii=False)
+    spread = json.dumps(value, ensure_ascii=False, indent=_step(text))
+    return spread.replace("\n", _newline(text) + indent)
+
+
+def _comment_follows(text: str, at: int) -> bool:
+    rest = _REST_OF_LINE.match(text, at)
+    return bool(rest and rest[0].strip())
+
+
+def _line_start(text: str, at: int) -> int:
+    return max(text.rfind("\n", 0, at), text.rfind("\r", 0, at)) + 1
+
+
+def _starts_line(text: str, at: int) -> bool:
+    start = _line_start(text, at)
+    return start > 0 and not text[start:at].strip()
+
+
+def _indent_at(text: str, at: int) -> str:
+    found = _INDENT.match(text, _line_start(text, at))
+    return found[0] if found else ""
+
+
+def _step(text: str) -> str:
+    found = re.search(r'[\r\n]([ \t]+)"', text)
+    return found[1] if found else "  "
+
+
+def _newline(text: str) -> str:
+    found = re.search(r"\r\n?|\n", text)
+    return found[0] if found else "\n"

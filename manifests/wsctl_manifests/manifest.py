@@ -1,0 +1,99 @@
+"""The service manifest: who a repo is, and what it consumes and provides."""
+
+import fnmatch
+import os
+
+from msgspec import Struct
+
+from wsctl_manifests.base.findings import Finding
+from wsctl_manifests.declarations import Declaration, Kind
+from wsctl_manifests.documents.fields import Field, Reading, plain_key
+from wsctl_manifests.identity import AUTO
+from wsctl_manifests.places import MANIFEST_NAMES, Places
+
+_OTHER_NAMES = ("service*.json", "*manifest*.json")
+
+
+class Manifest(Struct, frozen=True):
+    """What a manifest says. `file` is None if there is none; `id` is empty unless pinned."""
+
+    file: str | None = None
+    id: str = ""
+    id_field: Field | None = None
+    workspace: str = ""
+    owners: tuple[str, ...] = ()
+    aliases: tuple[str, ...] = ()
+    declarations: tuple[Declaration, ...] = ()
+    findings: tuple[Finding, ...] = ()
+
+
+def read_manifest(places: Places) -> Manifest:
+    """Read as much as can be read. What cannot is in `findings`."""
+    reading = Reading("manifest-invalid")
+    top = _open(places, reading)
+    if top is None:
+        file = reading.findings[0].file if reading.findings else None
+        return Manifest(file, findings=tuple(reading.findings))
+    repository, consumes, provides = top.pick("repository", "consumes", "provides")
+    id_field, workspace, owners, aliases = repository.pick(
+        "id", "workspace", "owners|owner", "aliases|alias"
+    )
+    pinned = id_field.text()
+    return Manifest(
+        file=top.document.path,
+        id="" if pinned.lower() == AUTO else pinned,
+        id_field=id_field,
+        workspace=workspace.text(),
+        owners=tuple(owners.texts()),
+        aliases=tuple(aliases.texts()),
+        declarations=(
+            *_declarations(consumes, "consumes", "provider|providers"),
+            *_declarations(provides, "provides", "consumer|consumers"),
+        ),
+        findings=tuple(reading.findings),
+    )
+
+
+def _declarations(entries: Field, kind: Kind, party: str) -> list[Declaration]:
+    declarations = []
+    for entry in entries.items():
+        names = entry.pick(party)[0] if isinstance(entry.value, dict) else entry
+        for field in names.items():
+            if name := field.text():
+                declarations.append(Declaration(kind, name, field=field))
+    return declarations
+
+
+def _open(places: Places, reading: Reading) -> Field | None:
+    for name in MANIFEST_NAMES:
+        top = reading.open(os.path.join(places.home, name))
+        if top or reading.findings:
+            return top
+    return _open_by_another_name(places, reading)
+
+
+def _open_by_another_name(places: Places, reading: Reading) -> Field | None:
+    try:
+        names = sorted(os.listdir(places.home))
+    except OSError:
+        return None
+    paths = [os.path.join(places.home, name) for name in names if _may_be_manifest(name)]
+    trial = Reading(reading.code)
+    tops = [top for path in paths if (top := trial.open(path)) and _has_repository(top)]
+    if not tops:
+        reading.findings += trial.findings
+        return None
+    top = reading.top(tops[0].document)
+    if len(tops) > 1:
+        other = os.path.basename(tops[1].document.path)
+        top.fault(f"{other} is a manifest too", f"Rename the right one to {MANIFEST_NAMES[0]}.")
+    return top
+
+
+def _may_be_manifest(name: str) -> bool:
+    matches = (fnmatch.fnmatchcase(name.lower(), pattern) for pattern in _OTHER_NAMES)
+    return not name.startswith(".") and any(matches)
+
+
+def _has_repository(top: Field) -> bool:
+    return any(plain_key(key) == "repository" for key in top.value)

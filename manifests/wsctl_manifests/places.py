@@ -1,0 +1,118 @@
+"""Every place under `.prd_plugin/`. Hooks load this on each prompt, so it imports only `os`."""
+
+import os
+
+MARKER = ".prd_plugin"
+TREE_FILE = "wsctl.toml"
+MANIFEST_NAMES = ("services.json", "services.toml")
+STATE_FOLDERS = {
+    "unread": "incoming",
+    "read": "read",
+    "actioned": "actioned",
+    "archived": "archived",
+}
+
+# The inbox has an ignore file of its own, so that git tracks the folder and a clone has it.
+INBOX_IGNORE_LINES = ("*", "!.gitignore")
+IGNORE_LINES = ("/outbox/", "/sent/", "/mailboxes/", "/local/")
+
+
+class Places:
+    """Where one repo keeps things. Mail is beside the rest, unless git's common folder has it."""
+
+    __slots__ = ("home", "mail", "repo")
+
+    def __init__(self, repo: str, mail: str | None = None) -> None:
+        self.repo = repo
+        self.home = os.path.join(repo, MARKER)
+        self.mail = mail or self.home
+
+    @property
+    def default_manifest(self) -> str:
+        """Where a new manifest goes."""
+        return os.path.join(self.home, MANIFEST_NAMES[0])
+
+    @property
+    def config(self) -> str:
+        """The repo's settings, shared with other tools."""
+        return os.path.join(self.home, "config.json")
+
+    @property
+    def requests(self) -> str:
+        """The request records, wherever they already are."""
+        usual = os.path.join(self.home, "state", "requests.json")
+        direct = os.path.join(self.home, "requests.json")
+        return direct if not os.path.lexists(usual) and os.path.lexists(direct) else usual
+
+    @property
+    def id_registry(self) -> str:
+        """Another tool's table of the next free numbers."""
+        return os.path.join(self.home, "ids", "registry.json")
+
+    @property
+    def ignore_file(self) -> str:
+        """Keeps mail out of git; holds `IGNORE_LINES`."""
+        return os.path.join(self.home, ".gitignore")
+
+    @property
+    def inbox(self) -> str:
+        """What other repos sent, by origin and then by `STATE_FOLDERS`."""
+        return os.path.join(self.mail, "inbox")
+
+    @property
+    def inbox_ignore_file(self) -> str:
+        """Keeps the inbox's content out of git; holds `INBOX_IGNORE_LINES`."""
+        return os.path.join(self.home, "inbox", ".gitignore")
+
+    @property
+    def outbox(self) -> str:
+        """Packages that are not delivered yet, by target."""
+        return os.path.join(self.mail, "outbox")
+
+    @property
+    def sent(self) -> str:
+        """Our copies of what has left, by target."""
+        return os.path.join(self.mail, "sent")
+
+    @property
+    def mailboxes(self) -> str:
+        """Answers and receipts that wait to be collected, by addresser."""
+        return os.path.join(self.mail, "mailboxes")
+
+    @property
+    def local(self) -> str:
+        """Locks and memos. All of it can be deleted at any time."""
+        return os.path.join(self.mail, "local")
+
+    def has_inbox(self) -> bool:
+        """Whether the repo has agreed to receive mail."""
+        return os.path.isdir(os.path.join(self.home, "inbox")) or os.path.isdir(self.inbox)
+
+
+def is_repo(folder: str) -> bool:
+    """Whether a folder is a repo."""
+    return os.path.isdir(os.path.join(folder, MARKER))
+
+
+def upwards(start: str) -> list[str]:
+    """`start` and each folder above it, nearest first."""
+    folders = [start]
+    while (parent := os.path.dirname(folders[-1])) != folders[-1]:
+        folders.append(parent)
+    return folders
+
+
+def nearest_repo(start: str) -> str | None:
+    """The nearest repo at or above `start`."""
+    return next(filter(is_repo, upwards(start)), None)
+
+
+def nearest_tree_file(start: str) -> str | None:
+    """The nearest `wsctl.toml` at or above `start`."""
+    candidates = (os.path.join(folder, TREE_FILE) for folder in upwards(start))
+    return next(filter(os.path.lexists, candidates), None)
+
+
+def is_within(path: str, folder: str) -> bool:
+    """Whether the real path `path` is `folder` or lies below it."""
+    return os.path.join(path, "").startswith(os.path.join(folder, ""))

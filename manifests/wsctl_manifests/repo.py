@@ -1,0 +1,96 @@
+"""A repo: a folder with `.prd_plugin/` in it, and all that it says about itself."""
+
+from typing import Literal
+
+from msgspec import Struct, structs
+
+from wsctl_manifests.base.findings import Finding
+from wsctl_manifests.base.text import fold
+from wsctl_manifests.checkouts import Checkout
+from wsctl_manifests.config import Config, read_config
+from wsctl_manifests.declarations import Declaration
+from wsctl_manifests.identity import id_from_folder, id_problem
+from wsctl_manifests.manifest import Manifest, read_manifest
+from wsctl_manifests.places import Places
+
+IdSource = Literal["manifest", "folder"]
+
+
+class Repo(Struct, frozen=True, eq=False):
+    """One repo. A scan makes one object for each, so they compare by identity."""
+
+    id: str
+    key: str
+    """The id as it is compared, and as it names folders."""
+    places: Places
+    manifest: Manifest
+    config: Config
+    declarations: tuple[Declaration, ...]
+
+    @property
+    def path(self) -> str:
+        """The real path of its main checkout."""
+        return self.places.repo
+
+    @property
+    def id_source(self) -> IdSource:
+        """Whether the id is pinned, or follows the folder's name."""
+        return "manifest" if self.manifest.id else "folder"
+
+    @property
+    def workspace(self) -> str | None:
+        """The workspace that it declares."""
+        return self.manifest.workspace or None
+
+    @property
+    def file_findings(self) -> list[Finding]:
+        """What is wrong with its manifest and config."""
+        findings = self.manifest.findings + self.config.findings
+        return [structs.replace(finding, repo=self.id) for finding in findings]
+
+    @property
+    def is_broken(self) -> bool:
+        """Whether its manifest or config cannot be trusted."""
+        findings = self.manifest.findings + self.config.findings
+        return any(finding.severity == "error" for finding in findings)
+
+    def answers_to(self, name: str) -> bool:
+        """Whether `name` is its id or one of its aliases."""
+        key = fold(name)
+        return key == self.key or any(key == fold(alias) for alias in self.manifest.aliases)
+
+    def is_workspace_peer(self, other: "Repo") -> bool:
+        """Whether two repos share a workspace. Having none is not sharing one."""
+        ours, theirs = self.manifest.workspace, other.manifest.workspace
+        return other is not self and bool(ours) and fold(ours) == fold(theirs)
+
+    def with_hub(self, path: str) -> "Repo":
+        """This repo with another hub than the one in its config."""
+        others = (declared for declared in self.declarations if declared.kind != "hub")
+        hub = Declaration("hub", "", path.replace("\\", "/"))
+        return structs.replace(self, declarations=(*others, hub))
+
+    def id_finding(self) -> Finding | None:
+        """`identity-invalid` or `identity-auto`, if either applies."""
+        field = self.manifest.id_field
+        if problem := id_problem(self.id):
+            message = f"'{self.id}' cannot be an id: {problem}"
+            hint = "Give it another with `wsctl init --id ID` in that repo."
+            line = field.line if field else None
+            return Finding(
+                "identity-invalid", "error", self.id, message, hint, self.manifest.file, line
+            )
+        if self.manifest.id or (self.manifest.file and field is None):
+            return None
+        message = "its id follows the folder's name, so renaming the folder breaks its routes"
+        hint = "Pin it with `wsctl audit identity --fix`."
+        line = field.line if field else None
+        return Finding("identity-auto", "warning", self.id, message, hint, self.manifest.file, line)
+
+
+def read_repo(checkout: Checkout) -> Repo:
+    """Read a repo's files. This never fails: a broken file is a finding on the repo."""
+    manifest, config = read_manifest(checkout.places), read_config(checkout.places)
+    repo_id = manifest.id or id_from_folder(checkout.name)
+    declarations = manifest.declarations + config.declarations
+    return Repo(repo_id, fold(repo_id), checkout.places, manifest, config, declarations)
