@@ -1,0 +1,1 @@
+"""Many repos: the scan, routes, the networkx graph, queries and exports."""

@@ -1,0 +1,105 @@
+"""The repos of a tree, by path and by name."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+from wsctl_graph.settings import ScanSettings
+from wsctl_graph.walk import Walk
+from wsctl_manifests.base.errors import BadInput, NotFound, did_you_mean
+from wsctl_manifests.base.findings import Finding
+from wsctl_manifests.base.text import fold
+from wsctl_manifests.checkouts import locate
+from wsctl_manifests.declarations import relative_path
+from wsctl_manifests.places import MARKER, is_repo
+from wsctl_manifests.repo import Repo, read_repo
+
+
+class Scan:
+    """What one walk found. `known` repos are used as they are, and not read again."""
+
+    def __init__(self, root: str, settings: ScanSettings, known: Iterable[Repo] = ()) -> None:
+        walk = Walk(root, settings)
+        self.root = root
+        self.max_depth = settings.max_depth
+        self.git_roots = walk.git_roots
+        self.folder_findings = walk.findings
+        self._by_path = {repo.path: repo for repo in known}
+        for checkout in walk.checkouts:
+            if checkout.places.repo not in self._by_path:
+                self._by_path[checkout.places.repo] = read_repo(checkout)
+        self.repos = sorted(self._by_path.values(), key=lambda repo: (repo.key, repo.path))
+        self._members = set(self.repos)
+        self._by_id: dict[str, list[Repo]] = defaultdict(list)
+        self._by_alias: dict[str, list[Repo]] = defaultdict(list)
+        for repo in self.repos:
+            self._by_id[repo.key].append(repo)
+            for alias in {fold(alias) for alias in repo.manifest.aliases}:
+                self._by_alias[alias].append(repo)
+
+    def __contains__(self, repo: Repo) -> bool:
+        return repo in self._members
+
+    def named(self, name: str) -> Sequence[Repo]:
+        """The repos in the tree that have this id, or else those that have it as an alias."""
+        key = fold(name)
+        return self._by_id.get(key) or self._by_alias.get(key) or ()
+
+    def at(self, folder: str) -> Repo | None:
+        """The repo in a folder, which may lie outside the tree."""
+        if not is_repo(folder):
+            return None
+        real = os.path.realpath(folder)
+        if real not in self._by_path:
+            checkout = locate(real)
+            main = self._by_path.get(checkout.places.repo) or read_repo(checkout)
+            self._by_path[real] = self._by_path[main.path] = main
+        return self._by_path[real]
+
+    def one(self, name: str) -> Repo:
+        """The repo that a person means by an id, an alias or a path from the root."""
+        repos = self.named(name)
+        if len(repos) > 1:
+            paths = ", ".join(self.relative(repo.path) for repo in repos)
+            message = f"Several repos are called '{name}': {paths}."
+            raise BadInput("target-ambiguous", message, "Name the one you mean by that path.")
+        found = repos[0] if repos else name and self.at(os.path.join(self.root, name))
+        if not found:
+            hint = did_you_mean(name, (repo.id for repo in self.repos)) + "See `wsctl repos`."
+            raise NotFound("repo-unknown", f"No repo under {self.root} is called '{name}'.", hint)
+        return found
+
+    def members(self, workspace: str) -> list[Repo]:
+        """The repos that declare a workspace."""
+        key = fold(workspace)
+        return [repo for repo in self.repos if key and fold(repo.manifest.workspace) == key]
+
+    def relative(self, path: str) -> str:
+        """A path as it is shown: from the root, with `/`."""
+        if path.startswith(self.root + os.sep):
+            return path[len(self.root) + 1 :].replace(os.sep, "/")
+        return relative_path(path, self.root)
+
+    def duplicate_finding(self, repo: Repo) -> Finding | None:
+        """`identity-duplicate`, if another repo in the tree has the same id."""
+        twins = self._by_id.get(repo.key, ())
+        if len(twins) < 2:
+            return None
+        paths = ", ".join(self.relative(twin.path) for twin in twins[:5])
+        message = f"{len(twins)} repos have the id '{repo.id}': {paths}"
+        hint = "Give one another id: `wsctl audit identity --fix --pin PATH=ID`."
+        field = repo.manifest.id_field
+        place = repo.manifest.file or repo.places.home, field.line if field else None
+        return Finding("identity-duplicate", "error", repo.id, message, hint, *place)
+
+    def findings(self) -> list[Finding]:
+        """What kept the scan from seeing everything: broken files and folders, or no repos."""
+        found = self.folder_findings + [f for repo in self.repos for f in repo.file_findings]
+        if not self.repos:
+            message = f"no folder down to {self.max_depth} levels below {self.root} has {MARKER}/"
+            hint = (
+                "See your git repos with `wsctl destinations --graph --infer`, "
+                "and adopt them with `wsctl init --all`."
+            )
+            found.append(Finding("tree-empty", "info", None, message, hint))
+        return found
