@@ -1,0 +1,50 @@
+import os
+import shutil
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.support import FIXTURES, Sandbox
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=50,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def fenced_home(tmp_path_factory, monkeypatch):
+    """No test sees the real home folder, git settings, tmux server or wsctl variables."""
+    home = tmp_path_factory.mktemp("home")
+    for name in list(os.environ):
+        if name.startswith(("WSCTL_", "PRD_", "GIT_", "XDG_", "TMUX", "CLAUDE", "CODEX")):
+            monkeypatch.delenv(name)
+    for name in ("HOME", "USERPROFILE", "APPDATA"):
+        monkeypatch.setenv(name, str(home))
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    monkeypatch.setenv("COLUMNS", "80")
+    monkeypatch.chdir(home)
+    return home
+
+
+@pytest.fixture
+def tree(tmp_path):
+    """An empty tree."""
+    return Sandbox(tmp_path / "tree")
+
+
+@pytest.fixture
+def company(tmp_path):
+    """A copy of the fixture company."""
+    return Sandbox(shutil.copytree(FIXTURES / "company", tmp_path / "company"))
+
+
+@pytest.fixture
+def faults(tmp_path):
+    """A copy of the tree that has one of each fault."""
+    return Sandbox(shutil.copytree(FIXTURES / "faults", tmp_path / "faults"))

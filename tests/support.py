@@ -1,0 +1,157 @@
+"""Real trees on disk, and the command run against them."""
+
+import io
+import json
+import os
+import shutil
+import subprocess
+import sys
+from contextlib import redirect_stderr, redirect_stdout
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from unittest import mock
+
+import pytest
+
+from workspace_tool.cli.boundary import run
+from workspace_tool.tree.context import Context
+
+PROJECT = Path(__file__).parent.parent
+FIXTURES = PROJECT / "fixtures"
+WSCTL = [sys.executable, "-m", "workspace_tool"]
+
+
+@dataclass
+class Outcome:
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+
+class Clock:
+    """A clock that moves only when it is told to."""
+
+    def __init__(self):
+        self.now = datetime(2026, 3, 1, 14, 15, tzinfo=UTC)
+
+    def __call__(self):
+        return self.now
+
+    def advance(self, seconds):
+        self.now += timedelta(seconds=seconds)
+
+
+class Sandbox:
+    """A tree in a temporary folder. `at` is always a path from its root."""
+
+    def __init__(self, root):
+        Path(root).mkdir(parents=True, exist_ok=True)
+        self.root = Path(root).resolve()
+
+    def __truediv__(self, path):
+        return self.root / path
+
+    def write(self, path, content):
+        file = self.root / path
+        file.parent.mkdir(parents=True, exist_ok=True)
+        if isinstance(content, dict | list):
+            content = json.dumps(content, indent=2) + "\n"
+        file.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return file
+
+    def repo(self, at, id=None, *, consumes=(), provides=(), inbox=True, config=None, **keys):
+        """Make a repo, pinned to its folder's name. `keys` go to `repository` or `requests`."""
+        requests = {k: keys.pop(k) for k in ("peers", "upstream_hub_path", "accept") if k in keys}
+        manifest = {
+            "repository": {"id": id or Path(at).name, **keys},
+            "consumes": [{"service": "s", "provider": name} for name in consumes],
+            "provides": [{"service": "s", "consumer": name} for name in provides],
+        }
+        self.write(f"{at}/.prd_plugin/services.json", manifest)
+        self.write(f"{at}/.prd_plugin/config.json", {"requests": requests, **(config or {})})
+        if inbox:
+            self.write(f"{at}/.prd_plugin/inbox/.gitignore", "*\n!.gitignore\n")
+        return self.root / at
+
+    def context(self, at=".", **options):
+        return Context(str(self.root / at), **options)
+
+    def run(self, at, *arguments, stdin="", env=None):
+        """Run the command in this process."""
+        out, err = io.StringIO(), io.StringIO()
+        given = io.TextIOWrapper(io.BytesIO(stdin if isinstance(stdin, bytes) else stdin.encode()))
+        before = os.getcwd()
+        os.chdir(self.root / at)
+        try:
+            with (
+                redirect_stdout(out),
+                redirect_stderr(err),
+                mock.patch("sys.stdin", given),
+                mock.patch.dict(os.environ, env or {}),
+            ):
+                code = run([str(argument) for argument in arguments])
+        finally:
+            os.chdir(before)
+        return Outcome(code, out.getvalue(), err.getvalue())
+
+    def json(self, at, *arguments, code=0, **options):
+        """Run the command with `--json`, check its exit code, and give the object."""
+        outcome = self.run(at, *arguments, "--json", **options)
+        assert outcome.code == code, outcome
+        return outcome.json
+
+    def spawn(self, at, *arguments, stdin="", env=None):
+        """Run the command as a process of its own."""
+        done = subprocess.run(
+            [*WSCTL, *map(str, arguments)],
+            cwd=self.root / at,
+            input=stdin if isinstance(stdin, bytes) else stdin.encode(),
+            env={**os.environ, **(env or {})},
+            capture_output=True,
+            check=False,
+        )
+        return Outcome(done.returncode, done.stdout.decode(), done.stderr.decode())
+
+    def git(self, at, *arguments, check=True):
+        identity = ["-c", "user.name=t", "-c", "user.email=t@example.test"]
+        options = ["-c", "init.defaultBranch=main", "-c", "protocol.file.allow=always"]
+        command = ["git", *identity, *options, *map(str, arguments)]
+        done = subprocess.run(command, cwd=self.root / at, capture_output=True, check=False)
+        assert done.returncode == 0 or not check, done.stderr
+        return done.stdout.decode()
+
+    def commit(self, at):
+        """Commit all that is in a folder, making it a git repo first if need be."""
+        if not (self.root / at / ".git").exists():
+            self.git(at, "init", "-q")
+        self.git(at, "add", "-A")
+        self.git(at, "commit", "-q", "--allow-empty", "-m", "work")
+
+    def snapshot(self, at="."):
+        """Every file's bytes and every folder, to show that something wrote nothing."""
+        return {
+            path.relative_to(self.root).as_posix(): path.read_bytes() if path.is_file() else None
+            for path in (self.root / at).rglob("*")
+        }
+
+
+def codes(result):
+    """The codes of a result's findings, from its JSON or from the result itself."""
+    if isinstance(result, dict):
+        return [finding["code"] for finding in result["findings"]]
+    return [finding.code for finding in result.findings]
+
+
+def require_program(*names):
+    """The path of the first of these programs. Without one, skip; in CI, fail."""
+    for name in names:
+        if path := shutil.which(name):
+            return path
+    if os.environ.get("CI"):
+        pytest.fail(f"{names[0]} is not installed")
+    return pytest.skip(f"{names[0]} is not installed")

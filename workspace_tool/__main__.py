@@ -1,0 +1,20 @@
+"""The `wsctl` command."""
+
+import sys
+
+
+def main() -> int:
+    """Run the command line. Hooks run on every prompt, so they do not wait for Typer to load."""
+    arguments = sys.argv[1:]
+    if len(arguments) == 2 and arguments[0] == "hook" and not arguments[1].startswith("-"):
+        from workspace_tool.hosts.hooks import run_hook
+
+        return run_hook(arguments[1])
+
+    from workspace_tool.cli.boundary import run
+
+    return run(arguments)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,1 @@
+"""Turning ordinary folders into repos, and declaring their peers."""

@@ -1,0 +1,1 @@
+"""The audit: rules, fixes and explanations."""

@@ -1,0 +1,1 @@
+"""The commands: arguments in, one use case, text or JSON out."""

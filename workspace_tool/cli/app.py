@@ -1,0 +1,95 @@
+"""The command tree. A command's module is imported only when it is used."""
+
+import importlib
+from typing import Annotated, Any
+
+import typer
+from typer.core import TyperGroup
+
+from workspace_tool.cli.command import Command, DebugOption, Invocation, RepoOption, build
+from workspace_tool.cli.table import ENTRIES, SECTIONS
+from workspace_tool.version import VERSION
+from wsctl_manifests.base.errors import BadInput, did_you_mean
+
+_SETTINGS = {"help_option_names": ["-h", "--help"], "max_content_width": 100}
+
+
+class _LazyGroup(TyperGroup):
+    """A group whose commands are `targets`, in the form that `table` describes."""
+
+    targets: dict[str, str]
+
+    def list_commands(self, ctx: Any) -> list[str]:
+        return list(self.targets)
+
+    def get_command(self, ctx: Any, cmd_name: str) -> Any:
+        if cmd_name not in self.targets:
+            return None
+        module, _, attribute = self.targets[cmd_name].partition(":")
+        found = getattr(importlib.import_module(f"{__package__}.{module}"), attribute)
+        if isinstance(found, Command):
+            return build(cmd_name, found)
+        group = _LazyGroup(name=cmd_name, help=ENTRIES[cmd_name].summary, rich_markup_mode=None)
+        group.targets = found
+        return group
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        return super().parse_args(ctx, args if args or ctx.resilient_parsing else ["--help"])
+
+    def resolve_command(self, ctx: Any, args: list[str]) -> Any:
+        name = args[0]
+        if name not in self.targets and not name.startswith("-") and not ctx.resilient_parsing:
+            hint = f"{did_you_mean(name, self.targets)}See `{ctx.command_path} --help`."
+            raise BadInput("usage", f"`{ctx.command_path}` has no command '{name}'.", hint)
+        return super().resolve_command(ctx, args)
+
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        commands = [(name, self.get_command(ctx, name)) for name in self.targets]
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, found.help.splitlines()[0]) for name, found in commands])
+        with formatter.section("Example"):
+            formatter.write(f"  {commands[0][1].epilog.splitlines()[0]}\n")
+
+
+class _Top(_LazyGroup):
+    targets = {name: entry.target for name, entry in ENTRIES.items()}
+
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        width = max(map(len, ENTRIES))
+        for title, entries in SECTIONS.items():
+            with formatter.section(title):
+                formatter.write_dl(
+                    [(n.ljust(width), entry.summary) for n, entry in entries.items()]
+                )
+        records = (parameter.get_help_record(ctx) for parameter in self.get_params(ctx))
+        with formatter.section("Options"):
+            formatter.write_dl([record for record in records if record])
+        with formatter.section("Example"):
+            formatter.write("  wsctl destinations --graph\n  wsctl messages send --help\n")
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"wsctl {VERSION}")
+        raise typer.Exit
+
+
+def _top(
+    click: typer.Context,
+    repo: RepoOption = None,
+    debug: DebugOption = False,
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Map a folder of repos, audit it, and carry requests between them. There is no server."""
+    invocation = click.ensure_object(Invocation)
+    invocation.start, invocation.debug = repo or ".", invocation.debug or debug
+
+
+def build_app() -> Any:
+    """The top of the command tree."""
+    app = typer.Typer(cls=_Top, rich_markup_mode=None, pretty_exceptions_enable=False)
+    app.callback(context_settings=_SETTINGS)(_top)
+    return typer.main.get_command(app)

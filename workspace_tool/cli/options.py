@@ -1,0 +1,47 @@
+"""Options that several commands share."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from workspace_tool.tree.bodies import MAX_BODY_BYTES, body_too_large
+from wsctl_manifests.base.errors import BadInput
+from wsctl_manifests.base.text import decode
+
+Body = Annotated[
+    str | None, typer.Option("--body", metavar="TEXT", help="The text; - reads stdin.")
+]
+BodyFile = Annotated[
+    str | None,
+    typer.Option("--body-file", metavar="PATH", help="Read the text from PATH; - reads stdin."),
+]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Show what would happen; write nothing.")]
+Limit = Annotated[int, typer.Option("--limit", min=1, metavar="N", help="Show at most N.")]
+Offset = Annotated[int, typer.Option("--offset", min=0, metavar="N", help="Skip the first N.")]
+
+# UTF-16 takes up to twice the bytes of the UTF-8 that the limit counts.
+_MOST_READ = 2 * MAX_BODY_BYTES + 4
+
+
+def read_body(body: str | None, body_file: str | None) -> str:
+    """The text of `--body` or `--body-file`; empty if neither was given."""
+    if body is not None and body_file is not None:
+        raise BadInput("usage", "Both --body and --body-file were given.", "Give one of them.")
+    if body_file is None and body != "-":
+        return body or ""
+    source = "stdin" if body_file in (None, "-") else str(body_file)
+    try:
+        if body_file is None or body_file == "-":
+            data = sys.stdin.buffer.read(_MOST_READ + 1) if sys.stdin else b""
+        else:
+            with open(body_file, "rb") as file:
+                data = file.read(_MOST_READ + 1)
+        if len(data) > _MOST_READ:
+            raise body_too_large()
+        return decode(data)
+    except OSError as failure:
+        message = f"{source} cannot be read: {failure.strerror}."
+        raise BadInput("body-unreadable", message, "Check the path.") from None
+    except UnicodeDecodeError:
+        raise BadInput("text-invalid", f"{source} is not UTF-8 text.", "Use UTF-8.") from None

@@ -1,0 +1,1 @@
+"""Agent hosts: the MCP server, hooks and installers."""

@@ -1,0 +1,1 @@
+"""A Markdown mailbox in one checkout."""

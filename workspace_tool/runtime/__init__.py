@@ -1,0 +1,1 @@
+"""Inside a workspace: agents, policy, channels, goals and live delivery."""

@@ -1,0 +1,1 @@
+"""The context of a command: root, settings, acting repo, clock, and the scan."""

@@ -1,0 +1,3 @@
+"""The version, in a module that costs nothing to import."""
+
+VERSION = "1.0.0"
