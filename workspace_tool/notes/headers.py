@@ -1,0 +1,164 @@
+"""Find the title and the headers at the top of a note, however they were typed.
+
+Headers form one block. It ends at the first line that is neither a header nor the rest of one,
+so nothing in a body can pass for a header.
+"""
+
+import itertools
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+_SPELLINGS = {
+    "subject": ("subject", "title"),
+    "to": ("to", "recipient", "recipients"),
+    "from": ("from", "sender", "author"),
+    "posted": ("posted", "postedat", "date", "sent", "sentat", "time", "timestamp"),
+    "status": ("status",),
+    "in_reply_to": ("inreplyto", "replyto", "replyingto"),
+}
+_KEYS = {spelling: key for key, spellings in _SPELLINGS.items() for spelling in spellings}
+_MOST_LINES = 200
+_LINE = re.compile(r"([^\r\n]*)(?:\r*\n|\r|\Z)")
+_SPACE = " \t\u00a0\u3000\u200b\ufeff"
+_BULLET = re.compile(rf"(?:[-*+•–—](?![-*])|\d{{1,2}}[.)])[{_SPACE}]*(?=[\w*`])")
+_LABELLED = re.compile(
+    rf"(?P<mark>\*\*|__|[*`]|)(?P<key>[^\W\d_][\w \u00a0/-]{{0,40}}?)"
+    rf"(?:(?P=mark)[{_SPACE}]?[:：](?!//)|[{_SPACE}]?[:：](?P=mark))(?P<value>.*)"
+)
+_ROW = re.compile(r"\|[ *`]*+(?P<key>\w[\w -]{0,40}+)[ *`:]*+\|(?P<value>[^|]*)\|?")
+_HEADING = re.compile(rf"#{{1,6}}+[{_SPACE}]*+(.*)")
+_RULE = re.compile(r"[-=|: ]{3,}|<!--.*-->")
+_FENCES = ("```", "~~~")
+_HEADER_SECTIONS = ("header", "headers", "metadata")
+
+
+class Header(NamedTuple):
+    """A value with its wrapped lines joined. `start` and `end` span the part on its first line."""
+
+    value: str
+    line: int
+    start: int
+    end: int
+
+
+class _Line(NamedTuple):
+    number: int
+    start: int
+    indent: int
+    text: str
+
+
+class _Labelled(NamedTuple):
+    key: str | None
+    bullet: str
+    header: Header
+
+
+def read_headers(text: str) -> dict[str, Header]:
+    """The known headers, with the title as `subject`. Of a repeated one, the first counts."""
+    lines = _lines(text)
+    first = _block_start(lines)
+    found, end = _read_block(lines, first)
+    title = _title(lines[:first]) or _title_below(lines[end:])
+    return {"subject": title, **found} if title else found
+
+
+def _lines(text: str) -> list[_Line]:
+    lines = []
+    for number, found in enumerate(itertools.islice(_LINE.finditer(text), _MOST_LINES), 1):
+        indent = len(found[1]) - len(found[1].lstrip(_SPACE))
+        lines.append(_Line(number, found.start() + indent, indent, found[1].strip(_SPACE)))
+    return lines
+
+
+def _labelled(line: _Line) -> _Labelled | None:
+    bullet = _BULLET.match(line.text)
+    attempts = (
+        _ROW.fullmatch(line.text),
+        _LABELLED.fullmatch(line.text, bullet.end()) if bullet else None,
+        _LABELLED.fullmatch(line.text),
+    )
+    found = next(filter(None, attempts), None)
+    if found is None:
+        return None
+    value = found["value"].strip(_SPACE)
+    start = line.start + found.end("value") - len(found["value"].lstrip(_SPACE))
+    key = _KEYS.get(re.sub(r"[\W_]", "", found["key"].lower()))
+    style = "|" if found.re is _ROW else "-" if found.start() else ""
+    return _Labelled(key, style, Header(value, line.number, start, start + len(value)))
+
+
+def _block_start(lines: Sequence[_Line]) -> int:
+    """The first known header, if it comes before any section or code; else the end."""
+    has_title = False
+    for at, line in enumerate(lines):
+        heading = _HEADING.fullmatch(line.text)
+        is_section = has_title and heading and heading[1].lower() not in _HEADER_SECTIONS
+        if is_section or line.text.startswith(_FENCES):
+            break
+        has_title = has_title or bool(heading)
+        if (labelled := _labelled(line)) and labelled.key:
+            return at
+    return len(lines)
+
+
+def _read_block(lines: Sequence[_Line], first: int) -> tuple[dict[str, Header], int]:
+    """The headers of the block that starts at `first`, and where it ends."""
+    block: list[_Labelled] = []
+    end = first
+    for at, line in enumerate(lines[first:], first):
+        if not line.text:
+            continue
+        labelled, follows_gap = _labelled(line), at > end
+        if block and not follows_gap and _is_wrapped(lines, at, lines[block[-1].header.line - 1]):
+            block[-1] = _extended(block[-1], line.text)
+        elif labelled and (not follows_gap or _goes_on(block, labelled)):
+            block.append(labelled)
+        elif follows_gap or not (line.text.startswith("|") and _RULE.fullmatch(line.text)):
+            break
+        end = at + 1
+    return {entry.key: entry.header for entry in reversed(block) if entry.key}, end
+
+
+def _is_wrapped(lines: Sequence[_Line], at: int, head: _Line) -> bool:
+    """Whether a line is the rest of a header: indented under it, or between two of a list."""
+    line, labelled = lines[at], _labelled(lines[at])
+    if line.indent > head.indent:
+        return not (labelled and labelled.key and (labelled.bullet or not _BULLET.match(head.text)))
+    if labelled or _HEADING.match(line.text) or _RULE.fullmatch(line.text):
+        return False
+    rest = itertools.takewhile(lambda below: below.text[:1] not in "#`~", lines[at + 1 : at + 4])
+    return any(below and below.bullet == "-" for below in map(_labelled, rest))
+
+
+def _extended(entry: _Labelled, text: str) -> _Labelled:
+    item = re.match(r"[-*+] +", text)
+    parts = filter(None, (entry.header.value, text[item.end() :] if item else text))
+    return entry._replace(header=entry.header._replace(value=(", " if item else " ").join(parts)))
+
+
+def _goes_on(block: Sequence[_Labelled], entry: _Labelled) -> bool:
+    """Whether a header after a blank line is of the block: its list, or one to a paragraph."""
+    is_spaced = all(b.header.line - a.header.line > 1 for a, b in itertools.pairwise(block))
+    only_subject = all(earlier.key == "subject" for earlier in block)
+    return only_subject or (entry.bullet == block[-1].bullet and (bool(entry.bullet) or is_spaced))
+
+
+def _title(lines: Sequence[_Line]) -> Header | None:
+    """The first heading before any code, or else the first line of words."""
+    above = itertools.takewhile(lambda line: not line.text.startswith(_FENCES), lines)
+    worded = [line for line in above if line.text and not _RULE.fullmatch(line.text)]
+    headings = (line for line in worded if _HEADING.match(line.text))
+    line = next(itertools.chain(headings, (line for line in worded if not _labelled(line))), None)
+    if line is None:
+        return None
+    heading = _HEADING.fullmatch(line.text)
+    end = line.start + len(line.text)
+    return Header(heading[1] if heading else line.text, line.number, line.start, end)
+
+
+def _title_below(lines: Sequence[_Line]) -> Header | None:
+    """A top-level heading right after the headers, as with front matter."""
+    line = next((line for line in lines if line.text and not _RULE.fullmatch(line.text)), None)
+    return _title([line]) if line and line.text.startswith("# ") else None

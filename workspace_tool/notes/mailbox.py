@@ -1,0 +1,120 @@
+"""All the notes of one folder, and the exchanges that they form."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import cached_property
+
+from workspace_tool.notes.folder import ARCHIVE, note_names, notes_folder
+from workspace_tool.notes.note import NoteFile
+from workspace_tool.tree.context import Context
+from wsctl_manifests.base.errors import BadInput, NotFound, did_you_mean
+from wsctl_manifests.base.findings import Finding
+from wsctl_manifests.base.text import counted, fold
+
+
+class Mailbox:
+    """A notes folder, read once. Its archive is read only when something asks for it."""
+
+    def __init__(self, context: Context, dir: str | None = None) -> None:
+        self._start = context.start
+        self.folder = notes_folder(context, dir)
+        self.archive = os.path.join(self.folder, ARCHIVE)
+
+    @cached_property
+    def current(self) -> list[NoteFile]:
+        """The notes that are not archived, oldest first."""
+        return _read(self.folder, archived=False)
+
+    @cached_property
+    def everything(self) -> list[NoteFile]:
+        """The current notes, then the archived ones."""
+        return self.current + _read(self.archive, archived=True)
+
+    def find(self, file: str) -> NoteFile:
+        """The note with this name or path, or the only one whose name holds these words."""
+        path = os.path.join(self._start, file)
+        folder, name = os.path.split(file)
+        if folder and not self._holds(os.path.dirname(path), folder):
+            hint = "Give a name from `wsctl notes list`, or name its folder with --dir."
+            raise NotFound("note-not-found", f"{file} is not in {self.folder}.", hint)
+        exact = (found for found in self.everything if found.name == name)
+        if found := next(exact, None) or self._by_name.get(_key(name)):
+            return found
+        alike = [found for found in self.current if name and fold(name) in fold(found.name)]
+        if len(alike) > 1:
+            message = f"'{file}' is part of the names of {counted(len(alike), 'note')}."
+            raise BadInput("note-ambiguous", message, "Give more of it: see `wsctl notes list`.")
+        if not alike:
+            near = did_you_mean(name, (found.name for found in self.everything))
+            message = f"{self.folder} has no note '{file}'."
+            raise NotFound("note-not-found", message, f"{near}See `wsctl notes list`.")
+        return alike[0]
+
+    def original_of(self, reply: NoteFile) -> NoteFile | None:
+        """The note that this one answers, if it exists."""
+        original = self._by_name.get(_key(reply.note.in_reply_to or ""))
+        return None if original is reply else original
+
+    def replies_to(self, original: NoteFile) -> list[NoteFile]:
+        """The notes that answer this one."""
+        return self._replies.get(original.path, [])
+
+    def is_open(self, file: NoteFile) -> bool:
+        """Whether a note still waits for someone. With no status, a reply settles it."""
+        return not file.is_settled if file.note.status else not self.replies_to(file)
+
+    def exchange_of(self, file: NoteFile) -> list[NoteFile]:
+        """The note that began it all, and then each reply after the note that it answers."""
+        passed = {file}
+        while (original := self.original_of(file)) and original not in passed:
+            passed.add(file := original)
+        exchange: dict[NoteFile, None] = {}
+        waiting = [file]
+        while waiting:
+            exchange[file := waiting.pop()] = None
+            waiting += [reply for reply in self.replies_to(file)[::-1] if reply not in exchange]
+        return list(exchange)
+
+    @cached_property
+    def _by_name(self) -> dict[str, NoteFile]:
+        return {_key(file.name): file for file in reversed(self.everything)}
+
+    @cached_property
+    def _replies(self) -> dict[str, list[NoteFile]]:
+        replies = defaultdict(list)
+        for file in sorted(self.everything, key=_age):
+            if original := self.original_of(file):
+                replies[original.path].append(file)
+        return replies
+
+    def _holds(self, folder: str, typed: str) -> bool:
+        ours = map(os.path.realpath, (self.folder, self.archive))
+        return typed == ARCHIVE or ("\0" not in folder and os.path.realpath(folder) in ours)
+
+
+def unreadable(files: Iterable[NoteFile]) -> list[Finding]:
+    """A finding for each file of which nothing could be read."""
+    hint = "Mend the file, or move it out of the notes folder."
+    return [
+        file.finding("note-unreadable", "error", f"The note was not read: {file.fault}.", hint)
+        for file in files
+        if file.fault
+    ]
+
+
+def _read(folder: str, *, archived: bool) -> list[NoteFile]:
+    files = []
+    for name in note_names(folder):
+        with suppress(FileNotFoundError):  # archived by someone else just now
+            files.append(NoteFile.read(os.path.join(folder, name), archived=archived))
+    return sorted(files, key=_age)
+
+
+def _age(file: NoteFile) -> tuple[str, bool, str]:
+    return file.note.sent_at or "", bool(file.note.in_reply_to), _key(file.name)
+
+
+def _key(name: str) -> str:
+    return fold(name).removesuffix(".md")
