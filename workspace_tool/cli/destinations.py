@@ -5,53 +5,81 @@ from typing import Annotated
 import typer
 
 from workspace_tool.cli.command import command
-from workspace_tool.cli.terminal import Cell, Styled, say, table
+from workspace_tool.cli.terminal import Cell, Styled, columns, say, table, width
 from workspace_tool.overview.destinations import Destinations, list_destinations
+from workspace_tool.overview.maps import TreeMap, map_destinations
 from workspace_tool.tree.context import Context
 from wsctl_graph.destinations import Destination
-from wsctl_manifests.base.text import counted
+from wsctl_manifests.base.text import counted, one_line
+
+_HEADERS = ("to", "workspace", "route", "send with")
 
 
 def _status(destination: Destination) -> Styled:
     if destination.addressable:
         return Styled("mutual" if destination.mutual else "one-sided", "green")
+    if destination.inferred:
+        return Styled("inferred", "yellow")
     if destination.status == "target-undeclared":
         return Styled("undeclared", "dim")
     return Styled(destination.status, "red")
 
 
-def _print(result: Destinations) -> None:
-    rows: list[tuple[Cell, ...]]
-    if result.repo is None:
-        say(f"Destinations of {counted(len(result.repos), 'repo')} under {result.root}")
-        headers = ("from", "to", "route", "declared by")
-        rows = [
-            (Styled(source.repo, "bold"), found.id, _status(found), ", ".join(found.declared_by))
-            for source in result.repos
-            for found in source.destinations
-        ]
-    else:
-        say("Destinations of ", Styled(result.repo, "bold"), f" under {result.root}")
-        headers = ("to", "workspace", "route", "send with")
-        rows = [
-            (Styled(found.id, "bold"), found.workspace or "-", _status(found), found.send_with)
-            for found in result.destinations
-        ]
-    if rows:
+def _print_one(result: Destinations) -> None:
+    """A command must be copied from one line, so one that would wrap goes under the table."""
+    found = result.destinations
+    rows = [(Styled(d.id, "bold"), Styled(d.workspace or "-", ""), _status(d)) for d in found]
+    room = width() - sum(
+        max(len(header), *(columns(one_line(cell.text)) for cell in column)) + 2
+        for header, column in zip(_HEADERS, zip(*rows, strict=True), strict=False)
+    )
+    long = list(dict.fromkeys(d.send_with for d in found if columns(d.send_with) > room))
+    marks = {text: Styled(f"[{number}]", "cyan") for number, text in enumerate(long, 1)}
+    lasts = [marks.get(destination.send_with, destination.send_with) for destination in found]
+    table(_HEADERS, [(*row, last) for row, last in zip(rows, lasts, strict=True)])
+    if marks:
         say()
-        table(headers, rows)
+    for text, mark in marks.items():
+        say(mark, " ", one_line(text))
+
+
+def _print_all(result: Destinations) -> None:
+    rows: list[tuple[Cell, ...]] = []
+    for source in result.repos:
+        name = Styled(source.repo, "bold")
+        rows += [(name, d.id, _status(d), ", ".join(d.declared_by)) for d in source.destinations]
+        if source.inferred and not source.destinations:
+            rows.append((name, "-", Styled("not adopted", "yellow"), ""))
+    table(("from", "to", "route", "declared by"), rows)
+
+
+def _print(result: Destinations | TreeMap) -> None:
+    if isinstance(result, TreeMap):
+        from workspace_tool.cli.graph_tree import print_map
+
+        return print_map(result)
+    whose = Styled(result.repo, "bold") if result.repo else counted(len(result.repos), "repo")
+    say("Destinations of ", whose, f" under {result.root}")
+    if result.destinations or any(s.destinations or s.inferred for s in result.repos):
+        say()
+        (_print_one if result.repo else _print_all)(result)
     elif result.repo or result.repos:
         say("None yet. Declare one with `wsctl peers add ID`, or try `wsctl peers suggest`.")
+    return None
 
 
 @command(_print, example="wsctl destinations --graph")
 def destinations(
     context: Context,
+    graph: Annotated[bool, typer.Option("--graph", help="Draw it, with incoming routes.")] = False,
     everyone: Annotated[bool, typer.Option("--all", help="Add every other repo.")] = False,
-) -> Destinations:
+    infer: bool = False,
+) -> Destinations | TreeMap:
     """Show whom a repo can reach, and how.
 
     Lists what the repo declares, and its workspace peers. Outside any repo it covers every
     repo in the tree.
     """
-    return list_destinations(context, everyone=everyone)
+    if graph:
+        return map_destinations(context, everyone=everyone, infer=infer)
+    return list_destinations(context, everyone=everyone, infer=infer)

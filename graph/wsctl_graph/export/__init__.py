@@ -1,0 +1,1 @@
+"""A route map as text and as pictures."""

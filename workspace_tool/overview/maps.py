@@ -1,0 +1,130 @@
+"""The route map of a tree, or the part of it that a command asks for."""
+
+import os
+from collections.abc import Callable, Iterable
+
+from msgspec import Struct
+
+from workspace_tool.tree.context import Context
+from wsctl_graph.inferred import Inferred
+from wsctl_graph.routemap import Node, RouteMap, map_routes
+from wsctl_manifests.base.errors import BadInput, NotFound, did_you_mean
+from wsctl_manifests.base.findings import Finding, Report
+from wsctl_manifests.base.text import fold
+
+
+class TreeMap(Report):
+    """A map, and what kept the tree from being read in full."""
+
+    root: str
+    routes: RouteMap
+    focus: str | None = None
+    """The node that the map is drawn around."""
+
+
+class Selection(Struct, frozen=True):
+    """Which repos to keep. Each given field narrows it further."""
+
+    owner: str | None = None
+    workspace: str | None = None
+    focus: str | None = None
+    depth: int | None = None
+    """Routes to follow from the focus (1 if None). With no focus, from the other filters (0)."""
+
+
+def inferred_in(context: Context, *, wanted: bool) -> tuple[Inferred, list[Finding]]:
+    """What package files add to the tree if that is `wanted`, and all findings from reading it."""
+    findings = context.tree_findings()
+    if not wanted:
+        return Inferred(), findings
+    from workspace_tool.adopt.infer import infer
+
+    inferred = infer(context)
+    findings = [f for f in findings if f.code != "tree-empty" or not inferred.repos]
+    return inferred, findings + inferred.findings
+
+
+def map_tree(context: Context, *, infer: bool = False) -> TreeMap:
+    """The map of every repo under the root."""
+    inferred, findings = inferred_in(context, wanted=infer)
+    return TreeMap(context.root, map_routes(context.router, inferred), findings=findings)
+
+
+def map_destinations(context: Context, *, everyone: bool = False, infer: bool = False) -> TreeMap:
+    """The acting repo's routes in both directions, and its workspace peers.
+
+    Outside any repo it is the whole tree.
+    """
+    whole, repo = map_tree(context, infer=infer), context.acting_repo
+    if repo is None:
+        return whole
+    routes, scan = whole.routes, context.scan
+    focus = routes.at(scan.relative(repo.path))
+    peers = {scan.relative(peer.path) for peer in scan.members(repo.manifest.workspace)}
+    kept = _within(routes, [focus], 1)
+    kept |= {n.id for n in routes.nodes.values() if n.path in peers or (everyone and n.is_repo)}
+    edges = [edge for edge in routes.edges if focus in (edge.source, edge.target)]
+    near = RouteMap(routes.only(kept).nodes, edges)
+    return TreeMap(whole.root, near, focus, findings=whole.findings)
+
+
+def select(context: Context, whole: TreeMap, selection: Selection) -> TreeMap:
+    """Narrow a map. A kept repo's routes that lead to no repo stay, so that no fault is hidden."""
+    if selection == Selection():
+        return whole
+    routes, focus = whole.routes, None
+    kept = set(routes.nodes)
+    if selection.owner is not None:
+        kept &= _having(routes, "owner", selection.owner, lambda node: node.owners)
+    if selection.workspace is not None:
+        kept &= _having(routes, "workspace", selection.workspace, lambda n: [n.workspace or ""])
+    if selection.focus is not None:
+        focus = find_repo(context, routes, selection.focus)
+        near = _within(routes, [focus], 1 if selection.depth is None else selection.depth)
+        kept = kept & near | {focus}
+    elif selection.depth:
+        kept = _within(routes, kept, selection.depth)
+    if focus is None:
+        ends = (routes.nodes[edge.target] for edge in routes.edges if edge.source in kept)
+        kept |= {node.id for node in ends if not node.is_repo}
+    return TreeMap(whole.root, routes.only(kept), focus, findings=whole.findings)
+
+
+def find_repo(context: Context, routes: RouteMap, name: str) -> str:
+    """The node that a person means by its id in the map, an alias, or a path from the root."""
+    repos = [node for node in routes.nodes.values() if node.is_repo]
+    key = fold(name.strip())
+    found = [node for node in repos if key in (fold(node.id), fold(node.repo))]
+    if len(found) > 1:
+        message = f"Several repos are called '{name}': {', '.join(n.id for n in found)}."
+        raise BadInput("target-ambiguous", message, "Name the one you mean as it is written here.")
+    if not found and not context.scan.named(name):
+        path = context.scan.relative(os.path.realpath(os.path.join(context.root, name)))
+        found = [node for node in repos if name and node.path == path]
+        if not found:
+            hint = did_you_mean(name, (node.id for node in repos)) + "See `wsctl repos`."
+            message = f"No repo under {context.root} is called '{name}'."
+            raise NotFound("repo-unknown", message, hint)
+    return found[0].id if found else routes.at(context.scan.relative(context.scan.one(name).path))
+
+
+def _having(
+    routes: RouteMap, what: str, wanted: str, names_of: Callable[[Node], list[str]]
+) -> set[str]:
+    def key(name: str) -> str:
+        return fold(name.strip().removeprefix("@"))
+
+    names = {node.id: [name for name in names_of(node) if name] for node in routes.nodes.values()}
+    found = {node for node, own in names.items() if key(wanted) in map(key, own)}
+    if not found:
+        guess = did_you_mean(wanted, {name for own in names.values() for name in own})
+        message = f"No repo has the {what} '{wanted}'."
+        raise NotFound(f"{what}-unknown", message, f"{guess}See `wsctl repos`.")
+    return found
+
+
+def _within(routes: RouteMap, keys: Iterable[str], depth: int) -> set[str]:
+    from wsctl_graph.network import to_networkx
+    from wsctl_graph.queries import within
+
+    return within(to_networkx(routes), keys, depth)
