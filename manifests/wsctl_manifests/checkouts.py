@@ -44,6 +44,18 @@ def other_checkouts(repo: str) -> list[str]:
     return [twin for twin in twins if twin != repo]
 
 
+def locate_plain(folder: str) -> tuple[str, Checkout]:
+    """Like `locate`, for a folder that is no repo yet. First comes a key that worktrees share."""
+    top, common = _git_folders(folder)
+    if top is None or common is None:
+        return folder, Checkout(folder)
+    inside, main = os.path.relpath(folder, top), _main_checkout(common)
+    twin = os.path.normpath(os.path.join(main or common, inside))
+    if main is None:
+        return twin, Checkout(folder, name=_project_name(common) if inside == "." else "")
+    return twin, Checkout(folder, Places(twin) if os.path.isdir(twin) else None)
+
+
 def _git_folders(folder: str) -> tuple[str | None, str | None]:
     """The top of the checkout around `folder`, and git's common folder if it is a linked one."""
     top = next((up for up in upwards(folder) if os.path.exists(os.path.join(up, ".git"))), None)
