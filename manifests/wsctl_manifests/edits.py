@@ -55,7 +55,10 @@ def add_peer(changes: Changes, repo: Repo, name: str, path: str) -> None:
 def repoint(changes: Changes, declaration: Declaration, path: str) -> None:
     """Give a declared peer or hub another path."""
     if declaration.field and declaration.path != path:
-        changes.edit(declaration.field.document.path).set(declaration.field.keys, path)
+        # In a list of peers, a word without a slash would be read as an id.
+        is_word = not declaration.name and "/" not in path and not path.startswith(".")
+        editor = changes.edit(declaration.field.document.path)
+        editor.set(declaration.field.keys, f"./{path}" if is_word else path)
 
 
 def remove_declaration(changes: Changes, declaration: Declaration) -> None:

@@ -1,0 +1,129 @@
+"""Match what each project's package files require with what the other projects publish."""
+
+import importlib
+import os
+from collections import defaultdict, deque
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from workspace_tool.adopt.ecosystems import PACKAGE_FILES
+from workspace_tool.adopt.ecosystems.package import Package, Requirement
+from wsctl_manifests.base.findings import Finding
+from wsctl_manifests.documents.faults import Unreadable
+from wsctl_manifests.places import upwards
+
+
+class Dependency(Struct, frozen=True):
+    """One project needs a package of another. Both are given by their paths."""
+
+    source: str
+    provider: str
+    package: str
+    file: str
+    requirement: str
+    is_dev: bool
+
+
+class _Read(NamedTuple):
+    project: str
+    file: str
+    ecosystem: str
+    package: Package
+
+
+class Dependencies:
+    """The dependencies among `projects`, a table from real paths to ids. One for each pair."""
+
+    def __init__(self, projects: Mapping[str, str]) -> None:
+        self.findings: dict[Finding, str] = {}
+        """Each finding, and the path of the project that it is about."""
+        self._projects = projects
+        files = list(self._read_all())
+        self._by_folder = {(read.ecosystem, os.path.dirname(read.file)): read for read in files}
+        self._publishers: dict[tuple[str, str], dict[str, _Read]] = defaultdict(dict)
+        for read in files:
+            for name in read.package.names:
+                self._publishers[read.ecosystem, name].setdefault(read.project, read)
+        pairs: dict[tuple[str, str], Dependency] = {}
+        for found in sorted(self._match(files), key=lambda found: found.is_dev):
+            pairs.setdefault((found.source, found.provider), found)
+        self.found = [pairs[pair] for pair in sorted(pairs)]
+
+    def _read_all(self) -> Iterator[_Read]:
+        """The package files at the top of each project, and those of its workspaces' members."""
+        waiting = deque(file for project in self._projects for file in _package_files(project))
+        seen = set(waiting)
+        while waiting:
+            file = waiting.popleft()
+            project = self._project_around(os.path.dirname(file))
+            if project and (read := self._read(project, file)):
+                members = dict.fromkeys(map(_real_file, read.package.members))
+                waiting += [member for member in members if member not in seen]
+                seen.update(members)
+                yield read
+
+    def _read(self, project: str, file: str) -> _Read | None:
+        ecosystem = PACKAGE_FILES[os.path.basename(file)]
+        reader = importlib.import_module(f"{__package__}.ecosystems.{ecosystem}")
+        try:
+            return _Read(project, file, ecosystem, reader.read(file))
+        except FileNotFoundError:
+            return None
+        except Unreadable as fault:
+            about = self._projects[project], fault.cause, fault.hint, file, fault.line
+            self.findings[Finding("package-file-invalid", "warning", *about)] = project
+            return None
+
+    def _match(self, files: list[_Read]) -> Iterator[Dependency]:
+        for read in files:
+            for wanted in read.package.requirements:
+                provider, package = self._provider(read, wanted)
+                if provider and provider != read.project:
+                    details = package or self._projects[provider], read.file, wanted.text
+                    yield Dependency(read.project, provider, *details, wanted.is_dev)
+
+    def _provider(self, read: _Read, wanted: Requirement) -> tuple[str | None, str]:
+        """The project that meets a requirement, and the name of its package."""
+        if wanted.folder:
+            folder = os.path.realpath(wanted.folder)
+            there = self._by_folder.get((read.ecosystem, folder))
+            project = self._project_around(folder) if os.path.isdir(folder) else None
+            return project, there.package.name if there else ""
+        for name in wanted.names:
+            publishers = self._publishers.get((read.ecosystem, name), {})
+            if read.project in publishers:
+                break
+            if len(publishers) > 1:
+                self._report_rivals(read, wanted, publishers)
+                break
+            for publisher in publishers.values():
+                return publisher.project, publisher.package.name
+        return None, ""
+
+    def _report_rivals(self, read: _Read, wanted: Requirement, rivals: dict[str, _Read]) -> None:
+        names = ", ".join(self._projects[rival] for rival, _ in zip(rivals, range(5), strict=False))
+        message = f"it requires {wanted.text}, which {len(rivals)} repos publish: {names}"
+        hint = "If it needs a route to one of them, declare that with `wsctl peers add ID`."
+        about = self._projects[read.project], message, hint, read.file
+        if not wanted.is_dev:
+            self.findings[Finding("dependency-ambiguous", "info", *about)] = read.project
+
+    def _project_around(self, folder: str) -> str | None:
+        if folder in self._projects:
+            return folder
+        return next((above for above in upwards(folder) if above in self._projects), None)
+
+
+def _package_files(project: str) -> list[str]:
+    try:
+        names = PACKAGE_FILES.keys() & os.listdir(project)
+    except OSError:  # the scan reports it
+        return []
+    return [os.path.join(project, name) for name in sorted(names)]
+
+
+def _real_file(file: str) -> str:
+    folder, name = os.path.split(file)
+    return os.path.join(os.path.realpath(folder), name)

@@ -1,0 +1,179 @@
+"""`wsctl peers`: the declarations under `requests.peers`."""
+
+import itertools
+import os
+from collections.abc import Sequence
+
+from msgspec import Struct, structs
+
+from workspace_tool.adopt.naming import check_id, find_repo, typed_folder
+from workspace_tool.tree.context import Context
+from wsctl_graph.reasons import route_finding
+from wsctl_graph.resolve import Route, Status, declared_name
+from wsctl_manifests import edits
+from wsctl_manifests.base.errors import BadInput, NotFound, Refused, did_you_mean
+from wsctl_manifests.base.findings import Finding, Report
+from wsctl_manifests.base.text import fold
+from wsctl_manifests.declarations import Kind, relative_path
+from wsctl_manifests.documents.changes import Changes, FileChange
+from wsctl_manifests.repo import Repo
+
+
+class Peer(Struct, frozen=True):
+    """One entry of `requests.peers`. `path` is as it is written there."""
+
+    id: str
+    path: str | None
+    status: Status
+    mutual: bool
+
+
+class PeerList(Report):
+    """A repo's peers."""
+
+    repo: str
+    peers: list[Peer]
+
+
+class PeerAdded(Report):
+    """The result of `peers add`."""
+
+    repo: str
+    id: str
+    path: str
+    dry_run: bool
+    changes: list[FileChange]
+
+
+class PeerRemoved(Report):
+    """The result of `peers remove`. The route stays open if `still_declared_by` has anything."""
+
+    repo: str
+    id: str
+    still_declared_by: list[Kind]
+    dry_run: bool
+    changes: list[FileChange]
+
+
+class Connected(Report):
+    """The result of `peers connect`."""
+
+    root: str
+    repos: list[str]
+    dry_run: bool
+    changes: list[FileChange]
+
+
+def list_peers(context: Context) -> PeerList:
+    """The acting repo's peers, and where each one's route stands."""
+    repo = context.repo
+    routes = [route for route in context.router.routes(repo) if "peers" in route.declared_by]
+    peers = [
+        Peer(declared_name(declared), declared.path or None, route.status, route.mutual)
+        for route in routes
+        for declared in route.declarations
+        if declared.kind == "peers"
+    ]
+    return PeerList(repo.id, peers, findings=repo.file_findings + _warnings(context, routes))
+
+
+def add_peer(
+    context: Context, name: str, path: str | None = None, *, dry_run: bool = False
+) -> PeerAdded:
+    """Declare a peer. With no `path`, the repo is looked up by its name."""
+    repo, name = context.repo, name.strip()
+    if path:
+        target = _repo_at(context, name, path)
+    else:
+        declared = context.router.route(repo, name).target
+        target = declared or find_repo(context, name)
+        name = name if declared and not declared.answers_to(name) else target.id
+    check_id(name)
+    if target is repo:
+        raise BadInput("declaration-self", f"{repo.id} cannot be its own peer.", "Name another.")
+    changes, written_path = Changes(context.root), relative_path(target.path, repo.path)
+    edits.add_peer(changes, repo, name, written_path)
+    written = changes.finish(dry_run=dry_run)
+    findings = []
+    if not dry_run:
+        after = context.afresh()
+        findings = _warnings(after, [after.router.route(after.repo, name)])
+    return PeerAdded(repo.id, name, written_path, dry_run, written, findings=findings)
+
+
+def remove_peer(context: Context, name: str, *, dry_run: bool = False) -> PeerRemoved:
+    """Take a peer out of the config, under every name that it has there."""
+    repo = context.repo
+    route = context.router.route(repo, name)
+    peers = [declared for declared in repo.declarations if declared.kind == "peers"]
+    doomed = [declared for declared in peers if declared in route.declarations]
+    if not doomed:
+        for fault in repo.config.findings:
+            if fault.severity == "error":
+                raise BadInput(fault.code, fault.describe(), fault.hint)
+        hint = did_you_mean(name, map(declared_name, peers)) + "See `wsctl peers list`."
+        if other := next((declared for declared in route.declarations if declared.file), None):
+            hint = f"It is declared as {other.kind} at {other.file}:{other.line}; edit that."
+        raise NotFound("peer-unknown", f"{repo.id} has no peer '{name}'.", hint)
+    changes = Changes(context.root)
+    for declared in reversed(doomed):  # so that the positions of the others in a list hold
+        edits.remove_declaration(changes, declared)
+    left = [kind for kind in route.declared_by if kind != "peers"]
+    return PeerRemoved(repo.id, route.name, left, dry_run, changes.finish(dry_run=dry_run))
+
+
+def connect(context: Context, names: Sequence[str], *, dry_run: bool = False) -> Connected:
+    """Have each repo declare those of the others that it does not declare yet."""
+    tree = context.whole_tree()
+    repos = list(dict.fromkeys(find_repo(tree, name) for name in names))
+    if len(repos) < 2:
+        hint = "For example: `wsctl peers connect storefront billing`."
+        raise BadInput("usage", "Name at least two different repos.", hint)
+    changes = Changes(tree.root)
+    for source, target in itertools.permutations(repos, 2):
+        if not tree.router.declares(source, target):
+            _check_name_is_free(tree, source, target, repos)
+            edits.add_peer(changes, source, target.id, relative_path(target.path, source.path))
+    written = changes.finish(dry_run=dry_run)
+    findings = []
+    if not dry_run:
+        after = tree.whole_tree()
+        pairs = itertools.permutations((after.scan.one(repo.path) for repo in repos), 2)
+        findings = _warnings(after, list(itertools.starmap(after.router.route_to, pairs)))
+    return Connected(tree.root, [repo.id for repo in repos], dry_run, written, findings=findings)
+
+
+def _repo_at(context: Context, name: str, path: str) -> Repo:
+    """The repo at a path from here, or else from the acting repo, as its config would have it."""
+    folders = [typed_folder(start, path) for start in (context.start, context.repo.path)]
+    target = next(filter(None, map(context.scan.at, folders)), None)
+    if target is None and any(map(os.path.isdir, folders)):
+        hint = "Run `wsctl init` there first."
+        raise NotFound("target-not-prd", f"{path} is not a repo.", hint)
+    if target is None:
+        raise NotFound("target-unreachable", f"There is no folder {path}.", "Check the path.")
+    if target.manifest.id and not target.answers_to(name):
+        message = f"{path} holds the repo '{target.id}', not '{name}'."
+        raise BadInput("target-id-mismatch", message, "Use that id, or correct the path.")
+    return target
+
+
+def _check_name_is_free(tree: Context, source: Repo, target: Repo, repos: list[Repo]) -> None:
+    check_id(target.id)
+    rivals = [other for other in repos if other.key == target.key and other is not source]
+    for route in tree.router.routes(source):
+        if route.target and any(fold(d.name) == target.key for d in route.declarations):
+            rivals.append(route.target)
+    if rival := next((other for other in rivals if other is not target), None):
+        paths = " and ".join(tree.scan.relative(repo.path) for repo in (rival, target))
+        raise Refused(
+            "identity-duplicate",
+            f"{source.id} would call both {paths} '{target.id}'.",
+            "Give one another id: `wsctl audit identity --pin PATH=ID`.",
+        )
+
+
+def _warnings(context: Context, routes: list[Route]) -> list[Finding]:
+    """Why these routes do not deliver yet. The command itself did its work."""
+    found = filter(None, (route_finding(route, context.router) for route in routes))
+    return [structs.replace(finding, severity="warning") for finding in found]

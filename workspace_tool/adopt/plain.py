@@ -1,0 +1,33 @@
+"""The git checkouts of a tree that are not repos yet."""
+
+import os
+
+from workspace_tool.adopt.ecosystems import PACKAGE_FILES
+from wsctl_graph.scan import Scan
+from wsctl_manifests.checkouts import Checkout, locate_plain
+from wsctl_manifests.places import is_repo
+
+
+def plain_checkouts(scan: Scan) -> list[Checkout]:
+    """One for each git repository, however many worktrees it has."""
+    adopted = {locate_plain(folder)[0] for folder in scan.git_roots if is_repo(folder)}
+    found: dict[str, Checkout] = {}
+    for folder in scan.git_roots:
+        if not is_repo(folder):
+            key, checkout = locate_plain(folder)
+            if key not in adopted and not is_repo(key) and not _only_holds_others(folder, scan):
+                found.setdefault(key, checkout)
+    return sorted(found.values(), key=lambda checkout: checkout.places.repo)
+
+
+def has_package_file(folder: str) -> bool:
+    """Whether a folder is the top of a Python, npm, Cargo or Go project."""
+    return any(os.path.isfile(os.path.join(folder, name)) for name in PACKAGE_FILES)
+
+
+def _only_holds_others(folder: str, scan: Scan) -> bool:
+    """A root that is under git just to keep the tree's files, or a bare main beside worktrees."""
+    if os.path.isdir(os.path.join(folder, ".bare")):
+        return True
+    has_others = len(scan.git_roots) > 1 or bool(scan.repos)
+    return folder == scan.root and has_others and not has_package_file(folder)

@@ -1,0 +1,102 @@
+"""`wsctl peers suggest`: turn the dependencies that package files state into declarations."""
+
+from collections.abc import Callable, Iterator
+
+from msgspec import Struct
+
+from workspace_tool.adopt.batch import Batch, require_sound_manifest
+from workspace_tool.adopt.dependencies import Dependencies, Dependency
+from workspace_tool.adopt.infer import survey
+from workspace_tool.tree.context import Context
+from wsctl_graph.resolve import Router
+from wsctl_manifests import edits
+from wsctl_manifests.base.errors import Refused
+from wsctl_manifests.base.findings import Finding, Report
+from wsctl_manifests.base.text import counted, fold
+from wsctl_manifests.documents.changes import Changes, FileChange
+from wsctl_manifests.repo import Repo
+
+_Add = Callable[[Changes, Repo, str, str], None]
+
+
+class Suggestion(Struct, frozen=True):
+    """`repo` requires a `package` of `provider`; `requirement` is how `file` says so."""
+
+    repo: str
+    provider: str
+    file: str
+    requirement: str
+    package: str
+    dev: bool
+
+
+class Suggestions(Report):
+    """What could be declared, and with `--apply` what was written."""
+
+    root: str
+    suggestions: list[Suggestion]
+    dry_run: bool
+    changes: list[FileChange]
+
+
+def suggest_peers(
+    context: Context,
+    *,
+    dev: bool = False,
+    apply: bool = False,
+    mutual: bool = False,
+    dry_run: bool = False,
+) -> Suggestions:
+    """Dependencies that are not declared yet; with `mutual`, not yet at both ends."""
+    tree = context.whole_tree()
+    router, batch = tree.router, Batch(tree.root)
+    plain, dependencies = survey(tree.scan)
+    suggestions = []
+    for source, provider, found in between_repos(dependencies, router, dev=dev):
+        ends: list[tuple[Repo, Repo, _Add]] = [(source, provider, edits.add_provider)]
+        ends += [(provider, source, edits.add_consumer)] if mutual else []
+        missing = [end for end in ends if not is_declared(router, end[0], end[1])]
+        if missing:
+            details = found.file, found.requirement, found.package, found.is_dev
+            suggestions.append(Suggestion(source.id, provider.id, *details))
+        for repo, other, add in missing if apply or dry_run else ():
+            with batch.attempt(repo) as changes:
+                _require_clear(router, repo, other)
+                add(changes, repo, other.id, found.package)
+    suggestions.sort(key=lambda found: (fold(found.repo), fold(found.provider)))
+    written = batch.finish(dry_run=dry_run)
+    findings = [*tree.tree_findings(), *dependencies.findings, *batch.findings]
+    if plain and tree.scan.repos:
+        names = ", ".join(repo.id for repo in plain[:5]) + (", ..." if plain[5:] else "")
+        message = f"left out {counted(len(plain), 'git repo')} not adopted yet: {names}"
+        findings.append(Finding("repo-unadopted", "info", None, message, "Run `wsctl init --all`."))
+    return Suggestions(tree.root, suggestions, dry_run, written, findings=findings)
+
+
+def between_repos(
+    dependencies: Dependencies, router: Router, *, dev: bool = False
+) -> Iterator[tuple[Repo, Repo, Dependency]]:
+    """The dependencies that have a repo at both ends, with those repos."""
+    repos = {repo.path: repo for repo in router.scan.repos}
+    for found in dependencies.found:
+        if found.source in repos and found.provider in repos and (dev or not found.is_dev):
+            yield repos[found.source], repos[found.provider], found
+
+
+def is_declared(router: Router, source: Repo, target: Repo) -> bool:
+    """Whether `source` declares `target`, or its manifest names it to no avail."""
+    names = (fold(declared.name) for declared in source.manifest.declarations)
+    return router.declares(source, target) or target.key in names
+
+
+def _require_clear(router: Router, repo: Repo, other: Repo) -> None:
+    """A declaration by id is of use only if that id leads to the repo that is meant."""
+    require_sound_manifest(repo)
+    leads_to = router.route(repo, other.id).target
+    if len(router.scan.named(other.id)) > 1 or leads_to not in (None, other):
+        raise Refused(
+            "target-ambiguous",
+            f"'{other.id}' was not declared, because that name does not single out "
+            f"{router.scan.relative(other.path)}.",
+            "Give it another id: `wsctl audit identity --pin PATH=ID`.",
+        )
