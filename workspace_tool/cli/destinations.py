@@ -1,15 +1,25 @@
 """`wsctl destinations`."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
 from workspace_tool.cli.command import command
+from workspace_tool.cli.graph.export import (
+    Exported,
+    Infer,
+    Output,
+    deliver,
+    format_for,
+    print_export,
+)
 from workspace_tool.cli.terminal import Cell, Styled, columns, say, table, width
 from workspace_tool.overview.destinations import Destinations, list_destinations
+from workspace_tool.overview.export import Format, export_map
 from workspace_tool.overview.maps import TreeMap, map_destinations
 from workspace_tool.tree.context import Context
 from wsctl_graph.destinations import Destination
+from wsctl_manifests.base.errors import BadInput
 from wsctl_manifests.base.text import counted, one_line
 
 _HEADERS = ("to", "workspace", "route", "send with")
@@ -53,11 +63,7 @@ def _print_all(result: Destinations) -> None:
     table(("from", "to", "route", "declared by"), rows)
 
 
-def _print(result: Destinations | TreeMap) -> None:
-    if isinstance(result, TreeMap):
-        from workspace_tool.cli.graph_tree import print_map
-
-        return print_map(result)
+def _print_table(result: Destinations) -> None:
     whose = Styled(result.repo, "bold") if result.repo else counted(len(result.repos), "repo")
     say("Destinations of ", whose, f" under {result.root}")
     if result.destinations or any(s.destinations or s.inferred for s in result.repos):
@@ -65,21 +71,47 @@ def _print(result: Destinations | TreeMap) -> None:
         (_print_one if result.repo else _print_all)(result)
     elif result.repo or result.repos:
         say("None yet. Declare one with `wsctl peers add ID`, or try `wsctl peers suggest`.")
-    return None
 
 
-@command(_print, example="wsctl destinations --graph")
+def _print(result: Destinations | TreeMap | Exported) -> None:
+    if isinstance(result, Destinations):
+        _print_table(result)
+    elif isinstance(result, TreeMap):
+        from workspace_tool.cli.graph.tree import print_map
+
+        print_map(result)
+    else:
+        print_export(result)
+
+
+@command(_print, example="wsctl destinations --graph\nwsctl destinations --graph --format mermaid")
 def destinations(
     context: Context,
     graph: Annotated[bool, typer.Option("--graph", help="Draw it, with incoming routes.")] = False,
     everyone: Annotated[bool, typer.Option("--all", help="Add every other repo.")] = False,
-    infer: bool = False,
-) -> Destinations | TreeMap:
+    infer: Infer = False,
+    format: Annotated[
+        Literal["text", Format],
+        typer.Option(
+            "--format",
+            metavar="FORMAT",
+            help="text or json. With --graph also dot, mermaid, graphml, svg, png or html.",
+        ),
+    ] = "text",
+    output: Output = None,
+) -> Destinations | TreeMap | Exported:
     """Show whom a repo can reach, and how.
 
     Lists what the repo declares, and its workspace peers. Outside any repo it covers every
     repo in the tree.
     """
-    if graph:
+    if not graph and (output or format not in ("text", "json")):
+        flag = "--output" if output else f"--format {format}"
+        raise BadInput("usage", f"{flag} exports a graph.", "Add --graph.")
+    if not graph:
+        return list_destinations(context, everyone=everyone, infer=infer)
+    if format == "text" and not output:
         return map_destinations(context, everyone=everyone, infer=infer)
-    return list_destinations(context, everyone=everyone, infer=infer)
+    chosen = format_for(None if format == "text" else format, output)
+    near = map_destinations(context, everyone=everyone, infer=infer)
+    return deliver(export_map(context, near, chosen), output, format)

@@ -1,13 +1,15 @@
 """The route map of a tree, or the part of it that a command asks for."""
 
 import os
+import re
 from collections.abc import Callable, Iterable
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from workspace_tool.tree.context import Context
 from wsctl_graph.inferred import Inferred
 from wsctl_graph.routemap import Node, RouteMap, map_routes
+from wsctl_graph.scan import Scan
 from wsctl_manifests.base.errors import BadInput, NotFound, did_you_mean
 from wsctl_manifests.base.findings import Finding, Report
 from wsctl_manifests.base.text import fold
@@ -106,6 +108,18 @@ def find_repo(context: Context, routes: RouteMap, name: str) -> str:
             message = f"No repo under {context.root} is called '{name}'."
             raise NotFound("repo-unknown", message, hint)
     return found[0].id if found else routes.at(context.scan.relative(context.scan.one(name).path))
+
+
+def portable(finding: Finding, scan: Scan) -> Finding:
+    """A finding with its paths from the root, so that it is the same in every clone."""
+    root = re.compile(rf"(?<![^\s'\"`(]){re.escape(scan.root)}(?:([/\\])|(?![\w-]))")
+
+    def relative(text: str) -> str:
+        return root.sub(lambda found: "" if found[1] else ".", text)
+
+    file = finding.file and scan.relative(finding.file)
+    message, hint = relative(finding.message), relative(finding.hint)
+    return structs.replace(finding, message=message, hint=hint, file=file)
 
 
 def _having(

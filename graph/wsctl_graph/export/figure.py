@@ -20,6 +20,13 @@ LINE_MEANINGS: dict[LineStyle, str] = {
     "inferred": "inferred, not addressable",
     "external": "external provider",
 }
+LINE_COLOURS: dict[LineStyle, str] = {
+    "mutual": "#1a7f37",
+    "one-sided": "#0969da",
+    "broken": "#cf222e",
+    "inferred": "#9a6700",
+    "external": "#6e7781",
+}
 NODE_NOTES: dict[NodeKind, str] = {
     "repo": "",
     "outside": "outside the tree",

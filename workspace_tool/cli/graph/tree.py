@@ -39,6 +39,18 @@ _FROM_BOTH_ENDS = {
     "external": (_EXTERNAL, _EXTERNAL),
 }
 _ARROWS = [*dict.fromkeys(a for pair in _FROM_BOTH_ENDS.values() for a in pair), _UNDECLARED]
+_WE_DECLARE = {
+    "consumes": "we consume from it",
+    "provides": "we provide to it",
+    "peers": "in our peers",
+    "hub": "our hub",
+}
+_IT_DECLARES = {
+    "consumes": "consumes from us",
+    "provides": "provides to us",
+    "peers": "has us in its peers",
+    "hub": "has us as its hub",
+}
 _WIDEST_NAME_COLUMN = 28
 
 _Ends = dict[str, list[tuple[_Arrow, str, Line]]]
@@ -83,8 +95,8 @@ def _around(routes: RouteMap, focus: str, ends: _Ends) -> Tree:
     ours = {edge.target: edge.declared_by for edge in routes.edges if edge.source == focus}
     rows: dict[str, list[tuple[_Arrow, str]]] = defaultdict(list)
     for arrow, other, line in ends[focus]:
-        kinds = ", ".join(ours.get(other, ()) if arrow is _MUTUAL else line.declared_by)
-        note = f"its {kinds}" if arrow is _IN else kinds
+        kinds = ours.get(other, ()) if arrow is _MUTUAL else line.declared_by
+        note = ", ".join((_IT_DECLARES if arrow is _IN else _WE_DECLARE)[kind] for kind in kinds)
         rows[other].append((arrow, line.status if line.style == "broken" else note))
     names = (terminal.columns(one_line(key)) for key in routes.nodes if key != focus)
     room = min(max(names, default=0), _WIDEST_NAME_COLUMN)

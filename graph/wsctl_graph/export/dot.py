@@ -1,0 +1,94 @@
+"""Graphviz's dot language."""
+
+from wsctl_graph.export.figure import (
+    LINE_COLOURS,
+    LINE_MEANINGS,
+    NODE_NOTES,
+    GroupBy,
+    Line,
+    LineStyle,
+    groups_of,
+    lines_of,
+    styles_in,
+)
+from wsctl_graph.routemap import Node, NodeKind, RouteMap
+from wsctl_manifests.base.text import one_line, printable
+
+_PREAMBLE = (
+    'graph [rankdir=LR, fontname="Helvetica", fontsize=13, fontcolor="#57606a", labeljust=l,',
+    '  bgcolor="white", pad=0.25, nodesep=0.3, ranksep=0.6]',
+    'node [shape=box, style="rounded,filled", fillcolor="white", color="#8c959f",',
+    '  fontname="Helvetica", fontsize=13, margin="0.18,0.08"]',
+    'edge [fontname="Helvetica", fontsize=10, arrowsize=0.8]',
+)
+_CLUSTER = 'style="rounded,filled", fillcolor="#f1f4f8", color="#d0d7de"'
+_LINES: dict[LineStyle, str] = {
+    "mutual": "dir=both, penwidth=2",
+    "one-sided": "style=solid",
+    "broken": "style=dashed, arrowhead=tee, penwidth=1.5",
+    "inferred": "style=dotted, arrowhead=empty, penwidth=1.5",
+    "external": "style=dotted, arrowhead=odot",
+}
+_HOLLOW = 'style="rounded,dashed"'
+_NODES: dict[NodeKind, str] = {
+    "plain": f', {_HOLLOW}, color="{LINE_COLOURS["inferred"]}"',
+    "external": f", {_HOLLOW}",
+    "missing": f', {_HOLLOW}, color="{LINE_COLOURS["broken"]}"',
+}
+
+
+def to_dot(routes: RouteMap, group_by: GroupBy, focus: str | None = None) -> str:
+    """A digraph with a cluster for each group, and a legend."""
+    body = list(_PREAMBLE)
+    for number, group in enumerate(groups_of(routes, group_by)):
+        nodes = [_node(node, is_focus=node.id == focus) for node in group.nodes]
+        body += _cluster(str(number), group.name, nodes) if group.name else nodes
+    lines = lines_of(routes)
+    body += map(_edge, lines)
+    if styles := styles_in(lines):
+        body += _legend(styles)
+    return "digraph routes {\n" + "".join(f"  {line}\n" for line in body) + "}\n"
+
+
+def _cluster(name: str, label: str, body: list[str]) -> list[str]:
+    inner = [f"graph [label={_label(label)}, {_CLUSTER}]", *body]
+    return [f"subgraph cluster_{name} {{", *(f"  {line}" for line in inner), "}"]
+
+
+def _node(node: Node, *, is_focus: bool) -> str:
+    look = _NODES.get(node.kind, "") + (", penwidth=2.5" if is_focus else "")
+    return f"{_id(node.id)} [label={_label(node.id, NODE_NOTES[node.kind])}{look}]"
+
+
+def _edge(line: Line) -> str:
+    why = f', label="{line.status}", fontcolor="{LINE_COLOURS["broken"]}"'
+    look = _look(line.style) + (why if line.style == "broken" else "")
+    return f"{_id(line.source)} -> {_id(line.target)} [{look}]"
+
+
+def _look(style: LineStyle) -> str:
+    return f'{_LINES[style]}, color="{LINE_COLOURS[style]}"'
+
+
+def _legend(styles: list[LineStyle]) -> list[str]:
+    """Its nodes' names start with a space, as no repo's can."""
+    body = ['node [shape=plaintext, style="", fontsize=11, height=0.2, width=0.1, margin=0.04]']
+    for style in styles:
+        tail, head = f'" from {style}"', f'" {style}"'
+        body += [f'{tail} [label=""]', f'{head} [label="{LINE_MEANINGS[style]}"]']
+        body.append(f"{tail} -> {head} [{_look(style)}]")
+    return _cluster("legend", "Legend", body)
+
+
+def _id(text: str) -> str:
+    escaped = printable(text).replace("\n", r"\n").replace("\\", "\\\\").replace('"', r"\"")
+    return f'"{escaped}"'
+
+
+def _label(*rows: str) -> str:
+    """Graphviz reads entities and backslash escapes in a label."""
+    return (
+        '"'
+        + r"\n".join(_id(one_line(row).replace("&", "&amp;"))[1:-1] for row in rows if row)
+        + '"'
+    )

@@ -1,0 +1,167 @@
+"""Where everything goes in a picture.
+
+A small map is one panel, with its groups as clusters and a line for each route. That many lines
+would hide a large one, so there each group is a panel of its own, and a route that leaves its
+group is written in the boxes at its ends. A group that is itself large is a grid with no lines.
+"""
+
+import json
+import math
+from typing import Any
+
+from msgspec import Struct
+
+from wsctl_graph.export import graphviz
+from wsctl_graph.export.boxes import NOTE_SIZE, Box, make_boxes, split_hub_lines, text_width
+from wsctl_graph.export.figure import Group, GroupBy, Line, groups_of, lines_of
+from wsctl_graph.routemap import RouteMap
+
+Point = tuple[float, float]
+
+TITLE_SIZE, TITLE_HEIGHT, MARGIN = 13, 36, 16
+_MOST_NODES, _MOST_LINES = 40, 50
+_GRID_GAP = 10
+_POINTS_PER_INCH = 72
+
+
+class Frame(Struct, frozen=True):
+    """The outline of a group."""
+
+    title: str
+    x: int
+    y: int
+    width: int
+    height: int
+
+
+class Curve(Struct, frozen=True):
+    """A line as cubic Bézier points. Its arrowheads reach on from the first and the last."""
+
+    line: Line
+    points: list[Point]
+    label: Point | None
+
+
+class Panel(Struct, frozen=True):
+    """A part of a picture, with coordinates of its own."""
+
+    width: int
+    height: int
+    frames: list[Frame]
+    boxes: list[Box]
+    curves: list[Curve]
+    origin: tuple[int, int] = (0, 0)
+    """Where (0, 0) lies, from the panel's top left corner."""
+
+
+def lay_out(routes: RouteMap, group_by: GroupBy) -> list[Panel]:
+    """The panels of a map's picture."""
+    groups = groups_of(routes, group_by)
+    lines, hubs = split_hub_lines(lines_of(routes))
+    if lines and _is_small(len(routes.nodes), lines):
+        return [_by_graphviz(groups, make_boxes(routes, (), hubs), lines)]
+
+    home = {node.id: number for number, group in enumerate(groups) for node in group.nodes}
+    inner: list[list[Line]] = [[] for _ in groups]
+    for line in lines:
+        if home[line.source] == home[line.target]:
+            inner[home[line.source]].append(line)
+    inner = [
+        own if _is_small(len(g.nodes), own) else [] for g, own in zip(groups, inner, strict=True)
+    ]
+    drawn = {(line.source, line.target) for own in inner for line in own}
+    boxes = make_boxes(routes, (n for n in lines if (n.source, n.target) not in drawn), hubs)
+    return [
+        _framed(group.name or f"no {group_by}", _one_group(group, boxes, own))
+        for group, own in zip(groups, inner, strict=True)
+    ]
+
+
+def _is_small(nodes: int, lines: list[Line]) -> bool:
+    return nodes <= _MOST_NODES and len(lines) <= _MOST_LINES
+
+
+def _one_group(group: Group, boxes: dict[str, Box], lines: list[Line]) -> Panel:
+    """The repos that lines join, and under them a grid of the others."""
+    ends = {end for line in lines for end in (line.source, line.target)}
+    joined = Group(None, [node for node in group.nodes if node.id in ends])
+    top = _by_graphviz([joined], boxes, lines) if lines else Panel(0, 0, [], [], [])
+    loose = [boxes[node.id] for node in group.nodes if node.id not in ends]
+    if not loose:
+        return top
+    across = max(box.width for box in loose) + _GRID_GAP
+    down = max(box.height for box in loose) + _GRID_GAP
+    count = max(math.ceil(math.sqrt(1.4 * len(loose) * down / across)), top.width // across)
+    start = top.height + 2 * _GRID_GAP if lines else 0
+    for number, box in enumerate(loose):
+        box.x, box.y = number % count * across, start + number // count * down
+        box.width = across - _GRID_GAP
+    width = max(top.width, *(box.x + box.width for box in loose))
+    height = max(box.y + box.height for box in loose)
+    return Panel(width, height, [], top.boxes + loose, top.curves)
+
+
+def _framed(title: str, panel: Panel) -> Panel:
+    width = max(panel.width, text_width(title, TITLE_SIZE) + MARGIN) + 2 * MARGIN
+    height = panel.height + TITLE_HEIGHT + MARGIN
+    frame = Frame(title, -MARGIN, -TITLE_HEIGHT, width, height)
+    return Panel(width, height, [frame], panel.boxes, panel.curves, (MARGIN, TITLE_HEIGHT))
+
+
+def _by_graphviz(groups: list[Group], boxes: dict[str, Box], lines: list[Line]) -> Panel:
+    members = [boxes[node.id] for group in groups for node in group.nodes]
+    answer = json.loads(graphviz.positions(_question(groups, members, lines)))
+    *_, width, height = _numbers(answer["bb"])
+    placed: dict[str, Any] = {found["name"]: found for found in answer["objects"]}
+
+    def point(text: str) -> Point:
+        x, y = _numbers(text)
+        return round(x, 1), round(height - y, 1)
+
+    for number, box in enumerate(members):
+        x, y = point(placed[f"n{number}"]["pos"])
+        box.x, box.y = round(x - box.width / 2), round(y - box.height / 2)
+    frames = []
+    for number, group in enumerate(groups):
+        if group.name:
+            left, bottom, right, top = map(round, _numbers(placed[f"cluster{number}"]["bb"]))
+            frames.append(Frame(group.name, left, round(height) - top, right - left, top - bottom))
+    curves = [
+        Curve(
+            lines[int(edge["id"])],
+            [point(text) for text in edge["pos"].split() if text[:2] not in ("s,", "e,")],
+            point(edge["lp"]) if "lp" in edge else None,
+        )
+        for edge in answer["edges"]
+    ]
+    return Panel(math.ceil(width), math.ceil(height), frames, members, curves)
+
+
+def _question(groups: list[Group], members: list[Box], lines: list[Line]) -> str:
+    """The graph for Graphviz to lay out. It holds sizes only, so no font and no name matters."""
+    names = {box.node.id: f"n{number}" for number, box in enumerate(members)}
+    body = ['rankdir=LR nodesep=0.25 ranksep=0.6 node [shape=box fixedsize=true label=""]']
+    for box in members:
+        width, height = box.width / _POINTS_PER_INCH, box.height / _POINTS_PER_INCH
+        body.append(f"{names[box.node.id]} [width={width:.4f} height={height:.4f}]")
+    for number, group in enumerate(groups):
+        if group.name:
+            title = _room(text_width(group.name, TITLE_SIZE) + MARGIN, TITLE_SIZE)
+            inside = " ".join(names[node.id] for node in group.nodes)
+            body.append(f"subgraph cluster{number} {{ margin={MARGIN} label={title} {inside} }}")
+    for number, line in enumerate(lines):
+        heads = "both" if line.style == "mutual" else "forward"
+        why = _room(text_width(line.status, NOTE_SIZE), NOTE_SIZE + 6)
+        look = f"id={number} dir={heads}" + (f" label={why}" if line.style == "broken" else "")
+        body.append(f"{names[line.source]} -> {names[line.target]} [{look}]")
+    return "digraph {\n" + "\n".join(body) + "\n}"
+
+
+def _room(width: int, height: int) -> str:
+    """An empty label of a given size."""
+    size = f'width="{min(width, 65_000)}" height="{height}"'
+    return f'<<table border="0" fixedsize="true" {size}><tr><td></td></tr></table>>'
+
+
+def _numbers(text: str) -> list[float]:
+    return [float(number) for number in text.split(",")]

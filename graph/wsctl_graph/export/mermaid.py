@@ -1,0 +1,79 @@
+"""A Mermaid flowchart, which code hosts draw from Markdown."""
+
+import re
+from collections import defaultdict
+
+from wsctl_graph.export.figure import (
+    LINE_COLOURS,
+    LINE_MEANINGS,
+    NODE_NOTES,
+    GroupBy,
+    LineStyle,
+    groups_of,
+    lines_of,
+    styles_in,
+)
+from wsctl_graph.routemap import Node, RouteMap
+from wsctl_manifests.base.text import one_line
+
+_ARROWS: dict[LineStyle, str] = {
+    "mutual": "<==>",
+    "one-sided": "-->",
+    "broken": "-.-x",
+    "inferred": "-.->",
+    "external": "-.-o",
+}
+# A label is read as Markdown, HTML, maths and icon names, so nearly all punctuation is special.
+_SPECIAL = re.compile(r"[!-,:-?\[-`{-~]|^-|(?<=\d)\.(?= )")
+
+
+def to_mermaid(routes: RouteMap, group_by: GroupBy, focus: str | None = None) -> str:
+    """A flowchart with a subgraph for each group, and a legend."""
+    names = {key: f"n{number}" for number, key in enumerate(routes.nodes)}
+    body: list[str] = []
+    for number, group in enumerate(groups_of(routes, group_by)):
+        nodes = [_node(names[node.id], node) for node in group.nodes]
+        body += _subgraph(f"g{number}", group.name, nodes) if group.name else nodes
+    lines = lines_of(routes)
+    for line in lines:
+        why = f'|"{line.status}"|' if line.style == "broken" else ""
+        body.append(f"{names[line.source]} {_ARROWS[line.style]}{why} {names[line.target]}")
+    if styles := styles_in(lines):
+        body += _legend(styles)
+    body += _link_colours([line.style for line in lines] + styles)
+    body.append("classDef hollow fill:none,stroke-dasharray:4 3")
+    if focus:
+        body.append(f"style {names[focus]} stroke-width:3px")
+    return "flowchart LR\n" + "".join(f"  {line}\n" for line in body)
+
+
+def _subgraph(name: str, label: str, body: list[str]) -> list[str]:
+    return [f'subgraph {name}["{_text(label)}"]', *(f"  {line}" for line in body), "end"]
+
+
+def _node(name: str, node: Node) -> str:
+    note = NODE_NOTES[node.kind]
+    return (
+        f'{name}("{_text(node.id)}<br>{note}"):::hollow' if note else f'{name}("{_text(node.id)}")'
+    )
+
+
+def _legend(styles: list[LineStyle]) -> list[str]:
+    rows = [
+        f'a{number}[" "]:::key {_ARROWS[style]} b{number}["{LINE_MEANINGS[style]}"]:::key'
+        for number, style in enumerate(styles)
+    ]
+    block = _subgraph("legend", "Legend", ["direction LR", *rows])
+    return [*block, "classDef key fill:none,stroke:none"]
+
+
+def _link_colours(styles: list[LineStyle]) -> list[str]:
+    """Mermaid names a link by its place among all links."""
+    places = defaultdict(list)
+    for place, style in enumerate(styles):
+        places[style].append(str(place))
+    return [f"linkStyle {','.join(at)} stroke:{LINE_COLOURS[s]}" for s, at in places.items()]
+
+
+def _text(text: str) -> str:
+    return _SPECIAL.sub(lambda found: f"#{ord(found[0])};", one_line(text))

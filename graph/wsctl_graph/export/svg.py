@@ -1,0 +1,146 @@
+"""A laid-out map as SVG. It follows the viewer's light or dark setting."""
+
+import html
+import math
+from importlib.resources import files
+
+from wsctl_graph.export import boxes
+from wsctl_graph.export.data import xml_text
+from wsctl_graph.export.figure import LINE_MEANINGS, GroupBy, LineStyle, lines_of, styles_in
+from wsctl_graph.export.layout import MARGIN, Curve, Frame, Panel, lay_out
+from wsctl_graph.routemap import RouteMap
+from wsctl_manifests.base.text import counted, one_line
+
+_GAP, _LEGEND_HEIGHT, _SAMPLE_WIDTH = 24, 26, 46
+_ARROW = "M0,-4 10,0 0,4z"
+_HEADS: dict[LineStyle, str] = {
+    "mutual": _ARROW,
+    "one-sided": _ARROW,
+    "broken": "M0,-4 8,4M0,4 8,-4",
+    "inferred": "M0,-4 9,0 0,4z",
+    "external": "M0,0a4,4 0 1 0 8,0a4,4 0 1 0 -8,0",
+}
+WRITTEN_ROUTES = (
+    "In a box, routes not drawn: ⇄ mutual, → outgoing, ← incoming, × broken, ⇢ inferred"
+)
+
+
+def to_svg(routes: RouteMap, group_by: GroupBy, focus: str | None = None) -> str:
+    """A picture with a legend, and a background of its own so that it reads on any page."""
+    panels = lay_out(routes, group_by)
+    corners, width, height = _pack(panels)
+    body = [
+        f'<g transform="translate({x} {y})">\n{panel_markup(panel, focus)}</g>'
+        for panel, (x, y) in zip(panels, corners, strict=True)
+    ]
+    x, y = _GAP, height + _LEGEND_HEIGHT // 2
+    for style in styles_in(lines_of(routes)):
+        body.append(f'<g transform="translate({x} {y})">{legend_entry(style)}</g>')
+        x += legend_width(style)
+    if has_written_routes(panels):
+        y += _LEGEND_HEIGHT
+        body.append(_text("note", _GAP, y + 4, WRITTEN_ROUTES))
+        x = max(x, boxes.text_width(WRITTEN_ROUTES, boxes.NOTE_SIZE) + 2 * _GAP)
+    width, height = max(width, x), y + _GAP
+    size = f'width="{width}" height="{height}"'
+    return "\n".join(
+        [
+            f'<svg xmlns="http://www.w3.org/2000/svg" {size} viewBox="0 0 {width} {height}">',
+            f"<title>Routes among {counted(routes.repo_count, 'repo')}</title>",
+            f"<style>\n{stylesheet()}</style>",
+            arrowheads(),
+            f'<rect class="paper" {size} rx="10"/>',
+            *body,
+            "</svg>\n",
+        ]
+    )
+
+
+def stylesheet() -> str:
+    """The colours and strokes of a picture."""
+    return files(__package__).joinpath("picture.css").read_text(encoding="utf-8")
+
+
+def arrowheads() -> str:
+    """The markers that the stylesheet refers to."""
+    shape = 'markerUnits="userSpaceOnUse" orient="auto-start-reverse" overflow="visible"'
+    markers = (
+        f'<marker id="head-{style}" {shape}><path class="head {style}" d="{path}"/></marker>\n'
+        for style, path in _HEADS.items()
+    )
+    return f"<defs>\n{''.join(markers)}</defs>"
+
+
+def panel_markup(panel: Panel, focus: str | None) -> str:
+    """A panel's frames, lines and boxes, with its top left corner at the origin."""
+    parts = [
+        *map(_frame, panel.frames),
+        *map(_curve, panel.curves),
+        *(_box(box, is_focus=box.node.id == focus) for box in panel.boxes),
+    ]
+    x, y = panel.origin
+    return f'<g transform="translate({x} {y})">\n' + "".join(f"{p}\n" for p in parts) + "</g>"
+
+
+def has_written_routes(panels: list[Panel]) -> bool:
+    """Whether some box lists routes that have no line."""
+    return any(style != "note" for p in panels for box in p.boxes for style, _ in box.notes)
+
+
+def legend_entry(style: LineStyle) -> str:
+    """A sample of a line, centred on y = 0, and its meaning."""
+    sample = f'<path class="line {style}" d="M{10 if style == "mutual" else 0},0H28"/>'
+    return sample + _text("note", _SAMPLE_WIDTH, 4, LINE_MEANINGS[style])
+
+
+def legend_width(style: LineStyle) -> int:
+    """The room for `legend_entry`, and a gap after it."""
+    return _SAMPLE_WIDTH + boxes.text_width(LINE_MEANINGS[style], boxes.NOTE_SIZE) + _GAP
+
+
+def _pack(panels: list[Panel]) -> tuple[list[tuple[int, int]], int, int]:
+    """Each panel's corner, in rows that make a landscape picture, and that picture's size."""
+    room = math.sqrt(2 * sum((panel.width + _GAP) * (panel.height + _GAP) for panel in panels))
+    corners, x, y, right, bottom = [], _GAP, _GAP, _GAP, _GAP
+    for panel in panels:
+        if x > _GAP and x + panel.width / 2 > room:
+            x, y = _GAP, bottom
+        corners.append((x, y))
+        x += panel.width + _GAP
+        right, bottom = max(right, x), max(bottom, y + panel.height + _GAP)
+    return corners, right, bottom
+
+
+def _frame(frame: Frame) -> str:
+    place = f'x="{frame.x}" y="{frame.y}" width="{frame.width}" height="{frame.height}"'
+    title = _text("title", frame.x + MARGIN, frame.y + 23, frame.title)
+    return f'<g class="frame"><rect {place} rx="10"/>{title}</g>'
+
+
+def _curve(curve: Curve) -> str:
+    line = curve.line
+    first, *rest = (f"{x:g},{y:g}" for x, y in curve.points)
+    ends = f'data-source="{_escape(line.source)}" data-target="{_escape(line.target)}"'
+    path = f'<path class="line {line.style}" d="M{first}C{" ".join(rest)}"/>'
+    why = _text("why", curve.label[0], curve.label[1] + 4, line.status) if curve.label else ""
+    return f'<g class="route" {ends}>{path}{why}</g>'
+
+
+def _box(box: boxes.Box, *, is_focus: bool) -> str:
+    node, left = box.node, box.x + boxes.PADDING
+    parts = [
+        f'<rect x="{box.x}" y="{box.y}" width="{box.width}" height="{box.height}" rx="6"/>',
+        _text("name", left, box.y + 22, node.id),
+    ]
+    for number, (style, text) in enumerate(box.notes, 1):
+        parts.append(_text(style, left, box.y + 23 + number * boxes.NOTE_HEIGHT, text))
+    look = f"box {node.kind}-node" + (" focus" if is_focus else "")
+    return f'<g class="{look}" data-id="{_escape(node.id)}">{"".join(parts)}</g>'
+
+
+def _text(look: str, x: float, y: float, text: str) -> str:
+    return f'<text class="{look}" x="{x:g}" y="{y:g}">{_escape(text)}</text>'
+
+
+def _escape(text: str) -> str:
+    return html.escape(xml_text(one_line(text)))
