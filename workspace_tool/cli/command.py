@@ -71,6 +71,12 @@ def command(
 
 
 class _WithExample(TyperCommand):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        if ctx.ignore_unknown_options and "--" in args:
+            # The parser drops one `--`, and a command that passes arguments on must see it.
+            args.insert(args.index("--"), "--")
+        return super().parse_args(ctx, args)
+
     def format_epilog(self, ctx: Any, formatter: Any) -> None:
         with formatter.section("Example"):
             for line in (self.epilog or "").splitlines():
