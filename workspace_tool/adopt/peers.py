@@ -118,7 +118,7 @@ def remove_peer(context: Context, name: str, *, dry_run: bool = False) -> PeerRe
     changes = Changes(context.root)
     for declared in reversed(doomed):  # so that the positions of the others in a list hold
         edits.remove_declaration(changes, declared)
-    left = [kind for kind in route.declared_by if kind != "peers"]
+    left: list[Kind] = [kind for kind in route.declared_by if kind != "peers"]
     return PeerRemoved(repo.id, route.name, left, dry_run, changes.finish(dry_run=dry_run))
 
 

@@ -1,0 +1,71 @@
+"""The findings that the owner has accepted in `wsctl.toml`, each for a reason."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+
+from workspace_tool.audit.rule import Observation
+from workspace_tool.audit.rules import RULES
+from workspace_tool.tree.context import Context
+from workspace_tool.tree.settings import Ignore
+from wsctl_manifests.base.errors import did_you_mean
+from wsctl_manifests.base.findings import Finding
+from wsctl_manifests.base.text import fold
+
+
+class Ignores:
+    """Matches findings against the entries, and remembers which entries were of use."""
+
+    def __init__(self, tree: Context) -> None:
+        self._tree = tree
+        self._entries = tree.settings.audit.ignore
+        self._used: set[Ignore] = set()
+        self._by_code: dict[str, dict[str, list[Ignore]]] = {}
+        for entry in self._entries:
+            if entry.reason:
+                name = fold(entry.repo.replace("\\", "/").removeprefix("./").rstrip("/"))
+                self._by_code.setdefault(fold(entry.code), defaultdict(list))[name].append(entry)
+
+    def reason_for(self, seen: Observation) -> str | None:
+        """Why the finding is accepted, if it is. An entry's repo is an id, an alias or a path."""
+        by_name = self._by_code.get(seen.finding.code)
+        if not by_name:
+            return None
+        relative = self._tree.scan.relative
+        names = [
+            *(repo.id for repo in seen.repos),
+            *(relative(repo.path) for repo in seen.repos),
+            *(
+                alias
+                for repo in seen.repos
+                for alias in repo.manifest.aliases
+                if self._holds(alias)
+            ),
+            "",
+        ]
+        matches = [entry for name in names for entry in by_name.get(fold(name), ())]
+        self._used.update(matches)
+        return matches[0].reason if matches else None
+
+    def unused(self, unchecked: Collection[str]) -> Iterator[Observation]:
+        """`ignore-unused` for each idle entry, unless its code was not looked for."""
+        top = self._tree.loaded_settings.top
+        for position, entry in enumerate(self._entries):
+            if entry not in self._used and fold(entry.code) not in unchecked:
+                line = top.document.line_of(("audit", "ignore", position)) if top else None
+                about = None, *_why_idle(entry), self._tree.tree_file, line
+                finding = Finding("ignore-unused", "warning", *about)
+                yield Observation(finding, self._tree.scan.named(entry.repo))
+
+    def _holds(self, alias: str) -> bool:
+        """Whether an alias is in force, and not beaten by a repo's id."""
+        return all(repo.key != fold(alias) for repo in self._tree.scan.named(alias))
+
+
+def _why_idle(entry: Ignore) -> tuple[str, str]:
+    subject = f"the ignore of {entry.code}" + (f" on {entry.repo}" if entry.repo else "")
+    if fold(entry.code) not in RULES:
+        hint = did_you_mean(entry.code, RULES) + "`wsctl explain` lists the codes."
+        return f"{subject} names no known code", hint
+    if not entry.reason:
+        return f"{subject} gives no reason, so it does not apply", "Say why in its `reason`."
+    return f"{subject} matches no finding", "Remove the entry."

@@ -1,0 +1,42 @@
+"""A rule: one finding code, what it means, how it is found, and how it is fixed."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Literal, NamedTuple
+
+from workspace_tool.audit.plan import Plan
+from workspace_tool.tree.context import Context
+from wsctl_graph.resolve import Route
+from wsctl_manifests.base.findings import Finding, Severity
+from wsctl_manifests.repo import Repo
+
+Group = Literal["identity", "routing", "transport"]
+GROUPS: tuple[Group, ...] = ("identity", "routing", "transport")
+
+
+class Observation(NamedTuple):
+    """A finding, with the repos that it is about. Filters, ignores and fixes go by those."""
+
+    finding: Finding
+    repos: Sequence[Repo] = ()
+    route: Route | None = None
+
+
+Check = Callable[[Context], Iterable[Observation]]
+
+
+class Fix(NamedTuple):
+    """What `--fix` does about a finding: in words, and as a function that plans it."""
+
+    summary: str
+    plan: Callable[[Plan, Observation], None]
+
+
+class Rule(NamedTuple):
+    """Rules may share a check, which then runs once. One without a check is only explained."""
+
+    code: str
+    severity: Severity
+    meaning: str
+    remedy: str
+    check: Check | None = None
+    fix: Fix | None = None

@@ -1,0 +1,23 @@
+"""Every finding code. The audit, `wsctl explain` and docs/findings.md all read this table."""
+
+from workspace_tool.audit.rule import Rule
+from workspace_tool.audit.rules import (
+    declarations,
+    dependencies,
+    elsewhere,
+    general,
+    identity,
+    routes,
+    transport,
+    workspaces,
+)
+
+SECTIONS: dict[str, tuple[Rule, ...]] = {
+    "identity": identity.RULES + workspaces.RULES,
+    "routing": routes.RULES + declarations.RULES + dependencies.RULES,
+    "transport": transport.RULES,
+    "any": general.RULES,
+    "other": elsewhere.RULES,
+}
+RULES = {rule.code: rule for rules in SECTIONS.values() for rule in rules}
+SECTION_OF = {rule.code: section for section, rules in SECTIONS.items() for rule in rules}

@@ -1,0 +1,56 @@
+"""Codes that other commands report. The audit has no check for them, but explains them."""
+
+from workspace_tool.audit.rule import Rule
+
+RULES = (
+    Rule(
+        "target-undeclared",
+        "error",
+        "The sender does not declare the target, or the name is its own or an external "
+        "provider's. The send is refused, and nothing is written.",
+        "`wsctl destinations` lists what the repo can reach. Its owner adds a route with "
+        "`wsctl peers add ID`.",
+    ),
+    Rule(
+        "target-unwritable",
+        "warning",
+        "The route is sound, but writing to the target's inbox failed, as it does in a sandbox. "
+        "The package is held in the sender's outbox.",
+        "Nothing is lost: the target collects it when it next syncs. To deliver it from here, "
+        "correct the permissions and run `wsctl messages sync`.",
+    ),
+    Rule(
+        "prefer-workspace-chat",
+        "warning",
+        "The request was sent to a workspace peer, and that workspace has a live channel.",
+        "Nothing needs mending. For a quick question, use the channel that `wsctl destinations` "
+        "shows; keep requests for what must outlast the session.",
+    ),
+    Rule(
+        "no-target",
+        "warning",
+        "A send had no `--to`, so the request was filed in the repo itself and went nowhere.",
+        "Send it with `--to ID`. If it was meant to stay, say so with `--scope local`.",
+    ),
+    Rule(
+        "no-hub",
+        "error",
+        "A request about the plugin goes to the hub, and the repo has none. Nothing is written.",
+        "Set `requests.upstream_hub_path` in `config.json` or the variable `PRD_UPSTREAM_HUB`, "
+        "or name a target with `--to ID`.",
+    ),
+    Rule(
+        "settings-invalid",
+        "error",
+        "`wsctl.toml` or a `WSCTL_*` variable has a value that cannot be used. Commands that scan "
+        "stop, because going on without the tree's gates could let through what they forbid.",
+        "Correct the line or the variable that the error names. "
+        "`wsctl schema settings` shows what is allowed.",
+    ),
+    Rule(
+        "repo-unadopted",
+        "info",
+        "The tree has git repos without `.prd_plugin/`. Nothing can be declared in or about them.",
+        "Adopt them with `wsctl init --all`, or add them to `scan.exclude`.",
+    ),
+)

@@ -1,0 +1,57 @@
+"""What every audit reports, whichever group it checks."""
+
+from collections.abc import Iterator
+
+from workspace_tool.audit.rule import Observation, Rule
+from workspace_tool.audit.rules.identity import files
+from workspace_tool.tree.context import Context
+
+
+def _tree(tree: Context) -> Iterator[Observation]:
+    return (Observation(finding) for finding in tree.tree_findings() if finding.repo is None)
+
+
+RULES = (
+    Rule(
+        "key-near-miss",
+        "warning",
+        "A file has a key that wsctl does not read, and lacks a key that is spelt much like it.",
+        "Rename the key if it is a slip. If it belongs to another tool, ignore the finding.",
+        files,
+    ),
+    Rule(
+        "folder-unreadable",
+        "warning",
+        "The scan could not enter a folder, or met a link to nothing. Repos behind it are missed.",
+        "Correct the permissions or the link, or add the folder to `scan.exclude`.",
+        _tree,
+    ),
+    Rule(
+        "tree-empty",
+        "info",
+        "The scan found no folder with `.prd_plugin/` under the root.",
+        "Check the root, which `--root PATH` sets, and `scan.max_depth`. "
+        "To adopt ordinary git repos, run `wsctl init --all`.",
+        _tree,
+    ),
+    Rule(
+        "ignore-unused",
+        "warning",
+        "An `[[audit.ignore]]` entry in `wsctl.toml` hides nothing: the fault is gone, the code or "
+        "repo is misspelt, or the entry gives no reason.",
+        "Remove or correct the entry, so that it cannot hide a new fault later.",
+    ),
+    Rule(
+        "edit-skipped",
+        "warning",
+        "A command that edits many repos left one edit out, because it would have changed a route, "
+        "dropped a comment, or touched a file that is broken. The other edits were made.",
+        "Do what the finding's hint says, and run the command again.",
+    ),
+    Rule(
+        "edit-failed",
+        "error",
+        "A command that edits many repos could not write to one of them. The others were written.",
+        "Check the permissions and the free space, and run the command again.",
+    ),
+)

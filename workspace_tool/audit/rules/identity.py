@@ -1,0 +1,103 @@
+"""Does each repo have readable files and one stable id?"""
+
+from collections.abc import Iterator
+
+from workspace_tool.audit.plan import Plan
+from workspace_tool.audit.rule import Fix, Observation, Rule
+from workspace_tool.tree.context import Context
+from wsctl_manifests.base.findings import Finding
+
+
+def files(tree: Context) -> Iterator[Observation]:
+    """What reading each manifest and config turned up."""
+    for repo in tree.scan.repos:
+        yield from (Observation(finding, [repo]) for finding in repo.file_findings)
+
+
+def _ids(tree: Context) -> Iterator[Observation]:
+    for repo in tree.scan.repos:
+        finding = repo.id_finding()
+        # A repo with no manifest is told so once, by `manifest-missing`.
+        if finding and (repo.manifest.file or finding.code != "identity-auto"):
+            yield Observation(finding, [repo])
+
+
+def _missing_manifests(tree: Context) -> Iterator[Observation]:
+    message = "it has no manifest, so its id follows the folder's name"
+    hint = "Create one with `wsctl audit identity --fix`."
+    for repo in tree.scan.repos:
+        if repo.manifest.file is None:
+            about = repo.id, message, hint, repo.places.default_manifest
+            yield Observation(Finding("manifest-missing", "warning", *about), [repo])
+
+
+def _duplicates(tree: Context) -> Iterator[Observation]:
+    for repo in tree.scan.repos:
+        if finding := tree.scan.duplicate_finding(repo):
+            yield Observation(finding, [repo])
+
+
+def _pin(plan: Plan, seen: Observation) -> None:
+    [repo] = seen.repos
+    with plan.batch.attempt(repo):
+        plan.pin(seen.finding.code, repo, repo.id)
+
+
+_PIN = Fix(
+    "Pins the id in use. Any other name by which a repo declares it becomes an alias, "
+    "so no route changes.",
+    _pin,
+)
+
+RULES = (
+    Rule(
+        "identity-auto",
+        "warning",
+        "The manifest's id is `auto`, empty or absent, so the folder's name stands in. "
+        "Cloning the repo under another name breaks the routes to it.",
+        "Run `wsctl audit identity --fix`, or choose the id with `--pin REPO=ID`.",
+        _ids,
+        _PIN,
+    ),
+    Rule(
+        "manifest-missing",
+        "warning",
+        "The folder has `.prd_plugin/` but no `services.json`, so its id is the folder's name.",
+        "Run `wsctl init` in the repo, or `wsctl audit identity --fix`.",
+        _missing_manifests,
+        _PIN,
+    ),
+    Rule(
+        "identity-duplicate",
+        "error",
+        "Several repos in the tree have one id; letter case does not tell ids apart. "
+        "A declaration by that id alone reaches none of them.",
+        "Rename all but one with `wsctl audit identity --pin PATH=ID`. "
+        "If one is a spare clone, add it to `scan.exclude`.",
+        _duplicates,
+    ),
+    Rule(
+        "identity-invalid",
+        "error",
+        "The id could not name a folder on every system, so the repo cannot send. An id starts "
+        "with a letter or digit, and goes on with those, `.`, `_` and `-`.",
+        "Run `wsctl init --id ID` in the repo.",
+        _ids,
+    ),
+    Rule(
+        "manifest-invalid",
+        "error",
+        "The manifest cannot be parsed, or has a value that could mean several things. "
+        "Mail for the repo is held, and some of its declarations may be missed.",
+        "Correct the line that the finding names. `wsctl schema` describes the format.",
+        files,
+    ),
+    Rule(
+        "config-invalid",
+        "error",
+        "`config.json` cannot be parsed, or has a value that could mean several things, such as "
+        "a path with a single backslash. Mail for the repo is held.",
+        "Correct the line that the finding names. Paths written with `/` work on every system.",
+        files,
+    ),
+)

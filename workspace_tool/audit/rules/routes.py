@@ -1,0 +1,133 @@
+"""Would a send along each declared route be delivered?"""
+
+from collections.abc import Iterator
+
+from msgspec import structs
+
+from workspace_tool.audit.plan import Plan
+from workspace_tool.audit.rule import Fix, Observation, Rule
+from workspace_tool.tree.context import Context
+from wsctl_graph.reasons import route_finding
+from wsctl_graph.resolve import Route, declared_name
+from wsctl_manifests import edits
+from wsctl_manifests.base.errors import Refused
+from wsctl_manifests.declarations import Declaration, relative_path
+from wsctl_manifests.repo import Repo
+
+
+def all_routes(tree: Context) -> Iterator[Route]:
+    """Each route of each repo."""
+    return (route for repo in tree.scan.repos for route in tree.router.routes(repo))
+
+
+def repoint(plan: Plan, seen: Observation, declared: Declaration, target: Repo) -> None:
+    """Plan to make a declared path lead to `target`, from any machine."""
+    repo = plan.latest(seen.repos[0])
+    path = relative_path(target.path, repo.path)
+    if path != declared.path and target.path != repo.path and declared in repo.declarations:
+        with plan.batch.attempt(repo) as changes:
+            edits.repoint(changes, declared, path)
+            moved = structs.replace(declared, path=path)
+            declarations = tuple(moved if old == declared else old for old in repo.declarations)
+            message = f"change the path to {target.id} from {declared.path} to {path}"
+            revised = structs.replace(repo, declarations=declarations)
+            plan.record(seen.finding.code, repo, message, revised)
+
+
+def _broken(tree: Context) -> Iterator[Observation]:
+    for route in all_routes(tree):
+        # Of declared names, only the repo's own and an external's are `target-undeclared`.
+        if route.status != "target-undeclared" and (finding := route_finding(route, tree.router)):
+            yield Observation(finding, [route.source], route)
+
+
+def _follow_move(plan: Plan, seen: Observation) -> None:
+    assert seen.route
+    for declared in seen.route.dead_paths:
+        named = plan.tree.scan.named(declared_name(declared))
+        if len(named) == 1:
+            repoint(plan, seen, declared, named[0])
+
+
+def _add_inbox(plan: Plan, seen: Observation) -> None:
+    assert seen.route
+    assert seen.route.target
+    target = seen.route.target
+    with plan.batch.attempt(target) as changes:
+        if target not in plan.tree.scan:
+            message = f"{target.path} is outside the tree, so it was given no inbox."
+            raise Refused("folder-outside", message, "Run `wsctl init` there.")
+        edits.add_inbox(changes, target.places)
+        plan.record(seen.finding.code, target, "create its inbox")
+
+
+_FOLLOW_MOVE = Fix("Repoints the path, if exactly one repo in the tree has the name.", _follow_move)
+
+RULES = (
+    Rule(
+        "target-unresolved",
+        "error",
+        "A declaration names a repo, and none in the tree has that id or alias. Sends are held.",
+        "Correct the name, clone the repo into the tree, or give its place with "
+        "`wsctl peers add ID PATH`. If it is not a repo at all, list it in `routing.external`.",
+        _broken,
+    ),
+    Rule(
+        "target-ambiguous",
+        "error",
+        "A declaration names several repos at once. Sends are held, since wsctl does not guess.",
+        "Give the repos distinct ids, or pick one with `wsctl peers add ID PATH`.",
+        _broken,
+    ),
+    Rule(
+        "target-unreachable",
+        "error",
+        "A declared path does not exist, is closed to you, or is written for another operating "
+        "system. Sends are held.",
+        "Put the repo back, or set the path again with `wsctl peers add ID PATH`.",
+        _broken,
+        _FOLLOW_MOVE,
+    ),
+    Rule(
+        "target-not-prd",
+        "error",
+        "A declared path exists, but has no `.prd_plugin/`. Sends are held.",
+        "Run `wsctl init` in that folder, or correct the path.",
+        _broken,
+        _FOLLOW_MOVE,
+    ),
+    Rule(
+        "target-id-mismatch",
+        "error",
+        "A declared path leads to a repo that pins another id than the declared one. "
+        "Sends are held, so that they do not reach a stranger.",
+        "Correct the path or the name. If the repo was renamed, add the old id to its "
+        "`repository.aliases`.",
+        _broken,
+        _FOLLOW_MOVE,
+    ),
+    Rule(
+        "target-no-inbox",
+        "error",
+        "The target has no `.prd_plugin/inbox/`, which a sender never creates. Sends are held.",
+        "Run `wsctl init` in the target, and commit what it writes.",
+        _broken,
+        Fix("Creates the inbox, if the target is in the tree.", _add_inbox),
+    ),
+    Rule(
+        "target-unreadable",
+        "error",
+        "The target's manifest or config is broken, so it is not known who it is or whom it "
+        "accepts. Sends are held.",
+        "Correct the target's file. `wsctl audit identity` gives the line.",
+        _broken,
+    ),
+    Rule(
+        "mutual-required",
+        "error",
+        'The target has `"accept": "mutual"`, or the tree has `routing.require_mutual`, and the '
+        "target does not declare the sender. Sends are refused.",
+        "If its owner agrees, run `wsctl peers add SENDER` in the target.",
+        _broken,
+    ),
+)

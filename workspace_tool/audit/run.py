@@ -1,0 +1,145 @@
+"""`wsctl audit`: check every repo at once, and fix what can be fixed without a decision."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+
+from msgspec import Struct, structs
+
+from workspace_tool.adopt.naming import find_repo
+from workspace_tool.audit.ignores import Ignores
+from workspace_tool.audit.plan import Ask, Fixed, Plan
+from workspace_tool.audit.rules import RULES
+from workspace_tool.audit.rules.declarations import ONE_SIDED
+from workspace_tool.audit.scope import Scope
+from workspace_tool.tree.context import Context
+from wsctl_manifests.base.errors import BadInput
+from wsctl_manifests.base.findings import Finding, Report
+from wsctl_manifests.documents.changes import FileChange
+from wsctl_manifests.repo import Repo
+
+_RANKS = {"error": 0, "warning": 1, "info": 2}
+
+
+class Summary(Struct, frozen=True):
+    """How many repos the report covers, and how many findings of each kind it has."""
+
+    repos: int
+    errors: int
+    warnings: int
+    infos: int
+    ignored: int
+
+
+class Ignored(Struct, frozen=True):
+    """A finding that `wsctl.toml` accepts."""
+
+    finding: Finding
+    reason: str
+
+
+class Audit(Report):
+    """`findings` describe the tree as it is on disk: after the fixes, unless it is a dry run."""
+
+    root: str
+    passed: bool
+    summary: Summary
+    ignored: list[Ignored]
+    dry_run: bool
+    fixed: list[Fixed]
+    changes: list[FileChange]
+
+
+def run_audit(
+    context: Context,
+    group: str | None = None,
+    *,
+    repos: Sequence[str] = (),
+    owners: Sequence[str] = (),
+    workspaces: Sequence[str] = (),
+    codes: Sequence[str] = (),
+    strict: bool = False,
+    require_mutual: bool = False,
+    fix: bool = False,
+    pins: Mapping[str, str] | None = None,
+    assignments: Mapping[str, str] | None = None,
+    ask: Ask | None = None,
+    dry_run: bool = False,
+) -> Audit:
+    """Audit one group, or all three. Only `fix`, `pins` and `assignments` write."""
+    tree = context.whole_tree()
+    scope = Scope(tree, group, codes, repos, owners, workspaces)
+    plan = Plan(tree, ask)
+    _plan_choices(plan, pins or {}, assignments or {})
+    if fix:
+        _plan_fixes(plan, scope)
+    fixed, changes = plan.finish(dry_run=dry_run)
+    if changes and not dry_run:
+        tree = context.whole_tree()
+    findings, ignored = _findings(tree, scope)
+    if require_mutual:
+        findings = [_as_error(f) if f.code == ONE_SIDED else f for f in findings]
+    findings = _in_order([*findings, *dict.fromkeys(plan.batch.findings)])
+    counts = Counter(finding.severity for finding in findings)
+    covered = len(tree.scan.repos if scope.paths is None else scope.paths)
+    summary = Summary(covered, counts["error"], counts["warning"], counts["info"], len(ignored))
+    passed = not (summary.errors or (strict and summary.warnings))
+    return Audit(tree.root, passed, summary, ignored, dry_run, fixed, changes, findings=findings)
+
+
+def _findings(tree: Context, scope: Scope) -> tuple[list[Finding], list[Ignored]]:
+    ignores, findings, ignored = Ignores(tree), [], []
+    for seen in scope.observe(tree):
+        reason = ignores.reason_for(seen)
+        if reason and scope.includes(seen):
+            ignored.append(Ignored(seen.finding, reason))
+        elif scope.includes(seen):
+            findings.append(seen.finding)
+    findings += [seen.finding for seen in ignores.unused(scope.unchecked) if scope.includes(seen)]
+    return findings, ignored
+
+
+def _plan_choices(plan: Plan, pins: Mapping[str, str], assignments: Mapping[str, str]) -> None:
+    """What the owner asked for by name. If any of it cannot be done, nothing is."""
+    for repo, repo_id in _by_repo(plan.tree, pins):
+        plan.pin(_mended_by_pin(plan.tree, repo), repo, repo_id)
+    for repo, workspace in _by_repo(plan.tree, assignments):
+        plan.assign(repo, workspace)
+    plan.advance()
+
+
+def _plan_fixes(plan: Plan, scope: Scope) -> None:
+    while True:
+        plan.batch.findings.clear()  # what is still turned down will be said again
+        ignores = Ignores(plan.tree)
+        for seen in scope.observe(plan.tree, only_fixable=True):
+            rule = RULES.get(seen.finding.code)
+            if rule and rule.fix and scope.includes(seen) and not ignores.reason_for(seen):
+                rule.fix.plan(plan, seen)
+        if not plan.advance():
+            return
+
+
+def _by_repo(tree: Context, choices: Mapping[str, str]) -> list[tuple[Repo, str]]:
+    chosen: dict[Repo, str] = {}
+    for name, value in choices.items():
+        repo = find_repo(tree, name)
+        if repo not in tree.scan:
+            message = f"{name} is not one of the repos under {tree.root}."
+            raise BadInput("folder-outside", message, "Run `wsctl init` in it instead.")
+        if chosen.setdefault(repo, value) != value:
+            message = f"{name} is given both '{chosen[repo]}' and '{value}'."
+            raise BadInput("usage", message, "Keep one of them.")
+    return list(chosen.items())
+
+
+def _mended_by_pin(tree: Context, repo: Repo) -> str:
+    finding = tree.scan.duplicate_finding(repo) or repo.id_finding()
+    return finding.code if finding else "identity-auto"
+
+
+def _as_error(finding: Finding) -> Finding:
+    return structs.replace(finding, severity="error")
+
+
+def _in_order(findings: Iterable[Finding]) -> list[Finding]:
+    return sorted(findings, key=lambda f: (_RANKS[f.severity], f.code, (f.repo or "").casefold()))
