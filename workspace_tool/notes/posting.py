@@ -1,0 +1,142 @@
+"""Write a new note, or a reply to one."""
+
+import itertools
+import os
+import re
+import unicodedata
+from datetime import UTC
+
+from workspace_tool.notes.mailbox import Mailbox
+from workspace_tool.notes.note import OPEN, Note, NoteFile
+from workspace_tool.notes.parties import EVERYONE, checked_label, is_everyone
+from workspace_tool.notes.secrets import secrets_in
+from workspace_tool.tree.bodies import checked_body, checked_subject
+from workspace_tool.tree.context import Context
+from workspace_tool.tree.times import stamp
+from wsctl_manifests.base import durable
+from wsctl_manifests.base.errors import BadInput
+from wsctl_manifests.base.findings import Finding, Report
+from wsctl_manifests.base.text import one_line, printable
+
+NOTICE = "A note starts no agent, reserves no work and grants no authority."
+
+
+class Posted(Report):
+    """A note that is now on disk. `file` is its name, and `path` is where it lies."""
+
+    file: str
+    path: str
+    to: str
+    in_reply_to: str | None
+    notice: str = NOTICE
+
+
+def post_note(
+    context: Context,
+    *,
+    to: str,
+    sender: str,
+    subject: str,
+    body: str,
+    background: str | None = None,
+    dir: str | None = None,
+) -> Posted:
+    """Write one new note. `background` becomes its Context section."""
+    to, sender = checked_label(to, "to"), checked_label(sender, "from")
+    note = Note("", checked_subject(subject), to, sender, None, OPEN, None)
+    sections = [_section("Request", checked_body(body))]
+    if background and background.strip():
+        sections.append(_section("Context", checked_body(background)))
+    return _publish(context, Mailbox(context, dir), note, sections)
+
+
+def reply_to_note(
+    context: Context, file: str, *, body: str, sender: str | None = None, dir: str | None = None
+) -> Posted:
+    """Write a reply, and only then mark the original as answered."""
+    mailbox = Mailbox(context, dir)
+    original = mailbox.find(file)
+    _check_answerable(original)
+    asked = original.note
+    if sender is None and (asked.to is None or is_everyone(asked.to)):
+        message = f"{original.name} is not for one reader, so the reply's sender is not known."
+        raise BadInput("sender-unknown", message, "Say who is answering with --from NAME.")
+    sender = one_line(asked.to or "") if sender is None else checked_label(sender, "from")
+    subject = re.sub(r"(?i)^re: *", "", one_line(asked.subject or original.name))
+    to = one_line(asked.sender or EVERYONE)
+    note = Note("", f"Re: {subject}", to, sender, None, OPEN, original.name)
+    posted = _publish(context, mailbox, note, [_section("Reply", checked_body(body))])
+    posted.findings += _mark_answered(original)
+    return posted
+
+
+def _check_answerable(original: NoteFile) -> None:
+    if original.fault:
+        message = f"{original.path} was not read: {original.fault}."
+        raise BadInput("note-unreadable", message, "Mend the file, or post a new note.")
+    header = NoteFile("", f"In reply to: {one_line(original.name)}".encode())
+    if printable(original.name) != original.name or header.note.in_reply_to != original.name:
+        message = f"The name {original.name!r} cannot be written in a header."
+        raise BadInput("note-name-invalid", message, "Rename the file, and reply again.")
+
+
+def _section(title: str, text: str) -> str:
+    """The heading is what ends the headers, so every body comes after one."""
+    has_own = text.split("\n", 1)[0].rstrip() == f"## {title}"
+    return ("" if has_own else f"## {title}\n\n") + text + ("" if text.endswith("\n") else "\n")
+
+
+def _publish(context: Context, mailbox: Mailbox, note: Note, sections: list[str]) -> Posted:
+    now = context.clock().astimezone(UTC)
+    headers = {
+        "To": note.to,
+        "From": note.sender,
+        "Posted": stamp(now),
+        "Status": note.status,
+        "In reply to": note.in_reply_to,
+    }
+    block = "".join(f"- {key}: {value}\n" for key, value in headers.items() if value)
+    data = "\n".join((f"# {note.subject}\n", block, *sections)).encode()
+    words = _slug(note.sender, 24), _slug(note.to, 24), _slug(note.subject, 48)
+    path = _write_under_free_name(mailbox, f"{now:%Y%m%dT%H%M%SZ}-{'-'.join(words)}", data)
+    findings = secrets_in(NoteFile(path, data))
+    return Posted(os.path.basename(path), path, str(note.to), note.in_reply_to, findings=findings)
+
+
+def _write_under_free_name(mailbox: Mailbox, stem: str, data: bytes) -> str:
+    os.makedirs(mailbox.folder, exist_ok=True)
+    numbered = (f"{stem}-{number}.md" for number in itertools.count(2))
+    paths = (
+        os.path.join(mailbox.folder, name)
+        for name in itertools.chain([f"{stem}.md"], numbered)
+        if not os.path.lexists(os.path.join(mailbox.archive, name))
+    )
+    return next(path for path in paths if durable.write_new(path, data))
+
+
+def _slug(text: str | None, limit: int) -> str:
+    """ASCII words, since file systems disagree about the rest."""
+    bare = unicodedata.normalize("NFKD", (text or "").casefold())
+    words = re.findall("[a-z0-9]+", "".join(c for c in bare if not unicodedata.combining(c)))
+    slug = "-".join(words)
+    return slug if 0 < len(slug) <= limit else slug[: limit + 1].rsplit("-", 1)[0][:limit] or "x"
+
+
+def _mark_answered(original: NoteFile) -> list[Finding]:
+    """The reply is already safe, so trouble here is a finding and not a failure."""
+    try:
+        latest = NoteFile.read(original.path)
+        if (data := latest.answered()) == latest.data:
+            return []
+        if os.path.islink(original.path):
+            cause = "it is a link"
+        elif not os.access(original.path, os.W_OK):
+            cause = "it is read-only"
+        else:
+            durable.replace_file(original.path, data)
+            return []
+    except OSError as failure:
+        cause = str(failure.strerror)
+    message = f"The reply is posted, but the original was not marked: {cause}."
+    hint = "Change its status to answered by hand. Do not reply again."
+    return [original.finding("note-not-marked", "warning", message, hint)]
