@@ -3,6 +3,7 @@
 import os
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Literal
 
 from msgspec import Struct
@@ -167,6 +168,18 @@ class Router:
     def declares(self, source: Repo, target: Repo) -> bool:
         """Whether one of `source`'s declarations resolves to `target`."""
         return target in self._links_of(source)
+
+    def declarers(self, target: Repo) -> list[Repo]:
+        """The repos of the tree that declare `target`."""
+        return self._declarers.get(target, [])
+
+    @cached_property
+    def _declarers(self) -> dict[Repo | str, list[Repo]]:
+        declarers = defaultdict(list)
+        for source in self.scan.repos:
+            for end in self._links_of(source):
+                declarers[end].append(source)
+        return declarers
 
     def _links_of(self, source: Repo) -> dict[Repo | str, _Link]:
         """Declarations grouped by the repo that they lead to; those that lead nowhere, by name."""

@@ -6,7 +6,7 @@ from wsctl_manifests.documents.changes import Changes
 from wsctl_manifests.documents.editor import Editor, Name
 from wsctl_manifests.documents.faults import Keys
 from wsctl_manifests.documents.fields import plain_key
-from wsctl_manifests.places import IGNORE_LINES, INBOX_IGNORE_LINES, Places
+from wsctl_manifests.places import INBOX_IGNORE_LINES, Places
 from wsctl_manifests.repo import Repo
 
 
@@ -70,9 +70,8 @@ def remove_declaration(changes: Changes, declaration: Declaration) -> None:
 
 
 def add_inbox(changes: Changes, places: Places) -> None:
-    """Give the repo an inbox that survives a clone, and keep all mail out of git."""
+    """Give the repo an inbox that survives a clone, though git ignores the mail in it."""
     add_lines(changes.edit(places.inbox_ignore_file), INBOX_IGNORE_LINES)
-    add_lines(changes.edit(places.ignore_file), IGNORE_LINES)
 
 
 def add_lines(editor: Editor, lines: tuple[str, ...]) -> None:

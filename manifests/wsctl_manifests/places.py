@@ -14,7 +14,6 @@ STATE_FOLDERS = {
 
 # The inbox has an ignore file of its own, so that git tracks the folder and a clone has it.
 INBOX_IGNORE_LINES = ("*", "!.gitignore")
-IGNORE_LINES = ("/outbox/", "/sent/", "/mailboxes/", "/local/")
 
 
 class Places:
@@ -48,11 +47,6 @@ class Places:
     def id_registry(self) -> str:
         """Another tool's table of the next free numbers."""
         return os.path.join(self.home, "ids", "registry.json")
-
-    @property
-    def ignore_file(self) -> str:
-        """Keeps mail out of git; holds `IGNORE_LINES`."""
-        return os.path.join(self.home, ".gitignore")
 
     @property
     def inbox(self) -> str:

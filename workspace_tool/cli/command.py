@@ -1,7 +1,8 @@
 """What every command shares: its options, its context, and how its result is printed."""
 
 import inspect
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal, TypeVar
 
@@ -58,13 +59,15 @@ def command(
     renders_findings: bool = False,
     interactive: bool = False,
     passes_arguments: bool = False,
-) -> Callable[[Callable[..., R | None]], Command]:
+) -> Callable[[Callable[..., R | Iterator[R] | None]], Command]:
     """Make a command of a function whose first parameter is the context.
 
     Its result is printed as JSON, or by `render` and then its findings (unless `render` does
     that itself). A function that has printed its own output returns None. One that has a
     `format` parameter finds `"json"` in it after `--json`. An `interactive` command prompts,
     waits or streams, so it gets no progress line. `example` may have several lines.
+
+    A function that yields its result goes on only once that has been written out.
     """
     details = example, scans, exit_code, renders_findings, interactive, passes_arguments
     return lambda run: Command(run, render, *details)
@@ -124,8 +127,16 @@ def _invoke(spec: Command, invocation: Invocation, arguments: dict[str, Any]) ->
     _check_encoding(arguments)
     with terminal.progress(enabled=not spec.interactive):
         result = spec.run(context, **arguments)
-    if result is None:
-        return 0
+    if not inspect.isgenerator(result):
+        return 0 if result is None else _present(spec, invocation, result)
+    code = 0
+    for part in result:
+        code = _present(spec, invocation, part)
+        sys.stdout.flush()
+    return code
+
+
+def _present(spec: Command, invocation: Invocation, result: object) -> int:
     if invocation.json:
         terminal.print_json(result)
     elif spec.render:

@@ -66,6 +66,14 @@ def make_folders(base: str, path: str) -> None:
     _sync_folder(parent)
 
 
+def make_ignored_folder(path: str) -> None:
+    """Create a folder that keeps itself out of git, whatever branch is checked out."""
+    ignore_file = os.path.join(path, ".gitignore")
+    if not os.path.exists(ignore_file):
+        make_folders(os.path.dirname(path), path)
+        write_new(ignore_file, b"*\n")
+
+
 @contextmanager
 def _written_aside(folder: str, data: bytes) -> Iterator[str]:
     aside = os.path.join(folder, _ASIDE_PREFIX + os.urandom(6).hex())
