@@ -82,6 +82,16 @@ class Places:
         """Whether the repo has agreed to receive mail."""
         return os.path.isdir(os.path.join(self.home, "inbox")) or os.path.isdir(self.inbox)
 
+    def may_have_mail(self) -> bool:
+        """A quick test that spares tree-wide commands the repos that have never had any."""
+        try:
+            names = os.listdir(self.home)
+            has_arrivals = "inbox" in names and os.listdir(self.inbox) not in ([], [".gitignore"])
+        except OSError:
+            return True
+        signs = {"outbox", "mailboxes", "sent", "state", "requests.json"}
+        return has_arrivals or self.mail != self.home or not signs.isdisjoint(names)
+
 
 def is_repo(folder: str) -> bool:
     """Whether a folder is a repo."""

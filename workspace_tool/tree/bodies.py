@@ -8,17 +8,23 @@ MAX_BODY_BYTES = 1024 * 1024
 
 def checked_subject(subject: str) -> str:
     """The subject without stray spaces, or `BadInput`."""
-    subject = subject.strip()
-    _size_of(subject, "subject")
-    if not subject:
-        raise BadInput("subject-invalid", "The subject is empty.", "Give one line with --subject.")
-    hint = "Put the details in the body."
-    if len(subject.splitlines()) > 1:
-        raise BadInput("subject-invalid", "The subject has more than one line.", hint)
-    if len(subject) > MAX_SUBJECT_CHARACTERS:
-        message = f"The subject has {len(subject):,} characters; the limit is "
-        raise BadInput("subject-invalid", f"{message}{MAX_SUBJECT_CHARACTERS}.", hint)
-    return subject
+    return checked_line(subject, "subject")
+
+
+def checked_line(text: str, what: str) -> str:
+    """One short line without stray spaces, or `BadInput` with the code `WHAT-invalid`."""
+    text = text.strip()
+    _size_of(text, what)
+    if not text:
+        problem = "is empty"
+    elif len(text.splitlines()) > 1 or "\0" in text:
+        problem = "is not a single line of text"
+    elif len(text) > MAX_SUBJECT_CHARACTERS:
+        problem = f"has {len(text):,} characters"
+    else:
+        return text
+    hint = f"Give one line of at most {MAX_SUBJECT_CHARACTERS} characters."
+    raise BadInput(f"{what}-invalid", f"The {what} {problem}.", hint)
 
 
 def checked_body(body: str, limit: int = MAX_BODY_BYTES) -> str:

@@ -1,0 +1,78 @@
+"""`messages check`: list what was sent to us. It marks nothing, and opens only what it shows."""
+
+from operator import attrgetter
+
+from workspace_tool.messages.boxes import Slot
+from workspace_tool.messages.desk import Desk
+from workspace_tool.messages.ids import printed_id
+from workspace_tool.messages.listing import PAGE_SIZE, Listing, listed, page_of
+from workspace_tool.messages.packages import folder_for
+from workspace_tool.tree.context import Context
+from wsctl_manifests.base.errors import NotFound, did_you_mean
+
+
+def check(
+    context: Context,
+    *,
+    sync: bool = True,
+    limit: int = PAGE_SIZE,
+    offset: int = 0,
+    unread: bool = False,
+    open: bool = False,
+    origin: str | None = None,
+    archived: bool = False,
+) -> Listing:
+    """The inbox: unread first, newest first. `open` keeps requests that still need an answer."""
+    desk = Desk(context)
+    if sync:
+        from workspace_tool.messages.sync import sync_first
+
+        sync_first(desk)
+    else:
+        desk.make_inbox()
+    slots = list(desk.boxes.inbox.values())
+    if origin is not None:
+        parties = party_names(context, origin, {slot.party for slot in slots})
+        slots = [slot for slot in slots if slot.party in parties]
+    if unread or not archived:
+        hidden = ("read", "actioned", "archived") if unread else ("archived",)
+        slots = [slot for slot in slots if slot.place not in hidden]
+    if open:
+        threads = desk.threads.by_uid
+        slots = [slot for slot in slots if slot.kind == "request" and threads[slot.thread].is_open]
+    return list_inbox(desk, slots, limit, offset)
+
+
+def list_inbox(desk: Desk, slots: list[Slot], limit: int = PAGE_SIZE, offset: int = 0) -> Listing:
+    """One page of inbox items. A bad package on it is a finding, and is not counted."""
+    slots = sorted(slots, key=attrgetter("time"), reverse=True)
+    unread = [slot for slot in slots if slot.place == "unread"]
+    page, more = page_of(unread + [s for s in slots if s.place != "unread"], limit, offset)
+    labels = {slot.label for slot in page}
+    twins = [slot for slot in desk.boxes.inbox.values() if slot.label in labels]
+    twins.sort(key=attrgetter("time", "uid"), reverse=True)
+    first = {(slot.party, slot.label): slot.uid for slot in twins}
+    result = Listing(desk.repo.id, len(slots), len(unread), more, [])
+    for slot in page:
+        if package := desk.boxes.read(slot):
+            id = printed_id(package.sender, slot.label, slot.uid, first[slot.party, slot.label])
+            line = listed(desk.context, id, package.request, package.message, slot.place)
+            result.messages.append(line)
+        else:
+            result.total -= 1
+            result.unread -= slot.place == "unread"
+    result.findings = desk.findings
+    return result
+
+
+def party_names(context: Context, name: str, known: set[str]) -> set[str]:
+    """The folder names that a filter means. A slip must not pass for "there is no mail"."""
+    if folder_for(name) in known:
+        return {folder_for(name)}
+    route = context.router.route(context.repo, name)
+    repos = [route.target] if route.target else route.candidates
+    if not repos and not route.declarations:
+        guess = did_you_mean(name, known | {repo.id for repo in context.scan.repos})
+        raise NotFound("repo-unknown", f"No repo is called '{name}'.", f"{guess}See `wsctl repos`.")
+    names = [route.name, *(n for repo in repos for n in (repo.id, *repo.manifest.aliases))]
+    return set(map(folder_for, names))

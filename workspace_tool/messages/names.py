@@ -1,0 +1,38 @@
+"""A package's file name: enough to sort, count and match mail without opening it.
+
+    TIME_request_REQ-001_THREAD.json
+    TIME_answer_MSG-003_THREAD_UID[_RESOLUTION].json     (also followup and remark)
+    TIME_receipt_REQ-001_THREAD_NUMBER_STATE.json
+
+THREAD is the request's uid. Hooks load this module, so it uses only the standard library.
+"""
+
+import re
+
+UID_LENGTH = 20
+UID = f"[0-9a-f]{{{UID_LENGTH}}}"
+LABEL = "[A-Z]{3}-[0-9]{1,18}"
+MARK_SUFFIX = ".mark"
+"""Ends the name of an empty file whose folder is the state of another tool's package."""
+
+_NAME = re.compile(
+    rf"^(([0-9]{{8}}T[0-9]{{12}}Z)_(request|answer|followup|remark|receipt)_({LABEL})_({UID})"
+    r"(?:_([0-9a-f]+))?(?:_([a-z]+))?\.json)$",
+    re.MULTILINE,
+)
+
+Parsed = tuple[str, str, str, str, str, str, str]
+"""The name, then its time, kind, label, thread, own uid or number, and resolution or state."""
+
+
+def parse_all(names: list[str]) -> list[Parsed]:
+    """The parts of each name that is a package's. One search over all is the quickest way."""
+    return _NAME.findall("\n".join(names))
+
+
+def foreign_among(names: list[str], ours: list[Parsed]) -> list[str]:
+    """The names that may be another tool's packages, and not backups or hidden files."""
+    if len(names) == len(ours):
+        return []
+    others = set(names).difference(parsed[0] for parsed in ours)
+    return sorted(n for n in others if n.lower().endswith(".json") and n[0] not in ".~#")

@@ -1,0 +1,109 @@
+"""`messages reply`: add to a thread, from either end."""
+
+from datetime import timedelta
+
+from workspace_tool.messages.delivery import Outcome
+from workspace_tool.messages.desk import Desk
+from workspace_tool.messages.gate import check_sender
+from workspace_tool.messages.ids import Ids
+from workspace_tool.messages.marks import mark
+from workspace_tool.messages.neighbours import Neighbours
+from workspace_tool.messages.numbering import advance_registry, next_label
+from workspace_tool.messages.outbox import noting_failure, roll_forward
+from workspace_tool.messages.packages import (
+    Message,
+    Resolution,
+    moment_of,
+    new_uid,
+    precise_stamp,
+    reply_package,
+)
+from workspace_tool.messages.recording import with_message
+from workspace_tool.messages.show import request_of
+from workspace_tool.messages.sync import sync_first
+from workspace_tool.messages.threads import Thread
+from workspace_tool.tree.bodies import checked_body
+from workspace_tool.tree.context import Context
+from wsctl_manifests.base.errors import BadInput, Refused
+from wsctl_manifests.base.findings import Report
+
+
+class Replied(Report):
+    """What became of a reply. `parked` means that the other end collects it."""
+
+    outcome: Outcome
+    id: str
+    request_id: str
+    resolution: Resolution | None
+
+
+def reply(
+    context: Context,
+    id: str,
+    body: str,
+    *,
+    resolve: Resolution | None = None,
+    local: bool = False,
+) -> Replied:
+    """Reply to a request or to a message on its thread, and maybe settle it."""
+    checked_body(body)
+    if local and resolve:
+        message = "A local remark cannot settle a request, because the other end would not know."
+        raise BadInput("usage", message, "Drop --local or --resolve.")
+    desk = Desk(context)
+    check_sender(context)
+    sync_first(desk)
+    with desk.writing():
+        desk.ledger.require_sound()
+        thread = Ids(desk.repo, desk.threads).find(id).thread
+        return reply_on(desk, thread, body, resolve=resolve, local=local)
+
+
+def reply_on(
+    desk: Desk, thread: Thread, body: str, *, resolve: Resolution | None, local: bool = False
+) -> Replied:
+    """Reply on a known thread, with the lock held."""
+    threads = desk.threads
+    request = request_of(desk, thread)
+    request_id = Ids(desk.repo, threads).printed(request.origin_repo, request.id, request.uid)
+    _check_resolution(thread, resolve, request_id)
+    # A reply sorts after all that it answers, whatever the two clocks say.
+    latest = max(
+        map(moment_of, [request.created_at, *(m.created_at for m in threads.messages(thread))])
+    )
+    message = Message(
+        id=next_label(desk, "MSG"),
+        uid=new_uid(),
+        origin_repo=desk.repo.id,
+        body=body,
+        created_at=precise_stamp(max(desk.context.clock(), latest + timedelta(microseconds=1))),
+        visibility="local" if local or not thread.party else "shared",
+        side=thread.side,
+        resolution=resolve,
+    )
+    outcome: Outcome = "local"
+    if thread.party:
+        slot = desk.put("outbox", thread.party, reply_package(request, message))
+        outcome = roll_forward(desk, Neighbours(desk), [slot])[slot.uid]
+        answered = thread.request
+        if answered and answered.place == "unread" and not resolve and not local:
+            with noting_failure(desk, "sync-failed", "the request was not marked as read"):
+                mark(desk, [answered], "read")
+    elif thread.position is not None:
+        desk.require_main()
+        advance_registry(desk, message.id)
+        fields = with_message(desk.ledger.fields(thread.position), message, ours=True)
+        desk.ledger.replace(thread.position, fields)
+        desk.save_ledger()
+    reply_id = f"{message.origin_repo}:{message.id}"
+    return Replied(outcome, reply_id, request_id, resolve, findings=desk.findings)
+
+
+def _check_resolution(thread: Thread, resolve: Resolution | None, request_id: str) -> None:
+    if not resolve or not thread.party or (resolve == "withdrawn") == (thread.side == "asker"):
+        return
+    if thread.side == "asker":
+        message = f"Only the repo that was asked can resolve {request_id} as {resolve}."
+        raise Refused("resolution-not-yours", message, "The asker may use `--resolve withdrawn`.")
+    message = f"Only the repo that asked can withdraw {request_id}."
+    raise Refused("resolution-not-yours", message, "Use `--resolve done` or `--resolve declined`.")

@@ -1,0 +1,179 @@
+"""`messages send`: file a request and deliver it."""
+
+import os
+from collections.abc import Sequence
+from typing import Literal, cast
+
+from workspace_tool.messages.desk import Desk
+from workspace_tool.messages.gate import (
+    Scope,
+    check_route,
+    check_sender,
+    choose_route,
+    no_target_finding,
+)
+from workspace_tool.messages.names import UID_LENGTH
+from workspace_tool.messages.neighbours import Neighbours
+from workspace_tool.messages.numbering import next_label
+from workspace_tool.messages.outbox import roll_forward
+from workspace_tool.messages.packages import (
+    Priority,
+    Request,
+    digest,
+    folder_for,
+    new_uid,
+    precise_stamp,
+    request_package,
+)
+from workspace_tool.messages.recording import record_requests
+from workspace_tool.tree.bodies import checked_body, checked_line, checked_subject
+from workspace_tool.tree.context import Context
+from wsctl_graph.reasons import route_finding
+from wsctl_graph.resolve import Route
+from wsctl_manifests.base.errors import BadInput, Refused
+from wsctl_manifests.base.findings import Report
+from wsctl_manifests.base.text import fold
+from wsctl_manifests.declarations import relative_path
+
+MAX_REFS = 100
+_KEY_PART = UID_LENGTH // 2
+SendOutcome = Literal["delivered", "held", "local"]
+
+
+class Sent(Report):
+    """What became of a request. `repeated` means that its key had been used, and nothing is new."""
+
+    outcome: SendOutcome
+    id: str
+    target_repo: str | None
+    dry_run: bool = False
+    repeated: bool = False
+
+
+def send(
+    context: Context,
+    *,
+    subject: str,
+    body: str,
+    to: str | None = None,
+    scope: Scope | None = None,
+    kind: str = "request",
+    priority: Priority = "normal",
+    refs: Sequence[str] = (),
+    key: str | None = None,
+    dry_run: bool = False,
+) -> Sent:
+    """File a request, and deliver it or hold it. A refusal writes nothing anywhere."""
+    request = Request(
+        id="",
+        uid=new_uid(),
+        subject=checked_subject(subject),
+        body=checked_body(body),
+        kind=checked_line(kind, "kind"),
+        priority=priority,
+        created_at=precise_stamp(context.clock()),
+        origin_repo=context.repo.id,
+        scope=scope,
+        refs=_portable(context, refs),
+        key=None if key is None else checked_line(key, "key"),
+    )
+    findings = check_sender(context)
+    route = choose_route(context, to, scope, request.subject)
+    if route:
+        request.target_repo = route.name
+    if request.key:
+        # The first half finds the key among file names. The second lets the receiver drop a
+        # repeat even after the sender has lost every trace of the first.
+        content = request.origin_repo, request.target_repo or "", request.subject, request.body
+        request.uid = digest(request.key, length=_KEY_PART) + digest(*content, length=_KEY_PART)
+    desk = Desk(context)
+    if route and not _first_with_key(desk, request):
+        findings += check_route(context, route)
+    elif route is None and scope is None:
+        findings.append(no_target_finding(context))
+    result = _predict(desk, request, route) if dry_run else _commit(desk, request, route)
+    result.findings = findings + desk.findings
+    return result
+
+
+def _predict(desk: Desk, request: Request, route: Route | None) -> Sent:
+    desk.ledger.require_sound()
+    first = _first_with_key(desk, request)
+    if route and (finding := route_finding(route, desk.context.router)):
+        desk.notes.append(finding)
+    request.id = next_label(desk, "REQ")
+    outcome = "local" if route is None else "delivered" if route.status == "ok" else "held"
+    result = _result(cast(SendOutcome, outcome), first or request)
+    result.dry_run, result.repeated = True, first is not None
+    return result
+
+
+def _commit(desk: Desk, request: Request, route: Route | None) -> Sent:
+    if not os.path.isdir(desk.home.local):
+        desk.ledger.require_sound()  # before the first command makes any folder
+    with desk.writing():
+        desk.ledger.require_sound()
+        if first := _first_with_key(desk, request):
+            return _repeat(desk, first)
+        request.id = next_label(desk, "REQ")
+        if route is None:
+            desk.require_main()
+            record_requests(desk, [request])
+            return _result("local", request)
+        slot = desk.put("outbox", folder_for(route.name), request_package(request))
+        neighbours = Neighbours(desk)
+        outcome = roll_forward(desk, neighbours, [slot], is_new=not request.key)[slot.uid]
+        targets = [route.target] if route.target else []
+        neighbours.remember(targets, written_to=targets, replace=False)
+    return _result(cast(SendOutcome, outcome), request)
+
+
+def _first_with_key(desk: Desk, request: Request) -> Request | None:
+    """The earlier request with this key, if it says the same. If not, refuse."""
+    if not request.key:
+        return None
+    threads, wanted = desk.threads, request.uid[:_KEY_PART]
+    used = (t for t in threads.by_uid.values() if t.side == "asker" and t.uid.startswith(wanted))
+    first = next((found for thread in used if (found := threads.request(thread))), None)
+    if first and _content(first) != _content(request):
+        raise Refused(
+            "key-reused",
+            f"The key '{request.key}' was used for {first.origin_repo}:{first.id}, which differs.",
+            "Give each new request a key of its own.",
+        )
+    return first
+
+
+def _content(request: Request) -> tuple[object, ...]:
+    target = fold(request.target_repo or "")
+    return target, request.subject, request.body, request.kind, request.priority, request.refs
+
+
+def _repeat(desk: Desk, first: Request) -> Sent:
+    outcome: SendOutcome = "local"
+    if first.target_repo:
+        from workspace_tool.messages.sync import sync_desk
+
+        sync_desk(desk)
+        outcome = "held" if desk.threads.by_uid[first.uid].delivery == "held" else "delivered"
+    result = _result(outcome, first)
+    result.repeated = True
+    return result
+
+
+def _result(outcome: SendOutcome, request: Request) -> Sent:
+    return Sent(outcome, f"{request.origin_repo}:{request.id}", request.target_repo)
+
+
+def _portable(context: Context, refs: Sequence[str]) -> list[str]:
+    """Refs as paths from the repo, because they go into a tracked file."""
+    if len(refs) > MAX_REFS:
+        message = f"There are {len(refs)} refs; the limit is {MAX_REFS}."
+        raise BadInput("ref-invalid", message, "Name their folder instead.")
+    top = context.checkout.folder if context.checkout else context.start
+    portable = []
+    for ref in (checked_line(ref, "ref") for ref in refs):
+        path = os.path.join(context.start, ref)
+        is_file = os.path.isabs(ref) or os.path.exists(path)
+        portable.append(relative_path(os.path.realpath(path), top) if is_file else ref)
+    return portable

@@ -1,0 +1,121 @@
+"""`messages show`: one whole thread."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from msgspec import Struct
+
+from workspace_tool.messages.desk import Desk
+from workspace_tool.messages.ids import Ids
+from workspace_tool.messages.marks import mark
+from workspace_tool.messages.outbox import noting_failure
+from workspace_tool.messages.packages import Message, Request
+from workspace_tool.messages.sync import sync_first
+from workspace_tool.messages.threads import Thread
+from workspace_tool.tree.context import Context
+from wsctl_manifests.base.errors import BadInput
+from wsctl_manifests.base.findings import Report
+
+
+class ShownMessage(Struct, frozen=True):
+    """One entry. `state` is its state in our inbox; for our own, `held`, `sent` or `local`."""
+
+    id: str
+    origin_repo: str
+    body: str
+    sent_at: str
+    state: str
+    visibility: str
+    resolution: str | None
+
+
+class Shown(Report):
+    """A request and its thread, with the states that they had before this reading."""
+
+    id: str
+    subject: str
+    body: str
+    refs: list[str]
+    origin_repo: str
+    target_repo: str | None
+    kind: str
+    priority: str
+    sent_at: str
+    state: str
+    resolution: str | None
+    imported_as: str | None
+    thread: list[ShownMessage]
+
+
+def show(context: Context, id: str, *, peek: bool = False) -> Shown:
+    """A whole thread, which is then marked as read unless this is a `peek`."""
+    with showing(context, id, peek=peek) as shown:
+        return shown
+
+
+@contextmanager
+def showing(context: Context, id: str, *, peek: bool = False) -> Iterator[Shown]:
+    """Give the thread to be printed. Only if that succeeds is it marked, and only that much."""
+    desk = Desk(context)
+    sync_first(desk)
+    ids = Ids(desk.repo, desk.threads)
+    thread = ids.find(id).thread
+    request, messages = request_of(desk, thread), desk.threads.messages(thread)
+    is_imported = thread.head and thread.side == "answerer"
+    shown = Shown(
+        id=ids.printed(request.origin_repo, request.id, request.uid),
+        subject=request.subject,
+        body=request.body,
+        refs=request.refs,
+        origin_repo=request.origin_repo,
+        target_repo=request.target_repo,
+        kind=request.kind,
+        priority=request.priority,
+        sent_at=request.created_at,
+        state=state_of(thread),
+        resolution=thread.resolution,
+        imported_as=str(thread.head.id) if thread.head and is_imported else None,
+        thread=[_shown(ids, thread, message) for message in messages],
+        findings=desk.findings,
+    )
+    yield shown
+    printed = {request.uid, *(message.uid for message in messages)}
+    if not peek and any(s and s.place == "unread" for s in (thread.request, *thread.replies)):
+        with noting_failure(desk, "sync-failed", "it was not marked as read"), desk.writing():
+            slots = (desk.boxes.inbox.get(uid) for uid in printed)
+            mark(desk, [slot for slot in slots if slot and slot.place == "unread"], "read")
+        shown.findings = desk.findings
+
+
+def request_of(desk: Desk, thread: Thread) -> Request:
+    """A thread's request, or an error that names the file that is in the way."""
+    if request := desk.threads.request(thread):
+        return request
+    if fault := desk.boxes.findings.get(thread.request.path if thread.request else ""):
+        raise BadInput(fault.code, f"{fault.describe()}.", fault.hint)
+    message = f"{desk.ledger.path}: the record with the uid {thread.uid} lacks a needed field."
+    raise BadInput("requests-invalid", message, "Compare it with `wsctl schema request`.")
+
+
+def state_of(thread: Thread, message: Message | None = None) -> str:
+    """Where a request, or one message on its thread, stands."""
+    if not thread.party or (message and message.visibility == "local"):
+        return "local"
+    if message is None:
+        return thread.delivery if thread.side == "asker" else thread.state
+    place = next((slot.place for slot in thread.replies if slot.uid == message.uid), None)
+    if message.side == thread.side:
+        return "held" if place == "outbox" else "sent"
+    return place or "read"
+
+
+def _shown(ids: Ids, thread: Thread, message: Message) -> ShownMessage:
+    return ShownMessage(
+        id=ids.printed(message.origin_repo, message.id, message.uid),
+        origin_repo=message.origin_repo,
+        body=message.body,
+        sent_at=message.created_at,
+        state=state_of(thread, message),
+        visibility=message.visibility,
+        resolution=message.resolution,
+    )
