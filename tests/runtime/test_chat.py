@@ -1,0 +1,187 @@
+import itertools
+import shlex
+
+import jsonschema
+import msgspec
+import pytest
+
+from tests.runtime.support import TREE_FILE
+from tests.support import codes
+from workspace_tool.api.workspace import Workspace
+from workspace_tool.runtime import reading
+from workspace_tool.runtime.access import entered
+from workspace_tool.runtime.callers import Credentials
+from workspace_tool.runtime.events import Event, append_event
+from workspace_tool.runtime.names import mentions_in, sessions_called
+
+
+@pytest.mark.parametrize(
+    ("options", "body", "channel", "reached"),
+    [
+        ((), "hello", "lobby", ["ann-alpha", "bo-alpha"]),
+        ((), "hello @ann", "lobby", ["ann-alpha"]),
+        (("--kind", "completion"), "done", "work-log", []),
+        (("--kind", "completion"), "@bo done", "work-log", ["bo-alpha"]),
+        (("--kind", "decision"), "@bo so be it", "decisions", ["ann-alpha", "bo-alpha"]),
+        (("--kind", "fact"), "it is so", "facts", []),
+        (("--kind", "fact"), "@ann it is so", "facts", ["ann-alpha"]),
+        (("--kind", "case", "--role", "Reviewer"), "@ann look", "cases", ["bo-alpha"]),
+    ],
+)
+def test_the_kind_decides_channel_and_audience(shop, options, body, channel, reached):
+    shop.write("wsctl.toml", TREE_FILE + 'channels = {lobby = "facts", facts = "lobby"}\n')
+    sessions = [shop.join("ann"), shop.join("bo", "reviewer", at="billing"), shop.join()]
+    posted = sessions[-1].post(body, *options)
+    assert (posted["channel"], posted["recipients"]) == (channel, reached)
+    assert [session.handle for session in sessions if session.read() == [body]] == reached
+    [event] = shop.anonymous("chat", "log", "--channel", channel)["events"]
+    assert (event["event"], event["from"], event["body"]) == (posted["event"], "web-alpha", body)
+    jsonschema.validate(event, msgspec.json.schema(Event))
+
+
+def test_one_of_two_sessions_in_a_folder_can_be_addressed_alone(shop):
+    alpha, beta = shop.join("tamsin"), shop.join("tamsin")
+    shop.operator.post("@Tamsin-Beta by handle")
+    shop.operator.post(f"@{alpha.id} by id")
+    said = shop.operator.text("chat", "post", "--body", "@tamsin both")
+    assert "@tamsin means all 2 of its sessions" in said
+    assert alpha.read() == [f"@{alpha.id} by id", "@tamsin both"]
+    assert beta.read() == ["@Tamsin-Beta by handle", "@tamsin both"]
+
+
+def test_an_unknown_mention_refuses_the_whole_post(shop):
+    tamsin = shop.join("tamsin")
+    error = shop.operator.post("@tamsin, @tamsn: hello", code=4)["error"]
+    assert error["code"] == "mention-unknown"
+    assert "'tamsin'" in error["hint"]
+    assert "tamsin-alpha" in shop.operator.post("@web hello", code=4)["error"]["hint"]
+    assert tamsin.read() == tamsin("chat", "log")["events"] == []
+
+
+def test_each_skip_has_its_reason(shop):
+    web = shop.join()
+    shop.join("left")("agents", "leave")
+    shop.join("ann")
+    posted = web.post("@left @left-alpha @web @ann", "--kind", "case", "--role", "judge")
+    assert {skip["handle"]: skip["reason"] for skip in posted["skipped"]} == {
+        "left": "no-session",
+        "left-alpha": "gone",
+        "web-alpha": "self",
+        "ann-alpha": "role-missing",
+    }
+    assert codes(posted) == ["role-unheld"]
+    assert web.post("@left only you")["recipients"] == []
+
+
+@pytest.mark.parametrize(
+    ("body", "names"),
+    [
+        ("@a @b,@c/@d: go", ["a", "b", "c", "d"]),
+        ("thanks (@a-beta). And @A-Beta's and @b.", ["a-beta", "b"]),
+        ("ask @टीम or 请@b", ["टीम", "b"]),
+        ("me@example.test @types/node https://x.test/@a \\@b @ @@", []),
+        ("`@a` and\n```py\n@cache\n```\n@b", ["b"]),
+    ],
+)
+def test_what_counts_as_a_mention(body, names):
+    assert mentions_in(body) == names
+
+
+def test_read_marks_only_what_it_gives(shop):
+    web = shop.join()
+    large = "x" * reading.READ_CHARACTERS
+    for body in ("one", "two", large, "four"):
+        shop.operator.post(body)
+    web("chat", "log")
+    web("agents", "list")
+    first = web("chat", "read", "--limit", 1)
+    assert ([event["body"] for event in first["events"]], first["waiting"]) == (["one"], 3)
+    assert [web.read() for _ in range(4)] == [["two"], [large], ["four"], []]
+
+
+def test_a_key_posts_once(shop):
+    web, other = shop.join(), shop.join("other")
+    first, second = (web.post("@other once", "--key", "k") for _ in range(2))
+    assert second == first | {"duplicate": True}
+    assert other.read() == ["@other once"]
+    assert web.post("changed", "--key", "k", code=2)["error"]["code"] == "key-conflict"
+    assert not other.post("its own", "--key", "k")["duplicate"]
+
+
+@pytest.mark.parametrize(
+    ("options", "code", "exit_code"),
+    [
+        (("--body", " "), "body-empty", 2),
+        (("--body", "x" * 70_000), "body-too-large", 2),
+        (("--body", "x", "--reply-to", 10**30), "event-unknown", 4),
+        (("--body", "x", "--kind", "case"), "usage", 2),
+        (("--body", "x", "--role", "r"), "usage", 2),
+        (("--body", "x", "--key", ""), "key-invalid", 2),
+    ],
+)
+def test_a_bad_post_is_named(shop, options, code, exit_code):
+    assert shop.operator.error("chat", "post", *options, code=exit_code) == code
+
+
+def test_a_body_arrives_whole_and_stays_text(shop):
+    web, body = shop.join(), "'); DROP TABLE events; \x00\x1b[2J\r\n#9  lobby  operator\n"
+    shop.operator("chat", "post", "--body", "-", stdin=body)
+    assert web.read() == [body]
+    shown = web.text("chat", "log")
+    assert "\x1b" not in shown
+    assert all(line.startswith("  │ ") for line in shown.splitlines()[1:])
+
+
+def test_the_log_pages_across_channels(shop):
+    kinds = itertools.cycle(("chat", "fact"))
+    events = [shop.operator.post(str(n), "--kind", next(kinds))["event"] for n in range(5)]
+
+    def page(*options):
+        found = shop.anonymous("chat", "log", "--limit", 2, *options)
+        return [event["body"] for event in found["events"]], found["more"]
+
+    assert page() == (["3", "4"], True)
+    assert page("--since", events[0]) == (["1", "2"], True)
+    assert page("--channel", "facts") == (["1", "3"], False)
+    assert page("--since", 10**30) == ([], False)
+    assert shop.anonymous.error("chat", "log", "--channel", "loby", code=2) == "channel-unknown"
+
+
+def test_follow_gives_each_event_once(shop, monkeypatch):
+    monkeypatch.setattr(reading, "FOLLOW_PAUSE_SECONDS", 0)
+    for body in "abc":
+        shop.operator.post(body)
+    events = reading.follow(shop.context("web"), Credentials(), since=0, limit=2)
+    assert [next(events).body for _ in range(3)] == ["a", "b", "c"]
+    shop.operator.post("d")
+    assert next(events).body == "d"
+    events.close()
+
+
+def test_a_direct_event_shows_only_to_its_parties_and_the_operator(shop):
+    sender, receiver, twin = shop.join(), shop.join("tamsin"), shop.join("tamsin")
+    with entered(shop.context("web"), Credentials(sender.token)) as (tx, caller):
+        to = sessions_called(tx, receiver.handle)
+        append_event(tx, caller, "direct", "message", "private", to=to)
+    callers = (sender, receiver, shop.operator, twin, shop.anonymous)
+    assert [len(caller("chat", "log")["events"]) for caller in callers] == [1, 1, 1, 0, 0]
+    assert (twin.read(), receiver.read()) == ([], ["private"])
+
+
+def test_the_command_that_destinations_names_works(shop):
+    billing, web = shop.join(at="billing"), shop.join()
+    [peer] = web("destinations")["destinations"]
+    web(*shlex.split(peer["send_with"])[1:], "--body", "hello")
+    assert billing.read() == ["hello"]
+
+
+def test_the_api_object_becomes_the_session_that_it_joins(shop):
+    one, other = Workspace(shop.context("web")), Workspace(shop.context("billing"))
+    one.join("tamsin")
+    other.join()
+    other.post("@tamsin hello")
+    assert [(event.sender, event.body) for event in one.read().events] == [
+        ("billing-alpha", "@tamsin hello")
+    ]
+    one.leave()
+    assert [session.presence for session in other.sessions().sessions] == ["busy", "gone"]

@@ -1,0 +1,80 @@
+"""How every use case gets at a workspace: one transaction, and the caller that it is for."""
+
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from workspace_tool.runtime.callers import WSCTL, Caller, Credentials, authenticate
+from workspace_tool.runtime.contract.stored import sources_changed, stored_contract
+from workspace_tool.runtime.events import append_event
+from workspace_tool.runtime.sessions import Session, present_sessions, update_session
+from workspace_tool.runtime.store import atomically, connected, home_of, store_path
+from workspace_tool.runtime.substrate import embedded_workspace
+from workspace_tool.runtime.transaction import Transaction
+from workspace_tool.tree.context import Context
+from wsctl_manifests.base.findings import Finding
+
+
+@contextmanager
+def entered(
+    context: Context, credentials: Credentials, *, write: bool = True
+) -> Iterator[tuple[Transaction, Caller]]:
+    """A transaction under today's contract. An error inside undoes all that was done in it.
+
+    A writer finds the sessions of ended processes gone, and its own session counts as busy.
+    """
+    workspace = embedded_workspace(context)
+    with connected(store_path(context, workspace)) as db:
+        findings = _reconcile(db, context, workspace)
+        with _transaction(db, context, findings, write=write) as tx:
+            for session in present_sessions(tx) if write else ():
+                if session.has_ended:
+                    end_session(tx, WSCTL, session, "its process ended")
+            caller = authenticate(tx, credentials)
+            if write and caller.session:
+                update_session(tx, caller.session.id, seen_at=tx.now, idle_since=None)
+            yield tx, caller
+
+
+@contextmanager
+def entered_lightly(context: Context, *, write: bool) -> Iterator[Transaction | None]:
+    """The same for hooks: no settings and no scan, unless a policy file has changed.
+
+    Gives None where the acting repo's workspace has no store.
+    """
+    workspace = context.acting_repo.workspace if context.acting_repo else None
+    if not workspace or not os.path.lexists(path := store_path(context, workspace)):
+        yield None
+        return
+    with connected(path) as db:
+        if sources_changed(db, home_of(context)):
+            if context.settings.workspace(workspace).substrate != "embedded":
+                yield None
+                return
+            _reconcile(db, context, workspace)
+        with _transaction(db, context, [], write=write) as tx:
+            yield tx
+
+
+def end_session(tx: Transaction, caller: Caller, session: Session, why: str) -> None:
+    """Make a session gone. Its token stops working, and its handle is never given to another."""
+    update_session(tx, session.id, left_at=tx.now, idle_since=None)
+    body, data = f"{session.handle} left: {why}.", {"handle": session.handle}
+    append_event(tx, caller, "system", "session-left", body, data=data)
+
+
+def _reconcile(db: sqlite3.Connection, context: Context, workspace: str) -> list[Finding]:
+    from workspace_tool.runtime.reconcile import reconcile
+
+    return reconcile(db, context, workspace)
+
+
+@contextmanager
+def _transaction(
+    db: sqlite3.Connection, context: Context, findings: list[Finding], *, write: bool
+) -> Iterator[Transaction]:
+    with atomically(db, write=write):
+        contract = stored_contract(db)
+        assert contract
+        yield Transaction(db, context.clock().timestamp(), contract, findings)

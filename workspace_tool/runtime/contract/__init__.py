@@ -1,0 +1,1 @@
+"""The contract: a workspace's members, channels and policy in one versioned document."""

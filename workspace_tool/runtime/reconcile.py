@@ -1,0 +1,51 @@
+"""Bring the store in line with the files that the contract is compiled from."""
+
+import sqlite3
+
+from msgspec import structs
+
+from workspace_tool.runtime.agents import all_agents
+from workspace_tool.runtime.callers import WSCTL
+from workspace_tool.runtime.contract.compile import compile_contract
+from workspace_tool.runtime.contract.model import Contract
+from workspace_tool.runtime.contract.stored import (
+    sources_changed,
+    sources_of,
+    store_contract,
+    stored_contract,
+)
+from workspace_tool.runtime.events import append_event
+from workspace_tool.runtime.settling import settle
+from workspace_tool.runtime.store import atomically, home_of
+from workspace_tool.runtime.transaction import Transaction
+from workspace_tool.tree.context import Context
+from wsctl_manifests.base.findings import Finding
+
+
+def reconcile(db: sqlite3.Connection, context: Context, workspace: str) -> list[Finding]:
+    """Put today's contract in force. Gives what is wrong with its files."""
+    home, last = home_of(context), stored_contract(db)
+    contract, findings = compile_contract(context, workspace, last)
+    if contract == last and not sources_changed(db, home):
+        return findings
+    with atomically(db, write=True):
+        # Read again under the lock, or a slow command could put an older contract back.
+        last, sources = stored_contract(db), sources_of(home, contract)
+        contract, findings = compile_contract(context.afresh(), workspace, last)
+        store_contract(db, contract, sources)
+        if contract != last:
+            _adopt(Transaction(db, context.clock().timestamp(), contract), last)
+    return findings
+
+
+def _adopt(tx: Transaction, last: Contract | None) -> None:
+    digests = {"digest": tx.contract.digest, "previous": last.digest if last else None}
+    body = f"The contract is now {tx.contract.digest}."
+    append_event(tx, WSCTL, "system", "contract-reconciled", body, subject="contract", data=digests)
+    at_path = {member.path: member.id for member in tx.contract.members}
+    renamed = {m.id: at_path[m.path] for m in (last.members if last else ()) if m.path in at_path}
+    for agent in all_agents(tx):
+        member = tx.contract.member(agent.repo)
+        repo = member.id if member else renamed.get(agent.repo, agent.repo)
+        moved = structs.replace(agent, repo=repo)
+        settle(tx, WSCTL, moved, "policy-reconciled", "the contract changed", data=digests)

@@ -1,0 +1,67 @@
+"""The one way that an agent's switches change, whether by a command or by a new contract."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from msgspec import structs
+
+from workspace_tool.runtime.agents import Agent, find_agent, save_agent
+from workspace_tool.runtime.callers import WSCTL, Caller
+from workspace_tool.runtime.deliveries import withdraw
+from workspace_tool.runtime.events import append_event, last_event
+from workspace_tool.runtime.policy import Switches, in_words
+from workspace_tool.runtime.sessions import present_sessions
+from workspace_tool.runtime.summary import summarise
+from workspace_tool.runtime.transaction import Transaction
+
+# Each is called as (transaction, caller, agent, force) when an agent stops being enabled, and
+# on every forced suspension. It deals with what the agent holds.
+ON_DISABLED: tuple[Callable[[Transaction, Caller, Agent, bool], None], ...] = ()
+
+
+def settle(
+    tx: Transaction,
+    caller: Caller,
+    agent: Agent,
+    kind: str,
+    what: str,
+    *,
+    reason: str = "",
+    force: bool = False,
+    data: Mapping[str, Any] | None = None,
+) -> Agent:
+    """Store an agent with the switches that it now has, record that, and act on what changed.
+
+    `kind` and `what` describe the change in its history. If nothing differs, nothing is recorded.
+    """
+    before = find_agent(tx, agent.key)
+    switches: Switches = {name: d.effective for name, d in agent.policy(tx.contract).items()}
+    agent = structs.replace(agent, **{str(name): value for name, value in switches.items()})
+    if agent == before and not force:
+        return agent
+    is_on = agent.enabled and agent.listening
+    off_since = agent.off_since or last_event(tx)
+    settled = structs.replace(agent, off_since=None if is_on else off_since)
+    save_agent(tx, settled)
+    facts = {"agent": agent.name, "reason": reason, "effective": switches, **(data or {})}
+    body = f"{agent.name}: {what}. Now {in_words(switches)}."
+    append_event(tx, caller, "system", kind, body, subject=agent.subject, data=facts)
+    if before:
+        _act(tx, caller, before, agent, force)
+    return settled
+
+
+def _act(tx: Transaction, caller: Caller, before: Agent, agent: Agent, force: bool) -> None:
+    sessions = present_sessions(tx, agent)
+    if force or (before.enabled and not agent.enabled):
+        for react in ON_DISABLED:
+            react(tx, caller, agent, force)
+    if before.listening and not agent.listening:
+        for session in sessions:
+            withdraw(tx, session, "lobby", "chat")
+    is_back = agent.enabled and (not before.enabled or agent.listening > before.listening)
+    if is_back or not agent.enabled:
+        for session in sessions:
+            withdraw(tx, session, "system", "summary")
+    if is_back and sessions:
+        append_event(tx, WSCTL, "system", "summary", summarise(tx, agent), to=sessions)
