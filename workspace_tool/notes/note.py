@@ -17,8 +17,8 @@ OPEN = "open"
 ANSWERED = "answered"
 # A status that is not known counts as open, so that no note drops out of sight by a slip.
 _SETTLED = re.compile(
-    r"\W*(?:answered|replied|closed|done|completed?|resolved|consumed|archived|superseded"
-    r"|withdrawn|cancell?ed)\b"
+    r"[\W_]*(?:answered|replied|closed|done|completed?|resolved|consumed|archived|superseded"
+    r"|withdrawn|cancell?ed)(?![a-z])"
 )
 _NAME_TIME = re.compile(r"\d{8}T\d{6}Z")
 _WRAPPED = re.compile(r"""(\*\*|__|[`*"'])((?:(?!\1).)+)\1""")
@@ -100,7 +100,7 @@ class NoteFile:
         if header is None or self.is_settled:
             return self.data
         start, end, word = header.start, header.end, ANSWERED
-        if old := re.compile(r"(?i)\W*?(open)\b").match(self._exact, start, end):
+        if old := re.compile(r"(?i)[*_`\"'\[]*(open)(?![a-z])").match(self._exact, start, end):
             start, end = old.span(1)
         elif self._exact[start - 1] == ":":
             word = f" {word}"
