@@ -1,0 +1,112 @@
+"""The entry that tells a host how to start `wsctl mcp`."""
+
+import os
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+from workspace_tool.hosts.install import host_file, toml_table
+from workspace_tool.hosts.install.host_file import exactly, value_at
+from workspace_tool.hosts.install.part import Site
+from wsctl_manifests.base.errors import BadInput
+from wsctl_manifests.base.findings import Finding
+from wsctl_manifests.documents.editor import Editor
+
+NAME = "wsctl"
+VARIABLES_KEY = "env_vars"
+
+
+@dataclass(frozen=True)
+class ServerEntry:
+    """An entry in a table of servers.
+
+    Of several `files` or `tables`, the one in use is chosen, and else the first.
+    """
+
+    files: tuple[str, ...]
+    tables: tuple[str, ...]
+    entry: dict[str, Any]
+    blank: dict[str, Any] = field(default_factory=dict)
+    allows_comments: bool = False
+
+    def path(self, site: Site) -> str:
+        """The file that has the entry, or else one that exists."""
+        paths = [os.path.join(site.folder, *name.split("/")) for name in self.files]
+        existing = list(filter(os.path.lexists, paths))
+        for path in existing:
+            with suppress(BadInput):
+                if self.configured(Editor(path)) is not None:
+                    return path
+        return (existing or paths)[0]
+
+    def configured(self, editor: Editor) -> dict[str, Any] | None:
+        """The entry called wsctl, whoever wrote it."""
+        found: dict[str, Any] | None = value_at(editor, self._keys(editor), dict)
+        return found
+
+    def is_in(self, editor: Editor) -> bool:
+        """Whether the entry starts wsctl in the way that `add` writes."""
+        return self._is_ours(command_line(self.configured(editor) or {}))
+
+    def add(self, editor: Editor, site: Site) -> list[Finding]:
+        """Add the entry, or what it lacks. One with a command of the user's own stays as it is."""
+        host_file.check_host_can_read(editor, allows_comments=self.allows_comments)
+        keys, found, wanted = self._keys(editor), self.configured(editor), self._wanted(site)
+        if found is None and editor.path.endswith(".toml"):
+            toml_table.add_table(editor, keys[0], NAME, wanted)
+        elif found is None:
+            host_file.start_if_blank(editor, self.blank)
+            editor.set(exactly(*keys), wanted)
+        elif self.is_in(editor):
+            return self._update(editor, found, site)
+        else:
+            return [own_entry_kept(editor, site)]
+        return []
+
+    def remove(self, editor: Editor) -> None:
+        """Take the entry out, with whatever was added to it."""
+        if not self.is_in(editor):
+            return
+        keys = self._keys(editor)
+        if editor.path.endswith(".toml"):
+            toml_table.remove_table(editor, keys[0], NAME)
+        else:
+            host_file.remove_and_prune(editor, keys)
+            host_file.clear_if_blank(editor, self.blank)
+
+    def _wanted(self, site: Site) -> dict[str, Any]:
+        return self.entry
+
+    def _is_ours(self, words: list[str]) -> bool:
+        return words == command_line(self.entry)
+
+    def _update(self, editor: Editor, found: dict[str, Any], site: Site) -> list[Finding]:
+        keys = (*self._keys(editor), VARIABLES_KEY)
+        for name in self.entry.get(VARIABLES_KEY, ()):
+            if name not in (value_at(editor, keys, list) or ()):
+                editor.append(exactly(*keys), name)
+        return []
+
+    def _keys(self, editor: Editor) -> tuple[str, ...]:
+        usual, *others = (tuple(table.split(".")) for table in self.tables)
+        if NAME in (value_at(editor, usual, dict) or {}):
+            return (*usual, NAME)
+        in_use = (table for table in others if _holds_servers(value_at(editor, table, dict)))
+        return (*next(in_use, usual), NAME)
+
+
+def command_line(entry: dict[str, Any]) -> list[str]:
+    """The words that a host runs for an entry."""
+    parts = (entry.get(key) or [] for key in ("command", "args"))
+    return [str(word) for part in parts for word in (part if isinstance(part, list) else [part])]
+
+
+def own_entry_kept(editor: Editor, site: Site) -> Finding:
+    """The finding for an entry that has wsctl's name and a command that wsctl did not write."""
+    message = "The server called wsctl has a command of your own, so it was left as it is."
+    hint = "If you no longer want it, take it out by hand."
+    return Finding("host-entry-kept", "warning", site.repo, message, hint, editor.path)
+
+
+def _holds_servers(table: dict[str, Any] | None) -> bool:
+    return table is not None and all(isinstance(value, dict) for value in table.values())

@@ -1,0 +1,119 @@
+"""The hosts. Supporting another one is one more entry here."""
+
+from dataclasses import dataclass
+
+from workspace_tool.hosts.install.agents_file import AgentsBlock
+from workspace_tool.hosts.install.desktop import DesktopEntry
+from workspace_tool.hosts.install.hook_entries import HookEntries
+from workspace_tool.hosts.install.part import Part
+from workspace_tool.hosts.install.server_entry import ServerEntry
+from wsctl_manifests.base.errors import BadInput, did_you_mean
+
+# WSCTL_OPERATOR is left out on purpose: a caller over MCP is never the operator.
+PASSED_VARIABLES = [
+    "WSCTL_AGENT_TOKEN",
+    "WSCTL_ROOT",
+    "PRD_UPSTREAM_HUB",
+    "TMUX",
+    "TMUX_PANE",
+    "TMUX_TMPDIR",
+]
+
+
+@dataclass(frozen=True)
+class Host:
+    """What a host needs: its MCP server, its context at the start, and what only a user can do."""
+
+    title: str
+    server: ServerEntry
+    briefing: HookEntries | AgentsBlock | None
+    steps: tuple[str, ...]
+
+    @property
+    def parts(self) -> list[Part]:
+        """One part for each file."""
+        return [self.server, self.briefing] if self.briefing else [self.server]
+
+    @property
+    def is_per_user(self) -> bool:
+        """Whether the host has one setting for the user, and none in a repo."""
+        return isinstance(self.server, DesktopEntry)
+
+
+HOSTS = {
+    "claude-code": Host(
+        "Claude Code",
+        ServerEntry(
+            files=(".mcp.json",),
+            tables=("mcpServers",),
+            entry={"type": "stdio", "command": "wsctl", "args": ["mcp"]},
+        ),
+        HookEntries(".claude/settings.json"),
+        (
+            "Start Claude Code in the repo, or restart it.",
+            "When it asks, trust the folder and approve the wsctl server.",
+        ),
+    ),
+    "codex": Host(
+        "Codex",
+        ServerEntry(
+            files=(".codex/config.toml",),
+            tables=("mcp_servers",),
+            entry={"command": "wsctl", "args": ["mcp"], "env_vars": PASSED_VARIABLES},
+        ),
+        HookEntries(".codex/hooks.json"),
+        (
+            "Start Codex in the repo, or restart it, and trust the project.",
+            "Approve the three wsctl hooks with /hooks. Codex skips them until you do.",
+        ),
+    ),
+    "opencode": Host(
+        "opencode",
+        ServerEntry(
+            files=(
+                "opencode.json",
+                "opencode.jsonc",
+                ".opencode/opencode.json",
+                ".opencode/opencode.jsonc",
+            ),
+            # Version 2 keeps its servers one level down.
+            tables=("mcp", "mcp.servers"),
+            entry={"type": "local", "command": ["wsctl", "mcp"]},
+            # opencode adds this key to a file that lacks it.
+            blank={"$schema": "https://opencode.ai/config.json"},
+            allows_comments=True,
+        ),
+        AgentsBlock(),
+        ("Start opencode in the repo, or restart it.",),
+    ),
+    "cursor": Host(
+        "Cursor",
+        ServerEntry(
+            files=(".cursor/mcp.json",),
+            tables=("mcpServers",),
+            # Cursor does not promise to start a server in the project's folder.
+            entry={
+                "type": "stdio",
+                "command": "wsctl",
+                "args": ["mcp", "--repo", "${workspaceFolder}"],
+            },
+            allows_comments=True,
+        ),
+        AgentsBlock(),
+        ("Open the repo's own folder in Cursor, and switch on wsctl in its MCP settings.",),
+    ),
+    "claude-desktop": Host(
+        "Claude Desktop",
+        DesktopEntry(files=("claude_desktop_config.json",), tables=("mcpServers",), entry={}),
+        None,
+        ("Quit Claude Desktop, not only its window, and start it again.",),
+    ),
+}
+
+
+def host_named(name: str) -> Host:
+    """The table's entry, or `BadInput`."""
+    if name not in HOSTS:
+        hint = f"{did_you_mean(name, HOSTS)}The hosts are {', '.join(HOSTS)}."
+        raise BadInput("host-unknown", f"wsctl knows no host called '{name}'.", hint)
+    return HOSTS[name]
