@@ -39,7 +39,8 @@ def line_of(text: str, keys: Keys) -> int:
             continue
         word = re.escape(key)
         if isinstance(following, int):
-            headers = list(re.compile(rf"\[\[[^\]\n]*{word}\W*?\]\]").finditer(code, at))
+            header = re.compile(rf"\[\[[^\]\n]*{word}\W*?\]\]")
+            headers = list(header.finditer(code, code.rfind("\n", 0, at) + 1))
             if following < len(headers):
                 at = headers[following].start()
                 continue
