@@ -52,7 +52,8 @@ def locate_plain(folder: str) -> tuple[str, Checkout]:
     inside, main = os.path.relpath(folder, top), _main_checkout(common)
     twin = os.path.normpath(os.path.join(main or common, inside))
     if main is None:
-        return twin, Checkout(folder, name=_project_name(common) if inside == "." else "")
+        chosen = next(filter(os.path.isdir, _in_worktrees(common, inside)), folder)
+        return twin, Checkout(folder, Places(chosen), _project_name(common) * (inside == "."))
     return twin, Checkout(folder, Places(twin) if os.path.isdir(twin) else None)
 
 
@@ -85,6 +86,10 @@ def _main_checkout(common: str) -> str | None:
 
 
 def _repos_in_worktrees(common: str, inside: str) -> list[str]:
+    return list(filter(is_repo, _in_worktrees(common, inside)))
+
+
+def _in_worktrees(common: str, inside: str) -> list[str]:
     """The worktree of the default branch comes first, then the others by name."""
     folder = os.path.join(common, "worktrees")
     try:
@@ -95,7 +100,7 @@ def _repos_in_worktrees(common: str, inside: str) -> list[str]:
     entries.sort(key=lambda entry: _read(os.path.join(entry, "HEAD")) != head)
     pointers = ((entry, _read(os.path.join(entry, "gitdir"))) for entry in entries)
     tops = (os.path.dirname(os.path.join(entry, to)) for entry, to in pointers if to)
-    return list(filter(is_repo, (os.path.realpath(os.path.join(top, inside)) for top in tops)))
+    return [os.path.realpath(os.path.join(top, inside)) for top in tops]
 
 
 def _project_name(common: str) -> str:
