@@ -1,12 +1,14 @@
 import itertools
+import os
 import shlex
+import subprocess
 
 import jsonschema
 import msgspec
 import pytest
 
 from tests.runtime.support import TREE_FILE
-from tests.support import codes
+from tests.support import WSCTL, codes
 from workspace_tool.api.workspace import Workspace
 from workspace_tool.runtime import reading
 from workspace_tool.runtime.access import entered
@@ -97,6 +99,17 @@ def test_read_marks_only_what_it_gives(shop):
     first = web("chat", "read", "--limit", 1)
     assert ([event["body"] for event in first["events"]], first["waiting"]) == (["one"], 3)
     assert [web.read() for _ in range(4)] == [["two"], [large], ["four"], []]
+
+
+def test_what_could_not_be_printed_stays_unread(shop):
+    web = shop.join()
+    shop.operator.post("hello")
+    reader, writer = os.pipe()
+    os.close(reader)
+    command = [*WSCTL, "chat", "read"]
+    subprocess.run(command, cwd=shop / "web", env=os.environ | web.env, stdout=writer, check=False)
+    os.close(writer)
+    assert web.read() == ["hello"]
 
 
 def test_a_key_posts_once(shop):

@@ -7,8 +7,9 @@ import msgspec
 import typer
 
 from workspace_tool.cli.command import command
+from workspace_tool.cli.findings import print_findings
 from workspace_tool.cli.options import Body, BodyFile, Limit, read_body
-from workspace_tool.cli.terminal import Styled, paragraph, quote, say
+from workspace_tool.cli.terminal import Styled, paragraph, print_json, quote, say
 from workspace_tool.runtime import posting, reading
 from workspace_tool.runtime.callers import local_credentials
 from workspace_tool.runtime.channels import CHANNELS, PostKind
@@ -18,6 +19,8 @@ from workspace_tool.runtime.reading import PAGE, Log, Read
 from workspace_tool.tree.context import Context
 
 COMMANDS = {"post": "chat:post", "read": "chat:read", "log": "chat:log"}
+
+_Format = Annotated[Literal["text", "json"], typer.Option("--format", hidden=True)]
 
 
 def print_event(event: Event) -> None:
@@ -51,6 +54,7 @@ def _print_read(result: Read) -> None:
         say(f"{result.waiting:,} more: run `wsctl chat read` again.")
     elif not result.events:
         say(f"Nothing new for {result.handle}.")
+    print_findings(result.findings, aside=True)
 
 
 def _print_log(result: Log) -> None:
@@ -99,10 +103,17 @@ def post(
     )
 
 
-@command(_print_read, example="wsctl chat read", scans=False)
-def read(context: Context, limit: Limit = PAGE) -> Read:
+@command(None, example="wsctl chat read", scans=False, interactive=True)
+def read(context: Context, limit: Limit = PAGE, format: _Format = "text") -> None:
     """Print what is new for this session, and mark it read."""
-    return reading.read(context, local_credentials(context), limit=limit)
+    credentials = local_credentials(context)
+    result = reading.read(context, credentials, limit=limit)
+    try:
+        (print_json if format == "json" else _print_read)(result)
+        sys.stdout.flush()
+    except (OSError, KeyboardInterrupt):
+        reading.put_back(context, credentials, result.events)
+        raise
 
 
 @command(_print_log, example="wsctl chat log --channel decisions", scans=False, interactive=True)
@@ -119,7 +130,7 @@ def log(
     follow: Annotated[
         bool, typer.Option("--follow", help="Keep printing; with --json, one event a line.")
     ] = False,
-    format: Annotated[Literal["text", "json"], typer.Option("--format", hidden=True)] = "text",
+    format: _Format = "text",
 ) -> Log | None:
     """Print the channels' history. It marks nothing read.
 

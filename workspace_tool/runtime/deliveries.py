@@ -1,6 +1,7 @@
 """What waits for a session. Reads, hooks and wakes all take their events from here."""
 
 from collections.abc import Iterable
+from typing import Literal
 
 from workspace_tool.runtime.channels import Channel
 from workspace_tool.runtime.events import Event, event_from
@@ -24,10 +25,12 @@ def waiting_events(
     return sorted(events, key=lambda event: event.event)
 
 
-def mark_read(tx: Transaction, session: Session, events: Iterable[Event]) -> None:
-    """Mark these as read by this session, and by no other."""
-    update = "UPDATE deliveries SET state = 'read' WHERE event = ? AND session = ?"
-    tx.db.executemany(update, [(event.event, session.id) for event in events])
+def mark(
+    tx: Transaction, session: Session, events: Iterable[Event], state: Literal["read", "waiting"]
+) -> None:
+    """Mark these for this session, and for no other."""
+    update = "UPDATE deliveries SET state = ? WHERE event = ? AND session = ?"
+    tx.db.executemany(update, [(state, event.event, session.id) for event in events])
 
 
 def withdraw(tx: Transaction, session: Session, channel: Channel, kind: str) -> None:

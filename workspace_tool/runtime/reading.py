@@ -6,8 +6,14 @@ from collections.abc import Iterator
 from workspace_tool.runtime.access import entered
 from workspace_tool.runtime.callers import Caller, Credentials, authenticate
 from workspace_tool.runtime.channels import CHANNELS, CONVERSATION, Channel
-from workspace_tool.runtime.deliveries import mark_read, waiting_events
-from workspace_tool.runtime.events import LARGEST_NUMBER, Event, event_from, last_event
+from workspace_tool.runtime.deliveries import mark, waiting_events
+from workspace_tool.runtime.events import (
+    LARGEST_NUMBER,
+    Event,
+    event_from,
+    last_event,
+    why_not_delivered,
+)
 from workspace_tool.runtime.store import atomically, connected, store_path
 from workspace_tool.runtime.substrate import embedded_workspace
 from workspace_tool.runtime.transaction import Transaction
@@ -53,8 +59,16 @@ def read(context: Context, credentials: Credentials, *, limit: int = PAGE) -> Re
             if room < 0 and events:
                 break
             events.append(event)
-        mark_read(tx, session, events)
+        mark(tx, session, events, "read")
     return Read(session.handle, events, session.waiting - len(events), findings=tx.findings)
+
+
+def put_back(context: Context, credentials: Credentials, events: list[Event]) -> None:
+    """Undo a read whose result could not be shown."""
+    with entered(context, credentials) as (tx, caller):
+        session = caller.require_session()
+        wanted = [e for e in events if why_not_delivered(tx, session, e.channel) != "not-listening"]
+        mark(tx, session, wanted, "waiting")
 
 
 def log(
