@@ -6,10 +6,10 @@ import sys
 def main() -> int:
     """Run the command line. Hooks run on every prompt, so they do not wait for Typer to load."""
     arguments = sys.argv[1:]
-    if len(arguments) == 2 and arguments[0] == "hook" and not arguments[1].startswith("-"):
+    if arguments[1:] and arguments[0] == "hook" and {"-h", "--help"}.isdisjoint(arguments):
         from workspace_tool.hosts.hooks import run_hook
 
-        return run_hook(arguments[1])
+        return run_hook(arguments[1:])
 
     from workspace_tool.cli.boundary import run
 

@@ -18,6 +18,12 @@ class Checkout:
         self.places = places or Places(folder)
         self.name = name or os.path.basename(self.places.repo)
 
+    @property
+    def homes(self) -> list[Places]:
+        """Where its mail may lie: with the repo, and in this worktree if that is elsewhere."""
+        own = Places(self.folder)
+        return [self.places] if own.mail == self.places.mail else [self.places, own]
+
 
 def locate(folder: str) -> Checkout:
     """The repo behind a real path. For a linked worktree, that is its main checkout."""

@@ -31,10 +31,8 @@ class Desk:
         self.repo = context.repo
         self.home = self.repo.places
         """Where we write: the main checkout, or a worktree that may not write there."""
-        folder = context.checkout.folder if context.checkout else self.repo.path
-        worktree = Places(folder)
-        self.worktree = worktree if worktree.mail != self.home.mail else None
-        self.boxes = Boxes(self.repo.id, [self.home, *filter(None, [self.worktree])])
+        self._worktrees = context.checkout.homes[1:] if context.checkout else []
+        self.boxes = Boxes(self.repo.id, [self.home, *self._worktrees])
         self.notes: list[Finding] = []
 
     @cached_property
@@ -65,9 +63,9 @@ class Desk:
         try:
             lock = _prepare(self.home)
         except OSError as failure:
-            if failure.errno not in _READ_ONLY or self.worktree is None:
+            if failure.errno not in _READ_ONLY or not self._worktrees:
                 raise
-            self.home = self.worktree
+            self.home = self._worktrees[0]
             lock = _prepare(self.home)
         with locked(lock):
             self.refresh()

@@ -22,7 +22,7 @@ from workspace_tool.messages.recording import with_message
 from workspace_tool.messages.show import request_of
 from workspace_tool.messages.sync import sync_first
 from workspace_tool.messages.threads import Thread
-from workspace_tool.tree.bodies import checked_body
+from workspace_tool.tree.bodies import checked_body, checked_choice
 from workspace_tool.tree.context import Context
 from wsctl_manifests.base.errors import BadInput, Refused
 from wsctl_manifests.base.findings import Report
@@ -100,6 +100,7 @@ def reply_on(
 
 
 def _check_resolution(thread: Thread, resolve: Resolution | None, request_id: str) -> None:
+    checked_choice(resolve, Resolution, "resolution")
     if not resolve or not thread.party or (resolve == "withdrawn") == (thread.side == "asker"):
         return
     if thread.side == "asker":

@@ -26,7 +26,7 @@ from workspace_tool.messages.packages import (
     request_package,
 )
 from workspace_tool.messages.recording import record_requests
-from workspace_tool.tree.bodies import checked_body, checked_line, checked_subject
+from workspace_tool.tree.bodies import checked_body, checked_choice, checked_line, checked_subject
 from workspace_tool.tree.context import Context
 from wsctl_graph.reasons import route_finding
 from wsctl_graph.resolve import Route
@@ -64,6 +64,8 @@ def send(
     dry_run: bool = False,
 ) -> Sent:
     """File a request, and deliver it or hold it. A refusal writes nothing anywhere."""
+    checked_choice(priority, Priority, "priority")
+    checked_choice(scope, Scope, "scope")
     request = Request(
         id="",
         uid=new_uid(),

@@ -9,6 +9,7 @@ from workspace_tool.messages.desk import Desk
 from workspace_tool.messages.ids import Ids
 from workspace_tool.messages.marks import mark
 from workspace_tool.messages.packages import State
+from workspace_tool.tree.bodies import checked_choice
 from workspace_tool.tree.context import Context
 from wsctl_manifests.base.errors import BadInput, NotFound
 from wsctl_manifests.base.findings import Report
@@ -29,6 +30,7 @@ class States(Report):
 
 def set_state(context: Context, ids: Sequence[str], state: State | None = None) -> States:
     """Mark items for the whole repo; with no `state`, only report. One unknown id marks none."""
+    checked_choice(state, State, "state")
     desk = Desk(context)
     with desk.writing():
         known = Ids(desk.repo, desk.threads)

@@ -1,6 +1,8 @@
 """The limits on text that one party sends to another."""
 
-from wsctl_manifests.base.errors import BadInput
+from typing import get_args
+
+from wsctl_manifests.base.errors import BadInput, did_you_mean
 
 MAX_SUBJECT_CHARACTERS = 300
 MAX_BODY_BYTES = 1024 * 1024
@@ -35,6 +37,14 @@ def checked_body(body: str, limit: int = MAX_BODY_BYTES) -> str:
     if _size_of(body, "body") > limit:
         raise body_too_large(limit)
     return body
+
+
+def checked_choice(word: str | None, choices: object, what: str) -> None:
+    """Raise `BadInput` unless a word is None or one of the `Literal` type `choices`."""
+    known = get_args(choices)
+    if word is not None and word not in known:
+        hint = f"{did_you_mean(str(word), known)}Use one of: {', '.join(known)}."
+        raise BadInput("usage", f"'{word}' is not a {what}.", hint)
 
 
 def body_too_large(limit: int = MAX_BODY_BYTES) -> BadInput:

@@ -48,6 +48,7 @@ class Context:
         self.env = os.environ if env is None else env
         self.clock = clock
         self.start = _existing_folder(start, "The folder to act in")
+        self.is_root_given = bool(root)
         root = root or self.env.get(ROOT_VARIABLE)
         self._given_root = _existing_folder(root, "The root") if root else None
 

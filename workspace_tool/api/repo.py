@@ -1,0 +1,144 @@
+"""One repo, for Python."""
+
+from collections.abc import Sequence
+
+from workspace_tool.api.workspace import Workspace
+from workspace_tool.messages import check, importing, records, reply, send, sent, show, states, sync
+from workspace_tool.messages.gate import Scope
+from workspace_tool.messages.listing import DEFAULT_WAIT_SECONDS, PAGE_SIZE, Listing
+from workspace_tool.messages.packages import Priority, Resolution, State
+from workspace_tool.messages.search import search
+from workspace_tool.messages.wait import wait
+from workspace_tool.overview.destinations import Destinations, list_destinations
+from workspace_tool.overview.route import RouteReport, explain_route
+from workspace_tool.overview.status import Status, status
+from workspace_tool.tree.context import Context
+
+
+class Repo:
+    """Acts as one repo. A result has the fields of the matching command's JSON."""
+
+    def __init__(self, context: Context) -> None:
+        self._context = context
+
+    @property
+    def id(self) -> str:
+        """The repo's id."""
+        return self._now().repo.id
+
+    @property
+    def path(self) -> str:
+        """The real path of its main checkout."""
+        return self._now().repo.path
+
+    def destinations(self, *, all: bool = False) -> Destinations:
+        """Whom it can reach, and how."""
+        return list_destinations(self._now(), everyone=all)
+
+    def route(self, to: str) -> RouteReport:
+        """One route, step by step."""
+        return explain_route(self._now(), to)
+
+    def status(self) -> Status:
+        """What waits, in both directions."""
+        return status(self._now())
+
+    def send(
+        self,
+        to: str | None = None,
+        subject: str = "",
+        body: str = "",
+        *,
+        scope: Scope | None = None,
+        kind: str = "request",
+        priority: Priority = "normal",
+        refs: Sequence[str] = (),
+        key: str | None = None,
+        dry_run: bool = False,
+    ) -> send.Sent:
+        """Ask another repo for something. Raises `Refused` if it is not declared."""
+        return send.send(
+            self._now(),
+            to=to,
+            subject=subject,
+            body=body,
+            scope=scope,
+            kind=kind,
+            priority=priority,
+            refs=[refs] if isinstance(refs, str) else refs,
+            key=key,
+            dry_run=dry_run,
+        )
+
+    def check(
+        self,
+        *,
+        unread: bool = False,
+        open: bool = False,
+        origin: str | None = None,
+        archived: bool = False,
+        limit: int = PAGE_SIZE,
+        offset: int = 0,
+        sync: bool = True,
+    ) -> Listing:
+        """The inbox: unread first, newest first. Nothing is marked."""
+        filters = {"unread": unread, "open": open, "archived": archived, "sync": sync}
+        return check.check(self._now(), origin=origin, limit=limit, offset=offset, **filters)
+
+    def show(self, id: str, *, peek: bool = False) -> show.Shown:
+        """A whole thread, which is marked as read unless `peek`."""
+        return show.show(self._now(), id, peek=peek)
+
+    def reply(
+        self, id: str, body: str, *, resolve: Resolution | None = None, local: bool = False
+    ) -> reply.Replied:
+        """Add to a thread, from either end, and maybe settle it."""
+        return reply.reply(self._now(), id, body, resolve=resolve, local=local)
+
+    def mark(self, *ids: str, state: State) -> states.States:
+        """Set the state of inbox items."""
+        return states.set_state(self._now(), ids, state)
+
+    def import_request(self, id: str) -> importing.Imported:
+        """Make an incoming request one of this repo's own, once."""
+        return importing.import_request(self._now(), id)
+
+    def sent(
+        self, *, open: bool = False, to: str | None = None, limit: int = PAGE_SIZE, offset: int = 0
+    ) -> sent.AskedList:
+        """What it has asked, and where each request stands."""
+        return sent.list_sent(self._now(), open=open, to=to, limit=limit, offset=offset)
+
+    def wait(self, id: str | None = None, *, timeout: float = DEFAULT_WAIT_SECONDS) -> Listing:
+        """Block until there is unread mail, or an answer to `id`. Raises `TryAgain` if not."""
+        return wait(self._now(), id, timeout=timeout)
+
+    def search(self, text: str, *, limit: int = PAGE_SIZE, offset: int = 0) -> Listing:
+        """Find text in subjects and bodies, in both directions."""
+        return search(self._now(), text, limit=limit, offset=offset)
+
+    def sync(self) -> sync.Synced:
+        """Retry, collect, record and prune."""
+        return sync.sync(self._now())
+
+    def requests(
+        self, *, open: bool = False, limit: int = PAGE_SIZE, offset: int = 0
+    ) -> records.RecordList:
+        """Its own records: filed, imported and local."""
+        return records.list_records(self._now(), open=open, limit=limit, offset=offset)
+
+    def close_request(
+        self, id: str, *, resolve: Resolution | None = None, body: str | None = None
+    ) -> records.Closed:
+        """Close a record. Closing an imported one sends its resolution."""
+        return records.close_record(self._now(), id, resolve=resolve, body=body)
+
+    def workspace(self, token: str | None = None) -> Workspace:
+        """Its workspace's embedded runtime, as the session of `token` sees it."""
+        return Workspace(self._now(), token)
+
+    def __repr__(self) -> str:
+        return f"<Repo at {self._context.start}>"
+
+    def _now(self) -> Context:
+        return self._context.afresh()

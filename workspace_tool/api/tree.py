@@ -1,0 +1,79 @@
+"""A folder of repos, for Python."""
+
+from __future__ import annotations
+
+import os
+from typing import TYPE_CHECKING, Literal
+
+from workspace_tool.api.repo import Repo
+from workspace_tool.messages.sync import Synced, sync_all
+from workspace_tool.overview.repos import RepoSummary, list_repos
+from workspace_tool.overview.status import Status, status
+from workspace_tool.tree.context import Clock, Context, system_clock
+
+if TYPE_CHECKING:
+    from workspace_tool.audit.run import Audit
+    from wsctl_graph.network import Graph
+
+
+class Tree:
+    """A folder of repos. Nothing is cached: each property and call reads the disk afresh."""
+
+    def __init__(self, context: Context) -> None:
+        self._context = context
+
+    @classmethod
+    def open(cls, path: str | os.PathLike[str] = ".", *, clock: Clock = system_clock) -> Tree:
+        """The tree that `path` is in, found as the command finds it."""
+        return cls(Context(os.fspath(path), clock=clock))
+
+    @property
+    def root(self) -> str:
+        """The folder that is scanned."""
+        return self._whole().root
+
+    @property
+    def repos(self) -> list[RepoSummary]:
+        """Every repo, as `wsctl repos` lists it."""
+        return list_repos(self._whole()).repos
+
+    @property
+    def graph(self) -> Graph:
+        """A `networkx.DiGraph` with a node for each repo and an edge for each route."""
+        from wsctl_graph.network import build_graph
+
+        return build_graph(self._whole().router)
+
+    def repo(self, id: str) -> Repo:
+        """One repo, by its id, an alias, or its path from the root."""
+        tree = self._whole()
+        return Repo(Context(tree.scan.one(id).path, tree.root, clock=tree.clock))
+
+    def audit(
+        self,
+        group: Literal["identity", "routing", "transport"] | None = None,
+        *,
+        require_mutual: bool = False,
+        fix: bool = False,
+        dry_run: bool = False,
+    ) -> Audit:
+        """Check every repo, as `wsctl audit` does."""
+        from workspace_tool.audit.run import run_audit
+
+        return run_audit(
+            self._whole(), group, require_mutual=require_mutual, fix=fix, dry_run=dry_run
+        )
+
+    def status(self) -> Status:
+        """What waits in every repo, in both directions."""
+        return status(self._whole(), everyone=True)
+
+    def sync(self) -> Synced:
+        """Sync every repo in turn."""
+        return sync_all(self._whole())
+
+    def __repr__(self) -> str:
+        return f"Tree.open({self.root!r})"
+
+    def _whole(self) -> Context:
+        return self._context.afresh().whole_tree()

@@ -1,0 +1,102 @@
+"""`wsctl hook`: tell an agent what is new. Nothing is marked as read, and the exit code is 0.
+
+A host takes any other exit code as a verdict on the user's prompt. With nothing new, `prompt`
+loads only the standard library.
+"""
+
+import json
+import os
+import sys
+
+from workspace_tool.hosts.hook_call import HookCall, read_host_json
+from workspace_tool.hosts.told import Told
+from workspace_tool.messages.lookout import glance, is_marked
+from wsctl_manifests.places import nearest_tree_file
+
+EVENT_NAMES = {"session-start": "SessionStart", "prompt": "UserPromptSubmit", "stop": "Stop"}
+MAX_CONTEXT_CHARACTERS = 1900
+
+
+def run_hook(arguments: list[str]) -> int:
+    """Run `wsctl hook EVENT [-C PATH]`."""
+    try:
+        event = next((argument for argument in arguments if argument in EVENT_NAMES), None)
+        if event is None:
+            raise ValueError(f"the event must be one of {', '.join(EVENT_NAMES)}")
+        pairs = zip(arguments, arguments[1:], strict=False)  # noqa: RUF007 - one import fewer
+        start = next((value for flag, value in pairs if flag in ("-C", "--repo")), ".")
+        if output := respond(event, HookCall(read_host_json(), start)):
+            print(json.dumps(output), flush=True)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+    except Exception as failure:
+        _complain(failure)
+    return 0
+
+
+def respond(event: str, call: HookCall) -> dict[str, object] | None:
+    """What to print for an event, if anything."""
+    if event == "stop":
+        reason = "\n".join(_from_runtime(event, call))
+        return {"decision": "block", "reason": reason} if reason else None
+    lines = _briefing(call) if event == "session-start" else _news(call)
+    context = _fitted(lines, _from_runtime(event, call))
+    if not context:
+        return None
+    return {
+        "hookSpecificOutput": {"hookEventName": EVENT_NAMES[event], "additionalContext": context}
+    }
+
+
+def _briefing(call: HookCall) -> list[str]:
+    from workspace_tool.overview.briefing import briefing
+    from workspace_tool.tree.context import Context
+
+    # Whatever is here before the briefing is counted in it; what comes later is news.
+    waiting = glance(call.checkout.homes) if call.checkout else {}
+    lines = briefing(Context(call.start))
+    if call.checkout:
+        told = Told(call.checkout.homes, call.session_id)
+        told.save(set(waiting))
+        told.forget_old_sessions()
+    return lines
+
+
+def _news(call: HookCall) -> list[str]:
+    if call.checkout is None:
+        return []
+    homes = call.checkout.homes
+    waiting, told = glance(homes), Told(homes, call.session_id)
+    untold = waiting.keys() - told.names() if waiting else ()
+    if not untold:
+        return []
+    told.save(set(waiting))
+    from workspace_tool.overview.news import news
+
+    return news([waiting[name] for name in untold if not is_marked(homes, name)])
+
+
+def _from_runtime(event: str, call: HookCall) -> list[str]:
+    tree_file = nearest_tree_file(call.checkout.places.repo) if call.checkout else None
+    if not tree_file or not os.path.isdir(os.path.join(os.path.dirname(tree_file), ".wsctl")):
+        return []
+    try:
+        from workspace_tool.hosts.runtime_hooks import runtime_lines
+
+        return runtime_lines(event, call, os.path.dirname(tree_file))
+    except Exception as failure:  # A damaged runtime must not cost the agent its mail.
+        _complain(failure)
+        return []
+
+
+def _fitted(*parts: list[str]) -> str:
+    """Whole lines within the limit. Quoted lines go first, since wsctl's own say what to do."""
+    lines = [line for part in parts for line in part]
+    while len("\n".join(lines)) > MAX_CONTEXT_CHARACTERS:
+        quoted = [at for at, line in enumerate(lines) if line.startswith(("-", " "))]
+        del lines[max(quoted or range(len(lines)), key=lambda at: len(lines[at]))]
+    return "\n".join(lines)
+
+
+def _complain(failure: Exception) -> None:
+    print(f"wsctl hook: {failure or type(failure).__name__}", file=sys.stderr)
