@@ -72,7 +72,9 @@ def init_all(
             done.append(repo)
     if workspace is not None:
         done = [assign(batch.of(repo), repo, workspace.strip()) for repo in done]
-    written = _mark_root(tree.root, dry_run=dry_run) + batch.finish(dry_run=dry_run)
+    # Below another wsctl.toml, a new one would cut these repos off from that tree and its gates.
+    written = [] if tree.tree_file else _mark_root(tree.root, dry_run=dry_run)
+    written += batch.finish(dry_run=dry_run)
     changed = {change.file.rpartition(os.sep + MARKER)[0] for change in written}
     repos = [
         summarise(repo, is_new=repo.path in new, is_changed=repo.path in changed)

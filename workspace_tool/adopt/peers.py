@@ -92,7 +92,8 @@ def add_peer(
     if target is repo:
         raise BadInput("declaration-self", f"{repo.id} cannot be its own peer.", "Name another.")
     changes, written_path = Changes(context.root), relative_path(target.path, repo.path)
-    edits.add_peer(changes, repo, name, written_path)
+    if not _has_working_path(context.router.route(repo, name), target):
+        edits.add_peer(changes, repo, name, written_path)
     written = changes.finish(dry_run=dry_run)
     findings = []
     if not dry_run:
@@ -156,6 +157,11 @@ def _repo_at(context: Context, name: str, path: str) -> Repo:
         message = f"{path} holds the repo '{target.id}', not '{name}'."
         raise BadInput("target-id-mismatch", message, "Use that id, or correct the path.")
     return target
+
+
+def _has_working_path(route: Route, target: Repo) -> bool:
+    paths = [d for d in route.declarations if d.kind == "peers" and d.path and not d.is_absolute]
+    return route.target is target and bool(paths) and not route.dead_paths
 
 
 def _check_name_is_free(tree: Context, source: Repo, target: Repo, repos: list[Repo]) -> None:

@@ -40,6 +40,13 @@ RULES = (
         "or name a target with `--to ID`.",
     ),
     Rule(
+        "request-not-withdrawn",
+        "warning",
+        "A request was closed in the repo that sent it. Its target has not been told, and may "
+        "still act on it.",
+        "To take it back, run `wsctl requests close ID --resolve withdrawn`.",
+    ),
+    Rule(
         "settings-invalid",
         "error",
         "`wsctl.toml` or a `WSCTL_*` variable has a value that cannot be used. Commands that scan "
@@ -52,5 +59,31 @@ RULES = (
         "info",
         "The tree has git repos without `.prd_plugin/`. Nothing can be declared in or about them.",
         "Adopt them with `wsctl init --all`, or add them to `scan.exclude`.",
+    ),
+    Rule(
+        "host-entry-kept",
+        "warning",
+        "The host's settings have a server called `wsctl` with a command that wsctl did not "
+        "write, so it was neither replaced nor removed.",
+        "Keep it if it is yours. Otherwise delete the entry, and run the command again.",
+    ),
+    Rule(
+        "host-root-replaced",
+        "warning",
+        "Claude Desktop has one wsctl server for one tree, and this install gave it another root.",
+        "To serve both trees, install again with a `--root` that holds both.",
+    ),
+    Rule(
+        "host-rules-hidden",
+        "warning",
+        "The install created `AGENTS.md` beside a `CLAUDE.md`. opencode then reads only the former.",
+        "If you use opencode, tell it in `AGENTS.md` to read `CLAUDE.md` as well.",
+    ),
+    Rule(
+        "host-variable-withheld",
+        "warning",
+        "A `WSCTL_*` setting is in your shell's environment, but the host does not give it to the "
+        "server, so agents run with another value.",
+        "Move it into `wsctl.toml` with `wsctl config set KEY VALUE`.",
     ),
 )

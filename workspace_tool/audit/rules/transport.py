@@ -8,9 +8,9 @@ from workspace_tool.tree.context import Context
 
 
 def _mail(tree: Context) -> Iterator[Observation]:
-    from workspace_tool.messages.health import transport_findings
+    for repo in (repo for repo in tree.scan.repos if repo.places.may_have_mail()):
+        from workspace_tool.messages.health import transport_findings
 
-    for repo in tree.scan.repos:
         for finding in transport_findings(tree.acting_as(repo)):
             yield Observation(finding, [repo])
 
@@ -54,7 +54,7 @@ RULES = (
         "resolution-unsent",
         "warning",
         "An imported request was closed by hand, and the repo that asked has not been told.",
-        "Answer it with `wsctl messages reply ID --resolve done`, or `--resolve declined`.",
+        "Run `wsctl requests close ID` in the repo, which sends the resolution.",
         _mail,
     ),
     Rule(

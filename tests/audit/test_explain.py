@@ -1,0 +1,53 @@
+import ast
+from typing import get_args
+
+from tests.support import PROJECT
+from workspace_tool.audit.explain import findings_page
+from workspace_tool.audit.rules import RULES, SECTIONS
+from wsctl_graph.resolve import Status
+
+OWN_CODES = ("runtime", "notes")
+
+
+def codes_in_source():
+    """The codes written into a `Finding(...)`, or into a `Reading(...)` that makes them."""
+    for package in ("workspace_tool", "graph", "manifests"):
+        for file in (PROJECT / package).rglob("*.py"):
+            if file.relative_to(PROJECT).parts[1] in OWN_CODES:
+                continue
+            for node in ast.walk(ast.parse(file.read_bytes())):
+                if getattr(getattr(node, "func", None), "id", "") in ("Finding", "Reading"):
+                    named = [keyword.value for keyword in node.keywords if keyword.arg == "code"]
+                    first = [*node.args, *named][0]
+                    choices = (
+                        [first.body, first.orelse] if isinstance(first, ast.IfExp) else [first]
+                    )
+                    yield from (code.value for code in choices if isinstance(code, ast.Constant))
+
+
+def test_every_finding_code_in_the_source_can_be_explained():
+    found = {*codes_in_source(), *get_args(Status)} - {"ok"}
+    assert {"key-near-miss", "tree-empty", "manifest-invalid"} <= found
+    assert found - set(RULES) == set()
+
+
+def test_no_code_has_two_rules():
+    assert len(RULES) == sum(map(len, SECTIONS.values()))
+
+
+def test_a_code_is_explained_anywhere_and_as_a_report_shows_it(tree):
+    tree.write("wsctl.toml", "broken = [")
+    result = tree.json(".", "explain", "[Identity-Auto]")
+    assert (result["code"], result["group"]) == ("identity-auto", "identity")
+    assert result["fix"]
+    assert "To mend it" in tree.run(".", "explain", "settings-invalid").out
+
+
+def test_a_slip_gets_the_nearest_code(tree):
+    assert "'no-hub'" in tree.json(".", "explain", "nohub", code=4)["error"]["hint"]
+
+
+def test_the_list_and_the_page_have_every_code(tree):
+    assert set(RULES) <= set(tree.run(".", "explain").out.split())
+    page = findings_page().splitlines()
+    assert [line[4:] for line in page if line.startswith("### ")] == list(RULES)

@@ -1,0 +1,131 @@
+import pytest
+
+from tests.support import codes
+from workspace_tool.audit.rule import GROUPS
+from workspace_tool.audit.rules import SECTIONS
+
+# Mail is ignored by git, and the rest needs a path of this machine, permissions or a failed fix.
+NOT_IN_GIT = {
+    *("delivery-held", "delivery-unacknowledged", "package-invalid", "resolution-unsent"),
+    *("mailbox-orphaned", "reply-uncollected", "peer-path-absolute", "folder-unreadable"),
+    *("tree-empty", "edit-skipped", "edit-failed"),
+}
+
+
+def ignore(code, repo="", reason="meant"):
+    return f'[[audit.ignore]]\ncode = "{code}"\nrepo = "{repo}"\nreason = "{reason}"\n'
+
+
+@pytest.mark.parametrize("group", [*GROUPS, None])
+def test_the_faults_fixture_shows_each_rule_with_its_severity(faults, group):
+    files = faults.snapshot()
+    result = faults.run("caller", "audit", *filter(None, [group]), "--json").json
+    sections = [group or "", "any"] if group else [*GROUPS, "any"]
+    expected = {(rule.code, rule.severity) for name in sections for rule in SECTIONS[name]}
+    left_out = NOT_IN_GIT | ({"ignore-unused"} if group in ("identity", "transport") else set())
+    found = {(finding["code"], finding["severity"]) for finding in result["findings"]}
+    assert found == {(code, severity) for code, severity in expected if code not in left_out}
+    assert all(finding["hint"] for finding in result["findings"])
+    assert faults.snapshot() == files
+
+
+def test_warnings_fail_only_when_strict_and_one_sided_only_when_required(company):
+    result = company.json(".", "audit")
+    assert result["summary"] == {"repos": 8, "errors": 0, "warnings": 1, "infos": 3, "ignored": 1}
+    assert result["ignored"][0]["reason"] == "analytics only listens"
+    company.json(".", "audit", "--strict", code=1)
+    company.json(".", "audit", "routing", "--strict")
+    [finding] = company.json(".", "audit", "routing", "--require-mutual", code=1)["findings"]
+    assert (finding["code"], finding["repo"]) == ("declaration-one-sided", "reports")
+
+
+def test_the_command_in_the_one_sided_hint_mends_it(company):
+    [finding] = company.json(".", "audit", "routing")["findings"]
+    company.json("hub", *finding["hint"].split("`")[1].split()[1:])
+    assert company.json(".", "audit", "routing")["findings"] == []
+
+
+def test_filters_narrow_the_findings_and_the_exit_code(tree):
+    tree.repo("a", "auto", workspace="shop", owners=["@acme/web"])
+    tree.repo("b", workspace="bank", consumes=["ghost"])
+    tree.write("b/CODEOWNERS", "* @acme/pay\n")
+
+    def repos(*flags, code=0):
+        return [f["repo"] for f in tree.json(".", "audit", *flags, code=code)["findings"]]
+
+    assert repos("--id", "A") == repos("--workspace", "Shop") == repos("--owner", "acme/web")
+    assert repos("--code", "identity-auto") == repos("--id", "a") == ["a"]
+    assert repos("--owner", "@acme/pay", code=1) == ["b"]
+    assert repos("--owner", "@acme/pay", "--workspace", "shop") == []
+
+
+@pytest.mark.parametrize(
+    ("arguments", "exit_code", "offered"),
+    [
+        (["routng"], 2, "'routing'"),
+        (["--id", "biling"], 4, "'billing'"),
+        (["--workspace", "shopp"], 4, "'shop'"),
+        (["--code", "identity-aut"], 4, "'identity-auto'"),
+        (["routing", "--code", "identity-auto"], 2, "explain"),
+    ],
+)
+def test_a_slip_is_an_error_and_not_a_clean_report(company, arguments, exit_code, offered):
+    assert offered in company.json(".", "audit", *arguments, code=exit_code)["error"]["hint"]
+
+
+def test_an_ignore_names_one_of_two_duplicates_by_path_or_any_repo_of_a_cycle(tree):
+    tree.repo("foo/api", "auto")
+    tree.repo("bar/api", "auto")
+    tree.repo("a", consumes=["b"])
+    tree.repo("b", consumes=["a"])
+    entries = [ignore("identity-auto", "foo/api/"), ignore("dependency-cycle", "B")]
+    tree.write("wsctl.toml", "".join([*entries, ignore("identity-duplicate")]))
+    [finding] = tree.json(".", "audit")["findings"]
+    assert finding["file"].startswith(str(tree / "bar"))
+
+
+def test_an_idle_ignore_is_reported_with_its_line_and_cause(tree):
+    tree.repo("a", "auto")
+    entries = [
+        ignore("identity-aut"),
+        ignore("identity-auto", reason=" "),
+        ignore("peer-path-stale"),
+    ]
+    tree.write("wsctl.toml", "".join(entries))
+    found = tree.json(".", "audit")["findings"]
+    assert [finding["line"] for finding in found[1:]] == [1, 5, 9]
+    assert "'identity-auto'" in found[1]["hint"]
+    assert "no reason" in found[2]["message"]
+    assert codes(tree.json(".", "audit", "identity")).count("ignore-unused") == 2
+
+
+def test_held_mail_is_reported_on_the_sender(tree):
+    tree.repo("a", consumes=["ghost"])
+    tree.json("a", "messages", "send", "--to", "ghost", "-s", "s", "--body", "b")
+    [finding] = tree.json(".", "audit", "transport")["findings"]
+    assert (finding["code"], finding["repo"]) == ("delivery-held", "a")
+
+
+def test_an_empty_tree_says_so(tree):
+    assert codes(tree.json(".", "audit")) == ["tree-empty"]
+
+
+def test_hundreds_of_findings_fit_on_a_screen(tree):
+    for number in range(150):
+        tree.repo(f"repo-{number}", "auto", consumes=[f"ghost-{number}"])
+    lines = tree.run(".", "audit").out.splitlines()
+    assert len(lines) < 45
+    assert max(map(len, lines[1:])) <= 80
+    assert {"error [target-unresolved] (150)", "  ... and 145 more"} <= set(lines)
+    everything = tree.run(".", "audit", "--limit", "0").out
+    assert all(f"'ghost-{number}'" in everything for number in range(150))
+
+
+def test_github_annotations_keep_foreign_text_inside_one_command(tree):
+    tree.repo("x, y", "a", consumes=["100%\n::error::\x1b[31m"])
+    outcome = tree.run(".", "audit", "routing", "--format", "github")
+    annotation, summary = outcome.out.splitlines()
+    start = "::error file=x%2C y/.prd_plugin/services.json,line=8,title=target-unresolved::a: "
+    assert annotation.startswith(start)
+    assert "'100%25 ::error::\\x1b[31m'" in annotation
+    assert (outcome.code, summary) == (1, "1 error, 0 warnings, 0 info.")
