@@ -72,6 +72,12 @@ class RouteMap(Struct, frozen=True):
         """How many of the nodes are repos."""
         return sum(node.is_repo for node in self.nodes.values())
 
+    @property
+    def route_count(self) -> int:
+        """How many of the edges are declared, and meant to reach a repo."""
+        declared = (edge for edge in self.edges if edge.declared_by)
+        return sum(self.nodes[edge.target].kind != "external" for edge in declared)
+
 
 def map_routes(router: Router, inferred: Inferred | None = None) -> RouteMap:
     """A node for each repo of the tree, and an edge for each route."""

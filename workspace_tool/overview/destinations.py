@@ -100,7 +100,9 @@ class _Guesses:
             found = describe(router.route_to(source, target), router, context.settings.workspace)
             return structs.replace(found, inferred=True)
         named = target or self._plain.get(path)
-        return named and Destination(
+        if named is None:
+            return None
+        return Destination(
             id=named.id,
             path=path,
             prd_installed=target is not None,

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 from collections.abc import Callable, Iterable
 
 from msgspec import Struct, structs
@@ -113,8 +114,10 @@ def find_repo(context: Context, routes: RouteMap, name: str) -> str:
 def portable(finding: Finding, scan: Scan) -> Finding:
     """A finding with its paths from the root, so that it is the same in every clone."""
     root = re.compile(rf"(?<![^\s'\"`(]){re.escape(scan.root)}(?:([/\\])|(?![\w-]))")
+    quoted = re.compile(rf"'{re.escape(scan.root)}(?:[/\\]([^']*))?'")
 
     def relative(text: str) -> str:
+        text = quoted.sub(lambda found: shlex.quote(found[1] or "."), text)
         return root.sub(lambda found: "" if found[1] else ".", text)
 
     file = finding.file and scan.relative(finding.file)

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from msgspec import Struct
 from rich.cells import cell_len
 
-from wsctl_graph.export.figure import NODE_NOTES, Line, LineStyle
+from wsctl_graph.export.figure import NODE_NOTES, Line, LineStyle, lines_of
 from wsctl_graph.routemap import Node, RouteMap
 from wsctl_manifests.base.text import counted, one_line
 
@@ -37,8 +37,9 @@ class Box(Struct):
 
 
 def text_width(text: str, size: int) -> int:
-    """The room that one line of text takes."""
-    return round(cell_len(one_line(text)) * size * _EM)
+    """The room that one line of text takes. Other scripts may fall back to a wider font."""
+    cells = sum(1 if c.isascii() else max(cell_len(c), 1.5) for c in one_line(text))
+    return round(cells * size * _EM)
 
 
 def split_hub_lines(lines: list[Line]) -> tuple[list[Line], dict[str, int]]:
@@ -53,16 +54,22 @@ def split_hub_lines(lines: list[Line]) -> tuple[list[Line], dict[str, int]]:
 
 
 def make_boxes(routes: RouteMap, written: Iterable[Line], hubs: dict[str, int]) -> dict[str, Box]:
-    """A box for each node. The `written` lines are not drawn, so the boxes list them."""
+    """A box for each node, which says why routes to it are broken and lists its `written` lines."""
     others: dict[str, dict[tuple[LineStyle, str], list[str]]] = defaultdict(dict)
     for line in written:
         leaving, arriving = _SIGNS[line.style]
         others[line.source].setdefault((line.style, leaving), []).append(line.target)
         others[line.target].setdefault((line.style, arriving), []).append(line.source)
+    faults: dict[str, set[str]] = defaultdict(set)
+    for line in lines_of(routes):
+        if line.style == "broken":
+            faults[line.target].add(line.status)
     order = [(style, sign) for style, signs in _SIGNS.items() for sign in dict.fromkeys(signs)]
     boxes = {}
     for key, node in routes.nodes.items():
-        notes = [("note", NODE_NOTES[node.kind])] if NODE_NOTES[node.kind] else []
+        notes = [("why", status) for status in sorted(faults[key])]
+        if NODE_NOTES[node.kind] and not (notes and node.kind == "missing"):
+            notes.insert(0, ("note", NODE_NOTES[node.kind]))
         notes += [("note", f"hub of {counted(hubs[key], 'repo')}")] if key in hubs else []
         notes += [
             (style, _listing(sign, others[key][style, sign]))

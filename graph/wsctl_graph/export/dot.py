@@ -1,5 +1,6 @@
 """Graphviz's dot language."""
 
+from wsctl_graph.export.data import xml_text
 from wsctl_graph.export.figure import (
     LINE_COLOURS,
     LINE_MEANINGS,
@@ -12,7 +13,7 @@ from wsctl_graph.export.figure import (
     styles_in,
 )
 from wsctl_graph.routemap import Node, NodeKind, RouteMap
-from wsctl_manifests.base.text import one_line, printable
+from wsctl_manifests.base.text import one_line
 
 _PREAMBLE = (
     'graph [rankdir=LR, fontname="Helvetica", fontsize=13, fontcolor="#57606a", labeljust=l,',
@@ -81,7 +82,7 @@ def _legend(styles: list[LineStyle]) -> list[str]:
 
 
 def _id(text: str) -> str:
-    escaped = printable(text).replace("\n", r"\n").replace("\\", "\\\\").replace('"', r"\"")
+    escaped = xml_text(text).replace("\n", r"\n").replace("\\", "\\\\").replace('"', r"\"")
     return f'"{escaped}"'
 
 

@@ -2,7 +2,7 @@
 
 A small map is one panel, with its groups as clusters and a line for each route. That many lines
 would hide a large one, so there each group is a panel of its own, and a route that leaves its
-group is written in the boxes at its ends. A group that is itself large is a grid with no lines.
+group is written in the boxes at its ends. A group with too many routes is a plain grid.
 """
 
 import json
@@ -12,14 +12,15 @@ from typing import Any
 from msgspec import Struct
 
 from wsctl_graph.export import graphviz
-from wsctl_graph.export.boxes import NOTE_SIZE, Box, make_boxes, split_hub_lines, text_width
+from wsctl_graph.export.boxes import Box, make_boxes, split_hub_lines, text_width
 from wsctl_graph.export.figure import Group, GroupBy, Line, groups_of, lines_of
 from wsctl_graph.routemap import RouteMap
 
 Point = tuple[float, float]
 
 TITLE_SIZE, TITLE_HEIGHT, MARGIN = 13, 36, 16
-_MOST_NODES, _MOST_LINES = 40, 50
+_MOST_IN_ONE_PANEL = 50
+_MOST_LINES_IN_GROUP = 120
 _GRID_GAP = 10
 _POINTS_PER_INCH = 72
 
@@ -39,7 +40,6 @@ class Curve(Struct, frozen=True):
 
     line: Line
     points: list[Point]
-    label: Point | None
 
 
 class Panel(Struct, frozen=True):
@@ -58,7 +58,7 @@ def lay_out(routes: RouteMap, group_by: GroupBy) -> list[Panel]:
     """The panels of a map's picture."""
     groups = groups_of(routes, group_by)
     lines, hubs = split_hub_lines(lines_of(routes))
-    if lines and _is_small(len(routes.nodes), lines):
+    if lines and max(len(routes.nodes), len(lines)) <= _MOST_IN_ONE_PANEL and len(groups) > 1:
         return [_by_graphviz(groups, make_boxes(routes, (), hubs), lines)]
 
     home = {node.id: number for number, group in enumerate(groups) for node in group.nodes}
@@ -66,19 +66,13 @@ def lay_out(routes: RouteMap, group_by: GroupBy) -> list[Panel]:
     for line in lines:
         if home[line.source] == home[line.target]:
             inner[home[line.source]].append(line)
-    inner = [
-        own if _is_small(len(g.nodes), own) else [] for g, own in zip(groups, inner, strict=True)
-    ]
+    inner = [own if len(own) <= _MOST_LINES_IN_GROUP else [] for own in inner]
     drawn = {(line.source, line.target) for own in inner for line in own}
     boxes = make_boxes(routes, (n for n in lines if (n.source, n.target) not in drawn), hubs)
     return [
         _framed(group.name or f"no {group_by}", _one_group(group, boxes, own))
         for group, own in zip(groups, inner, strict=True)
     ]
-
-
-def _is_small(nodes: int, lines: list[Line]) -> bool:
-    return nodes <= _MOST_NODES and len(lines) <= _MOST_LINES
 
 
 def _one_group(group: Group, boxes: dict[str, Box], lines: list[Line]) -> Panel:
@@ -130,7 +124,6 @@ def _by_graphviz(groups: list[Group], boxes: dict[str, Box], lines: list[Line]) 
         Curve(
             lines[int(edge["id"])],
             [point(text) for text in edge["pos"].split() if text[:2] not in ("s,", "e,")],
-            point(edge["lp"]) if "lp" in edge else None,
         )
         for edge in answer["edges"]
     ]
@@ -140,7 +133,7 @@ def _by_graphviz(groups: list[Group], boxes: dict[str, Box], lines: list[Line]) 
 def _question(groups: list[Group], members: list[Box], lines: list[Line]) -> str:
     """The graph for Graphviz to lay out. It holds sizes only, so no font and no name matters."""
     names = {box.node.id: f"n{number}" for number, box in enumerate(members)}
-    body = ['rankdir=LR nodesep=0.25 ranksep=0.6 node [shape=box fixedsize=true label=""]']
+    body = ['rankdir=LR nodesep=0.25 ranksep=0.7 node [shape=box fixedsize=true label=""]']
     for box in members:
         width, height = box.width / _POINTS_PER_INCH, box.height / _POINTS_PER_INCH
         body.append(f"{names[box.node.id]} [width={width:.4f} height={height:.4f}]")
@@ -151,9 +144,7 @@ def _question(groups: list[Group], members: list[Box], lines: list[Line]) -> str
             body.append(f"subgraph cluster{number} {{ margin={MARGIN} label={title} {inside} }}")
     for number, line in enumerate(lines):
         heads = "both" if line.style == "mutual" else "forward"
-        why = _room(text_width(line.status, NOTE_SIZE), NOTE_SIZE + 6)
-        look = f"id={number} dir={heads}" + (f" label={why}" if line.style == "broken" else "")
-        body.append(f"{names[line.source]} -> {names[line.target]} [{look}]")
+        body.append(f"{names[line.source]} -> {names[line.target]} [id={number} dir={heads}]")
     return "digraph {\n" + "\n".join(body) + "\n}"
 
 

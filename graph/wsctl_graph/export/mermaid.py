@@ -76,4 +76,6 @@ def _link_colours(styles: list[LineStyle]) -> list[str]:
 
 
 def _text(text: str) -> str:
-    return _SPECIAL.sub(lambda found: f"#{ord(found[0])};", one_line(text))
+    # Icon names are found even when escaped, so an invisible joiner breaks them up.
+    plain = one_line(text).replace(":fa-", ":\u2060fa-")
+    return _SPECIAL.sub(lambda found: f"#{ord(found[0])};", plain)

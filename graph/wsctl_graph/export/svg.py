@@ -76,6 +76,7 @@ def panel_markup(panel: Panel, focus: str | None) -> str:
     parts = [
         *map(_frame, panel.frames),
         *map(_curve, panel.curves),
+        *(_text("title", f.x + MARGIN, f.y + 23, f.title) for f in panel.frames),
         *(_box(box, is_focus=box.node.id == focus) for box in panel.boxes),
     ]
     x, y = panel.origin
@@ -84,7 +85,7 @@ def panel_markup(panel: Panel, focus: str | None) -> str:
 
 def has_written_routes(panels: list[Panel]) -> bool:
     """Whether some box lists routes that have no line."""
-    return any(style != "note" for p in panels for box in p.boxes for style, _ in box.notes)
+    return any(style in LINE_MEANINGS for p in panels for box in p.boxes for style, _ in box.notes)
 
 
 def legend_entry(style: LineStyle) -> str:
@@ -113,17 +114,14 @@ def _pack(panels: list[Panel]) -> tuple[list[tuple[int, int]], int, int]:
 
 def _frame(frame: Frame) -> str:
     place = f'x="{frame.x}" y="{frame.y}" width="{frame.width}" height="{frame.height}"'
-    title = _text("title", frame.x + MARGIN, frame.y + 23, frame.title)
-    return f'<g class="frame"><rect {place} rx="10"/>{title}</g>'
+    return f'<rect class="frame" {place} rx="10"/>'
 
 
 def _curve(curve: Curve) -> str:
     line = curve.line
     first, *rest = (f"{x:g},{y:g}" for x, y in curve.points)
     ends = f'data-source="{_escape(line.source)}" data-target="{_escape(line.target)}"'
-    path = f'<path class="line {line.style}" d="M{first}C{" ".join(rest)}"/>'
-    why = _text("why", curve.label[0], curve.label[1] + 4, line.status) if curve.label else ""
-    return f'<g class="route" {ends}>{path}{why}</g>'
+    return f'<path class="line {line.style}" {ends} d="M{first}C{" ".join(rest)}"/>'
 
 
 def _box(box: boxes.Box, *, is_focus: bool) -> str:
@@ -139,8 +137,8 @@ def _box(box: boxes.Box, *, is_focus: bool) -> str:
 
 
 def _text(look: str, x: float, y: float, text: str) -> str:
-    return f'<text class="{look}" x="{x:g}" y="{y:g}">{_escape(text)}</text>'
+    return f'<text class="{look}" x="{x:g}" y="{y:g}">{_escape(one_line(text))}</text>'
 
 
 def _escape(text: str) -> str:
-    return html.escape(xml_text(one_line(text)))
+    return html.escape(xml_text(text))

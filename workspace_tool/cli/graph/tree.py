@@ -76,7 +76,7 @@ def print_map(result: TreeMap) -> None:
     if used & {_INFERRED_OUT, _INFERRED_IN} or any(
         n.kind == "plain" for n in routes.nodes.values()
     ):
-        terminal.say("To route along it: `wsctl init --all`, then `wsctl peers suggest`.")
+        terminal.say("To make these routes: `wsctl init --all`, then `wsctl peers suggest`.")
 
 
 def _ends(routes: RouteMap) -> _Ends:
@@ -125,11 +125,10 @@ def _neighbour(node: Node, arrow: _Arrow, note: str, room: int) -> Text:
 
 
 def _whole(routes: RouteMap, root: str, ends: _Ends) -> Tree:
-    declared = sum(
-        bool(e.declared_by) and routes.nodes[e.target].kind != "external" for e in routes.edges
+    size = f"{counted(routes.repo_count, 'repo')}, {counted(routes.route_count, 'route')}"
+    tree = Tree(
+        Text.assemble((size, "bold"), (f" under {one_line(root)}", "dim")), guide_style="dim"
     )
-    size = f"{counted(routes.repo_count, 'repo')}, {counted(declared, 'route')}"
-    tree = Tree(Text.assemble((one_line(root), "bold"), "  ", (size, "dim")), guide_style="dim")
     for group in groups_of(routes, "workspace"):
         repos = [node for node in group.nodes if node.is_repo]
         if not repos:
