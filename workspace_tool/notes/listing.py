@@ -10,9 +10,10 @@ from wsctl_manifests.base.findings import Report
 
 
 class NoteList(Report):
-    """The notes that are not archived, oldest first."""
+    """The notes that are not archived, oldest first. `total` counts them before paging."""
 
     folder: str
+    total: int
     notes: list[Note]
 
 
@@ -31,7 +32,13 @@ class Exchange(Report):
 
 
 def list_notes(
-    context: Context, *, to: str | None = None, only_open: bool = False, dir: str | None = None
+    context: Context,
+    *,
+    to: str | None = None,
+    only_open: bool = False,
+    dir: str | None = None,
+    limit: int | None = None,
+    offset: int = 0,
 ) -> NoteList:
     """List notes. Those for `to` include the ones for all agents."""
     mailbox = Mailbox(context, dir)
@@ -41,7 +48,8 @@ def list_notes(
         if not to or includes(file.note.to, to) or is_everyone(file.note.to)
         if not only_open or mailbox.is_open(file)
     ]
-    return NoteList(mailbox.folder, notes, findings=unreadable(mailbox.current))
+    page = notes[offset:][:limit]
+    return NoteList(mailbox.folder, len(notes), page, findings=unreadable(mailbox.current))
 
 
 def show_exchange(context: Context, file: str, *, dir: str | None = None) -> Exchange:

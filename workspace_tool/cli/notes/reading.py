@@ -6,6 +6,7 @@ import typer
 
 from workspace_tool.cli.command import command
 from workspace_tool.cli.notes.options import Dir, File
+from workspace_tool.cli.options import Offset
 from workspace_tool.cli.terminal import Styled, paragraph, quote, say, short_path
 from workspace_tool.notes.listing import Exchange, NoteList, list_notes, show_exchange
 from workspace_tool.notes.note import OPEN
@@ -14,7 +15,8 @@ from wsctl_manifests.base.text import counted, one_line
 
 
 def _print_list(result: NoteList) -> None:
-    say(f"{counted(len(result.notes), 'note')} in {one_line(short_path(result.folder))}")
+    part = f"{len(result.notes):,} of " if len(result.notes) < result.total else ""
+    say(f"{part}{counted(result.total, 'note')} in {one_line(short_path(result.folder))}")
     for note in result.notes:
         status = one_line(note.status or "no status", 30)
         label = Styled(f"[{status}]", "yellow" if status == OPEN else "dim")
@@ -42,10 +44,14 @@ def list_(
         typer.Option("--to", metavar="NAME", help="Only notes for NAME or for all agents."),
     ] = None,
     only_open: Annotated[bool, typer.Option("--open", help="Only notes that still wait.")] = False,
+    limit: Annotated[
+        int | None, typer.Option("--limit", min=1, metavar="N", help="Show at most N.")
+    ] = None,
+    offset: Offset = 0,
     dir: Dir = None,
 ) -> NoteList:
     """List this checkout's notes, oldest first."""
-    return list_notes(context, to=to, only_open=only_open, dir=dir)
+    return list_notes(context, to=to, only_open=only_open, dir=dir, limit=limit, offset=offset)
 
 
 @command(_print_exchange, example="wsctl notes show check-the-migration", scans=False)

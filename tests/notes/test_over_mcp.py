@@ -1,0 +1,56 @@
+import anyio
+from mcp import Client, StdioServerParameters
+
+from tests.notes.support import FOLDER, NAME, NOTE, names
+from tests.support import WSCTL
+
+
+def talk(folder, conversation, *arguments):
+    async def main():
+        program, *words = *WSCTL, "mcp", *arguments
+        async with Client(StdioServerParameters(command=program, args=words, cwd=folder)) as client:
+
+            async def call(tool, **given):
+                return (await client.call_tool(tool, given)).structured_content
+
+            tools = (await client.list_tools()).tools
+            await conversation(call, {tool.name: tool for tool in tools})
+
+    anyio.run(main)
+
+
+def test_an_exchange_in_a_plain_checkout(checkout):
+    checkout.write(f"{FOLDER}/{NAME}", NOTE)
+
+    async def conversation(call, tools):
+        assert tools["notes_list"].annotations.read_only_hint
+        note = {"to": "all agents", "from": "qa", "subject": "Flaky", "body": "Which?"}
+        posted = await call("notes_post", **note, context="Since Monday")
+        page = await call("notes_list", to="reviewer", open=True, limit=1)
+        assert (page["total"], len(page["notes"])) == (2, 1)
+        refused = await call("notes_reply", file=posted["file"], body="Mine")
+        assert refused["error"]["code"] == "sender-unknown"
+        assert (await call("notes_post", **note, dir=".."))["error"]["code"] == "usage"
+        await call("notes_reply", file=posted["file"], body="Mine", **{"from": "dev"})
+        asked, answer = (await call("notes_show", file=posted["file"]))["notes"]
+        assert (asked["status"], answer["from"], answer["to"]) == ("answered", "dev", "qa")
+        assert "## Context\n\nSince Monday" in asked["text"]
+        assert len((await call("notes_archive", file=answer["file"]))["archived"]) == 2
+
+    talk(checkout.root, conversation)
+    assert names(checkout) == [NAME]
+
+
+def test_a_server_for_a_tree_keeps_each_repos_notes_apart(tree):
+    tree.repo("api")
+    tree.repo("web")
+    tree.write(f"api/{FOLDER}/{NAME}", NOTE)
+
+    async def conversation(call, tools):
+        assert tools["notes_list"].input_schema["required"] == ["repo"]
+        assert (await call("notes_list", repo="api"))["total"] == 1
+        assert (await call("notes_show", repo="web", file=NAME))["error"][
+            "code"
+        ] == "note-not-found"
+
+    talk(tree.root, conversation, "--root", ".")
