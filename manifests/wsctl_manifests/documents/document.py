@@ -19,6 +19,7 @@ from wsctl_manifests.documents.faults import (
 )
 
 _CONFLICT = re.compile(r"^(?:<{7}|>{7})(?: |\r?$)", re.MULTILINE)
+_ODD_SPACING = re.compile(r'\s:|":(?! \S)')
 
 
 class Document:
@@ -28,6 +29,7 @@ class Document:
         self.path = path
         self.text = text
         self.is_toml = path.lower().endswith(".toml")
+        self._is_strict = True
         self.value = self._parse()
 
     @classmethod
@@ -41,8 +43,25 @@ class Document:
             from wsctl_manifests.documents import toml_syntax
 
             return toml_syntax.line_of(self.text, keys)
-        *_, node = self.nodes.along(keys)
-        return line_at(self.text, node.head)
+        if (offset := self._only_mention(keys)) is None:
+            *_, node = self.nodes.along(keys)
+            offset = node.head
+        return line_at(self.text, offset)
+
+    def _only_mention(self, keys: Keys) -> int | None:
+        """Where a string is, if a search settles it. An audit asks this of every declaration."""
+        value: Any = self.value
+        try:
+            for key in keys:
+                value = value[key]
+        except (LookupError, TypeError):
+            return None
+        if not isinstance(value, str) or not self._is_strict or "\\" in self.text:
+            return None
+        word = f'"{value}"'
+        member = word if isinstance(keys[-1], int) else f'"{keys[-1]}": {word}'
+        is_ours = self.text.count(word) == 1 or not _ODD_SPACING.search(self.text)
+        return self.text.find(member) if is_ours and self.text.count(member) == 1 else None
 
     @cached_property
     def nodes(self) -> json_syntax.Node:
@@ -74,6 +93,7 @@ class Document:
         except (ValueError, RecursionError):
             if not self.text.strip():
                 raise Unreadable("the file is empty", 1) from None
+            self._is_strict = False
             return self.nodes.value
 
 
