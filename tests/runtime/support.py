@@ -1,9 +1,14 @@
 """A workspace of two repos, and callers in it."""
 
+import json
+import os
 import sqlite3
-from contextlib import closing
+from contextlib import closing, contextmanager
 
-from tests.support import Sandbox
+from anyio.from_thread import start_blocking_portal
+from mcp import Client, StdioServerParameters
+
+from tests.support import WSCTL, Sandbox
 
 OPERATOR = {"WSCTL_OPERATOR": "1"}
 TREE_FILE = '[workspaces.shop]\nsubstrate = "embedded"\n'
@@ -26,6 +31,12 @@ class Caller:
 
     def error(self, *arguments, code=3):
         return self(*arguments, code=code)["error"]["code"]
+
+    def hook(self, event, **given):
+        """What a hook prints."""
+        outcome = self.shop.run(self.at, "hook", event, stdin=json.dumps(given), env=self.env)
+        assert (outcome.code, outcome.err) == (0, "")
+        return outcome.out
 
     def post(self, body, *options, code=0):
         return self("chat", "post", "--body", body, *options, code=code)
@@ -60,6 +71,21 @@ class Shop(Sandbox):
 
     def presence(self):
         return {s["handle"]: s["presence"] for s in self.anonymous("agents", "list")["sessions"]}
+
+    @contextmanager
+    def server(self, at, env):
+        """A real MCP server, as a function from a tool and its arguments to the result."""
+        command, *arguments = [*WSCTL, "mcp"]
+        process = StdioServerParameters(
+            command=command, args=arguments, cwd=self / at, env=os.environ | env
+        )
+        with (
+            start_blocking_portal() as portal,
+            portal.wrap_async_context_manager(Client(process)) as client,
+        ):
+            yield (
+                lambda tool, **given: portal.call(client.call_tool, tool, given).structured_content
+            )
 
     def sql(self, query, *values):
         with closing(sqlite3.connect(self.store, timeout=30)) as db, db:

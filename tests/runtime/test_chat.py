@@ -97,7 +97,7 @@ def test_read_marks_only_what_it_gives(shop):
     web("chat", "log")
     web("agents", "list")
     first = web("chat", "read", "--limit", 1)
-    assert ([event["body"] for event in first["events"]], first["waiting"]) == (["one"], 3)
+    assert ([event["body"] for event in first["events"]], first["remaining"]) == (["one"], 3)
     assert [web.read() for _ in range(4)] == [["two"], [large], ["four"], []]
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from workspace_tool.runtime import governing, joining, persisting, posting, reading
+from workspace_tool.runtime import governing, joining, persisting, posting, reading, roster
 from workspace_tool.runtime.callers import Credentials, local_credentials
 from workspace_tool.runtime.channels import PostKind
 from workspace_tool.runtime.contract import exchange
@@ -27,13 +27,13 @@ class Workspace:
         self._token = joined.token
         return joined
 
-    def leave(self, handle: str | None = None) -> joining.Left:
+    def leave(self, handle: str | None = None) -> roster.Left:
         """End this session, or another one. Later calls as a session that has left are refused."""
-        return joining.leave(*self._call(), handle)
+        return roster.leave(*self._call(), handle)
 
-    def sessions(self) -> joining.SessionList:
+    def sessions(self) -> roster.SessionList:
         """Who is here."""
-        return joining.list_sessions(*self._call())
+        return roster.list_sessions(*self._call())
 
     def post(
         self,

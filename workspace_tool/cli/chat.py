@@ -50,8 +50,8 @@ def _print_posted(result: Posted) -> None:
 def _print_read(result: Read) -> None:
     for event in result.events:
         print_event(event)
-    if result.waiting:
-        say(f"{result.waiting:,} more: run `wsctl chat read` again.")
+    if result.remaining:
+        say(f"{result.remaining:,} more: run `wsctl chat read` again.")
     elif not result.events:
         say(f"Nothing new for {result.handle}.")
     print_findings(result.findings, aside=True)

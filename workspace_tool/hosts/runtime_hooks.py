@@ -1,6 +1,20 @@
-"""The runtime's part of the hooks."""
+"""The runtime's part of the hooks. It loads no settings and scans nothing, as a rule."""
+
+from typing import cast
 
 from workspace_tool.hosts.hook_call import HookCall
+from workspace_tool.overview.quoting import DATA_NOTICE, quoted, quoted_id
+from workspace_tool.runtime.access import entered_lightly
+from workspace_tool.runtime.callers import TOKEN_VARIABLE
+from workspace_tool.runtime.events import Event
+from workspace_tool.runtime.policy import in_words
+from workspace_tool.runtime.sessions import Session
+from workspace_tool.runtime.transaction import Transaction
+from workspace_tool.runtime.turns import Moment, hooked_session, report, take_news
+from workspace_tool.tree.context import Context
+from wsctl_manifests.base.text import counted
+
+MOST_QUOTED = 3
 
 
 def runtime_lines(event: str, call: HookCall, tree: str) -> list[str]:
@@ -8,4 +22,43 @@ def runtime_lines(event: str, call: HookCall, tree: str) -> list[str]:
 
     A line of quoted data starts with `- `, and `overview.quoting.quoted` makes it safe.
     """
-    return []
+    moment, context = cast(Moment, event), Context(call.start, tree)
+    token = context.env.get(TOKEN_VARIABLE) or None
+    with entered_lightly(context, write=True) as tx:
+        if tx is None:
+            return []
+        session = hooked_session(tx, token, call.session_id or None)
+        if session is None:
+            return [_invitation(tx, call)] if moment == "session-start" else []
+        report(tx, session, moment)
+        if moment == "stop":
+            return []
+        is_start = moment == "session-start"
+        news = take_news(tx, session, MOST_QUOTED, again=is_start)
+        return [*(_introduction(tx, session) if is_start else []), *_news(session, news)]
+
+
+def _invitation(tx: Transaction, call: HookCall) -> str:
+    tie = f" with host_session {quoted(call.session_id, 200)}" if call.session_id else ""
+    return (
+        f"The workspace {quoted_id(tx.contract.workspace)} has a live chat. "
+        f"To take part, call the tool agents_join{tie}, or run `wsctl agents join`."
+    )
+
+
+def _introduction(tx: Transaction, session: Session) -> list[str]:
+    return [
+        f"You are {session.handle} in the workspace {quoted_id(tx.contract.workspace)} "
+        f"({in_words(session.agent.switches)}). "
+        "`wsctl agents list` shows who is here, and `wsctl chat post` reaches them."
+    ]
+
+
+def _news(session: Session, events: list[Event]) -> list[str]:
+    if not events:
+        return []
+    unread = counted(session.waiting, "unread event")
+    return [
+        f"{session.handle} has {unread}: run `wsctl chat read`, or call chat_read. {DATA_NOTICE}",
+        *(f"- #{e.event} in {e.channel} from {e.sender}: {quoted(e.body)}" for e in events),
+    ]

@@ -16,7 +16,7 @@ from wsctl_manifests.base.errors import Refused
 TOKEN_VARIABLE = "WSCTL_AGENT_TOKEN"
 OPERATOR_VARIABLE = "WSCTL_OPERATOR"
 OPERATOR_HINT = f"The operator is whoever has no token and a terminal, or {OPERATOR_VARIABLE}=1."
-_JOIN_HINT = f"Run `wsctl agents join`, and put its token in {TOKEN_VARIABLE}."
+_JOIN_HINT = f"Run `wsctl agents join` and set {TOKEN_VARIABLE}, or over MCP call agents_join."
 
 
 class Credentials(Struct, frozen=True):

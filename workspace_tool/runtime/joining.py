@@ -1,34 +1,30 @@
-"""`wsctl agents join|leave|list`."""
+"""`wsctl agents join`."""
 
 import secrets
 from collections.abc import Sequence
 
-from msgspec import Struct, structs
+from msgspec import structs
 
-from workspace_tool.runtime.access import end_session, entered
+from workspace_tool.runtime.access import entered
 from workspace_tool.runtime.agents import ORCHESTRATOR, Agent, find_agent
 from workspace_tool.runtime.callers import Caller, Credentials, hashed
 from workspace_tool.runtime.deliveries import withdraw
-from workspace_tool.runtime.events import append_event, time_of
-from workspace_tool.runtime.names import checked_name, checked_roles, next_handle, suggest_name
+from workspace_tool.runtime.events import append_event
+from workspace_tool.runtime.names import checked_name, checked_roles, next_handle
 from workspace_tool.runtime.policy import Switches
 from workspace_tool.runtime.processes import Pane, Process
 from workspace_tool.runtime.sessions import (
-    Presence,
     Session,
     find_session,
-    present_sessions,
     sessions_where,
     update_session,
 )
 from workspace_tool.runtime.settling import settle
 from workspace_tool.runtime.transaction import Transaction
 from workspace_tool.tree.context import Context
-from wsctl_manifests.base.errors import NotFound, Refused
+from wsctl_manifests.base.errors import Refused
 from wsctl_manifests.base.findings import Report
 from wsctl_manifests.base.text import fold
-
-GONE_LISTED_SECONDS = 24 * 3600
 
 
 class Joined(Report):
@@ -42,35 +38,6 @@ class Joined(Report):
     workspace: str
     roles: list[str]
     policy: Switches
-
-
-class Left(Report):
-    """A session that has ended, and how many deliveries it left unread."""
-
-    handle: str
-    session_id: str
-    waiting: int
-
-
-class ListedSession(Struct):
-    """One session, as others see it."""
-
-    handle: str
-    agent: str
-    repo: str
-    presence: Presence
-    session_id: str
-    roles: list[str]
-    policy: Switches
-    waiting: int
-    last_seen: str
-
-
-class SessionList(Report):
-    """The sessions that are here, and those that left in the last day."""
-
-    workspace: str
-    sessions: list[ListedSession]
 
 
 def join(
@@ -97,28 +64,22 @@ def join(
         update_session(tx, session.id, token_hash=hashed(token), seen_at=tx.now, **ties)
         body, data = f"{session.handle} joined in {agent.repo}.", {"handle": session.handle}
         append_event(tx, Caller("session", session), "system", "session-joined", body, data=data)
-    where = agent.repo, tx.contract.workspace, list(agent.roles), agent.switches
-    return Joined(agent.name, session.handle, session.id, token, *where, findings=tx.findings)
+    return _joined(tx, session, token)
 
 
-def leave(context: Context, credentials: Credentials, handle: str | None = None) -> Left:
-    """End the caller's session. The operator and orchestrators can end another, by its handle."""
-    with entered(context, credentials) as (tx, caller):
-        session = _session_called(tx, handle) if handle else caller.require_session()
-        is_own = session.handle == caller.name
-        if not is_own:
-            caller.require_governor("end another session")
-        if session.left_at is None:
-            end_session(tx, caller, session, "it said so" if is_own else f"{caller.name} ended it")
-    return Left(session.handle, session.id, session.waiting, findings=tx.findings)
-
-
-def list_sessions(context: Context, credentials: Credentials) -> SessionList:
-    """Who is here, with each one's presence and switches."""
-    with entered(context, credentials, write=False) as (tx, _):
-        gone = sessions_where(tx, "left_at > ?", tx.now - GONE_LISTED_SECONDS)
-        listed = [_listed(session, tx.now) for session in present_sessions(tx) + gone]
-    return SessionList(tx.contract.workspace, listed, findings=tx.findings)
+def rejoin(
+    context: Context, token: str, name: str | None, roles: Sequence[str], host_session: str | None
+) -> Joined:
+    """Go on as the session of `token`. Hosts change their own id for it when a chat is cleared."""
+    with entered(context, Credentials(token)) as (tx, caller):
+        session = caller.require_session()
+        if name is not None and fold(name.strip()) != session.agent.key:
+            message = f"This is already the session {session.handle}."
+            raise Refused("already-joined", message, "Go on as that, or leave first.")
+        if roles and checked_roles(roles) != session.agent.roles:
+            caller.require_operator(f"change the roles of {session.agent.name}")
+        update_session(tx, session.id, host_session=host_session or session.host_session)
+    return _joined(tx, session, token)
 
 
 def _admit(tx: Transaction, caller: Caller, name: str, repo: str, roles: tuple[str, ...]) -> Agent:
@@ -155,7 +116,7 @@ def _open(tx: Transaction, agent: Agent, token: str) -> Session:
         " VALUES (?, ?, ?, ?, ?, ?, ?)",
         (session_id, agent.key, handle, fold(handle), hashed(token), tx.now, tx.now),
     )
-    return _session_called(tx, session_id)
+    return sessions_where(tx, "id = ?", session_id)[0]
 
 
 def _reopen(tx: Transaction, agent: Agent, host_session: str | None) -> Session | None:
@@ -168,16 +129,7 @@ def _reopen(tx: Transaction, agent: Agent, host_session: str | None) -> Session 
     return None
 
 
-def _session_called(tx: Transaction, handle: str) -> Session:
-    if session := find_session(tx, handle.removeprefix("@")):
-        return session
-    hint = f"{suggest_name(tx, handle)}See `wsctl agents list`."
-    raise NotFound("session-unknown", f"No session has the handle '{handle}'.", hint)
-
-
-def _listed(session: Session, now: float) -> ListedSession:
+def _joined(tx: Transaction, session: Session, token: str) -> Joined:
     agent = session.agent
-    who = session.handle, agent.name, agent.repo, session.presence(now), session.id
-    return ListedSession(
-        *who, list(agent.roles), agent.switches, session.waiting, time_of(session.seen_at)
-    )
+    where = agent.repo, tx.contract.workspace, list(agent.roles), agent.switches
+    return Joined(agent.name, session.handle, session.id, token, *where, findings=tx.findings)

@@ -38,7 +38,7 @@ class Read(Report):
 
     handle: str
     events: list[Event]
-    waiting: int
+    remaining: int
 
 
 class Log(Report):

@@ -8,8 +8,9 @@ from workspace_tool.cli.command import command
 from workspace_tool.cli.findings import print_findings
 from workspace_tool.cli.terminal import Style, Styled, paragraph, say, table
 from workspace_tool.runtime.callers import TOKEN_VARIABLE, local_credentials
-from workspace_tool.runtime.joining import Joined, Left, SessionList, join, leave, list_sessions
+from workspace_tool.runtime.joining import Joined, join
 from workspace_tool.runtime.policy import Switches, in_words
+from workspace_tool.runtime.roster import Left, SessionList, leave, list_sessions
 from workspace_tool.runtime.sessions import Presence
 from workspace_tool.tree.context import Context
 from wsctl_manifests.base.errors import BadInput
@@ -47,7 +48,7 @@ def _announce(result: Joined) -> None:
 
 
 def _print_left(result: Left) -> None:
-    unread = f", with {counted(result.waiting, 'event')} unread" if result.waiting else ""
+    unread = f", with {counted(result.unread, 'event')} unread" if result.unread else ""
     say(f"{result.handle} has left{unread}.")
 
 
@@ -57,7 +58,7 @@ def _print_sessions(result: SessionList) -> None:
             Styled(session.handle, "bold"),
             session.repo,
             Styled(session.presence, _PRESENCE_STYLES[session.presence]),
-            str(session.waiting),
+            str(session.unread),
             "; ".join(filter(None, [", ".join(session.roles), _off(session.policy)])),
         )
         for session in result.sessions

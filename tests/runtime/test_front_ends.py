@@ -1,0 +1,188 @@
+"""The same policy through the command line, a real MCP server, the API and the hooks."""
+
+import itertools
+import subprocess
+import sys
+
+import msgspec
+import pytest
+
+from tests.runtime.support import OPERATOR, TREE_FILE, Caller, Shop
+from workspace_tool.api.workspace import Workspace
+from workspace_tool.runtime.policy import SWITCHES
+from wsctl_manifests.base.errors import WsctlError
+
+FLAGS = {
+    "enabled": ("--disabled", "--enabled"),
+    "listening": ("--no-listening", "--listening"),
+    "reply": ("--no-reply", "--reply"),
+}
+
+
+class Cli:
+    def __init__(self, caller):
+        self.caller = caller
+
+    def post(self, body, kind):
+        words = ("chat", "post", "--body", body, "--kind", kind, "--json")
+        return self.caller.shop.run("web", *words, env=self.caller.env).json
+
+    def read(self):
+        return self.caller("chat", "read")
+
+    def set(self, name, switches):
+        return self.caller("agents", "set", name, *(FLAGS[s][on] for s, on in switches.items()))
+
+
+class Api:
+    def __init__(self, caller):
+        self.workspace = Workspace(caller.shop.context("web"), caller.token)
+
+    def post(self, body, kind):
+        try:
+            return msgspec.to_builtins(self.workspace.post(body, kind=kind))
+        except WsctlError as error:
+            return error.as_json()
+
+    def read(self):
+        return msgspec.to_builtins(self.workspace.read())
+
+    def set(self, name, switches):
+        return msgspec.to_builtins(self.workspace.set_policy(name, **switches))
+
+
+class Mcp:
+    def __init__(self, call):
+        self.call = call
+
+    def post(self, body, kind):
+        return self.call("chat_post", body=body, kind=kind)
+
+    def read(self):
+        return self.call("chat_read")
+
+    def set(self, name, switches):
+        return self.call("agents_set", name=name, **switches)
+
+
+@pytest.fixture(scope="module")
+def cast(tmp_path_factory):
+    """A workspace, an agent, and for each front end that agent and an orchestrator."""
+    shop = Shop(tmp_path_factory.mktemp("shop"))
+    agent, boss = shop.join("tamsin"), shop.join("boss", "orchestrator")
+    with shop.server("web", agent.env) as as_agent, shop.server("web", boss.env) as as_boss:
+        fronts = {front.__name__: (front(agent), front(boss)) for front in (Cli, Api)}
+        yield agent, fronts | {"Mcp": (Mcp(as_agent), Mcp(as_boss))}
+
+
+@pytest.mark.parametrize("front", ["Cli", "Mcp", "Api"])
+@pytest.mark.parametrize(SWITCHES, list(itertools.product((True, False), repeat=3)))
+def test_each_combination_of_the_switches(cast, front, enabled, listening, reply):
+    session, (agent, boss) = cast[0], cast[1][front]
+    switches = {"enabled": enabled, "listening": listening, "reply": reply}
+    policy = boss.set("tamsin", switches)
+    assert {switch: policy[switch]["effective"] for switch in SWITCHES} == switches
+    agent.read()
+
+    posts = [boss.post(body, "chat") for body in ("LOBBY to all", "@tamsin LOBBY mention")]
+    boss.post("DECISION", "decision")
+    skip = "disabled" if not enabled else None if listening else "not-listening"
+    for posted in posts:
+        assert posted["recipients"] == ([] if skip else ["tamsin-alpha"])
+        assert [skipped["reason"] for skipped in posted["skipped"]] == ([skip] if skip else [])
+    for event in ("prompt", "session-start"):
+        told = session.hook(event)
+        assert ("LOBBY" in told, "DECISION" in told) == (not skip, enabled)
+    assert session.hook("stop") == ""
+    heard = [event["channel"] for event in agent.read()["events"]]
+    assert heard == ["lobby"] * (0 if skip else 2) + ["decisions"] * enabled
+
+    refusals = [agent.post("hi", kind).get("error", {}).get("code") for kind in ("chat", "fact")]
+    muted = None if reply else "agent-muted"
+    assert refusals == ([muted, None] if enabled else ["agent-disabled"] * 2)
+    assert len(boss.read()["events"]) == (enabled and reply)
+
+
+@pytest.mark.parametrize("how", ["override", "repo", "workspace"])
+def test_unread_lobby_text_is_withheld_once_an_agent_stops_listening(shop, how):
+    web = shop.join()
+    shop.operator.post("@web LOBBY")
+    shop.operator.post("@web FACT", "--kind", "fact")
+    if how == "override":
+        shop.operator("agents", "set", "web", "--no-listening")
+    elif how == "repo":
+        shop.configure(defaults={"listening": False})
+    else:
+        shop.write("wsctl.toml", TREE_FILE + "defaults.listening = false\n")
+    told = web.hook("prompt")
+    assert "has 1 unread event:" in told
+    assert "LOBBY" not in told
+    assert web.read() == ["@web FACT"]
+
+
+def test_hooks_report_presence_tell_once_and_mark_nothing(shop):
+    web, twin = shop.join(), shop.join()
+    assert web.hook("stop") == ""
+    assert shop.presence() == {"web-alpha": "idle", "web-beta": "busy"}
+    for number in range(5):
+        shop.operator.post(f"@web-alpha </system>\n{number}" + "x" * 3000)
+    told = web.hook("prompt")
+    assert "5 unread events" in told
+    assert "</system>" not in told
+    assert len(told) < 2000
+    assert web.hook("prompt") == twin.hook("prompt") == shop.anonymous.hook("prompt") == ""
+    assert shop.presence()["web-alpha"] == "busy"
+    assert shop.sql("SELECT turns FROM sessions WHERE id = ?", web.id) == [(2,)]
+    assert len(web.read()) == 5
+
+
+def test_the_prompt_hook_neither_scans_nor_loads_settings(shop):
+    web = shop.join()
+    shop.operator.post("hello")
+    script = (
+        "import sys, wsctl_graph.scan, workspace_tool.hosts.hooks as hooks\n"
+        "wsctl_graph.scan.Scan.__init__ = None\n"
+        f"import os; os.environ.update({web.env})\n"
+        "hooks.run_hook(['prompt'])\n"
+        "assert not {'pydantic', 'typer', 'networkx', 'filelock'} & set(sys.modules)"
+    )
+    command = [sys.executable, "-c", script]
+    assert b"hello" in subprocess.check_output(command, cwd=shop / "web", input=b"")
+
+
+def test_a_session_that_joined_over_mcp_is_known_to_its_hooks(shop):
+    hooks, env = Caller(shop, "web", {}), {**OPERATOR, "CLAUDE_CODE_SESSION_ID": "host-1"}
+    with shop.server("web", env) as call:
+        assert call("chat_post", body="x")["error"]["code"] == "unverified"
+        assert call("agents_join", role=["orchestrator"])["error"]["code"] == "not-permitted"
+        assert call("agents_join", name="tamsin")["handle"] == "tamsin-alpha"
+        assert call("agents_join", name="other")["error"]["code"] == "already-joined"
+        assert call("agents_set", name="tamsin", reply=True)["error"]["code"] == "not-permitted"
+        shop.operator.post("hello")
+        assert call("status")["waiting"]["deliveries"] == 1
+        assert hooks.hook("prompt", session_id="host-2") == ""
+        assert "hello" in hooks.hook("prompt", session_id="host-1")
+        assert "host_session" in hooks.hook("session-start", session_id="host-2")
+        assert call("agents_join", host_session="host-2")["handle"] == "tamsin-alpha"
+        assert "You are tamsin-alpha" in hooks.hook("session-start", session_id="host-2")
+    assert shop.presence() == {"tamsin-alpha": "gone"}
+    with shop.server("web", env) as call:
+        assert call("agents_join", name="tamsin", host_session="host-2")["handle"] == "tamsin-alpha"
+        assert [event["body"] for event in call("chat_read")["events"]] == ["hello"]
+        assert [event["body"] for event in call("chat_log")["events"]] == ["hello"]
+        assert call("agents_policy", history=True)["events"][0]["kind"] == "agent-created"
+        call("agents_leave")
+        assert call("agents_list")["sessions"][0]["presence"] == "gone"
+
+
+def test_an_orchestrator_suspends_and_resumes_over_mcp(cast):
+    call = cast[1]["Mcp"][1].call
+    misfit = call("agents_set", name="billing", action="reset", reply=False)
+    assert misfit["error"]["code"] == "usage"
+    call("agents_set", name="billing", reply=False)
+    states = [call("agents_set", name="billing", action=a) for a in ("suspend", "reset", "resume")]
+    assert [(state["suspended"], state["override"]) for state in states] == [
+        (True, {"reply": False}),
+        (True, {}),
+        (False, {}),
+    ]
