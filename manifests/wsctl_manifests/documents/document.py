@@ -43,7 +43,7 @@ class Document:
             from wsctl_manifests.documents import toml_syntax
 
             return toml_syntax.line_of(self.text, keys)
-        if (offset := self._only_mention(keys)) is None:
+        if not keys or (offset := self._only_mention(keys)) is None:
             *_, node = self.nodes.along(keys)
             offset = node.head
         return line_at(self.text, offset)
