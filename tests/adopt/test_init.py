@@ -163,3 +163,10 @@ def test_the_worktrees_of_a_bare_repo_are_one_repo_named_for_it(tree):
     [repo] = tree.json("code", "init", "--all")["repos"]
     assert (repo["id"], repo["path"]) == ("api", str(tree / "code/api/main"))
     assert tree.json("code", "init", "--all")["changes"] == []
+
+
+def test_a_pinned_id_that_is_unfit_is_pointed_out(tree):
+    tree.repo("a", "no good")
+    assert codes(tree.json("a", "init")) == ["identity-invalid"]
+    assert tree.json("a", "init", "--id", "good")["findings"] == []
+    assert repository(tree, "a") == {"id": "good"}

@@ -7,18 +7,20 @@ from workspace_tool.audit.rules import RULES, SECTIONS
 from wsctl_graph.resolve import Status
 
 OWN_CODES = ("runtime", "notes")
+CODE_POSITIONS = {"Finding": 0, "Reading": 0, "_observed": 0, "noting_failure": 1}
 
 
 def codes_in_source():
-    """The codes written into a `Finding(...)`, or into a `Reading(...)` that makes them."""
+    """The codes written into a call that makes a finding."""
     for package in ("workspace_tool", "graph", "manifests"):
         for file in (PROJECT / package).rglob("*.py"):
             if file.relative_to(PROJECT).parts[1] in OWN_CODES:
                 continue
             for node in ast.walk(ast.parse(file.read_bytes())):
-                if getattr(getattr(node, "func", None), "id", "") in ("Finding", "Reading"):
+                maker = getattr(getattr(node, "func", None), "id", "")
+                if maker in CODE_POSITIONS:
                     named = [keyword.value for keyword in node.keywords if keyword.arg == "code"]
-                    first = [*node.args, *named][0]
+                    first = [*node.args, *named][CODE_POSITIONS[maker]]
                     choices = (
                         [first.body, first.orelse] if isinstance(first, ast.IfExp) else [first]
                     )

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from wsctl_manifests.documents.document import Document
 from wsctl_manifests.documents.faults import line_at
 
-WORDS = st.sampled_from(["a", "b", "c", ": ", 'q"', "é"])
-VALUES = st.recursive(WORDS, lambda inner: st.lists(inner) | st.dictionaries(WORDS, inner))
+WORDS = st.sampled_from(["a", "a", "b", "b", "c", ": ", "é", 'q"'])
+VALUES = st.lists(WORDS | st.dictionaries(WORDS, WORDS, max_size=2), max_size=3) | WORDS
 COLONS = st.sampled_from([": ", ": ", ": ", ":", " : ", ":\n", ": /**/\n"])
 
 

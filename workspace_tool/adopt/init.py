@@ -56,7 +56,8 @@ def init_repo(
         check_id(wanted)
         repo = with_id(repo, wanted)
     tree = _tree_around(context, repo.path)
-    naming = Naming(Router(Scan(tree.root, tree.settings.scan, [repo]), tree.settings.routing))
+    scan = Scan(tree.root, tree.settings.scan, [repo])
+    naming = Naming(Router(scan, tree.settings.routing))
     batch = Batch(tree.root)
     changes = batch.of(repo)
     if is_new or repo_id is not None:
@@ -72,7 +73,9 @@ def init_repo(
         # A worktree needs the marker too. Git passes over an empty folder.
         os.makedirs(os.path.join(checkout.folder, MARKER), exist_ok=True)
     summary = summarise(repo, is_new=is_new, is_changed=bool(written))
-    return InitReport(tree.root, [summary], dry_run, written, findings=batch.findings)
+    faults = [*repo.file_findings, repo.id_finding(), scan.duplicate_finding(repo)]
+    findings = batch.findings or list(filter(None, faults))
+    return InitReport(tree.root, [summary], dry_run, written, findings=findings)
 
 
 def summarise(repo: Repo, *, is_new: bool, is_changed: bool) -> Initialised:

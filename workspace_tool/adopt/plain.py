@@ -10,13 +10,15 @@ from wsctl_manifests.places import is_repo
 
 def plain_checkouts(scan: Scan) -> list[Checkout]:
     """One for each git repository, however many worktrees it has."""
+    plain = [folder for folder in scan.git_roots if not is_repo(folder)]
+    if not plain:
+        return []
     adopted = {locate_plain(folder)[0] for folder in scan.git_roots if is_repo(folder)}
     found: dict[str, Checkout] = {}
-    for folder in scan.git_roots:
-        if not is_repo(folder):
-            key, checkout = locate_plain(folder)
-            if key not in adopted and not is_repo(key) and not _only_holds_others(folder, scan):
-                found.setdefault(key, checkout)
+    for folder in plain:
+        key, checkout = locate_plain(folder)
+        if key not in adopted and not is_repo(key) and not _only_holds_others(folder, scan):
+            found.setdefault(key, checkout)
     return sorted(found.values(), key=lambda checkout: checkout.places.repo)
 
 

@@ -13,7 +13,7 @@ from wsctl_manifests.documents.document import read_bytes, text_of
 # Before dependency groups, projects kept their own tools in extras with names like these.
 _DEV_EXTRA = re.compile(
     r"(^|-)(dev|devel|develop|development|tests?|testing|docs?|documentation|lint|linting"
-    r"|typing|types|mypy|check|ci|cov|cover|coverage|bench|benchmarks?|release)($|-)"
+    r"|typing|types|mypy|check|ci|cov|cover|coverage|bench|benchmark.*|profiling|rtd|release)($|-)"
 )
 _DEV_LISTS = (("build-system", "requires"), ("tool", "uv", "dev-dependencies"))
 _DEV_GROUPS = (("dependency-groups",), ("tool", "pdm", "dev-dependencies"))

@@ -33,7 +33,7 @@ def _consent_command(route: Route, tree: Context) -> str:
     """`peers connect` adds only the missing side, and works from anywhere in the tree."""
     assert route.target
     ends = route.source, route.target
-    if all(list(tree.scan.named(repo.id)) == [repo] for repo in ends):
+    if all(repo in tree.scan and len(tree.scan.named(repo.id)) == 1 for repo in ends):
         return shlex.join(["wsctl", "peers", "connect", *(repo.id for repo in ends)])
     return declare_command(route.source, tree.router, route.target)
 

@@ -1,15 +1,37 @@
 """Do the declared dependencies make sense, and do they match the package files?"""
 
 from collections.abc import Iterator
+from graphlib import CycleError, TopologicalSorter
 
 from workspace_tool.adopt.infer import survey
 from workspace_tool.adopt.suggest import between_repos, is_declared
 from workspace_tool.audit.rule import Observation, Rule
 from workspace_tool.tree.context import Context
+from wsctl_graph.resolve import Router
 from wsctl_manifests.base.findings import Finding
+from wsctl_manifests.repo import Repo
+
+
+def _has_cycle(router: Router) -> bool:
+    """Loading networkx takes longer than all other checks together, so ask this first."""
+    sorter: TopologicalSorter[Repo] = TopologicalSorter()
+    for repo in router.scan.repos:
+        for route in router.routes(repo):
+            for declared in route.declarations:
+                if route.target and not route.is_self and declared.kind == "consumes":
+                    sorter.add(repo, route.target)
+                elif route.target and not route.is_self and declared.kind == "provides":
+                    sorter.add(route.target, repo)
+    try:
+        sorter.prepare()
+    except CycleError:
+        return True
+    return False
 
 
 def _cycles(tree: Context) -> Iterator[Observation]:
+    if not _has_cycle(tree.router):
+        return
     from wsctl_graph.network import build_graph, node_of
     from wsctl_graph.queries import cycles
 

@@ -47,6 +47,13 @@ RULES = (
         "To take it back, run `wsctl requests close ID --resolve withdrawn`.",
     ),
     Rule(
+        "sync-failed",
+        "warning",
+        "A command could not collect or mark mail, because a file could not be written or read. "
+        "What it shows may be out of date. Nothing is lost.",
+        "Mend the cause that the finding names, and run `wsctl messages sync`.",
+    ),
+    Rule(
         "settings-invalid",
         "error",
         "`wsctl.toml` or a `WSCTL_*` variable has a value that cannot be used. Commands that scan "
@@ -76,7 +83,7 @@ RULES = (
     Rule(
         "host-rules-hidden",
         "warning",
-        "The install created `AGENTS.md` beside a `CLAUDE.md`. opencode then reads only the former.",
+        "The install created `AGENTS.md` beside a `CLAUDE.md`. opencode reads only the former.",
         "If you use opencode, tell it in `AGENTS.md` to read `CLAUDE.md` as well.",
     ),
     Rule(

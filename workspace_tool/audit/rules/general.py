@@ -22,7 +22,7 @@ RULES = (
     Rule(
         "folder-unreadable",
         "warning",
-        "The scan could not enter a folder, or met a link to nothing. Repos behind it are missed.",
+        "A folder cannot be entered, or a link leads nowhere. Repos or mail in it are missed.",
         "Correct the permissions or the link, or add the folder to `scan.exclude`.",
         _tree,
     ),

@@ -12,6 +12,8 @@ from workspace_tool.cli.terminal import Styled, paragraph, say, table
 from workspace_tool.tree.context import Context
 from wsctl_manifests.base.text import counted
 
+_MOST_FILES_NAMED = 10
+
 
 def _print(result: Suggestions) -> None:
     number = counted(len(result.suggestions), "undeclared dependency", "undeclared dependencies")
@@ -25,7 +27,9 @@ def _print(result: Suggestions) -> None:
     say()
     table(("repo", "provider", "requirement"), rows)
     say()
-    if result.changes or _exit_code(result):
+    if len(result.changes) > _MOST_FILES_NAMED and not result.dry_run:
+        say(f"Declared them in {counted(len(result.changes), 'manifest')}.")
+    elif result.changes or _exit_code(result):
         print_changes(result.changes, dry_run=result.dry_run)
     else:
         paragraph("Add --apply to declare them; with --mutual, at both ends.")
