@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from wsctl_graph.inferred import Inferred
 from wsctl_graph.resolve import Route, Router, Status
-from wsctl_manifests.base.text import fold
+from wsctl_manifests.base.text import counted, fold
 from wsctl_manifests.declarations import Kind
 from wsctl_manifests.owners import code_owners, owners_of
 from wsctl_manifests.repo import Repo
@@ -67,16 +67,18 @@ class RouteMap(Struct, frozen=True):
         """The id of the node at a path from the root."""
         return next(node.id for node in self.nodes.values() if node.path == path)
 
+    def describe(self) -> str:
+        """Its size: `8 repos, 16 routes`."""
+        declared = [edge for edge in self.edges if edge.declared_by]
+        routes = sum(self.nodes[edge.target].kind != "external" for edge in declared)
+        size = f"{counted(self.repo_count, 'repo')}, {counted(routes, 'route')}"
+        inferred = len(self.edges) - len(declared)
+        return f"{size}, {inferred:,} inferred" if inferred else size
+
     @property
     def repo_count(self) -> int:
         """How many of the nodes are repos."""
         return sum(node.is_repo for node in self.nodes.values())
-
-    @property
-    def route_count(self) -> int:
-        """How many of the edges are declared, and meant to reach a repo."""
-        declared = (edge for edge in self.edges if edge.declared_by)
-        return sum(self.nodes[edge.target].kind != "external" for edge in declared)
 
 
 def map_routes(router: Router, inferred: Inferred | None = None) -> RouteMap:

@@ -96,6 +96,7 @@ def test_a_newcomer_sees_a_map_and_nothing_is_written(unadopted):
     before = unadopted.snapshot()
     assert codes(unadopted.json(".", "destinations", "--graph")) == ["tree-empty"]
     outcome = unadopted.run(".", "destinations", "--graph", "--infer")
+    assert outcome.out.startswith("3 repos, 0 routes, 1 inferred")
     assert "··> kit" in outcome.out
     assert "lone  not adopted" in outcome.out
     assert outcome.err == ""

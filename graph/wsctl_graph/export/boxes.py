@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from msgspec import Struct
 from rich.cells import cell_len
 
+from wsctl_graph.export.data import xml_text
 from wsctl_graph.export.figure import NODE_NOTES, Line, LineStyle, lines_of
 from wsctl_graph.routemap import Node, RouteMap
 from wsctl_manifests.base.text import counted, one_line
@@ -38,7 +39,7 @@ class Box(Struct):
 
 def text_width(text: str, size: int) -> int:
     """The room that one line of text takes. Other scripts may fall back to a wider font."""
-    cells = sum(1 if c.isascii() else max(cell_len(c), 1.5) for c in one_line(text))
+    cells = sum(1 if c.isascii() else max(cell_len(c), 1.5) for c in xml_text(one_line(text)))
     return round(cells * size * _EM)
 
 

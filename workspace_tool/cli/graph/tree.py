@@ -125,7 +125,7 @@ def _neighbour(node: Node, arrow: _Arrow, note: str, room: int) -> Text:
 
 
 def _whole(routes: RouteMap, root: str, ends: _Ends) -> Tree:
-    size = f"{counted(routes.repo_count, 'repo')}, {counted(routes.route_count, 'route')}"
+    size = routes.describe()
     tree = Tree(
         Text.assemble((size, "bold"), (f" under {one_line(root)}", "dim")), guide_style="dim"
     )

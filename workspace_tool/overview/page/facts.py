@@ -42,7 +42,7 @@ def gather(context: Context, chosen: TreeMap, panels: list[Panel]) -> Any:
     facts = {
         "nodes": nodes,
         "lines": lines,
-        "routes": routes.route_count,
+        "size": routes.describe(),
         "panels": [_panel(panel) for panel in panels],
         "findings": findings[None],
         "focus": chosen.focus,

@@ -118,7 +118,6 @@ offer(
   byId("owner"),
   repos.flatMap((node) => node.owners),
 );
-const size = `${counted(repos.length, "repo")}, ${counted(data.routes, "route")}`;
-byId("summary").append(...spans([["faint", size], ...tally(repos, data.findings)]));
+byId("summary").append(...spans([["faint", data.size], ...tally(repos, data.findings)]));
 filter();
 if (data.focus) select(nodes.get(data.focus));
