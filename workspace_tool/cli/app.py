@@ -1,6 +1,7 @@
 """The command tree. A command's module is imported only when it is used."""
 
 import importlib
+from collections.abc import Iterator
 from typing import Annotated, Any
 
 import typer
@@ -93,3 +94,14 @@ def build_app() -> Any:
     app = typer.Typer(cls=_Top, rich_markup_mode=None, pretty_exceptions_enable=False)
     app.callback(context_settings=_SETTINGS)(_top)
     return typer.main.get_command(app)
+
+
+def every_command() -> Iterator[tuple[str, Any]]:
+    """Each command with its full name, such as `messages send`. This imports all of them."""
+    top = build_app()
+    for name in top.list_commands(None):
+        found = top.get_command(None, name)
+        if isinstance(found, _LazyGroup):
+            yield from ((f"{name} {sub}", found.get_command(None, sub)) for sub in found.targets)
+        else:
+            yield name, found

@@ -1,0 +1,44 @@
+"""The clean form of a manifest and a config, for `wsctl schema`. Reading forgives much more."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+
+class Repository(Struct):
+    """Who the repo is. An id of `auto` follows the folder's name."""
+
+    id: str = "auto"
+    workspace: str | None = None
+    owners: list[str] = []
+    aliases: list[str] = []
+
+
+class Consumes(Struct):
+    """A service that this repo uses, and the id of the repo that provides it."""
+
+    provider: str
+    service: str = ""
+
+
+class Provides(Struct):
+    """A service that this repo offers, and the id of a repo that uses it."""
+
+    consumer: str
+    service: str = ""
+
+
+class ManifestFile(Struct):
+    """`.prd_plugin/services.json`, or `services.toml`."""
+
+    repository: Repository
+    consumes: list[Consumes] = []
+    provides: list[Provides] = []
+
+
+class Requests(Struct):
+    """Peers by id and path, the hub's path, and whose requests are accepted."""
+
+    peers: dict[str, str] = {}
+    upstream_hub_path: str | None = None
+    accept: Literal["any", "mutual"] = "any"
