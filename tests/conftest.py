@@ -1,5 +1,6 @@
 import os
 import shutil
+import tempfile
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -48,3 +49,23 @@ def company(tmp_path):
 def faults(tmp_path):
     """A copy of the tree that has one of each fault."""
     return Sandbox(shutil.copytree(FIXTURES / "faults", tmp_path / "faults"))
+
+
+@pytest.fixture
+def open_tree():
+    """An empty tree that another user can reach, which pytest's own folders are not."""
+    top = tempfile.mkdtemp(prefix="wsctl-test-")
+    os.chmod(top, 0o755)
+    yield Sandbox(os.path.join(top, "tree"))
+    for folder, names, _ in os.walk(top):
+        for name in names:
+            os.chmod(os.path.join(folder, name), 0o755)
+    shutil.rmtree(top)
+
+
+@pytest.fixture
+def pair(tree):
+    """`a` declares `b`, and `b` does not declare `a`."""
+    tree.repo("a", consumes=["b"])
+    tree.repo("b")
+    return tree

@@ -1,11 +1,16 @@
 """Real trees on disk, and the command run against them."""
 
+import importlib
 import io
 import json
 import os
+import pickle
+import pkgutil
 import shutil
 import subprocess
 import sys
+import traceback
+import warnings
 from contextlib import redirect_stderr, redirect_stdout
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
@@ -14,12 +19,14 @@ from unittest import mock
 
 import pytest
 
+import workspace_tool
 from workspace_tool.cli.boundary import run
 from workspace_tool.tree.context import Context
 
 PROJECT = Path(__file__).parent.parent
 FIXTURES = PROJECT / "fixtures"
 WSCTL = [sys.executable, "-m", "workspace_tool"]
+NOBODY = 65534
 
 
 @dataclass
@@ -155,3 +162,58 @@ def require_program(*names):
     if os.environ.get("CI"):
         pytest.fail(f"{names[0]} is not installed")
     return pytest.skip(f"{names[0]} is not installed")
+
+
+def in_child(work):
+    """Run `work` in a forked process. Gives its result, or None if the process died first."""
+    if not hasattr(os, "fork"):
+        pytest.skip("this system cannot fork")
+    reader, writer = os.pipe()
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", DeprecationWarning)  # pytest-xdist has a thread
+        child = os.fork()
+    if child == 0:
+        try:
+            try:
+                outcome = True, work()
+            except BaseException:
+                outcome = False, traceback.format_exc()
+            with open(writer, "wb") as pipe:
+                pickle.dump(outcome, pipe)
+        finally:
+            os._exit(0)
+    os.close(writer)
+    with open(reader, "rb") as pipe:
+        data = pipe.read()
+    os.waitpid(child, 0)
+    succeeded, result = pickle.loads(data) if data else (True, None)
+    assert succeeded, result
+    return result
+
+
+def as_ordinary_user(work):
+    """Run `work` as a user whom permissions bind. Its tree must be an `open_tree`."""
+
+    def unprivileged():
+        if os.getuid() == 0:
+            # The interpreter may lie where that user cannot read, so load everything first.
+            for module in pkgutil.walk_packages(workspace_tool.__path__, "workspace_tool."):
+                if ".mcp" not in module.name:
+                    importlib.import_module(module.name)
+            for name in ("difflib", "filelock", "hashlib", "_strptime"):
+                importlib.import_module(name)
+            os.chdir("/")
+            os.setgid(NOBODY)
+            os.setuid(NOBODY)
+        return work()
+
+    return in_child(unprivileged)
+
+
+def allow_writing_only_in(tree, *folders):
+    """Make the rest of a tree read-only, as an agent's sandbox does."""
+    for path in [tree.root, *tree.root.rglob("*")]:
+        is_open = any(path.is_relative_to(tree / folder) for folder in folders)
+        if os.getuid() == 0:
+            os.chown(path, NOBODY, NOBODY)
+        path.chmod((0o555 if path.is_dir() else 0o444) | (0o200 if is_open else 0))

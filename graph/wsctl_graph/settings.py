@@ -1,5 +1,7 @@
 """The settings that scanning and routing obey. Higher layers fill them from `wsctl.toml`."""
 
+import re
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -12,6 +14,21 @@ class ScanSettings:
 
     max_depth: int = field(default=4, metadata={"ge": 0, "le": 64})
     exclude: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        self.exclusion()
+
+    def exclusion(self) -> Callable[[str], bool]:
+        """A test of a folder's path from the root. A bad pattern raises `ValueError`."""
+        if not self.exclude:
+            return lambda _: False
+        from pathspec import GitIgnoreSpec
+
+        lines = (pattern.replace("\\", "/").removeprefix("./") for pattern in self.exclude)
+        try:
+            return GitIgnoreSpec.from_lines(lines).match_file
+        except (ValueError, re.error) as failure:
+            raise ValueError(f"exclude has a bad pattern: {failure}") from None
 
 
 @dataclass(frozen=True)

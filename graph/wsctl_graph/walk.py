@@ -2,7 +2,6 @@
 
 import os
 from collections import deque
-from collections.abc import Callable
 from typing import NamedTuple
 
 from wsctl_graph.settings import ScanSettings
@@ -37,7 +36,7 @@ class Walk:
         self.findings: list[Finding] = []
         self._root = root
         self._max_depth = settings.max_depth
-        self._is_excluded = _matcher(settings.exclude)
+        self._is_excluded = settings.exclusion()
         self._seen: set[str] = set()
         linked = any(os.path.isfile(os.path.join(folder, ".git")) for folder in upwards(root))
         self._folders = deque([_Stop(root, "", 0, False, linked)])
@@ -112,12 +111,3 @@ def _is_project(folder: str) -> bool:
 def _is_link(entry: os.DirEntry[str]) -> bool:
     is_junction = os.name == "nt" and os.path.realpath(entry.path) != entry.path
     return entry.is_symlink() or is_junction
-
-
-def _matcher(patterns: tuple[str, ...]) -> Callable[[str], bool]:
-    if not patterns:
-        return lambda _: False
-    from pathspec import GitIgnoreSpec
-
-    lines = (pattern.replace("\\", "/").removeprefix("./") for pattern in patterns)
-    return GitIgnoreSpec.from_lines(lines).match_file

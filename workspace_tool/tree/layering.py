@@ -73,7 +73,7 @@ def layered(loaded: Loaded) -> Settings:
         return Settings(**dict(_Layers(**from_file)))
     except ValidationError as failure:
         error = failure.errors()[0]
-        keys, cause = error["loc"], error["msg"]
+        keys, cause = error["loc"], error["msg"].removeprefix("Value error, ")
     label = ".".join(map(str, keys))
     variable = ENV_PREFIX + ENV_DELIMITER.join(map(str, keys)).upper()
     place = next((name for name in loaded.variables if variable.startswith(name.upper())), None)

@@ -1,0 +1,41 @@
+"""Shorthands for the request loop."""
+
+import json
+
+from workspace_tool import Tree
+
+
+def repo(tree, at, **options):
+    """The API's object for the repo in a folder."""
+    return Tree.open(tree.root, **options).repo(f"./{at}")
+
+
+def send(tree, at="a", to="b", *more, subject="subject", body="body", **options):
+    arguments = ["messages", "send", "--to", to, "-s", subject, "--body", body, *more]
+    return tree.json(at, *arguments, **options)
+
+
+def messages(tree, at, *arguments, **options):
+    return tree.json(at, "messages", *arguments, **options)
+
+
+def answer(tree, at="b", id="a:REQ-001", *more, **options):
+    return messages(tree, at, "reply", id, "--body", "an answer", *more, **options)
+
+
+def inbox(tree, at, *arguments):
+    return [(m["id"], m["state"]) for m in messages(tree, at, "check", *arguments)["messages"]]
+
+
+def standing(tree, at="a"):
+    return [(r["delivery"], r["resolution"]) for r in messages(tree, at, "sent")["requests"]]
+
+
+def records(tree, at):
+    file = tree / at / ".prd_plugin/state/requests.json"
+    return json.loads(file.read_text())["requests"] if file.exists() else []
+
+
+def in_transit(tree):
+    """The packages in every outbox and mailbox."""
+    return [path for box in ("outbox", "mailboxes") for path in tree.root.rglob(f"{box}/*/*.json")]

@@ -1,0 +1,153 @@
+"""Interrupt each command at each of its writes, and run many commands at once."""
+
+import errno
+import itertools
+import os
+import shutil
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from tests.messages.support import in_transit, records, repo
+from tests.support import Sandbox, in_child
+from workspace_tool import WsctlError
+
+WRITES = ("mkdir", "fsync", "link", "replace", "unlink")
+
+
+def interrupted(work, nth, fault):
+    """Run `work` in a process whose nth write goes wrong. Gives its outcome, and if one did."""
+
+    def run():
+        count = itertools.count()
+
+        def failing(name, real):
+            def write(*arguments, **options):
+                number = next(count)
+                if number == nth and fault == "kill":
+                    os.kill(os.getpid(), signal.SIGKILL)
+                if number >= nth and name != "unlink":
+                    raise OSError(errno.ENOSPC, "No space left on device")
+                return None if name == "fsync" else real(*arguments, **options)
+
+            return write
+
+        for name in WRITES:
+            setattr(os, name, failing(name, getattr(os, name)))
+        try:
+            outcome = getattr(work(), "outcome", None)
+        except (OSError, WsctlError):
+            outcome = None
+        return outcome, next(count) > nth
+
+    return in_child(run) or (None, True)
+
+
+def every_interruption(tree, tmp_path, fault, work):
+    """For each write of `work`: a copy of the tree after that failed and everyone synced."""
+    for nth in itertools.count():
+        copy = Sandbox(shutil.copytree(tree.root, tmp_path / f"try-{nth}"))
+        outcome, was_interrupted = interrupted(lambda copy=copy: work(copy), nth, fault)
+        for at in "abab":
+            assert repo(copy, at).sync().findings == [], nth
+        assert in_transit(copy) == [], nth
+        yield copy, outcome
+        if not was_interrupted:
+            assert nth > 5
+            return
+
+
+@pytest.fixture(params=["kill", "full disk"])
+def fault(request, monkeypatch):
+    monkeypatch.setattr(os, "fsync", lambda _: None)  # It matters only when the power fails.
+    return request.param
+
+
+def test_send(pair, tmp_path, fault):
+    counts = set()
+    for tree, outcome in every_interruption(
+        pair, tmp_path, fault, lambda tree: repo(tree, "a").send("b", "subject", "body")
+    ):
+        count = len(records(tree, "a"))
+        assert count == repo(tree, "b").check().total == repo(tree, "a").sent().total
+        assert count == 1 or outcome is None
+        counts.add(count)
+    assert counts == {0, 1}
+
+
+@pytest.mark.parametrize("declared_back", [[], ["a"]])
+def test_reply(pair, tmp_path, fault, declared_back):
+    pair.repo("b", provides=declared_back)
+    repo(pair, "a").send("b", "subject", "body")
+    repo(pair, "b").import_request("REQ-001")
+    repo(pair, "b").mark("a:REQ-001", state="read")
+    for tree, outcome in every_interruption(
+        pair, tmp_path, fault, lambda tree: repo(tree, "b").reply("REQ-001", "ok", resolve="done")
+    ):
+        [ours], [theirs] = records(tree, "a"), records(tree, "b")
+        count = repo(tree, "a").check().total
+        assert count == len(ours["thread"]) == len(theirs["thread"]) <= 1
+        assert count == 1 or outcome is None
+        [asked] = repo(tree, "a").sent().requests
+        assert (asked.delivery, asked.resolution) == [("read", None), ("actioned", "done")][count]
+
+
+def test_import(pair, tmp_path, fault):
+    repo(pair, "a").send("b", "subject", "body")
+    for tree, outcome in every_interruption(
+        pair, tmp_path, fault, lambda tree: repo(tree, "b").import_request("REQ-001")
+    ):
+        count = len(records(tree, "b"))
+        assert count == 1 or outcome is None
+        assert repo(tree, "a").sent().requests[0].delivery == ["delivered", "actioned"][count]
+        again = repo(tree, "b").import_request("a:REQ-001").outcome
+        assert (again, len(records(tree, "b"))) == (["imported", "already-imported"][count], 1)
+
+
+@pytest.mark.parametrize("syncer", "ab")
+def test_sync(pair, tmp_path, fault, syncer):
+    repo(pair, "a").send("b", "answered", "body")
+    shutil.move(pair / "b", tmp_path / "away")
+    assert repo(pair, "a").send("b", "held", "body").outcome == "held"
+    shutil.move(tmp_path / "away", pair / "b")
+    shutil.move(pair / "a", tmp_path / "away")
+    assert repo(pair, "b").reply("REQ-001", "ok", resolve="done").outcome == "parked"
+    shutil.move(tmp_path / "away", pair / "a")
+    for tree, _ in every_interruption(pair, tmp_path, fault, lambda t: repo(t, syncer).sync()):
+        assert [len(record["thread"]) for record in records(tree, "a")] == [1, 0]
+        assert [m.state for m in repo(tree, "b").check().messages] == ["unread", "actioned"]
+        assert repo(tree, "a").check().total == 1
+
+
+SENDER = """
+import sys
+from datetime import UTC, datetime
+from workspace_tool import Tree
+repo = Tree.open(clock=lambda: datetime(2026, 3, 1, tzinfo=UTC)).repo("a")
+sys.stdin.read()
+for _ in range(5):
+    print(repo.send("b", "one subject", "one body").id)
+"""
+
+
+def test_eight_processes_send_with_a_frozen_clock_while_a_reader_marks(pair):
+    options = {"cwd": pair.root, "stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    senders = [subprocess.Popen([sys.executable, "-c", SENDER], **options) for _ in range(8)]
+    for sender in senders:
+        sender.stdin.close()
+    reader, marked = repo(pair, "b"), set()
+    while any(sender.poll() is None for sender in senders) or not marked:
+        for message in reader.check(unread=True, limit=2).messages:
+            marked.add(reader.mark(message.id, state="read").messages[0].id)
+    ids = []
+    for sender in senders:
+        with sender:
+            ids += sender.stdout.read().split()
+    assert len(set(ids)) == len(records(pair, "a")) == 40
+    repo(pair, "a").sync()
+    listed = reader.check(limit=100).messages
+    assert sorted(message.id for message in listed) == sorted(ids)
+    assert {message.id for message in listed if message.state == "read"} == marked
+    assert len(list((pair / "b/.prd_plugin/inbox").rglob("*.json"))) == 40
