@@ -1,5 +1,6 @@
 """Do the declared dependencies make sense, and do they match the package files?"""
 
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from graphlib import CycleError, TopologicalSorter
 
@@ -8,41 +9,49 @@ from workspace_tool.adopt.suggest import between_repos, is_declared
 from workspace_tool.audit.rule import Observation, Rule
 from workspace_tool.tree.context import Context
 from wsctl_graph.resolve import Router
+from wsctl_graph.scan import Scan
 from wsctl_manifests.base.findings import Finding
 from wsctl_manifests.repo import Repo
 
 
-def _has_cycle(router: Router) -> bool:
-    """Loading networkx takes longer than all other checks together, so ask this first."""
-    sorter: TopologicalSorter[Repo] = TopologicalSorter()
+def _cycles(tree: Context) -> Iterator[Observation]:
+    needs = _needs(tree.router)
+    try:
+        # Loading networkx takes longer than all the other checks, so it waits for a cycle.
+        TopologicalSorter(needs).prepare()
+    except CycleError:
+        hint = "No order builds each after what it needs. Requests are not affected."
+        for labels, chain in _chains(needs, tree.scan):
+            members = [repo for repo in chain if repo in tree.scan]
+            message = f"these depend on each other: {' -> '.join(labels)}"
+            about = members[0].id, message, hint, members[0].manifest.file
+            yield Observation(Finding("dependency-cycle", "info", *about), members)
+
+
+def _needs(router: Router) -> dict[Repo, list[Repo]]:
+    needs = defaultdict(list)
     for repo in router.scan.repos:
         for route in router.routes(repo):
             for declared in route.declarations:
                 if route.target and not route.is_self and declared.kind == "consumes":
-                    sorter.add(repo, route.target)
+                    needs[repo].append(route.target)
                 elif route.target and not route.is_self and declared.kind == "provides":
-                    sorter.add(route.target, repo)
-    try:
-        sorter.prepare()
-    except CycleError:
-        return True
-    return False
+                    needs[route.target].append(repo)
+    return needs
 
 
-def _cycles(tree: Context) -> Iterator[Observation]:
-    if not _has_cycle(tree.router):
-        return
-    from wsctl_graph.network import build_graph, node_of
+def _chains(needs: dict[Repo, list[Repo]], scan: Scan) -> Iterator[tuple[list[str], list[Repo]]]:
+    """The cycles that `wsctl graph cycles` names: by label, and as repos."""
+    from networkx import DiGraph
+
     from wsctl_graph.queries import cycles
 
-    graph = build_graph(tree.router)
-    repos = {node_of(graph, repo, tree.router): repo for repo in tree.scan.repos}
-    hint = "No order builds each after what it needs. Requests are not affected."
-    for chain in cycles(graph):
-        members = [repos[key] for key in chain[:-1] if key in repos]
-        message = f"these depend on each other: {' -> '.join(chain)}"
-        about = members[0].id, message, hint, members[0].manifest.file
-        yield Observation(Finding("dependency-cycle", "info", *about), members)
+    uses = Counter(repo.key for repo in {*scan.repos, *needs})
+    labels = {r: r.id if uses[r.key] == 1 else f"{r.id}@{scan.relative(r.path)}" for r in needs}
+    repos = {label: repo for repo, label in labels.items()}
+    pairs = [(labels[a], labels[b]) for a in needs for b in needs[a] if b in labels]
+    for chain in cycles(DiGraph(sorted(pairs))):
+        yield chain, [repos[label] for label in chain[:-1]]
 
 
 def _package_files(tree: Context) -> Iterator[Observation]:
