@@ -4,6 +4,7 @@ import os
 
 MARKER = ".prd_plugin"
 TREE_FILE = "wsctl.toml"
+RUNTIME_FOLDER = ".wsctl"
 MANIFEST_NAMES = ("services.json", "services.toml")
 STATE_FOLDERS = {
     "unread": "incoming",

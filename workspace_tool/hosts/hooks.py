@@ -11,7 +11,7 @@ import sys
 from workspace_tool.hosts.hook_call import HookCall, read_host_json
 from workspace_tool.hosts.told import Told
 from workspace_tool.messages.lookout import glance, is_marked
-from wsctl_manifests.places import nearest_tree_file
+from wsctl_manifests.places import RUNTIME_FOLDER, nearest_tree_file
 
 EVENT_NAMES = {"session-start": "SessionStart", "prompt": "UserPromptSubmit", "stop": "Stop"}
 MAX_CONTEXT_CHARACTERS = 1900
@@ -78,12 +78,13 @@ def _news(call: HookCall) -> list[str]:
 
 def _from_runtime(event: str, call: HookCall) -> list[str]:
     tree_file = nearest_tree_file(call.checkout.places.repo) if call.checkout else None
-    if not tree_file or not os.path.isdir(os.path.join(os.path.dirname(tree_file), ".wsctl")):
+    tree = os.path.dirname(tree_file or "")
+    if not tree or not os.path.isdir(os.path.join(tree, RUNTIME_FOLDER)):
         return []
     try:
         from workspace_tool.hosts.runtime_hooks import runtime_lines
 
-        return runtime_lines(event, call, os.path.dirname(tree_file))
+        return runtime_lines(event, call, tree)
     except Exception as failure:  # A damaged runtime must not cost the agent its mail.
         _complain(failure)
         return []

@@ -13,8 +13,8 @@ from wsctl_manifests.base import durable
 from wsctl_manifests.base.errors import BadInput, TryAgain, WsctlError
 from wsctl_manifests.base.locks import PATIENCE_SECONDS, locked
 from wsctl_manifests.base.text import fold
+from wsctl_manifests.places import RUNTIME_FOLDER
 
-FOLDER = ".wsctl"
 _SIDE_FILES = ("-wal", "-shm", "-journal")
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 _CONTENTION = (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED, sqlite3.SQLITE_PROTOCOL)
@@ -37,7 +37,7 @@ def store_path(context: Context, workspace: str) -> str:
     name = fold(workspace)
     if not re.fullmatch(r"[a-z0-9_-]{1,60}", name):
         name = "~" + hashlib.sha256(name.encode()).hexdigest()[:20]
-    return os.path.join(home_of(context), FOLDER, f"workspace-{name}.db")
+    return os.path.join(home_of(context), RUNTIME_FOLDER, f"workspace-{name}.db")
 
 
 @contextmanager
