@@ -1,0 +1,43 @@
+PYTHON ?= python3
+VENV := .venv
+
+.PHONY: demo test lint docs bench peers
+
+demo: .venv-demo/installed
+	@.venv-demo/bin/python scripts/demo.py
+
+test: $(VENV)/installed
+	$(VENV)/bin/python -m pytest -q -n auto --dist worksteal
+
+lint: $(VENV)/installed
+	$(VENV)/bin/ruff check .
+	$(VENV)/bin/ruff format --check .
+	$(VENV)/bin/mypy
+	$(VENV)/bin/mypy --platform win32
+	$(VENV)/bin/lint-imports
+
+docs: $(VENV)/installed
+	$(VENV)/bin/python -m scripts.references
+
+# A real install with compiled bytecode, as a user has it.
+bench:
+	$(PYTHON) -m venv --clear .venv-bench
+	.venv-bench/bin/pip install -q --compile .
+	PATH="$(CURDIR)/.venv-peers/bin:$(CURDIR)/.venv-peers/node_modules/.bin:$$PATH" \
+	  .venv-bench/bin/python -m benchmarks $(ONLY)
+
+# What `make bench` compares with, if it is there. Needs npm.
+peers:
+	$(PYTHON) -m venv .venv-peers
+	.venv-peers/bin/pip install -q --compile agent-mail-cli
+	npm install --prefix .venv-peers --no-audit --no-fund nx turbo
+
+$(VENV)/installed: pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	$(VENV)/bin/pip install -q -e ".[test,lint]"
+	@touch $@
+
+.venv-demo/installed: pyproject.toml
+	$(PYTHON) -m venv .venv-demo
+	.venv-demo/bin/pip install -q -e .
+	@touch $@

@@ -1,0 +1,28 @@
+"""Measure every budget in one run: `python -m benchmarks [routing|mail|agents|workspace]...`."""
+
+import os
+import platform
+import sys
+import tempfile
+from pathlib import Path
+
+from benchmarks import agents, mail, routing, workspace
+from benchmarks.measure import bare, in_turn
+
+SUITES = {"routing": routing, "mail": mail, "agents": agents, "workspace": workspace}
+
+
+def main():
+    [seconds] = in_turn(bare)
+    print(
+        f"{platform.system()}, {os.cpu_count()} cores, Python {platform.python_version()}; ", end=""
+    )
+    print(f"bare is {seconds * 1000:.1f} ms\n\n| Work | Measured | Budget |\n|---|---|---|")
+    for name in sys.argv[1:] or SUITES:
+        with tempfile.TemporaryDirectory() as folder:
+            os.environ["HOME"] = folder
+            for row in SUITES[name].rows(Path(folder)):
+                print(row, flush=True)
+
+
+main()

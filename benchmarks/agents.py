@@ -1,0 +1,45 @@
+"""The prompt hook and the MCP server."""
+
+import asyncio
+import itertools
+import statistics
+import time
+
+from mcp import Client, StdioServerParameters
+
+from benchmarks import trees
+from benchmarks.mail import send
+from benchmarks.measure import WSCTL, bare, in_turn, row, wsctl
+
+
+def rows(folder):
+    root = trees.inbox(folder / "archived", 10_000, "archived")
+    wsctl(root / "r0", "hook session-start")()
+    stdin = b'{"session_id": "one"}'
+    prompt = wsctl(root / "r0", "hook prompt", stdin=stdin, expect=lambda output: output is None)
+    base, seconds = in_turn(bare, prompt, rounds=31)
+    yield row("`hook prompt`, nothing new, 10,000 archived", seconds / base, "× bare", 3)
+
+    start, each = asyncio.run(_serve(trees.repos(folder / "served", 10), sends=300))
+    starts = [start, *(asyncio.run(_serve(root, sends=0))[0] for _ in range(4))]
+    base, command = in_turn(bare, send(trees.repos(folder / "commanded", 10)))
+    yield row("`mcp`, from its start to the tool list", statistics.median(starts) / base, "× bare")
+    yield row("a send over MCP, first 300", 100 * each / command, "% of the command", 100 / 15)
+    yield row("the same", 1 / each, "a second")
+
+
+async def _serve(root, sends):
+    began = time.perf_counter()
+    async with Client(
+        StdioServerParameters(command=WSCTL, args=["mcp"], cwd=root / "r1")
+    ) as client:
+        await client.list_tools()
+        times = [time.perf_counter()]
+        for _ in range(sends):
+            sent = await client.call_tool(
+                "messages_send", {"to": "r0", "subject": "s", "body": "b"}
+            )
+            assert sent.structured_content["outcome"] == "delivered"
+            times.append(time.perf_counter())
+    steps = [later - earlier for earlier, later in itertools.pairwise(times)]
+    return times[0] - began, statistics.median(steps or [0])
