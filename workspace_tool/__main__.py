@@ -1,5 +1,6 @@
 """The `wsctl` command."""
 
+import gc
 import sys
 
 
@@ -11,9 +12,14 @@ def main() -> int:
 
         return run_hook(arguments[1:])
 
+    # Most of a short command's objects are its modules, which are no garbage: looking for
+    # cycles among them, while they load and again at exit, would take a tenth of its time.
+    gc.set_threshold(200_000)
     from workspace_tool.cli.boundary import run
 
-    return run(arguments)
+    code = run(arguments)
+    gc.freeze()
+    return code
 
 
 if __name__ == "__main__":

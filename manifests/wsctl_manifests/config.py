@@ -4,8 +4,10 @@ from msgspec import Struct
 
 from wsctl_manifests.base.findings import Finding
 from wsctl_manifests.declarations import Declaration
-from wsctl_manifests.documents.fields import Field, Reading
+from wsctl_manifests.documents.fields import Field, Reading, plain_key
 from wsctl_manifests.places import Places
+
+_REQUESTS_KEYS = dict.fromkeys(map(plain_key, ("peers", "upstream_hub_path", "accept")), "requests")
 
 
 class Config(Struct, frozen=True):
@@ -24,6 +26,7 @@ def read_config(places: Places) -> Config:
     if top is None:
         return Config(findings=tuple(reading.findings))
     [requests] = top.pick("requests")
+    top.report_strays(_REQUESTS_KEYS)
     peers, hub, accept = requests.pick("peers|peer", "upstream_hub_path", "accept")
     declarations = _peers(peers)
     if hub_path := hub.path():

@@ -38,6 +38,9 @@ def read_manifest(places: Places) -> Manifest:
     id_field, workspace, owners, aliases = repository.pick(
         "id", "workspace", "owners|owner", "aliases|alias"
     )
+    repository.report_strays({"consumes": "the top level", "provides": "the top level"})
+    if repository.value is None:
+        top.report_strays({"id": "repository", "workspace": "repository"})
     pinned = id_field.text()
     return Manifest(
         file=top.document.path,
@@ -65,11 +68,17 @@ def _declarations(entries: Field, kind: Kind, party: str) -> list[Declaration]:
 
 
 def _open(places: Places, reading: Reading) -> Field | None:
-    for name in MANIFEST_NAMES:
-        top = reading.open(os.path.join(places.home, name))
-        if top or reading.findings:
-            return top
-    return _open_by_another_name(places, reading)
+    first, second = (os.path.join(places.home, name) for name in MANIFEST_NAMES)
+    top = reading.open(first)
+    if top and os.access(second, os.F_OK):
+        message = f"this file is not read, because there is a {MANIFEST_NAMES[0]} too"
+        hint = "Keep one of the two."
+        reading.findings.append(
+            Finding("manifest-shadowed", "warning", None, message, hint, second)
+        )
+    if not top and not reading.findings:
+        top = reading.open(second)
+    return top if top or reading.findings else _open_by_another_name(places, reading)
 
 
 def _open_by_another_name(places: Places, reading: Reading) -> Field | None:

@@ -143,3 +143,19 @@ def test_owners_come_from_codeowners_when_the_manifest_has_none(tree):
     owners = {repo["id"]: repo["owners"] for repo in tree.json(".", "repos")["repos"]}
     assert owners == {"a": [], "b": [], "web": ["@web"], "api": ["@stated"]}
     assert codes(tree.json(".", "repos")) == []
+
+
+@pytest.mark.parametrize(
+    ("file", "content", "code"),
+    [
+        (CONFIG, {"accept": "mutual"}, "key-near-miss"),
+        (MANIFEST, {"id": "alpha"}, "key-near-miss"),
+        ("wsctl.toml", "require_mutual = true", "key-near-miss"),
+        ("wsctl.toml", "[scan]\nrequire_mutual = true", "key-near-miss"),
+        ("a/.prd_plugin/services.toml", 'consumes = ["b"]', "manifest-shadowed"),
+    ],
+)
+def test_what_stands_in_the_wrong_place_is_not_passed_over_in_silence(tree, file, content, code):
+    tree.write(file, content)
+    for command in ("repos", "audit"):
+        assert code in codes(tree.json(".", command))

@@ -227,3 +227,39 @@ def test_what_another_tool_imported_is_not_imported_again(pair):
     pair.write("b/.prd_plugin/state/requests.json", [record])
     imported = messages(pair, "b", "import", "a:REQ-009")
     assert (imported["outcome"], imported["request_id"]) == ("already-imported", "REQ-002")
+
+
+def test_an_answer_finds_an_asker_that_has_lost_every_trace(committed):
+    send(committed)
+    committed.git("a", "clean", "-fdx")
+    answer(committed, "b", "REQ-001", "--resolve", "done")
+    assert inbox(committed, "a") == [("b:MSG-001", "unread")]
+    assert messages(committed, "a", "show", "b:MSG-001")["subject"] == "subject"
+
+
+def test_a_key_gives_the_first_id_after_every_trace_is_lost(committed):
+    send(committed)
+    first = send(committed, "a", "b", "--key", "k")["id"]
+    committed.git("a", "clean", "-fdx")
+    assert send(committed, "a", "b", "--key", "k")["id"] == first == "a:REQ-002"
+
+
+def test_another_tools_package_is_new_again_only_if_it_says_more(pair):
+    package = {"id": "REQ-009", "title": "Theirs", "created_at": "9999-12-31T23:59:59.999999Z"}
+    pair.write(f"{INCOMING}/x.json", package)
+    pair.write("a/.prd_plugin/state/requests.json", [package])
+    answer(pair, "b", "REQ-009", "--resolve", "done")
+    assert inbox(pair, "a") == [("b:MSG-001", "unread")]
+    pair.write(f"{INCOMING}/x.json", package)
+    pair.write(f"{INCOMING}/copy.json", package)
+    assert inbox(pair, "b") == [("a:REQ-009", "actioned")]
+    (pair / INCOMING / "copy.json").unlink()
+    pair.write(f"{INCOMING}/x.json", package | {"thread": [{"body": "more"}]})
+    assert inbox(pair, "b") == [("a:REQ-009", "unread")]
+
+
+def test_a_number_that_another_tool_imported_does_not_hide_a_new_request(pair):
+    record = {"id": "REQ-004", "origin_repo": "a", "source_request_id": "REQ-001"}
+    pair.write("b/.prd_plugin/state/requests.json", [record])
+    send(pair)
+    assert messages(pair, "b", "import", "a:REQ-001")["outcome"] == "imported"

@@ -76,6 +76,7 @@ def test_each_end_has_its_own_resolutions_and_a_withdrawal_stops_the_import(pair
     answer(pair, "b", "REQ-001", "--resolve", "withdrawn", code=3)
     answer(pair, "a", "REQ-001", "--resolve", "withdrawn")
     assert messages(pair, "b", "import", "REQ-001", code=3)["error"]["code"] == "request-withdrawn"
+    answer(pair, "b", "REQ-001", "--resolve", "done", code=3)
     assert inbox(pair, "b", "--open") == []
 
 

@@ -139,3 +139,23 @@ def test_senders_in_different_time_zones_are_in_order(pair):
         moment = (noon + timedelta(minutes=minutes)).astimezone(timezone(timedelta(hours=zone)))
         repo(pair, "a", clock=lambda moment=moment: moment).send("b", "s", "b")
     assert [id for id, _ in inbox(pair, "b")] == ["a:REQ-003", "a:REQ-002", "a:REQ-001"]
+
+
+@pytest.mark.parametrize("first", "ab")
+def test_a_request_held_for_the_hub_goes_when_its_path_is_mended(tree, first):
+    tree.repo("a", upstream_hub_path="../old-place")
+    tree.repo("b", "hub")
+    assert messages(tree, "a", *NO_TARGET, "x", "--scope", "plugin")["outcome"] == "held"
+    tree.repo("a", upstream_hub_path="../b")
+    messages(tree, first, "sync")
+    assert inbox(tree, "b") == [("a:REQ-001", "unread")]
+    assert (standing(tree), in_transit(tree)) == ([("delivered", None)], [])
+
+
+def test_withdrawing_a_held_request_ends_the_complaints(tree):
+    tree.repo("a", consumes=["ghost"])
+    send(tree, "a", "ghost")
+    tree.repo("a")
+    withdrawal = messages(tree, "a", "reply", "REQ-001", "--resolve", "withdrawn", "--body", "no")
+    assert withdrawal["outcome"] == "held"
+    assert codes(messages(tree, "a", "sync")) == codes(tree.json("a", "status")) == []

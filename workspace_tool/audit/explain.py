@@ -59,7 +59,8 @@ def rule_for(code: str) -> Rule:
     rule = RULES.get(code.strip("[]: \t").lower().replace("_", "-"))
     if rule is None:
         hint = did_you_mean(code, RULES) + "`wsctl explain` lists the codes."
-        raise NotFound("code-unknown", f"There is no explanation of '{code}'.", hint)
+        message = f"No finding has the code '{code}'. An error carries its own explanation."
+        raise NotFound("code-unknown", message, hint)
     return rule
 
 

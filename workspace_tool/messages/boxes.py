@@ -13,6 +13,7 @@ from workspace_tool.messages.packages import (
     Package,
     compact_time,
     decode_package,
+    digest,
 )
 from wsctl_manifests.base.findings import Finding
 from wsctl_manifests.base.text import decode
@@ -39,6 +40,8 @@ class Slot(Struct, frozen=True, gc=False):
     tag: str
     """A reply's resolution, or a receipt's state."""
     is_foreign: bool = False
+    mark: str = ""
+    """The name of the file that holds the state of another tool's package."""
 
     @property
     def path(self) -> str:
@@ -141,16 +144,19 @@ class Boxes:
                 marks |= dict.fromkeys(names, state)
         incoming = os.path.join(top, STATE_FOLDERS["unread"])
         for name in foreign:
-            slots += self._foreign(incoming, party, name, marks.get(name + MARK_SUFFIX, "unread"))
+            slots += self._foreign(incoming, party, name, marks)
         return slots
 
-    def _foreign(self, folder: str, party: str, name: str, state: str) -> list[Slot]:
-        package = self.read(Slot(folder, party, state, name, "", "", "", "", "", "", True))
+    def _foreign(self, folder: str, party: str, name: str, marks: dict[str, str]) -> list[Slot]:
+        package = self.read(Slot(folder, party, "unread", name, "", "", "", "", "", "", True))
         if package is None:
             return []
         request = package.request
+        # The tool may write the file again. If it then says more, it has to be read again.
+        said = digest(request.uid, request.body, *(message.body for message in request.thread))
+        mark = f"{name}.{said[:8]}{MARK_SUFFIX}"
         parts = compact_time(request.created_at), "request", request.id, request.uid, "", ""
-        return [Slot(folder, party, state, name, *parts, is_foreign=True)]
+        return [Slot(folder, party, marks.get(mark, "unread"), name, *parts, True, mark)]
 
     def _names(self, folder: str) -> list[str]:
         try:

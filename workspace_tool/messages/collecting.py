@@ -7,8 +7,9 @@ from msgspec import structs
 
 from workspace_tool.messages.boxes import Slot
 from workspace_tool.messages.desk import Desk
+from workspace_tool.messages.gate import route_of
 from workspace_tool.messages.neighbours import Neighbour, Neighbours, own_folder_names
-from workspace_tool.messages.packages import folder_for
+from workspace_tool.messages.packages import folder_for, seal
 from workspace_tool.messages.threads import Threads
 from wsctl_manifests.base import durable
 from wsctl_manifests.repo import Repo
@@ -63,13 +64,14 @@ class _Finder:
         self._desk = desk
         self._router = neighbours.router
         self._threads = desk.threads.by_uid
+        self._our_names = own_folder_names(desk.repo)
         self._have = {*desk.boxes.inbox}
         self._received = {thread.uid for thread in desk.threads.on_side("answerer")}
         self._receipts = {uid: t.receipt.number for uid, t in self._threads.items() if t.receipt}
 
     def look_in(self, other: Neighbour) -> None:
         # Its own copies in `sent` make up for what `git clean` took, here or from its mailboxes.
-        copies = other.boxes.box("sent", own_folder_names(self._desk.repo))
+        copies = other.boxes.box("sent", self._our_names)
         slots = other.boxes.box("outbox") + other.boxes.box("mailboxes") + copies
         for slot in sorted(slots, key=lambda slot: slot.kind != "request"):
             if not self._is_ours(other, slot):
@@ -84,11 +86,25 @@ class _Finder:
             return slot.place == "outbox" and self._passes_gate(other, slot)
         if slot.kind == "followup":
             return slot.thread in self._received
-        thread = self._threads.get(slot.thread)
-        return slot.kind != "remark" and thread is not None and thread.side == "asker"
+        if thread := self._threads.get(slot.thread):
+            return slot.kind != "remark" and thread.side == "asker"
+        return slot.kind == "answer" and slot.party in self._our_names and self._was_asked(slot)
+
+    def _was_asked(self, answer: Slot) -> bool:
+        """Whether we asked, though we have no trace of it: git took it, or another tool sent it."""
+        package = self._desk.boxes.read(answer)
+        if package is None:
+            return False
+        request = package.request
+        if request.origin_seal:
+            return request.origin_seal == seal(request.uid, self._desk.repo.path)
+        records = self._desk.ledger.heads
+        return any(head.id == request.id and not head.is_ours for head in records)
 
     def _passes_gate(self, other: Neighbour, slot: Slot) -> bool:
         route = self._router.route(other.repo, slot.party)
+        if route.target is not self._desk.repo and (package := other.boxes.read(slot)):
+            route = route_of(self._router, other.repo, package.request)
         # Our own inbox is no obstacle: collecting makes it.
         return route.target is self._desk.repo and route.status in ("ok", "target-no-inbox")
 

@@ -4,11 +4,15 @@ import os
 from contextlib import suppress
 from typing import Literal
 
+from msgspec import structs
+
 from workspace_tool.messages.boxes import Slot, content_of
 from workspace_tool.messages.desk import Desk
+from workspace_tool.messages.gate import route_of
 from workspace_tool.messages.neighbours import Neighbours
 from workspace_tool.messages.packages import Package, folder_for
 from wsctl_graph.reasons import route_finding
+from wsctl_graph.resolve import Route
 from wsctl_manifests.base import durable
 from wsctl_manifests.base.findings import Finding
 from wsctl_manifests.places import STATE_FOLDERS
@@ -21,12 +25,18 @@ def forward(
     desk: Desk, neighbours: Neighbours, slot: Slot, package: Package, *, is_new: bool = False
 ) -> Outcome:
     """Get a recorded package on its way. Why it stays held is noted on the desk."""
+    route = route_of(neighbours.router, desk.repo, package.request)
+    if package.request.to_hub and route.target and slot.kind in ("request", "followup"):
+        slot = structs.replace(slot, party=folder_for(route.name))
+    outcome: Outcome = "local"
     if slot.kind == "request":
-        outcome = _forward_request(desk, neighbours, slot, package, not is_new)
-    else:
+        there = neighbours.of(route.target).boxes.inbox if route.target and not is_new else ()
         outcome = (
-            "local" if slot.kind == "remark" else _forward_reply(desk, neighbours, slot, package)
+            "delivered" if slot.uid in there else _send(desk, neighbours, slot, package, route)
         )
+    elif slot.kind != "remark":
+        is_delivered = deliver_reply(desk, neighbours, slot, package)
+        outcome = "delivered" if is_delivered else _keep(desk, neighbours, slot, route)
     if outcome != "held":
         # The word stays true if this fails: the next sync sees that it arrived, and moves it.
         with suppress(OSError):
@@ -48,13 +58,10 @@ def deliver_reply(desk: Desk, neighbours: Neighbours, slot: Slot, package: Packa
     return False
 
 
-def _forward_request(
-    desk: Desk, neighbours: Neighbours, slot: Slot, package: Package, may_be_there: bool
+def _send(
+    desk: Desk, neighbours: Neighbours, slot: Slot, package: Package, route: Route
 ) -> Outcome:
-    route = neighbours.router.route(desk.repo, package.request.target_repo or "")
     target = route.target
-    if target and may_be_there and slot.uid in neighbours.of(target).boxes.inbox:
-        return "delivered"
     if finding := route_finding(route, neighbours.router):
         desk.notes.append(finding)
         return "held"
@@ -70,11 +77,12 @@ def _forward_request(
     return "delivered"
 
 
-def _forward_reply(desk: Desk, neighbours: Neighbours, slot: Slot, package: Package) -> Outcome:
-    if deliver_reply(desk, neighbours, slot, package):
-        return "delivered"
-    route = neighbours.router.route(desk.repo, package.request.target_repo or "")
-    if slot.kind == "followup" and route.status != "target-undeclared":
+def _keep(desk: Desk, neighbours: Neighbours, slot: Slot, route: Route) -> Outcome:
+    """Hold a follow-up that may yet be delivered or whose request is held. Park the rest."""
+    is_behind = any(
+        s.kind == "request" and s.thread == slot.thread for s in desk.boxes.box("outbox")
+    )
+    if slot.kind == "followup" and (is_behind or route.status != "target-undeclared"):
         finding = route_finding(route, neighbours.router) or Finding(
             "delivery-held",
             "warning",

@@ -10,7 +10,7 @@ from msgspec import structs
 
 from workspace_tool.messages.boxes import Boxes, Slot, content_of
 from workspace_tool.messages.ledger import Ledger
-from workspace_tool.messages.names import MARK_SUFFIX, parse_all
+from workspace_tool.messages.names import parse_all
 from workspace_tool.messages.packages import Package
 from workspace_tool.messages.threads import Threads
 from workspace_tool.tree.context import Context
@@ -139,7 +139,7 @@ class Desk:
 
     def _mark_foreign(self, slot: Slot, state: str) -> None:
         self._changed(state)
-        mark = slot.name + MARK_SUFFIX
+        mark = slot.mark
         if state != "unread":
             durable.write_new(os.path.join(self._folder(state, slot.party), mark), b"")
         for other, folder in STATE_FOLDERS.items():

@@ -32,15 +32,15 @@ def read_foreign(path: str, party: str) -> Package:
     stated = _text(record, "origin_repo") or _text(top, "origin_repo")
     written = precise_stamp(datetime.fromtimestamp(os.path.getmtime(path), UTC))
     defaults = {"id": name[: -len(".json")], "created_at": top.get("created_at") or written}
-    request = as_request(defaults | record, stated if fold(stated) == fold(party) else party, name)
+    request = as_request(defaults | record, stated if fold(stated) == fold(party) else party)
     request.thread = [message for message in request.thread if message.visibility == "shared"]
     return Package(format_version=FORMAT_VERSION, kind="request", request=request)
 
 
-def as_request(record: dict[str, Any], origin: str, salt: str) -> Request:
+def as_request(record: dict[str, Any], origin: str) -> Request:
     """Any record as a request. Its uid is made up, and is the same each time."""
     label = _text(record, "id")
-    uid = digest(fold(origin), label, salt)
+    uid = digest(fold(origin), label, subject_of(record))
     created_at = _time(record, "1970-01-01")
     entries = record["thread"] if isinstance(record.get("thread"), list) else []
     thread = [

@@ -3,13 +3,15 @@
 import re
 from typing import Literal
 
+from workspace_tool.messages.packages import Request
 from workspace_tool.tree.context import Context
 from wsctl_graph.destinations import live_channel
 from wsctl_graph.reasons import route_finding
-from wsctl_graph.resolve import Route
+from wsctl_graph.resolve import Route, Router
 from wsctl_manifests.base.errors import BadInput, Refused
 from wsctl_manifests.base.findings import Finding
 from wsctl_manifests.declarations import HUB_VARIABLE
+from wsctl_manifests.repo import Repo
 
 Scope = Literal["plugin", "local"]
 _NAMES_THE_PLUGIN = re.compile(r"(?<![\w.])prd[\s_-]?plugin\b", re.IGNORECASE)
@@ -27,14 +29,24 @@ def choose_route(
         return context.router.route(context.repo, to)
     if scope == "local" or not (scope == "plugin" or _NAMES_THE_PLUGIN.search(subject)):
         return None
-    for route in context.router.routes(context.repo):
-        if "hub" in route.declared_by:
-            return route
+    if hub := _hub_route(context.router, context.repo):
+        return hub
     raise Refused(
         "no-hub",
         f"This request is about PRD Plugin, and {context.repo.id} declares no hub.",
         f"Set requests.upstream_hub_path or {HUB_VARIABLE}, or give --to or --scope local.",
     )
+
+
+def route_of(router: Router, sender: Repo, request: Request) -> Route:
+    """The route that a request that was filed earlier takes today."""
+    route = router.route(sender, request.target_repo or "")
+    is_hub_renamed = request.to_hub and not route.declarations
+    return (_hub_route(router, sender) if is_hub_renamed else None) or route
+
+
+def _hub_route(router: Router, sender: Repo) -> Route | None:
+    return next((route for route in router.routes(sender) if "hub" in route.declared_by), None)
 
 
 def check_sender(context: Context) -> list[Finding]:
@@ -53,8 +65,14 @@ def check_sender(context: Context) -> list[Finding]:
 def check_route(context: Context, route: Route) -> list[Finding]:
     """Refuse a route that the gates forbid, or give the warnings that go with a send along it."""
     if route.verdict == "refused" and (finding := route_finding(route, context.router)):
-        raise Refused(finding.code, f"Not sent: {finding.message}.", finding.hint)
-    warnings = [context.scan.duplicate_finding(context.repo), _channel_guard(context, route)]
+        in_worktree = context.checkout and context.checkout.folder != context.repo.path
+        note = f" A worktree goes by the files in {context.repo.path}." if in_worktree else ""
+        raise Refused(finding.code, f"Not sent: {finding.message}.", finding.hint + note)
+    warnings = [
+        *context.loaded_settings.findings,
+        context.scan.duplicate_finding(context.repo),
+        _channel_guard(context, route),
+    ]
     if route.target and not any(declared.path for declared in route.declarations):
         warnings.append(route.target.id_finding())
     return list(filter(None, warnings))

@@ -99,7 +99,9 @@ class Health:
 
     def _held(self) -> Iterator[Finding]:
         router, repo = self._neighbours.router, self._desk.repo
-        held = [slot for slot in self._desk.boxes.box("outbox") if not self._has_arrived(slot)]
+        moot = {uid for uid, thread in self.threads.by_uid.items() if thread.is_moot}
+        outbox = (slot for slot in self._desk.boxes.box("outbox") if slot.thread not in moot)
+        held = [slot for slot in outbox if not self._has_arrived(slot)]
         for party, slots in _by_party(held).items():
             reason = route_finding(router.route(repo, party), router)
             why = reason.message if reason else "the last attempt did not get through"

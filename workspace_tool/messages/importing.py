@@ -51,12 +51,11 @@ def import_request(context: Context, id: str) -> Imported:
 
 
 def _imported_as(desk: Desk, thread: Thread, request: Request) -> str | None:
-    """Our own imports match by uid, since numbers can repeat. Another tool's have only those."""
+    """Numbers can repeat, so they count only where another tool has done both ends."""
     if thread.head:
         return str(thread.head.id)
-    is_foreign = thread.request is not None and thread.request.is_foreign
-    for head in desk.ledger.heads:
-        is_same = head.source_request_id == request.id and (is_foreign or not head.is_ours)
+    for head in desk.ledger.heads if thread.request and thread.request.is_foreign else ():
+        is_same = head.source_request_id == request.id and not head.is_ours
         if is_same and fold(str(head.origin_repo)) == fold(request.origin_repo):
             return str(head.id)
     return None

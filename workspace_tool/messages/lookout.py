@@ -50,13 +50,12 @@ def glance(homes: list[Places]) -> dict[str, str]:
 
 def is_marked(homes: list[Places], name: str) -> bool:
     """Whether a package that `glance` found has been read already."""
-    return any(
-        os.path.exists(os.path.join(home.inbox, party, folder, name + suffix))
-        for home in homes
-        for party in _names(home.inbox)
-        for folder in _MARKED
-        for suffix in ("", MARK_SUFFIX)
-    )
+    parties = (os.path.join(home.inbox, party) for home in homes for party in _names(home.inbox))
+    folders = (os.path.join(party, folder) for party in parties for folder in _MARKED)
+    if parse_all([name]):
+        return any(os.path.exists(os.path.join(folder, name)) for folder in folders)
+    marks = (mark for folder in folders for mark in _names(folder) if mark.endswith(MARK_SUFFIX))
+    return any(mark.startswith(f"{name}.") for mark in marks)
 
 
 def _asked(homes: list[Places]) -> set[str]:

@@ -48,7 +48,8 @@ class Neighbour:
     @cached_property
     def _asked(self) -> set[str]:
         slots = self.boxes.box("sent") + self.boxes.box("outbox")
-        return {slot.thread for slot in slots if slot.kind == "request"}
+        answered = {slot.thread for slot in self.boxes.inbox.values() if slot.kind == "answer"}
+        return answered | {slot.thread for slot in slots if slot.kind == "request"}
 
     @cached_property
     def _recorded(self) -> set[str]:
@@ -90,10 +91,11 @@ class Neighbours:
 
     def correspondents(self, parties: Iterable[str], *, awaited: Iterable[str]) -> list[Repo]:
         """The repos that may hold mail for us. All of them, if one of `awaited` has gone."""
+        known = [*(route.target for route in self.router.routes(self._us)), *self._remembered]
         if not all(map(self.called, awaited)):
-            return self._others([*self._remembered, *self.router.scan.repos])
+            return self._others([*known, *self.router.scan.repos])
         named = [repo for party in parties for repo in self.called(party)]
-        return self._others([*named, *self._remembered, *self.router.declarers(self._us)])
+        return self._others([*known, *named, *self.router.declarers(self._us)])
 
     def remember(self, repos: list[Repo], *, written_to: Iterable[Repo], replace: bool) -> None:
         """Leave the hooks a list of places to look, and ourselves the way to past targets."""

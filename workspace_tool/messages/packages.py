@@ -2,6 +2,7 @@
 
 import os
 import re
+import zlib
 from datetime import UTC, datetime
 from typing import Annotated, Literal
 
@@ -39,7 +40,11 @@ class Message(Struct, kw_only=True):
 
 
 class Request(Struct, kw_only=True):
-    """A request, as it is filed in `requests.json` and as it travels."""
+    """A request, as it is filed in `requests.json` and as it travels.
+
+    `origin_seal` lets the asker tell its own request from a namesake's after git has taken
+    every other trace of it. `to_hub` means the hub, whatever that turns out to be called.
+    """
 
     id: str
     uid: Uid
@@ -52,6 +57,8 @@ class Request(Struct, kw_only=True):
     origin_repo: str
     target_repo: str | None = None
     source_request_id: str | msgspec.UnsetType = msgspec.UNSET
+    origin_seal: str | None = None
+    to_hub: bool = False
     scope: str | None = None
     refs: list[str] = []
     key: str | None = None
@@ -158,14 +165,20 @@ def digest(*parts: str, length: int = UID_LENGTH) -> str:
     return hashlib.sha256("\0".join(parts).encode(errors="replace")).hexdigest()[:length]
 
 
+def seal(uid: str, asker_path: str) -> str:
+    """A request's `origin_seal`. It gives nothing of the path away."""
+    return f"{zlib.crc32(os.fsencode(uid + asker_path)):08x}"
+
+
 def precise_stamp(moment: datetime) -> str:
     """`2026-03-01T14:15:00.000000Z`, fine enough to keep a burst of mail in order."""
     return moment.astimezone(UTC).isoformat(timespec="microseconds").replace("+00:00", "Z")
 
 
 def moment_of(created_at: str) -> datetime:
-    """A stored time. One that cannot be read sorts first."""
-    return parse_stamp(created_at) or datetime.fromtimestamp(0, UTC)
+    """A stored time. One that cannot be read or believed sorts first."""
+    moment = parse_stamp(created_at)
+    return moment if moment and moment.year < 3000 else datetime.fromtimestamp(0, UTC)
 
 
 def compact_time(created_at: str) -> str:

@@ -111,7 +111,8 @@ def _find(desk: Desk, id: str) -> tuple[int, Thread | None]:
     thread = Ids(desk.repo, desk.threads).find(id, prefer=lambda t: t.head is not None).thread
     if thread.position is None:
         message = f"{id} is not among the records of {desk.repo.id}."
-        hint = f"Answer it with `wsctl messages reply {id} --resolve done --body TEXT`."
+        word = "withdrawn" if thread.side == "asker" else "done"
+        hint = f"Settle it with `wsctl messages reply {id} --resolve {word} --body TEXT`."
         raise NotFound("not-imported", message, hint)
     return thread.position, thread
 

@@ -101,6 +101,9 @@ def reply_on(
 
 def _check_resolution(thread: Thread, resolve: Resolution | None, request_id: str) -> None:
     checked_choice(resolve, Resolution, "resolution")
+    if resolve and thread.side == "answerer" and thread.resolution == "withdrawn":
+        message = f"{request_id} was withdrawn by its asker, so there is nothing to resolve."
+        raise Refused("request-withdrawn", message, "Reply without --resolve.")
     if not resolve or not thread.party or (resolve == "withdrawn") == (thread.side == "asker"):
         return
     if thread.side == "asker":

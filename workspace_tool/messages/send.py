@@ -24,6 +24,7 @@ from workspace_tool.messages.packages import (
     new_uid,
     precise_stamp,
     request_package,
+    seal,
 )
 from workspace_tool.messages.recording import record_requests
 from workspace_tool.tree.bodies import checked_body, checked_choice, checked_line, checked_subject
@@ -83,11 +84,13 @@ def send(
     route = choose_route(context, to, scope, request.subject)
     if route:
         request.target_repo = route.name
+        request.to_hub = route.declared_by == ["hub"]
     if request.key:
         # The first half finds the key among file names. The second lets the receiver drop a
         # repeat even after the sender has lost every trace of the first.
         content = request.origin_repo, request.target_repo or "", request.subject, request.body
         request.uid = digest(request.key, length=_KEY_PART) + digest(*content, length=_KEY_PART)
+    request.origin_seal = seal(request.uid, context.repo.path)
     desk = Desk(context)
     if route and not _first_with_key(desk, request):
         findings += check_route(context, route)
@@ -122,8 +125,13 @@ def _commit(desk: Desk, request: Request, route: Route | None) -> Sent:
             desk.require_main()
             record_requests(desk, [request])
             return _result("local", request)
-        slot = desk.put("outbox", folder_for(route.name), request_package(request))
         neighbours = Neighbours(desk)
+        if request.key and route.target:
+            # We may have lost every trace of the first send. Its target has not.
+            there = neighbours.of(route.target).boxes
+            earlier = there.inbox.get(request.uid)
+            request = package.request if earlier and (package := there.read(earlier)) else request
+        slot = desk.put("outbox", folder_for(route.name), request_package(request))
         outcome = roll_forward(desk, neighbours, [slot], is_new=not request.key)[slot.uid]
         targets = [route.target] if route.target else []
         neighbours.remember(targets, written_to=targets, replace=False)

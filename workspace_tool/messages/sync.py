@@ -65,7 +65,7 @@ def sync_desk(desk: Desk) -> Synced:
     result.pruned = drop_duplicates(desk)
     result.collected = collect(desk, neighbours)
     requeue_lost(desk, neighbours)
-    for outcome in roll_forward(desk, neighbours, desk.boxes.box("outbox")).values():
+    for outcome in roll_forward(desk, neighbours, _worth_retrying(desk, neighbours)).values():
         if outcome != "local":
             setattr(result, outcome, getattr(result, outcome) + 1)
     replies = (slot for thread in desk.threads.by_uid.values() for slot in thread.replies)
@@ -85,6 +85,13 @@ def _sync_one(context: Context) -> Synced:
             result = sync_desk(desk)
     result.findings = desk.findings
     return result
+
+
+def _worth_retrying(desk: Desk, neighbours: Neighbours) -> list[Slot]:
+    """The outbox, but for withdrawn requests that are on record and still have no way out."""
+    moot = (thread for thread in desk.threads.by_uid.values() if thread.is_moot and thread.head)
+    stuck = {t.uid for t in moot if neighbours.router.route(desk.repo, t.party).status != "ok"}
+    return [slot for slot in desk.boxes.box("outbox") if slot.thread not in stuck]
 
 
 def _restore_marks(desk: Desk) -> None:

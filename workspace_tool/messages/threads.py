@@ -65,6 +65,11 @@ class Thread(Struct):
         return self.resolution is None and self.state != "archived"
 
     @property
+    def is_moot(self) -> bool:
+        """Whether it was withdrawn before it could leave, so that its being held is no fault."""
+        return self.side == "asker" and self.delivery == "held" and self.resolution == "withdrawn"
+
+    @property
     def is_acknowledged(self) -> bool:
         """Whether the other end has shown any sign of having seen it."""
         return self.state != "unread" or any(slot.kind == "answer" for slot in self.replies)

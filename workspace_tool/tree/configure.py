@@ -58,8 +58,7 @@ def show_settings(context: Context) -> SettingList:
     loaded = context.loaded_settings
     in_file = {fold(".".join(keys)) for keys, _ in _leaves(loaded.from_file)}
     variables = {name.upper(): name for name in loaded.variables}
-    root_source = ROOT_VARIABLE if context.env.get(ROOT_VARIABLE) else "the start"
-    settings = [Setting("root", context.root, root_source)]
+    settings = [Setting("root", context.root, _root_source(context))]
     for keys, value in _leaves(to_builtins(context.settings)):
         key = ".".join(keys)
         source = variables.get(variable_for(keys)) or (TREE_FILE if fold(key) in in_file else None)
@@ -95,6 +94,12 @@ def setting_shapes(shape: Any = Settings) -> Iterator[tuple[tuple[str, ...], Any
         return
     for name, child in children:
         yield from (((name, *keys), leaf) for keys, leaf in setting_shapes(child))
+
+
+def _root_source(context: Context) -> str:
+    if context.is_root_given or context.env.get(ROOT_VARIABLE):
+        return "--root" if context.is_root_given else ROOT_VARIABLE
+    return TREE_FILE if context.tree_file else "default"
 
 
 def _leaves(table: dict[str, Any]) -> Iterator[tuple[tuple[str, ...], Any]]:

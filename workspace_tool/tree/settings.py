@@ -11,7 +11,7 @@ from wsctl_graph.settings import RoutingSettings, ScanSettings, WorkspaceSetting
 from wsctl_manifests.base.errors import BadInput
 from wsctl_manifests.base.findings import Finding
 from wsctl_manifests.base.text import fold
-from wsctl_manifests.documents.fields import Field, Reading
+from wsctl_manifests.documents.fields import Field, Reading, plain_key
 
 ENV_PREFIX = "WSCTL_"
 ENV_DELIMITER = "__"
@@ -50,6 +50,15 @@ class Settings:
 
 
 _NO_WORKSPACE = WorkspaceSettings()
+_TABLE_OF = {
+    plain_key(known.name): table
+    for table, shape in [
+        ("[scan]", ScanSettings),
+        ("[routing]", RoutingSettings),
+        ("[workspaces.NAME]", WorkspaceSettings),
+    ]
+    for known in dataclasses.fields(shape)
+}
 _SECTIONS = tuple(
     f"{ENV_PREFIX}{section.name.upper()}{ENV_DELIMITER}" for section in dataclasses.fields(Settings)
 )
@@ -92,6 +101,8 @@ def _clean(found: Field, shape: Any) -> Any:
         return None
     if dataclasses.is_dataclass(shape):
         fields = dataclasses.fields(shape)
+        own = {plain_key(known.name) for known in fields}
+        found.report_strays({key: table for key, table in _TABLE_OF.items() if key not in own})
         picked = zip(fields, found.pick(*(known.name for known in fields)), strict=True)
         values = {known.name: _clean(child, known.type) for known, child in picked}
         return {name: value for name, value in values.items() if value not in (None, {})}

@@ -1,7 +1,7 @@
 """Take typed values out of a document, forgiving what is clear and reporting what is not."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -99,6 +99,13 @@ class Field:
             self._report_slips(unknown, absent)
         return [found.get(slot) or self._child(name, None) for slot, name in enumerate(spellings)]
 
+    def report_strays(self, belongs_in: Mapping[str, str]) -> None:
+        """Report keys that stand here, but are read only in another table."""
+        for key in self.value if isinstance(self.value, dict) else ():
+            if table := belongs_in.get(plain_key(key)):
+                hint = f"Move it to {table} if it is meant for wsctl."
+                self._child(key, None)._unread(f"its place is in {table}", hint)
+
     def entries(self) -> Iterator[tuple[str, "Field"]]:
         """The members of a table whose keys are names that the user chose."""
         seen: dict[str, str] = {}
@@ -190,13 +197,14 @@ class Field:
     def _report_slips(self, unknown: list[str], absent: tuple[str, ...]) -> None:
         for key in unknown[:100]:
             if meant := _slip_for(key, absent):
-                slip = self._child(key, None)
-                message = f'{slip.label} is not read; it looks like a slip for "{meant}"'
                 hint = f'Rename the key to "{meant}" if that is what you meant.'
-                place = self.document.path, slip.line
-                self.reading.findings.append(
-                    Finding("key-near-miss", "warning", None, message, hint, *place)
-                )
+                self._child(key, None)._unread(f'it looks like a slip for "{meant}"', hint)
+
+    def _unread(self, why: str, hint: str) -> None:
+        message, place = f"{self.label} is not read; {why}", (self.document.path, self.line)
+        self.reading.findings.append(
+            Finding("key-near-miss", "warning", None, message, hint, *place)
+        )
 
 
 @lru_cache(maxsize=256)

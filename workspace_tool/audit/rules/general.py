@@ -15,8 +15,16 @@ RULES = (
     Rule(
         "key-near-miss",
         "warning",
-        "A file has a key that wsctl does not read, and lacks a key that is spelt much like it.",
-        "Rename the key if it is a slip. If it belongs to another tool, ignore the finding.",
+        "A file has a key that wsctl does not read: it is spelt much like one that is missing, "
+        "or it stands in the wrong table.",
+        "Rename or move the key if it is a slip. If it belongs to another tool, ignore the finding.",
+        files,
+    ),
+    Rule(
+        "manifest-shadowed",
+        "warning",
+        "A repo has both `services.json` and `services.toml`. Only the first is read.",
+        "Move what matters into one of them, and delete the other.",
         files,
     ),
     Rule(

@@ -15,7 +15,7 @@ from workspace_tool.tree.context import Context
 
 _WHAT_NOW = {
     "delivered": "to {}",
-    "held": "for {}: it is kept here, and goes at the next sync that can deliver it",
+    "held": "for {}",
     "local": "filed in this repo only",
 }
 
@@ -27,6 +27,8 @@ def _print(result: sending.Sent) -> None:
     tail = _WHAT_NOW[result.outcome].format(result.target_repo)
     outcome = () if result.outcome == "local" else (word(result.outcome), " ")
     say(lead, result.id, " would be " if result.dry_run else " ", *outcome, tail)
+    if result.outcome == "held" and not result.dry_run:
+        say("It is kept here, and goes at the next sync that can deliver it.")
     if result.repeated:
         say("That key had been used for this request, so nothing new was sent.")
 

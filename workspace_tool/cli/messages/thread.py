@@ -21,8 +21,8 @@ Id = Annotated[str, typer.Argument(help="Such as storefront:REQ-001, or REQ-001 
 
 _AFTER_REPLY = {
     "delivered": "",
-    "parked": ": the other repo collects it at its next check",
-    "held": ": it is kept here, and goes at the next sync that can deliver it",
+    "parked": ": the other repo's next check collects it",
+    "held": ": it goes at the next sync that can deliver it",
     "local": ": it stays in this repo",
 }
 
