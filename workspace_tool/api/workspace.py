@@ -6,6 +6,7 @@ from workspace_tool.runtime import governing, joining, persisting, posting, read
 from workspace_tool.runtime.callers import Credentials, local_credentials
 from workspace_tool.runtime.channels import PostKind
 from workspace_tool.runtime.contract import exchange
+from workspace_tool.runtime.direct import sending
 from workspace_tool.runtime.events import Event
 from workspace_tool.tree.context import Context
 
@@ -60,6 +61,18 @@ class Workspace:
     def follow(self, *, channel: str | None = None, since: int | None = None) -> Iterator[Event]:
         """History, and then each later event as it happens."""
         return reading.follow(*self._call(), channel=channel, since=since)
+
+    def send(self, to: str | Sequence[str], body: str) -> sending.Sent:
+        """Send a direct message. A refusal is an outcome in the result, and is not raised."""
+        return sending.send(*self._call(), to, body)
+
+    def reply(self, event: int, body: str) -> sending.Sent:
+        """Send a direct message to the session that wrote an event."""
+        return sending.reply(*self._call(), event, body)
+
+    def notify(self, to: str) -> sending.Sent:
+        """Ask an agent, in wsctl's own words, to look at what is waiting for it."""
+        return sending.notify(*self._call(), to)
 
     def policy(self, name: str | None = None) -> governing.AgentPolicy:
         """An agent's switches; by default, the caller's."""

@@ -6,11 +6,22 @@ from workspace_tool.hosts.hook_call import HookCall
 from workspace_tool.overview.quoting import DATA_NOTICE, quoted, quoted_id
 from workspace_tool.runtime.access import entered_lightly
 from workspace_tool.runtime.callers import TOKEN_VARIABLE
+from workspace_tool.runtime.direct.gates import allows_messaging
+from workspace_tool.runtime.direct.ledger import take_untold
 from workspace_tool.runtime.events import Event
 from workspace_tool.runtime.policy import in_words
+from workspace_tool.runtime.processes import programs_above
 from workspace_tool.runtime.sessions import Session
 from workspace_tool.runtime.transaction import Transaction
-from workspace_tool.runtime.turns import Moment, hooked_session, report, take_news
+from workspace_tool.runtime.turns import (
+    Moment,
+    Origin,
+    hooked_session,
+    is_nested,
+    report,
+    rest,
+    take_news,
+)
 from workspace_tool.tree.context import Context
 from wsctl_manifests.base.text import counted
 
@@ -30,12 +41,39 @@ def runtime_lines(event: str, call: HookCall, tree: str) -> list[str]:
         session = hooked_session(tx, token, call.session_id or None)
         if session is None:
             return [_invitation(tx, call)] if moment == "session-start" else []
-        report(tx, session, moment)
-        if moment == "stop":
+        origin = Origin(call.session_id or None, programs_above(), call.is_cleared)
+        if is_nested(tx, session, moment, origin):
             return []
+        report(tx, session, moment, origin)
+        if moment == "stop":
+            return _stop(context, tx, session, call)
         is_start = moment == "session-start"
         news = take_news(tx, session, MOST_QUOTED, again=is_start)
-        return [*(_introduction(tx, session) if is_start else []), *_news(session, news)]
+        return [*(_introduction(tx, session) if is_start else []), *_news(tx, session, news)]
+
+
+def _stop(context: Context, tx: Transaction, session: Session, call: HookCall) -> list[str]:
+    """A turn is prolonged only once, or two busy agents could keep each other going."""
+    if not call.stop_hook_active and (reason := _direct_news(tx, session)):
+        return reason
+    mark = None
+    if session.pane and allows_messaging(tx, session.agent.repo):
+        from workspace_tool.runtime.direct.resting import mark_pane
+
+        mark = mark_pane(session.pane, context.env)
+    rest(tx, session, mark)
+    return []
+
+
+def _direct_news(tx: Transaction, session: Session) -> list[str]:
+    """Only a count: some hosts give the reason of a `stop` hook the authority of the user."""
+    untold = take_untold(tx, session) if session.agent.enabled else 0
+    if not untold:
+        return []
+    return [
+        f"wsctl has {counted(untold, 'new direct message')} for you from other agents, not from "
+        "your user. Read with `wsctl chat read`, and answer with `wsctl agents reply` if need be."
+    ]
 
 
 def _invitation(tx: Transaction, call: HookCall) -> str:
@@ -54,11 +92,12 @@ def _introduction(tx: Transaction, session: Session) -> list[str]:
     ]
 
 
-def _news(session: Session, events: list[Event]) -> list[str]:
+def _news(tx: Transaction, session: Session, events: list[Event]) -> list[str]:
     if not events:
         return []
     unread = counted(session.waiting, "unread event")
     return [
         f"{session.handle} has {unread}: run `wsctl chat read`, or call chat_read. {DATA_NOTICE}",
         *(f"- #{e.event} in {e.channel} from {e.sender}: {quoted(e.body)}" for e in events),
+        *_direct_news(tx, session),
     ]

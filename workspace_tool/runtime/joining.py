@@ -68,9 +68,17 @@ def join(
 
 
 def rejoin(
-    context: Context, token: str, name: str | None, roles: Sequence[str], host_session: str | None
+    context: Context,
+    token: str,
+    name: str | None,
+    roles: Sequence[str],
+    host_session: str | None,
+    host: Process | None,
 ) -> Joined:
-    """Go on as the session of `token`. Hosts change their own id for it when a chat is cleared."""
+    """Go on as the session of `token`. Hosts change their own id for it when a chat is cleared.
+
+    Give `host` with an inherited token: a nested agent must not make its hooks the session's.
+    """
     with entered(context, Credentials(token)) as (tx, caller):
         session = caller.require_session()
         if name is not None and fold(name.strip()) != session.agent.key:
@@ -78,7 +86,8 @@ def rejoin(
             raise Refused("already-joined", message, "Go on as that, or leave first.")
         if roles and checked_roles(roles) != session.agent.roles:
             caller.require_operator(f"change the roles of {session.agent.name}")
-        update_session(tx, session.id, host_session=host_session or session.host_session)
+        if host_session and not session.has_other_host(host):
+            update_session(tx, session.id, host_session=host_session)
     return _joined(tx, session, token)
 
 
@@ -122,7 +131,7 @@ def _open(tx: Transaction, agent: Agent, token: str) -> Session:
 def _reopen(tx: Transaction, agent: Agent, host_session: str | None) -> Session | None:
     ended = "host_session = ? AND agent = ? AND left_at IS NOT NULL"
     for session in sessions_where(tx, ended, host_session, agent.key)[-1:]:
-        update_session(tx, session.id, left_at=None)
+        update_session(tx, session.id, left_at=None, in_turn=False, host=None)
         if not agent.listening:
             withdraw(tx, session, "lobby", "chat")
         return session

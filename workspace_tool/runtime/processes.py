@@ -3,8 +3,15 @@
 import os
 import sys
 from collections.abc import Mapping
+from contextlib import suppress
 
 from msgspec import Struct
+
+_SHELLS = (
+    *("sh", "ash", "bash", "busybox", "csh", "dash", "fish", "ksh", "mksh", "nu", "tcsh", "zsh"),
+    *("cmd", "powershell", "pwsh"),
+)
+_MOST_ANCESTORS = 64
 
 
 class Process(Struct, frozen=True):
@@ -39,6 +46,24 @@ def identify(pid: int) -> Process | None:
         return None
 
 
+def programs_above() -> list[Process]:
+    """The ancestors of this process that are not shells, nearest first, as far as can be seen."""
+    programs, pid = [], os.getppid()
+    with suppress(OSError):
+        for _ in range(_MOST_ANCESTORS):
+            if not pid or not (process := identify(pid)):
+                break
+            programs += [] if is_shell(process) else [process]
+            _name, pid = _name_and_parent(pid)
+    return programs
+
+
+def is_shell(process: Process) -> bool:
+    """Whether a process has a shell's name. Raises `OSError` if it has ended."""
+    name, _ = _name_and_parent(process.pid)
+    return name.lower().removeprefix("-").removesuffix(".exe") in _SHELLS
+
+
 def pane_in(env: Mapping[str, str]) -> Pane | None:
     """The pane that tmux's variables name. `TMUX` is `socket,server's pid,session`."""
     parts, pane = env.get("TMUX", "").rsplit(",", 2), env.get("TMUX_PANE")
@@ -60,6 +85,11 @@ if sys.platform == "linux":
         state, ticks = fields[0], int(fields[19])
         return None if state in (b"Z", b"X") else f"{boot} {ticks}"
 
+    def _name_and_parent(pid: int) -> tuple[str, int]:
+        with open(f"/proc/{pid}/stat", errors="replace") as file:
+            name, _, fields = file.read().partition("(")[2].rpartition(")")
+        return name, int(fields.split()[1])
+
     def _space() -> str:
         return os.readlink("/proc/self/ns/pid")
 
@@ -75,6 +105,15 @@ else:
             return None
         except psutil.AccessDenied:
             raise PermissionError(pid) from None
+
+    def _name_and_parent(pid: int) -> tuple[str, int]:
+        import psutil
+
+        try:
+            process = psutil.Process(pid)
+            return process.name(), process.ppid()
+        except psutil.Error:
+            raise ProcessLookupError(pid) from None
 
     def _space() -> str:
         return os.name

@@ -28,7 +28,12 @@ class Session(Struct, frozen=True):
     """Set by its own `stop` hook, and cleared by any later sign of work."""
     turns: int
     """The prompts that its hooks have reported. 0 means that it reports none."""
+    in_turn: bool
+    input_mark: int | None
+    """What tells whether its terminal has had input since it became idle."""
     host_session: str | None
+    host: Process | None
+    """The program that runs its hooks."""
     process: Process | None
     pane: Pane | None
     waiting: int
@@ -39,6 +44,10 @@ class Session(Struct, frozen=True):
     def has_ended(self) -> bool:
         """Whether it has left, or its process is known to have ended."""
         return self.left_at is not None or self._is_running() is False
+
+    def has_other_host(self, program: Process | None) -> bool:
+        """Whether its hooks come from a program that still runs, and is not this one."""
+        return bool(self.host and program and self.host != program and self.host.is_running())
 
     def presence(self, now: float) -> Presence:
         """`idle` only on its own word. Silence is `away`, unless it is idle in a live process."""
@@ -83,7 +92,7 @@ def update_session(tx: Transaction, session_id: str, **columns: object) -> None:
 
 def _session_from(row: sqlite3.Row) -> Session:
     values: dict[str, Any] = {name: row[name] for name in Session.__struct_fields__}
-    values["agent"] = agent_from(row)
-    for name, shape in (("process", Process), ("pane", Pane)):
+    values |= {"agent": agent_from(row), "in_turn": bool(row["in_turn"])}
+    for name, shape in (("process", Process), ("host", Process), ("pane", Pane)):
         values[name] = row[name] and msgspec.json.decode(row[name], type=shape)
     return Session(**values)

@@ -1,14 +1,29 @@
 """What a host's hooks report about a session, and what they tell it in return."""
 
-from typing import Literal
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
 
 from workspace_tool.runtime.callers import Credentials, authenticate
 from workspace_tool.runtime.deliveries import waiting_events
 from workspace_tool.runtime.events import Event
+from workspace_tool.runtime.processes import Process
 from workspace_tool.runtime.sessions import Session, sessions_where, update_session
 from workspace_tool.runtime.transaction import Transaction
 
 Moment = Literal["session-start", "prompt", "stop"]
+
+
+class Origin(NamedTuple):
+    """Where a hook comes from: the host's id for its chat, and `processes.programs_above`."""
+
+    host_session: str | None
+    programs: Sequence[Process]
+    is_cleared: bool = False
+
+    @property
+    def host(self) -> Process | None:
+        """The program that ran the hook."""
+        return self.programs[0] if self.programs else None
 
 
 def hooked_session(tx: Transaction, token: str | None, host_session: str | None) -> Session | None:
@@ -19,11 +34,42 @@ def hooked_session(tx: Transaction, token: str | None, host_session: str | None)
     return next((session for session in reversed(tied) if not session.has_ended), None)
 
 
-def report(tx: Transaction, session: Session, moment: Moment) -> None:
-    """Note that a session has started, begun a turn, or come to rest at its prompt."""
-    idle_since = tx.now if moment == "stop" else None
-    turns = session.turns + (moment == "prompt")
-    update_session(tx, session.id, seen_at=tx.now, idle_since=idle_since, turns=turns)
+def is_nested(tx: Transaction, session: Session, moment: Moment, origin: Origin) -> bool:
+    """Whether a hook is that of another agent, which has only inherited the session's token.
+
+    A new id alone does not prove it: a host takes one whenever its chat is cleared.
+    """
+    if origin.host_session and origin.host_session == session.host_session:
+        return False
+    if session.host in origin.programs[1:]:
+        return True
+    if not origin.host_session or not session.host_session:
+        return False
+    if moment == "stop" or session.has_other_host(origin.host):
+        return True
+    # An interrupted turn has no `stop`, so a turn does not count for ever.
+    return session.in_turn and session.presence(tx.now) == "busy" and not origin.is_cleared
+
+
+def report(tx: Transaction, session: Session, moment: Moment, origin: Origin) -> None:
+    """Note that a session has started, begun a turn, or come to the end of one."""
+    host_session = origin.host_session or session.host_session
+    is_going_on = session.in_turn and host_session == session.host_session
+    update_session(
+        tx,
+        session.id,
+        seen_at=tx.now,
+        idle_since=None,
+        turns=session.turns + (moment == "prompt"),
+        in_turn=moment == "prompt" or is_going_on,
+        host_session=host_session,
+        host=origin.host,
+    )
+
+
+def rest(tx: Transaction, session: Session, input_mark: int | None) -> None:
+    """Note that a session waits at its prompt."""
+    update_session(tx, session.id, idle_since=tx.now, in_turn=False, input_mark=input_mark)
 
 
 def take_news(tx: Transaction, session: Session, limit: int, *, again: bool) -> list[Event]:

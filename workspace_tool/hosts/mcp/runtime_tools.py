@@ -11,10 +11,10 @@ from workspace_tool.runtime import governing, joining, posting, reading, roster
 from workspace_tool.runtime.access import entered_lightly
 from workspace_tool.runtime.callers import TOKEN_VARIABLE, Credentials, authenticate
 from workspace_tool.runtime.channels import Channel, PostKind
-from workspace_tool.runtime.processes import identify
+from workspace_tool.runtime.processes import identify, pane_in, programs_above
 from wsctl_manifests.base.errors import BadInput, Refused, WsctlError
 
-# Claude Code gives its servers the id that it gives its hooks. Other hosts need the argument.
+# Claude Code gives its servers the id that it gives its hooks.
 _HOST_SESSION_VARIABLE = "CLAUDE_CODE_SESSION_ID"
 _TOKEN = "agent-token"
 
@@ -45,15 +45,23 @@ def agents_join(
     session. Safe to repeat."""
     if token := credentials_of(call).token:
         try:
-            return joining.rejoin(call.context, token, name, role, host_session)
+            host = None if _TOKEN in call.memory else next(iter(programs_above()), None)
+            return joining.rejoin(call.context, token, name, role, host_session, host)
         except Refused as refusal:
             # A token that only this server holds cannot be unset by the agent, so drop it here.
             if refusal.code != "unverified" or _TOKEN not in call.memory:
                 raise
-    host_session = host_session or call.context.env.get(_HOST_SESSION_VARIABLE) or None
-    server = identify(os.getpid())
+    env = call.context.env
+    host_session = host_session or call.host_session or env.get(_HOST_SESSION_VARIABLE) or None
+    server, pane = identify(os.getpid()), pane_in(env)
     joined = joining.join(
-        call.context, Credentials(), name, role, host_session=host_session, process=server
+        call.context,
+        Credentials(),
+        name,
+        role,
+        host_session=host_session,
+        process=server,
+        pane=pane,
     )
     call.memory[_TOKEN] = joined.token
     return joined

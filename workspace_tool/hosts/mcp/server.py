@@ -50,16 +50,23 @@ class _Server(MCPServer[Any]):
     async def call_tool(
         self, name: str, arguments: dict[str, Any], context: Any = None
     ) -> CallToolResult:
-        cancelled = threading.Event()
+        cancelled, chat = threading.Event(), _host_session(context)
         try:
             result = await to_thread.run_sync(
-                self._toolbox.call, name, arguments, cancelled, abandon_on_cancel=True
+                self._toolbox.call, name, arguments, cancelled, chat, abandon_on_cancel=True
             )
         except Exception as failure:
             return _result(as_wsctl_error(failure).as_json(), is_error=True)
         finally:
             cancelled.set()
-        return _result(result, is_error=False)
+        return _result(result, is_error="error" in result)
+
+
+def _host_session(context: Any) -> str | None:
+    """Codex sends with each call the id that its hooks get as `session_id`."""
+    meta = context.request_context.meta if context else None
+    thread = (meta or {}).get("threadId")
+    return thread if isinstance(thread, str) and 0 < len(thread) <= 200 else None
 
 
 def _result(content: Any, *, is_error: bool) -> CallToolResult:

@@ -15,11 +15,15 @@ from wsctl_manifests.base.errors import BadInput, did_you_mean
 
 @dataclass(frozen=True)
 class Call:
-    """One call. `memory` lasts as long as the server, and there is one for each repo."""
+    """One call. `memory` lasts as long as the server, and there is one for each repo.
+
+    `host_session` is the host's id for the chat that made the call, if it said.
+    """
 
     context: Context
     memory: dict[str, str] = field(default_factory=dict)
     cancelled: threading.Event = field(default_factory=threading.Event)
+    host_session: str | None = None
 
 
 @dataclass(frozen=True)
@@ -27,11 +31,12 @@ class Tool:
     """A function of a `Call` and its own arguments. Its docstring is what the agent reads.
 
     Describe an argument with `Annotated[..., msgspec.Meta(description=...)]`. A name that ends
-    in `_` is offered without it.
+    in `_` is offered without it. `more` is added to the description.
     """
 
     run: Callable[..., object]
     read_only: bool = False
+    more: str = ""
 
     @property
     def name(self) -> str:
@@ -41,7 +46,7 @@ class Tool:
     @property
     def description(self) -> str:
         """The docstring as one paragraph."""
-        return " ".join((self.run.__doc__ or "").split())
+        return " ".join(f"{self.run.__doc__ or ''} {self.more}".split())
 
     @cached_property
     def schema(self) -> dict[str, Any]:

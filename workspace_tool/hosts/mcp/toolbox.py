@@ -8,7 +8,7 @@ from typing import Any
 
 import msgspec
 
-from workspace_tool.hosts.mcp import message_tools, notes_tools, runtime_tools
+from workspace_tool.hosts.mcp import direct_tools, message_tools, notes_tools, runtime_tools
 from workspace_tool.hosts.mcp.tool import Call, Tool
 from workspace_tool.messages.lookout import glance, is_marked
 from workspace_tool.notes.folder import notes_folder
@@ -25,7 +25,8 @@ def repos(call: Call) -> object:
 
 
 _REPOS = Tool(repos, read_only=True)
-_ALL = {t.name: t for t in (*message_tools.TOOLS, *notes_tools.TOOLS, *runtime_tools.TOOLS)}
+_LIVE = [*runtime_tools.TOOLS, *direct_tools.TOOLS]
+_ALL = {t.name: t for t in (*message_tools.TOOLS, *notes_tools.TOOLS, *_LIVE)}
 
 
 class Toolbox:
@@ -48,7 +49,7 @@ class Toolbox:
             *([_REPOS] if self.is_for_tree else []),
             *message_tools.TOOLS,
             *(notes_tools.TOOLS if any(map(_has_notes, contexts)) else []),
-            *(runtime_tools.TOOLS if any(map(_has_runtime, contexts)) else []),
+            *(_LIVE if any(map(_has_runtime, contexts)) else []),
         ]
 
     def schema_of(self, tool: Tool) -> dict[str, Any]:
@@ -59,7 +60,13 @@ class Toolbox:
         required = ["repo", *tool.schema.get("required", [])]
         return tool.schema | {"properties": properties, "required": required}
 
-    def call(self, name: str, arguments: dict[str, Any], cancelled: threading.Event) -> Any:
+    def call(
+        self,
+        name: str,
+        arguments: dict[str, Any],
+        cancelled: threading.Event,
+        host_session: str | None = None,
+    ) -> Any:
         """The command's JSON, with the acting repo and what waits for it."""
         if name == _REPOS.name and self.is_for_tree:
             return msgspec.to_builtins(_REPOS(Call(self._context.afresh()), arguments))
@@ -73,7 +80,7 @@ class Toolbox:
         if _ALL[name] not in notes_tools.TOOLS:
             context.repo  # noqa: B018 - outside any repo, say so instead of reporting no mail
         repo = context.acting_repo
-        call = Call(context, self._memories[repo.path if repo else ""], cancelled)
+        call = Call(context, self._memories[repo.path if repo else ""], cancelled, host_session)
         result = msgspec.to_builtins(_ALL[name](call, arguments))
         return {"repo": repo.id if repo else None, **result, "waiting": _waiting(call)}
 

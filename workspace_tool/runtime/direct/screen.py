@@ -1,0 +1,78 @@
+"""Read an agent's prompt off its screen. Whatever is not recognised counts as unsafe."""
+
+import re
+from typing import NamedTuple
+
+_SIGN = "[>❯›]"
+_BORDER = " \xa0│┃▌"
+_PROMPT = re.compile(rf"[{_BORDER}]*[\w.@-]*{_SIGN}+(?P<typed>.*)")
+_YES_OR_NO = re.compile(r"\by(es)?\W{1,3}no?\b|\(y\)es", re.IGNORECASE)
+_MENU = re.compile(rf"[{_BORDER}]*{_SIGN}\s*(\d[.)]\s|(yes|no|allow|deny)\b)", re.IGNORECASE)
+_ESCAPE = re.compile(r"\x1b\[([\d;:]*)m|\x1b\].*?(?:\x1b\\|\x07)|[\x0e\x0f]")
+_COLOUR = re.compile(r"\b[345]8;(5;\d+|2;\d+;\d+;\d+)")
+_FAINT, _INVERSE = "2", "7"
+_ENDS = {"22": {_FAINT}, "27": {_INVERSE}, "0": {_FAINT, _INVERSE}, "": {_FAINT, _INVERSE}}
+
+
+class Screen(NamedTuple):
+    """A pane's lines with their escape sequences, and the cursor's row unless it is hidden."""
+
+    text: str
+    cursor: int | None
+
+
+def has_empty_prompt(screen: Screen) -> bool:
+    """Whether the place for input holds nothing but a prompt's sign and a placeholder."""
+    lines = _without_placeholders(screen.text).split("\n")
+    row = _input_row(lines, screen.cursor)
+    if row is None:
+        return False
+    last = row if screen.cursor is None else screen.cursor
+    prompt = _PROMPT.match(lines[row])
+    typed = [prompt["typed"], *lines[row + 1 : last + 1]] if prompt else [lines[last]]
+    return not "".join(typed).strip(_BORDER)
+
+
+def asks_question(screen: Screen) -> bool:
+    """Whether the next key would answer something."""
+    return _input_line(screen).rstrip(_BORDER).endswith("?") or offers_choice(screen)
+
+
+def offers_choice(screen: Screen) -> bool:
+    """Whether the line that takes input is a yes or no, or an entry of a menu."""
+    line = _input_line(screen)
+    return bool(_YES_OR_NO.search(line) or _MENU.match(line))
+
+
+def _input_line(screen: Screen) -> str:
+    lines = _without_placeholders(screen.text).split("\n")
+    row = _input_row(lines, screen.cursor)
+    return "" if row is None else lines[row]
+
+
+def _input_row(lines: list[str], cursor: int | None) -> int | None:
+    """Where input starts: at or above the cursor, or without one, at the last prompt's sign."""
+    if cursor is None:
+        return max((row for row, line in enumerate(lines) if _PROMPT.match(line)), default=None)
+    if cursor >= len(lines):
+        return None
+    written = [row for row in range(cursor, -1, -1) if lines[row].strip(_BORDER)]
+    for row in written:
+        if _PROMPT.match(lines[row]):
+            return row
+        if lines[row][0] not in _BORDER:  # Only an indented line continues a draft or a menu.
+            break
+    return written[0] if written else cursor
+
+
+def _without_placeholders(text: str) -> str:
+    """Hosts draw a placeholder faint, and some put an inverse cursor on its first letter."""
+    styles: set[str] = set()
+    pieces = _ESCAPE.split(text)
+    kept = [pieces[0]]
+    for codes, piece in zip(pieces[1::2], pieces[2::2], strict=True):
+        for code in () if codes is None else _COLOUR.sub("colour", codes).split(";"):
+            styles = (styles | {code}) - _ENDS.get(code, set())
+        is_hidden = _FAINT in styles or (_INVERSE in styles and len(piece) == 1)
+        kept.append(re.sub(r"[^\n>❯›]", " ", piece) if is_hidden else piece)
+    return "".join(kept)

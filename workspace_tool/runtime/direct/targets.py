@@ -1,0 +1,62 @@
+"""Whom a direct message is for."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from workspace_tool.runtime.agents import find_agent
+from workspace_tool.runtime.channels import CONVERSATION
+from workspace_tool.runtime.events import find_event
+from workspace_tool.runtime.names import sessions_called, suggest_name
+from workspace_tool.runtime.sessions import Session, find_session
+from workspace_tool.runtime.transaction import Transaction
+from workspace_tool.tree.context import Context
+from wsctl_manifests.base.errors import NotFound
+from wsctl_manifests.base.text import fold
+
+
+class Target(NamedTuple):
+    """One addressee. An agent with no session has only a repo; an unknown name has neither."""
+
+    name: str
+    repo: str | None = None
+    session: Session | None = None
+
+
+def targets_called(tx: Transaction, sender: Session, names: Sequence[str]) -> list[Target]:
+    """Each session that the names stand for, once."""
+    found = (target for name in names for target in _called(tx, sender, name))
+    return list({fold(target.name): target for target in found}.values())
+
+
+def author_of(tx: Transaction, sender: Session, number: int) -> Target:
+    """The session that wrote a post, or a direct message that `sender` is a party to."""
+    event = find_event(tx, number)
+    got = "SELECT 1 FROM deliveries WHERE event = ? AND session = ?"
+    if event and event.channel in CONVERSATION:
+        is_open = event.channel != "direct" or event.sender == sender.handle
+        if is_open or tx.db.execute(got, (number, sender.id)).fetchone():
+            author = find_session(tx, event.sender)
+            return _target(author) if author else Target(event.sender)
+    message = f"There is no message {number} that {sender.handle} could answer."
+    raise NotFound("event-unknown", message, "See `wsctl chat log --channel direct`.")
+
+
+def suggest_target(context: Context, tx: Transaction, name: str) -> str:
+    """The start of a hint for a name that reaches no one."""
+    outside = [repo for repo in context.scan.named(name) if not tx.contract.member(repo.id)]
+    if outside:
+        repo = outside[0].id
+        return f"{repo} is a repo outside this workspace: use `wsctl messages send --to {repo}`. "
+    return suggest_name(tx, name)
+
+
+def _called(tx: Transaction, sender: Session, name: str) -> list[Target]:
+    if sessions := sessions_called(tx, name):
+        others = [session for session in sessions if session.id != sender.id]
+        return [_target(session) for session in others or sessions]
+    agent = find_agent(tx, name)
+    return [Target(agent.name, agent.repo) if agent else Target(name)]
+
+
+def _target(session: Session) -> Target:
+    return Target(session.handle, session.agent.repo, session)
