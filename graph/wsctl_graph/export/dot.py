@@ -52,13 +52,13 @@ def to_dot(routes: RouteMap, group_by: GroupBy, focus: str | None = None) -> str
 
 
 def _cluster(name: str, label: str, body: list[str]) -> list[str]:
-    inner = [f"graph [label={_label(label)}, {_CLUSTER}]", *body]
+    inner = [f"graph [label={dot_label(label)}, {_CLUSTER}]", *body]
     return [f"subgraph cluster_{name} {{", *(f"  {line}" for line in inner), "}"]
 
 
 def _node(node: Node, *, is_focus: bool) -> str:
     look = _NODES.get(node.kind, "") + (", penwidth=2.5" if is_focus else "")
-    return f"{_id(node.id)} [label={_label(node.id, NODE_NOTES[node.kind])}{look}]"
+    return f"{_id(node.id)} [label={dot_label(node.id, NODE_NOTES[node.kind])}{look}]"
 
 
 def _edge(line: Line) -> str:
@@ -86,8 +86,8 @@ def _id(text: str) -> str:
     return f'"{escaped}"'
 
 
-def _label(*rows: str) -> str:
-    """Graphviz reads entities and backslash escapes in a label."""
+def dot_label(*rows: str) -> str:
+    """Rows of text as one quoted label. Graphviz reads entities and backslash escapes there."""
     return (
         '"'
         + r"\n".join(_id(one_line(row).replace("&", "&amp;"))[1:-1] for row in rows if row)

@@ -48,13 +48,15 @@ def to_mermaid(routes: RouteMap, group_by: GroupBy, focus: str | None = None) ->
 
 
 def _subgraph(name: str, label: str, body: list[str]) -> list[str]:
-    return [f'subgraph {name}["{_text(label)}"]', *(f"  {line}" for line in body), "end"]
+    return [f'subgraph {name}["{mermaid_text(label)}"]', *(f"  {line}" for line in body), "end"]
 
 
 def _node(name: str, node: Node) -> str:
     note = NODE_NOTES[node.kind]
     return (
-        f'{name}("{_text(node.id)}<br>{note}"):::hollow' if note else f'{name}("{_text(node.id)}")'
+        f'{name}("{mermaid_text(node.id)}<br>{note}"):::hollow'
+        if note
+        else f'{name}("{mermaid_text(node.id)}")'
     )
 
 
@@ -75,7 +77,8 @@ def _link_colours(styles: list[LineStyle]) -> list[str]:
     return [f"linkStyle {','.join(at)} stroke:{LINE_COLOURS[s]}" for s, at in places.items()]
 
 
-def _text(text: str) -> str:
+def mermaid_text(text: str) -> str:
+    """Text for the inside of a quoted label."""
     # Icon names are found even when escaped, so an invisible joiner breaks them up.
     plain = one_line(text).replace(":fa-", ":\u2060fa-")
     return _SPECIAL.sub(lambda found: f"#{ord(found[0])};", plain)
