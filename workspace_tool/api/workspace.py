@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from workspace_tool.api.goals import Goals
 from workspace_tool.runtime import governing, joining, persisting, posting, reading, roster
 from workspace_tool.runtime.callers import Credentials, local_credentials
 from workspace_tool.runtime.channels import PostKind
@@ -21,6 +22,11 @@ class Workspace:
     def __init__(self, context: Context, token: str | None = None) -> None:
         self._context = context
         self._token = token
+
+    @property
+    def goals(self) -> Goals:
+        """The workspace's goals, for the same caller."""
+        return Goals(self._call)
 
     def join(self, name: str | None = None, roles: Sequence[str] = ()) -> joining.Joined:
         """Start a session. This object acts as that session from now on."""

@@ -9,6 +9,7 @@ from workspace_tool.runtime.callers import TOKEN_VARIABLE
 from workspace_tool.runtime.direct.gates import allows_messaging
 from workspace_tool.runtime.direct.ledger import take_untold
 from workspace_tool.runtime.events import Event
+from workspace_tool.runtime.goals.standing import goals_briefing
 from workspace_tool.runtime.policy import in_words
 from workspace_tool.runtime.processes import programs_above
 from workspace_tool.runtime.sessions import Session
@@ -88,7 +89,8 @@ def _introduction(tx: Transaction, session: Session) -> list[str]:
     return [
         f"You are {session.handle} in the workspace {quoted_id(tx.contract.workspace)} "
         f"({in_words(session.agent.switches)}). "
-        "`wsctl agents list` shows who is here, and `wsctl chat post` reaches them."
+        "`wsctl agents list` shows who is here, and `wsctl chat post` reaches them.",
+        *goals_briefing(tx, session),
     ]
 
 

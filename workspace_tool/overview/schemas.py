@@ -8,6 +8,7 @@ from msgspec import Struct
 from workspace_tool.messages.packages import Package, Request
 from workspace_tool.runtime.contract.model import Contract
 from workspace_tool.runtime.events import Event
+from workspace_tool.runtime.goals.model import Goal, Plan
 from workspace_tool.tree.settings import Settings
 from wsctl_graph.settings import Switches
 from wsctl_manifests.base.errors import NotFound, did_you_mean
@@ -45,6 +46,8 @@ FORMATS: dict[str, type] = {
     "package": Package,
     "contract": Contract,
     "event": Event,
+    "plan": Plan,
+    "goal": Goal,
 }
 _OTHER_NAMES = {
     "services": "manifest",

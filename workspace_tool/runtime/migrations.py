@@ -11,6 +11,7 @@ MIGRATIONS: dict[int, tuple[str, ...]] = {
         "contract.sql",
         "agents.sql",
         "events.sql",
+        "goals.sql",
         "direct.sql",
     ),
 }

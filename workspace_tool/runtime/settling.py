@@ -9,6 +9,7 @@ from workspace_tool.runtime.agents import Agent, find_agent, save_agent
 from workspace_tool.runtime.callers import WSCTL, Caller
 from workspace_tool.runtime.deliveries import withdraw
 from workspace_tool.runtime.events import append_event, last_event
+from workspace_tool.runtime.goals.standing import ask_back
 from workspace_tool.runtime.policy import Switches, in_words
 from workspace_tool.runtime.sessions import present_sessions
 from workspace_tool.runtime.summary import summarise
@@ -16,7 +17,7 @@ from workspace_tool.runtime.transaction import Transaction
 
 # Each is called as (transaction, caller, agent, force) when an agent stops being enabled, and
 # on every forced suspension. It deals with what the agent holds.
-ON_DISABLED: tuple[Callable[[Transaction, Caller, Agent, bool], None], ...] = ()
+ON_DISABLED: tuple[Callable[[Transaction, Caller, Agent, bool], None], ...] = (ask_back,)
 
 
 def settle(

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from workspace_tool.runtime.agents import Agent
 from workspace_tool.runtime.channels import ROLES
+from workspace_tool.runtime.goals.standing import goals_summary
 from workspace_tool.runtime.policy import in_words
 from workspace_tool.runtime.sessions import present_sessions
 from workspace_tool.runtime.transaction import Transaction
@@ -41,4 +42,5 @@ PARTS: tuple[Callable[[Transaction, Agent], str], ...] = (
     _switches,
     _company,
     _posted,
+    goals_summary,
 )

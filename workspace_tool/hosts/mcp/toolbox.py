@@ -8,7 +8,13 @@ from typing import Any
 
 import msgspec
 
-from workspace_tool.hosts.mcp import direct_tools, message_tools, notes_tools, runtime_tools
+from workspace_tool.hosts.mcp import (
+    direct_tools,
+    goal_tools,
+    message_tools,
+    notes_tools,
+    runtime_tools,
+)
 from workspace_tool.hosts.mcp.tool import Call, Tool
 from workspace_tool.messages.lookout import glance, is_marked
 from workspace_tool.notes.folder import notes_folder
@@ -25,7 +31,7 @@ def repos(call: Call) -> object:
 
 
 _REPOS = Tool(repos, read_only=True)
-_LIVE = [*runtime_tools.TOOLS, *direct_tools.TOOLS]
+_LIVE = [*runtime_tools.TOOLS, *direct_tools.TOOLS, *goal_tools.TOOLS]
 _ALL = {t.name: t for t in (*message_tools.TOOLS, *notes_tools.TOOLS, *_LIVE)}
 
 

@@ -1,0 +1,1 @@
+"""Goals: an approved plan as work that agents claim, prove and finish."""

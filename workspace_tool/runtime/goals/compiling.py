@@ -1,0 +1,186 @@
+"""`wsctl goals compile`."""
+
+import os
+from collections import Counter
+from typing import Literal
+
+from msgspec import Struct, structs
+
+from workspace_tool.runtime.access import entered
+from workspace_tool.runtime.callers import Credentials
+from workspace_tool.runtime.contract.exchange import export_contract
+from workspace_tool.runtime.goals.board import Board, differences
+from workspace_tool.runtime.goals.model import Goal, Shape
+from workspace_tool.runtime.goals.ordering import require_no_cycle
+from workspace_tool.runtime.goals.plan_file import ReadPlan, read_plan
+from workspace_tool.runtime.goals.rows import Row, select
+from workspace_tool.runtime.goals.views import described
+from workspace_tool.runtime.store import home_of, store_path
+from workspace_tool.runtime.substrate import embedded_workspace
+from workspace_tool.runtime.transaction import Transaction
+from workspace_tool.tree.context import Context
+from wsctl_manifests.base.findings import Finding, Report
+from wsctl_manifests.base.text import fold, printable
+from wsctl_manifests.places import is_within
+
+MOST_LISTED = 100
+
+
+class Change(Struct, frozen=True):
+    """What compiling does to one goal. `supersedes` is a holder who loses it."""
+
+    id: str
+    change: Literal["created", "updated", "retired"]
+    fields: list[str] = []
+    supersedes: str | None = None
+
+
+class Compiled(Report):
+    """How many goals each thing happened to. `changes` lists at most 100, new goals last."""
+
+    plan: str
+    digest: str
+    created: int
+    updated: int
+    retired: int
+    unchanged: int
+    changes: list[Change]
+    dry_run: bool
+
+
+class Emitted(Report):
+    """The goals that a plan makes, as they are before any work. Each comes after its parent."""
+
+    workspace: str
+    plan: str
+    digest: str
+    goals: list[Goal]
+
+
+def emit_plan(context: Context, file: str) -> Emitted:
+    """A plan's goal graph. It needs no substrate, and stores nothing."""
+    contract, path = export_contract(context), _located(context, file)
+    plan = read_plan(path, contract)
+    board = reconciled([], plan, path)
+    goals, findings = described(board.goals, {}, 0), contract.findings + plan.findings
+    return Emitted(contract.workspace, goals[0].id, plan.digest, goals, findings=findings)
+
+
+def compile_plan(
+    context: Context, credentials: Credentials, file: str, *, dry_run: bool = False
+) -> Compiled:
+    """Make the stored goals say what the plan says. Anyone may ask for a dry run."""
+    store, path = store_path(context, embedded_workspace(context)), _located(context, file)
+    if dry_run and not os.path.lexists(store):
+        plan = read_plan(path, export_contract(context))
+        return _report(reconciled([], plan, path), plan, [], dry_run=True)
+    with entered(context, credentials, write=False) as (tx, caller):
+        if not dry_run:
+            caller.require_governor("compile a plan")
+    plan = read_plan(path, tx.contract)  # A large one takes too long to read under the lock.
+    with entered(context, credentials, write=not dry_run) as (tx, caller):
+        stored = "WHERE plan = (SELECT id FROM goals WHERE key = ?) ORDER BY position"
+        board = reconciled(select(tx, stored, fold(plan.goals[0].id)), plan, path)
+        root, source = next(iter(board.goals.values())), _from_home(context, path)
+        result = _report(board, plan, tx.findings + _moved(tx, root, source), dry_run=dry_run)
+        if not dry_run:
+            caller.require_governor("compile a plan")
+            tx.db.execute(
+                "INSERT INTO plans VALUES (?, ?, ?) ON CONFLICT (id)"
+                " DO UPDATE SET file = excluded.file, digest = excluded.digest",
+                (root.id, source, plan.digest),
+            )
+            if board.goals != board.before:
+                counts = f"{result.created} created, {result.updated} updated"
+                what = f"was compiled from {source}: {counts}, {result.retired} retired"
+                board.commit(tx, caller, root, "compiled", what)
+    return result
+
+
+def reconciled(stored: list[Row], plan: ReadPlan, path: str) -> Board:
+    """The stored goals as the plan would leave them. Those added by hand stay."""
+    board = Board(stored)
+    spellings = {fold(row.id): row.id for row in stored}
+    for goal in board.goals.values():
+        goal.dropped |= goal.planned
+    for position, shape in enumerate(plan.goals):
+        fields = structs.asdict(_respelled(shape, spellings) if stored else shape)
+        old = board.goals.get(fields["id"])
+        goal = structs.replace(old, **fields) if old else Row(**fields)
+        goal.planned, goal.dropped, goal.position = True, False, position
+        board.goals[goal.id] = goal
+    board.settle()
+    require_no_cycle(board.goals.values(), f"{path}: ")
+    return board
+
+
+def changes_in(board: Board) -> list[Change]:
+    """What a reconciled board does to each goal, new goals last."""
+    changes = []
+    for old in board.before.values():
+        goal = board.goals[old.id]
+        loser = old.holder if goal.session is None else None
+        fields = differences(old, goal) + ["planned"] * (goal.planned != old.planned)
+        if goal.stage == "retired" != old.stage:
+            changes.append(Change(goal.id, "retired", [], loser))
+        elif old.stage == "retired" != goal.stage:
+            changes.append(Change(goal.id, "updated", ["state", *fields]))
+        elif fields or loser:
+            changes.append(Change(goal.id, "updated", fields or ["state"], loser))
+    return changes + [Change(id, "created") for id in board.goals if id not in board.before]
+
+
+def _respelled(shape: Shape, spellings: dict[str, str]) -> Shape:
+    """An id keeps the letter case that it was first compiled with."""
+
+    def known(goal_id: str) -> str:
+        plan, slash, rest = goal_id.partition("/")
+        return spellings.get(fold(goal_id)) or spellings[fold(plan)] + slash + rest
+
+    return structs.replace(
+        shape,
+        id=known(shape.id),
+        plan=known(shape.plan),
+        parent=shape.parent and known(shape.parent),
+        depends_on=tuple(sorted(map(known, shape.depends_on))),
+    )
+
+
+def _report(board: Board, plan: ReadPlan, findings: list[Finding], *, dry_run: bool) -> Compiled:
+    changes = changes_in(board)
+    counts = Counter(change.change for change in changes)
+    touched = {change.id for change in changes}
+    kept = (goal for goal in board.goals.values() if goal.planned and not goal.dropped)
+    return Compiled(
+        next(iter(board.goals)),
+        plan.digest,
+        counts["created"],
+        counts["updated"],
+        counts["retired"],
+        sum(goal.id not in touched for goal in kept),
+        changes[:MOST_LISTED],
+        dry_run,
+        findings=findings + plan.findings + board.warnings(),
+    )
+
+
+def _moved(tx: Transaction, root: Row, source: str) -> list[Finding]:
+    query = "SELECT file FROM plans WHERE id = ? AND file != ?"
+    hint = "If these are two plans, give one another id, and compile both."
+    return [
+        Finding("plan-moved", "warning", None, f"{root.id} last came from {file}", hint)
+        for [file] in tx.db.execute(query, (root.id, source))
+    ]
+
+
+def _located(context: Context, file: str) -> str:
+    """A path is from the folder that the command acts in, or else from the one that it ran in."""
+    path = os.path.join(context.start, os.path.expanduser(file))
+    is_elsewhere = not os.path.lexists(path) and os.path.lexists(file)
+    return os.path.abspath(file if is_elsewhere else path)
+
+
+def _from_home(context: Context, path: str) -> str:
+    home, path = home_of(context), os.path.realpath(path)
+    relative = os.path.relpath(path, home) if is_within(path, home) else path
+    return printable(relative.replace(os.sep, "/"))

@@ -1,0 +1,97 @@
+"""The published forms of a plan and of a goal, and their limits."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+MOST_PLAN_BYTES = 8 * 1024 * 1024
+MOST_TASKS = 20_000
+MOST_LEVELS = 30
+MOST_DEPENDENCIES = 200_000
+LIMITS = (
+    f"A plan may have {MOST_TASKS:,} tasks, {MOST_LEVELS} levels of them, "
+    f"{MOST_DEPENDENCIES:,} dependencies and {MOST_PLAN_BYTES // 2**20} MiB."
+)
+
+Kind = Literal["workspace", "repo", "task"]
+State = Literal[
+    "waiting",
+    "ready",
+    "open",
+    "claimed",
+    "expired",
+    "release_requested",
+    "blocked",
+    "paused",
+    "done",
+    "cancelled",
+    "retired",
+]
+
+
+class Task(Struct):
+    """A task of a plan. Its own `tasks` inherit its `repo` and `depends_on`."""
+
+    id: str
+    title: str = ""
+    description: str = ""
+    repo: str | None = None
+    depends_on: list[str] = []
+    validations: list[str] = []
+    evidence: list[str] = []
+    tasks: "list[Task]" = []
+
+
+class Plan(Struct, kw_only=True):
+    """A plan, in JSON or TOML. Only one whose `status` is `approved` compiles."""
+
+    id: str
+    title: str = ""
+    description: str = ""
+    status: str
+    repo: str | None = None
+    tasks: list[Task]
+
+
+class Shape(Struct, kw_only=True):
+    """What a plan says about one goal. `depends_on` leaves out what its parents depend on."""
+
+    id: str
+    plan: str
+    kind: Kind
+    parent: str | None
+    title: str
+    description: str = ""
+    repo: str | None = None
+    depends_on: tuple[str, ...] = ()
+    validations: tuple[str, ...] = ()
+    evidence: tuple[str, ...] = ()
+
+
+class Goal(Shape, kw_only=True):
+    """A goal and where it stands. It also waits for whatever its parents depend on.
+
+    `progress` runs from 0 to 1. Only a `leaf` can be claimed. One that is not `planned` was added
+    by hand. `blocked` is the reason, and `note` is the last word of whoever held it.
+    """
+
+    state: State
+    progress: float
+    leaf: bool
+    planned: bool
+    holder: str | None
+    attempt: int
+    expires_at: str | None
+    assignee: str | None
+    blocked: str | None
+    note: str | None
+
+
+class Entry(Struct, frozen=True):
+    """One piece of evidence, or the record of one validation. wsctl does not check `ref`."""
+
+    name: str
+    ref: str
+    by: str
+    attempt: int
+    at: str

@@ -1,0 +1,221 @@
+"""Read a plan into the goals that it describes. The first fault refuses all of it."""
+
+import hashlib
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+import msgspec
+
+from workspace_tool.runtime.contract.model import Contract
+from workspace_tool.runtime.goals import model, wording
+from workspace_tool.runtime.goals.model import LIMITS, Shape
+from wsctl_manifests.base.errors import BadInput, did_you_mean
+from wsctl_manifests.base.findings import Finding
+from wsctl_manifests.base.text import fold, one_line
+from wsctl_manifests.documents.document import Document, read_bytes, text_of
+from wsctl_manifests.documents.faults import TOO_DEEP, Unreadable
+from wsctl_manifests.documents.fields import Field, Reading
+
+_SHARED_KEYS = ("id", "title|name", "description", "repo|repository", "tasks|task|subtasks")
+_TASK_KEYS = (
+    *_SHARED_KEYS,
+    "depends_on|dependencies|depends",
+    "validations|validation",
+    "evidence",
+)
+_SEPARATORS = re.compile(r"[\s,;]+")
+_MOST_WARNINGS = 10
+
+
+class ReadPlan(NamedTuple):
+    """A plan's goals, each after its parent, and what is odd about its file."""
+
+    goals: list[Shape]
+    findings: list[Finding]
+
+    @property
+    def digest(self) -> str:
+        """The same for any two files that describe the same goals."""
+        return "sha256:" + hashlib.sha256(msgspec.json.encode(self.goals)).hexdigest()
+
+
+def read_plan(path: str, contract: Contract) -> ReadPlan:
+    """The goals of an approved plan, or `BadInput`. It does not look for cycles."""
+    try:
+        document = Document(path, text_of(read_bytes(path, model.MOST_PLAN_BYTES)))
+    except FileNotFoundError:
+        raise BadInput("file-missing", f"{path} does not exist.", "Check the path.") from None
+    except Unreadable as fault:
+        place = f"{path}:{fault.line}" if fault.line else path
+        if fault.cause == TOO_DEEP or "limit" in fault.cause:
+            raise BadInput("plan-too-large", f"{place}: {fault.cause}.", LIMITS) from None
+        raise BadInput("plan-invalid", f"{place}: {fault.cause}.", fault.hint) from None
+    return _Reader(document, contract).read()
+
+
+class _Reader:
+    def __init__(self, document: Document, contract: Contract) -> None:
+        self.document = document
+        self.contract = contract
+        self.reading = Reading("plan-invalid")
+        self.tasks: dict[str, Shape] = {}
+        self.repos: dict[str, Shape] = {}
+        self.needs: list[tuple[Shape, Field, list[str]]] = []
+        self.slips: set[str] = set()
+        self.dependency_count = 0
+
+    def read(self) -> ReadPlan:
+        top = self.reading.top(self.document)
+        with self._about("the plan", top):
+            id, title, description, repo, tasks, status = top.pick(*_SHARED_KEYS, "status")
+            name = self._id(id)
+            root = Shape(id=name, plan=name, kind="workspace", parent=None, title=name)
+            self._describe(root, title, description)
+            default = self._repo(repo)
+        with self._about(name, status):
+            _require_approved(status.text())
+        with self._about(name, tasks):
+            if not tasks.items():
+                raise BadInput("plan-invalid", "It has no tasks.", "See `wsctl schema plan`.")
+        for task in tasks.items():
+            self._task(task, root, default, level=1)
+        self._link(root.id)
+        goals = [root, *self.repos.values(), *self.tasks.values()]
+        return ReadPlan(goals, self.reading.findings)
+
+    def _task(self, field: Field, parent: Shape, inherited: str | None, level: int) -> None:
+        if len(self.tasks) >= model.MOST_TASKS:
+            raise self._too_large(f"it has more than {model.MOST_TASKS:,} tasks")
+        with self._about(f"a task of {parent.id}", field):
+            id, title, description, repo, tasks, needs, validations, evidence = self._pick(field)
+            name = self._id(id)
+        goal = Shape(
+            id=f"{parent.plan}/{name}", plan=parent.plan, kind="task", parent=parent.id, title=name
+        )
+        if level > model.MOST_LEVELS:
+            raise self._too_large(f"task {name} is {level} levels deep")
+        with self._about(f"task {name}", field):
+            if self.tasks.setdefault(fold(goal.id), goal) is not goal:
+                message = "An earlier task has the same id."
+                raise BadInput("task-repeated", message, "Give each task an id of its own.")
+            self._describe(goal, title, description)
+            goal.repo, children = self._repo(repo) or inherited, tasks.items()
+            goal.validations, goal.evidence = _names(validations), _names(evidence)
+            self._note_needs(goal, needs)
+            if goal.repo is None and not children:
+                hint = "Set `repo` on it, on a task above it, or on the plan."
+                raise BadInput("plan-invalid", "It has no repo.", hint)
+        if level == 1 and goal.repo:
+            goal.parent = self._repo_goal(goal.plan, goal.repo).id
+        if children and (goal.validations or goal.evidence):
+            self._warn_of_unchecked(goal)
+        for child in children:
+            self._task(child, goal, goal.repo, level + 1)
+
+    def _pick(self, field: Field) -> list[Field]:
+        """A slip that every task repeats is reported once: finding a line costs a search."""
+        if not isinstance(field.value, dict):
+            field.mismatch("a table with an id and a title")
+            field.value = {}
+        if self.slips:
+            field.value = {k: v for k, v in field.value.items() if k not in self.slips}
+        known = len(self.reading.findings)
+        picked = field.pick(*_TASK_KEYS)
+        if len(self.reading.findings) > known:
+            self.slips |= field.value.keys() - {found.keys[-1] for found in picked}
+        return picked
+
+    def _id(self, field: Field) -> str:
+        if not field.text():
+            raise BadInput("plan-invalid", "It has no id.", "See `wsctl schema plan`.")
+        return wording.checked_id(field.text())
+
+    def _describe(self, goal: Shape, title: Field, description: Field) -> None:
+        goal.title = wording.checked_title(title.text() or goal.title)
+        goal.description = wording.checked_text("\n".join(description.texts()), "description")
+
+    def _repo(self, field: Field) -> str | None:
+        name = field.text()
+        return wording.checked_repo(self.contract, name) if name else None
+
+    def _repo_goal(self, plan: str, repo: str) -> Shape:
+        if repo not in self.repos:
+            self.repos[repo] = Shape(
+                id=f"{plan}/@{repo}", plan=plan, kind="repo", parent=plan, title=repo, repo=repo
+            )
+        return self.repos[repo]
+
+    def _note_needs(self, goal: Shape, field: Field) -> None:
+        if isinstance(field.value, list) and len(field.value) > model.MOST_DEPENDENCIES:
+            raise BadInput("plan-too-large", "It has too many dependencies.", LIMITS)
+        names = [name for text in _texts(field) for name in _SEPARATORS.split(text) if name]
+        self.needs.append((goal, field, names))
+        self.dependency_count += len(names)
+        if self.dependency_count > model.MOST_DEPENDENCIES:
+            raise BadInput("plan-too-large", "With it, there are too many dependencies.", LIMITS)
+
+    def _link(self, plan: str) -> None:
+        known = self.tasks | {fold(goal.id): goal for goal in self.repos.values()}
+        for goal, field, names in self.needs:
+            found = [known.get(fold(f"{plan}/{name}")) or known.get(fold(name)) for name in names]
+            if None in found:
+                name = one_line(names[found.index(None)], 60)
+                near = did_you_mean(name, (t.id.partition("/")[2] for t in known.values()))
+                with self._about(f"task {goal.id.partition('/')[2]}", field):
+                    message = f"It depends on '{name}', which is not in this plan."
+                    raise BadInput("dependency-unknown", message, f"{near}Correct `depends_on`.")
+            goal.depends_on = tuple(sorted({needed.id for needed in found if needed}))
+
+    def _warn_of_unchecked(self, goal: Shape) -> None:
+        if len(self.reading.findings) < _MOST_WARNINGS:
+            message = (
+                f"{goal.id} finishes when its tasks do, so no one is asked for its own "
+                "validations and evidence"
+            )
+            hint, file = "Move them to a task below it.", self.document.path
+            self.reading.findings.append(
+                Finding("requirement-unchecked", "warning", goal.repo, message, hint, file)
+            )
+
+    def _too_large(self, cause: str) -> BadInput:
+        return BadInput("plan-too-large", f"{self.document.path}: {cause}.", LIMITS)
+
+    @contextmanager
+    def _about(self, who: str, field: Field) -> Iterator[None]:
+        """Put the place and the task in front of the first fault inside."""
+        known, failure = len(self.reading.findings), None
+        try:
+            yield
+        except BadInput as error:
+            failure = error
+        for fault in self.reading.findings[known:]:
+            if fault.severity == "error":
+                raise BadInput(fault.code, f"{fault.place}: {who}: {fault.message}.", fault.hint)
+        if failure:
+            cause = failure.message[:1].lower() + failure.message[1:]
+            slips = "".join(f"{slip.message}. " for slip in self.reading.findings[known:][:1])
+            message = f"{self.document.path}:{field.line}: {who}: {cause}"
+            raise BadInput(failure.code, message, slips + failure.hint)
+
+
+def _require_approved(status: str) -> None:
+    if fold(status) != "approved":
+        stated = f"Its status is '{one_line(status, 60)}'" if status else "It has no status"
+        hint = 'Set `status` to "approved" once it is.'
+        raise BadInput("plan-not-approved", f"{stated}, and only an approved plan compiles.", hint)
+
+
+def _texts(field: Field) -> Iterator[str]:
+    """The texts of a list, as far as its first fault."""
+    known = len(field.reading.findings)
+    for item in field.items():
+        if text := item.text():
+            yield text
+        if len(field.reading.findings) > known:
+            return
+
+
+def _names(field: Field) -> tuple[str, ...]:
+    return wording.checked_names(_texts(field))

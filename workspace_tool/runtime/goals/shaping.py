@@ -1,0 +1,214 @@
+"""`wsctl goals add|edit|move|split|remove`. The next compile undoes what contradicts the plan."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+
+from workspace_tool.runtime.callers import Credentials
+from workspace_tool.runtime.goals import model, wording
+from workspace_tool.runtime.goals.board import differences
+from workspace_tool.runtime.goals.revision import Revised, Revision, revising
+from workspace_tool.runtime.goals.rows import LIVE, Row, goal_named
+from workspace_tool.runtime.goals.transitions import require_leaf, require_stage
+from workspace_tool.tree.context import Context
+from wsctl_manifests.base.errors import BadInput, Refused
+from wsctl_manifests.base.findings import Finding
+from wsctl_manifests.base.text import fold
+
+MOST_PARTS = 100
+
+
+def add(
+    context: Context,
+    credentials: Credentials,
+    parent: str,
+    title: str,
+    *,
+    name: str | None = None,
+    description: str = "",
+    repo: str | None = None,
+    depends_on: Sequence[str] = (),
+    validations: Sequence[str] = (),
+    evidence: Sequence[str] = (),
+) -> Revised:
+    """Add a task that the plan does not have. `name` is its id within the plan."""
+    with revising(context, credentials, parent, "add") as revision:
+        goal = _new_task(revision, next(_free_ids(revision, name)), title, repo)
+        _describe(revision, goal, description, depends_on, validations, evidence)
+        return _checked(revision, goal, "added", f"was added under {goal.parent}")
+
+
+def edit(
+    context: Context,
+    credentials: Credentials,
+    id: str,
+    *,
+    title: str | None = None,
+    description: str | None = None,
+    repo: str | None = None,
+    depends_on: Sequence[str] | None = None,
+    validations: Sequence[str] | None = None,
+    evidence: Sequence[str] | None = None,
+) -> Revised:
+    """Replace some of a task's fields."""
+    if all(v is None for v in (title, description, repo, depends_on, validations, evidence)):
+        hint = "Name a field, as in `wsctl goals edit ID --title TEXT`."
+        raise BadInput("usage", "There is nothing to change.", hint)
+    with revising(context, credentials, id, "edit") as revision:
+        goal = _task(revision)
+        if title is not None:
+            goal.title = wording.checked_title(title)
+        if repo is not None:
+            _rehome(revision, goal, wording.checked_repo(revision.tx.contract, repo))
+        _describe(revision, goal, description, depends_on, validations, evidence)
+        fields = ", ".join(differences(revision.board.before[goal.id], goal))
+        return _checked(revision, goal, "edited", f"was edited: {fields}")
+
+
+def move(context: Context, credentials: Credentials, id: str, parent: str) -> Revised:
+    """Put a task under another goal of its plan. If it had its parent's repo, it gets the new."""
+    with revising(context, credentials, id, "move") as revision:
+        goal, target = _task(revision), _in_plan(revision, parent)
+        require_stage(target, (*LIVE, "done", "emptied"))
+        if any(below is target for below, _ in revision.board.walk(goal)):
+            message = f"{goal.id} cannot go under {target.id}, which is itself or a part of it."
+            raise BadInput("dependency-cycle", message, "Choose a goal outside it.")
+        if target.repo and goal.repo == revision.board.goals[goal.parent or ""].repo:
+            _rehome(revision, goal, target.repo)
+        goal.parent = target.id
+        return _checked(revision, goal, "moved", f"was moved under {target.id}")
+
+
+def split(context: Context, credentials: Credentials, id: str, titles: Sequence[str]) -> Revised:
+    """Divide a leaf into tasks. Each owes its validations and evidence; its holder loses it."""
+    if not 2 <= len(titles) <= MOST_PARTS:
+        hint = "Give a title for each part, as in `wsctl goals split ID Form Styles`."
+        raise BadInput("usage", f"A goal is split into 2 to {MOST_PARTS} parts.", hint)
+    with revising(context, credentials, id, "split") as revision:
+        require_leaf(revision.goal)
+        ids = zip(titles, _free_ids(revision, None), strict=False)
+        parts = [_new_task(revision, goal_id, title, None).id for title, goal_id in ids]
+        what = f"was split into {wording.some_of(parts)}"
+        return _checked(revision, revision.goal, "split", what)
+
+
+def remove(context: Context, credentials: Credentials, id: str, *, reason: str = "") -> Revised:
+    """Retire a goal and all below it. Its evidence and history stay."""
+    with revising(context, credentials, id, "remove") as revision:
+        goal, board = revision.goal, revision.board
+        leaving = {below.id for below, _ in board.walk(goal)}
+        staying = (g for g in board.goals.values() if g.id not in leaving and g.stage in LIVE)
+        if dependents := [g.id for g in staying if not leaving.isdisjoint(g.depends_on)]:
+            message = f"{goal.id} is needed by {wording.some_of(dependents)}."
+            hint = "Change that first, with `wsctl goals edit ID --depends-on ...`."
+            raise Refused("goal-needed", message, hint)
+        goal.dropped = True
+        _warn_of_drift(revision, goal)
+        return revision.finish(
+            goal, "removed", "was removed", wording.checked_text(reason, "reason")
+        )
+
+
+def _task(revision: Revision) -> Row:
+    goal = revision.goal
+    require_stage(goal, (*LIVE, "done", "emptied"))
+    if goal.kind != "task":
+        message = f"{goal.id} stands for a whole {'repo' if goal.repo else 'plan'}, not a task."
+        raise Refused("goal-not-task", message, "Change the plan, and compile it again.")
+    return goal
+
+
+def _free_ids(revision: Revision, name: str | None) -> Iterator[str]:
+    """The id that was asked for, or else `T2.1`, `T2.2` and so on."""
+    parent, taken = revision.goal, set(map(fold, revision.board.goals))
+    if name is None:
+        stem = f"{parent.id}." if parent.kind == "task" else f"{parent.plan}/added."
+        return (id for n in itertools.count(1) if fold(id := f"{stem}{n}") not in taken)
+    goal_id = f"{parent.plan}/{wording.checked_id(name.removeprefix(f'{parent.plan}/'))}"
+    if fold(goal_id) in taken:
+        raise BadInput("task-repeated", f"There is already a goal {goal_id}.", "Give another id.")
+    return iter([goal_id])
+
+
+def _new_task(revision: Revision, goal_id: str, title: str, repo: str | None) -> Row:
+    parent, goals = revision.goal, revision.board.goals
+    require_stage(parent, (*LIVE, "done", "emptied"))
+    repo = parent.repo if repo is None else wording.checked_repo(revision.tx.contract, repo)
+    if repo is None:
+        raise BadInput("usage", f"{parent.id} has no repo to pass on.", "Name one with --in REPO.")
+    goals[goal_id] = Row(
+        id=goal_id,
+        plan=parent.plan,
+        kind="task",
+        parent=parent.id,
+        title=wording.checked_title(title),
+        repo=repo,
+        planned=False,
+        position=len(goals),
+    )
+    return goals[goal_id]
+
+
+def _describe(
+    revision: Revision,
+    goal: Row,
+    description: str | None,
+    depends_on: Sequence[str] | None,
+    validations: Sequence[str] | None,
+    evidence: Sequence[str] | None,
+) -> None:
+    """An empty name stands for none, so that a command line can clear a list."""
+    if description is not None:
+        goal.description = wording.checked_text(description, "description")
+    if depends_on is not None:
+        needs = [_in_plan(revision, name) for name in depends_on if name]
+        for needed in needs:
+            require_stage(needed, (*LIVE, "done"))
+        goal.depends_on = tuple(sorted({needed.id for needed in needs}))
+    if validations is not None:
+        goal.validations = wording.checked_names(filter(None, validations))
+    if evidence is not None:
+        goal.evidence = wording.checked_names(filter(None, evidence))
+
+
+def _in_plan(revision: Revision, name: str) -> Row:
+    plan, goals = revision.goal.plan, revision.board.goals
+    key = fold(f"{plan}/{name.strip()}")
+    near = (goal for goal in goals.values() if fold(goal.id) == key)
+    found = next(near, None) or goal_named(revision.tx, name)
+    if found.plan != plan:
+        message = f"{found.id} belongs to another plan than {plan}."
+        raise BadInput("dependency-unknown", message, "Goals are linked only within one plan.")
+    return goals[found.id]
+
+
+def _rehome(revision: Revision, goal: Row, repo: str) -> None:
+    was = goal.repo
+    for below, _ in revision.board.walk(goal):
+        if below.repo == was:
+            below.repo = repo
+
+
+def _checked(revision: Revision, goal: Row, kind: str, what: str) -> Revised:
+    from workspace_tool.runtime.goals.ordering import require_no_cycle
+
+    board = revision.board
+    levels: dict[str | None, int] = {None: 0}
+    for row, _ in board.walk():
+        if row.stage != "retired":
+            levels[row.id] = levels[row.parent] + (row.kind == "task")
+    tasks = sum(level > 0 for level in levels.values())
+    if tasks > model.MOST_TASKS or max(levels.values()) > model.MOST_LEVELS:
+        raise BadInput("plan-too-large", f"That takes {goal.plan} past its limits.", model.LIMITS)
+    require_no_cycle(board.goals.values(), "With that change, ")
+    if goal.id in board.before and differences(board.before[goal.id], goal):
+        _warn_of_drift(revision, goal)
+    result = revision.finish(goal, kind, what)
+    result.findings += board.warnings()
+    return result
+
+
+def _warn_of_drift(revision: Revision, goal: Row) -> None:
+    if goal.planned:
+        message = f"{goal.id} comes from a plan, and the next compile makes it as the plan says"
+        hint = "To keep this change, make it in the plan too."
+        revision.tx.findings.append(Finding("plan-drift", "warning", goal.repo, message, hint))
