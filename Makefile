@@ -18,6 +18,7 @@ lint: $(VENV)/installed
 
 docs: $(VENV)/installed
 	$(VENV)/bin/python -m scripts.references
+	$(VENV)/bin/python -m scripts.surface
 
 # A real install with compiled bytecode, as a user has it.
 bench:

@@ -7,15 +7,16 @@ from hypothesis import HealthCheck, settings
 
 from tests.support import FIXTURES, Sandbox
 
+# Seeded and quick, unless EXAMPLES asks for a longer run on fresh input.
 settings.register_profile(
-    "seeded",
-    derandomize=True,
+    "ours",
+    derandomize="EXAMPLES" not in os.environ,
     database=None,
     deadline=None,
-    max_examples=50,
+    max_examples=int(os.environ.get("EXAMPLES", "50")),
     suppress_health_check=list(HealthCheck),
 )
-settings.load_profile("seeded")
+settings.load_profile("ours")
 
 
 @pytest.fixture(autouse=True)

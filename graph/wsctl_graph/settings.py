@@ -3,17 +3,22 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 Substrate = Literal["none", "embedded", "external"]
+
+
+def setting(default: Any, description: str, **limits: int) -> Any:
+    """A field whose description goes into the reference."""
+    return field(default=default, metadata={"description": description, **limits})
 
 
 @dataclass(frozen=True)
 class ScanSettings:
     """Where to look for repos."""
 
-    max_depth: int = field(default=4, metadata={"ge": 0, "le": 64})
-    exclude: tuple[str, ...] = ()
+    max_depth: int = setting(4, "How many folders below the root a repo may lie.", ge=0, le=64)
+    exclude: tuple[str, ...] = setting((), "Folders not to enter, as gitignore patterns.")
 
     def __post_init__(self) -> None:
         self.exclusion()
@@ -35,24 +40,26 @@ class ScanSettings:
 class RoutingSettings:
     """The gates that apply to every route in the tree."""
 
-    require_mutual: bool = False
-    external: tuple[str, ...] = ()
+    require_mutual: bool = setting(False, "Refuse a request unless its target declares the sender.")
+    external: tuple[str, ...] = setting((), "Names in manifests that are not repos.")
 
 
 @dataclass(frozen=True)
 class Switches:
     """Defaults for a workspace's agents. None leaves a switch to the other levels."""
 
-    enabled: bool | None = None
-    listening: bool | None = None
-    reply: bool | None = None
+    enabled: bool | None = setting(None, "Whether agents work at all.")
+    listening: bool | None = setting(None, "Whether agents hear the lobby.")
+    reply: bool | None = setting(None, "Whether agents may post in the lobby.")
 
 
 @dataclass(frozen=True)
 class WorkspaceSettings:
     """One workspace. A `substrate` of None was never stated, and acts as `none`."""
 
-    substrate: Substrate | None = None
-    chat_hint: str = ""
+    substrate: Substrate | None = setting(None, "The live channel: embedded, external or none.")
+    chat_hint: str = setting("", "What agents are told about an external substrate.")
     defaults: Switches = Switches()
-    channels: dict[str, str] = field(default_factory=dict)
+    channels: dict[str, str] = field(
+        default_factory=dict, metadata={"description": "The title of the channel with that role."}
+    )

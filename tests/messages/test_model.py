@@ -194,7 +194,7 @@ class Loop(RuleBasedStateMachine):
 
 def test_nothing_is_lost_doubled_or_written_without_consent(monkeypatch):
     monkeypatch.setattr(os, "fsync", lambda _: None)  # It matters only when the power fails.
-    examples = int(os.environ.get("MODEL_EXAMPLES", "25"))
+    examples = settings().max_examples // 2
     run_state_machine_as_test(
         Loop, settings=settings(max_examples=examples, stateful_step_count=30)
     )

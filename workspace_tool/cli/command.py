@@ -4,7 +4,7 @@ import inspect
 import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, TypeVar, cast
 
 import typer
 from typer.core import TyperCommand
@@ -74,6 +74,8 @@ def command(
 
 
 class _WithExample(TyperCommand):
+    spec: Command
+
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         if ctx.ignore_unknown_options and "--" in args:
             # The parser drops one `--`, and a command that passes arguments on must see it.
@@ -115,7 +117,9 @@ def build(name: str, spec: Command) -> Any:
         epilog=spec.example,
         context_settings={"ignore_unknown_options": spec.passes_arguments},
     )(callback)
-    return typer.main.get_command(app)
+    built = cast(_WithExample, typer.main.get_command(app))
+    built.spec = spec
+    return built
 
 
 def _invoke(spec: Command, invocation: Invocation, arguments: dict[str, Any]) -> int:

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from workspace_tool.cli.command import command
-from workspace_tool.cli.messages.words import print_more, word
+from workspace_tool.cli.messages.words import AFTER_REPLY, print_more, word
 from workspace_tool.cli.options import Body, BodyFile, Limit, Offset, read_body
 from workspace_tool.cli.terminal import say, table
 from workspace_tool.messages.listing import PAGE_SIZE
@@ -33,8 +33,9 @@ def _print_list(result: RecordList) -> None:
 
 
 def _print_closed(result: Closed) -> None:
-    told = () if result.outcome == "local" else ("; the reply is ", word(result.outcome))
-    say(f"{result.id} closed", f" as {result.resolution}" if result.resolution else "", *told)
+    say(f"{result.id} closed", f" as {result.resolution}" if result.resolution else "")
+    if result.outcome != "local":
+        say("The reply is ", word(result.outcome), AFTER_REPLY[result.outcome])
 
 
 @command(_print_list, example="wsctl requests list --open")

@@ -50,6 +50,6 @@ def status(
     """Show what is waiting, in both directions.
 
     Counts what other repos have asked of this one, and what it has asked of them, and reports
-    mail that is stuck. Writes nothing.
+    mail that is stuck. Unacknowledged means delivered, but not yet read. Writes nothing.
     """
     return overview.status(context, everyone=everyone)

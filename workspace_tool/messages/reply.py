@@ -33,7 +33,7 @@ class Replied(Report):
 
     outcome: Outcome
     id: str
-    request_id: str
+    in_reply_to: str
     resolution: Resolution | None
 
 

@@ -30,7 +30,10 @@ class ShownMessage(Struct, frozen=True):
 
 
 class Shown(Report):
-    """A request and its thread, with the states that they had before this reading."""
+    """A request and its thread, with the states that they had before this reading.
+
+    `awaits_us` is true while it is ours to resolve. `imported_as` is its number in our records.
+    """
 
     id: str
     subject: str
@@ -43,6 +46,7 @@ class Shown(Report):
     sent_at: str
     state: str
     resolution: str | None
+    awaits_us: bool
     imported_as: str | None
     thread: list[ShownMessage]
 
@@ -74,6 +78,7 @@ def showing(context: Context, id: str, *, peek: bool = False) -> Iterator[Shown]
         sent_at=request.created_at,
         state=state_of(thread),
         resolution=thread.resolution,
+        awaits_us=thread.side == "answerer" and thread.is_open,
         imported_as=str(thread.head.id) if thread.head and is_imported else None,
         thread=[_shown(ids, thread, message) for message in messages],
         findings=desk.findings,

@@ -6,7 +6,7 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import Any, get_args, get_origin
+from typing import Any, NamedTuple, get_args, get_origin
 
 from msgspec import Struct, to_builtins
 
@@ -26,6 +26,15 @@ from wsctl_manifests.documents.document import Document
 from wsctl_manifests.documents.editor import Name
 from wsctl_manifests.documents.fields import Reading
 from wsctl_manifests.places import TREE_FILE
+
+
+class Known(NamedTuple):
+    """A setting that may be made."""
+
+    keys: tuple[str, ...]
+    shape: Any
+    default: Any
+    description: str
 
 
 class Setting(Struct):
@@ -83,17 +92,17 @@ def variable_for(keys: tuple[str, ...]) -> str:
     return ENV_PREFIX + ENV_DELIMITER.join(keys).upper()
 
 
-def setting_shapes(shape: Any = Settings) -> Iterator[tuple[tuple[str, ...], Any]]:
-    """The keys and type of every setting. `NAME` stands for a key that the user chooses."""
-    if dataclasses.is_dataclass(shape):
-        children = [(field.name, field.type) for field in dataclasses.fields(shape)]
-    elif get_origin(shape) is dict:
-        children = [("NAME", get_args(shape)[1])]
-    else:
-        yield (), shape
-        return
-    for name, child in children:
-        yield from (((name, *keys), leaf) for keys, leaf in setting_shapes(child))
+def known_settings(shape: Any = Settings) -> Iterator[Known]:
+    """Every setting that there is. `NAME` stands for a key that the user chooses."""
+    for field in dataclasses.fields(shape):
+        is_named = get_origin(field.type) is dict
+        keys = (field.name, "NAME") if is_named else (field.name,)
+        inner = get_args(field.type)[1] if is_named else field.type
+        if dataclasses.is_dataclass(inner):
+            yield from (known._replace(keys=keys + known.keys) for known in known_settings(inner))
+        else:
+            default = None if is_named else field.default
+            yield Known(keys, inner, default, field.metadata["description"])
 
 
 def _root_source(context: Context) -> str:
@@ -111,7 +120,7 @@ def _leaves(table: dict[str, Any]) -> Iterator[tuple[tuple[str, ...], Any]]:
 
 
 def _find(key: str) -> tuple[tuple[str, ...], Any]:
-    shapes = dict(setting_shapes())
+    shapes = {known.keys: known.shape for known in known_settings()}
     for keys, shape in shapes.items():
         pattern = r"\.".join("(.+)" if part == "NAME" else part for part in keys)
         if found := re.fullmatch(pattern, key.strip(), re.IGNORECASE):

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, Literal, get_args, get_origin
 
-from wsctl_graph.settings import RoutingSettings, ScanSettings, WorkspaceSettings
+from wsctl_graph.settings import RoutingSettings, ScanSettings, WorkspaceSettings, setting
 from wsctl_manifests.base.errors import BadInput
 from wsctl_manifests.base.findings import Finding
 from wsctl_manifests.base.text import fold
@@ -30,7 +30,7 @@ class Ignore:
 class AuditSettings:
     """What the audit leaves out."""
 
-    ignore: tuple[Ignore, ...] = ()
+    ignore: tuple[Ignore, ...] = setting((), "Findings to accept: `code`, `reason`, maybe `repo`.")
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from workspace_tool.cli.command import command
-from workspace_tool.cli.messages.words import word
+from workspace_tool.cli.messages.words import AFTER_REPLY, word
 from workspace_tool.cli.options import Body, BodyFile, read_body
 from workspace_tool.cli.terminal import Styled, paragraph, quote, say, table
 from workspace_tool.messages import reply as replying
@@ -17,14 +17,7 @@ from workspace_tool.messages.states import States, set_state
 from workspace_tool.tree.context import Context
 from wsctl_manifests.base.text import one_line
 
-Id = Annotated[str, typer.Argument(help="Such as storefront:REQ-001, or REQ-001 if unambiguous.")]
-
-_AFTER_REPLY = {
-    "delivered": "",
-    "parked": ": the other repo's next check collects it",
-    "held": ": it goes at the next sync that can deliver it",
-    "local": ": it stays in this repo",
-}
+Id = Annotated[str, typer.Argument(help="Such as storefront:REQ-001, billing:MSG-003 or REQ-001.")]
 
 
 def _when(sent_at: str) -> str:
@@ -50,17 +43,20 @@ def _print_thread(shown: Shown) -> None:
         title = Styled(one_line(message.id), "bold")
         say(title, f" {_when(message.sent_at)}, ", word(message.state), *settles)
         quote(message.body)
+    if shown.awaits_us:
+        say(f"\nAnswer with: wsctl messages reply {shown.id} --body TEXT")
+        say("Add `--resolve done` or `--resolve declined` to settle it.")
 
 
 def _print_reply(result: replying.Replied) -> None:
-    say(result.id, " ", word(result.outcome), _AFTER_REPLY[result.outcome])
+    say(result.id, " ", word(result.outcome), AFTER_REPLY[result.outcome])
     if result.resolution:
-        say(result.request_id, " is resolved as ", word(result.resolution))
+        say(result.in_reply_to, " is resolved as ", word(result.resolution))
 
 
 def _print_import(result: Imported) -> None:
     already = "was already " if result.outcome == "already-imported" else ""
-    say(f"{result.id} {already}imported as {result.request_id}")
+    say(f"{result.id} {already}imported as this repo's {result.request_id}")
 
 
 def _print_states(result: States) -> None:
@@ -107,7 +103,7 @@ def import_(context: Context, id: Id) -> Imported:
     """Accept an incoming request as this repo's own work.
 
     What arrives is only a proposal. This files it in requests.json, once, with its origin and
-    thread. The asker still needs a reply with --resolve when the work is over.
+    thread. When the work is over, `wsctl requests close ID` tells the asker.
     """
     return import_request(context, id)
 

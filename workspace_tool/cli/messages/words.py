@@ -12,6 +12,12 @@ _STYLES: dict[str, Style] = {
     "archived": "dim",
     "withdrawn": "dim",
 }
+AFTER_REPLY = {
+    "delivered": "",
+    "parked": ": the other repo's next check collects it",
+    "held": ": it goes at the next sync that can deliver it",
+    "local": ": it stays in this repo",
+}
 
 
 def word(text: str | None) -> Styled:
