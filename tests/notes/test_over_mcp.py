@@ -1,4 +1,8 @@
+import os
+import sys
+
 import anyio
+import pytest
 from mcp import Client, StdioServerParameters
 
 from tests.notes.support import FOLDER, NAME, NOTE, names
@@ -54,3 +58,16 @@ def test_a_server_for_a_tree_keeps_each_repos_notes_apart(tree):
         ] == "note-not-found"
 
     talk(tree.root, conversation, "--root", ".")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")
+def test_a_name_that_is_not_utf8_does_not_end_the_server(checkout):
+    name = os.fsdecode(b"caf\xe9.md")
+    checkout.write(f"{FOLDER}/{name}", NOTE)
+
+    async def conversation(call, tools):
+        assert (await call("notes_list"))["notes"][0]["file"] == "café.md"
+        assert (await call("notes_archive", file="café.md"))["findings"]
+
+    talk(checkout.root, conversation)
+    assert os.listdir(checkout / FOLDER / "archive") == [name]

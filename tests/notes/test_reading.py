@@ -165,3 +165,27 @@ def test_answering_any_file_changes_only_its_status(text, codec, tail):
     assert msgspec.structs.replace(after.note, status=before.note.status) == before.note
     pairs = zip(before.text.split("\n"), after.text.split("\n"), strict=True)
     assert sum(old != new for old, new in pairs) <= 1
+
+
+@pytest.mark.parametrize("words", [("list",), ("lint",), ("archive", "--answered")])
+def test_a_mistyped_folder_is_not_an_empty_one(checkout, words):
+    error = checkout.json(".", "notes", *words, "--dir", "mial", code=2)["error"]
+    assert error["code"] == "folder-missing"
+
+
+def test_a_subject_still_names_its_exchange_after_a_reply_and_in_the_archive(checkout):
+    checkout.write(f"{FOLDER}/{NAME}", NOTE)
+    answer = reply(checkout, "the-migration")
+    hint = checkout.json(".", "notes", "reply", "the-migration", "--body", "x", code=2)["error"][
+        "hint"
+    ]
+    assert NAME in hint
+    assert answer in hint
+    assert checkout.json(".", "notes", "archive", "the-migration")["archived"] == [NAME, answer]
+    assert len(checkout.json(".", "notes", "show", "the-migration")["notes"]) == 2
+
+
+@pytest.mark.parametrize(("value", "named"), [("planner", None), (NAME, NAME)])
+def test_reply_to_may_be_a_return_address(checkout, value, named):
+    checkout.write(f"{FOLDER}/n.md", NOTE.replace("- Status", f"- Reply to: {value}\n- Status"))
+    assert [(n["in_reply_to"], n["status"]) for n in listed(checkout)] == [(named, "open")]

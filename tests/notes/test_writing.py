@@ -152,3 +152,42 @@ def test_a_file_name_cannot_forge_a_header(checkout):
     checkout.write(f"{FOLDER}/{name}", NOTE)
     refused = checkout.json(".", "notes", "reply", name, "--body", "Yes", code=2)
     assert refused["error"]["code"] == "note-name-invalid"
+
+
+@pytest.mark.parametrize("text", [NOTE, NOTE.replace("- Status: open\n", "")])
+def test_a_senders_follow_up_reaches_the_reader_and_answers_nothing(checkout, text):
+    original = checkout.write(f"{FOLDER}/{NAME}", text)
+    more = reply(checkout, NAME, "--from", "planner")
+    assert original.read_text() == text
+    assert set(names(checkout, "--to", "reviewer", "--open")) == {NAME, more}
+    assert checkout.json(".", "notes", "archive", "--answered")["archived"] == []
+    assert "note-not-marked" not in codes(checkout.run(".", "notes", "lint", "--json").json)
+
+
+def test_a_note_to_oneself_can_be_answered(checkout):
+    reply(checkout, post(checkout, to="me", sender="me"))
+    assert listed(checkout)[0]["status"] == "answered"
+
+
+def test_the_reply_keeps_a_status_that_it_replaces(checkout):
+    checkout.write(f"{FOLDER}/{NAME}", NOTE.replace("open", "Blocked, see PR 12"))
+    text = (checkout / FOLDER / reply(checkout, NAME)).read_text()
+    assert "- Earlier status: Blocked, see PR 12\n" in text
+    assert [note["status"] for note in listed(checkout)] == ["answered", "open"]
+    assert "Earlier" not in (checkout / FOLDER / reply(checkout, post(checkout))).read_text()
+
+
+def test_the_context_can_come_from_stdin(checkout):
+    words = ("notes", "post", "--to", "a", "--from", "b", "-s", "c", "--context", "-", "--body")
+    file = checkout.json(".", *words, "d", stdin="Since Monday")["file"]
+    assert (checkout / FOLDER / file).read_text().endswith("## Context\n\nSince Monday\n")
+    assert checkout.json(".", *words, "-", stdin="x", code=2)["error"]["code"] == "usage"
+
+
+def test_a_file_in_a_folders_place_is_named(checkout):
+    checkout.write(f"{FOLDER}/{NAME}", NOTE)
+    blocker = checkout.write(f"{FOLDER}/archive", "")
+    note = ("--to", "a", "--from", "b", "-s", "c", "--body", "d", "--dir", f"{FOLDER}/archive/x")
+    for words in (("archive", NAME), ("post", *note)):
+        error = checkout.json(".", "notes", *words, code=2)["error"]
+        assert error["message"] == f"{blocker} is not a folder."

@@ -3,9 +3,9 @@
 import os
 from collections.abc import Sequence
 
-from workspace_tool.notes.mailbox import Mailbox
+from workspace_tool.notes.folder import check_can_be_made
+from workspace_tool.notes.mailbox import Mailbox, is_follow_up
 from workspace_tool.notes.note import NoteFile
-from workspace_tool.notes.parties import includes
 from workspace_tool.tree.context import Context
 from wsctl_manifests.base import durable
 from wsctl_manifests.base.errors import BadInput, Refused
@@ -32,16 +32,16 @@ def archive_notes(
     if not files and not answered:
         raise BadInput("usage", "No note was named.", "Name notes, or give --answered.")
     mailbox = Mailbox(context, dir)
-    exchanges = [mailbox.exchange_of(mailbox.find(file)) for file in files]
+    exchanges = [mailbox.find_exchange(file) for file in files]
     if answered:
         exchanges += [found for found in _exchanges(mailbox) if not _waiting(mailbox, found)]
     moving = list(dict.fromkeys(f for exchange in exchanges for f in exchange if not f.archived))
     waiting = {file for exchange in exchanges for file in _waiting(mailbox, exchange)}
     for file in moving:
-        _check_name_is_free(mailbox, file)
+        _check_place_is_free(mailbox, file)
     for file in () if dry_run else moving:
         durable.make_folders(mailbox.folder, mailbox.archive)
-        durable.move(file.path, os.path.join(mailbox.archive, file.name))
+        durable.move(file.path, _place_of(mailbox, file))
     hint = "If it still needs an answer, keep it in the notes folder."
     findings = [
         file.finding("note-still-open", "warning", f"{file.name} has no answer yet.", hint)
@@ -68,17 +68,17 @@ def _waiting(mailbox: Mailbox, exchange: list[NoteFile]) -> list[NoteFile]:
         file
         for file in exchange
         if mailbox.is_open(file) and not file.archived
-        if file is first or _is_follow_up(file, first)
+        if file is first or is_follow_up(file.note, first.note)
     ]
 
 
-def _is_follow_up(reply: NoteFile, first: NoteFile) -> bool:
-    asker = first.note.sender or ""
-    return includes(reply.note.sender, asker) and not includes(reply.note.to, asker)
+def _place_of(mailbox: Mailbox, file: NoteFile) -> str:
+    return os.path.join(mailbox.archive, os.path.basename(file.path))
 
 
-def _check_name_is_free(mailbox: Mailbox, file: NoteFile) -> None:
-    if os.path.lexists(os.path.join(mailbox.archive, file.name)):
+def _check_place_is_free(mailbox: Mailbox, file: NoteFile) -> None:
+    check_can_be_made(mailbox.archive)
+    if os.path.lexists(_place_of(mailbox, file)):
         raise Refused(
             "note-name-taken",
             f"{mailbox.archive} already has a {file.name}. Nothing was moved.",

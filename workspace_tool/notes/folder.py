@@ -11,11 +11,11 @@ ARCHIVE = "archive"
 _SUFFIXES = (".md", ".markdown")
 
 
-def notes_folder(context: Context, dir: str | None = None) -> str:
-    """The folder of notes, which need not exist yet. A worktree has its own."""
+def notes_folder(context: Context, dir: str | None = None, *, to_post: bool = False) -> str:
+    """The folder of notes. A worktree has its own. One that is named must exist, except to post."""
     if dir:
         folder = os.path.abspath(os.path.join(context.start, os.path.expanduser(dir)))
-        if os.path.lexists(folder) and not os.path.isdir(folder):
+        if not to_post and not os.path.isdir(folder):
             raise BadInput("folder-missing", f"{dir} is not a folder.", "Check the path of --dir.")
         return folder
     top = next(filter(_is_top, upwards(context.start)), None)
@@ -26,6 +26,14 @@ def notes_folder(context: Context, dir: str | None = None) -> str:
             "Go to one, name one with -C PATH, or name the folder with --dir PATH.",
         )
     return os.path.join(top, *USUAL_FOLDER)
+
+
+def check_can_be_made(folder: str) -> None:
+    """Raise `BadInput` if a file stands where the folder, or one above it, has to be."""
+    nearest = next(filter(os.path.lexists, upwards(folder)), folder)
+    if not os.path.isdir(nearest):
+        hint = "Rename it, or name another notes folder with --dir PATH."
+        raise BadInput("folder-missing", f"{nearest} is not a folder.", hint)
 
 
 def note_names(folder: str) -> list[str]:

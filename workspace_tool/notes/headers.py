@@ -29,6 +29,7 @@ _LABELLED = re.compile(
 _ROW = re.compile(r"\|[ *`]*+(?P<key>\w[\w -]{0,40}+)[ *`:]*+\|(?P<value>[^|]*)\|?")
 _HEADING = re.compile(rf"#{{1,6}}+[{_SPACE}]*+(.*)")
 _RULE = re.compile(r"[-=|: ]{3,}|<!--.*-->")
+_NAMES_A_NOTE = re.compile(r"(?i)\.(?:md|markdown)\b|\d{8}T\d{6}Z")
 _FENCES = ("```", "~~~")
 _HEADER_SECTIONS = ("header", "headers", "metadata")
 
@@ -84,7 +85,9 @@ def _labelled(line: _Line) -> _Labelled | None:
         return None
     value = found["value"].strip(_SPACE)
     start = line.start + found.end("value") - len(found["value"].lstrip(_SPACE))
-    key = _KEYS.get(re.sub(r"[\W_]", "", found["key"].lower()))
+    spelling = re.sub(r"[\W_]", "", found["key"].lower())
+    is_return_address = spelling == "replyto" and not _NAMES_A_NOTE.search(value)
+    key = None if is_return_address else _KEYS.get(spelling)
     style = "|" if found.re is _ROW else "-" if found.start() else ""
     return _Labelled(key, style, Header(value, line.number, start, start + len(value)))
 

@@ -75,7 +75,7 @@ def _thread(mailbox: Mailbox, file: NoteFile) -> Iterator[Finding]:
         message = "Its status is answered, but no note replies to it."
         hint = "Add `- In reply to:` to the reply, or set the status to open or closed."
         yield file.finding("note-reply-missing", "warning", message, hint, line)
-    if status == OPEN and replies:
-        message = f"It is still open, although {replies[0].name} replies to it."
+    if status == OPEN and (answers := mailbox.answers_to(file)):
+        message = f"It is still open, although {answers[0].name} replies to it."
         hint = "If that settles it, set the status to answered."
         yield file.finding("note-not-marked", "info", message, hint, line)

@@ -55,7 +55,7 @@ def list_notes(
 def show_exchange(context: Context, file: str, *, dir: str | None = None) -> Exchange:
     """The whole exchange that a note is part of, archived notes included."""
     mailbox = Mailbox(context, dir)
-    files = mailbox.exchange_of(mailbox.find(file))
+    files = mailbox.find_exchange(file)
     notes = [
         WholeNote(**structs.asdict(found.note), archived=found.archived, text=found.text)
         for found in files

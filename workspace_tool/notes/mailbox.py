@@ -7,19 +7,22 @@ from contextlib import suppress
 from functools import cached_property
 
 from workspace_tool.notes.folder import ARCHIVE, note_names, notes_folder
-from workspace_tool.notes.note import NoteFile
+from workspace_tool.notes.note import Note, NoteFile
+from workspace_tool.notes.parties import includes
 from workspace_tool.tree.context import Context
 from wsctl_manifests.base.errors import BadInput, NotFound, did_you_mean
 from wsctl_manifests.base.findings import Finding
-from wsctl_manifests.base.text import counted, fold
+from wsctl_manifests.base.text import counted, fold, one_line
+
+_NAMES_IN_HINT = 3
 
 
 class Mailbox:
     """A notes folder, read once. Its archive is read only when something asks for it."""
 
-    def __init__(self, context: Context, dir: str | None = None) -> None:
+    def __init__(self, context: Context, dir: str | None = None, *, to_post: bool = False) -> None:
         self._start = context.start
-        self.folder = notes_folder(context, dir)
+        self.folder = notes_folder(context, dir, to_post=to_post)
         self.archive = os.path.join(self.folder, ARCHIVE)
 
     @cached_property
@@ -34,23 +37,18 @@ class Mailbox:
 
     def find(self, file: str) -> NoteFile:
         """The note with this name or path, or the only one whose name holds these words."""
-        path = os.path.join(self._start, file)
-        folder, name = os.path.split(file)
-        if folder and not self._holds(os.path.dirname(path), folder):
-            hint = "Give a name from `wsctl notes list`, or name its folder with --dir."
-            raise NotFound("note-not-found", f"{file} is not in {self.folder}.", hint)
-        exact = (found for found in self.everything if found.name == name)
-        if found := next(exact, None) or self._by_name.get(_key(name)):
-            return found
-        alike = [found for found in self.current if name and fold(name) in fold(found.name)]
-        if len(alike) > 1:
-            message = f"'{file}' is part of the names of {counted(len(alike), 'note')}."
-            raise BadInput("note-ambiguous", message, "Give more of it: see `wsctl notes list`.")
-        if not alike:
-            near = did_you_mean(name, (found.name for found in self.everything))
-            message = f"{self.folder} has no note '{file}'."
-            raise NotFound("note-not-found", message, f"{near}See `wsctl notes list`.")
-        return alike[0]
+        first, *others = self._named(file)
+        if others:
+            raise _ambiguous(file, [first, *others])
+        return first
+
+    def find_exchange(self, file: str) -> list[NoteFile]:
+        """As `find`, but the words may fit several notes of one exchange, as a subject does."""
+        named = self._named(file)
+        exchange = self.exchange_of(named[0])
+        if not set(named) <= set(exchange):
+            raise _ambiguous(file, named)
+        return exchange
 
     def original_of(self, reply: NoteFile) -> NoteFile | None:
         """The note that this one answers, if it exists."""
@@ -61,9 +59,17 @@ class Mailbox:
         """The notes that answer this one."""
         return self._replies.get(original.path, [])
 
+    def answers_to(self, original: NoteFile) -> list[NoteFile]:
+        """Its replies, without those in which its own sender only adds to it."""
+        return [
+            reply
+            for reply in self.replies_to(original)
+            if not is_follow_up(reply.note, original.note)
+        ]
+
     def is_open(self, file: NoteFile) -> bool:
-        """Whether a note still waits for someone. With no status, a reply settles it."""
-        return not file.is_settled if file.note.status else not self.replies_to(file)
+        """Whether a note still waits for someone. With no status, an answer settles it."""
+        return not file.is_settled if file.note.status else not self.answers_to(file)
 
     def exchange_of(self, file: NoteFile) -> list[NoteFile]:
         """The note that began it all, and then each reply after the note that it answers."""
@@ -89,9 +95,31 @@ class Mailbox:
                 replies[original.path].append(file)
         return replies
 
+    def _named(self, file: str) -> list[NoteFile]:
+        path = os.path.join(self._start, file)
+        folder, name = os.path.split(file)
+        if folder and not self._holds(os.path.dirname(path), folder):
+            hint = "Give a name from `wsctl notes list`, or name its folder with --dir."
+            raise NotFound("note-not-found", f"{file} is not in {self.folder}.", hint)
+        exact = (found for found in self.everything if found.name == name)
+        if found := next(exact, None) or self._by_name.get(_key(name)):
+            return [found]
+        alike = [found for found in self.everything if name and fold(name) in fold(found.name)]
+        if not alike:
+            near = did_you_mean(name, (found.name for found in self.everything))
+            message = f"{self.folder} has no note '{file}'."
+            raise NotFound("note-not-found", message, f"{near}See `wsctl notes list`.")
+        return [found for found in alike if not found.archived] or alike
+
     def _holds(self, folder: str, typed: str) -> bool:
         ours = map(os.path.realpath, (self.folder, self.archive))
         return typed == ARCHIVE or ("\0" not in folder and os.path.realpath(folder) in ours)
+
+
+def is_follow_up(reply: Note, earlier: Note) -> bool:
+    """Whether a reply comes from the sender of an earlier note, and is meant for someone else."""
+    asker = earlier.sender or ""
+    return includes(reply.sender, asker) and not includes(reply.to, asker)
 
 
 def unreadable(files: Iterable[NoteFile]) -> list[Finding]:
@@ -102,6 +130,12 @@ def unreadable(files: Iterable[NoteFile]) -> list[Finding]:
         for file in files
         if file.fault
     ]
+
+
+def _ambiguous(words: str, alike: list[NoteFile]) -> BadInput:
+    message = f"'{words}' is part of the names of {counted(len(alike), 'note')}."
+    newest = ", ".join(one_line(file.name) for file in alike[::-1][:_NAMES_IN_HINT])
+    return BadInput("note-ambiguous", message, f"Give the whole name, such as {newest}")
 
 
 def _read(folder: str, *, archived: bool) -> list[NoteFile]:

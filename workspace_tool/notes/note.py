@@ -20,6 +20,7 @@ _SETTLED = re.compile(
     r"[\W_]*(?:answered|replied|closed|done|completed?|resolved|consumed|archived|superseded"
     r"|withdrawn|cancell?ed)(?![a-z])"
 )
+_OPEN = re.compile(r"(?i)[*_`\"'\[]*(open)(?![a-z])")
 _NAME_TIME = re.compile(r"\d{8}T\d{6}Z")
 _WRAPPED = re.compile(r"""(\*\*|__|[`*"'])((?:(?!\1).)+)\1""")
 _LINK_TARGET = re.compile(r"\]\(<?([^()<>]+)>?\)")
@@ -45,7 +46,7 @@ class NoteFile:
 
     def __init__(self, path: str, data: bytes, *, archived: bool = False, fault: str = "") -> None:
         self.path = path
-        self.name = os.path.basename(path)
+        self.name = os.path.basename(path).translate(_STRAY_BYTES)
         self.data = data
         self.archived = archived
         self.fault = fault
@@ -94,13 +95,19 @@ class NoteFile:
         """Whether the status says that nothing more is expected."""
         return bool(_SETTLED.match(self.note.status or ""))
 
+    @property
+    def status_to_replace(self) -> str | None:
+        """A status in the writer's own words, which `answered` would overwrite."""
+        status = self._value("status")
+        return None if self.is_settled or _OPEN.match(status or OPEN) else status
+
     def answered(self) -> bytes:
         """The file with its status changed to `answered`, and every other byte as it is."""
         header = self.headers.get("status")
         if header is None or self.is_settled:
             return self.data
         start, end, word = header.start, header.end, ANSWERED
-        if old := re.compile(r"(?i)[*_`\"'\[]*(open)(?![a-z])").match(self._exact, start, end):
+        if old := _OPEN.match(self._exact, start, end):
             start, end = old.span(1)
         elif self._exact[start - 1] == ":":
             word = f" {word}"
@@ -111,7 +118,8 @@ class NoteFile:
         self, code: str, severity: Severity, message: str, hint: str, line: int | None = None
     ) -> Finding:
         """A finding about this file."""
-        return Finding(code, severity, None, message, hint, self.path, line)
+        shown = os.path.join(os.path.dirname(self.path), self.name)
+        return Finding(code, severity, None, message, hint, shown, line)
 
     def _byte_at(self, offset: int) -> int:
         return len(self._mark) + len(self._exact[:offset].encode(self._codec, self._errors))

@@ -6,9 +6,10 @@ import re
 import unicodedata
 from datetime import UTC
 
-from workspace_tool.notes.mailbox import Mailbox
+from workspace_tool.notes.folder import check_can_be_made
+from workspace_tool.notes.mailbox import Mailbox, is_follow_up
 from workspace_tool.notes.note import OPEN, Note, NoteFile
-from workspace_tool.notes.parties import EVERYONE, checked_label, is_everyone
+from workspace_tool.notes.parties import EVERYONE, checked_label, includes, is_everyone
 from workspace_tool.notes.secrets import secrets_in
 from workspace_tool.tree.bodies import checked_body, checked_subject
 from workspace_tool.tree.context import Context
@@ -47,13 +48,16 @@ def post_note(
     sections = [_section("Request", checked_body(body))]
     if background and background.strip():
         sections.append(_section("Context", checked_body(background)))
-    return _publish(context, Mailbox(context, dir), note, sections)
+    return _publish(context, Mailbox(context, dir, to_post=True), note, sections)
 
 
 def reply_to_note(
     context: Context, file: str, *, body: str, sender: str | None = None, dir: str | None = None
 ) -> Posted:
-    """Write a reply, and only then mark the original as answered."""
+    """Write a reply, and only then mark the original as answered.
+
+    A reply from the original's own sender answers nothing: it goes to the same reader.
+    """
     mailbox = Mailbox(context, dir)
     original = mailbox.find(file)
     _check_answerable(original)
@@ -63,9 +67,12 @@ def reply_to_note(
         raise BadInput("sender-unknown", message, "Say who is answering with --from NAME.")
     sender = one_line(asked.to or "") if sender is None else checked_label(sender, "from")
     subject = re.sub(r"(?i)^re: *", "", one_line(asked.subject or original.name))
-    to = one_line(asked.sender or EVERYONE)
+    to = one_line((asked.to if includes(sender, asked.sender or "") else asked.sender) or EVERYONE)
     note = Note("", f"Re: {subject}", to, sender, None, OPEN, original.name)
-    posted = _publish(context, mailbox, note, [_section("Reply", checked_body(body))])
+    sections = [_section("Reply", checked_body(body))]
+    if is_follow_up(note, asked):
+        return _publish(context, mailbox, note, sections)
+    posted = _publish(context, mailbox, note, sections, original.status_to_replace)
     posted.findings += _mark_answered(original)
     return posted
 
@@ -86,7 +93,13 @@ def _section(title: str, text: str) -> str:
     return ("" if has_own else f"## {title}\n\n") + text + ("" if text.endswith("\n") else "\n")
 
 
-def _publish(context: Context, mailbox: Mailbox, note: Note, sections: list[str]) -> Posted:
+def _publish(
+    context: Context,
+    mailbox: Mailbox,
+    note: Note,
+    sections: list[str],
+    earlier_status: str | None = None,
+) -> Posted:
     now = context.clock().astimezone(UTC)
     headers = {
         "To": note.to,
@@ -94,6 +107,7 @@ def _publish(context: Context, mailbox: Mailbox, note: Note, sections: list[str]
         "Posted": stamp(now),
         "Status": note.status,
         "In reply to": note.in_reply_to,
+        "Earlier status": one_line(earlier_status or ""),
     }
     block = "".join(f"- {key}: {value}\n" for key, value in headers.items() if value)
     data = "\n".join((f"# {note.subject}\n", block, *sections)).encode()
@@ -104,6 +118,7 @@ def _publish(context: Context, mailbox: Mailbox, note: Note, sections: list[str]
 
 
 def _write_under_free_name(mailbox: Mailbox, stem: str, data: bytes) -> str:
+    check_can_be_made(mailbox.folder)
     os.makedirs(mailbox.folder, exist_ok=True)
     numbered = (f"{stem}-{number}.md" for number in itertools.count(2))
     paths = (

@@ -73,7 +73,11 @@ def post(
         given = {"--to": to, "--from": sender, "--subject": subject}
         missing = ", ".join(flag for flag, value in given.items() if value is None)
         raise BadInput("usage", f"A note needs {missing}.", "See `wsctl notes post --help`.")
+    if background == "-" and "-" in (body, body_file):
+        message = "Both the body and --context are to come from stdin."
+        raise BadInput("usage", message, "Give one of them as text.")
     text = read_body(body, body_file)
+    background = read_body("-", None) if background == "-" else background
     return post_note(
         context, to=to, sender=sender, subject=subject, body=text, background=background, dir=dir
     )
@@ -91,6 +95,7 @@ def reply(
     """Answer a note, and mark it as answered.
 
     The reply is a new note to the original's sender. Only the original's status changes. A note
-    for all agents needs --from.
+    for all agents needs --from. With --from as the note's own sender, the reply adds to the note
+    and leaves it open.
     """
     return reply_to_note(context, file, body=read_body(body, body_file), sender=sender, dir=dir)

@@ -47,7 +47,8 @@ def notes_post(
 
 
 def notes_reply(call: Call, file: File, body: str, from_: Label | None = None) -> object:
-    """Answer a note, and mark it as answered. A note for all agents needs `from`."""
+    """Answer a note, and mark it as answered. A note for all agents needs `from`. To add to your
+    own note and leave it open, give your own name as `from`."""
     return reply_to_note(call.context, file, body=body, sender=from_)
 
 
