@@ -314,3 +314,30 @@ def test_claude_desktops_folder_on_each_system(tmp_path):
     packaged = tmp_path / "Packages/Claude_abc/LocalCache/Roaming/Claude"
     packaged.mkdir(parents=True)
     assert settings_folder(env, "win32") == str(packaged)
+
+
+@pytest.mark.parametrize(
+    ("host", "file", "content"),
+    [
+        ("claude-code", ".mcp.json", '{"mcpServers": {"w": {"args": ["run", "wsctl", "mcp"]}}}'),
+        ("codex", ".codex/config.toml", '[mcp_servers.ws]\ncommand = "wsctl"\nargs = ["mcp"]\n'),
+        ("opencode", "opencode.json", '{"mcp": {"ws": {"command": ["/bin/wsctl", "mcp"]}}}'),
+    ],
+)
+def test_a_server_under_another_name_is_not_doubled(api, host, file, content):
+    path = api.write(file, content)
+    for verb in ("install", "uninstall"):
+        assert codes(api.json(".", verb, host)) == ["host-entry-kept"]
+        assert path.read_text() == content
+
+
+def test_a_server_for_another_repo_is_not_taken_for_this_ones(api):
+    entry = {"command": "wsctl", "args": ["mcp", "--repo", "../web"]}
+    api.write(".mcp.json", {"mcpServers": {"web": entry}})
+    api.json(".", "install", "claude-code")
+    assert list(load(api, ".mcp.json")["mcpServers"]) == ["web", "wsctl"]
+
+
+def test_hints_at_the_top_of_a_tree_lead_to_all(tree, api):
+    assert "--all" in tree.json(".", "install", "codex", code=4)["error"]["hint"]
+    assert "`wsctl install codex --check --all`" in tree.run(".", "install", "codex", "--all").out

@@ -116,3 +116,43 @@ def test_check_fails_when_another_program_has_the_name(code, wsctl, script, serv
 def test_check_fails_for_an_entry_that_is_switched_off(code):
     code.write("api/opencode.json", {"mcp": {"wsctl": {"command": ["wsctl"], "enabled": False}}})
     assert "switched off" in code.run("api", "install", "opencode", "--check").out
+
+
+def test_check_fails_for_what_claude_codes_settings_switch_off(code):
+    code.json("api", "install", "claude-code")
+    switches = {"disableAllHooks": True, "disabledMcpjsonServers": ["wsctl"]}
+    code.write("api/.claude/settings.local.json", switches)
+    server, *hooks = (entry["detail"] for entry in check(code, "claude-code", exits=1)["checks"])
+    assert "disabledMcpjsonServers in .claude/settings.local.json" in server
+    assert ["disableAllHooks" in detail for detail in hooks] == [True] * 3
+
+
+def test_a_local_setting_switches_hooks_on_again(code, wsctl):
+    wsctl.write_text("#!/bin/sh\n")
+    code.write("api/.claude/settings.json", {"disableAllHooks": True})
+    code.write("api/.claude/settings.local.json", {"disableAllHooks": False})
+    code.json("api", "install", "claude-code")
+    assert all(entry["ok"] for entry in check(code, "claude-code", exits=1)["checks"][1:])
+
+
+def test_check_fails_when_codex_runs_no_hooks(code, wsctl):
+    wsctl.unlink()
+    code.write("api/.codex/config.toml", "[features]\nhooks = false\n")
+    code.json("api", "install", "codex")
+    assert "features.hooks" in check(code, "codex", exits=1)["checks"][1]["detail"]
+
+
+@pytest.mark.parametrize(("place", "fault"), [("../web", "acts as web"), ("..", "tools refuse")])
+def test_check_fails_for_a_server_that_is_not_this_repos(code, wsctl, place, fault):
+    entry = {"command": ["wsctl", "mcp", "--repo", place]}
+    code.write("api/opencode.json", {"mcp": {"wsctl": entry}})
+    assert fault in check(code, "opencode", exits=1)["checks"][0]["detail"]
+
+
+def test_check_fails_when_claude_desktop_serves_another_tree(code, tmp_path):
+    other = Sandbox(tmp_path / "other")
+    other.repo("api")
+    other.json("api", "install", "claude-desktop")
+    result = check(code, "claude-desktop", exits=1)
+    assert f"it serves {other.root}" in result["checks"][0]["detail"]
+    assert "`wsctl install claude-desktop`" in result["next_steps"][0]

@@ -31,10 +31,8 @@ def _print_installed(result: HostChanged | HostChecked) -> None:
     if isinstance(result, HostChecked):
         _print_checks(result.checks)
         _print_steps(result.next_steps)
-        return
-    _print_changed(result)
-    if result.changes and not result.dry_run:
-        say(f"\nTest it with `wsctl install {result.host} --check`.")
+    else:
+        _print_changed(result)
 
 
 def _print_changed(result: HostChanged) -> None:

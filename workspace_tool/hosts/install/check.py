@@ -14,7 +14,8 @@ from workspace_tool.hosts.install.probes import Failed, probe_hook, probe_server
 from workspace_tool.hosts.install.server_entry import VARIABLES_KEY, ServerEntry, command_line
 from workspace_tool.hosts.install.setup import next_steps
 from workspace_tool.hosts.install.sites import sites_of
-from workspace_tool.hosts.install.table import host_named
+from workspace_tool.hosts.install.switches import Switch
+from workspace_tool.hosts.install.table import Host, host_named
 from workspace_tool.tree.context import Context
 from workspace_tool.tree.settings import ENV_DELIMITER, ENV_PREFIX
 from wsctl_manifests.base.errors import BadInput
@@ -51,19 +52,31 @@ def check_host(context: Context, name: str, *, all_repos: bool = False) -> HostC
     host = host_named(name)
     checks: list[Check] = []
     findings: list[Finding] = []
+    tree = _tree_meant(context) if host.is_per_user else None
     for site in sites_of(context, host, all_repos=all_repos):
-        checks.append(_check_server(host.server, site, findings))
+        checks.append(_check_server(host, site, tree, findings))
         if isinstance(host.briefing, HookEntries):
-            checks += _check_hooks(host.briefing, site)
+            checks += _check_hooks(host.briefing, host.hooks_switch, site)
         elif host.briefing:
             checks.append(_check_block(host.briefing, site))
     steps = next_steps(context, host)
     if any(check.detail == _MISSING for check in checks):
         steps.insert(0, f"Run `wsctl install {name}{' --all' if all_repos else ''}`.")
+    elif host.is_per_user and not checks[0].ok:
+        steps.insert(0, f"Run `wsctl install {name}` in the tree that it should serve.")
     return HostChecked(name, all(check.ok for check in checks), checks, steps, findings=findings)
 
 
-def _check_server(server: ServerEntry, site: Site, findings: list[Finding]) -> Check:
+def _tree_meant(context: Context) -> str | None:
+    """What a server for a whole tree has to cover. Asked from nowhere special, any tree will do."""
+    if context.acting_repo and not context.is_root_given:
+        return context.acting_repo.path
+    return context.root if context.is_root_given or context.tree_file else None
+
+
+def _check_server(host: Host, site: Site, tree: str | None, findings: list[Finding]) -> Check:
+    server = host.server
+
     def attempt(check: Check, editor: Editor) -> str:
         check_host_can_read(editor, allows_comments=server.allows_comments)
         if (entry := server.configured(editor)) is None:
@@ -72,21 +85,23 @@ def _check_server(server: ServerEntry, site: Site, findings: list[Finding]) -> C
         check.command = shlex.join(words)
         if entry.get("enabled") is False or entry.get("disabled") is True:
             raise Failed("the entry is switched off")
+        _check_is_on(host.server_switch, site)
         env = _server_env(server, entry, site)
         findings.extend(_withheld(env, site, editor.path))
         if "${workspaceFolder}" in command_line(server.entry):
             words = [word.replace("${workspaceFolder}", site.folder) for word in words]
-        return probe_server(words, site.folder, env)
+        return probe_server(words, site.folder, env, site.repo, tree)
 
     return _tried(Check(site.repo, "mcp", server.path(site)), attempt)
 
 
-def _check_hooks(hooks: HookEntries, site: Site) -> Iterator[Check]:
+def _check_hooks(hooks: HookEntries, switch: Switch | None, site: Site) -> Iterator[Check]:
     def attempt(check: Check, editor: Editor) -> str:
         check_host_can_read(editor)
         check.command = hooks.configured(editor, check.part)
         if check.command is None:
             raise Failed(_MISSING)
+        _check_is_on(switch, site)
         env = {**_env(site), "CLAUDE_PROJECT_DIR": site.folder}
         return probe_hook(check.command, check.part, site.folder, env)
 
@@ -100,6 +115,11 @@ def _check_block(block: AgentsBlock, site: Site) -> Check:
         return "AGENTS.md has wsctl's block"
 
     return _tried(Check(site.repo, "instructions", block.path(site)), attempt)
+
+
+def _check_is_on(switch: Switch | None, site: Site) -> None:
+    if switch and (cause := switch.why_off(site)):
+        raise Failed(cause)
 
 
 def _tried(check: Check, attempt: Callable[[Check, Editor], str]) -> Check:

@@ -6,12 +6,11 @@ import shutil
 import sys
 import sysconfig
 from collections.abc import Mapping
-from pathlib import PureWindowsPath
 from typing import Any
 
 from workspace_tool.hosts.install.host_file import exactly
 from workspace_tool.hosts.install.part import Site
-from workspace_tool.hosts.install.server_entry import NAME, ServerEntry, command_line
+from workspace_tool.hosts.install.server_entry import NAME, ServerEntry, command_line, is_wsctl
 from wsctl_manifests.base.findings import Finding
 from wsctl_manifests.documents.editor import Editor
 
@@ -27,7 +26,7 @@ class DesktopEntry(ServerEntry):
         return {"command": program, "args": [*arguments, *_SERVE, site.root]}
 
     def _is_ours(self, words: list[str]) -> bool:
-        is_script = words[1:-1] == _SERVE and _is_wsctl(words[0])
+        is_script = words[1:-1] == _SERVE and is_wsctl(words[0])
         return is_script or words[1:-1] == [*_AS_MODULE, *_SERVE]
 
     def _update(self, editor: Editor, found: dict[str, Any], site: Site) -> list[Finding]:
@@ -57,10 +56,6 @@ def settings_folder(env: Mapping[str, str], platform: str = sys.platform) -> str
 
 def _this_wsctl() -> list[str]:
     """The running wsctl. A link is kept, because it outlives an upgrade of what it points to."""
-    started_as = shutil.which(sys.argv[0]) if _is_wsctl(sys.argv[0]) else None
+    started_as = shutil.which(sys.argv[0]) if is_wsctl(sys.argv[0]) else None
     script = started_as or shutil.which(os.path.join(sysconfig.get_path("scripts"), NAME))
     return [os.path.abspath(script)] if script else [sys.executable, *_AS_MODULE]
-
-
-def _is_wsctl(program: str) -> bool:
-    return PureWindowsPath(program).stem.lower() == NAME

@@ -6,10 +6,11 @@ import shutil
 import subprocess
 import tempfile
 from collections.abc import Mapping, Sequence
-from typing import TextIO
+from typing import Any, TextIO
 
 from workspace_tool.hosts.install.hook_entries import TIMEOUT_SECONDS
 from wsctl_manifests.base.text import counted, one_line
+from wsctl_manifests.places import is_within
 
 _TELLING_TOOL = "messages_send"
 _EVENT_FIELDS: dict[str, dict[str, object]] = {
@@ -23,8 +24,10 @@ class Failed(Exception):
     """Why the host would get nothing from a command."""
 
 
-def probe_server(words: Sequence[str], folder: str, env: Mapping[str, str]) -> str:
-    """Start an MCP server, shake hands, and list its tools."""
+def probe_server(
+    words: Sequence[str], folder: str, env: Mapping[str, str], repo: str | None, tree: str | None
+) -> str:
+    """Start an MCP server, list its tools, and see that it serves this repo id or tree."""
     import anyio
 
     if not words:
@@ -35,12 +38,14 @@ def probe_server(words: Sequence[str], folder: str, env: Mapping[str, str]) -> s
         raise Failed(f"{words[0]} is not {'a program' if os.path.dirname(program) else 'on PATH'}")
     with tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace") as log:
         try:
-            tools = anyio.run(_tool_names, [found, *words[1:]], folder, env, log)
+            tools, answer = anyio.run(_ask, [found, *words[1:]], folder, env, log)
         except Exception:  # the SDK wraps a dead or silent server in groups of many kinds
             log.seek(0)
             raise Failed(_because("it did not complete the MCP handshake", log.read())) from None
     if _TELLING_TOOL not in tools:
         raise Failed(f"it answers, but has no tool called {_TELLING_TOOL}")
+    if fault := _wrong_place(answer, repo, tree):
+        raise Failed(fault)
     return f"it offers {counted(len(tools), 'tool')}"
 
 
@@ -77,9 +82,24 @@ def probe_hook(command: str, event: str, folder: str, env: Mapping[str, str]) ->
     return "it has news for the agent"
 
 
-async def _tool_names(
+def _wrong_place(answer: dict[str, Any], repo: str | None, tree: str | None) -> str | None:
+    if "error" in answer:
+        return _because("its tools refuse", answer["error"]["message"])
+    if "repo" in answer or "root" not in answer:
+        is_right = repo in (None, answer.get("repo"))
+        return None if is_right else f"it acts as {answer.get('repo')}, not as {repo}"
+    served, root = [found["id"] for found in answer["repos"]], answer["root"]
+    if not served:
+        return f"it finds no repo under {root}"
+    if (repo and repo not in served) or (tree and not is_within(tree, root)):
+        return f"it serves {root}, which does not hold {repo or tree}"
+    return None
+
+
+async def _ask(
     words: Sequence[str], folder: str, env: Mapping[str, str], log: TextIO
-) -> list[str]:
+) -> tuple[list[str], dict[str, Any]]:
+    """The names of the tools, and the result of a read-only one that says whom they serve."""
     import anyio
     from mcp import ClientSession, StdioServerParameters, stdio_client
 
@@ -87,7 +107,11 @@ async def _tool_names(
     with anyio.fail_after(TIMEOUT_SECONDS):
         async with stdio_client(server, log) as streams, ClientSession(*streams) as session:
             await session.initialize()
-            return [tool.name for tool in (await session.list_tools()).tools]
+            tools = [tool.name for tool in (await session.list_tools()).tools]
+            if _TELLING_TOOL not in tools:
+                return tools, {}
+            result = await session.call_tool("repos" if "repos" in tools else "destinations")
+            return tools, result.structured_content or {}
 
 
 def _because(what: str, output: str) -> str:

@@ -3,6 +3,7 @@
 import os
 from contextlib import suppress
 from dataclasses import dataclass, field
+from pathlib import PureWindowsPath
 from typing import Any
 
 from workspace_tool.hosts.install import host_file, toml_table
@@ -40,13 +41,14 @@ class ServerEntry:
         return (existing or paths)[0]
 
     def configured(self, editor: Editor) -> dict[str, Any] | None:
-        """The entry called wsctl, whoever wrote it."""
+        """The entry called wsctl, whoever wrote it, or else another one that starts wsctl."""
         found: dict[str, Any] | None = value_at(editor, self._keys(editor), dict)
         return found
 
     def is_in(self, editor: Editor) -> bool:
         """Whether the entry starts wsctl in the way that `add` writes."""
-        return self._is_ours(command_line(self.configured(editor) or {}))
+        words = command_line(self.configured(editor) or {})
+        return self._keys(editor)[-1] == NAME and self._is_ours(words)
 
     def add(self, editor: Editor, site: Site) -> list[Finding]:
         """Add the entry, or what it lacks. One with a command of the user's own stays as it is."""
@@ -92,7 +94,18 @@ class ServerEntry:
         if NAME in (value_at(editor, usual, dict) or {}):
             return (*usual, NAME)
         in_use = (table for table in others if _holds_servers(value_at(editor, table, dict)))
-        return (*next(in_use, usual), NAME)
+        table = next(in_use, usual)
+        servers = value_at(editor, table, dict) or {}
+        own = (name for name, entry in servers.items() if self._does_the_same(entry))
+        return (*table, NAME if NAME in servers else next(own, NAME))
+
+    def _does_the_same(self, entry: object) -> bool:
+        """Whether an entry ends in our command, as `uv run wsctl mcp` does."""
+        ours = command_line(self.entry)
+        if not ours or not isinstance(entry, dict):
+            return False
+        tail = command_line(entry)[-len(ours) :]
+        return tail[1:] == ours[1:] and is_wsctl(tail[0])
 
 
 def command_line(entry: dict[str, Any]) -> list[str]:
@@ -101,9 +114,14 @@ def command_line(entry: dict[str, Any]) -> list[str]:
     return [str(word) for part in parts for word in (part if isinstance(part, list) else [part])]
 
 
+def is_wsctl(program: str) -> bool:
+    """Whether a name or a path, of any system, is that of the command."""
+    return PureWindowsPath(program).stem.lower() == NAME
+
+
 def own_entry_kept(editor: Editor, site: Site) -> Finding:
-    """The finding for an entry that has wsctl's name and a command that wsctl did not write."""
-    message = "The server called wsctl has a command of your own, so it was left as it is."
+    """The finding for an entry that stands where wsctl's would, and that wsctl did not write."""
+    message = "There is a wsctl server that you set up yourself, so it was left as it is."
     hint = "If you no longer want it, take it out by hand."
     return Finding("host-entry-kept", "warning", site.repo, message, hint, editor.path)
 

@@ -32,7 +32,8 @@ def install_host(
     if host.is_per_user:
         repos_of(context)
     result = _edit(context, name, install_at, all_repos, dry_run)
-    result.next_steps = next_steps(context, host)
+    test = f"Test it with `wsctl install {name} --check{' --all' if all_repos else ''}`."
+    result.next_steps = [*next_steps(context, host), test]
     return result
 
 

@@ -16,7 +16,7 @@ def sites_of(context: Context, host: Host, *, all_repos: bool) -> list[Site]:
     if host.is_per_user:
         return [Site(None, os.path.abspath(settings_folder(env)), root, env)]
     if not all_repos:
-        repo = context.repo
+        repo = _acting_repo(context)
         return [
             Site(repo.id, context.checkout.folder if context.checkout else repo.path, root, env)
         ]
@@ -30,3 +30,11 @@ def repos_of(context: Context) -> list[Repo]:
         hint = "Name the folder of your repos with --root PATH, or make a repo with `wsctl init`."
         raise NotFound("no-repos", f"There is no repo under {context.root}.", hint)
     return repos
+
+
+def _acting_repo(context: Context) -> Repo:
+    try:
+        return context.repo
+    except NotFound as error:
+        hint = f"For every repo in the tree, add --all. {error.hint}"
+        raise NotFound(error.code, str(error), hint) from None

@@ -7,6 +7,7 @@ from workspace_tool.hosts.install.desktop import DesktopEntry
 from workspace_tool.hosts.install.hook_entries import HookEntries
 from workspace_tool.hosts.install.part import Part
 from workspace_tool.hosts.install.server_entry import ServerEntry
+from workspace_tool.hosts.install.switches import Switch
 from wsctl_manifests.base.errors import BadInput, did_you_mean
 
 # WSCTL_OPERATOR is left out on purpose: a caller over MCP is never the operator.
@@ -18,6 +19,7 @@ PASSED_VARIABLES = [
     "TMUX_PANE",
     "TMUX_TMPDIR",
 ]
+_CLAUDE_SETTINGS = (".claude/settings.local.json", ".claude/settings.json")
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,8 @@ class Host:
     server: ServerEntry
     briefing: HookEntries | AgentsBlock | None
     steps: tuple[str, ...]
+    server_switch: Switch | None = None
+    hooks_switch: Switch | None = None
 
     @property
     def parts(self) -> list[Part]:
@@ -53,6 +57,8 @@ HOSTS = {
             "Start Claude Code in the repo, or restart it.",
             "When it asks, trust the folder and approve the wsctl server.",
         ),
+        server_switch=Switch(_CLAUDE_SETTINGS, "disabledMcpjsonServers", off="wsctl"),
+        hooks_switch=Switch(_CLAUDE_SETTINGS, "disableAllHooks", off=True),
     ),
     "codex": Host(
         "Codex",
@@ -66,6 +72,7 @@ HOSTS = {
             "Start Codex in the repo, or restart it, and trust the project.",
             "Approve the three wsctl hooks with /hooks. Codex skips them until you do.",
         ),
+        hooks_switch=Switch((".codex/config.toml",), "features.hooks", off=False),
     ),
     "opencode": Host(
         "opencode",
