@@ -31,8 +31,8 @@ def to_networkx(routes: RouteMap) -> Graph:
 
 def node_of(graph: Graph, repo: Repo, router: Router) -> str:
     """The key of a repo's node."""
-    qualified = f"{repo.id}@{router.scan.relative(repo.path)}"
-    return qualified if qualified in graph else repo.id
+    path = router.scan.relative(repo.path)
+    return next(key for key, node in graph.nodes(data=True) if node["path"] == path)
 
 
 def _fields(record: Struct, *without: str) -> dict[str, Any]:

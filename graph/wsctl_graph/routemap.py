@@ -5,13 +5,14 @@ does not wait for networkx to load, which takes longer than scanning a thousand 
 """
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterator, Mapping
 from typing import Literal
 
 from msgspec import Struct
 
 from wsctl_graph.inferred import Inferred
 from wsctl_graph.resolve import Route, Router, Status
+from wsctl_graph.scan import Scan
 from wsctl_manifests.base.text import counted, fold
 from wsctl_manifests.declarations import Kind
 from wsctl_manifests.owners import code_owners, owners_of
@@ -87,11 +88,7 @@ def map_routes(router: Router, inferred: Inferred | None = None) -> RouteMap:
     routes = [route for repo in scan.repos for route in router.routes(repo) if not route.is_self]
     repos = dict.fromkeys([*scan.repos, *(route.target for route in routes if route.target)])
     ids = {repo.path: repo.id for repo in inferred.repos} | {repo.path: repo.id for repo in repos}
-    uses = Counter(map(fold, ids.values()))
-    keys = {
-        path: name if uses[fold(name)] == 1 else f"{name}@{scan.relative(path)}"
-        for path, name in ids.items()
-    }
+    keys, taken = node_ids(ids, scan), set(map(fold, ids.values()))
 
     nodes = [
         Node(
@@ -103,7 +100,7 @@ def map_routes(router: Router, inferred: Inferred | None = None) -> RouteMap:
     dead_ends: dict[str, Node] = {}
     edges: dict[tuple[str, str], Edge] = {}
     for route in routes:
-        end = keys[route.target.path] if route.target else _dead_end(route, dead_ends, uses)
+        end = keys[route.target.path] if route.target else _dead_end(route, dead_ends, taken)
         ends = keys[route.source.path], end
         edges[ends] = Edge(*ends, route.declared_by, route.mutual, route.status)
     for source, target in inferred.dependencies:
@@ -119,6 +116,28 @@ def map_routes(router: Router, inferred: Inferred | None = None) -> RouteMap:
     )
 
 
+def node_ids(ids: Mapping[str, str], scan: Scan) -> dict[str, str]:
+    """From each repo's path and id to its path and the id of its node."""
+    uses = Counter(map(fold, ids.values()))
+    return {
+        path: name if uses[fold(name)] == 1 else f"{name}@{scan.relative(path)}"
+        for path, name in ids.items()
+    }
+
+
+def dependencies_along(
+    source: str, target: str, declared_by: Collection[Kind], *, inferred: bool = False
+) -> Iterator[tuple[str, str]]:
+    """What an edge between two repos says, as pairs in which the first depends on the second.
+
+    A depends on B if A consumes from B, B provides to A, or A's package files require B.
+    """
+    if inferred or "consumes" in declared_by:
+        yield source, target
+    if "provides" in declared_by:
+        yield target, source
+
+
 def _repo_node(key: str, repo: Repo, router: Router) -> Node:
     scan = router.scan
     kind: NodeKind = "repo" if repo in scan else "outside"
@@ -126,10 +145,10 @@ def _repo_node(key: str, repo: Repo, router: Router) -> Node:
     return Node(key, kind, repo.id, scan.relative(repo.path), repo.workspace, owners)
 
 
-def _dead_end(route: Route, known: dict[str, Node], uses: Counter[str]) -> str:
+def _dead_end(route: Route, known: dict[str, Node], taken: set[str]) -> str:
     """The node for a name that leads to no repo. It never shares an id with one that does."""
     name = fold(route.name)
     if name not in known:
-        key = f"{route.name}?" if name in uses else route.name
+        key = f"{route.name}?" if name in taken else route.name
         known[name] = Node(key, "external" if route.is_external else "missing", route.name)
     return known[name].id

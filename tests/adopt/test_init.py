@@ -170,3 +170,31 @@ def test_a_pinned_id_that_is_unfit_is_pointed_out(tree):
     assert codes(tree.json("a", "init")) == ["identity-invalid"]
     assert tree.json("a", "init", "--id", "good")["findings"] == []
     assert repository(tree, "a") == {"id": "good"}
+
+
+def test_a_folder_of_repos_becomes_a_repo_only_when_it_is_named(tree):
+    checkouts(tree, "code/a", "code/b")
+    files = tree.snapshot()
+    assert "init --all" in tree.json("code", "init", code=2)["error"]["hint"]
+    assert tree.snapshot() == files
+    assert "code would be the repo" in tree.run("code", "init", ".", "--dry-run").out
+
+
+def test_all_takes_no_repo_out_of_its_workspace_and_goes_on_past_a_broken_one(tree):
+    checkouts(tree, "new")
+    tree.repo("settled", workspace="bank")
+    tree.repo("broken")
+    manifest = {"repository": {"id": "broken"}, "consumes": [{"provider": {"id": "new"}}]}
+    tree.write("broken/.prd_plugin/services.json", manifest)
+    result = tree.json(".", "init", "--all", "--workspace", "shop", code=1)
+    assert sorted(finding["repo"] for finding in result["findings"]) == ["broken", "settled"]
+    assert [repository(tree, at)["workspace"] for at in ("new", "settled")] == ["shop", "bank"]
+    tree.json(".", "init", "--all", "settled", "--workspace", "shop")
+    assert repository(tree, "settled")["workspace"] == "shop"
+
+
+@pytest.mark.parametrize("form", [[], ["--all"]])
+@pytest.mark.parametrize("folder", ["a/b/c/d/e", "vendor/lib"])
+def test_a_new_repo_that_the_scan_passes_over_is_warned_of(tree, form, folder):
+    checkouts(tree, folder)
+    assert codes(tree.json(".", "init", *form, folder)) == ["repo-unscanned"]

@@ -129,3 +129,31 @@ def test_github_annotations_keep_foreign_text_inside_one_command(tree):
     assert annotation.startswith(start)
     assert "'100%25 ::error::\\x1b[31m'" in annotation
     assert (outcome.code, summary) == (1, "1 error, 0 warnings, 0 info.")
+
+
+@pytest.mark.parametrize("workspace", ["shop", "new"])
+def test_a_repo_that_is_assigned_is_audited_with_its_new_workspace(tree, workspace):
+    tree.repo("a", workspace="shop")
+    tree.repo("b", consumes=["ghost"])
+    flags = "--assign", f"b={workspace}", "--workspace", workspace
+    assert codes(tree.json(".", "audit", "routing", *flags, code=1)) == ["target-unresolved"]
+
+
+def test_a_repo_outside_the_tree_does_not_pass_for_clean(tree):
+    tree.repo("inside/a")
+    tree.repo("outside", consumes=["ghost"])
+    result = tree.json(".", "audit", "--root", "inside", "--id", "outside", code=2)
+    assert result["error"]["code"] == "folder-outside"
+
+
+def test_the_audit_names_the_cycles_of_the_graph_without_loading_networkx(tree):
+    tree.repo("x/api", peers={"web": "../../web"}, consumes=["web"], provides=["web"])
+    tree.repo("y/api")
+    tree.repo("web")
+    profiled = {"PYTHONPROFILEIMPORTTIME": "1"}
+    outcome = tree.spawn(".", "audit", "--code", "dependency-cycle", "--json", env=profiled)
+    [chain] = tree.json(".", "graph", "cycles", code=1)["cycles"]
+    assert chain == ["api@x/api", "web", "api@x/api"]
+    assert outcome.json["findings"][0]["message"].endswith(" -> ".join(chain))
+    assert "wsctl_graph.cycles" in outcome.err
+    assert "networkx" not in outcome.err

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.graph.odd_names import ODD_NAMES, plant_odd_names
-from tests.support import codes
+from tests.support import Sandbox, codes
 
 
 def test_a_repo_is_drawn_with_its_routes_in_both_directions(company):
@@ -120,3 +120,18 @@ def test_only_a_declaration_makes_an_inferred_repo_addressable(unadopted):
     unadopted.repo("web", peers={"kit": "../kit"})
     assert kit() == (False, True, True, "wsctl messages send --to kit")
     assert unadopted.json(".", "graph", "path", "web", "kit", "--infer")["path"] == ["web", "kit"]
+
+
+@pytest.mark.parametrize("at", ["lib", "lib/src"])
+def test_inferring_inside_one_git_repo_says_where_to_run_it(tmp_path, at):
+    folder = Sandbox(tmp_path / "code")
+    folder.write("lib/src/main.py", "")
+    folder.git("lib", "init", "-q")
+    outcome = folder.run(at, "destinations", "--graph", "--infer")
+    assert "--root PATH" in outcome.err
+    assert "init --all" not in outcome.out + outcome.err
+
+
+def test_the_legend_has_only_the_arrows_that_are_drawn(tree):
+    tree.repo("a", consumes=["ghost"])
+    assert tree.run(".", "destinations", "--graph").out.endswith("\n─x> broken\n")

@@ -151,3 +151,16 @@ def test_names_stay_text_and_fit_their_boxes(tree, open_page):
 
 def test_an_empty_tree_says_what_to_do(tree, open_page):
     expect(open_page(tree).locator("#general")).to_contain_text("wsctl init --all")
+
+
+def test_the_focus_ring_stays_clear_of_the_selected_name(company, open_page):
+    page = open_page(company)
+    for key in ("/", "ArrowDown", "Enter"):
+        page.keyboard.press(key)
+    expect(page.locator("h2:focus-visible")).to_have_css("outline-offset", "1px")
+
+
+def test_a_card_of_dead_ends_counts_them(tree, open_page):
+    for number in range(81):
+        tree.repo(f"r{number}", workspace=f"w{number % 2}", consumes=[f"ghost{number % 3}"])
+    expect(open_page(tree).get_by_label("Unfold no workspace")).to_contain_text("3 names, no repo")

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from tests.support import Sandbox
 from workspace_tool.overview.dependencies import find_cycles, find_impact, find_order, find_path
-from wsctl_graph import queries
+from wsctl_graph.cycles import MOST_CYCLES_PER_KNOT, cycles, knots
 
 NAMES = "abcdef"
 declarations = st.sets(
@@ -92,13 +92,20 @@ def test_every_answer_agrees_with_brute_force(tmp_path_factory, declared, one, o
 
 def test_a_knot_with_countless_cycles_gives_a_few():
     graph = nx.DiGraph(itertools.permutations([f"r{number:02}" for number in range(60)], 2))
-    assert len(queries.cycles(graph)) == queries.MOST_CYCLES_PER_KNOT
+    assert len(list(cycles(graph.adj))) == MOST_CYCLES_PER_KNOT
 
 
 def test_a_long_ring_is_one_chain():
     names = [f"r{number:04}" for number in range(3000)]
     ring = nx.DiGraph(itertools.pairwise([*names, names[0]]))
-    assert queries.cycles(ring) == [[*names, names[0]]]
+    assert list(cycles(ring.adj)) == [[*names, names[0]]]
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_knots_are_the_strong_components_that_networkx_finds(seed):
+    graph = nx.relabel_nodes(nx.gnm_random_graph(80, 70 + 4 * seed, seed, directed=True), str)
+    parts = nx.strongly_connected_components(graph)
+    assert knots(graph.adj) == sorted(sorted(part) for part in parts if len(part) > 1)
 
 
 def test_impact_names_the_owners_to_tell(company):
@@ -141,3 +148,14 @@ def test_a_shared_id_must_be_told_apart(faults):
 def test_an_alias_names_its_repo(tree):
     tree.repo("new", aliases=["old"])
     assert tree.json(".", "graph", "impact", "old")["repo"] == "new"
+
+
+def test_a_path_may_start_at_the_current_folder(company):
+    result = company.json("shop/storefront", "graph", "path", ".", "../catalog")
+    assert result["path"] == ["storefront", "catalog"]
+
+
+def test_a_git_repo_that_is_not_adopted_points_to_infer(tree):
+    tree.git(".", "init", "-q", "lib")
+    assert "--infer" in tree.json(".", "graph", "impact", "lib", code=4)["error"]["hint"]
+    assert tree.json(".", "graph", "impact", "lib", "--infer")["repo"] == "lib"

@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from workspace_tool.adopt.ecosystems import PACKAGE_FILES
 from workspace_tool.adopt.ecosystems.package import Package, Requirement
+from wsctl_graph.resolve import Router
 from wsctl_manifests.base.findings import Finding
 from wsctl_manifests.documents.faults import Unreadable
 from wsctl_manifests.places import upwards
@@ -36,10 +37,11 @@ class _Read(NamedTuple):
 class Dependencies:
     """The dependencies among `projects`, a table from real paths to ids. One for each pair."""
 
-    def __init__(self, projects: Mapping[str, str]) -> None:
+    def __init__(self, projects: Mapping[str, str], router: Router) -> None:
         self.findings: dict[Finding, str] = {}
         """Each finding, and the path of the project that it is about."""
         self._projects = projects
+        self._router = router
         files = list(self._read_all())
         self._by_folder = {(read.ecosystem, os.path.dirname(read.file)): read for read in files}
         self._publishers: dict[tuple[str, str], dict[str, _Read]] = defaultdict(dict)
@@ -96,16 +98,25 @@ class Dependencies:
             if read.project in publishers:
                 break
             if len(publishers) > 1:
-                self._report_rivals(read, wanted, publishers)
-                break
+                declared = self._declared_by(read.project) & publishers.keys()
+                if not declared:
+                    self._report_rivals(read, wanted, publishers)
+                if len(declared) != 1:
+                    break
+                publishers = {project: publishers[project] for project in declared}
             for publisher in publishers.values():
                 return publisher.project, publisher.package.name
         return None, ""
 
+    def _declared_by(self, project: str) -> set[str]:
+        repo = self._router.scan.at(project)
+        routes = self._router.routes(repo) if repo else ()
+        return {route.target.path for route in routes if route.target}
+
     def _report_rivals(self, read: _Read, wanted: Requirement, rivals: dict[str, _Read]) -> None:
-        names = ", ".join(self._projects[rival] for rival, _ in zip(rivals, range(5), strict=False))
-        message = f"it requires {wanted.text}, which {len(rivals)} repos publish: {names}"
-        hint = "If it needs a route to one of them, declare that with `wsctl peers add ID`."
+        paths = ", ".join(map(self._router.scan.relative, sorted(rivals)[:5]))
+        message = f"it requires {wanted.text}, which {len(rivals)} repos publish: {paths}"
+        hint = "Say which one it means, with `wsctl peers add ID PATH` in that repo."
         about = self._projects[read.project], message, hint, read.file
         if not wanted.is_dev:
             self.findings[Finding("dependency-ambiguous", "info", *about)] = read.project

@@ -13,7 +13,8 @@ from wsctl_graph.resolve import Router
 from wsctl_graph.scan import Scan
 from wsctl_manifests import edits
 from wsctl_manifests.base.errors import BadInput
-from wsctl_manifests.base.findings import Report
+from wsctl_manifests.base.findings import Finding, Report
+from wsctl_manifests.base.text import counted
 from wsctl_manifests.checkouts import Checkout, locate, locate_plain
 from wsctl_manifests.documents.changes import FileChange
 from wsctl_manifests.places import MARKER, TREE_FILE, is_repo, is_within, upwards
@@ -51,6 +52,8 @@ def init_repo(
     checkout = checkout_at(context, path) if path else _checkout(_project_around(context.start))
     repo = read_repo(checkout)
     is_new = not is_repo(repo.path)
+    if is_new and not path:
+        _check_is_one_project(context, checkout.folder)
     wanted = repo.id if repo_id is None else repo_id.strip()
     if is_new:
         check_id(wanted)
@@ -75,6 +78,8 @@ def init_repo(
     summary = summarise(repo, is_new=is_new, is_changed=bool(written))
     faults = [*repo.file_findings, repo.id_finding(), scan.duplicate_finding(repo)]
     findings = batch.findings or list(filter(None, faults))
+    if is_new and not dry_run:
+        findings += unscanned(tree, [repo])
     return InitReport(tree.root, [summary], dry_run, written, findings=findings)
 
 
@@ -82,6 +87,19 @@ def summarise(repo: Repo, *, is_new: bool, is_changed: bool) -> Initialised:
     """A repo's line in the report."""
     known = repo.id, repo.path, repo.workspace, list(repo.manifest.aliases)
     return Initialised(*known, "created" if is_new else "updated" if is_changed else "unchanged")
+
+
+def unscanned(tree: Context, repos: list[Repo]) -> list[Finding]:
+    """A warning for each of these new repos that a scan of the tree passes over."""
+    scan = Scan(tree.root, tree.settings.scan)
+    found = {repo.path for repo in scan.repos}
+    message = f"a scan of {tree.root} does not find it, so other repos cannot name it by its id"
+    hint = "Raise scan.max_depth, or declare it by its path: `wsctl peers add ID PATH`."
+    return [
+        Finding("repo-unscanned", "warning", repo.id, message, hint)
+        for repo in repos
+        if repo.path not in found
+    ]
 
 
 def checkout_at(context: Context, path: str) -> Checkout:
@@ -107,6 +125,20 @@ def _project_around(start: str) -> str:
         if os.path.exists(os.path.join(folder, ".git")) or has_package_file(folder):
             return folder
     return start
+
+
+def _check_is_one_project(context: Context, folder: str) -> None:
+    """As a repo, a folder of repos would move the root to its parent and take in its neighbours."""
+    if has_package_file(folder) or os.path.exists(os.path.join(folder, ".git")):
+        return
+    scan = Scan(folder, context.settings.scan)
+    if held := {*scan.git_roots, *(repo.path for repo in scan.repos)}:
+        raise BadInput(
+            "usage",
+            f"{folder} holds {counted(len(held), 'repo')}, and is not a project itself.",
+            "Adopt what it holds with `wsctl init --all`. "
+            "To make the folder itself a repo, run `wsctl init .`.",
+        )
 
 
 def _tree_around(context: Context, folder: str) -> Context:

@@ -2,18 +2,19 @@
 
 import itertools
 import os
+import shlex
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from workspace_tool.adopt.batch import Batch
-from workspace_tool.adopt.init import InitReport, checkout_at, summarise
-from workspace_tool.adopt.naming import Naming, assign, with_id
+from workspace_tool.adopt.init import InitReport, checkout_at, summarise, unscanned
+from workspace_tool.adopt.naming import Naming, assign, check_workspace, with_id
 from workspace_tool.adopt.plain import plain_checkouts
 from workspace_tool.tree.context import Context
 from wsctl_graph.resolve import Router
 from wsctl_graph.scan import Scan
 from wsctl_manifests import edits
-from wsctl_manifests.base.errors import BadInput, NotFound
+from wsctl_manifests.base.errors import BadInput, NotFound, Refused
 from wsctl_manifests.base.text import fold
 from wsctl_manifests.documents.changes import Changes, FileChange
 from wsctl_manifests.identity import AUTO, id_from_folder, id_problem
@@ -56,6 +57,8 @@ def init_all(
     dry_run: bool = False,
 ) -> InitReport:
     """Give every git repo under the root, or each of `paths`, a pinned id and an inbox."""
+    if workspace is not None:
+        check_workspace(workspace.strip())
     tree = context.whole_tree()
     found = _named(tree, paths) if paths else _everything(tree)
     new = _with_free_ids([repo for repo in found if not is_repo(repo.path)], tree.scan)
@@ -71,7 +74,7 @@ def init_all(
             edits.add_inbox(changes, repo.places)
             done.append(repo)
     if workspace is not None:
-        done = [assign(batch.of(repo), repo, workspace.strip()) for repo in done]
+        done = [_join(batch, repo, workspace.strip(), may_move=bool(paths)) for repo in done]
     # Below another wsctl.toml, a new one would cut these repos off from that tree and its gates.
     written = [] if tree.tree_file else _mark_root(tree.root, dry_run=dry_run)
     written += batch.finish(dry_run=dry_run)
@@ -82,7 +85,20 @@ def init_all(
         if repo.path not in batch.unwritten
     ]
     findings = tree.scan.folder_findings + batch.findings
+    if paths and not dry_run:
+        findings += unscanned(tree, [repo for repo in done if is_repo(repo.path)])
     return InitReport(tree.root, repos, dry_run, written, findings=findings)
+
+
+def _join(batch: Batch, repo: Repo, workspace: str, *, may_move: bool) -> Repo:
+    """Only a repo that was named leaves the workspace that it is in."""
+    with batch.attempt(repo) as changes:
+        if repo.workspace and fold(repo.workspace) != fold(workspace) and not may_move:
+            command = shlex.join(["wsctl", "init", repo.path, "--workspace", workspace])
+            message = f"It stays in the workspace '{repo.workspace}'."
+            raise Refused("workspace-kept", message, f"To move it: `{command}`.")
+        return assign(changes, repo, workspace)
+    return repo
 
 
 def _mark_root(root: str, *, dry_run: bool) -> list[FileChange]:

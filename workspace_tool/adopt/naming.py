@@ -6,10 +6,11 @@ from collections import defaultdict
 from msgspec import structs
 
 from workspace_tool.adopt.batch import require_sound_manifest
+from workspace_tool.adopt.plain import adoption_hints
 from workspace_tool.tree.context import Context
 from wsctl_graph.resolve import Route, Router, declared_name
 from wsctl_manifests import edits
-from wsctl_manifests.base.errors import BadInput, Refused
+from wsctl_manifests.base.errors import BadInput, NotFound, Refused
 from wsctl_manifests.base.text import fold, one_line
 from wsctl_manifests.documents.changes import Changes
 from wsctl_manifests.identity import AUTO, id_problem
@@ -114,6 +115,13 @@ def check_id(repo_id: str) -> None:
         raise BadInput("identity-invalid", f"'{repo_id}' cannot be an id: {problem}.", hint)
 
 
+def check_workspace(workspace: str) -> None:
+    """Raise `BadInput` unless this can be the name of a workspace."""
+    if not workspace or one_line(workspace) != workspace:
+        message = f"{workspace!r} cannot be the name of a workspace."
+        raise BadInput("workspace-invalid", message, "Give a word such as 'shop'.")
+
+
 def with_id(repo: Repo, repo_id: str, aliases: list[str] | None = None) -> Repo:
     """The repo as it reads once an id is pinned."""
     manifest = structs.replace(
@@ -127,9 +135,7 @@ def with_id(repo: Repo, repo_id: str, aliases: list[str] | None = None) -> Repo:
 
 def assign(changes: Changes, repo: Repo, workspace: str) -> Repo:
     """Plan to put a repo into a workspace. Gives it as it will be."""
-    if not workspace or one_line(workspace) != workspace:
-        message = f"{workspace!r} cannot be the name of a workspace."
-        raise BadInput("workspace-invalid", message, "Give a word such as 'shop'.")
+    check_workspace(workspace)
     require_sound_manifest(repo)
     edits.set_workspace(changes, repo, workspace)
     return structs.replace(repo, manifest=structs.replace(repo.manifest, workspace=workspace))
@@ -139,7 +145,11 @@ def find_repo(context: Context, name: str) -> Repo:
     """The repo that a person means: an id, an alias, or a path from here or from the root."""
     scan = context.scan
     by_path = name and not scan.named(name) and scan.at(typed_folder(context.start, name))
-    return by_path or scan.one(name)
+    try:
+        return by_path or scan.one(name)
+    except NotFound as unknown:
+        hint = adoption_hints(scan).get(fold(name), unknown.hint)
+        raise NotFound(unknown.code, unknown.message, hint) from None
 
 
 def typed_folder(start: str, path: str) -> str:

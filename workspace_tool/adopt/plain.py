@@ -1,10 +1,13 @@
 """The git checkouts of a tree that are not repos yet."""
 
 import os
+import shlex
 
 from workspace_tool.adopt.ecosystems import PACKAGE_FILES
 from wsctl_graph.scan import Scan
+from wsctl_manifests.base.text import fold
 from wsctl_manifests.checkouts import Checkout, locate_plain
+from wsctl_manifests.identity import id_from_folder
 from wsctl_manifests.places import is_repo
 
 
@@ -20,6 +23,15 @@ def plain_checkouts(scan: Scan) -> list[Checkout]:
         if key not in adopted and not is_repo(key) and not _only_holds_others(folder, scan):
             found.setdefault(key, checkout)
     return sorted(found.values(), key=lambda checkout: checkout.places.repo)
+
+
+def adoption_hints(scan: Scan) -> dict[str, str]:
+    """What to tell someone who names a plain checkout, by the folded id that it would have."""
+    return {
+        fold(id_from_folder(checkout.name)): "A git repo of that name is not adopted yet: "
+        f"`wsctl init {shlex.quote(checkout.places.repo)}`."
+        for checkout in plain_checkouts(scan)
+    }
 
 
 def has_package_file(folder: str) -> bool:

@@ -50,7 +50,7 @@ def suggest_peers(
     """Dependencies that are not declared yet; with `mutual`, not yet at both ends."""
     tree = context.whole_tree()
     router, batch = tree.router, Batch(tree.root)
-    plain, dependencies = survey(tree.scan)
+    plain, dependencies = survey(router)
     suggestions = []
     for source, provider, found in between_repos(dependencies, router, dev=dev):
         ends: list[tuple[Repo, Repo, _Add]] = [(source, provider, edits.add_provider)]

@@ -3,10 +3,12 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 
+from workspace_tool.adopt.naming import typed_folder
 from workspace_tool.audit.rule import Observation
 from workspace_tool.audit.rules import RULES
 from workspace_tool.tree.context import Context
 from workspace_tool.tree.settings import Ignore
+from wsctl_graph.scan import Scan
 from wsctl_manifests.base.errors import did_you_mean
 from wsctl_manifests.base.findings import Finding
 from wsctl_manifests.base.text import fold
@@ -52,7 +54,7 @@ class Ignores:
         for position, entry in enumerate(self._entries):
             if entry not in self._used and fold(entry.code) not in unchecked:
                 line = top.document.line_of(("audit", "ignore", position)) if top else None
-                about = None, *_why_idle(entry), self._tree.tree_file, line
+                about = None, *_why_idle(entry, self._tree.scan), self._tree.tree_file, line
                 finding = Finding("ignore-unused", "warning", *about)
                 yield Observation(finding, self._tree.scan.named(entry.repo))
 
@@ -61,11 +63,18 @@ class Ignores:
         return all(repo.key != fold(alias) for repo in self._tree.scan.named(alias))
 
 
-def _why_idle(entry: Ignore) -> tuple[str, str]:
+def _why_idle(entry: Ignore, scan: Scan) -> tuple[str, str]:
     subject = f"the ignore of {entry.code}" + (f" on {entry.repo}" if entry.repo else "")
     if fold(entry.code) not in RULES:
         hint = did_you_mean(entry.code, RULES) + "`wsctl explain` lists the codes."
         return f"{subject} names no known code", hint
     if not entry.reason:
         return f"{subject} gives no reason, so it does not apply", "Say why in its `reason`."
+    if (
+        entry.repo
+        and not scan.named(entry.repo)
+        and not scan.at(typed_folder(scan.root, entry.repo))
+    ):
+        guess = did_you_mean(entry.repo, (repo.id for repo in scan.repos))
+        return f"{subject} names no repo of the tree", f"{guess}Correct the entry, or remove it."
     return f"{subject} matches no finding", "Remove the entry."

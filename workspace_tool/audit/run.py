@@ -67,9 +67,10 @@ def run_audit(
 ) -> Audit:
     """Audit one group, or all three. Only `fix`, `pins` and `assignments` write."""
     tree = context.whole_tree()
-    scope = Scope(tree, group, codes, repos, owners, workspaces)
+    named = [_member(tree, name) for name in repos]
     plan = Plan(tree, ask)
     _plan_choices(plan, pins or {}, assignments or {})
+    scope = Scope(plan.tree, group, codes, named, owners, workspaces)
     if fix:
         _plan_fixes(plan, scope)
     fixed, changes = plan.finish(dry_run=dry_run)
@@ -122,14 +123,19 @@ def _plan_fixes(plan: Plan, scope: Scope) -> None:
 def _by_repo(tree: Context, choices: Mapping[str, str]) -> list[tuple[Repo, str]]:
     chosen: dict[Repo, str] = {}
     for name, value in choices.items():
-        repo = find_repo(tree, name)
-        if repo not in tree.scan:
-            message = f"{name} is not one of the repos under {tree.root}."
-            raise BadInput("folder-outside", message, "Run `wsctl init` in it instead.")
+        repo = _member(tree, name)
         if chosen.setdefault(repo, value) != value:
             message = f"{name} is given both '{chosen[repo]}' and '{value}'."
             raise BadInput("usage", message, "Keep one of them.")
     return list(chosen.items())
+
+
+def _member(tree: Context, name: str) -> Repo:
+    repo = find_repo(tree, name)
+    if repo not in tree.scan:
+        message = f"{name} is not one of the repos under {tree.root}."
+        raise BadInput("folder-outside", message, "Run this in its own tree, or give --root PATH.")
+    return repo
 
 
 def _mended_by_pin(tree: Context, repo: Repo) -> str:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 
-from workspace_tool.adopt.naming import find_repo
 from workspace_tool.audit.explain import rule_for
 from workspace_tool.audit.rule import GROUPS, Observation, Rule
 from workspace_tool.audit.rules import RULES, SECTIONS
@@ -10,6 +9,7 @@ from workspace_tool.tree.context import Context
 from wsctl_manifests.base.errors import BadInput, NotFound, did_you_mean
 from wsctl_manifests.base.text import fold
 from wsctl_manifests.owners import owners_of
+from wsctl_manifests.repo import Repo
 
 
 class Scope:
@@ -20,7 +20,7 @@ class Scope:
         tree: Context,
         group: str | None,
         codes: Sequence[str],
-        repos: Sequence[str],
+        repos: Sequence[Repo],
         owners: Sequence[str],
         workspaces: Sequence[str],
     ) -> None:
@@ -30,7 +30,7 @@ class Scope:
         """The codes that a wider audit would look for."""
         filters = []
         if repos:
-            filters.append({find_repo(tree, name).path for name in repos})
+            filters.append({repo.path for repo in repos})
         if owners:
             held = {repo.path: owners_of(repo, tree.root) for repo in tree.scan.repos}
             filters.append(_having("owner", owners, held))

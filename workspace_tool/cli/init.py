@@ -26,7 +26,8 @@ def _print(result: InitReport) -> None:
         _print_table(result)
     elif result.repos:
         [repo] = result.repos
-        say(Styled(repo.id, "bold"), f" is the repo at {repo.path}")
+        verb = "would be" if result.dry_run and result.changes else "is"
+        say(Styled(repo.id, "bold"), f" {verb} the repo at {repo.path}")
         if repo.aliases:
             paragraph(f"It also answers to {', '.join(repo.aliases)}.")
     else:

@@ -43,7 +43,11 @@ def inferred_in(context: Context, *, wanted: bool) -> tuple[Inferred, list[Findi
     from workspace_tool.adopt.infer import infer
 
     inferred = infer(context)
-    findings = [f for f in findings if f.code != "tree-empty" or not inferred.repos]
+    if any(repo.path != context.root for repo in inferred.repos):
+        findings = [f for f in findings if f.code != "tree-empty"]
+    # The usual hint for an empty tree is to add --infer.
+    hint = "Run this in the folder that holds your git repos, or name it with --root PATH."
+    findings = [structs.replace(f, hint=hint) if f.code == "tree-empty" else f for f in findings]
     return inferred, findings + inferred.findings
 
 
@@ -94,21 +98,31 @@ def select(context: Context, whole: TreeMap, selection: Selection) -> TreeMap:
 
 
 def find_repo(context: Context, routes: RouteMap, name: str) -> str:
-    """The node that a person means by its id in the map, an alias, or a path from the root."""
-    repos = [node for node in routes.nodes.values() if node.is_repo]
+    """The node that a person means: by its id in the map, an alias, or a path."""
+    repos, scan = [node for node in routes.nodes.values() if node.is_repo], context.scan
     key = fold(name.strip())
     found = [node for node in repos if key in (fold(node.id), fold(node.repo))]
     if len(found) > 1:
         message = f"Several repos are called '{name}': {', '.join(n.id for n in found)}."
         raise BadInput("target-ambiguous", message, "Name the one you mean as it is written here.")
-    if not found and not context.scan.named(name):
-        path = context.scan.relative(os.path.realpath(os.path.join(context.root, name)))
-        found = [node for node in repos if name and node.path == path]
-        if not found:
-            hint = did_you_mean(name, (node.id for node in repos)) + "See `wsctl repos`."
-            message = f"No repo under {context.root} is called '{name}'."
-            raise NotFound("repo-unknown", message, hint)
-    return found[0].id if found else routes.at(context.scan.relative(context.scan.one(name).path))
+    if found or scan.named(name):
+        return found[0].id if found else routes.at(scan.relative(scan.one(name).path))
+    return _at_path(context, repos, name)
+
+
+def _at_path(context: Context, repos: list[Node], name: str) -> str:
+    from workspace_tool.adopt.naming import typed_folder
+    from workspace_tool.adopt.plain import adoption_hints
+
+    by_path = {node.path: node.id for node in repos}
+    for start in (context.start, context.root) if name else ():
+        path = context.scan.relative(os.path.realpath(typed_folder(start, name)))
+        if path in by_path:
+            return by_path[path]
+    hint = did_you_mean(name, by_path.values()) + "See `wsctl repos`."
+    if adoption := adoption_hints(context.scan).get(fold(name)):
+        hint = f"{adoption} Or add --infer."
+    raise NotFound("repo-unknown", f"No repo under {context.root} is called '{name}'.", hint)
 
 
 def portable(finding: Finding, scan: Scan) -> Finding:

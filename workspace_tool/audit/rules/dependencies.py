@@ -1,61 +1,39 @@
 """Do the declared dependencies make sense, and do they match the package files?"""
 
-from collections import Counter, defaultdict
 from collections.abc import Iterator
-from graphlib import CycleError, TopologicalSorter
 
 from workspace_tool.adopt.infer import survey
 from workspace_tool.adopt.suggest import between_repos, is_declared
 from workspace_tool.audit.rule import Observation, Rule
+from workspace_tool.audit.rules.routes import all_routes
 from workspace_tool.tree.context import Context
-from wsctl_graph.resolve import Router
-from wsctl_graph.scan import Scan
+from wsctl_graph.cycles import cycles
+from wsctl_graph.routemap import dependencies_along, node_ids
 from wsctl_manifests.base.findings import Finding
-from wsctl_manifests.repo import Repo
 
 
 def _cycles(tree: Context) -> Iterator[Observation]:
-    needs = _needs(tree.router)
-    try:
-        # Loading networkx takes longer than all the other checks, so it waits for a cycle.
-        TopologicalSorter(needs).prepare()
-    except CycleError:
-        hint = "No order builds each after what it needs. Requests are not affected."
-        for labels, chain in _chains(needs, tree.scan):
-            members = [repo for repo in chain if repo in tree.scan]
-            message = f"these depend on each other: {' -> '.join(labels)}"
-            about = members[0].id, message, hint, members[0].manifest.file
-            yield Observation(Finding("dependency-cycle", "info", *about), members)
-
-
-def _needs(router: Router) -> dict[Repo, list[Repo]]:
-    needs = defaultdict(list)
-    for repo in router.scan.repos:
-        for route in router.routes(repo):
-            for declared in route.declarations:
-                if route.target and not route.is_self and declared.kind == "consumes":
-                    needs[repo].append(route.target)
-                elif route.target and not route.is_self and declared.kind == "provides":
-                    needs[route.target].append(repo)
-    return needs
-
-
-def _chains(needs: dict[Repo, list[Repo]], scan: Scan) -> Iterator[tuple[list[str], list[Repo]]]:
-    """The cycles that `wsctl graph cycles` names: by label, and as repos."""
-    from networkx import DiGraph
-
-    from wsctl_graph.queries import cycles
-
-    uses = Counter(repo.key for repo in {*scan.repos, *needs})
-    labels = {r: r.id if uses[r.key] == 1 else f"{r.id}@{scan.relative(r.path)}" for r in needs}
-    repos = {label: repo for repo, label in labels.items()}
-    pairs = [(labels[a], labels[b]) for a in needs for b in needs[a] if b in labels]
-    for chain in cycles(DiGraph(sorted(pairs))):
-        yield chain, [repos[label] for label in chain[:-1]]
+    """The cycles that `wsctl graph cycles` names."""
+    links = [(r.source, r.target, r) for r in all_routes(tree) if r.target and not r.is_self]
+    repos = {*tree.scan.repos, *(target for _, target, _ in links)}
+    keys = node_ids({repo.path: repo.id for repo in repos}, tree.scan)
+    needs: dict[str, list[str]] = {key: [] for key in keys.values()}
+    for source, target, route in links:
+        for key, needed in dependencies_along(
+            keys[source.path], keys[target.path], route.declared_by
+        ):
+            needs[key].append(needed)
+    inside = {keys[repo.path]: repo for repo in tree.scan.repos}
+    hint = "No order builds each after what it needs. Requests are not affected."
+    for chain in cycles({key: sorted(needed) for key, needed in needs.items()}):
+        members = [inside[key] for key in chain[:-1] if key in inside]
+        message = f"these depend on each other: {' -> '.join(chain)}"
+        about = members[0].id, message, hint, members[0].manifest.file
+        yield Observation(Finding("dependency-cycle", "info", *about), members)
 
 
 def _package_files(tree: Context) -> Iterator[Observation]:
-    _, dependencies = survey(tree.scan)
+    _, dependencies = survey(tree.router)
     hint = "`wsctl peers suggest --apply` declares such dependencies."
     for source, provider, found in between_repos(dependencies, tree.router):
         if not is_declared(tree.router, source, provider):
@@ -89,7 +67,8 @@ RULES = (
     Rule(
         "dependency-ambiguous",
         "info",
-        "A package file requires a name that several repos publish, so no dependency is inferred.",
+        "A package file requires a name that several repos publish, and the repo declares none of "
+        "them, so no dependency is inferred.",
         "Declare the right repo with `wsctl peers add ID`. If the other is a fork or a spare "
         "clone, add it to `scan.exclude`.",
         _package_files,

@@ -68,6 +68,14 @@ RULES = (
         "Adopt them with `wsctl init --all`, or add them to `scan.exclude`.",
     ),
     Rule(
+        "repo-unscanned",
+        "warning",
+        "`wsctl init` made a repo where the scan does not look: too deep, excluded, in a "
+        "dot-folder, or under a folder such as `vendor` or `tests`.",
+        "Raise `scan.max_depth`, change `scan.exclude`, or move it. Other repos can also declare "
+        "it by its path, with `wsctl peers add ID PATH`.",
+    ),
+    Rule(
         "host-entry-kept",
         "warning",
         "The host's settings have a server called `wsctl` with a command that wsctl did not "

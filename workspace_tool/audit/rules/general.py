@@ -17,7 +17,8 @@ RULES = (
         "warning",
         "A file has a key that wsctl does not read: it is spelt much like one that is missing, "
         "or it stands in the wrong table.",
-        "Rename or move the key if it is a slip. If it belongs to another tool, ignore the finding.",
+        "Rename or move the key if it is a slip. If it belongs to another tool, "
+        "ignore the finding.",
         files,
     ),
     Rule(

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from msgspec import structs
 
+from workspace_tool.adopt.plain import adoption_hints
 from workspace_tool.audit.plan import Plan
 from workspace_tool.audit.rule import Fix, Observation, Rule
 from workspace_tool.tree.context import Context
@@ -11,6 +12,7 @@ from wsctl_graph.reasons import route_finding
 from wsctl_graph.resolve import Route, declared_name
 from wsctl_manifests import edits
 from wsctl_manifests.base.errors import Refused
+from wsctl_manifests.base.text import fold
 from wsctl_manifests.declarations import Declaration, relative_path
 from wsctl_manifests.repo import Repo
 
@@ -35,9 +37,13 @@ def repoint(plan: Plan, seen: Observation, declared: Declaration, target: Repo) 
 
 
 def _broken(tree: Context) -> Iterator[Observation]:
+    adoption = adoption_hints(tree.scan)
     for route in all_routes(tree):
         # Of declared names, only the repo's own and an external's are `target-undeclared`.
         if route.status != "target-undeclared" and (finding := route_finding(route, tree.router)):
+            if route.status == "target-unresolved":
+                hint = adoption.get(fold(route.name), finding.hint)
+                finding = structs.replace(finding, hint=hint)
             yield Observation(finding, [route.source], route)
 
 
@@ -68,8 +74,9 @@ RULES = (
         "target-unresolved",
         "error",
         "A declaration names a repo, and none in the tree has that id or alias. Sends are held.",
-        "Correct the name, clone the repo into the tree, or give its place with "
-        "`wsctl peers add ID PATH`. If it is not a repo at all, list it in `routing.external`.",
+        "Correct the name, clone the repo into the tree, adopt it with `wsctl init`, or give its "
+        "place with `wsctl peers add ID PATH`. If it is not a repo at all, "
+        "list it in `routing.external`.",
         _broken,
     ),
     Rule(

@@ -53,7 +53,9 @@ def _lookalikes(tree: Context) -> Iterator[Observation]:
                 f"its workspace '{repo.workspace}' differs only in punctuation from "
                 f"'{meant}', which has {counted(len(usual), 'member')}"
             )
-            command = f"wsctl audit identity --assign {shlex.quote(f'{repo.id}={meant}')}"
+            is_unique = len(tree.scan.named(repo.id)) == 1
+            name = repo.id if is_unique else tree.scan.relative(repo.path)
+            command = f"wsctl audit identity --assign {shlex.quote(f'{name}={meant}')}"
             field = repo.manifest.id_field
             line = field.document.line_of((*field.keys[:1], "workspace")) if field else None
             about = repo.id, message, f"If they are one: `{command}`.", repo.manifest.file, line

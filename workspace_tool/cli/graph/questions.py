@@ -59,7 +59,7 @@ def _print_order(result: Order) -> None:
 @command(_print_impact, example="wsctl graph impact ledger")
 def impact(
     context: Context,
-    repo: Annotated[str, typer.Argument(help="An id, an alias or a path from the root.")],
+    repo: Annotated[str, typer.Argument(help="An id, an alias or a path.")],
     infer: Infer = False,
 ) -> Impact:
     """List the repos that depend on a repo, and their owners.

@@ -68,15 +68,15 @@ def print_map(result: TreeMap) -> None:
         used |= {_UNDECLARED} if routes.nodes.keys() - is_listed else set()
     else:
         tree = _whole(routes, result.root, ends)
-        used = {arrow for own in ends.values() for arrow, *_ in own}
+        used = {arrow for key in ends if routes.nodes[key].is_repo for arrow, *_ in ends[key]}
     _print(tree)
     if used:
         terminal.say()
         _print(_legend([arrow for arrow in _ARROWS if arrow in used]))
-    if used & {_INFERRED_OUT, _INFERRED_IN} or any(
-        n.kind == "plain" for n in routes.nodes.values()
-    ):
+    if any(node.kind == "plain" and node.path != "." for node in routes.nodes.values()):
         terminal.say("To make these routes: `wsctl init --all`, then `wsctl peers suggest`.")
+    elif used & {_INFERRED_OUT, _INFERRED_IN}:
+        terminal.say("To make these routes: `wsctl peers suggest --apply`.")
 
 
 def _ends(routes: RouteMap) -> _Ends:

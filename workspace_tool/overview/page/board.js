@@ -125,7 +125,8 @@ class Board {
   }
 
   #addCard(panel) {
-    const size = counted(panel.members.filter((node) => node.path !== null).length, "repo");
+    const count = panel.members.filter((node) => node.path !== null).length;
+    const size = count ? counted(count, "repo") : `${counted(panel.members.length, "name")}, no repo`;
     const troubles = tally(panel.members).slice(0, 2);
     panel.card = pressable(
       "g",
