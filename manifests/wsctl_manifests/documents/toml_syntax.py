@@ -33,13 +33,15 @@ def parse(text: str) -> dict[str, Any]:
 def line_of(text: str, keys: Keys) -> int:
     """The line of a value. tomllib keeps no positions, so this looks for each key in turn."""
     code = re.sub(r"(?m)^\s*?#.*$", lambda comment: "\n" * comment[0].count("\n"), text)
-    at = 0
+    at, words = 0, []
     for key, following in zip(keys, (*keys[1:], None), strict=False):
         if isinstance(key, int):
             continue
         word = re.escape(key)
+        words.append(word)
         if isinstance(following, int):
-            header = re.compile(rf"\[\[[^\]\n]*{word}\W*?\]\]")
+            path = r"""["' \t]*\.["' \t]*""".join(words)
+            header = re.compile(rf"""\[\[["' \t]*{path}["' \t]*\]\]""")
             headers = list(header.finditer(code, code.rfind("\n", 0, at) + 1))
             if following < len(headers):
                 at = headers[following].start()
