@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from workspace_tool.cli.terminal import Style, Styled, paragraph, quote, say, table
+from workspace_tool.cli.terminal import Cell, Style, Styled, paragraph, quote, say, table
 from workspace_tool.runtime.goals.model import Goal, State
 from workspace_tool.runtime.goals.views import ShownGoal, percent
 from workspace_tool.runtime.goals.wording import some_of
@@ -67,7 +67,7 @@ def print_goal(goal: ShownGoal) -> None:
         "still needs": ", ".join(goal.missing),
         "origin": not goal.planned and "added by hand",
     }
-    rows = [[Styled(label, "dim"), text] for label, text in facts.items() if text]
+    rows: list[list[Cell]] = [[Styled(label, "dim"), text] for label, text in facts.items() if text]
     table([], [[Styled("state", "dim"), standing(goal)], *rows])
     texts = [("Blocked:", goal.blocked), ("Last note:", goal.note)]
     texts += [

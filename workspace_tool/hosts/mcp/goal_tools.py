@@ -134,9 +134,18 @@ def goals_direct(
     given = {
         "name" if action == "add" else "id": id,
         "note" if action == "assign" else "reason": reason,
-        "file": file, "dry_run": dry_run, "parent": parent, "to": to, "anyone": anyone,
-        "title": title, "titles": titles, "description": description, "repo": in_repo,
-        "depends_on": depends_on, "validations": validations, "evidence": evidence,
+        "file": file,
+        "dry_run": dry_run,
+        "parent": parent,
+        "to": to,
+        "anyone": anyone,
+        "title": title,
+        "titles": titles,
+        "description": description,
+        "repo": in_repo,
+        "depends_on": depends_on,
+        "validations": validations,
+        "evidence": evidence,
     }
     return _run(call, _DIRECTIONS, action, **given)
 

@@ -8,7 +8,7 @@ from workspace_tool.runtime.access import entered
 from workspace_tool.runtime.agents import all_agents
 from workspace_tool.runtime.callers import Credentials
 from workspace_tool.runtime.events import time_of
-from workspace_tool.runtime.goals.board import Board
+from workspace_tool.runtime.goals.board import done_too_early
 from workspace_tool.runtime.goals.compiling import changes_in, reconciled
 from workspace_tool.runtime.goals.ordering import stalls
 from workspace_tool.runtime.goals.plan_file import read_plan
@@ -46,7 +46,7 @@ def audit_goals(context: Context, credentials: Credentials) -> GoalAudit:
             if rows[0].stage != "retired":
                 plans.append(plan)
                 findings += _drift(tx, rows, os.path.normpath(os.path.join(home_of(context), file)))
-                findings += [*_leases(tx, rows), *_chains(tx, rows), *Board(rows).warnings()]
+                findings += [*_leases(tx, rows), *_chains(tx, rows), *done_too_early(rows)]
     return GoalAudit(plans, all(f.severity == "info" for f in findings), findings=findings)
 
 

@@ -8,7 +8,7 @@ from workspace_tool.runtime.callers import Caller
 from workspace_tool.runtime.goals.advancing import advance
 from workspace_tool.runtime.goals.journal import holder_of, record
 from workspace_tool.runtime.goals.model import Shape
-from workspace_tool.runtime.goals.rows import HELD, LIVE, Row, save, save_needs
+from workspace_tool.runtime.goals.rows import HELD, LIVE, Row, save, save_needs, select
 from workspace_tool.runtime.goals.transitions import allows, apply, state_of
 from workspace_tool.runtime.goals.wording import some_of
 from workspace_tool.runtime.transaction import Transaction
@@ -21,6 +21,11 @@ class Board:
     def __init__(self, rows: Iterable[Row]) -> None:
         self.goals = {row.id: row for row in rows}
         self.before = {goal_id: copy.copy(row) for goal_id, row in self.goals.items()}
+
+    @property
+    def root(self) -> Row:
+        """The plan's own goal."""
+        return next(iter(self.goals.values()))
 
     def children(self) -> dict[str | None, list[Row]]:
         """The goals below each goal: those of the plan first, in its order."""
@@ -52,27 +57,19 @@ class Board:
             apply(goal, "wait", waiting=inherited or unmet)
 
     def changed(self) -> list[str]:
-        """The goals that are new, or differ in more than their place and their waiting."""
+        """The goals that are new, or differ in a way that belongs in their history."""
         return [
             goal.id
             for goal in self.goals.values()
             if (old := self.before.get(goal.id)) is None
             or differences(old, goal)
-            or (old.stage, old.paused) != (goal.stage, goal.paused)
+            or old.stage != goal.stage
+            or (old.paused != goal.paused and goal.stage in LIVE)
         ]
 
     def superseded(self) -> list[Row]:
         """The goals that lose their holder, as they were."""
         return [old for old in self.before.values() if old.session != self.goals[old.id].session]
-
-    def warnings(self) -> list[Finding]:
-        """Finished goals stay finished, even if they are now said to depend on unfinished ones."""
-        late = [goal.id for goal in self.goals.values() if goal.stage == "done" and goal.waiting]
-        if not late:
-            return []
-        message = f"done before a dependency that came later: {some_of(late)}"
-        hint = "They stay done. If the work must be done again, add a task for that."
-        return [Finding("dependency-late", "warning", None, message, hint)]
 
     def commit(
         self,
@@ -96,6 +93,8 @@ class Board:
         parents = (goal.parent for goal in goals if goal.stage == "done" and goal.parent)
         completed = (goal.id for goal in goals if goal.completed_by)
         advance(tx, (id for id in (*completed, *parents) if self.goals[id].stage == "open"))
+        finished = select(tx, "WHERE plan = ? AND stage = 'done' AND waiting", subject.plan)
+        tx.findings.extend(done_too_early(finished))
 
     def _old_needs(self, goal: Row) -> tuple[str, ...]:
         return self.before[goal.id].depends_on if goal.id in self.before else ()
@@ -119,6 +118,16 @@ class Board:
 def differences(one: Shape, other: Shape) -> list[str]:
     """The fields in which two shapes of a goal differ."""
     return [name for name in Shape.__struct_fields__ if getattr(one, name) != getattr(other, name)]
+
+
+def done_too_early(goals: Iterable[Row]) -> list[Finding]:
+    """Finished goals stay finished, even if they are now said to depend on unfinished ones."""
+    early = [goal.id for goal in goals if goal.stage == "done" and goal.waiting]
+    if not early:
+        return []
+    message = f"done, but now said to depend on work that is not: {some_of(early)}"
+    hint = "They stay done. If the work must be done again, add a task for that."
+    return [Finding("dependency-late", "warning", None, message, hint)]
 
 
 def _sibling_order(goal: Row) -> tuple[bool, int]:

@@ -7,9 +7,9 @@ from typing import Literal
 from msgspec import Struct, structs
 
 from workspace_tool.runtime.access import entered
-from workspace_tool.runtime.callers import Credentials
+from workspace_tool.runtime.callers import Caller, Credentials
 from workspace_tool.runtime.contract.exchange import export_contract
-from workspace_tool.runtime.goals.board import Board, differences
+from workspace_tool.runtime.goals.board import Board, differences, done_too_early
 from workspace_tool.runtime.goals.model import Goal, Shape
 from workspace_tool.runtime.goals.ordering import require_no_cycle
 from workspace_tool.runtime.goals.plan_file import ReadPlan, read_plan
@@ -81,20 +81,14 @@ def compile_plan(
     with entered(context, credentials, write=not dry_run) as (tx, caller):
         stored = "WHERE plan = (SELECT id FROM goals WHERE key = ?) ORDER BY position"
         board = reconciled(select(tx, stored, fold(plan.goals[0].id)), plan, path)
-        root, source = next(iter(board.goals.values())), _from_home(context, path)
-        result = _report(board, plan, tx.findings + _moved(tx, root, source), dry_run=dry_run)
-        if not dry_run:
+        source = _from_home(context, path)
+        _warn_if_moved(tx, board.root, source)
+        if dry_run:
+            tx.findings.extend(done_too_early(board.goals.values()))
+        else:
             caller.require_governor("compile a plan")
-            tx.db.execute(
-                "INSERT INTO plans VALUES (?, ?, ?) ON CONFLICT (id)"
-                " DO UPDATE SET file = excluded.file, digest = excluded.digest",
-                (root.id, source, plan.digest),
-            )
-            if board.goals != board.before:
-                counts = f"{result.created} created, {result.updated} updated"
-                what = f"was compiled from {source}: {counts}, {result.retired} retired"
-                board.commit(tx, caller, root, "compiled", what)
-    return result
+            _store(tx, caller, board, source, plan.digest)
+    return _report(board, plan, tx.findings, dry_run=dry_run)
 
 
 def reconciled(stored: list[Row], plan: ReadPlan, path: str) -> Board:
@@ -152,7 +146,7 @@ def _report(board: Board, plan: ReadPlan, findings: list[Finding], *, dry_run: b
     touched = {change.id for change in changes}
     kept = (goal for goal in board.goals.values() if goal.planned and not goal.dropped)
     return Compiled(
-        next(iter(board.goals)),
+        board.root.id,
         plan.digest,
         counts["created"],
         counts["updated"],
@@ -160,17 +154,30 @@ def _report(board: Board, plan: ReadPlan, findings: list[Finding], *, dry_run: b
         sum(goal.id not in touched for goal in kept),
         changes[:MOST_LISTED],
         dry_run,
-        findings=findings + plan.findings + board.warnings(),
+        findings=findings + plan.findings,
     )
 
 
-def _moved(tx: Transaction, root: Row, source: str) -> list[Finding]:
-    query = "SELECT file FROM plans WHERE id = ? AND file != ?"
-    hint = "If these are two plans, give one another id, and compile both."
-    return [
-        Finding("plan-moved", "warning", None, f"{root.id} last came from {file}", hint)
-        for [file] in tx.db.execute(query, (root.id, source))
-    ]
+def _store(tx: Transaction, caller: Caller, board: Board, source: str, digest: str) -> None:
+    tx.db.execute(
+        "INSERT INTO plans VALUES (?, ?, ?) ON CONFLICT (id)"
+        " DO UPDATE SET file = excluded.file, digest = excluded.digest",
+        (board.root.id, source, digest),
+    )
+    if board.goals != board.before:
+        counts = Counter(change.change for change in changes_in(board))
+        summary = ", ".join(f"{count:,} {change}" for change, count in sorted(counts.items()))
+        what = f"was compiled from {source}: {summary or 'in a new order'}"
+        board.commit(tx, caller, board.root, "compiled", what)
+
+
+def _warn_if_moved(tx: Transaction, root: Row, source: str) -> None:
+    for [file] in tx.db.execute(
+        "SELECT file FROM plans WHERE id = ? AND file != ?", (root.id, source)
+    ):
+        message = f"{root.id} was last compiled from another file, {file}"
+        hint = "If these are two plans, give one another id, and compile both."
+        tx.findings.append(Finding("plan-moved", "warning", None, message, hint))
 
 
 def _located(context: Context, file: str) -> str:

@@ -1,4 +1,4 @@
-"""A tree of goals in dot and in Mermaid. A solid line leads to a part, a dashed one to what waits."""
+"""Goals in dot and in Mermaid. A solid line leads to a part, and a dashed one to what waits."""
 
 from collections.abc import Iterator, Sequence
 

@@ -44,14 +44,14 @@ def order_of(goals: Iterable[Row]) -> Order:
 
 def require_no_cycle(goals: Iterable[Row], place: str = "") -> None:
     """Refuse goals that wait for each other, through their parents too."""
-    order = order_of(goal for goal in goals if goal.stage != "retired")
+    kept = [goal for goal in goals if goal.stage != "retired"]
+    order = order_of(kept)
     if nx.is_directed_acyclic_graph(order):
         return
     # `find_cycle` on the whole graph starts again from each node, which takes quadratic time.
     knot = next(part for part in nx.strongly_connected_components(order) if len(part) > 1)
-    end, start = next(
-        (a, b) for a, b in order.edges if a in knot and b in knot and (a[1], b[1]) == (_END, _START)
-    )
+    links = (((goal.id, _START), (needed, _END)) for goal in kept for needed in goal.depends_on)
+    start, end = next(link for link in links if knot.issuperset(link))
     moments = [start, *reversed(nx.shortest_path(order, start, end))]
     names = [goal_id.partition("/")[2] or goal_id for goal_id in _goals_along(moments)]
     chain = as_chain(names if len(names) > 1 else names * 2)

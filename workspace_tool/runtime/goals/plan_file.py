@@ -45,7 +45,7 @@ def read_plan(path: str, contract: Contract) -> ReadPlan:
     """The goals of an approved plan, or `BadInput`. It does not look for cycles."""
     try:
         document = Document(path, text_of(read_bytes(path, model.MOST_PLAN_BYTES)))
-    except FileNotFoundError:
+    except (FileNotFoundError, ValueError):  # The latter for a path with a NUL in it.
         raise BadInput("file-missing", f"{path} does not exist.", "Check the path.") from None
     except Unreadable as fault:
         place = f"{path}:{fault.line}" if fault.line else path
@@ -64,7 +64,7 @@ class _Reader:
         self.repos: dict[str, Shape] = {}
         self.needs: list[tuple[Shape, Field, list[str]]] = []
         self.slips: set[str] = set()
-        self.dependency_count = 0
+        self.task_count = self.dependency_count = 0
 
     def read(self) -> ReadPlan:
         top = self.reading.top(self.document)
@@ -77,17 +77,15 @@ class _Reader:
         with self._about(name, status):
             _require_approved(status.text())
         with self._about(name, tasks):
-            if not tasks.items():
+            if not (children := self._tasks_in(tasks)):
                 raise BadInput("plan-invalid", "It has no tasks.", "See `wsctl schema plan`.")
-        for task in tasks.items():
+        for task in children:
             self._task(task, root, default, level=1)
         self._link(root.id)
         goals = [root, *self.repos.values(), *self.tasks.values()]
         return ReadPlan(goals, self.reading.findings)
 
     def _task(self, field: Field, parent: Shape, inherited: str | None, level: int) -> None:
-        if len(self.tasks) >= model.MOST_TASKS:
-            raise self._too_large(f"it has more than {model.MOST_TASKS:,} tasks")
         with self._about(f"a task of {parent.id}", field):
             id, title, description, repo, tasks, needs, validations, evidence = self._pick(field)
             name = self._id(id)
@@ -95,13 +93,14 @@ class _Reader:
             id=f"{parent.plan}/{name}", plan=parent.plan, kind="task", parent=parent.id, title=name
         )
         if level > model.MOST_LEVELS:
-            raise self._too_large(f"task {name} is {level} levels deep")
+            message = f"{self.document.path}: task {name} is {level} levels deep."
+            raise BadInput("plan-too-large", message, LIMITS)
         with self._about(f"task {name}", field):
             if self.tasks.setdefault(fold(goal.id), goal) is not goal:
                 message = "An earlier task has the same id."
                 raise BadInput("task-repeated", message, "Give each task an id of its own.")
             self._describe(goal, title, description)
-            goal.repo, children = self._repo(repo) or inherited, tasks.items()
+            goal.repo, children = self._repo(repo) or inherited, self._tasks_in(tasks)
             goal.validations, goal.evidence = _names(validations), _names(evidence)
             self._note_needs(goal, needs)
             if goal.repo is None and not children:
@@ -113,6 +112,14 @@ class _Reader:
             self._warn_of_unchecked(goal)
         for child in children:
             self._task(child, goal, goal.repo, level + 1)
+
+    def _tasks_in(self, field: Field) -> list[Field]:
+        """Count them before reading any, so that too many are refused at once."""
+        self.task_count += _length(field)
+        if self.task_count > model.MOST_TASKS:
+            message = f"With its tasks, there are more than {model.MOST_TASKS:,}."
+            raise BadInput("plan-too-large", message, LIMITS)
+        return field.items()
 
     def _pick(self, field: Field) -> list[Field]:
         """A slip that every task repeats is reported once: finding a line costs a search."""
@@ -134,7 +141,7 @@ class _Reader:
 
     def _describe(self, goal: Shape, title: Field, description: Field) -> None:
         goal.title = wording.checked_title(title.text() or goal.title)
-        goal.description = wording.checked_text("\n".join(description.texts()), "description")
+        goal.description = wording.checked_text("\n".join(_texts(description)), "description")
 
     def _repo(self, field: Field) -> str | None:
         name = field.text()
@@ -148,7 +155,7 @@ class _Reader:
         return self.repos[repo]
 
     def _note_needs(self, goal: Shape, field: Field) -> None:
-        if isinstance(field.value, list) and len(field.value) > model.MOST_DEPENDENCIES:
+        if _length(field) > model.MOST_DEPENDENCIES:
             raise BadInput("plan-too-large", "It has too many dependencies.", LIMITS)
         names = [name for text in _texts(field) for name in _SEPARATORS.split(text) if name]
         self.needs.append((goal, field, names))
@@ -179,9 +186,6 @@ class _Reader:
                 Finding("requirement-unchecked", "warning", goal.repo, message, hint, file)
             )
 
-    def _too_large(self, cause: str) -> BadInput:
-        return BadInput("plan-too-large", f"{self.document.path}: {cause}.", LIMITS)
-
     @contextmanager
     def _about(self, who: str, field: Field) -> Iterator[None]:
         """Put the place and the task in front of the first fault inside."""
@@ -196,7 +200,8 @@ class _Reader:
         if failure:
             cause = failure.message[:1].lower() + failure.message[1:]
             slips = "".join(f"{slip.message}. " for slip in self.reading.findings[known:][:1])
-            message = f"{self.document.path}:{field.line}: {who}: {cause}"
+            line = "" if failure.code == "plan-too-large" else f":{field.line}"  # slow to find
+            message = f"{self.document.path}{line}: {who}: {cause}"
             raise BadInput(failure.code, message, slips + failure.hint)
 
 
@@ -205,6 +210,10 @@ def _require_approved(status: str) -> None:
         stated = f"Its status is '{one_line(status, 60)}'" if status else "It has no status"
         hint = 'Set `status` to "approved" once it is.'
         raise BadInput("plan-not-approved", f"{stated}, and only an approved plan compiles.", hint)
+
+
+def _length(field: Field) -> int:
+    return len(field.value) if isinstance(field.value, list) else field.value is not None
 
 
 def _texts(field: Field) -> Iterator[str]:

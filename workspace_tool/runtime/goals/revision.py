@@ -40,7 +40,7 @@ class Revision:
         board = self.board
         board.settle()
         changed = board.changed()
-        if changed:
+        if board.goals != board.before:
             board.commit(self.tx, self.caller, goal, kind, what, note)
         return Revised(
             **structs.asdict(shown(self.tx, goal.id)),

@@ -80,7 +80,7 @@ def move(context: Context, credentials: Credentials, id: str, parent: str) -> Re
 
 def split(context: Context, credentials: Credentials, id: str, titles: Sequence[str]) -> Revised:
     """Divide a leaf into tasks. Each owes its validations and evidence; its holder loses it."""
-    if not 2 <= len(titles) <= MOST_PARTS:
+    if isinstance(titles, str) or not 2 <= len(titles) <= MOST_PARTS:
         hint = "Give a title for each part, as in `wsctl goals split ID Form Styles`."
         raise BadInput("usage", f"A goal is split into 2 to {MOST_PARTS} parts.", hint)
     with revising(context, credentials, id, "split") as revision:
@@ -156,18 +156,22 @@ def _describe(
     validations: Sequence[str] | None,
     evidence: Sequence[str] | None,
 ) -> None:
-    """An empty name stands for none, so that a command line can clear a list."""
     if description is not None:
         goal.description = wording.checked_text(description, "description")
     if depends_on is not None:
-        needs = [_in_plan(revision, name) for name in depends_on if name]
+        needs = [_in_plan(revision, name) for name in _listed(depends_on)]
         for needed in needs:
             require_stage(needed, (*LIVE, "done"))
         goal.depends_on = tuple(sorted({needed.id for needed in needs}))
     if validations is not None:
-        goal.validations = wording.checked_names(filter(None, validations))
+        goal.validations = wording.checked_names(_listed(validations))
     if evidence is not None:
-        goal.evidence = wording.checked_names(filter(None, evidence))
+        goal.evidence = wording.checked_names(_listed(evidence))
+
+
+def _listed(names: Sequence[str]) -> list[str]:
+    """One string is one name. An empty one is none, so that a command line can clear a list."""
+    return list(filter(None, [names] if isinstance(names, str) else names))
 
 
 def _in_plan(revision: Revision, name: str) -> Row:
@@ -202,9 +206,7 @@ def _checked(revision: Revision, goal: Row, kind: str, what: str) -> Revised:
     require_no_cycle(board.goals.values(), "With that change, ")
     if goal.id in board.before and differences(board.before[goal.id], goal):
         _warn_of_drift(revision, goal)
-    result = revision.finish(goal, kind, what)
-    result.findings += board.warnings()
-    return result
+    return revision.finish(goal, kind, what)
 
 
 def _warn_of_drift(revision: Revision, goal: Row) -> None:

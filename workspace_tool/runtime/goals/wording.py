@@ -30,7 +30,7 @@ def checked_id(name: str) -> str:
 
 def checked_title(title: str) -> str:
     """A title on one line."""
-    return checked_line(" ".join(title.split()), "title")
+    return checked_line(unicodedata.normalize("NFC", " ".join(title.split())), "title")
 
 
 def checked_names(names: Iterable[str]) -> tuple[str, ...]:

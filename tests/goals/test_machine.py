@@ -1,0 +1,192 @@
+"""Seeded walks over all that can happen to a lease, against a model that keeps its own books."""
+
+import random
+import sqlite3
+from collections import Counter
+from contextlib import closing
+
+from tests.goals.support import Team, plan_of, task
+from wsctl_manifests.base.errors import NotFound, Refused
+
+NAMES = ("ann", "bob", "cat")
+SEEDS, STEPS = 4, 130
+OVER = ("done", "cancelled", "retired")
+
+
+class Machine:
+    def __init__(self, root, seed, seen):
+        self.random, self.team, self.seen = random.Random(seed), Team(root), seen
+        self.workers = {name: self.team.worker(name) for name in NAMES}
+        self.holders = {}  # goal: (name, end of lease, attempt)
+        self.past = []  # every (goal, name) that was ever a holder
+        self.disabled, self.goals, self.time = set(), {}, 0
+        self.tasks = {}  # id: (parent, dependencies)
+        for _ in range(6):
+            self.grow()
+        self.recompile()
+        self.check()
+
+    def step(self):
+        weights = {"claim": 8, "complete": 6, "expire": 2, "recompile": 3, "switch": 2}
+        weights |= {"renew": 3, "release": 1, "handoff": 2, "assign": 1, "pause": 2, "cancel": 0.4}
+        [verb] = self.random.choices(list(weights), list(weights.values()))
+        try:
+            getattr(self, verb)()
+            self.seen[verb] += 1
+        except (Refused, NotFound) as error:
+            self.seen[f"{verb}: {error.code}"] += 1
+        self.check()
+
+    def check(self):
+        before, self.goals = self.goals, {g.id: g for g in self.team.goals.tree(retired=True).goals}
+        for id, goal in self.goals.items():
+            if goal.state in ("cancelled", "retired") or not goal.leaf:
+                self.holders.pop(id, None)
+            name, _, attempt = self.holders.get(id, (None, 0, goal.attempt))
+            assert (goal.holder, goal.attempt) == (name and f"{name}-alpha", attempt)
+            assert (goal.state == "release_requested") >= (name in self.disabled)
+            was = before[id].state if id in before else None
+            assert goal.attempt >= (before[id].attempt if was else 0)
+            if goal.state == "ready" or goal.state == "done" != was:
+                assert not self.unmet(id)
+            if goal.state == "waiting":
+                assert self.unmet(id)
+            parts = {g.state for g in self.goals.values() if g.parent == id} - {"retired"}
+            if goal.state == "done":
+                assert parts <= set(OVER)
+            elif "done" in parts and parts <= set(OVER):
+                assert goal.state in OVER or self.unmet(id)
+
+    def unmet(self, id):
+        goal = self.goals[id]
+        own = [needed for needed in goal.depends_on if self.goals[needed].state != "done"]
+        return own + (self.unmet(goal.parent) if goal.parent else [])
+
+    def any_goal(self, *states):
+        fitting = [id for id, goal in self.goals.items() if goal.state in states]
+        return self.random.choice(fitting or list(self.goals))
+
+    def any_holder(self):
+        """Someone who holds a goal, or once did."""
+        current = [(id, name) for id, (name, *_) in self.holders.items()]
+        pool = self.random.choice([current, self.past[-8:]]) or [(self.any_goal(), "ann")]
+        id, name = self.random.choice(pool)
+        return id, name, self.workers[name].goals
+
+    def won(self, goal, name, ttl=3600):
+        assert name not in self.disabled
+        assert goal.attempt > self.goals[goal.id].attempt
+        self.holders[goal.id] = name, self.time + ttl, goal.attempt
+        self.past.append((goal.id, name))
+
+    def claim(self):
+        name, ttl = self.random.choice(NAMES), self.random.choice([60, 3600])
+        id = self.random.choice([None, self.any_goal("ready", "claimed", "expired", "paused")])
+        goal = self.workers[name].goals.claim(id, ttl=ttl)
+        assert self.holders.get(goal.id, (None, 0))[1] <= self.time, "two holders"
+        assert self.goals[goal.id].state != "paused"
+        assert not self.unmet(goal.id)
+        self.seen["claim after expiry"] += goal.id in self.holders
+        self.won(goal, name, ttl)
+
+    def complete(self):
+        id, name, goals = self.any_holder()
+        holder, end, _ = self.holders.get(id, (None, 0, 0))
+        try:
+            result = goals.complete(id)
+        except Refused:
+            assert holder != name or self.unmet(id), "a holder could not finish"
+            raise
+        if result.duplicate:
+            assert self.goals[id].state == "done"
+        else:
+            assert holder == name, "a superseded holder completed"
+            self.seen["complete late"] += end <= self.time
+            del self.holders[id]
+
+    def renew(self):
+        id, name, goals = self.any_holder()
+        goal = goals.renew(id, ttl=60)
+        assert self.holders[id][0] == name not in self.disabled
+        self.holders[id] = name, self.time + 60, goal.attempt
+
+    def release(self):
+        id, name, goals = self.any_holder()
+        goals.release(id)
+        assert self.holders.pop(id)[0] == name
+
+    def handoff(self):
+        id, name, goals = self.any_holder()
+        other = self.random.choice([other for other in NAMES if other != name])
+        goal = goals.handoff(id, f"{other}-alpha")
+        assert self.holders[id][0] == name
+        self.won(goal, other)
+
+    def assign(self):
+        name = self.random.choice(NAMES)
+        self.won(self.team.goals.assign(self.any_goal("claimed", "ready"), f"{name}-alpha"), name)
+
+    def expire(self):
+        self.time += 60
+        self.team.clock.advance(60)
+
+    def switch(self):
+        if self.disabled:
+            self.team.boss.resume(self.disabled.pop())
+            return
+        name, force = self.random.choice(NAMES), self.random.random() < 0.3
+        self.team.boss.suspend(name, force=force)
+        self.disabled.add(name)
+        self.holders = {id: h for id, h in self.holders.items() if not force or h[0] != name}
+
+    def pause(self):
+        if paused := [id for id, goal in self.goals.items() if goal.state == "paused"]:
+            self.team.goals.resume(paused[0])
+        else:
+            self.team.goals.pause(self.any_goal("claimed", "ready", "open"))
+
+    def cancel(self):
+        self.team.goals.cancel(self.any_goal("claimed"))
+
+    def grow(self):
+        """A new task goes last, and needs only earlier ones outside its line: never a cycle."""
+        line, parent = [], next(reversed(self.tasks), None)
+        while parent:
+            line.append(parent)
+            parent = self.tasks[parent][0]
+        parent = self.random.choice([None, None, *line])
+        self.tasks[f"T{len(self.tasks)}"] = parent, []
+        id = self.random.choice(list(self.tasks)[-4:])
+        earlier = [other for other in list(self.tasks)[: int(id[1:])] if not self.is_in(id, other)]
+        self.tasks[id][1][:] = self.random.sample(earlier, min(len(earlier), 1))
+
+    def is_in(self, id, other):
+        return id is not None and (id == other or self.is_in(self.tasks[id][0], other))
+
+    def recompile(self):
+        self.grow()
+        dropped = self.random.choice([None, *list(self.tasks)[1:]])
+        kept = {id: task(id, tasks=[]) for id in self.tasks if not self.is_in(id, dropped)}
+        for id, entry in kept.items():
+            parent, needs = self.tasks[id]
+            entry["depends_on"] = [needed for needed in needs if needed in kept]
+            if parent:
+                kept[parent]["tasks"].append(entry)
+        plan = plan_of(*(entry for id, entry in kept.items() if not self.tasks[id][0]))
+        self.team.compile(plan)
+        assert self.team.compile(plan, dry_run=True).changes == []
+
+
+def test_never_two_holders_a_stale_completion_or_a_goal_done_too_early(tmp_path):
+    seen = Counter()
+    for seed in range(SEEDS):
+        machine = Machine(tmp_path / str(seed), seed, seen)
+        # While another connection is open, closing one does not write the log back each time.
+        with closing(sqlite3.connect(machine.team.store)) as db:
+            db.execute("SELECT 1 FROM goals").fetchall()
+            for _ in range(STEPS):
+                machine.step()
+    wanted = {"claim after expiry", "complete late", "handoff", "assign", "cancel"}
+    wanted |= {"claim: goal-held", "claim: goal-paused", "claim: agent-disabled"}
+    wanted |= {"complete: stale-attempt", "complete: goal-waiting", "renew: release-requested"}
+    assert wanted - set(+seen) == set()

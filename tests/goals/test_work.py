@@ -1,0 +1,236 @@
+import json
+import os
+import sqlite3
+import subprocess
+
+import pytest
+
+from tests.goals.support import finish, news, plan_of, refused, task
+from tests.support import WSCTL, codes
+from workspace_tool.runtime import store
+
+
+def test_progress_comes_from_evidence_and_completion_needs_all_of_it(team):
+    ann = team.worker("ann", "billing")
+    claimed = ann.goals.claim()
+    assert (claimed.id, claimed.attempt, claimed.expires_at) == ("P/T1", 1, "2026-03-01T15:15:00Z")
+    assert ann.goals.progress("T1", "half way").progress == 0
+    assert codes(ann.goals.evidence("T1", "unit test", "ok")) == ["entry-near-miss"]
+    for _ in range(2):
+        shown = ann.goals.evidence("T1", "Unit Tests", "12 passed")
+    assert (shown.progress, shown.missing, len(shown.entries)) == (0.3333, ["commit"], 2)
+    assert team.goals.show("P").progress == 0.0833
+    with refused("evidence-missing", "'commit'"):
+        ann.goals.complete("T1")
+    ann.goals.evidence("T1", "commit", "4e1f0c2")
+    done = ann.goals.complete("T1", note="merged")
+    assert (done.progress, done.finished) == (1, ["P/@billing"])
+    assert sorted(done.now_ready) == ["P/T2a", "P/T2b"]
+    assert ann.goals.complete("T1").duplicate
+    [post] = team.boss.log(channel="work-log").events
+    assert post.sender == "ann-alpha"
+    assert post.body.splitlines()[:2] == ["Completed P/T1: API", "merged"]
+    assert "commit: 4e1f0c2" in post.body
+
+
+def test_parents_finish_with_their_children_and_receipts_list_them(team):
+    ann = team.worker("ann")
+    finished = [finish(ann, id).finished for id in ("T1", "T3", "T2a", "T2b")]
+    assert finished[1:] == [[], [], ["P/T2", "P/@web", "P"]]
+    before = team.snapshot("billing")
+    _, receipt = team.goals.receipts(repo="billing").receipts
+    assert (receipt.id, receipt.by, receipt.plan_file) == ("P/T1", "ann-alpha", "plan.json")
+    assert [entry.name for entry in receipt.entries] == ["unit tests", "commit"]
+    assert [r.id for r in team.goals.receipts("T2").receipts] == ["P/T2", "P/T2a", "P/T2b"]
+    assert team.snapshot("billing") == before
+
+
+def test_only_a_ready_leaf_can_be_claimed(team):
+    ann, bob = team.worker("ann"), team.worker("bob")
+    assert ann.goals.claim().id == "P/T3"
+    for id, code, word in [
+        (None, "nothing-ready", "in web"),
+        ("T3", "goal-held", "ann-alpha"),
+        ("T2", "goal-not-leaf", "P/T2"),
+        ("T2a", "goal-waiting", "P/T2a"),
+        ("T2aa", "goal-unknown", "'T2a'"),
+    ]:
+        with refused(code, word):
+            bob.goals.claim(id)
+    with refused("goal-held", "That is you"):
+        ann.goals.claim("T3")
+    with refused("not-holder", "ann-alpha"):
+        bob.goals.complete("T3")
+    with refused("usage"):
+        bob.goals.claim("T1", ttl=0)
+    assert codes(bob.goals.claim("T1")) == ["goal-elsewhere"]
+    team.compile(plan_of(task("T3"), id="Q"), "q.json")
+    with refused("goal-ambiguous", "P/T3, Q/T3"):
+        bob.goals.claim("T3")
+
+
+def test_a_late_holder_may_finish_until_another_claims(team):
+    ann, bob = team.worker("ann"), team.worker("bob")
+    ann.goals.claim("T3", ttl=60)
+    ann.goals.claim("T1", ttl=60)
+    team.clock.advance(59)
+    ann.goals.renew("T1", ttl=2)
+    assert team.ready() == []
+    team.clock.advance(1)
+    assert (team.ready(), team.states()["T3"]) == (["T3"], "expired")
+    assert codes(team.goals.audit()) == ["lease-expired"]
+    assert ann.goals.complete("T3").state == "done"
+    team.clock.advance(1)
+    assert bob.goals.claim("T1").attempt == 2
+    assert "after the lease of ann-alpha ran out" in news(ann)[0]
+    for verb in (ann.goals.complete, ann.goals.renew, ann.goals.release):
+        with refused("stale-attempt", "bob-alpha"):
+            verb("T1")
+    bob.goals.release("T1")
+    ann.goals.claim("T1")
+    with refused("stale-attempt"):
+        ann.goals.evidence("T1", "commit", "x", attempt=1)
+
+
+def test_a_lease_ends_with_its_session(team):
+    ann = team.worker("ann")
+    ann.goals.claim("T3")
+    ann.leave()
+    assert team.worker("ann").goals.claim().holder == "ann-beta"
+
+
+def test_a_handoff_gives_a_session_the_lease_and_an_agent_the_right_to_claim(team):
+    ann, bob, cat = map(team.worker, ("ann", "bob", "cat"))
+    ann.goals.claim("T1")
+    ann.goals.evidence("T1", "commit", "abc")
+    team.boss.suspend("cat")
+    for name, code in [
+        ("cat", "target-disabled"),
+        ("bbo", "target-unknown"),
+        ("ann-alpha", "usage"),
+    ]:
+        with refused(code):
+            ann.goals.handoff("T1", name)
+    passed = ann.goals.handoff("T1", "@bob-alpha", note="tests are left")
+    assert (passed.holder, passed.attempt, passed.missing) == ("bob-alpha", 2, ["unit tests"])
+    assert news(bob)[0].endswith("tests are left")
+    with refused("stale-attempt"):
+        ann.goals.complete("T1")
+    team.boss.resume("cat")
+    assert bob.goals.handoff("T1", "cat").holder is None
+    with refused("goal-assigned", "cat"):
+        ann.goals.claim("T1")
+    assert cat.goals.claim().id == "P/T1"
+
+
+def test_a_block_outlasts_its_holder(team):
+    ann, bob = team.worker("ann"), team.worker("bob")
+    ann.goals.claim("T1")
+    assert ann.goals.block("T1", "no test account").state == "blocked"
+    with refused("goal-blocked", "no test account"):
+        ann.goals.complete("T1")
+    with refused("not-holder"):
+        bob.goals.unblock("T1")
+    ann.goals.release("T1")
+    [finding] = team.goals.audit().findings
+    assert "holds up 2 tasks: P/T2b -> P/T2 -> P/T1" in finding.message
+    assert team.ready() == ["T3"]
+    assert bob.goals.unblock("T1").state == "ready"
+
+
+def test_a_disabled_holder_is_asked_back_and_may_only_wind_up(shop):
+    shop.compile(plan_of(*(task(id, evidence=["commit"]) for id in "ABCDE")))
+    ann, _ = shop.worker("ann"), shop.worker("bob")
+    for id in "ABCD":
+        ann.goals.claim(id)
+    shop.boss.set_policy("ann", enabled=False)
+    assert [shop.states()[id] for id in "ABCD"] == ["release_requested"] * 4
+    with refused("release-requested"):
+        ann.goals.renew("A")
+    with refused("agent-disabled"):
+        ann.goals.claim("E")
+    with refused("target-disabled"):
+        shop.goals.assign("E", "ann")
+    ann.goals.evidence("A", "commit", "abc")
+    assert ann.goals.complete("A").state == "done"
+    assert ann.goals.handoff("B", "bob-alpha").state == "claimed"
+    assert ann.goals.release("C").state == "ready"
+    assert codes(shop.goals.audit()) == ["release-requested"]
+    shop.boss.reset_policy("ann")
+    assert "hold: P/D (release_requested). Ready for you: P/C, P/E." in news(ann)[-1]
+
+
+def test_a_forced_suspension_takes_claims_and_assignments(team):
+    ann = team.worker("ann")
+    ann.goals.claim("T3")
+    team.goals.assign("T1", "ann")
+    team.boss.suspend("ann")
+    assert sorted(codes(team.goals.audit())) == ["assignee-disabled", "release-requested"]
+    team.boss.suspend("ann", force=True)
+    assert [(g.id, g.assignee) for g in team.goals.ready().goals] == [
+        ("P/T1", None),
+        ("P/T3", None),
+    ]
+    with refused("stale-attempt"):
+        ann.goals.complete("T3")
+
+
+def test_of_eight_processes_one_wins_and_again_when_the_lease_has_run_out(shop):
+    shop.compile(plan_of(task("A")))
+    callers = {caller.handle: caller for caller in (shop.join() for _ in range(9))}
+
+    def race(handles):
+        processes = [
+            subprocess.Popen(
+                [*WSCTL, "goals", "claim", "P/A", "--json"],
+                cwd=shop / "web",
+                env=os.environ | callers[handle].env,
+                stdout=subprocess.PIPE,
+            )
+            for handle in handles
+        ]
+        results = [json.loads(process.communicate()[0]) for process in processes]
+        assert sorted(process.returncode for process in processes) == [0] + [3] * 7
+        [won] = [result for result in results if "error" not in result]
+        errors = [result["error"] for result in results if result is not won]
+        assert all(e["code"] == "goal-held" and won["holder"] in e["message"] for e in errors)
+        return won
+
+    first = race(list(callers)[:8])
+    shop.sql("UPDATE goals SET free_at = free_at - 3600 WHERE id = 'P/A'")
+    second = race(callers.keys() - {first["holder"]})
+    assert (first["attempt"], second["attempt"]) == (1, 2)
+    late = shop.spawn("web", "goals", "complete", "A", "--json", env=callers[first["holder"]].env)
+    assert (late.code, late.json["error"]["code"]) == (3, "stale-attempt")
+    assert callers[second["holder"]]("goals", "complete", "A")["state"] == "done"
+
+
+@pytest.mark.parametrize("id", [None, "T50", "P/T50"])
+def test_a_claim_takes_as_many_steps_among_many_goals_as_among_few(shop, monkeypatch, id):
+    ann, steps, counted = shop.worker("ann"), [], []
+
+    def connect(path, connect=store._connect) -> sqlite3.Connection:
+        db = connect(path)
+        db.set_progress_handler(lambda: steps.append(1), 1)
+        return db
+
+    for count in (100, 1000):
+        others = [task(f"B{n}", repo="billing") for n in range(count)]
+        waiting = [task(f"W{n}", "B0") for n in range(count)]
+        shop.compile(plan_of(*others, *waiting, *(task(f"T{n}") for n in range(count))))
+        with monkeypatch.context() as patch:
+            patch.setattr(store, "_connect", connect)
+            steps.clear()
+            claimed = ann.goals.claim(id)
+        counted.append(len(steps))
+        ann.goals.release(claimed.id)
+    assert 0 < counted[1] <= counted[0] * 1.1
+
+
+def test_working_loads_no_graph_library(team):
+    env = team.join().env | {"PYTHONPROFILEIMPORTTIME": "1"}
+    for verb in ("claim", "complete"):
+        outcome = team.spawn("web", "goals", verb, "T3", env=env)
+        assert outcome.code == 0
+        assert "sqlite3" in outcome.err
+        assert "networkx" not in outcome.err
