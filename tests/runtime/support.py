@@ -4,6 +4,7 @@ import json
 import os
 import sqlite3
 from contextlib import closing, contextmanager
+from functools import partial
 
 from anyio.from_thread import start_blocking_portal
 from mcp import Client, StdioServerParameters
@@ -84,7 +85,11 @@ class Shop(Sandbox):
             portal.wrap_async_context_manager(Client(process)) as client,
         ):
             yield (
-                lambda tool, **given: portal.call(client.call_tool, tool, given).structured_content
+                lambda tool, meta=None, **given: (
+                    portal.call(
+                        partial(client.call_tool, tool, given, meta=meta)
+                    ).structured_content
+                )
             )
 
     def sql(self, query, *values):

@@ -105,19 +105,27 @@ def test_each_combination_of_the_switches(cast, front, enabled, listening, reply
 
 @pytest.mark.parametrize("how", ["override", "repo", "workspace"])
 def test_unread_lobby_text_is_withheld_once_an_agent_stops_listening(shop, how):
-    web = shop.join()
+    web, billing = shop.join(), shop.join(at="billing")
+    for repo in ("web", "billing"):
+        shop.configure(repo, messaging=True)
     shop.operator.post("@web LOBBY")
     shop.operator.post("@web FACT", "--kind", "fact")
     if how == "override":
         shop.operator("agents", "set", "web", "--no-listening")
     elif how == "repo":
-        shop.configure(defaults={"listening": False})
+        shop.configure(messaging=True, defaults={"listening": False})
     else:
         shop.write("wsctl.toml", TREE_FILE + "defaults.listening = false\n")
     told = web.hook("prompt")
     assert "has 1 unread event:" in told
     assert "LOBBY" not in told
-    assert web.read() == ["@web FACT"]
+    billing.post("@web LOBBY again")
+    assert web.hook("stop") == ""
+    billing("agents", "send", "web", "--body", "DIRECT")
+    wake = web.hook("stop")
+    assert "1 new direct message" in wake
+    assert "LOBBY" not in wake
+    assert web.read() == ["@web FACT", "DIRECT"]
 
 
 def test_hooks_report_presence_tell_once_and_mark_nothing(shop):

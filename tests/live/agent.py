@@ -1,0 +1,105 @@
+"""Stands in for an agent host: it has a prompt, knows bracketed paste, and runs wsctl's hooks.
+
+It logs to FOLDER: `bytes` is all that it was sent, and `prompts` what was submitted. A line
+written to the pipe `control` is drawn on its screen, or if it is `stop` runs that hook.
+Each thing that it has finished adds a line to `done`.
+"""
+
+import codecs
+import json
+import os
+import select
+import sys
+import time
+import tty
+
+import workspace_tool.hosts.runtime_hooks
+import workspace_tool.runtime.direct.resting  # noqa: F401 - loaded once, for every hook
+from workspace_tool.hosts.hook_call import HookCall
+from workspace_tool.hosts.hooks import respond
+
+START, END = "\x1b[200~", "\x1b[201~"
+folder, *options = sys.argv[1:]
+enter_grace = 1e9 if "swallows-enter" in options else 0.4 if "wary-of-enter" in options else -1
+
+
+def log(name, text):
+    with open(os.path.join(folder, name), "a", encoding="utf-8", newline="") as file:
+        file.write(text)
+
+
+def draw(text):
+    os.write(1, text.replace("\n", "\r\n").encode())
+
+
+def hook(event):
+    """A child process, as with a real host, but without the cost of starting Python again."""
+    if os.fork() == 0:
+        log("told", str(respond(event, HookCall({"session_id": folder}))))
+        os._exit(0)
+    os.wait()
+
+
+def stop():
+    hook("stop")
+    log("done", "stop\n")
+
+
+def submit(text):
+    log("prompts", json.dumps(text) + "\n")
+    hook("prompt")
+    draw("\nthinking\n> ")
+    stop()
+
+
+class Prompt:
+    def __init__(self):
+        self.pending, self.draft, self.pasted_at = "", "", 0.0
+
+    def take(self, text):
+        self.pending += text
+        while self.pending and not START.startswith(self.pending):
+            if not self.pending.startswith(START):
+                key, self.pending = self.pending[0], self.pending[1:]
+                self.press(key)
+            elif END in self.pending:
+                pasted, self.pending = self.pending[len(START) :].split(END, 1)
+                self.draft, self.pasted_at = self.draft + pasted, time.monotonic()
+                draw("\nAllow it? [y/n] " if "asks" in options else "[pasted text]")
+            else:
+                return
+
+    def press(self, key):
+        if key in "\r\n" and time.monotonic() - self.pasted_at > enter_grace:
+            submit(self.draft)
+            self.draft = ""
+        else:
+            self.draft += key
+            draw("" if "hides-keys" in options else key)
+
+
+def main():
+    control = os.open(os.path.join(folder, "control"), os.O_RDWR)
+    decoder, prompt = codecs.getincrementaldecoder("utf-8")(), Prompt()
+    if "reads-lines" not in options:
+        tty.setraw(0)
+    log("token", os.environ["WSCTL_AGENT_TOKEN"])
+    draw("\x1b[?2004h\n> ")
+    stop()
+    while True:
+        if control in select.select([0, control], [], [])[0]:
+            order = json.loads(os.read(control, 4096))
+            if order == "stop":
+                stop()
+            else:
+                draw(order)
+                log("done", "drawn\n")
+        elif data := os.read(0, 65536):
+            text = decoder.decode(data)
+            log("bytes", text)
+            prompt.take(text)
+        else:
+            return
+
+
+main()

@@ -1,0 +1,55 @@
+import pytest
+
+from workspace_tool.runtime.direct.screen import Screen, asks_question, has_empty_prompt
+
+RULE = "─" * 20
+
+
+@pytest.mark.parametrize(
+    ("text", "cursor"),
+    [
+        ("Shall I go on? [y/n]\n> ", 1),
+        ("ready\n\n", 1),
+        ("\n", 0),
+        ("agent> ", 0),
+        (f"> an earlier prompt\nDone?\n{RULE}\n❯\xa0\n{RULE}\n  ? for shortcuts", None),
+        (f"╭{RULE}╮\n│ > \x1b[7mT\x1b[0;2mry this?\x1b[0m     │\n╰{RULE}╯", None),
+        ("\x1b[1m›\x1b[0m \x1b[2mAsk anything\x1b[22m\n\n  model, folder", 0),
+    ],
+)
+def test_an_empty_prompt(text, cursor):
+    screen = Screen(text, cursor)
+    assert (has_empty_prompt(screen), asks_question(screen)) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("text", "cursor"),
+    [
+        ("> half a li", 0),
+        ("> a -> ", 0),
+        ("> first line\n  second\n\n", 2),
+        ("> \n  second line", 1),
+        ("│ > \x1b[38;5;2mgreen\x1b[39m │", None),
+        ("> \x1b[38;2;2;2;2mdark\x1b[0m", 0),
+        ("me@host:~$ ", 0),
+        ("Password: ", 0),
+        ("a program with no prompt and no cursor", None),
+        ("", 5),
+    ],
+)
+def test_anything_else_is_not(text, cursor):
+    assert not has_empty_prompt(Screen(text, cursor))
+
+
+@pytest.mark.parametrize(
+    ("text", "cursor"),
+    [
+        ("Delete it (yes/no)\n\n", 1),
+        ("Are you sure?\n\n", 1),
+        ("(Y)es or (N)o: ", 0),
+        ("> old\nProceed?\n│ ❯ 1. Yes │\n│   2. No  │", None),
+        ("› \x1b[7mAllow once\x1b[0m\n  Deny", None),
+    ],
+)
+def test_a_question(text, cursor):
+    assert asks_question(Screen(text, cursor))
