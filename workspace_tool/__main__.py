@@ -1,16 +1,22 @@
 """The `wsctl` command."""
 
 import gc
+import os
 import sys
 
 
 def main() -> int:
     """Run the command line. Hooks run on every prompt, so they do not wait for Typer to load."""
     arguments = sys.argv[1:]
-    if arguments[1:] and arguments[0] == "hook" and {"-h", "--help"}.isdisjoint(arguments):
+    if sys.getfilesystemencoding() != "utf-8":
+        # Arguments and file names are UTF-8 whatever the locale, and only a new start can say so.
+        os.execv(
+            sys.executable, [sys.executable, "-Xutf8", "-P", "-m", "workspace_tool", *arguments]
+        )
+    if _is_hook(arguments):
         from workspace_tool.hosts.hooks import run_hook
 
-        return run_hook(arguments[1:])
+        return run_hook(arguments)
 
     # Most of a short command's objects are its modules, which are no garbage: looking for
     # cycles among them, while they load and again at exit, would take a tenth of its time.
@@ -20,6 +26,12 @@ def main() -> int:
     code = run(arguments)
     gc.freeze()
     return code
+
+
+def _is_hook(arguments: list[str]) -> bool:
+    first = arguments[0] if arguments else ""
+    rest = arguments[2 if first in ("-C", "--repo") else first.startswith(("-C", "--repo=")) :]
+    return len(rest) > 1 and rest[0] == "hook" and {"-h", "--help"}.isdisjoint(rest)
 
 
 if __name__ == "__main__":

@@ -63,7 +63,8 @@ def _unresolved(route: Route, router: Router) -> _Reason:
     return (
         f"no repo in the tree is called '{route.name}'",
         (f"Did you mean '{guess}'? " if guess else "")
-        + "Correct the name, give its path with `wsctl peers add ID PATH`, "
+        + "Correct the name, run `wsctl init` in that repo, "
+        "give its path with `wsctl peers add ID PATH`, "
         f"raise scan.max_depth if it lies over {router.scan.max_depth} folders deep, "
         "or list it under routing.external if it is not a repo.",
     )

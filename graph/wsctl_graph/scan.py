@@ -92,6 +92,12 @@ class Scan:
         place = repo.manifest.file or repo.places.home, field.line if field else None
         return Finding("identity-duplicate", "error", repo.id, message, hint, *place)
 
+    def unscanned_finding(self, repo: Repo) -> Finding:
+        """`repo-unscanned`, for a repo that the walk passed over."""
+        message = f"a scan of {self.root} does not find it, so other repos cannot name it by its id"
+        hint = "Raise scan.max_depth, or declare it by its path: `wsctl peers add ID PATH`."
+        return Finding("repo-unscanned", "warning", repo.id, message, hint)
+
     def findings(self) -> list[Finding]:
         """What kept the scan from seeing everything: broken files and folders, or no repos."""
         found = self.folder_findings + [f for repo in self.repos for f in repo.file_findings]

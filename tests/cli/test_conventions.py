@@ -109,6 +109,7 @@ def test_completion_offers_commands(tree):
         (["messages", "check", "--no-sync", "--json"], {"typer", "msgspec"}),
         ([*SEND, "subject", "--json"], {"typer", "msgspec", "filelock"}),
         (["destinations"], {"typer", "msgspec"}),
+        (["audit"], {"typer", "msgspec"}),
         (["--help"], {"typer", "msgspec"}),
     ],
 )
@@ -139,3 +140,7 @@ def test_real_files_fit_their_schemas_and_wrong_ones_do_not(pair):
         validator = jsonschema.Draft202012Validator(pair.json(".", "schema", name))
         assert {validator.is_valid(json.loads(path.read_text())) for path in paths} == {True}
         assert not validator.is_valid({"repository": 1, "requests": 1})
+
+
+def test_two_formats_at_once_are_refused(pair):
+    assert "two" in pair.json(".", "graph", "export", "--format", "svg", code=2)["error"]["message"]

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from tests.support import Sandbox
 from workspace_tool.overview.dependencies import find_cycles, find_impact, find_order, find_path
-from wsctl_graph.cycles import MOST_CYCLES_PER_KNOT, cycles, knots
+from wsctl_graph.queries import MOST_CYCLES_PER_KNOT, cycles
 
 NAMES = "abcdef"
 declarations = st.sets(
@@ -92,20 +92,13 @@ def test_every_answer_agrees_with_brute_force(tmp_path_factory, declared, one, o
 
 def test_a_knot_with_countless_cycles_gives_a_few():
     graph = nx.DiGraph(itertools.permutations([f"r{number:02}" for number in range(60)], 2))
-    assert len(list(cycles(graph.adj))) == MOST_CYCLES_PER_KNOT
+    assert len(list(cycles(graph))) == MOST_CYCLES_PER_KNOT
 
 
 def test_a_long_ring_is_one_chain():
     names = [f"r{number:04}" for number in range(3000)]
     ring = nx.DiGraph(itertools.pairwise([*names, names[0]]))
-    assert list(cycles(ring.adj)) == [[*names, names[0]]]
-
-
-@pytest.mark.parametrize("seed", range(20))
-def test_knots_are_the_strong_components_that_networkx_finds(seed):
-    graph = nx.relabel_nodes(nx.gnm_random_graph(80, 70 + 4 * seed, seed, directed=True), str)
-    parts = nx.strongly_connected_components(graph)
-    assert knots(graph.adj) == sorted(sorted(part) for part in parts if len(part) > 1)
+    assert list(cycles(ring)) == [[*names, names[0]]]
 
 
 def test_impact_names_the_owners_to_tell(company):

@@ -28,6 +28,7 @@ def test_depth_and_exclusions_come_from_the_settings(tree):
         tree.repo(path)
     tree.write("wsctl.toml", '[scan]\nmax_depth = 2\nexclude = "archive/"\n')
     assert set(found(tree)) == {"a"}
+    assert codes(tree.json("x/y/c", "repos")) == ["repo-unscanned"]
     assert set(found(tree, env={"WSCTL_SCAN__MAX_DEPTH": "3"})) == {"a", "c"}
 
 

@@ -87,6 +87,13 @@ def test_it_exits_0_whatever_it_is_given(pair, arguments, stdin):
     assert (done.code, done.out, "Traceback" in done.err) == (0, "", False)
 
 
+def test_the_repo_may_be_named_in_any_way_and_never_costs_the_prompt(pair):
+    send(pair)
+    for arguments in ("-C b hook session-start", "hook --repo=b session-start"):
+        assert "1 unread request" in pair.spawn(".", *arguments.split()).out
+    assert pair.spawn(".", "-C", "nowhere", "hook", "prompt").code == 0
+
+
 def test_broken_settings_do_not_hide_the_mail(pair):
     send(pair)
     pair.write("wsctl.toml", "[")

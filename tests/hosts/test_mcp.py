@@ -82,12 +82,17 @@ def test_the_tools_are_small_strict_and_follow_the_disk(pair):
 
 def test_one_server_covers_a_tree_and_one_outside_a_repo_says_so(pair):
     send(pair)
+    os.makedirs(os.fsencode(pair.root) + b"/caf\xe9/.prd_plugin")
 
     async def use():
         async with server(pair, "..", "--root", "tree") as whole, server(pair, ".") as lost:
             tools = [tool for tool in (await whole.list_tools()).tools if tool.name != "repos"]
             assert {tool.input_schema["required"][0] for tool in tools} == {"repo"}
-            assert [repo["id"] for repo in (await call(whole, "repos"))["repos"]] == ["a", "b"]
+            assert [repo["id"] for repo in (await call(whole, "repos"))["repos"]] == [
+                "a",
+                "b",
+                "caf-",
+            ]
             assert (await call(whole, "messages_check", repo="b"))["unread"] == 1
             assert (await error_of(whole, "messages_check"))["code"] == "usage"
             assert (await error_of(whole, "messages_check", repo="z"))["code"] == "repo-unknown"

@@ -93,13 +93,7 @@ def unscanned(tree: Context, repos: list[Repo]) -> list[Finding]:
     """A warning for each of these new repos that a scan of the tree passes over."""
     scan = Scan(tree.root, tree.settings.scan)
     found = {repo.path for repo in scan.repos}
-    message = f"a scan of {tree.root} does not find it, so other repos cannot name it by its id"
-    hint = "Raise scan.max_depth, or declare it by its path: `wsctl peers add ID PATH`."
-    return [
-        Finding("repo-unscanned", "warning", repo.id, message, hint)
-        for repo in repos
-        if repo.path not in found
-    ]
+    return [scan.unscanned_finding(repo) for repo in repos if repo.path not in found]
 
 
 def checkout_at(context: Context, path: str) -> Checkout:

@@ -1,5 +1,6 @@
 """One repo, for Python."""
 
+import os
 from collections.abc import Sequence
 
 from workspace_tool.api.workspace import Workspace
@@ -52,7 +53,7 @@ class Repo:
         scope: Scope | None = None,
         kind: str = "request",
         priority: Priority = "normal",
-        refs: Sequence[str] = (),
+        refs: Sequence[str | os.PathLike[str]] = (),
         key: str | None = None,
         dry_run: bool = False,
     ) -> send.Sent:
@@ -65,7 +66,7 @@ class Repo:
             scope=scope,
             kind=kind,
             priority=priority,
-            refs=[refs] if isinstance(refs, str) else refs,
+            refs=[refs] if isinstance(refs, str) else [os.fspath(ref) for ref in refs],
             key=key,
             dry_run=dry_run,
         )
@@ -95,9 +96,9 @@ class Repo:
         """Add to a thread, from either end, and maybe settle it."""
         return reply.reply(self._now(), id, body, resolve=resolve, local=local)
 
-    def mark(self, *ids: str, state: State) -> states.States:
+    def mark(self, ids: str | Sequence[str], state: State) -> states.States:
         """Set the state of inbox items."""
-        return states.set_state(self._now(), ids, state)
+        return states.set_state(self._now(), [ids] if isinstance(ids, str) else ids, state)
 
     def import_request(self, id: str) -> importing.Imported:
         """Make an incoming request one of this repo's own, once."""

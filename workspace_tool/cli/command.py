@@ -13,6 +13,7 @@ from workspace_tool.cli import terminal
 from workspace_tool.cli.findings import print_findings
 from workspace_tool.tree.context import Context
 from wsctl_manifests.base.errors import BadInput
+from wsctl_manifests.base.text import printable
 
 R = TypeVar("R")
 
@@ -124,6 +125,9 @@ def build(name: str, spec: Command) -> Any:
 
 def _invoke(spec: Command, invocation: Invocation, arguments: dict[str, Any]) -> int:
     if arguments.pop("_json"):
+        if arguments.get("format") not in (None, "text", "json"):
+            message = f"--json and --format {arguments['format']} ask for two formats."
+            raise BadInput("usage", message, "Give one of them.")
         arguments["format" if "format" in arguments else "_format"] = "json"
     invocation.json = "json" in (arguments.pop("_format", None), arguments.get("format"))
     invocation.debug |= arguments.pop("_debug")
@@ -151,9 +155,9 @@ def _present(spec: Command, invocation: Invocation, result: object) -> int:
 
 
 def _check_encoding(arguments: dict[str, Any]) -> None:
-    for name, value in arguments.items():
+    for value in arguments.values():
         try:
             str("".join(map(str, value)) if isinstance(value, list) else value).encode()
         except UnicodeEncodeError:
-            message = f"The value for {name.replace('_', '-')} is not valid text."
+            message = f"An argument is not valid text: {printable(str(value))[:60]}"
             raise BadInput("text-invalid", message, "Use UTF-8.") from None

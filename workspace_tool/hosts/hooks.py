@@ -18,14 +18,12 @@ MAX_CONTEXT_CHARACTERS = 1900
 
 
 def run_hook(arguments: list[str]) -> int:
-    """Run `wsctl hook EVENT [-C PATH]`."""
+    """Run `wsctl hook EVENT`, with `-C PATH` before or after it."""
     try:
         event = next((argument for argument in arguments if argument in EVENT_NAMES), None)
         if event is None:
             raise ValueError(f"the event must be one of {', '.join(EVENT_NAMES)}")
-        pairs = zip(arguments, arguments[1:], strict=False)  # noqa: RUF007 - one import fewer
-        start = next((value for flag, value in pairs if flag in ("-C", "--repo")), ".")
-        if output := respond(event, HookCall(read_host_json(), start)):
+        if output := respond(event, HookCall(read_host_json(), _start_in(arguments))):
             print(json.dumps(output), flush=True)
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
@@ -46,6 +44,13 @@ def respond(event: str, call: HookCall) -> dict[str, object] | None:
     return {
         "hookSpecificOutput": {"hookEventName": EVENT_NAMES[event], "additionalContext": context}
     }
+
+
+def _start_in(arguments: list[str]) -> str:
+    for argument, following in zip(arguments, [*arguments[1:], "."], strict=True):
+        if argument.startswith(("-C", "--repo")):
+            return argument.removeprefix("-C").removeprefix("--repo").removeprefix("=") or following
+    return "."
 
 
 def _briefing(call: HookCall) -> list[str]:

@@ -176,8 +176,9 @@ class Boxes:
             return []
 
     def _report(self, path: str, fault: Unreadable) -> None:
+        hint = fault.hint if fault.line is None else "Have its sender write it again, or delete it."
         self.findings[path] = Finding(
-            "package-invalid", "warning", self.repo_id, fault.cause, fault.hint, path, fault.line
+            "package-invalid", "warning", self.repo_id, fault.cause, hint, path, fault.line
         )
 
 

@@ -102,13 +102,12 @@ def close_record(
 def _find(desk: Desk, id: str) -> tuple[int, Thread | None]:
     """Our own numbers come first here, and another tool's records have nothing but those."""
     origin, _, label = id.strip().rpartition(":")
-    if not origin or desk.repo.answers_to(origin):
-        heads = desk.ledger.heads
-        same = [at for at, head in enumerate(heads) if fold(str(head.id)) == fold(label)]
-        if same:
-            head = heads[same[0]]
-            return same[0], desk.threads.by_uid[head.uid] if head.is_ours else None
-    thread = Ids(desk.repo, desk.threads).find(id, prefer=lambda t: t.head is not None).thread
+    heads = desk.ledger.heads if not origin or desk.repo.answers_to(origin) else []
+    same = [at for at, head in enumerate(heads) if fold(str(head.id)) == fold(label)]
+    if same and not heads[same[0]].is_ours:
+        return same[0], None
+    typed = f"{desk.repo.id}:{label}" if same else id
+    thread = Ids(desk.repo, desk.threads).find(typed, prefer=lambda t: t.head is not None).thread
     if thread.position is None:
         message = f"{id} is not among the records of {desk.repo.id}."
         word = "withdrawn" if thread.side == "asker" else "done"

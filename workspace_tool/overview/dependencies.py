@@ -9,7 +9,6 @@ from msgspec import Struct
 from workspace_tool.overview.maps import TreeMap, find_repo, map_tree
 from workspace_tool.tree.context import Context
 from wsctl_graph import queries
-from wsctl_graph.cycles import cycles, knots
 from wsctl_manifests.base.findings import Report
 
 if TYPE_CHECKING:
@@ -79,7 +78,8 @@ def find_path(context: Context, source: str, target: str, *, infer: bool = False
 def find_cycles(context: Context, *, infer: bool = False) -> Cycles:
     """The repos that depend on themselves through others."""
     _, whole, dependencies = _read(context, infer)
-    return Cycles(list(cycles(dependencies.adj)), knots(dependencies.adj), findings=whole.findings)
+    chains = list(queries.cycles(dependencies))
+    return Cycles(chains, queries.knots(dependencies), findings=whole.findings)
 
 
 def find_order(context: Context, *, infer: bool = False) -> Order:
@@ -87,7 +87,7 @@ def find_order(context: Context, *, infer: bool = False) -> Order:
     _, whole, dependencies = _read(context, infer)
     stages = queries.stages(dependencies)
     order = [key for stage in stages for key in stage]
-    return Order(order, stages, knots(dependencies.adj), findings=whole.findings)
+    return Order(order, stages, queries.knots(dependencies), findings=whole.findings)
 
 
 def _read(context: Context, infer: bool) -> tuple[Context, TreeMap, Graph]:

@@ -5,6 +5,7 @@ from msgspec import Struct
 from workspace_tool.tree.context import Context
 from wsctl_manifests.base.findings import Report
 from wsctl_manifests.owners import owners_of
+from wsctl_manifests.places import is_within
 from wsctl_manifests.repo import IdSource
 
 
@@ -34,4 +35,8 @@ def list_repos(context: Context) -> RepoList:
         for repo in scan.repos
     ]
     duplicates = [finding for repo in scan.repos if (finding := scan.duplicate_finding(repo))]
-    return RepoList(tree.root, repos, findings=tree.tree_findings() + duplicates)
+    findings = tree.tree_findings() + duplicates
+    here = context.acting_repo
+    if here and is_within(here.path, tree.root) and all(r.path != here.path for r in repos):
+        findings.append(scan.unscanned_finding(here))
+    return RepoList(tree.root, repos, findings=findings)

@@ -1,13 +1,13 @@
 """Do the declared dependencies make sense, and do they match the package files?"""
 
 from collections.abc import Iterator
+from graphlib import CycleError, TopologicalSorter
 
 from workspace_tool.adopt.infer import survey
 from workspace_tool.adopt.suggest import between_repos, is_declared
 from workspace_tool.audit.rule import Observation, Rule
 from workspace_tool.audit.rules.routes import all_routes
 from workspace_tool.tree.context import Context
-from wsctl_graph.cycles import cycles
 from wsctl_graph.routemap import dependencies_along, node_ids
 from wsctl_manifests.base.findings import Finding
 
@@ -25,11 +25,21 @@ def _cycles(tree: Context) -> Iterator[Observation]:
             needs[key].append(needed)
     inside = {keys[repo.path]: repo for repo in tree.scan.repos}
     hint = "No order builds each after what it needs. Requests are not affected."
-    for chain in cycles({key: sorted(needed) for key, needed in needs.items()}):
+    for chain in _chains(needs):
         members = [inside[key] for key in chain[:-1] if key in inside]
         message = f"these depend on each other: {' -> '.join(chain)}"
         about = members[0].id, message, hint, members[0].manifest.file
         yield Observation(Finding("dependency-cycle", "info", *about), members)
+
+
+def _chains(needs: dict[str, list[str]]) -> Iterator[list[str]]:
+    try:
+        TopologicalSorter(needs).prepare()
+    except CycleError:
+        # Loading networkx takes longer than all the other checks, so it waits for a cycle.
+        from wsctl_graph.queries import cycles, graph_of
+
+        yield from cycles(graph_of(needs, ((a, b) for a in needs for b in needs[a])))
 
 
 def _package_files(tree: Context) -> Iterator[Observation]:

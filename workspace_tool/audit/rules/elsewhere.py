@@ -70,7 +70,7 @@ RULES = (
     Rule(
         "repo-unscanned",
         "warning",
-        "`wsctl init` made a repo where the scan does not look: too deep, excluded, in a "
+        "A repo lies where the scan does not look: too deep, excluded, in a "
         "dot-folder, or under a folder such as `vendor` or `tests`.",
         "Raise `scan.max_depth`, change `scan.exclude`, or move it. Other repos can also declare "
         "it by its path, with `wsctl peers add ID PATH`.",
@@ -78,7 +78,7 @@ RULES = (
     Rule(
         "host-entry-kept",
         "warning",
-        "The host's settings have a server called `wsctl` with a command that wsctl did not "
+        "The host's settings have a wsctl server with a command that wsctl did not "
         "write, so it was neither replaced nor removed.",
         "Keep it if it is yours. Otherwise delete the entry, and run the command again.",
     ),

@@ -27,7 +27,7 @@ _WAIT_SECONDS = 50
 Id = Annotated[str, Meta(description="Such as billing:REQ-001")]
 Target = Annotated[str, Meta(description="An id from destinations")]
 Key = Annotated[str, Meta(description="Makes a repeat of this send harmless")]
-Refs = Annotated[tuple[str, ...], Meta(description="Paths of files in this repo")]
+Refs = Annotated[str | tuple[str, ...], Meta(description="Paths of files in this repo")]
 
 
 def destinations(call: Call, all: bool = False) -> object:
@@ -63,18 +63,18 @@ def messages_send(
     self-contained: its reader has none of your context. `to` is required, unless `scope` is plugin
     (to the hub) or local (filed here only). The outcome `held` means that it is kept and will go
     later: do not send it again. To answer a request, use messages_reply."""
-    if to is None and scope is None:
+    if not to and scope is None:
         hint = "The destinations tool lists the ids. To file it here only, set scope to local."
         raise BadInput("no-target", "`to` is required unless `scope` is given.", hint)
     return send(
         call.context,
-        to=to,
+        to=to or None,
         subject=subject,
         body=body,
         scope=scope,
         kind=kind,
         priority=priority,
-        refs=ref,
+        refs=[ref] if isinstance(ref, str) else ref,
         key=key,
         dry_run=dry_run,
     )

@@ -5,6 +5,7 @@ and ignores unknown arguments. So tools are listed and called here, not register
 """
 
 import json
+import signal
 import threading
 from typing import Any
 
@@ -16,6 +17,7 @@ from workspace_tool.hosts.mcp.toolbox import Toolbox
 from workspace_tool.tree.context import Context
 from workspace_tool.version import VERSION
 from wsctl_manifests.base.errors import as_wsctl_error
+from wsctl_manifests.base.text import one_line
 
 _INSTRUCTIONS = (
     "wsctl carries requests between the repos on this machine, so that nobody has to relay them. "
@@ -30,7 +32,7 @@ _NOT_IN_REPO = " This server was started outside any repo, in {}, so the tools w
 class _Server(MCPServer[Any]):
     def __init__(self, context: Context) -> None:
         self._toolbox = Toolbox(context)
-        place = "" if context.checkout else _NOT_IN_REPO.format(context.start)
+        place = "" if context.checkout else _NOT_IN_REPO.format(one_line(context.start))
         instructions = _INSTRUCTIONS + (_FOR_TREE if self._toolbox.is_for_tree else place)
         super().__init__("wsctl", instructions=instructions, version=VERSION, log_level="WARNING")
 
@@ -70,10 +72,14 @@ def _host_session(context: Any) -> str | None:
 
 
 def _result(content: Any, *, is_error: bool) -> CallToolResult:
-    text = TextContent(type="text", text=json.dumps(content, ensure_ascii=False))
-    return CallToolResult(content=[text], structured_content=content, is_error=is_error)
+    # A file name that is not UTF-8 cannot be put on the wire as it is.
+    data = json.dumps(content, ensure_ascii=False).encode(errors="replace")
+    text = TextContent(type="text", text=data.decode())
+    return CallToolResult(content=[text], structured_content=json.loads(data), is_error=is_error)
 
 
 def serve(context: Context) -> None:
     """Serve until the host closes stdin."""
+    # The SDK waits for its stdin thread after Ctrl-C. Every write is safe against a kill.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
     _Server(context).run("stdio")

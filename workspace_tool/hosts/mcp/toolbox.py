@@ -32,7 +32,7 @@ def repos(call: Call) -> object:
 
 _REPOS = Tool(repos, read_only=True)
 _LIVE = [*runtime_tools.TOOLS, *direct_tools.TOOLS, *goal_tools.TOOLS]
-_ALL = {t.name: t for t in (*message_tools.TOOLS, *notes_tools.TOOLS, *_LIVE)}
+EVERY_TOOL = {t.name: t for t in (*message_tools.TOOLS, *notes_tools.TOOLS, *_LIVE)}
 
 
 class Toolbox:
@@ -76,18 +76,20 @@ class Toolbox:
         """The command's JSON, with the acting repo and what waits for it."""
         if name == _REPOS.name and self.is_for_tree:
             return msgspec.to_builtins(_REPOS(Call(self._context.afresh()), arguments))
-        if name not in _ALL:
+        if name not in EVERY_TOOL:
             hint = did_you_mean(name, (tool.name for tool in self.offered())) + "List the tools."
             raise NotFound("tool-unknown", f"There is no tool '{name}'.", hint)
         arguments = dict(arguments)
         context = self._context.afresh()
         if self.is_for_tree:
             context = self._inside(context, arguments.pop("repo", None))
-        if _ALL[name] not in notes_tools.TOOLS:
-            context.repo  # noqa: B018 - outside any repo, say so instead of reporting no mail
         repo = context.acting_repo
+        if repo is None and EVERY_TOOL[name] not in notes_tools.TOOLS:
+            message = f"This server was started in {context.start}, which is not in a repo."
+            hint = "Ask the user to start it in a repo, or with --root PATH for a whole tree."
+            raise NotFound("not-in-repo", message, hint)
         call = Call(context, self._memories[repo.path if repo else ""], cancelled, host_session)
-        result = msgspec.to_builtins(_ALL[name](call, arguments))
+        result = msgspec.to_builtins(EVERY_TOOL[name](call, arguments))
         return {"repo": repo.id if repo else None, **result, "waiting": _waiting(call)}
 
     def _inside(self, context: Context, name: object) -> Context:
