@@ -1,0 +1,57 @@
+"""What a release stored opens, whole, and the work in it goes on."""
+
+import json
+import shutil
+
+import pytest
+
+from tests.promises.stored_tree import STORED, StoredTree
+
+
+@pytest.fixture(params=sorted(STORED.iterdir()), ids=lambda folder: folder.name)
+def stored(request, tmp_path):
+    known = json.loads((request.param / "known.json").read_text(encoding="utf-8"))
+    tree = StoredTree(shutil.copytree(request.param / "tree", tmp_path / "tree"), known["agents"])
+    tree.clock.advance(600)
+    return tree, known["answers"]
+
+
+def cut_to(old, new):
+    """Today's answer without the keys that were added since. Wording may change too."""
+    if isinstance(old, dict) and isinstance(new, dict):
+        worded = {key: old[key] for key in ("message", "hint") if key in old and key in new}
+        return {key: cut_to(old[key], new[key]) for key in old if key in new} | worded
+    if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
+        return list(map(cut_to, old, new))
+    return new
+
+
+def test_it_gives_the_answers_that_it_gave_then(stored):
+    tree, answers = stored
+    for question, then in answers.items():
+        assert cut_to(then, tree.step(question)) == then, question
+
+
+def test_the_mail_goes_on(stored):
+    tree, _ = stored
+    again = tree.step("a messages send --to b -s read --body 'Größe: \"read\"' --key read")
+    assert (again["id"], again["repeated"]) == ("a:REQ-002", True)
+    assert tree.step("a messages send --to b -s new --body new")["id"] == "a:REQ-010"
+    tree.step("b messages reply a:REQ-001 --resolve done --body 'At last.'")
+    [held] = tree.step("away messages check")["messages"]
+    assert held["subject"] == "held"
+    sent = tree.step("a messages sent")["requests"]
+    settled = {r["subject"]: r["resolution"] for r in sent if r["resolution"]}
+    expected = {"unread": "done", "done": "done", "withdrawn": "withdrawn", "parked": "declined"}
+    assert settled == expected
+
+
+def test_the_workspace_goes_on(stored):
+    tree, _ = stored
+    refusals = {"muted": "agent-muted", "stopped": "agent-disabled", "gone": "unverified"}
+    for name, code in refusals.items():
+        assert tree.step(f"{name} chat post --body hi", code=3)["error"]["code"] == code
+    assert tree.step("boss chat post --body '@worker read' --key one")["duplicate"]
+    tree.step("worker goals evidence held --name commit --ref 9b7d1aa")
+    tree.step("worker goals complete held")
+    assert tree.step("boss goals claim")["id"] == "P/waits.1"
