@@ -10,7 +10,6 @@ from msgspec import Struct, structs
 from wsctl_graph.inferred import Inferred
 from wsctl_graph.resolve import Router
 from wsctl_graph.routemap import RouteMap, map_routes
-from wsctl_manifests.repo import Repo
 
 if TYPE_CHECKING:
     Graph = nx.DiGraph[str]
@@ -27,12 +26,6 @@ def to_networkx(routes: RouteMap) -> Graph:
     graph.add_nodes_from((key, _fields(node, "id")) for key, node in routes.nodes.items())
     graph.add_edges_from((e.source, e.target, _fields(e, "source", "target")) for e in routes.edges)
     return graph
-
-
-def node_of(graph: Graph, repo: Repo, router: Router) -> str:
-    """The key of a repo's node."""
-    path = router.scan.relative(repo.path)
-    return next(key for key, node in graph.nodes(data=True) if node["path"] == path)
 
 
 def _fields(record: Struct, *without: str) -> dict[str, Any]:

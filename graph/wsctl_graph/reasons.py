@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from wsctl_graph.resolve import Route, Router, Status
 from wsctl_manifests.base.errors import did_you_mean, nearest
-from wsctl_manifests.base.findings import Finding
+from wsctl_manifests.base.findings import Finding, first_error
 from wsctl_manifests.repo import Repo
 
 _Reason = tuple[str, str]
@@ -39,8 +39,7 @@ def _undeclared(route: Route, router: Router) -> _Reason:
     if route.is_self:
         return f"{source.id} cannot send to itself", "File it with `--scope local`."
     message = f"{source.id} does not declare '{route.name}'"
-    if source.is_broken:
-        fault = next(finding for finding in source.file_findings if finding.severity == "error")
+    if fault := first_error(source.file_findings):
         return f"{message} in what can be read of its files ({fault.describe()})", fault.hint
     if route.target:
         return message, f"Its owner can declare it: `{declare_command(route.target, router)}`."
@@ -112,7 +111,8 @@ def _no_inbox(route: Route, _: Router) -> _Reason:
 
 def _unreadable(route: Route, router: Router) -> _Reason:
     assert route.target
-    fault = next(finding for finding in route.target.file_findings if finding.severity == "error")
+    fault = first_error(route.target.file_findings)
+    assert fault
     file = router.scan.relative(fault.file or route.target.path)
     return f"{route.name} has a broken file, {file}: {fault.message}", fault.hint
 

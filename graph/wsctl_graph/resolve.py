@@ -2,11 +2,11 @@
 
 import os
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import cached_property
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from wsctl_graph.scan import Scan
 from wsctl_graph.settings import RoutingSettings
@@ -115,6 +115,26 @@ def _follow_path(source: Repo, declaration: Declaration, scan: Scan) -> Resoluti
 _Link = tuple[tuple[Declaration, ...], Resolution]
 
 
+def _route_names(links: Collection[_Link]) -> list[str]:
+    """For each link its target's id, unless another link goes by that too: then as declared."""
+    declared = [declared_name(declarations[0]) for declarations, _ in links]
+    ids = [f.target.id if f.target else name for name, (_, f) in zip(declared, links, strict=True)]
+    if ids == declared:
+        return ids
+    pairs = list(zip(ids, declared, strict=True))
+    uses = Counter(key for pair in pairs for key in set(map(fold, pair)))
+    return [repo_id if uses[fold(repo_id)] == 1 else name for repo_id, name in pairs]
+
+
+def _held_if_shared(route: Route, routes: list[Route]) -> Route:
+    """A hub has no declared name, so the one that it gets may be another route's."""
+    alike = [other for other in routes if fold(other.name) == fold(route.name)]
+    if len(alike) == 1 or route.is_self or route.is_external:
+        return route
+    candidates = [other.target for other in alike if other.target]
+    return structs.replace(route, status="target-ambiguous", candidates=candidates)
+
+
 class Router:
     """The routes of a scanned tree, each worked out when it is first asked for."""
 
@@ -129,12 +149,12 @@ class Router:
         """One route for each repo or name that `source` declares, sorted by name."""
         if source not in self._routes:
             links = self._links_of(source).values()
-            names = [found.target.id if found.target else declared_name(d[0]) for d, found in links]
-            uses = Counter(map(fold, names))
             routes = [
-                self._gate(source, name if uses[fold(name)] == 1 else declared_name(d[0]), d, found)
-                for name, (d, found) in zip(names, links, strict=True)
+                self._gate(source, name, *link)
+                for name, link in zip(_route_names(links), links, strict=True)
             ]
+            if len({fold(route.name) for route in routes}) < len(routes):
+                routes = [_held_if_shared(route, routes) for route in routes]
             self._routes[source] = sorted(routes, key=lambda route: fold(route.name))
         return self._routes[source]
 

@@ -4,7 +4,7 @@ from typing import Literal
 
 from msgspec import Struct, structs
 
-from wsctl_manifests.base.findings import Finding
+from wsctl_manifests.base.findings import Finding, first_error
 from wsctl_manifests.base.text import fold
 from wsctl_manifests.checkouts import Checkout
 from wsctl_manifests.config import Config, read_config
@@ -51,8 +51,7 @@ class Repo(Struct, frozen=True, eq=False):
     @property
     def is_broken(self) -> bool:
         """Whether its manifest or config cannot be trusted."""
-        findings = self.manifest.findings + self.config.findings
-        return any(finding.severity == "error" for finding in findings)
+        return first_error(self.manifest.findings + self.config.findings) is not None
 
     def answers_to(self, name: str) -> bool:
         """Whether `name` is its id or one of its aliases."""

@@ -69,6 +69,15 @@ def test_a_closed_pipe_ends_quietly_and_marks_nothing(pair):
     assert pair.json("b", "messages", "check")["unread"] == 1
 
 
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
+def test_output_that_cannot_be_written_is_an_error(pair):
+    with open("/dev/full", "w") as full:
+        command = [*WSCTL, "repos", "--json"]
+        done = subprocess.run(command, cwd=pair.root, stdout=full, stderr=subprocess.PIPE)
+    assert done.returncode == 5
+    assert done.stderr.startswith(b"error [io-error]: The output could not be written: No space")
+
+
 def test_text_is_utf8_whatever_the_locale(pair):
     env = {
         "LC_ALL": "C",

@@ -160,6 +160,12 @@ def test_a_disabled_holder_is_asked_back_and_may_only_wind_up(shop):
     assert "hold: P/D (release_requested). Ready for you: P/C, P/E." in news(ann)[-1]
 
 
+def test_disabling_in_the_config_asks_the_holder_back_too(team):
+    team.worker("ann").goals.claim("T3")
+    team.configure(profiles={"ann": {"enabled": False}})
+    assert team.states()["T3"] == "release_requested"
+
+
 def test_a_forced_suspension_takes_claims_and_assignments(team):
     ann = team.worker("ann")
     ann.goals.claim("T3")

@@ -7,7 +7,7 @@ from tests.support import Sandbox, codes
 from workspace_tool.messages.send import send
 from workspace_tool.overview.destinations import list_destinations
 from workspace_tool.overview.route import explain_route
-from wsctl_graph.network import build_graph, node_of
+from wsctl_graph.network import build_graph
 from wsctl_manifests.base.errors import Refused
 
 SEND = ("messages", "send", "-s", "subject", "--body", "body", "--to")
@@ -140,6 +140,25 @@ def test_route_shows_the_line_that_declares_it_and_writes_nothing(faults):
     assert faults.snapshot() == before
 
 
+def test_a_declared_name_is_not_taken_by_another_targets_id(tree):
+    tree.repo("a", peers={"next": "../b", "b": "../c"})
+    for name in ("b", "c"):
+        tree.repo(name, "auto")
+    for name, folder in [("next", "b"), ("b", "c")]:
+        assert send(tree.context("a"), to=name, subject=name, body="b").outcome == "delivered"
+        assert [m["subject"] for m in tree.json(folder, "messages", "check")["messages"]] == [name]
+
+
+def test_a_name_that_the_hub_shares_with_a_peer_is_ambiguous_everywhere(tree):
+    tree.repo("a", peers={"b": "../x/b"}, upstream_hub_path="../b")
+    for at in ("b", "x/b"):
+        tree.repo(at, "auto")
+    listed = list_destinations(tree.context("a")).destinations
+    assert [found.status for found in listed] == ["target-ambiguous"] * 2
+    assert send(tree.context("a"), to="b", subject="s", body="b").outcome == "held"
+    assert "target-ambiguous" in codes(tree.json(".", "audit", code=1))
+
+
 FOLDERS = ["a", "b", "c", "x/a"]
 NAMES = ["a", "b", "c", "old", "ghost"]
 names = st.lists(st.sampled_from(NAMES), max_size=2)
@@ -169,7 +188,8 @@ def test_destinations_route_the_graph_and_send_always_agree(specs, require_mutua
             tree.repo(at, **spec | {"peers": peers, "upstream_hub_path": hub})
         context = tree.context("a")
         graph = build_graph(context.router)
-        edges = graph.out_edges(node_of(graph, context.repo, context.router), data="status")
+        [node] = (key for key, path in graph.nodes(data="path") if path == "a")
+        edges = graph.out_edges(node, data="status")
         listed = list_destinations(context).destinations
         assert {status for *_, status in edges} == {found.status for found in listed}
         for name in {*NAMES, *(found.id for found in listed)}:

@@ -286,7 +286,7 @@ def test_mistakes_name_the_way_out(tree):
     assert "Did you mean 'codex'" in tree.run(".", "install", "codx").err
     assert "wsctl init" in tree.json(".", "install", "codex", code=4)["error"]["hint"]
     for arguments in (("codex", "--all"), ("claude-desktop",)):
-        assert tree.json(".", "install", *arguments, code=4)["error"]["code"] == "no-repos"
+        assert tree.json(".", "install", *arguments, code=4)["error"]["code"] == "tree-empty"
 
 
 def test_claude_desktop_gets_one_entry_with_absolute_paths(tree, home):

@@ -6,7 +6,7 @@ import pytest
 
 from tests.support import PROJECT
 from workspace_tool.hosts.mcp.toolbox import Toolbox
-from workspace_tool.runtime.direct.outcomes import LIMITS, OUTCOMES, Outcome, as_markdown
+from workspace_tool.runtime.direct.outcomes import LIMITS, OUTCOMES, Outcome
 
 PAGE = PROJECT / "docs/live.md"
 
@@ -35,6 +35,5 @@ def test_help_and_tools_give_each_row_in_order(shop, where):
 
 def test_the_page_is_current():
     page = PAGE.read_text(encoding="utf-8")
-    assert as_markdown() in page, f"Put this in {PAGE.name}:\n{as_markdown()}"
     for outcome, meaning in OUTCOMES.items():
         assert f"| `{outcome}` | {meaning.when} | {'yes' if meaning.retryable else 'no'} |" in page

@@ -120,8 +120,8 @@ def write(folder):
     tree.write("plan.json", PLAN | {"tasks": PLAN["tasks"][:-1]})
     for step in MAIL:
         tree.step(step)
-    for at, name in ["a boss".split(), *(("b", n) for n in ("worker", "muted", "stopped", "gone"))]:
-        role = "orchestrator" if name == "boss" else "reviewer"
+    for name in ("boss", "worker", "muted", "stopped", "gone"):
+        at, role = ("a", "orchestrator") if name == "boss" else ("b", "reviewer")
         token = tree.step(f"{at} agents join {name} --role {role}")["token"]
         tree.agents[name] = at, {"WSCTL_AGENT_TOKEN": token}
     for step in RUNTIME:

@@ -4,7 +4,6 @@ from hypothesis import strategies as st
 
 from tests.runtime.support import TREE_FILE
 from tests.support import codes
-from workspace_tool.runtime import settling
 from workspace_tool.runtime.policy import SWITCHES, decide
 
 switches = st.dictionaries(st.sampled_from(SWITCHES), st.booleans())
@@ -168,21 +167,6 @@ def test_two_members_with_one_id_do_not_share_the_looser_policy(shop):
     shop.repo("web-copy", "web", workspace="shop")
     assert shop.switches("web") == (True, True, False)
     assert "identity-duplicate" in codes(shop.anonymous("agents", "list"))
-
-
-def test_every_way_of_disabling_reaches_what_the_agent_holds(shop, monkeypatch):
-    calls = []
-    monkeypatch.setattr(
-        settling, "ON_DISABLED", (lambda _, by, agent, force: calls.append((by.name, force)),)
-    )
-    shop.join()
-    shop.configure(defaults={"enabled": False})
-    shop.anonymous("agents", "list")
-    shop.configure()
-    shop.operator("agents", "set", "web", "--disabled")
-    shop.operator("agents", "suspend", "web")
-    shop.operator("agents", "suspend", "web", "--force")
-    assert calls == [("wsctl", False), ("operator", False), ("operator", True)]
 
 
 @pytest.mark.parametrize(

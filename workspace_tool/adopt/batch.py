@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from wsctl_manifests.base.errors import Refused, WsctlError, as_wsctl_error
-from wsctl_manifests.base.findings import Finding
+from wsctl_manifests.base.findings import Finding, first_error
 from wsctl_manifests.documents.changes import Changes, FileChange
 from wsctl_manifests.repo import Repo
 
@@ -50,6 +50,5 @@ class Batch:
 
 def require_sound_manifest(repo: Repo) -> None:
     """Refuse to edit a manifest that is only partly understood."""
-    for fault in repo.manifest.findings:
-        if fault.severity == "error":
-            raise Refused(fault.code, f"{fault.describe()}. It was left as it is.", fault.hint)
+    if fault := first_error(repo.manifest.findings):
+        raise Refused(fault.code, f"{fault.describe()}. It was left as it is.", fault.hint)

@@ -12,7 +12,7 @@ from wsctl_graph.reasons import route_finding
 from wsctl_graph.resolve import Route, Status, declared_name
 from wsctl_manifests import edits
 from wsctl_manifests.base.errors import BadInput, NotFound, Refused, did_you_mean
-from wsctl_manifests.base.findings import Finding, Report
+from wsctl_manifests.base.findings import Finding, Report, first_error
 from wsctl_manifests.base.text import fold
 from wsctl_manifests.declarations import Kind, relative_path
 from wsctl_manifests.documents.changes import Changes, FileChange
@@ -109,9 +109,8 @@ def remove_peer(context: Context, name: str, *, dry_run: bool = False) -> PeerRe
     peers = [declared for declared in repo.declarations if declared.kind == "peers"]
     doomed = [declared for declared in peers if declared in route.declarations]
     if not doomed:
-        for fault in repo.config.findings:
-            if fault.severity == "error":
-                raise BadInput(fault.code, fault.describe(), fault.hint)
+        if fault := first_error(repo.config.findings):
+            raise BadInput(fault.code, fault.describe(), fault.hint)
         hint = did_you_mean(name, map(declared_name, peers)) + "See `wsctl peers list`."
         if other := next((declared for declared in route.declarations if declared.file), None):
             hint = f"It is declared as {other.kind} at {other.file}:{other.line}; edit that."

@@ -6,8 +6,8 @@ from workspace_tool.audit.explain import rule_for
 from workspace_tool.audit.rule import GROUPS, Observation, Rule
 from workspace_tool.audit.rules import RULES, SECTIONS
 from workspace_tool.tree.context import Context
-from wsctl_manifests.base.errors import BadInput, NotFound, did_you_mean
-from wsctl_manifests.base.text import fold
+from workspace_tool.tree.filters import having
+from wsctl_manifests.base.errors import BadInput, did_you_mean
 from wsctl_manifests.owners import owners_of
 from wsctl_manifests.repo import Repo
 
@@ -33,10 +33,10 @@ class Scope:
             filters.append({repo.path for repo in repos})
         if owners:
             held = {repo.path: owners_of(repo, tree.root) for repo in tree.scan.repos}
-            filters.append(_having("owner", owners, held))
+            filters.append(having("owner", owners, held))
         if workspaces:
             held = {repo.path: [repo.workspace] for repo in tree.scan.repos if repo.workspace}
-            filters.append(_having("workspace", workspaces, held))
+            filters.append(having("workspace", workspaces, held))
         self.paths = set.intersection(*filters) if filters else None
 
     def observe(self, tree: Context, *, only_fixable: bool = False) -> Iterator[Observation]:
@@ -65,18 +65,3 @@ def _rules(group: str | None, codes: set[str]) -> list[Rule]:
         message = f"`{' '.join(filter(None, ['wsctl audit', group]))}` never reports {min(absent)}."
         raise BadInput("usage", message, f"See `wsctl explain {min(absent)}`.")
     return rules
-
-
-def _having(kind: str, wanted: Sequence[str], held: dict[str, list[str]]) -> set[str]:
-    """The paths that hold one of the wanted names. The `@` of an owner may be left out."""
-
-    def key(name: str) -> str:
-        return fold(name.strip().removeprefix("@"))
-
-    known = {key(name): name for names in held.values() for name in names}
-    for name in wanted:
-        if key(name) not in known:
-            hint = did_you_mean(name, known.values()) + "See `wsctl repos`."
-            raise NotFound(f"{kind}-unknown", f"No repo has the {kind} '{name}'.", hint)
-    keys = set(map(key, wanted))
-    return {path for path, names in held.items() if not keys.isdisjoint(map(key, names))}

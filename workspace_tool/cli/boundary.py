@@ -1,5 +1,6 @@
 """The one place where a failure becomes a message and an exit code."""
 
+import errno
 import io
 import itertools
 import os
@@ -10,9 +11,10 @@ import typer
 from workspace_tool.cli import terminal
 from workspace_tool.cli.app import build_app
 from workspace_tool.cli.command import Invocation
-from wsctl_manifests.base.errors import BadInput, WsctlError, as_wsctl_error
+from wsctl_manifests.base.errors import BadInput, TryAgain, WsctlError, as_wsctl_error
 
 _INTERRUPTED = 130
+_CLOSED_PIPE = (errno.EPIPE, errno.EINVAL)  # Windows reports the second.
 
 
 def run(arguments: list[str]) -> int:
@@ -23,13 +25,23 @@ def run(arguments: list[str]) -> int:
     try:
         code = _run(arguments)
         sys.stdout.flush()
-    except (BrokenPipeError, SystemExit) as ending:
-        # Typer turns a closed pipe into an exit of its own.
-        if not any(isinstance(e, BrokenPipeError) for e in (ending, ending.__context__)):
+    except OSError as failure:
+        return _output_failed(failure)
+    except SystemExit as ending:  # Typer turns a closed pipe into an exit of its own.
+        if not isinstance(ending.__context__, BrokenPipeError):
             raise
-        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
-        return 0
+        return _output_failed(ending.__context__)
     return code
+
+
+def _output_failed(failure: OSError) -> int:
+    """A reader that has seen enough is no error. A full disk is."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    if failure.errno in _CLOSED_PIPE:
+        return 0
+    message = f"The output could not be written: {failure.strerror}."
+    hint = "The command itself may have taken effect."
+    return _report(TryAgain("io-error", message, hint), Invocation())
 
 
 def _run(arguments: list[str]) -> int:

@@ -16,6 +16,7 @@ Style = Literal["bold", "dim", "red", "green", "yellow", "cyan", ""]
 _CODES = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "cyan": 36}
 # A command in backticks is one word, so that it can be copied from one line.
 _WORD = re.compile(r"(?:`[^`\n]*`|\S)+")
+_TERMINAL_VARIABLES = {"WT_SESSION", "TERM", "TERM_PROGRAM"}
 _GAP = "  "
 _NARROWEST_LAST_COLUMN = 20
 
@@ -118,6 +119,8 @@ def columns(text: str) -> int:
 
 def has_colour(stream: TextIO) -> bool:
     """Whether colour is wanted on a stream."""
+    if sys.platform == "win32" and _TERMINAL_VARIABLES.isdisjoint(os.environ):
+        return False  # The old console would show the codes as text.
     return stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
 
 

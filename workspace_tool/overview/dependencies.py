@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
-from workspace_tool.overview.maps import TreeMap, find_repo, map_tree
+from workspace_tool.overview.maps import TreeMap, find_node, map_tree
 from workspace_tool.tree.context import Context
 from wsctl_graph import queries
 from wsctl_manifests.base.findings import Report
@@ -58,7 +58,7 @@ class Order(Report):
 def find_impact(context: Context, repo: str, *, infer: bool = False) -> Impact:
     """The repos that depend on one, directly or through others."""
     tree, whole, dependencies = _read(context, infer)
-    key = find_repo(tree, whole.routes, repo)
+    key = find_node(tree, whole.routes, repo)
     distances, impacted = {key: 0}, []
     for far, via in queries.dependents(dependencies, key).items():
         distances[far] = distances[via] + 1
@@ -70,7 +70,7 @@ def find_impact(context: Context, repo: str, *, infer: bool = False) -> Impact:
 def find_path(context: Context, source: str, target: str, *, infer: bool = False) -> DependencyPath:
     """How `source` depends on `target`."""
     tree, whole, dependencies = _read(context, infer)
-    start, end = (find_repo(tree, whole.routes, name) for name in (source, target))
+    start, end = (find_node(tree, whole.routes, name) for name in (source, target))
     chain = queries.shortest_chain(dependencies, start, end)
     return DependencyPath(start, end, chain, findings=whole.findings)
 

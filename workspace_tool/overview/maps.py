@@ -3,11 +3,12 @@
 import os
 import re
 import shlex
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 
 from msgspec import Struct, structs
 
 from workspace_tool.tree.context import Context
+from workspace_tool.tree.filters import having
 from wsctl_graph.inferred import Inferred
 from wsctl_graph.routemap import Node, RouteMap, map_routes
 from wsctl_graph.scan import Scan
@@ -82,11 +83,13 @@ def select(context: Context, whole: TreeMap, selection: Selection) -> TreeMap:
     routes, focus = whole.routes, None
     kept = set(routes.nodes)
     if selection.owner is not None:
-        kept &= _having(routes, "owner", selection.owner, lambda node: node.owners)
+        held = {node.id: node.owners for node in routes.nodes.values()}
+        kept &= having("owner", [selection.owner], held)
     if selection.workspace is not None:
-        kept &= _having(routes, "workspace", selection.workspace, lambda n: [n.workspace or ""])
+        held = {node.id: [node.workspace] for node in routes.nodes.values() if node.workspace}
+        kept &= having("workspace", [selection.workspace], held)
     if selection.focus is not None:
-        focus = find_repo(context, routes, selection.focus)
+        focus = find_node(context, routes, selection.focus)
         near = _within(routes, [focus], 1 if selection.depth is None else selection.depth)
         kept = kept & near | {focus}
     elif selection.depth:
@@ -97,7 +100,7 @@ def select(context: Context, whole: TreeMap, selection: Selection) -> TreeMap:
     return TreeMap(whole.root, routes.only(kept), focus, findings=whole.findings)
 
 
-def find_repo(context: Context, routes: RouteMap, name: str) -> str:
+def find_node(context: Context, routes: RouteMap, name: str) -> str:
     """The node that a person means: by its id in the map, an alias, or a path."""
     repos, scan = [node for node in routes.nodes.values() if node.is_repo], context.scan
     key = fold(name.strip())
@@ -137,21 +140,6 @@ def portable(finding: Finding, scan: Scan) -> Finding:
     file = finding.file and scan.relative(finding.file)
     message, hint = relative(finding.message), relative(finding.hint)
     return structs.replace(finding, message=message, hint=hint, file=file)
-
-
-def _having(
-    routes: RouteMap, what: str, wanted: str, names_of: Callable[[Node], list[str]]
-) -> set[str]:
-    def key(name: str) -> str:
-        return fold(name.strip().removeprefix("@"))
-
-    names = {node.id: [name for name in names_of(node) if name] for node in routes.nodes.values()}
-    found = {node for node, own in names.items() if key(wanted) in map(key, own)}
-    if not found:
-        guess = did_you_mean(wanted, {name for own in names.values() for name in own})
-        message = f"No repo has the {what} '{wanted}'."
-        raise NotFound(f"{what}-unknown", message, f"{guess}See `wsctl repos`.")
-    return found
 
 
 def _within(routes: RouteMap, keys: Iterable[str], depth: int) -> set[str]:

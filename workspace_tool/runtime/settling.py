@@ -1,6 +1,6 @@
 """The one way that an agent's switches change, whether by a command or by a new contract."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from msgspec import structs
@@ -14,10 +14,6 @@ from workspace_tool.runtime.policy import Switches, in_words
 from workspace_tool.runtime.sessions import present_sessions
 from workspace_tool.runtime.summary import summarise
 from workspace_tool.runtime.transaction import Transaction
-
-# Each is called as (transaction, caller, agent, force) when an agent stops being enabled, and
-# on every forced suspension. It deals with what the agent holds.
-ON_DISABLED: tuple[Callable[[Transaction, Caller, Agent, bool], None], ...] = (ask_back,)
 
 
 def settle(
@@ -55,8 +51,7 @@ def settle(
 def _act(tx: Transaction, caller: Caller, before: Agent, agent: Agent, force: bool) -> None:
     sessions = present_sessions(tx, agent)
     if force or (before.enabled and not agent.enabled):
-        for react in ON_DISABLED:
-            react(tx, caller, agent, force)
+        ask_back(tx, caller, agent, force)
     if before.listening and not agent.listening:
         for session in sessions:
             withdraw(tx, session, "lobby", "chat")

@@ -4,6 +4,7 @@ import shlex
 
 from workspace_tool.tree.context import Context
 from wsctl_manifests.base.errors import BadInput, Refused
+from wsctl_manifests.base.findings import first_error
 from wsctl_manifests.base.text import fold
 
 
@@ -17,9 +18,8 @@ def workspace_of(context: Context) -> str:
     repo = context.repo
     if repo.workspace:
         return repo.workspace
-    for fault in repo.manifest.findings:
-        if fault.severity == "error":
-            raise BadInput(fault.code, fault.describe(), fault.hint)
+    if fault := first_error(repo.manifest.findings):
+        raise BadInput(fault.code, fault.describe(), fault.hint)
     raise Refused(
         "no-substrate",
         f"{repo.id} is in no workspace.",

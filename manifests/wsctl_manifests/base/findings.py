@@ -1,5 +1,6 @@
 """A finding: a named, coded observation that does not stop the work."""
 
+from collections.abc import Iterable
 from typing import Literal
 
 from msgspec import Struct
@@ -26,6 +27,11 @@ class Finding(Struct, frozen=True, omit_defaults=True):
     def describe(self) -> str:
         """The message with its place in front."""
         return f"{self.place}: {self.message}" if self.file else self.message
+
+
+def first_error(findings: Iterable[Finding]) -> Finding | None:
+    """The first finding that is more than a warning."""
+    return next((finding for finding in findings if finding.severity == "error"), None)
 
 
 class Report(Struct, kw_only=True):

@@ -16,6 +16,7 @@ from workspace_tool.hosts.install.setup import next_steps
 from workspace_tool.hosts.install.sites import sites_of
 from workspace_tool.hosts.install.switches import Switch
 from workspace_tool.hosts.install.table import Host, host_named
+from workspace_tool.runtime.callers import TOKEN_VARIABLE
 from workspace_tool.tree.context import Context
 from workspace_tool.tree.settings import ENV_DELIMITER, ENV_PREFIX
 from wsctl_manifests.base.errors import BadInput
@@ -24,7 +25,6 @@ from wsctl_manifests.documents.editor import Editor
 
 _MISSING = "it is not installed"
 # With the token, the stop hook would report the caller's own session as idle.
-_SESSION_VARIABLE = "WSCTL_AGENT_TOKEN"
 
 
 class Check(Struct):
@@ -131,7 +131,7 @@ def _tried(check: Check, attempt: Callable[[Check, Editor], str]) -> Check:
 
 
 def _env(site: Site) -> dict[str, str]:
-    return {name: value for name, value in site.env.items() if name != _SESSION_VARIABLE}
+    return {name: value for name, value in site.env.items() if name != TOKEN_VARIABLE}
 
 
 def _server_env(server: ServerEntry, entry: dict[str, Any], site: Site) -> dict[str, str]:

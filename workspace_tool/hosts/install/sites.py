@@ -28,7 +28,7 @@ def repos_of(context: Context) -> list[Repo]:
     repos = list(context.whole_tree().scan.repos)
     if not repos:
         hint = "Name the folder of your repos with --root PATH, or make a repo with `wsctl init`."
-        raise NotFound("no-repos", f"There is no repo under {context.root}.", hint)
+        raise NotFound("tree-empty", f"There is no repo under {context.root}.", hint)
     return repos
 
 

@@ -8,11 +8,12 @@ from workspace_tool.hosts.install.hook_entries import HookEntries
 from workspace_tool.hosts.install.part import Part
 from workspace_tool.hosts.install.server_entry import ServerEntry
 from workspace_tool.hosts.install.switches import Switch
+from workspace_tool.runtime.callers import TOKEN_VARIABLE
 from wsctl_manifests.base.errors import BadInput, did_you_mean
 
 # WSCTL_OPERATOR is left out on purpose: a caller over MCP is never the operator.
 PASSED_VARIABLES = [
-    "WSCTL_AGENT_TOKEN",
+    TOKEN_VARIABLE,
     "WSCTL_ROOT",
     "PRD_UPSTREAM_HUB",
     "TMUX",

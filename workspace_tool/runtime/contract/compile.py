@@ -21,7 +21,7 @@ from workspace_tool.runtime.store import home_of
 from workspace_tool.tree.context import Context
 from wsctl_graph.scan import Scan
 from wsctl_manifests.base.errors import did_you_mean
-from wsctl_manifests.base.findings import Finding
+from wsctl_manifests.base.findings import Finding, first_error
 from wsctl_manifests.base.text import fold
 from wsctl_manifests.documents.fields import plain_key
 from wsctl_manifests.repo import Repo
@@ -72,7 +72,7 @@ def _members(scan: Scan, workspace: str, last: Contract | None) -> dict[Member, 
     by_path = {repo.path: (repo.id, repo) for repo in scan.members(workspace)}
     for member in last.members if last else ():
         repo = scan.at(os.path.join(scan.root, member.path))
-        if repo and any(found.severity == "error" for found in repo.manifest.findings):
+        if repo and first_error(repo.manifest.findings):
             by_path[repo.path] = member.id, repo
         elif repo and fold(repo.manifest.workspace) == fold(workspace):
             by_path[repo.path] = repo.id, repo

@@ -99,12 +99,3 @@ def as_lines() -> list[str]:
         f"{outcome}: {meaning.when}{' Retry later.' if meaning.retryable else ''}"
         for outcome, meaning in OUTCOMES.items()
     ]
-
-
-def as_markdown() -> str:
-    """The outcomes as a table, and the limits below it."""
-    rows = (
-        f"| `{outcome}` | {m.when} | {'yes' if m.retryable else 'no'} | {m.exit_code} |"
-        for outcome, m in OUTCOMES.items()
-    )
-    return "\n".join(["| Outcome | When | Retry | Exit |", "|---|---|---|---|", *rows, "", LIMITS])

@@ -12,7 +12,7 @@ from workspace_tool.runtime.contract.model import Contract
 from workspace_tool.runtime.goals import model, wording
 from workspace_tool.runtime.goals.model import LIMITS, Shape
 from wsctl_manifests.base.errors import BadInput, did_you_mean
-from wsctl_manifests.base.findings import Finding
+from wsctl_manifests.base.findings import Finding, first_error
 from wsctl_manifests.base.text import fold, one_line
 from wsctl_manifests.documents.document import Document, read_bytes, text_of
 from wsctl_manifests.documents.faults import TOO_DEEP, Unreadable
@@ -194,9 +194,8 @@ class _Reader:
             yield
         except BadInput as error:
             failure = error
-        for fault in self.reading.findings[known:]:
-            if fault.severity == "error":
-                raise BadInput(fault.code, f"{fault.place}: {who}: {fault.message}.", fault.hint)
+        if fault := first_error(self.reading.findings[known:]):
+            raise BadInput(fault.code, f"{fault.place}: {who}: {fault.message}.", fault.hint)
         if failure:
             cause = failure.message[:1].lower() + failure.message[1:]
             slips = "".join(f"{slip.message}. " for slip in self.reading.findings[known:][:1])
