@@ -6,18 +6,16 @@ from workspace_tool.audit.explain import findings_page
 from workspace_tool.audit.rules import RULES, SECTIONS
 from wsctl_graph.resolve import Status
 
-OWN_CODES = ("runtime", "notes")
-CODE_POSITIONS = {"Finding": 0, "Reading": 0, "_observed": 0, "noting_failure": 1}
+CODE_POSITIONS = {"Finding": 0, "finding": 0, "Reading": 0, "_observed": 0, "noting_failure": 1}
 
 
 def codes_in_source():
     """The codes written into a call that makes a finding."""
     for package in ("workspace_tool", "graph", "manifests"):
         for file in (PROJECT / package).rglob("*.py"):
-            if file.relative_to(PROJECT).parts[1] in OWN_CODES:
-                continue
             for node in ast.walk(ast.parse(file.read_bytes())):
-                maker = getattr(getattr(node, "func", None), "id", "")
+                called = getattr(node, "func", None)
+                maker = getattr(called, "id", None) or getattr(called, "attr", None)
                 if maker in CODE_POSITIONS:
                     named = [keyword.value for keyword in node.keywords if keyword.arg == "code"]
                     first = [*node.args, *named][CODE_POSITIONS[maker]]
@@ -29,6 +27,7 @@ def codes_in_source():
 
 def test_every_finding_code_in_the_source_can_be_explained():
     found = {*codes_in_source(), *get_args(Status)} - {"ok"}
+    found -= {"plan-invalid", "contract-invalid"}  # These are raised as errors.
     assert {"key-near-miss", "tree-empty", "manifest-invalid"} <= found
     assert found - set(RULES) == set()
 

@@ -15,7 +15,7 @@ def test_pause_and_resume_cascade_and_reach_new_tasks(team):
     team.compile(plan)
     with refused("goal-paused"):
         ann.goals.claim("T4")
-    with refused("goal-paused", "resume P`"):
+    with refused("goal-paused", "P is paused"):
         team.goals.resume("T3")
     team.goals.resume("P")
     assert (team.ready(), team.states()["T1"]) == (["T3", "T4"], "claimed")

@@ -162,7 +162,7 @@ def test_a_long_chain_compiles_and_its_cycle_is_shown_briefly(shop):
 def test_what_is_not_read_or_not_checked_is_reported_once(shop):
     slips = [{"id": name, "depend_on": ["A"]} for name in "BCD"]
     result = shop.compile(plan_of(task("A", evidence=["commit"], tasks=slips)))
-    assert sorted(codes(result)) == ["key-near-miss", "requirement-unchecked"]
+    assert sorted(codes(result)) == ["key-near-miss", "key-unread", "requirement-unchecked"]
 
 
 @pytest.mark.parametrize("substrate", ["none", "external", "embedded"])
@@ -223,6 +223,23 @@ def test_a_plan_finishes_when_its_last_task_is_dropped_and_reopens_with_a_new_on
     result = shop.compile(plan_of(task("A", "C"), task("C")))
     assert (shop.states()["P"], shop.states()["A"]) == ("open", "done")
     assert codes(result) == ["dependency-late"]
+
+
+def test_renumbering_does_not_pass_finished_work_off_as_other_work(shop):
+    shop.compile(plan_of(task("T1", title="API", evidence=["commit"])))
+    finish(shop.worker("ann"), "T1")
+    page = task("T1", title="Page", repo="billing", validations=["e2e"])
+    result = shop.compile(plan_of(page, task("T2", title="API")))
+    assert codes(result) == codes(shop.goals.audit()) == ["finished-changed"]
+    assert "P/T1 (title, repo, validations, evidence)" in result.findings[0].message
+    [receipt] = (found for found in shop.goals.receipts().receipts if found.by)
+    assert (receipt.title, receipt.repo) == ("API", "web")
+
+
+@pytest.mark.parametrize("keys", [{"children": [{"id": "K"}]}, {"after": "a"}])
+def test_an_unread_key_that_may_be_meant_for_wsctl_is_named(shop, keys):
+    [finding] = shop.compile(plan_of(task("B", **keys), task("A", owner="web"))).findings
+    assert (finding.code, finding.message) == ("key-unread", f'not read: "{next(iter(keys))}"')
 
 
 def test_ids_keep_their_first_spelling(shop):

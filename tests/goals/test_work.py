@@ -1,11 +1,13 @@
 import json
 import os
+import shlex
 import sqlite3
 import subprocess
 
 import pytest
 
 from tests.goals.support import finish, news, plan_of, refused, task
+from tests.live.support import until
 from tests.support import WSCTL, codes
 from workspace_tool.runtime import store
 
@@ -172,13 +174,22 @@ def test_a_forced_suspension_takes_claims_and_assignments(team):
     team.goals.assign("T1", "ann")
     team.boss.suspend("ann")
     assert sorted(codes(team.goals.audit())) == ["assignee-disabled", "release-requested"]
-    team.boss.suspend("ann", force=True)
+    assert codes(team.boss.suspend("ann", force=True)) == ["goal-revoked"]
     assert [(g.id, g.assignee) for g in team.goals.ready().goals] == [
         ("P/T1", None),
         ("P/T3", None),
     ]
     with refused("stale-attempt"):
         ann.goals.complete("T3")
+
+
+def test_a_reader_sees_the_goal_of_an_ended_process_as_free(shop):
+    shop.compile(plan_of(task("A")))
+    claim_and_kill = f"{shlex.join(WSCTL)} goals claim && kill -9 $PPID"
+    command = [*WSCTL, "agents", "run", "--", "sh", "-c", claim_and_kill]
+    assert subprocess.run(command, cwd=shop / "web", capture_output=True).returncode == -9
+    until(lambda: shop.presence() == {"web-alpha": "gone"})
+    assert [goal["state"] for goal in shop.anonymous("goals", "ready")["goals"]] == ["expired"]
 
 
 def test_of_eight_processes_one_wins_and_again_when_the_lease_has_run_out(shop):

@@ -32,10 +32,10 @@ def draw(text):
     os.write(1, text.replace("\n", "\r\n").encode())
 
 
-def hook(event):
+def hook(event, **given):
     """A child process, as with a real host, but without the cost of starting Python again."""
     if os.fork() == 0:
-        log("told", str(respond(event, HookCall({"session_id": folder}))))
+        log("told", str(respond(event, HookCall({"session_id": folder, **given}))))
         os._exit(0)
     os.wait()
 
@@ -47,7 +47,7 @@ def stop():
 
 def submit(text):
     log("prompts", json.dumps(text) + "\n")
-    hook("prompt")
+    hook("prompt", prompt=text)
     draw("\nthinking\n> ")
     stop()
 
@@ -65,7 +65,8 @@ class Prompt:
             elif END in self.pending:
                 pasted, self.pending = self.pending[len(START) :].split(END, 1)
                 self.draft, self.pasted_at = self.draft + pasted, time.monotonic()
-                draw("\nAllow it? [y/n] " if "asks" in options else "[pasted text]")
+                shown = pasted if "shows-pastes" in options else "[pasted text]"
+                draw("\nAllow it? [y/n] " if "asks" in options else shown)
             else:
                 return
 

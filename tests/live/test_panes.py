@@ -51,6 +51,7 @@ def test_an_idle_agent_gets_one_framed_prompt_and_hostile_text_stays_inside(shop
     assert f"wsctl agents reply {result['event']} " in address
     assert "\n".join(inside) == f"a[201~\né\t$(id); #{{pid}}\n{forged}"
     assert ledger.received() == f"\x1b[200~{prompt}\x1b[201~\r"
+    assert "direct" not in ledger.log("told")
     assert nonce not in str([result, ledger.caller.read()])
 
 
@@ -104,9 +105,9 @@ def test_an_agent_that_is_suspended_at_the_last_moment_is_not_woken(shop, tmux, 
 def test_no_byte_reaches_a_dialog_or_a_draft_or_a_busy_agent(shop, tmux):
     ledger = tmux.agent("ledger")
     for screen, last, why in [
+        ("> typed during the turn", "the turn", "no empty prompt"),
         ("Overwrite it? [y/N] ", "[y/N]", "shows a question"),
         ("Run it?\n❯ 1. Yes\n  2. No\n", "2. No", "shows a question"),
-        ("> typed during the turn", "the turn", "no empty prompt"),
     ]:
         ledger.order(f"\n{screen}")
         until(lambda last=last: tmux.screen(ledger.pane).endswith(last))
@@ -260,6 +261,20 @@ def test_enter_is_held_back_if_something_happens_after_the_paste(shop, tmux, mon
     monkeypatch.setattr(TmuxPane, "paste", disturbed)
     [result] = shop.send(shop.join(), "ledger")
     assert (result.outcome, what in result.hint) == ("unconfirmed", True)
+    assert "\r" not in ledger.received()
+
+
+def test_enter_is_held_back_if_a_script_types_behind_the_paste(shop, tmux, monkeypatch):
+    ledger, paste = tmux.agent("ledger", "shows-pastes"), TmuxPane.paste
+
+    def disturbed(pane, text):
+        paste(pane, text)
+        tmux("send-keys", "-t", ledger.pane, "-l", "git pu")
+        until(lambda: tmux.screen(ledger.pane).endswith("git pu"))
+
+    monkeypatch.setattr(TmuxPane, "paste", disturbed)
+    [result] = shop.send(shop.join(), "ledger")
+    assert (result.outcome, "typed" in result.hint) == ("unconfirmed", True)
     assert "\r" not in ledger.received()
 
 

@@ -1,6 +1,11 @@
 import pytest
 
-from workspace_tool.runtime.direct.screen import Screen, asks_question, has_empty_prompt
+from workspace_tool.runtime.direct.screen import (
+    Screen,
+    asks_question,
+    has_empty_prompt,
+    has_text_after_frame,
+)
 
 RULE = "─" * 20
 
@@ -8,7 +13,8 @@ RULE = "─" * 20
 @pytest.mark.parametrize(
     ("text", "cursor"),
     [
-        ("Shall I go on? [y/n]\n> ", 1),
+        ("Shall I go on? [y/n] y\nDone.\n> ", 2),
+        ("Go on? (y/n)\n[wsctl 0123456789abcdef end]\n> ", 2),
         ("ready\n\n", 1),
         ("\n", 0),
         ("agent> ", 0),
@@ -29,6 +35,7 @@ def test_an_empty_prompt(text, cursor):
         ("> a -> ", 0),
         ("> first line\n  second\n\n", 2),
         ("> \n  second line", 1),
+        ("> first line\nsecond\n\n", 2),
         ("│ > \x1b[38;5;2mgreen\x1b[39m │", None),
         ("> \x1b[38;2;2;2;2mdark\x1b[0m", 0),
         ("me@host:~$ ", 0),
@@ -46,6 +53,11 @@ def test_anything_else_is_not(text, cursor):
     [
         ("Delete it (yes/no)\n\n", 1),
         ("Are you sure?\n\n", 1),
+        ("Run it? [y/N]\n> ", 1),
+        ("Overwrite it? (y/n)\nThis cannot be undone.\n\n", 2),
+        ("Allow it?\n  1. Yes\n  2. No\nChoose one\n\n", 4),
+        ("> \n● 1. Yes\n  2. No", None),
+        ("Press Enter to go on\n\n", 1),
         ("(Y)es or (N)o: ", 0),
         ("> old\nProceed?\n│ ❯ 1. Yes │\n│   2. No  │", None),
         ("› \x1b[7mAllow once\x1b[0m\n  Deny", None),
@@ -53,3 +65,9 @@ def test_anything_else_is_not(text, cursor):
 )
 def test_a_question(text, cursor):
     assert asks_question(Screen(text, cursor))
+
+
+def test_text_behind_a_paste_is_noticed():
+    pasted = "│ > body\n│ [wsctl 0123456789abcdef end]"
+    assert not has_text_after_frame(Screen(f"{pasted}   │\n? for help", 1))
+    assert has_text_after_frame(Screen(f"{pasted}git pu │", 1))

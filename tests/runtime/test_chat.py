@@ -80,6 +80,7 @@ def test_each_skip_has_its_reason(shop):
     [
         ("@a @b,@c/@d: go", ["a", "b", "c", "d"]),
         ("thanks (@a-beta). And @A-Beta's and @b.", ["a-beta", "b"]),
+        ("_@a_ **@b** __@c_d__ x_@e_", ["a", "b", "c_d"]),
         ("ask @टीम or 请@b", ["टीम", "b"]),
         ("me@example.test @types/node https://x.test/@a \\@b @ @@", []),
         ("`@a` and\n```py\n@cache\n```\n@b", ["b"]),
@@ -87,6 +88,13 @@ def test_each_skip_has_its_reason(shop):
 )
 def test_what_counts_as_a_mention(body, names):
     assert mentions_in(body) == names
+
+
+def test_an_answer_that_does_not_reach_the_asker_says_so(shop):
+    web, ann = shop.join(), shop.join("ann")
+    question = ("--kind", "fact", "--reply-to", str(web.post("Which port?")["event"]))
+    assert codes(ann.post("8080", *question)) == ["author-not-told"]
+    assert codes(ann.post("@web 8080", *question)) == []
 
 
 def test_read_marks_only_what_it_gives(shop):

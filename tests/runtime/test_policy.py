@@ -189,6 +189,17 @@ def test_an_agent_that_returns_gets_one_summary_and_no_backlog(shop, off, on):
     assert len(tamsin("chat", "log", "--since", since)["events"]) == 3
 
 
+def test_the_summary_leads_to_the_unread_posts_that_were_withdrawn(shop):
+    tamsin = shop.join("tamsin")
+    shop.operator.post("@tamsin please review")
+    shop.operator("agents", "set", "tamsin", "--no-listening")
+    shop.operator("agents", "reset", "tamsin")
+    [summary] = tamsin.read()
+    since = summary.rpartition("--since ")[2].rstrip("`.")
+    [post] = tamsin("chat", "log", "--since", since)["events"]
+    assert post["body"] == "@tamsin please review"
+
+
 def test_persist_writes_only_the_proposal_that_was_seen(shop):
     config = shop.write("web/.prd_plugin/config.json", '{\r\n\t"other": 1\r\n}\r\n')
     shop.join("tamsin")

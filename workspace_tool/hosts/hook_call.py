@@ -19,6 +19,7 @@ class HookCall:
         cwd, session_id = fields.get("cwd"), fields.get("session_id")
         self.start = os.path.realpath(cwd if isinstance(cwd, str) and cwd else start)
         self.session_id = session_id if isinstance(session_id, str) else ""
+        self.prompt = prompt if isinstance(prompt := fields.get("prompt"), str) else ""
         self.stop_hook_active = fields.get("stop_hook_active") is True
         self.is_cleared = fields.get("source") == "clear"
         folder = nearest_repo(self.start)

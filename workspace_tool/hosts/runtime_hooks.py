@@ -6,8 +6,9 @@ from workspace_tool.hosts.hook_call import HookCall
 from workspace_tool.overview.quoting import DATA_NOTICE, quoted, quoted_id
 from workspace_tool.runtime.access import entered_lightly
 from workspace_tool.runtime.callers import TOKEN_VARIABLE
+from workspace_tool.runtime.direct.frame import event_in
 from workspace_tool.runtime.direct.gates import allows_messaging
-from workspace_tool.runtime.direct.ledger import take_untold
+from workspace_tool.runtime.direct.ledger import note_delivered, take_untold
 from workspace_tool.runtime.events import Event
 from workspace_tool.runtime.goals.standing import goals_briefing
 from workspace_tool.runtime.policy import in_words
@@ -50,6 +51,10 @@ def runtime_lines(event: str, call: HookCall, tree: str) -> list[str]:
             return _stop(context, tx, session, call)
         is_start = moment == "session-start"
         news = take_news(tx, session, MOST_QUOTED, again=is_start)
+        if (pasted := event_in(call.prompt)) and any(e.event == pasted for e in news):
+            # The agent has it as its prompt. Told of it again, it would answer twice.
+            note_delivered(tx, pasted)
+            news = [other for other in news if other.event != pasted]
         return [*(_introduction(tx, session) if is_start else []), *_news(tx, session, news)]
 
 

@@ -22,15 +22,13 @@ def entered(
 ) -> Iterator[tuple[Transaction, Caller]]:
     """A transaction under today's contract. An error inside undoes all that was done in it.
 
-    A writer finds the sessions of ended processes gone, and its own session counts as busy.
+    The sessions of ended processes are gone by then. A writer's own session counts as busy.
     """
     workspace = embedded_workspace(context)
     with connected(store_path(context, workspace)) as db:
         findings = _reconcile(db, context, workspace)
+        _end_lost_sessions(db, context)
         with _transaction(db, context, findings, write=write) as tx:
-            for session in present_sessions(tx) if write else ():
-                if session.has_ended:
-                    end_session(tx, WSCTL, session, "its process ended")
             caller = authenticate(tx, credentials)
             if write and caller.session:
                 update_session(tx, caller.session.id, seen_at=tx.now, idle_since=None)
@@ -53,6 +51,7 @@ def entered_lightly(context: Context, *, write: bool) -> Iterator[Transaction | 
                 yield None
                 return
             _reconcile(db, context, workspace)
+        _end_lost_sessions(db, context)
         with _transaction(db, context, [], write=write) as tx:
             yield tx
 
@@ -62,6 +61,17 @@ def end_session(tx: Transaction, caller: Caller, session: Session, why: str) -> 
     update_session(tx, session.id, left_at=tx.now, idle_since=None)
     body, data = f"{session.handle} left: {why}.", {"handle": session.handle}
     append_event(tx, caller, "system", "session-left", body, data=data)
+
+
+def _end_lost_sessions(db: sqlite3.Connection, context: Context) -> None:
+    """It looks first, so that a reader takes the write lock only when one has ended."""
+    with _transaction(db, context, [], write=False) as tx:
+        if not any(session.has_ended for session in present_sessions(tx)):
+            return
+    with _transaction(db, context, [], write=True) as tx:
+        for session in present_sessions(tx):
+            if session.has_ended:
+                end_session(tx, WSCTL, session, "its process ended")
 
 
 def _reconcile(db: sqlite3.Connection, context: Context, workspace: str) -> list[Finding]:

@@ -33,8 +33,10 @@ def mark(
     tx.db.executemany(update, [(state, event.event, session.id) for event in events])
 
 
-def withdraw(tx: Transaction, session: Session, channel: Channel, kind: str) -> None:
-    """Take back a session's unread events of one kind. They stay in the log."""
-    unread = f"SELECT event {_WAITING} AND channel = ? AND kind = ?"
-    update = f"UPDATE deliveries SET state = 'withdrawn' WHERE session = ? AND event IN ({unread})"
-    tx.db.execute(update, (session.id, session.id, channel, kind))
+def withdraw(tx: Transaction, session: Session, channel: Channel, kind: str) -> list[int]:
+    """Take back a session's unread events of one kind, and give their numbers."""
+    query = f"SELECT event {_WAITING} AND channel = ? AND kind = ?"
+    events = [event for [event] in tx.db.execute(query, (session.id, channel, kind))]
+    update = "UPDATE deliveries SET state = 'withdrawn' WHERE event = ? AND session = ?"
+    tx.db.executemany(update, [(event, session.id) for event in events])
+    return events

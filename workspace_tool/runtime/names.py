@@ -20,6 +20,7 @@ _LETTERS = (
 )
 _CODE = re.compile(r"```.*?```|``[^\n]*?``|`[^`\n]*`", re.DOTALL)
 _URL = re.compile(r"://\S+")
+_EMPHASIS = re.compile(r"(?<!\w)(_{1,2})(@\S{1,200}?)\1(?!\w)")
 # Only an ASCII letter before the @ makes it an address: some scripts put no space there.
 _MENTION = re.compile(r"(?<![A-Za-z0-9_\\])@([^\W_][^\s@]*)")
 
@@ -73,7 +74,8 @@ def suggest_name(tx: Transaction, name: str) -> str:
 def mentions_in(body: str) -> list[str]:
     """The names after `@`, each once. Code in backticks and `@scope/package` are not mentions."""
     names: dict[str, str] = {}
-    for word in _MENTION.findall(_URL.sub(" ", _CODE.sub(" ", body))):
+    prose = _EMPHASIS.sub(r" \2 ", _URL.sub(" ", _CODE.sub(" ", body)))
+    for word in _MENTION.findall(prose):
         name = "".join(itertools.takewhile(_is_in_name, word))
         if not re.match(r"/\w", word[len(name) :]):
             name = name.rstrip(".")

@@ -16,7 +16,7 @@ ALL_OFF: Switches = dict.fromkeys(SWITCHES, False)
 MEANINGS: dict[Switch, dict[bool, str]] = {
     "enabled": {
         True: "It can be given work, and can post.",
-        False: "It gets no new deliveries or work and cannot post. It may finish what it holds.",
+        False: "It gets no new deliveries or work and cannot post. It may finish what it keeps.",
     },
     "listening": {
         True: "It hears the lobby.",

@@ -14,7 +14,7 @@ from workspace_tool.runtime.events import (
     why_not_delivered,
 )
 from workspace_tool.runtime.names import checked_roles, mentions_in, sessions_called, suggest_name
-from workspace_tool.runtime.sessions import Session, present_sessions
+from workspace_tool.runtime.sessions import Session, find_session, present_sessions
 from workspace_tool.runtime.transaction import Transaction
 from workspace_tool.tree.bodies import checked_body
 from workspace_tool.tree.context import Context
@@ -75,6 +75,7 @@ def post(
             event, addressing = earlier
         else:
             addressing, to = _address(tx, caller, body, kind, role)
+            _warn_if_author_left_out(tx, caller, reply_to, to)
             data = to_builtins(addressing)
             event = append_event(
                 tx, caller, rule.role, kind, body, to=to, reply_to=reply_to, key=key, data=data
@@ -134,6 +135,18 @@ def _address(
     recipients = [handle for handle, reason in reasons.items() if reason is None]
     skipped = [Skip(handle, reason) for handle, reason in reasons.items() if reason]
     return _Addressing(role, mentions, recipients, skipped), to
+
+
+def _warn_if_author_left_out(
+    tx: Transaction, caller: Caller, reply_to: int | None, to: list[Session]
+) -> None:
+    answered = find_event(tx, reply_to) if reply_to else None
+    author = find_session(tx, answered.sender) if answered else None
+    reached = {caller.name, *(session.handle for session in to)}
+    if author and not author.has_ended and author.handle not in reached:
+        message = f"{author.handle} wrote #{reply_to}, and does not get this answer"
+        hint = f"To reach it, mention @{author.handle}."
+        tx.findings.append(Finding("author-not-told", "warning", None, message, hint))
 
 
 def _audience(

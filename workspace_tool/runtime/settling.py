@@ -38,6 +38,10 @@ def settle(
         return agent
     is_on = agent.enabled and agent.listening
     off_since = agent.off_since or last_event(tx)
+    if before and before.listening and not agent.listening:
+        # Its summary starts before the posts that it never read.
+        unread = [withdraw(tx, s, "lobby", "chat") for s in present_sessions(tx, agent)]
+        off_since = min([off_since, *(event - 1 for events in unread for event in events)])
     settled = structs.replace(agent, off_since=None if is_on else off_since)
     save_agent(tx, settled)
     facts = {"agent": agent.name, "reason": reason, "effective": switches, **(data or {})}
@@ -52,9 +56,6 @@ def _act(tx: Transaction, caller: Caller, before: Agent, agent: Agent, force: bo
     sessions = present_sessions(tx, agent)
     if force or (before.enabled and not agent.enabled):
         ask_back(tx, caller, agent, force)
-    if before.listening and not agent.listening:
-        for session in sessions:
-            withdraw(tx, session, "lobby", "chat")
     is_back = agent.enabled and (not before.enabled or agent.listening > before.listening)
     if is_back or not agent.enabled:
         for session in sessions:

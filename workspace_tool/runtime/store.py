@@ -121,5 +121,6 @@ def _damaged(path: str, cause: str) -> BadInput:
         "store-damaged",
         f"{path} is damaged ({cause}). It was left as it is.",
         "Restore it from a backup, or move it away and run `wsctl agents join` to start again. "
-        "That loses the sessions, overrides, suspensions and history, and nothing in any repo.",
+        "That loses the sessions, overrides, suspensions, history, and all goals with their "
+        "evidence. It loses nothing in any repo.",
     )

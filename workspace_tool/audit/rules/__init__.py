@@ -7,7 +7,9 @@ from workspace_tool.audit.rules import (
     elsewhere,
     general,
     identity,
+    notes,
     routes,
+    runtime,
     transport,
     workspaces,
 )
@@ -17,7 +19,7 @@ SECTIONS: dict[str, tuple[Rule, ...]] = {
     "routing": routes.RULES + declarations.RULES + dependencies.RULES,
     "transport": transport.RULES,
     "any": general.RULES,
-    "other": elsewhere.RULES,
+    "other": elsewhere.RULES + runtime.RULES + notes.RULES,
 }
 RULES = {rule.code: rule for rules in SECTIONS.values() for rule in rules}
 SECTION_OF = {rule.code: section for section, rules in SECTIONS.items() for rule in rules}

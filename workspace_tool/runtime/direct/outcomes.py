@@ -58,7 +58,7 @@ OUTCOMES: dict[Outcome, Meaning] = {
     "switch-off": Meaning(
         "`agents.messaging` is not `true` in both repos.",
         Refused,
-        "That is their owner's choice. Mention the agent with `wsctl chat post` instead.",
+        "That is the owner's choice. Mention the agent with `wsctl chat post` instead.",
     ),
     "agent-disabled": Meaning("The sender is disabled.", Refused, "See `wsctl agents policy`."),
     "self-send": Meaning("The target is the sender.", Refused, _SEE_LIST),
@@ -84,7 +84,7 @@ OUTCOMES: dict[Outcome, Meaning] = {
     "queued": Meaning("Kept, and not pasted. The target is told at its next hook."),
     "delivered": Meaning("Pasted, and the target started a turn."),
     "unconfirmed": Meaning(
-        f"Kept and pasted, but no turn was seen to start within {CONFIRM_SECONDS} seconds."
+        f"Kept and pasted, but not seen to be taken as a prompt within {CONFIRM_SECONDS} seconds."
     ),
 }
 LIMITS = (

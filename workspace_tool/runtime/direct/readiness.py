@@ -37,6 +37,8 @@ def why_not_enter(session: Session, before: View, view: View) -> str:
         return why
     if view.is_current and view.last_key != before.last_key:
         return _TYPED
+    if screen.has_text_after_frame(view.screen):
+        return _TYPED
     return _ASKING if screen.offers_choice(view.screen) else ""
 
 

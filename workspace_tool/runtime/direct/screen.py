@@ -3,11 +3,19 @@
 import re
 from typing import NamedTuple
 
+from workspace_tool.runtime.direct.frame import FRAME_END
+
 _SIGN = "[>❯›]"
 _BORDER = " \xa0│┃▌"
 _PROMPT = re.compile(rf"[{_BORDER}]*[\w.@-]*{_SIGN}+(?P<typed>.*)")
 _YES_OR_NO = re.compile(r"\by(es)?\W{1,3}no?\b|\(y\)es", re.IGNORECASE)
 _MENU = re.compile(rf"[{_BORDER}]*{_SIGN}\s*(\d[.)]\s|(yes|no|allow|deny)\b)", re.IGNORECASE)
+_DIALOG = re.compile(
+    r"[\[(]y(es)?\W{1,3}no?[\])]\W*$|^\W*\d[.)]\s+(yes|no|allow|deny)\b"
+    r"|^\W*press (enter|return|any key)|\benter to (confirm|continue|select)|\besc to cancel",
+    re.IGNORECASE,
+)
+_DIALOG_LINES = 5
 _ESCAPE = re.compile(r"\x1b\[([\d;:]*)m|\x1b\].*?(?:\x1b\\|\x07)|[\x0e\x0f]")
 _COLOUR = re.compile(r"\b[345]8;(5;\d+|2;\d+;\d+;\d+)")
 _FAINT, _INVERSE = "2", "7"
@@ -39,9 +47,23 @@ def asks_question(screen: Screen) -> bool:
 
 
 def offers_choice(screen: Screen) -> bool:
-    """Whether the line that takes input is a yes or no, or an entry of a menu."""
+    """Whether the line that takes input is a yes or no or a menu's entry, or is beside one."""
     line = _input_line(screen)
-    return bool(_YES_OR_NO.search(line) or _MENU.match(line))
+    return bool(_YES_OR_NO.search(line) or _MENU.match(line)) or any(
+        map(_DIALOG.search, _last_lines(screen))
+    )
+
+
+def has_text_after_frame(screen: Screen) -> bool:
+    """Whether something was typed behind a paste, if the host shows pastes in full."""
+    *before, after = FRAME_END.split(_without_placeholders(screen.text))
+    return bool(before and after.partition("\n")[0].strip(_BORDER))
+
+
+def _last_lines(screen: Screen) -> list[str]:
+    """The lowest lines with text, leaving out what a direct message itself says."""
+    text = FRAME_END.split(_without_placeholders(screen.text))[-1]
+    return [line for line in text.split("\n") if line.strip(_BORDER)][-_DIALOG_LINES:]
 
 
 def _input_line(screen: Screen) -> str:
@@ -60,7 +82,8 @@ def _input_row(lines: list[str], cursor: int | None) -> int | None:
     for row in written:
         if _PROMPT.match(lines[row]):
             return row
-        if lines[row][0] not in _BORDER:  # Only an indented line continues a draft or a menu.
+        # A draft or a menu goes on in indented lines, or else ends in the cursor's blank one.
+        if lines[row][0] not in _BORDER and lines[cursor].strip(_BORDER):
             break
     return written[0] if written else cursor
 

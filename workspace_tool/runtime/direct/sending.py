@@ -9,7 +9,7 @@ from workspace_tool.runtime.access import entered
 from workspace_tool.runtime.callers import Caller, Credentials
 from workspace_tool.runtime.direct import ledger
 from workspace_tool.runtime.direct.frame import NOTIFICATION
-from workspace_tool.runtime.direct.gates import refusal_of
+from workspace_tool.runtime.direct.gates import allows_messaging, refusal_of
 from workspace_tool.runtime.direct.outcomes import MAX_DIRECT_BYTES, OUTCOMES, Outcome
 from workspace_tool.runtime.direct.targets import Target, author_of, suggest_target, targets_called
 from workspace_tool.runtime.direct.waking import Wake, wake_all
@@ -115,8 +115,12 @@ def _checked_names(names: Sequence[str]) -> list[str]:
 
 def _refused(context: Context, tx: Transaction, sender: Session, target: Target) -> Result | None:
     outcome = refusal_of(tx, sender, target)
-    suggestion = suggest_target(context, tx, target.name) if outcome == "target-unknown" else ""
-    return _result(target.name, outcome, hint=suggestion) if outcome else None
+    hint = suggest_target(context, tx, target.name) if outcome == "target-unknown" else ""
+    if outcome == "switch-off":
+        repos = dict.fromkeys(filter(None, (sender.agent.repo, target.repo)))
+        off = " and ".join(repo for repo in repos if not allows_messaging(tx, repo))
+        hint = f"It is off in the `.prd_plugin/config.json` of {off}. "
+    return _result(target.name, outcome, hint=hint) if outcome else None
 
 
 def _refused_whole(name: str, refusal: Refused) -> Result:

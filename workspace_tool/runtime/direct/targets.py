@@ -38,7 +38,8 @@ def author_of(tx: Transaction, sender: Session, number: int) -> Target:
             author = find_session(tx, event.sender)
             return _target(author) if author else Target(event.sender)
     message = f"There is no message {number} that {sender.handle} could answer."
-    raise NotFound("event-unknown", message, "See `wsctl chat log --channel direct`.")
+    hint = "A direct message can be answered only by the session that got it. See `wsctl chat log`."
+    raise NotFound("event-unknown", message, hint)
 
 
 def suggest_target(context: Context, tx: Transaction, name: str) -> str:

@@ -25,6 +25,10 @@ from wsctl_manifests.base.errors import WsctlError
 ENTER_PAUSE_SECONDS = 0.7
 _POLL_SECONDS = 0.05
 _BUSY = "It has just become busy."
+_EARLY = (
+    "It began another turn, so Enter was not pressed. "
+    "A program without bracketed paste has taken each line as a prompt."
+)
 
 
 class Wake(NamedTuple):
@@ -75,7 +79,7 @@ class _Attempt:
             self._paste(db, pane)
             time.sleep(ENTER_PAUSE_SECONDS)
             if self._has_started_turn(db):
-                return "It began another turn, so Enter was not pressed."
+                return _EARLY
             if why := why_not_enter(self._target, before, pane.look()):
                 return f"{why} Enter was not pressed."
             pane.press_enter()

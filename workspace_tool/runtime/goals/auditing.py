@@ -14,6 +14,7 @@ from workspace_tool.runtime.goals.ordering import stalls
 from workspace_tool.runtime.goals.plan_file import read_plan
 from workspace_tool.runtime.goals.rows import LIVE, Row, rows_of
 from workspace_tool.runtime.goals.transitions import state_of
+from workspace_tool.runtime.goals.views import entries_where, missing
 from workspace_tool.runtime.goals.wording import as_chain, some_of
 from workspace_tool.runtime.store import home_of
 from workspace_tool.runtime.transaction import Transaction
@@ -47,6 +48,7 @@ def audit_goals(context: Context, credentials: Credentials) -> GoalAudit:
                 plans.append(plan)
                 findings += _drift(tx, rows, os.path.normpath(os.path.join(home_of(context), file)))
                 findings += [*_leases(tx, rows), *_chains(tx, rows), *done_too_early(rows)]
+                findings += _unproven(tx, rows)
     return GoalAudit(plans, all(f.severity == "info" for f in findings), findings=findings)
 
 
@@ -72,6 +74,15 @@ def _drift(tx: Transaction, rows: list[Row], path: str) -> Iterator[Finding]:
             message = f"the plan of {name} {words}: {some_of(ids)}"
             hint = "Change the plan, or make the goals follow it with `wsctl goals compile PLAN`."
             yield Finding("plan-drift", "warning", None, message, hint, path)
+
+
+def _unproven(tx: Transaction, rows: list[Row]) -> Iterator[Finding]:
+    goals, entries = {row.id: row for row in rows}, entries_where(tx, "plan = ?", rows[0].id)
+    done = (row for row in rows if row.leaf and row.stage == "done")
+    if ids := [f"{g.id} ({', '.join(owed)})" for g in done if (owed := missing(g, goals, entries))]:
+        message = f"done, but without entries that the plan now asks for: {some_of(ids)}"
+        hint = "Move the new requirement to a task of its own."
+        yield Finding("finished-changed", "warning", None, message, hint)
 
 
 def _leases(tx: Transaction, rows: list[Row]) -> Iterator[Finding]:

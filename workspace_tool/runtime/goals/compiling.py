@@ -15,6 +15,7 @@ from workspace_tool.runtime.goals.ordering import require_no_cycle
 from workspace_tool.runtime.goals.plan_file import ReadPlan, read_plan
 from workspace_tool.runtime.goals.rows import Row, select
 from workspace_tool.runtime.goals.views import described
+from workspace_tool.runtime.goals.wording import some_of
 from workspace_tool.runtime.store import home_of, store_path
 from workspace_tool.runtime.substrate import embedded_workspace
 from workspace_tool.runtime.transaction import Transaction
@@ -24,6 +25,7 @@ from wsctl_manifests.base.text import fold, printable
 from wsctl_manifests.places import is_within
 
 MOST_LISTED = 100
+_THE_WORK = ("title", "repo", "validations", "evidence")
 
 
 class Change(Struct, frozen=True):
@@ -83,6 +85,7 @@ def compile_plan(
         board = reconciled(select(tx, stored, fold(plan.goals[0].id)), plan, path)
         source = _from_home(context, path)
         _warn_if_moved(tx, board.root, source)
+        _warn_if_finished_changed(tx, board)
         if dry_run:
             tx.findings.extend(done_too_early(board.goals.values()))
         else:
@@ -178,6 +181,20 @@ def _warn_if_moved(tx: Transaction, root: Row, source: str) -> None:
         message = f"{root.id} was last compiled from another file, {file}"
         hint = "If these are two plans, give one another id, and compile both."
         tx.findings.append(Finding("plan-moved", "warning", None, message, hint))
+
+
+def _warn_if_finished_changed(tx: Transaction, board: Board) -> None:
+    """Renumbering a plan would otherwise pass off one task's work as another's."""
+    changed = [
+        f"{old.id} ({', '.join(fields)})"
+        for old in board.before.values()
+        if old.completed_by and (goal := board.goals[old.id]).leaf
+        if (fields := [name for name in differences(old, goal) if name in _THE_WORK])
+    ]
+    if changed:
+        message = f"done, but now described otherwise: {some_of(changed)}"
+        hint = "They stay done. If one is new work, give it an id that has not been used."
+        tx.findings.append(Finding("finished-changed", "warning", None, message, hint))
 
 
 def _located(context: Context, file: str) -> str:

@@ -48,3 +48,14 @@ def history_of(tx: Transaction, goal: Row) -> list[Event]:
     """The events that changed a goal, oldest first."""
     query = "SELECT events.* FROM goal_events JOIN events ON id = event WHERE goal = ?"
     return [event_from(row) for row in tx.db.execute(f"{query} ORDER BY event", (goal.id,))]
+
+
+def completions_in(tx: Transaction, plan: str) -> dict[str, tuple[str, str | None]]:
+    """The title and repo that each leaf of a plan had when it was last completed."""
+    query = (
+        "SELECT events.* FROM goals JOIN goal_events ON goal = goals.id"
+        " JOIN events ON events.id = event"
+        " WHERE plan = ? AND events.kind = 'goal-completed' ORDER BY event"
+    )
+    facts = (event_from(row).data for row in tx.db.execute(query, (plan,)))
+    return {fact["goal"]: (fact["title"], fact["repo"]) for fact in facts}

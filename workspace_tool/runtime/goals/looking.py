@@ -5,7 +5,7 @@ from msgspec import Struct
 from workspace_tool.runtime.access import entered
 from workspace_tool.runtime.callers import Credentials
 from workspace_tool.runtime.events import LARGEST_NUMBER, Event, time_of
-from workspace_tool.runtime.goals.journal import history_of
+from workspace_tool.runtime.goals.journal import completions_in, history_of
 from workspace_tool.runtime.goals.model import Entry, Goal, State
 from workspace_tool.runtime.goals.rows import (
     CLAIM_ORDER,
@@ -60,7 +60,10 @@ class GoalHistory(Report):
 
 
 class Receipt(Struct):
-    """A finished goal and its evidence. `by` is None for one that finished with its tasks."""
+    """A goal as it was when it was finished, and its evidence.
+
+    `by` is None for one that finished with its tasks.
+    """
 
     id: str
     title: str
@@ -161,12 +164,11 @@ def list_receipts(
 def _receipts_of(tx: Transaction, plan: str, top: Row | None) -> list[Receipt]:
     file, digest = tx.db.execute("SELECT file, digest FROM plans WHERE id = ?", (plan,)).fetchone()
     rows = {row.id: row for row in rows_of(tx, plan)}
-    entries = entries_where(tx, "plan = ?", plan)
+    entries, then = entries_where(tx, "plan = ?", plan), completions_in(tx, plan)
     return [
         Receipt(
             goal.id,
-            goal.title,
-            goal.repo,
+            *then.get(goal.id, (goal.title, goal.repo)),
             file,
             digest,
             time_of(goal.finished_at or 0),

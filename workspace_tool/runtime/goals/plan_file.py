@@ -51,7 +51,9 @@ def read_plan(path: str, contract: Contract) -> ReadPlan:
         place = f"{path}:{fault.line}" if fault.line else path
         if fault.cause == TOO_DEEP or "limit" in fault.cause:
             raise BadInput("plan-too-large", f"{place}: {fault.cause}.", LIMITS) from None
-        raise BadInput("plan-invalid", f"{place}: {fault.cause}.", fault.hint) from None
+        is_known_kind = path.lower().endswith((".json", ".toml"))
+        hint = fault.hint if is_known_kind else "A plan is JSON, or TOML in a `.toml` file."
+        raise BadInput("plan-invalid", f"{place}: {fault.cause}.", hint) from None
     return _Reader(document, contract).read()
 
 
@@ -63,6 +65,7 @@ class _Reader:
         self.tasks: dict[str, Shape] = {}
         self.repos: dict[str, Shape] = {}
         self.needs: list[tuple[Shape, Field, list[str]]] = []
+        self.unread: list[tuple[str, Field]] = []
         self.slips: set[str] = set()
         self.task_count = self.dependency_count = 0
 
@@ -70,6 +73,7 @@ class _Reader:
         top = self.reading.top(self.document)
         with self._about("the plan", top):
             id, title, description, repo, tasks, status = top.pick(*_SHARED_KEYS, "status")
+            self._note_unread(top, [id, title, description, repo, tasks, status])
             name = self._id(id)
             root = Shape(id=name, plan=name, kind="workspace", parent=None, title=name)
             self._describe(root, title, description)
@@ -82,6 +86,7 @@ class _Reader:
         for task in children:
             self._task(task, root, default, level=1)
         self._link(root.id)
+        self._report_unread(root.id)
         goals = [root, *self.repos.values(), *self.tasks.values()]
         return ReadPlan(goals, self.reading.findings)
 
@@ -130,9 +135,32 @@ class _Reader:
             field.value = {k: v for k, v in field.value.items() if k not in self.slips}
         known = len(self.reading.findings)
         picked = field.pick(*_TASK_KEYS)
+        self._note_unread(field, picked)
         if len(self.reading.findings) > known:
             self.slips |= field.value.keys() - {found.keys[-1] for found in picked}
         return picked
+
+    def _note_unread(self, table: Field, picked: list[Field]) -> None:
+        if isinstance(table.value, dict):
+            keys = table.value.keys() - {found.keys[-1] for found in picked}
+            self.unread += [(key, table) for key in sorted(keys)]
+
+    def _report_unread(self, plan: str) -> None:
+        """Plans hold more than wsctl needs, but a list or a task's id may be meant for it."""
+        suspects = [
+            (key, table)
+            for key, table in self.unread
+            if (value := table.value[key])
+            if isinstance(value, list) or fold(f"{plan}/{value}") in self.tasks
+        ]
+        if suspects:
+            keys = dict.fromkeys(f'"{one_line(key, 40)}"' for key, _ in suspects)
+            message = f"not read: {wording.some_of(list(keys))}"
+            hint = "Tasks go in `tasks` and dependencies in `depends_on`. See `wsctl schema plan`."
+            place = self.document.path, suspects[0][1].line
+            self.reading.findings.append(
+                Finding("key-unread", "warning", None, message, hint, *place)
+            )
 
     def _id(self, field: Field) -> str:
         if not field.text():

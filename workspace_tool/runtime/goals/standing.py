@@ -8,13 +8,18 @@ from workspace_tool.runtime.goals.transitions import allows, apply, state_of
 from workspace_tool.runtime.goals.wording import some_of
 from workspace_tool.runtime.sessions import Session
 from workspace_tool.runtime.transaction import Transaction
+from wsctl_manifests.base.findings import Finding
 
 MOST_NAMED = 3
 
 
 def ask_back(tx: Transaction, caller: Caller, agent: Agent, force: bool) -> None:
     """Ask for what a disabled agent holds. With `force`, take it, and what is assigned to it."""
-    for goal in held_by(tx, agent.key):
+    held = held_by(tx, agent.key)
+    if force and held:
+        message = f"taken from {agent.name}: {some_of([goal.id for goal in held])}"
+        tx.findings.append(Finding("goal-revoked", "info", None, message, "Others can claim them."))
+    for goal in held:
         if force:
             what = f"was taken from {goal.holder}, whose agent was suspended"
             apply(goal, "revoke", assignee=None)

@@ -79,7 +79,11 @@ _REFUSALS: dict[Stage | Bar, tuple[str, str, str]] = {
     "emptied": ("goal-cancelled", "has only cancelled tasks", "See `wsctl goals tree {id}`."),
     "cancelled": ("goal-cancelled", "is cancelled", "See `wsctl goals history {id}`."),
     "retired": ("goal-retired", "is retired", "See `wsctl goals history {id}`."),
-    "paused": ("goal-paused", "is paused", "An orchestrator can `wsctl goals resume {id}`."),
+    "paused": (
+        "goal-paused",
+        "is paused",
+        "An orchestrator can resume the highest paused goal in `wsctl goals tree`.",
+    ),
     "blocked": (
         "goal-blocked",
         "is blocked ({reason})",

@@ -128,7 +128,8 @@ def complete(
         apply(goal, "complete", completed_by=caller.name, finished_at=tx.now, note=note or None)
         _require_entries(standing)
         save(tx, goal)
-        record(tx, caller, goal, "completed", f"was completed by {caller.name}", note)
+        what = f"was completed by {caller.name}"
+        record(tx, caller, goal, "completed", what, note, title=goal.title, repo=goal.repo)
         _post_completion(tx, caller, standing, note)
         return _completed(tx, goal, advance(tx, affected_by(tx, goal)), duplicate=False)
 
