@@ -153,3 +153,10 @@ def test_real_files_fit_their_schemas_and_wrong_ones_do_not(pair):
 
 def test_two_formats_at_once_are_refused(pair):
     assert "two" in pair.json(".", "graph", "export", "--format", "svg", code=2)["error"]["message"]
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"), [("messages list", "check"), ("chat send", "post"), ("goals list", "tree")]
+)
+def test_another_tools_word_for_a_command_leads_to_ours(tree, typed, meant):
+    assert f"Did you mean '{meant}'?" in tree.run(".", *typed.split()).err

@@ -192,6 +192,15 @@ def test_a_reader_sees_the_goal_of_an_ended_process_as_free(shop):
     assert [goal["state"] for goal in shop.anonymous("goals", "ready")["goals"]] == ["expired"]
 
 
+def test_agents_goals_and_plans_follow_a_repo_to_its_new_folder_and_id(team):
+    ann = team.join("ann")
+    (team / "web").rename(team / "site")
+    team.json("site", "init", "--id", "site")
+    assert team.json("site", "goals", "claim", env=ann.env)["id"] == "P/T3"
+    compiled = team.json("site", "goals", "compile", "../plan.json", "--dry-run")
+    assert "P/@site" in [change["id"] for change in compiled["changes"]]
+
+
 def test_of_eight_processes_one_wins_and_again_when_the_lease_has_run_out(shop):
     shop.compile(plan_of(task("A")))
     callers = {caller.handle: caller for caller in (shop.join() for _ in range(9))}

@@ -112,6 +112,55 @@ def test_a_cleaned_sender_loses_neither_held_requests_nor_receipts(committed):
     assert inbox(committed, "c") == [("a:MSG-001", "unread"), ("a:REQ-002", "unread")]
 
 
+def test_a_cleaned_question_is_unread_again_until_it_is_answered(committed):
+    send(committed)
+    answer(committed)
+    for expected in ([("b:MSG-001", "unread")], []):
+        messages(committed, "a", "sync")
+        committed.commit("a")
+        committed.git("a", "clean", "-fdx")
+        assert inbox(committed, "a") == expected
+        answer(committed, "a")
+
+
+def test_a_withdrawn_request_that_had_left_is_not_held_after_a_clean(committed):
+    send(committed)
+    answer(committed, "a", "REQ-001", "--resolve", "withdrawn")
+    committed.commit("a")
+    committed.git("a", "clean", "-fdx")
+    assert standing(committed) == [("delivered", "withdrawn")]
+    assert "(reply, unread, withdrawn)" in committed.run("b", "hook", "session-start").out
+
+
+def test_status_says_that_a_request_has_gone_from_its_target(committed):
+    send(committed)
+    committed.git("b", "clean", "-fdx")
+    [finding] = committed.json("a", "status")["findings"]
+    assert "gone from the inbox of b" in finding["message"]
+
+
+def test_send_gives_the_id_that_its_target_uses_when_the_number_is_taken(committed):
+    send(committed)
+    committed.git("a", "clean", "-fdx")
+    second = send(committed, subject="second")["id"]
+    assert second.startswith("a:REQ-001@")
+    assert [messages(committed, at, "show", second)["subject"] for at in "ab"] == ["second"] * 2
+
+
+def test_filters_and_status_join_a_repos_old_and_new_ids(pair):
+    send(pair)
+    pair.json("b", "init", "--id", "c")
+    send(pair, "a", "c")
+    assert [messages(pair, "a", "sent", "--to", name)["total"] for name in "bc"] == [2, 2]
+    assert list(pair.json("a", "status")["awaiting"]) == ["c"]
+
+
+@pytest.mark.parametrize("more", [[], ["--body", "No longer needed"]])
+def test_closing_our_own_request_is_no_withdrawal_and_says_so(pair, more):
+    send(pair)
+    assert codes(pair.json("a", "requests", "close", "REQ-001", *more)) == ["request-not-withdrawn"]
+
+
 def test_a_parked_answer_that_was_cleaned_away_comes_back_from_the_record(committed):
     send(committed)
     messages(committed, "b", "import", "REQ-001")

@@ -6,6 +6,8 @@ import subprocess
 import jsonschema
 import msgspec
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from tests.runtime.support import TREE_FILE
 from tests.support import WSCTL, codes
@@ -88,6 +90,16 @@ def test_each_skip_has_its_reason(shop):
 )
 def test_what_counts_as_a_mention(body, names):
     assert mentions_in(body) == names
+
+
+_PIECES = ["@", "@a", "b", "-", ".", "_", "`", "```", "://", "/", "\\", " ", "\n", "é", "\u0301"]
+
+
+@given(st.text() | st.lists(st.sampled_from(_PIECES)).map("".join))
+def test_any_text_gives_names_from_it_and_cannot_hide_one_in_front_of_it(body):
+    names = mentions_in(body)
+    assert all(f"@{name}" in body and mentions_in(f"@{name}") == [name] for name in names)
+    assert mentions_in(f"@first {body}")[0] == "first"
 
 
 def test_an_answer_that_does_not_reach_the_asker_says_so(shop):

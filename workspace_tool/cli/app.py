@@ -12,6 +12,13 @@ from workspace_tool.cli.table import ENTRIES, SECTIONS
 from workspace_tool.version import VERSION
 from wsctl_manifests.base.errors import BadInput, did_you_mean
 
+_SYNONYMS = {
+    "list": ("check", "tree", "log", "show"),
+    "read": ("show",),
+    "withdraw": ("reply", "close"),
+    "send": ("post",),
+    "post": ("send",),
+}
 _SETTINGS = {"help_option_names": ["-h", "--help"], "max_content_width": 100}
 
 
@@ -40,7 +47,8 @@ class _LazyGroup(TyperGroup):
     def resolve_command(self, ctx: Any, args: list[str]) -> Any:
         name = args[0]
         if name not in self.targets and not name.startswith("-") and not ctx.resilient_parsing:
-            hint = f"{did_you_mean(name, self.targets)}See `{ctx.command_path} --help`."
+            meant = next((w for w in _SYNONYMS.get(name, ()) if w in self.targets), name)
+            hint = f"{did_you_mean(meant, self.targets)}See `{ctx.command_path} --help`."
             raise BadInput("usage", f"`{ctx.command_path}` has no command '{name}'.", hint)
         return super().resolve_command(ctx, args)
 

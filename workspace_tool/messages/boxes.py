@@ -14,6 +14,7 @@ from workspace_tool.messages.packages import (
     compact_time,
     decode_package,
     digest,
+    folder_for,
 )
 from wsctl_manifests.base.findings import Finding
 from wsctl_manifests.base.text import decode
@@ -98,6 +99,14 @@ class Boxes:
         if box not in self._boxes:
             self._boxes[box] = self._list(box, None)
         return self._boxes[box]
+
+    def first_with(self, origin: str, label: str) -> str | None:
+        """The uid of the oldest request in the inbox that has this origin and number."""
+        tops = [os.path.join(home.inbox, folder_for(origin)) for home in self.homes]
+        folders = (os.path.join(top, state) for top in tops for state in STATE_FOLDERS.values())
+        names = [name for folder in folders for name in self._names(folder) if label in name]
+        found = [(time, uid) for _, time, _, own, uid, *_ in parse_all(names) if own == label]
+        return min(found)[1] if found else None
 
     def forget(self, place: str) -> None:
         """List a place again when it is next needed."""

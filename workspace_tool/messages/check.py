@@ -67,12 +67,10 @@ def list_inbox(desk: Desk, slots: list[Slot], limit: int = PAGE_SIZE, offset: in
 
 def party_names(context: Context, name: str, known: set[str]) -> set[str]:
     """The folder names that a filter means. A slip must not pass for "there is no mail"."""
-    if folder_for(name) in known:
-        return {folder_for(name)}
     route = context.router.route(context.repo, name)
     repos = [route.target] if route.target else route.candidates
-    if not repos and not route.declarations:
+    if not repos and not route.declarations and folder_for(name) not in known:
         guess = did_you_mean(name, known | {repo.id for repo in context.scan.repos})
         raise NotFound("repo-unknown", f"No repo is called '{name}'.", f"{guess}See `wsctl repos`.")
-    names = [route.name, *(n for repo in repos for n in (repo.id, *repo.manifest.aliases))]
+    names = [name, route.name, *(n for repo in repos for n in (repo.id, *repo.manifest.aliases))]
     return set(map(folder_for, names))

@@ -111,8 +111,17 @@ class _Finder:
     def _is_new(self, slot: Slot) -> bool:
         if slot.kind == "receipt":
             return slot.number > self._receipts.get(slot.thread, -1)
+        if slot.uid in self._have:
+            return False
         is_recorded = slot.kind != "request" and slot.uid in self._desk.ledger.uids
-        return slot.uid not in self._have and not is_recorded
+        return not is_recorded or self._awaits_us(slot)
+
+    def _awaits_us(self, reply: Slot) -> bool:
+        """Git took it, and its state with it. If it was the last word, both ends would wait."""
+        thread = self._threads.get(reply.thread)
+        messages = self._desk.threads.messages(thread) if thread and thread.is_open else []
+        shared = [message.uid for message in messages if message.visibility == "shared"]
+        return shared[-1:] == [reply.uid]
 
     def _as_collected(self, slot: Slot) -> Slot | None:
         package = self._desk.boxes.read(slot)

@@ -112,8 +112,13 @@ class Health:
     def _unacknowledged(self) -> Iterator[Finding]:
         silent = (t for t in self._open("asker") if not t.is_acknowledged and not self._is_held(t))
         for party, slots in _by_party([t.request for t in silent if t.request]).items():
-            message = f"{self._some(slots)} been delivered to {self._name(party)}, and not read"
-            hint = f"Someone has to run `wsctl messages check` in {self._name(party)}."
+            name, gone = self._name(party), [s for s in slots if not self._has_arrived(s)]
+            if gone and self._neighbours.called(party):
+                message = f"{self._some(gone)} gone from the inbox of {name}, unread"
+                hint = f"`wsctl messages sync` in {self._desk.repo.id} delivers it again."
+            else:
+                message = f"{self._some(slots)} been delivered to {name}, and not read"
+                hint = f"Someone has to run `wsctl messages check` in {name}."
             yield Finding("delivery-unacknowledged", "info", self._desk.repo.id, message, hint)
 
     def _unsent(self) -> Iterator[Finding]:
@@ -159,8 +164,9 @@ class Health:
         return any(self._neighbours.of(repo).has_received(sent.uid) for repo in repos)
 
     def _name(self, party: str) -> str:
-        """A folder name in the letter case of the repo's id."""
-        return next((r.id for r in self._neighbours.called(party) if r.key == party), party)
+        """Today's id of the repo that a folder is named after."""
+        repos = sorted(self._neighbours.called(party), key=lambda repo: repo.key != party)
+        return next((repo.id for repo in repos if repo.answers_to(party)), party)
 
     def _some(self, slots: list[Slot]) -> str:
         """`REQ-001 (3 h old) has`, or `REQ-001 (3 h old) and 2 others have`."""

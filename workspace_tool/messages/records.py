@@ -88,7 +88,7 @@ def close_record(
             text = checked_body(body or f"Closed as {resolve}.")
             result.outcome = reply_on(desk, thread, text, resolve=resolve).outcome
             result.resolution = resolve or result.resolution
-        elif thread and thread.party and thread.is_open:
+        if thread and thread.party and thread.is_open and not resolve:
             desk.notes.append(_still_open(desk, label, thread))
         if not is_closed(desk.ledger.heads[position].status):
             desk.ledger.replace(

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from workspace_tool.messages.boxes import Boxes, Slot
+from workspace_tool.messages.boxes import Box, Boxes, Slot
 from workspace_tool.messages.desk import Desk
 from workspace_tool.messages.names import parse_all
 from workspace_tool.messages.neighbours import Neighbours, homes_of
@@ -43,6 +43,8 @@ def requeue_lost(desk: Desk, neighbours: Neighbours) -> int:
     threads, count = desk.threads, 0
     for thread in threads.on_side("asker"):
         count += thread.is_open and _requeue_request(desk, neighbours, threads, thread)
+        if thread.is_moot and not thread.request and neighbours.holding(thread.party, thread.uid):
+            _rebuild(desk, threads, thread, "sent")  # It did leave before it was withdrawn.
     for thread in threads.by_uid.values():
         if thread.party and thread.position is not None:
             count += _requeue_replies(desk, neighbours, threads, thread)
@@ -52,9 +54,7 @@ def requeue_lost(desk: Desk, neighbours: Neighbours) -> int:
 def _requeue_request(desk: Desk, neighbours: Neighbours, threads: Threads, thread: Thread) -> bool:
     slot = thread.request
     if slot is None:
-        request = threads.request(thread) if thread.head else None
-        if request and parse_all([(package := request_package(request)).file_name]):
-            desk.put("outbox", thread.party, package)
+        _rebuild(desk, threads, thread, "outbox")
         return False
     target = neighbours.router.route(desk.repo, thread.party).target
     if slot.place != "sent" or target is None or target is desk.repo:
@@ -69,6 +69,12 @@ def _requeue_request(desk: Desk, neighbours: Neighbours, threads: Threads, threa
         desk.discard(receipt)
     desk.move(slot, "outbox")
     return True
+
+
+def _rebuild(desk: Desk, threads: Threads, thread: Thread, box: Box) -> None:
+    request = threads.request(thread) if thread.head else None
+    if request and parse_all([(package := request_package(request)).file_name]):
+        desk.put(box, thread.party, package)
 
 
 def _requeue_replies(desk: Desk, neighbours: Neighbours, threads: Threads, thread: Thread) -> int:

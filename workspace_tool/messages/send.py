@@ -12,6 +12,7 @@ from workspace_tool.messages.gate import (
     choose_route,
     no_target_finding,
 )
+from workspace_tool.messages.ids import printed_id
 from workspace_tool.messages.names import UID_LENGTH
 from workspace_tool.messages.neighbours import Neighbours
 from workspace_tool.messages.numbering import next_label
@@ -135,7 +136,12 @@ def _commit(desk: Desk, request: Request, route: Route | None) -> Sent:
         outcome = roll_forward(desk, neighbours, [slot], is_new=not request.key)[slot.uid]
         targets = [route.target] if route.target else []
         neighbours.remember(targets, written_to=targets, replace=False)
-    return _result(cast(SendOutcome, outcome), request)
+    result = _result(cast(SendOutcome, outcome), request)
+    if route.target and outcome == "delivered":
+        # After a fresh clone our numbers start again, while the target still has the old ones.
+        uid = neighbours.of(route.target).boxes.first_with(request.origin_repo, request.id)
+        result.id = printed_id(request.origin_repo, request.id, request.uid, uid or request.uid)
+    return result
 
 
 def _first_with_key(desk: Desk, request: Request) -> Request | None:

@@ -2,6 +2,7 @@
 
 from workspace_tool.messages.check import list_inbox
 from workspace_tool.messages.desk import Desk
+from workspace_tool.messages.listing import Listed
 from workspace_tool.messages.sync import sync_first
 from workspace_tool.notes.listing import list_notes
 from workspace_tool.overview.news import NEWEST_SHOWN
@@ -40,7 +41,7 @@ def _mail(context: Context) -> list[str]:
         lines.append(f"wsctl, in {quoted_id(desk.repo.id)}: {facts}.")
     if newest:
         lines.append(f"The newest follow. {DATA_NOTICE}")
-        lines += [f"- {quoted_id(m.id)} ({m.kind}, {m.state}): {quoted(m.subject)}" for m in newest]
+        lines += map(_line, newest)
         flag = "" if unread else " --open"
         lines.append(
             f"Next: `wsctl messages check{flag}`, then `wsctl messages show ID`, then "
@@ -52,6 +53,11 @@ def _mail(context: Context) -> list[str]:
         codes = ", ".join(sorted({finding.code for finding in desk.findings}))
         lines.append(f"wsctl found trouble with this repo's mail ({codes}): run `wsctl status`.")
     return lines
+
+
+def _line(message: Listed) -> str:
+    facts = ", ".join(filter(None, (message.kind, message.state, message.resolution)))
+    return f"- {quoted_id(message.id)} ({facts}): {quoted(message.subject)}"
 
 
 def _notes(context: Context) -> list[str]:

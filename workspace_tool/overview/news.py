@@ -30,6 +30,8 @@ def _line(path: str) -> str | None:
         request = package.get("request", package)
         written = package.get("message") or request
         kind = "request" if written is request else "reply"
+        if written.get("resolution") == "withdrawn":
+            kind = "withdrawal"
         sender, subject = quoted_id(written["origin_repo"]), quoted(request["subject"])
     except (OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
         return None

@@ -63,9 +63,11 @@ class Caller(Struct, frozen=True):
 
     def require_governor(self, action: str) -> None:
         """Refuse all but the operator and enabled orchestrators."""
+        message = f"Only the operator or an orchestrator can {action}."
+        if self.kind == "anonymous":
+            raise Refused("unverified", message, OPERATOR_HINT)
         self.require_enabled()
         if self.agent and ORCHESTRATOR not in self.agent.roles:
-            message = f"Only the operator or an orchestrator can {action}."
             raise Refused("not-permitted", message, "Ask one of them.")
 
     def require_operator(self, action: str) -> None:

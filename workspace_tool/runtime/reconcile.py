@@ -15,6 +15,7 @@ from workspace_tool.runtime.contract.stored import (
     stored_contract,
 )
 from workspace_tool.runtime.events import append_event
+from workspace_tool.runtime.goals.standing import follow_renames
 from workspace_tool.runtime.settling import settle
 from workspace_tool.runtime.store import atomically, home_of
 from workspace_tool.runtime.transaction import Transaction
@@ -42,10 +43,17 @@ def _adopt(tx: Transaction, last: Contract | None) -> None:
     digests = {"digest": tx.contract.digest, "previous": last.digest if last else None}
     body = f"The contract is now {tx.contract.digest}."
     append_event(tx, WSCTL, "system", "contract-reconciled", body, subject="contract", data=digests)
-    at_path = {member.path: member.id for member in tx.contract.members}
-    renamed = {m.id: at_path[m.path] for m in (last.members if last else ()) if m.path in at_path}
+    renamed = _renamed(tx.contract, last) if last else {}
+    follow_renames(tx, renamed)
     for agent in all_agents(tx):
         member = tx.contract.member(agent.repo)
         repo = member.id if member else renamed.get(agent.repo, agent.repo)
         moved = structs.replace(agent, repo=repo)
         settle(tx, WSCTL, moved, "policy-reconciled", "the contract changed", data=digests)
+
+
+def _renamed(contract: Contract, last: Contract) -> dict[str, str]:
+    """Today's id of each member that had another: found by an alias, or else by its folder."""
+    at_path = {member.path: member for member in contract.members}
+    today = {old.id: contract.member(old.id) or at_path.get(old.path) for old in last.members}
+    return {old: member.id for old, member in today.items() if member and member.id != old}

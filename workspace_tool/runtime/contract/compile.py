@@ -76,7 +76,10 @@ def _members(scan: Scan, workspace: str, last: Contract | None) -> dict[Member, 
             by_path[repo.path] = member.id, repo
         elif repo and fold(repo.manifest.workspace) == fold(workspace):
             by_path[repo.path] = repo.id, repo
-    members = {Member(name, scan.relative(path)): repo for path, (name, repo) in by_path.items()}
+    members = {
+        Member(name, scan.relative(path), tuple(repo.manifest.aliases)): repo
+        for path, (name, repo) in by_path.items()
+    }
     return {m: members[m] for m in sorted(members, key=lambda m: (fold(m.id), m.path))}
 
 

@@ -14,11 +14,12 @@ from wsctl_manifests.base.text import fold
 CONTRACT_VERSION: Literal[1] = 1
 
 
-class Member(Struct, frozen=True):
+class Member(Struct, frozen=True, omit_defaults=True):
     """A repo of the workspace. `path` is from the tree's root."""
 
     id: str
     path: str
+    aliases: tuple[str, ...] = ()
 
 
 class ContractChannel(Struct, frozen=True):
@@ -59,9 +60,12 @@ class Contract(Struct, frozen=True):
     policy: Policy
 
     def member(self, name: str) -> Member | None:
-        """The member with this id, in any letter case."""
+        """The member with this id, or else the only one with this alias, in any letter case."""
         key = fold(name)
-        return next((member for member in self.members if fold(member.id) == key), None)
+        if found := next((member for member in self.members if fold(member.id) == key), None):
+            return found
+        aliased = [member for member in self.members if key in map(fold, member.aliases)]
+        return aliased[0] if len(aliased) == 1 else None
 
 
 def digest_of(document: Mapping[str, Any]) -> str:

@@ -33,6 +33,12 @@ def ask_back(tx: Transaction, caller: Caller, agent: Agent, force: bool) -> None
         _note(tx, caller, goal, "revoked", f"is no longer assigned to {agent.name}")
 
 
+def follow_renames(tx: Transaction, renamed: dict[str, str]) -> None:
+    """Keep goals with their repos, given the new id for each old one."""
+    pairs = [(new, old) for old, new in renamed.items()]
+    tx.db.executemany("UPDATE goals SET repo = ? WHERE repo = ?", pairs)
+
+
 def goals_summary(tx: Transaction, agent: Agent) -> str:
     """One line for an agent that is switched back on."""
     return " ".join(_sentences(tx, agent, held_by(tx, agent.key)))
