@@ -3,10 +3,10 @@
 import inspect
 import sys
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from typing import Annotated, Any, Literal, TypeVar, cast
 
 import typer
+from msgspec import Struct
 from typer.core import TyperCommand
 
 from workspace_tool.cli import terminal
@@ -28,8 +28,7 @@ _JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object
 _FormatOption = Annotated[Literal["text", "json"], typer.Option("--format", hidden=True)]
 
 
-@dataclass
-class Invocation:
+class Invocation(Struct):
     """What the error boundary needs to know about the command line."""
 
     start: str = "."
@@ -37,8 +36,7 @@ class Invocation:
     debug: bool = False
 
 
-@dataclass(frozen=True)
-class Command:
+class Command(Struct, frozen=True):
     """A command: a function from a `Context` and its own arguments to a result."""
 
     run: Callable[..., Any]

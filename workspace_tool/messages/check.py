@@ -1,5 +1,6 @@
 """`messages check`: list what was sent to us. It marks nothing, and opens only what it shows."""
 
+from heapq import nlargest
 from operator import attrgetter
 
 from workspace_tool.messages.boxes import Slot
@@ -45,9 +46,12 @@ def check(
 
 def list_inbox(desk: Desk, slots: list[Slot], limit: int = PAGE_SIZE, offset: int = 0) -> Listing:
     """One page of inbox items. A bad package on it is a finding, and is not counted."""
-    slots = sorted(slots, key=attrgetter("time"), reverse=True)
     unread = [slot for slot in slots if slot.place == "unread"]
-    page, more = page_of(unread + [s for s in slots if s.place != "unread"], limit, offset)
+    enough, by_time = offset + limit + 1, attrgetter("time")
+    newest = nlargest(enough, unread, by_time)
+    if len(newest) < enough:
+        newest += nlargest(enough, (slot for slot in slots if slot.place != "unread"), by_time)
+    page, more = page_of(newest, limit, offset)
     labels = {slot.label for slot in page}
     twins = [slot for slot in desk.boxes.inbox.values() if slot.label in labels]
     twins.sort(key=attrgetter("time", "uid"), reverse=True)

@@ -13,8 +13,9 @@ if TYPE_CHECKING:
 def next_label(desk: Desk, prefix: str) -> str:
     """One after the highest that is on record or was sent, or what the registry says is next."""
     slots = desk.boxes.box("outbox") + desk.boxes.box("sent")
-    labels = (s.label for s in slots if s.kind != "receipt" and s.label.startswith(prefix))
-    highest = max(desk.ledger.highest(prefix), *map(_number, labels), 0)
+    labels = (slot.label.partition("-") for slot in slots if slot.kind != "receipt")
+    used = (int(digits) for kind, _, digits in labels if kind == prefix)
+    highest = max(desk.ledger.highest(prefix), *used, 0)
     registry = _registry(desk)
     reserved = _number(registry.get(("next", prefix))) if registry else 0
     return f"{prefix}-{max(highest + 1, reserved):03}"

@@ -25,7 +25,8 @@ def roll_forward(
             desk.ledger.require_sound()
         requests = (package.request for slot, package in packages if slot.kind == "request")
         record_requests(desk, [r for r in requests if not desk.ledger.mentions(f'"{r.uid}"')])
-        record_replies(desk, [slot for slot, _ in packages if slot.kind != "request"])
+        if replies := [slot for slot, _ in packages if slot.kind != "request"]:
+            record_replies(desk, replies)
         for slot, package in packages:
             if slot.kind == "answer" and slot.tag:
                 _mark_actioned(desk, slot.thread)

@@ -1,15 +1,14 @@
 """The context of one command. It reads each thing when first asked, and at most once."""
 
+from __future__ import annotations
+
 import copy
-import dataclasses
 import os
 from collections.abc import Callable, Mapping
 from datetime import UTC, datetime
 from functools import cached_property
+from typing import TYPE_CHECKING
 
-from workspace_tool.tree.settings import Loaded, Settings
-from wsctl_graph.resolve import Router
-from wsctl_graph.scan import Scan
 from wsctl_manifests.base.errors import BadInput, NotFound
 from wsctl_manifests.base.findings import Finding
 from wsctl_manifests.checkouts import Checkout, locate
@@ -24,6 +23,11 @@ from wsctl_manifests.places import (
     upwards,
 )
 from wsctl_manifests.repo import Repo, read_repo
+
+if TYPE_CHECKING:  # A command that only reads its own repo's mail does without these.
+    from workspace_tool.tree.settings import Loaded, Settings
+    from wsctl_graph.resolve import Router
+    from wsctl_graph.scan import Scan
 
 Clock = Callable[[], datetime]
 ROOT_VARIABLE = "WSCTL_ROOT"
@@ -52,11 +56,11 @@ class Context:
         root = root or self.env.get(ROOT_VARIABLE)
         self._given_root = _existing_folder(root, "The root") if root else None
 
-    def afresh(self) -> "Context":
+    def afresh(self) -> Context:
         """The same place with nothing remembered, for a process that outlives one command."""
         return Context(self.start, self._given_root, env=self.env, clock=self.clock)
 
-    def whole_tree(self) -> "Context":
+    def whole_tree(self) -> Context:
         """The same tree with no acting repo, for the owner's commands."""
         tree = self.afresh()
         tree.root, tree.checkout = self.root, None
@@ -64,7 +68,7 @@ class Context:
         tree.tree_file = self.tree_file if is_inside else nearest_tree_file(self.root)
         return tree
 
-    def acting_as(self, repo: Repo) -> "Context":
+    def acting_as(self, repo: Repo) -> Context:
         """A context for one of this scan's repos, which shares the scan."""
         self.router  # noqa: B018 - scan now, so that the copy has it
         other = copy.copy(self)
@@ -115,7 +119,7 @@ class Context:
     @cached_property
     def loaded_settings(self) -> Loaded:
         """The settings of `tree_file`, with their sources."""
-        return Loaded(self.tree_file, self.env)
+        return self._load(self.tree_file)
 
     @cached_property
     def settings(self) -> Settings:
@@ -123,21 +127,30 @@ class Context:
         settings, root_file = self.loaded_settings.settings, os.path.join(self.root, TREE_FILE)
         if self.tree_file in (None, root_file):
             return settings
-        return dataclasses.replace(settings, scan=Loaded(root_file, self.env).settings.scan)
+        return settings.with_scan_of(self._load(root_file).settings)
 
     @cached_property
     def scan(self) -> Scan:
         """The repos of the tree. The acting repo is always one of them."""
+        from wsctl_graph.scan import Scan
+
         return Scan(self.root, self.settings.scan, [self.acting_repo] if self.acting_repo else [])
 
     @cached_property
     def router(self) -> Router:
         """The routes of the tree."""
+        from wsctl_graph.resolve import Router
+
         return Router(self.scan, self.settings.routing)
 
     def tree_findings(self) -> list[Finding]:
         """What kept the settings and the scan from being read in full."""
         return self.loaded_settings.findings + self.scan.findings()
+
+    def _load(self, tree_file: str | None) -> Loaded:
+        from workspace_tool.tree.settings import Loaded
+
+        return Loaded(tree_file, self.env)
 
     @property
     def _anchor(self) -> str:

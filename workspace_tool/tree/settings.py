@@ -48,6 +48,10 @@ class Settings:
         named = (found for known, found in self.workspaces.items() if fold(known) == key)
         return next(named, _NO_WORKSPACE) if key else _NO_WORKSPACE
 
+    def with_scan_of(self, other: "Settings") -> "Settings":
+        """These settings, but scanning as `other` does."""
+        return dataclasses.replace(self, scan=other.scan)
+
 
 _NO_WORKSPACE = WorkspaceSettings()
 _TABLE_OF = {
