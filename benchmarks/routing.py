@@ -30,6 +30,12 @@ def rows(folder):
     for at, name in enumerate(["`graph export`", "`audit`"]):
         yield row(f"{name}, 10,000 repos", seconds[at + 2] / seconds[at], "× its time at 1,000", 10)
         yield row("its peak memory", runs[at + 2].peak_mib(), "MiB", 400)
+    manifest = {"repository": {"id": "r0"}, "consumes": [{"provider": "r999"}]}
+    trees.write(roots[1000] / "r0/.prd_plugin/services.json", manifest)
+    edges[1000] += 1
+    exported, audited = in_turn(*runs[:2], rounds=7)
+    assert "dependency-cycle" in (finding["code"] for finding in runs[1].output["findings"])
+    yield row("`audit`, 1,000 repos with a cycle", audited / exported, "× their export", 1.5)
 
 
 def _against_peers(folder, export, edges):
