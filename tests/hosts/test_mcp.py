@@ -4,7 +4,7 @@ import asyncio
 import json
 import os
 
-from mcp import Client, StdioServerParameters
+from mcp import Client, StdioServerParameters, stdio_client
 
 from tests.messages.support import send
 from tests.support import WSCTL
@@ -17,7 +17,9 @@ ELEVEN = {"destinations", "route", "status"} | {
 
 def server(tree, at, *arguments):
     command = {"command": WSCTL[0], "args": [*WSCTL[1:], "mcp", *arguments]}
-    return Client(StdioServerParameters(**command, cwd=tree / at, env=dict(os.environ)))
+    return Client(
+        stdio_client(StdioServerParameters(**command, cwd=tree / at, env=dict(os.environ)))
+    )
 
 
 async def call(client, name, **arguments):

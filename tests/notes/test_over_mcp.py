@@ -3,7 +3,7 @@ import sys
 
 import anyio
 import pytest
-from mcp import Client, StdioServerParameters
+from mcp import Client, StdioServerParameters, stdio_client
 
 from tests.notes.support import FOLDER, NAME, NOTE, names
 from tests.support import WSCTL
@@ -12,7 +12,9 @@ from tests.support import WSCTL
 def talk(folder, conversation, *arguments):
     async def main():
         program, *words = *WSCTL, "mcp", *arguments
-        async with Client(StdioServerParameters(command=program, args=words, cwd=folder)) as client:
+        async with Client(
+            stdio_client(StdioServerParameters(command=program, args=words, cwd=folder))
+        ) as client:
 
             async def call(tool, **given):
                 return (await client.call_tool(tool, given)).structured_content

@@ -7,7 +7,7 @@ from contextlib import closing, contextmanager
 from functools import partial
 
 from anyio.from_thread import start_blocking_portal
-from mcp import Client, StdioServerParameters
+from mcp import Client, StdioServerParameters, stdio_client
 
 from tests.support import WSCTL, Sandbox
 
@@ -82,7 +82,7 @@ class Shop(Sandbox):
         )
         with (
             start_blocking_portal() as portal,
-            portal.wrap_async_context_manager(Client(process)) as client,
+            portal.wrap_async_context_manager(Client(stdio_client(process))) as client,
         ):
             yield (
                 lambda tool, meta=None, **given: (
