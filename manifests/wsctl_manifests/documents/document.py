@@ -4,6 +4,7 @@ import json
 import os
 import re
 import stat
+from bisect import bisect_left
 from functools import cached_property
 from typing import Any
 
@@ -19,6 +20,7 @@ from wsctl_manifests.documents.faults import (
 )
 
 _CONFLICT = re.compile(r"^(?:<{7}|>{7})(?: |\r?$)", re.MULTILINE)
+_LONGEST_SEARCHED = 20_000  # Beyond this, a search for each value costs more than tokenizing once.
 _ODD_SPACING = re.compile(r'\s:|":(?! \S)')
 
 
@@ -43,10 +45,15 @@ class Document:
             from wsctl_manifests.documents import toml_syntax
 
             return toml_syntax.line_of(self.text, keys)
-        if not keys or (offset := self._only_mention(keys)) is None:
-            *_, node = self.nodes.along(keys)
-            offset = node.head
-        return line_at(self.text, offset)
+        is_short = len(self.text) <= _LONGEST_SEARCHED
+        if keys and is_short and (offset := self._only_mention(keys)) is not None:
+            return line_at(self.text, offset)
+        *_, node = self.nodes.along(keys)
+        return bisect_left(self._line_ends, node.head) + 1
+
+    @cached_property
+    def _line_ends(self) -> list[int]:
+        return [found.start() for found in re.finditer(r"\r\n?|\n", self.text)]
 
     def _only_mention(self, keys: Keys) -> int | None:
         """Where a string is, if a search settles it. An audit asks this of every declaration."""
