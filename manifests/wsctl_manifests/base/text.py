@@ -5,9 +5,8 @@ import re
 import unicodedata
 
 # Control characters, bidirectional overrides, line separators and lone surrogates.
-_UNSAFE = re.compile(
-    "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
-)
+# It takes a millisecond to compile, so that is left to the commands that need it.
+_UNSAFE = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
 _MARKS = (
     (codecs.BOM_UTF8, "utf-8"),
     (codecs.BOM_UTF32_LE, "utf-32-le"),
@@ -26,12 +25,12 @@ def fold(name: str) -> str:
 
 def printable(text: str) -> str:
     """Spell out whatever could steer a terminal. Line breaks and tabs stay."""
-    return _UNSAFE.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
+    return re.sub(_UNSAFE, lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
 
 
 def without_controls(text: str) -> str:
     """Drop whatever could steer a terminal. Line breaks and tabs stay."""
-    return _UNSAFE.sub("", text)
+    return re.sub(_UNSAFE, "", text)
 
 
 def one_line(text: str, limit: int | None = None) -> str:

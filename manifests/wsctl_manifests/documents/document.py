@@ -6,10 +6,9 @@ import re
 import stat
 from bisect import bisect_left
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from wsctl_manifests.base.text import decode
-from wsctl_manifests.documents import json_syntax
 from wsctl_manifests.documents.faults import (
     MAX_BYTES,
     MAX_DEPTH,
@@ -18,6 +17,9 @@ from wsctl_manifests.documents.faults import (
     Unreadable,
     line_at,
 )
+
+if TYPE_CHECKING:
+    from wsctl_manifests.documents.json_syntax import Node
 
 _CONFLICT = re.compile(r"^(?:<{7}|>{7})(?: |\r?$)", re.MULTILINE)
 _LONGEST_SEARCHED = 20_000  # Beyond this, a search for each value costs more than tokenizing once.
@@ -71,8 +73,10 @@ class Document:
         return self.text.find(member) if is_ours and self.text.count(member) == 1 else None
 
     @cached_property
-    def nodes(self) -> json_syntax.Node:
+    def nodes(self) -> "Node":
         """The spans of a JSON document. Clean files are not tokenized until this is asked for."""
+        from wsctl_manifests.documents import json_syntax
+
         return json_syntax.parse(self.text)
 
     def _parse(self) -> dict[str, Any]:

@@ -12,16 +12,15 @@ from wsctl_manifests.documents.document import Document, kind_of
 from wsctl_manifests.documents.faults import BACKSLASH_HINT, Keys, Unreadable
 
 _MARGIN = " \t\r\n\u00a0\u200b\u3000\ufeff"
-_SEPARATORS = re.compile(r"[\s_\-\u200b\ufeff]")
+_SEPARATORS = dict.fromkeys(map(ord, "_-\u200b\ufeff"))
 _CONTROL = re.compile("[\x00-\x1f]")
-_SURROGATE = re.compile("[\ud800-\udfff]")
 _FLAGS = {"true": True, "false": False}
 
 
 @lru_cache(maxsize=4096)
 def plain_key(key: str) -> str:
     """The form in which keys are compared: `Max-Depth `, `maxDepth` and `max_depth` are one."""
-    return fold(_SEPARATORS.sub("", key))
+    return fold("".join(key.split()).translate(_SEPARATORS))
 
 
 class Reading:
@@ -113,7 +112,7 @@ class Field:
             name, child = key.strip(_MARGIN), self._child(key, value)
             if (first := seen.setdefault(fold(name), key)) != key:
                 child.fault(f'repeats the key "{first}"', "Keep one of them.")
-            elif _SURROGATE.search(name):
+            elif not _is_unicode(name):
                 self.fault("has a key that is not valid Unicode")
             else:
                 yield name, child
@@ -127,7 +126,7 @@ class Field:
     def text(self) -> str:
         """A string without stray spaces. A list of one counts as its item."""
         value = self._single()
-        if isinstance(value, str) and (value.isascii() or not _SURROGATE.search(value)):
+        if isinstance(value, str) and _is_unicode(value):
             return value.strip(_MARGIN)
         if type(value) is int:
             return str(value)
@@ -205,6 +204,10 @@ class Field:
         self.reading.findings.append(
             Finding("key-near-miss", "warning", None, message, hint, *place)
         )
+
+
+def _is_unicode(text: str) -> bool:
+    return text.isascii() or not re.search("[\ud800-\udfff]", text)
 
 
 @lru_cache(maxsize=256)
