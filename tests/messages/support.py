@@ -4,6 +4,8 @@ import json
 
 from workspace_tool import Tree
 
+LEDGER = "a/.prd_plugin/state/requests.json"
+
 
 def repo(tree, at, **options):
     """The API's object for the repo in a folder."""

@@ -219,3 +219,27 @@ def test_mail_for_a_repo_that_has_gone_is_reported_and_kept(pair):
     repo(pair, "b").sync()
     assert codes(pair.json("b", "status")) == ["mailbox-orphaned"]
     assert in_transit(pair)
+
+
+def test_filters_and_status_join_a_repos_old_and_new_ids(pair):
+    send(pair)
+    pair.json("b", "init", "--id", "c")
+    send(pair, "a", "c")
+    assert [messages(pair, "a", "sent", "--to", name)["total"] for name in "bc"] == [2, 2]
+    assert list(pair.json("a", "status")["awaiting"]) == ["c"]
+
+
+@pytest.mark.parametrize("more", [[], ["--body", "No longer needed"]])
+def test_closing_our_own_request_is_no_withdrawal_and_says_so(pair, more):
+    send(pair)
+    assert codes(pair.json("a", "requests", "close", "REQ-001", *more)) == ["request-not-withdrawn"]
+
+
+def test_the_api_lists_and_closes_records(pair):
+    asker, answerer = repo(pair, "a"), repo(pair, "b")
+    id = asker.send("b", "subject", "body").id
+    pair.json("b", "messages", "import", id)
+    [record] = answerer.requests(open=True).requests
+    assert answerer.close_request(record.id, resolve="declined").resolution == "declined"
+    assert answerer.requests(open=True).requests == []
+    assert asker.sent().requests[0].resolution == "declined"

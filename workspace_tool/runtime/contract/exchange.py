@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import msgspec
-from msgspec import Struct, structs, to_builtins
+from msgspec import Struct, structs
 
 from workspace_tool.runtime.contract.compile import compile_contract
 from workspace_tool.runtime.contract.model import CONTRACT_VERSION, Contract, digest_of
@@ -63,7 +63,8 @@ def check_contract(context: Context, file: str) -> ContractChecked:
     if saved["digest"] != digest_of(saved):
         message = "the digest does not fit the content, so the file was changed after its export"
         findings.append(Finding("contract-altered", "error", None, message, _EXPORT_AGAIN, file))
-    differences = list(_differences("", _comparable(saved), _comparable(to_builtins(today))))
+    as_saved = msgspec.json.decode(msgspec.json.encode(today))
+    differences = list(_differences("", _comparable(saved), _comparable(as_saved)))
     matches = not differences and saved["digest"] == today.digest
     return ContractChecked(
         file, saved["digest"], today.digest, matches, differences, findings=findings
