@@ -13,6 +13,7 @@ lint: $(VENV)/installed
 	$(VENV)/bin/ruff check .
 	$(VENV)/bin/ruff format --check .
 	$(VENV)/bin/mypy
+	$(VENV)/bin/mypy --platform darwin
 	$(VENV)/bin/mypy --platform win32
 	$(VENV)/bin/lint-imports
 

@@ -6,7 +6,7 @@ import shutil
 import subprocess
 import tempfile
 from collections.abc import Mapping, Sequence
-from typing import Any, TextIO
+from typing import Any, TextIO, cast
 
 from workspace_tool.hosts.install.hook_entries import TIMEOUT_SECONDS
 from wsctl_manifests.base.text import counted, one_line
@@ -38,7 +38,8 @@ def probe_server(
         raise Failed(f"{words[0]} is not {'a program' if os.path.dirname(program) else 'on PATH'}")
     with tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace") as log:
         try:
-            tools, answer = anyio.run(_ask, [found, *words[1:]], folder, env, log)
+            stream = cast(TextIO, log)  # On Windows it is a wrapper.
+            tools, answer = anyio.run(_ask, [found, *words[1:]], folder, env, stream)
         except Exception:  # the SDK wraps a dead or silent server in groups of many kinds
             log.seek(0)
             raise Failed(_because("it did not complete the MCP handshake", log.read())) from None

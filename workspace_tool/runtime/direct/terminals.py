@@ -17,19 +17,24 @@ def place_of(process: Process, tty: str) -> Place:
     """Whether a process is the one that this terminal's input goes to, or is on it at all."""
     if not process.is_running():
         return "away"
-    ask = _ask_proc if sys.platform == "linux" else _ask_ps
-    is_on_it, state, group, foreground = ask(process.pid, tty)
+    is_on_it, state, group, foreground = _ask(process.pid, tty)
     if not is_on_it:
         return "away"
     return "front" if group == foreground and state[0] not in "Tt" else "behind"
 
 
-def _ask_proc(pid: int, tty: str) -> tuple[bool, str, str, str]:
-    with open(f"/proc/{pid}/stat", "rb") as file:
-        state, _, group, _, device, foreground = (
-            file.read().rpartition(b")")[2].decode().split()[:6]
-        )
-    return int(device) == os.stat(tty).st_rdev, state, group, foreground
+if sys.platform == "linux":
+
+    def _ask(pid: int, tty: str) -> tuple[bool, str, str, str]:
+        with open(f"/proc/{pid}/stat", "rb") as file:
+            fields = file.read().rpartition(b")")[2].decode().split()
+        state, _, group, _, device, foreground = fields[:6]
+        return int(device) == os.stat(tty).st_rdev, state, group, foreground
+
+else:
+
+    def _ask(pid: int, tty: str) -> tuple[bool, str, str, str]:
+        return _ask_ps(pid, tty)
 
 
 def _ask_ps(pid: int, tty: str) -> tuple[bool, str, str, str]:
