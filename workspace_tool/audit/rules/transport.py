@@ -69,8 +69,9 @@ RULES = (
     Rule(
         "delivery-unacknowledged",
         "info",
-        "A request is in the target's inbox, and no receipt says that anyone has read it.",
-        "Have someone, or an agent, run `wsctl messages check` in the target.",
+        "A request was delivered, and no receipt says that anyone has read it.",
+        "Have someone, or an agent, run `wsctl messages check` in the target. If it has gone from "
+        "that inbox, `wsctl messages sync` in the sender delivers it again.",
         _mail,
     ),
     Rule(
