@@ -1,6 +1,6 @@
 """Edits to many repos, of which one that cannot be changed does not stop the others."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from wsctl_manifests.base.errors import Refused, WsctlError, as_wsctl_error
@@ -52,3 +52,8 @@ def require_sound_manifest(repo: Repo) -> None:
     """Refuse to edit a manifest that is only partly understood."""
     if fault := first_error(repo.manifest.findings):
         raise Refused(fault.code, f"{fault.describe()}. It was left as it is.", fault.hint)
+
+
+def left_undone(findings: Iterable[Finding]) -> bool:
+    """Whether a batch had to leave out an edit."""
+    return any(finding.code.startswith("edit-") for finding in findings)

@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from workspace_tool.audit.run import Audit, Summary
-from workspace_tool.cli.findings import SEVERITY_STYLES
-from workspace_tool.cli.terminal import Styled, paragraph, print_diff, say, short_path
+from workspace_tool.cli.findings import SEVERITY_STYLES, place_of
+from workspace_tool.cli.terminal import Styled, paragraph, print_diff, say
 from wsctl_manifests.base.findings import Finding
 from wsctl_manifests.base.text import counted, one_line
 
@@ -90,5 +90,4 @@ def _print_entry(entry: Sequence[Finding], limit: int | None) -> None:
     if limit is None or len(entry) <= limit:
         for finding in entry:
             if finding.file:
-                line = f":{finding.line}" if finding.line else ""
-                say("    ", Styled(one_line(short_path(finding.file)) + line, "dim"))
+                say("    ", place_of(finding.file, finding.line))

@@ -15,6 +15,7 @@ from workspace_tool.runtime.contract.exchange import (
     export_contract,
 )
 from workspace_tool.tree.context import Context
+from wsctl_manifests.base.findings import first_error
 
 COMMANDS = {"export": "contract:export", "check": "contract:check"}
 
@@ -37,15 +38,11 @@ def _print_check(result: ContractChecked) -> None:
             paragraph(shown, label=side, indent=2)
 
 
-def _has_errors(result: ExportedContract | ContractChecked) -> bool:
-    return any(finding.severity == "error" for finding in result.findings)
-
-
 @command(
     _print_contract,
     example="wsctl contract export > contract.json",
     scans=False,
-    exit_code=lambda result: int(_has_errors(result)),
+    exit_code=lambda result: int(bool(first_error(result.findings))),
 )
 def export(context: Context) -> ExportedContract:
     """Print the members, channels and policy as JSON.
@@ -60,7 +57,7 @@ def export(context: Context) -> ExportedContract:
     _print_check,
     example="wsctl contract check contract.json",
     scans=False,
-    exit_code=lambda result: int(_has_errors(result) or not result.matches),
+    exit_code=lambda result: int(bool(first_error(result.findings)) or not result.matches),
 )
 def check(
     context: Context, file: Annotated[str, typer.Argument(help="An exported contract.")]

@@ -23,13 +23,17 @@ def print_findings(findings: Sequence[Finding], *, aside: bool = False) -> None:
         say(aside=aside)
         paragraph(about + finding.message, label=label, aside=aside)
         if finding.file:
-            line = f":{finding.line}" if finding.line else ""
-            say("  ", Styled(one_line(short_path(finding.file)) + line, "dim"), aside=aside)
+            say("  ", place_of(finding.file, finding.line), aside=aside)
         if finding.hint:
             paragraph(finding.hint, indent=2, aside=aside)
     if len(findings) > len(shown):
         more = counted(len(findings) - len(shown), "more finding")
         say(f"\n{more}: see `wsctl audit`, or add --json.", aside=aside)
+
+
+def place_of(file: str, line: int | None) -> Styled:
+    """`file:line`, from the current folder if that is shorter."""
+    return Styled(one_line(short_path(file)) + (f":{line}" if line else ""), "dim")
 
 
 def print_changes(changes: "Sequence[FileChange]", *, dry_run: bool) -> None:

@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from workspace_tool.adopt.batch import left_undone
 from workspace_tool.adopt.init import InitReport, init_repo
 from workspace_tool.adopt.init_tree import init_all, init_tree
 from workspace_tool.cli.command import command
@@ -55,11 +56,7 @@ def _print_table(result: InitReport) -> None:
     say()
 
 
-def _exit_code(result: InitReport) -> int:
-    return int(any(finding.code.startswith("edit-") for finding in result.findings))
-
-
-@command(_print, example=_EXAMPLE, exit_code=_exit_code)
+@command(_print, example=_EXAMPLE, exit_code=lambda result: int(left_undone(result.findings)))
 def init(
     context: Context,
     paths: Annotated[

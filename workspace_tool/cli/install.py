@@ -15,6 +15,7 @@ from workspace_tool.hosts.install.setup import HostChanged, install_host, uninst
 from workspace_tool.hosts.install.table import HOSTS
 from workspace_tool.tree.context import Context
 from wsctl_manifests.base.errors import BadInput
+from wsctl_manifests.base.findings import first_error
 from wsctl_manifests.base.text import one_line
 
 HostName = Annotated[
@@ -69,7 +70,7 @@ def _print_steps(steps: list[str]) -> None:
 def _exit_code(result: HostChanged | HostChecked) -> int:
     if isinstance(result, HostChecked):
         return 0 if result.ok else 1
-    return int(any(finding.severity == "error" for finding in result.findings))
+    return int(bool(first_error(result.findings)))
 
 
 @command(

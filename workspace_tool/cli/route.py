@@ -5,7 +5,8 @@ from typing import Annotated
 import typer
 
 from workspace_tool.cli.command import command
-from workspace_tool.cli.terminal import Cell, Style, Styled, paragraph, say, short_path, table
+from workspace_tool.cli.findings import place_of
+from workspace_tool.cli.terminal import Cell, Style, Styled, paragraph, say, table
 from workspace_tool.overview.route import RouteReport, explain_route
 from workspace_tool.tree.context import Context
 
@@ -20,7 +21,7 @@ def _print(result: RouteReport) -> None:
         verdict = Styled("ok", "green") if step.passed else Styled("no", "red")
         rows.append((verdict, step.step, step.detail))
         if step.file:
-            rows.append(("", "", Styled(f"{short_path(step.file)}:{step.line}", "dim")))
+            rows.append(("", "", place_of(step.file, step.line)))
     table((), rows)
     say()
     why = "" if result.status == "ok" else f" ({result.status})"

@@ -71,6 +71,13 @@ def pane_in(env: Mapping[str, str]) -> Pane | None:
     return Pane(parts[0], pane, server) if pane and server else None
 
 
+def proc_stat(pid: int) -> tuple[str, list[str]]:
+    """On Linux, a process's name, and the fields of `/proc/PID/stat` from its state on."""
+    with open(f"/proc/{pid}/stat", errors="replace") as file:
+        name, _, fields = file.read().partition("(")[2].rpartition(")")
+    return name, fields.split()
+
+
 if sys.platform == "linux":
     # psutil adds the time of boot to the start, and that moves whenever the clock is set.
 
@@ -78,17 +85,15 @@ if sys.platform == "linux":
         with open("/proc/sys/kernel/random/boot_id") as file:
             boot = file.read().strip()
         try:
-            with open(f"/proc/{pid}/stat", "rb") as file:
-                fields = file.read().rpartition(b")")[2].split()
+            _, fields = proc_stat(pid)
         except (FileNotFoundError, ProcessLookupError):
             return None
         state, ticks = fields[0], int(fields[19])
-        return None if state in (b"Z", b"X") else f"{boot} {ticks}"
+        return None if state in ("Z", "X") else f"{boot} {ticks}"
 
     def _name_and_parent(pid: int) -> tuple[str, int]:
-        with open(f"/proc/{pid}/stat", errors="replace") as file:
-            name, _, fields = file.read().partition("(")[2].rpartition(")")
-        return name, int(fields.split()[1])
+        name, fields = proc_stat(pid)
+        return name, int(fields[1])
 
     def _space() -> str:
         return os.readlink("/proc/self/ns/pid")

@@ -9,7 +9,7 @@ from typing import Any, Literal, get_args, get_origin
 
 from wsctl_graph.settings import RoutingSettings, ScanSettings, WorkspaceSettings, setting
 from wsctl_manifests.base.errors import BadInput
-from wsctl_manifests.base.findings import Finding
+from wsctl_manifests.base.findings import Finding, first_error
 from wsctl_manifests.base.text import fold
 from wsctl_manifests.documents.fields import Field, Reading, plain_key
 
@@ -80,8 +80,7 @@ class Loaded:
         self.top = top or (reading.open(path) if path else None)
         self.from_file: dict[str, Any] = _clean(self.top, Settings) if self.top else {}
         self.findings: list[Finding] = reading.findings
-        if reading.errors:
-            fault = reading.errors[0]
+        if fault := first_error(reading.findings):
             raise BadInput(fault.code, fault.describe(), fault.hint)
         self.variables = {key: env[key] for key in env if key.upper().startswith(_SECTIONS)}
         self.settings = Settings()

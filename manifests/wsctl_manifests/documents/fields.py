@@ -46,11 +46,6 @@ class Reading:
         """The top of a document that is already parsed."""
         return Field(self, document, (), document.value)
 
-    @property
-    def errors(self) -> list[Finding]:
-        """The findings that make the file untrustworthy."""
-        return [finding for finding in self.findings if finding.severity == "error"]
-
 
 class Field:
     """A value and where it stands. Absent and `null` are both None, and read as empty."""

@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from workspace_tool.adopt.batch import left_undone
 from workspace_tool.adopt.suggest import Suggestions, suggest_peers
 from workspace_tool.cli.command import command
 from workspace_tool.cli.findings import print_changes
@@ -29,20 +30,16 @@ def _print(result: Suggestions) -> None:
     say()
     if len(result.changes) > _MOST_FILES_NAMED and not result.dry_run:
         say(f"Declared them in {counted(len(result.changes), 'manifest')}.")
-    elif result.changes or _exit_code(result):
+    elif result.changes or left_undone(result.findings):
         print_changes(result.changes, dry_run=result.dry_run)
     else:
         paragraph("Add --apply to declare them; with --mutual, at both ends.")
 
 
-def _exit_code(result: Suggestions) -> int:
-    return int(any(finding.code.startswith("edit-") for finding in result.findings))
-
-
 @command(
     _print,
     example="wsctl peers suggest\nwsctl peers suggest --apply --mutual",
-    exit_code=_exit_code,
+    exit_code=lambda result: int(left_undone(result.findings)),
 )
 def suggest(
     context: Context,

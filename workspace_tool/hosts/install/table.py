@@ -9,13 +9,15 @@ from workspace_tool.hosts.install.part import Part
 from workspace_tool.hosts.install.server_entry import ServerEntry
 from workspace_tool.hosts.install.switches import Switch
 from workspace_tool.runtime.callers import TOKEN_VARIABLE
+from workspace_tool.tree.context import ROOT_VARIABLE
 from wsctl_manifests.base.errors import BadInput, did_you_mean
+from wsctl_manifests.declarations import HUB_VARIABLE
 
 # WSCTL_OPERATOR is left out on purpose: a caller over MCP is never the operator.
 PASSED_VARIABLES = [
     TOKEN_VARIABLE,
-    "WSCTL_ROOT",
-    "PRD_UPSTREAM_HUB",
+    ROOT_VARIABLE,
+    HUB_VARIABLE,
     "TMUX",
     "TMUX_PANE",
     "TMUX_TMPDIR",

@@ -14,7 +14,7 @@ from workspace_tool.runtime.store import connected, store_path
 from workspace_tool.runtime.substrate import workspace_of
 from workspace_tool.tree.context import Context
 from wsctl_manifests.base.errors import BadInput
-from wsctl_manifests.base.findings import Finding, Report
+from wsctl_manifests.base.findings import Finding, Report, first_error
 from wsctl_manifests.documents.fields import Reading
 
 _EXPORT_AGAIN = "Make a new one with `wsctl contract export`."
@@ -74,8 +74,8 @@ def check_contract(context: Context, file: str) -> ContractChecked:
 def _read(file: str) -> dict[str, Any]:
     reading = Reading("contract-invalid")
     top = reading.open(file)
-    if reading.errors:
-        raise BadInput("contract-invalid", reading.errors[0].describe(), _EXPORT_AGAIN)
+    if fault := first_error(reading.findings):
+        raise BadInput("contract-invalid", fault.describe(), _EXPORT_AGAIN)
     if top is None:
         raise BadInput("file-missing", f"{file} does not exist.", "Check the path.")
     version = top.value.get("contract_version")

@@ -6,7 +6,7 @@ import sys
 import time
 from typing import Literal
 
-from workspace_tool.runtime.processes import Process
+from workspace_tool.runtime.processes import Process, proc_stat
 
 Place = Literal["front", "behind", "away"]
 # Linux moves a terminal's times only when they are at least 8 seconds out.
@@ -23,18 +23,11 @@ def place_of(process: Process, tty: str) -> Place:
     return "front" if group == foreground and state[0] not in "Tt" else "behind"
 
 
-if sys.platform == "linux":
-
-    def _ask(pid: int, tty: str) -> tuple[bool, str, str, str]:
-        with open(f"/proc/{pid}/stat", "rb") as file:
-            fields = file.read().rpartition(b")")[2].decode().split()
-        state, _, group, _, device, foreground = fields[:6]
+def _ask(pid: int, tty: str) -> tuple[bool, str, str, str]:
+    if sys.platform == "linux":
+        state, _, group, _, device, foreground = proc_stat(pid)[1][:6]
         return int(device) == os.stat(tty).st_rdev, state, group, foreground
-
-else:
-
-    def _ask(pid: int, tty: str) -> tuple[bool, str, str, str]:
-        return _ask_ps(pid, tty)
+    return _ask_ps(pid, tty)
 
 
 def _ask_ps(pid: int, tty: str) -> tuple[bool, str, str, str]:

@@ -135,15 +135,15 @@ class _Reader:
             field.value = {k: v for k, v in field.value.items() if k not in self.slips}
         known = len(self.reading.findings)
         picked = field.pick(*_TASK_KEYS)
-        self._note_unread(field, picked)
+        unread = self._note_unread(field, picked)
         if len(self.reading.findings) > known:
-            self.slips |= field.value.keys() - {found.keys[-1] for found in picked}
+            self.slips |= unread
         return picked
 
-    def _note_unread(self, table: Field, picked: list[Field]) -> None:
-        if isinstance(table.value, dict):
-            keys = table.value.keys() - {found.keys[-1] for found in picked}
-            self.unread += [(key, table) for key in sorted(keys)]
+    def _note_unread(self, table: Field, picked: list[Field]) -> set[str]:
+        keys: set[str] = table.value.keys() - {found.keys[-1] for found in picked}
+        self.unread += [(key, table) for key in sorted(keys)]
+        return keys
 
     def _report_unread(self, plan: str) -> None:
         """Plans hold more than wsctl needs, but a list or a task's id may be meant for it."""
