@@ -10,6 +10,7 @@ from tests.goals.support import finish, news, plan_of, refused, task
 from tests.live.support import until
 from tests.support import WSCTL, codes
 from workspace_tool.runtime import store
+from workspace_tool.runtime.processes import identify
 
 
 def test_progress_comes_from_evidence_and_completion_needs_all_of_it(team):
@@ -183,13 +184,18 @@ def test_a_forced_suspension_takes_claims_and_assignments(team):
         ann.goals.complete("T3")
 
 
-def test_a_reader_sees_the_goal_of_an_ended_process_as_free(shop):
+@pytest.mark.parametrize("first", ["ready", "briefing"])
+def test_a_reader_sees_the_goal_of_an_ended_process_as_free(shop, first):
     shop.compile(plan_of(task("A")))
-    claim_and_kill = f"{shlex.join(WSCTL)} goals claim && kill -9 $PPID"
+    ann = shop.join("ann")
+    claim_and_kill = f"{shlex.join(WSCTL)} goals claim && echo $$ > pid && kill -9 $PPID"
     command = [*WSCTL, "agents", "run", "--", "sh", "-c", claim_and_kill]
     assert subprocess.run(command, cwd=shop / "web", capture_output=True).returncode == -9
-    until(lambda: shop.presence() == {"web-alpha": "gone"})
+    until(lambda: not identify(int((shop / "web/pid").read_text())))
+    if first == "briefing":
+        assert "Ready for you: P/A." in ann.hook("session-start")
     assert [goal["state"] for goal in shop.anonymous("goals", "ready")["goals"]] == ["expired"]
+    assert shop.presence()["web-alpha"] == "gone"
 
 
 def test_agents_goals_and_plans_follow_a_repo_to_its_new_folder_and_id(team):

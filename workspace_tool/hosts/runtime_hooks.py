@@ -4,7 +4,7 @@ from typing import cast
 
 from workspace_tool.hosts.hook_call import HookCall
 from workspace_tool.overview.quoting import DATA_NOTICE, quoted, quoted_id
-from workspace_tool.runtime.access import entered_lightly
+from workspace_tool.runtime.access import end_lost_sessions, entered_lightly
 from workspace_tool.runtime.callers import TOKEN_VARIABLE
 from workspace_tool.runtime.direct.frame import event_in
 from workspace_tool.runtime.direct.gates import allows_messaging
@@ -40,6 +40,8 @@ def runtime_lines(event: str, call: HookCall, tree: str) -> list[str]:
     with entered_lightly(context, write=True) as tx:
         if tx is None:
             return []
+        if moment == "session-start":
+            end_lost_sessions(tx)  # Its briefing names the goals that are free.
         session = hooked_session(tx, token, call.session_id or None)
         if session is None:
             return [_invitation(tx, call)] if moment == "session-start" else []

@@ -25,8 +25,7 @@ def roll_forward(
             desk.ledger.require_sound()
         requests = (package.request for slot, package in packages if slot.kind == "request")
         record_requests(desk, [r for r in requests if not desk.ledger.mentions(f'"{r.uid}"')])
-        if replies := [slot for slot, _ in packages if slot.kind != "request"]:
-            record_replies(desk, replies)
+        record_replies(desk, [slot for slot, _ in packages if slot.kind != "request"])
         for slot, package in packages:
             if slot.kind == "answer" and slot.tag:
                 _mark_actioned(desk, slot.thread)

@@ -35,8 +35,11 @@ def record_requests(desk: Desk, requests: list[Request]) -> None:
 
 def record_replies(desk: Desk, slots: Iterable[Slot]) -> int:
     """Add replies to the threads that have a record, and give the number that were new."""
+    replies = sorted(slots, key=lambda slot: slot.time)
+    if not desk.is_main or not replies:
+        return 0
     ledger, count = desk.ledger, 0
-    for slot in sorted(slots, key=lambda slot: slot.time) if desk.is_main else ():
+    for slot in replies:
         position = ledger.positions.get(slot.thread)
         is_new = position is not None and slot.uid not in ledger.uids
         if is_new or (slot.place == "outbox" and position is None):

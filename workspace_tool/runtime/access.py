@@ -27,7 +27,9 @@ def entered(
     workspace = embedded_workspace(context)
     with connected(store_path(context, workspace)) as db:
         findings = _reconcile(db, context, workspace)
-        _end_lost_sessions(db, context)
+        if _has_lost_sessions(db, context):
+            with _transaction(db, context, [], write=True) as tx:
+                end_lost_sessions(tx)
         with _transaction(db, context, findings, write=write) as tx:
             caller = authenticate(tx, credentials)
             if write and caller.session:
@@ -51,7 +53,6 @@ def entered_lightly(context: Context, *, write: bool) -> Iterator[Transaction | 
                 yield None
                 return
             _reconcile(db, context, workspace)
-        _end_lost_sessions(db, context)
         with _transaction(db, context, [], write=write) as tx:
             yield tx
 
@@ -63,15 +64,17 @@ def end_session(tx: Transaction, caller: Caller, session: Session, why: str) -> 
     append_event(tx, caller, "system", "session-left", body, data=data)
 
 
-def _end_lost_sessions(db: sqlite3.Connection, context: Context) -> None:
-    """It looks first, so that a reader takes the write lock only when one has ended."""
+def end_lost_sessions(tx: Transaction) -> None:
+    """End the sessions whose processes have ended, which frees their goals."""
+    for session in present_sessions(tx):
+        if session.has_ended:
+            end_session(tx, WSCTL, session, "its process ended")
+
+
+def _has_lost_sessions(db: sqlite3.Connection, context: Context) -> bool:
+    """A look first spares a reader the write lock."""
     with _transaction(db, context, [], write=False) as tx:
-        if not any(session.has_ended for session in present_sessions(tx)):
-            return
-    with _transaction(db, context, [], write=True) as tx:
-        for session in present_sessions(tx):
-            if session.has_ended:
-                end_session(tx, WSCTL, session, "its process ended")
+        return any(session.has_ended for session in present_sessions(tx))
 
 
 def _reconcile(db: sqlite3.Connection, context: Context, workspace: str) -> list[Finding]:
