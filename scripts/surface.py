@@ -1,31 +1,50 @@
-"""List all that programs may rely on. `make docs` adds what is new to the list of promises."""
+"""List everything that programs may rely on. `make docs` adds new lines to `surface.txt`."""
 
 import ast
+import functools
+import importlib
 import inspect
+import re
 import typing
-from pathlib import Path
 
 import msgspec.inspect as shapes
+import networkx
 
 import workspace_tool
+from scripts.error_codes import PROJECT, SOURCE_FOLDERS, error_codes
 from workspace_tool.audit.rules import RULES
 from workspace_tool.cli.app import every_command
-from workspace_tool.hosts.mcp.toolbox import EVERY_TOOL
+from workspace_tool.hosts.mcp.toolbox import _REPOS, EVERY_TOOL
 from workspace_tool.overview.schemas import FORMATS
+from workspace_tool.tree.configure import known_settings
 
-PROJECT = Path(__file__).parent.parent
 PROMISES = PROJECT / "tests" / "promises" / "surface.txt"
+_API = "workspace_tool.api."
+_ERROR = workspace_tool.BadInput("usage", "An example.")
 
 
 def surface():
-    """One line for each promise."""
-    findings = (f"finding {code}" for code in RULES)
-    formats = (line for name, shape in FORMATS.items() for line in _keys(f"format {name}", shape))
-    return {*_commands(), *_errors(), *findings, *formats, *_tools(), *_python()}
+    """Return one line for each promise."""
+    return {
+        *_commands(),
+        *(f"error {code}: exit {exit_code}" for code, exit_code in error_codes()),
+        *(f"finding {code}" for code in RULES),
+        *(line for name, shape in FORMATS.items() for line in _keys(f"format {name}", shape)),
+        *(f"setting {'.'.join(setting.keys)}" for setting in known_settings()),
+        *_variables(),
+        *_tools(),
+        *_python(),
+        *_graph_attributes(),
+    }
+
+
+def promised():
+    return set(PROMISES.read_text(encoding="utf-8").splitlines())
 
 
 def _commands():
     yield from _keys("json findings", workspace_tool.Finding)
+    yield from (f"json error: .{key}" for key in _ERROR.as_json()["error"])
     for name, command in every_command():
         for position, parameter in enumerate(command.params):
             is_option = parameter.param_type_name == "option"
@@ -34,76 +53,130 @@ def _commands():
                 need = "required" if parameter.required else "optional"
                 yield f"command {name}: {spelling} {need}"
                 yield from (f"command {name}: {spelling} = {choice}" for choice in choices)
-        for result in _results(inspect.signature(command.spec.run).return_annotation):
+        for result in filter(_is_struct, _classes_in(_return_type(command.spec.run))):
             yield from _keys(f"json {name}", result)
 
 
-def _results(annotation):
-    """The structs that a function returns or yields."""
-    if inspect.isclass(annotation) and hasattr(annotation, "__struct_fields__"):
-        yield annotation
-    for argument in typing.get_args(annotation):
-        yield from _results(argument)
-
-
-def _keys(prefix, shape):
-    return (f"{prefix}: {key}" for key in _leaves(shapes.type_info(shape), "", ()))
-
-
-def _leaves(info, path, above):
-    """The path to each key in a type, through lists, tables and unions."""
-    if hasattr(info, "fields") and info.cls not in above:
-        for field in info.fields:
-            yield f"{path}.{field.encode_name}"
-            if field.name != "findings":  # They are the same everywhere, and listed once.
-                yield from _leaves(field.type, f"{path}.{field.encode_name}", (*above, info.cls))
-    inner = (getattr(info, name, None) for name in ("item_type", "value_type", "type"))
-    for part in (*filter(None, inner), *getattr(info, "types", ())):
-        yield from _leaves(part, path, above)
-
-
-def _errors():
-    """Each error code that the source spells out, with its exit code."""
-    classes = {name: getattr(workspace_tool, name) for name in workspace_tool.__all__}
-    for folder in ("workspace_tool", "graph", "manifests"):
+def _variables():
+    for folder in SOURCE_FOLDERS:
         for file in (PROJECT / folder).rglob("*.py"):
-            for node in ast.walk(ast.parse(file.read_text(encoding="utf-8"))):
-                match node:
-                    case ast.Call(ast.Name(name), [ast.Constant(code), *_]) if name in classes:
-                        if exit_code := getattr(classes[name], "exit_code", None):
-                            yield f"error {code}: exit {exit_code}"
+            names = re.findall(r'"((?:WSCTL|PRD)_[A-Z_]+)"', file.read_text(encoding="utf-8"))
+            yield from (f"variable {name}" for name in names)
 
 
 def _tools():
-    for name, tool in EVERY_TOOL.items():
-        yield f"tool {name}"
+    for tool in (*EVERY_TOOL.values(), _REPOS):
+        yield f"tool {tool.name}"
         for argument, schema in tool.schema["properties"].items():
             need = "required" if argument in tool.schema.get("required", ()) else "optional"
-            yield f"tool {name}: {argument} {need}"
-            yield from (f"tool {name}: {argument} = {word}" for word in schema.get("enum", ()))
+            yield f"tool {tool.name}: {argument} {need}"
+            yield from (f"tool {tool.name}: {argument} = {word}" for word in schema.get("enum", ()))
 
 
 def _python():
-    classes = {name: getattr(workspace_tool, name) for name in workspace_tool.__all__}
-    for name, cls in classes.items():
+    """List the exported classes, and the classes that their methods and properties return."""
+    for name in workspace_tool.__all__:
+        cls = getattr(workspace_tool, name)
         yield f"python {name}"
-        members = {key: value for key, value in vars(cls).items() if not key.startswith("_")}
-        for key in members:
-            yield f"python {name}.{key}"
-            if inspect.isroutine(method := getattr(cls, key)):
-                yield from _parameters(f"python {name}.{key}", method)
+        if issubclass(cls, Exception):
+            yield f"python {name}: extends {cls.__base__.__name__}"
+            yield from (f"python {name}.{attribute}" for attribute in vars(_ERROR))
+            yield from _parameters(f"python {name}()", cls.__init__)
+        elif _is_struct(cls):
+            yield from _parameters(f"python {name}()", cls)
+        yield from _members(name, cls)
 
 
-def _parameters(prefix, method):
-    parameters = [p for p in inspect.signature(method).parameters.values() if p.name != "self"]
+def _members(prefix, cls):
+    for name in (name for name in vars(cls) if not name.startswith("_")):
+        member, path = getattr(cls, name), f"{prefix}.{name}"
+        yield f"python {path}"
+        if inspect.isroutine(member):
+            yield from _parameters(f"python {path}", member)
+        elif not isinstance(member, property):
+            continue
+        for result in _classes_in(_return_type(getattr(member, "fget", member))):
+            if result.__name__ in workspace_tool.__all__ and result.__module__.startswith(_API):
+                yield f"python {path} -> {result.__name__}"
+            elif result.__module__.startswith(_API):
+                yield from _members(path, result)
+            elif _is_struct(result):
+                yield from (f"python {path} -> {key}" for key in _walk(result, _attributes))
+
+
+def _parameters(prefix, function):
+    parameters = [p for p in inspect.signature(function).parameters.values() if p.name != "self"]
     for position, parameter in enumerate(parameters):
         place = "keyword" if parameter.kind is parameter.KEYWORD_ONLY else position
         need = "required" if parameter.default is parameter.empty else "optional"
         yield f"{prefix}: {parameter.name} {place} {need}"
 
 
-def promised():
-    return set(PROMISES.read_text(encoding="utf-8").splitlines())
+def _graph_attributes():
+    graph = workspace_tool.Tree.open(PROJECT / "fixtures" / "company").graph
+    assert isinstance(graph, networkx.DiGraph)
+    yield from (f"python Tree.graph: node {key}" for _, data in graph.nodes.data() for key in data)
+    yield from (f"python Tree.graph: edge {key}" for *_, data in graph.edges.data() for key in data)
+
+
+def _return_type(function):
+    """Evaluate a return annotation, with the names that are imported only for type checking."""
+    return typing.get_type_hints(function, _names_for_type_checking(function.__module__))["return"]
+
+
+@functools.cache
+def _names_for_type_checking(module_name):
+    module = importlib.import_module(module_name)
+    names = dict(vars(module))
+    for node in ast.parse(inspect.getsource(module)).body:
+        if isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING":
+            for statement in (s for s in node.body if isinstance(s, ast.ImportFrom)):
+                source = _names_for_type_checking(statement.module)
+                names |= {alias.name: source.get(alias.name) for alias in statement.names}
+    return names
+
+
+def _classes_in(annotation):
+    if inspect.isclass(annotation):
+        yield annotation
+    for argument in typing.get_args(annotation):
+        yield from _classes_in(argument)
+
+
+def _is_struct(cls):
+    return hasattr(cls, "__struct_fields__")
+
+
+def _keys(prefix, shape):
+    return (f"{prefix}: {key}" for key in _walk(shape, _json_keys))
+
+
+def _json_keys(info):
+    return [(field.encode_name, field.type) for field in info.fields]
+
+
+def _attributes(info):
+    """Return a struct's fields as Python sees them, with its public properties and methods."""
+    fields = {field.name: field.type for field in info.fields}
+    return [(name, fields.get(name)) for name in dir(info.cls) if not name.startswith("_")]
+
+
+def _walk(shape, fields_of):
+    """Yield the path to each field of a type, and each value that a `Literal` field can have."""
+
+    def visit(info, path, above):
+        if hasattr(info, "fields") and info.cls not in above:
+            for name, inner in fields_of(info):
+                yield f"{path}.{name}"
+                if name != "findings":  # They are the same everywhere, and listed once.
+                    yield from visit(inner, f"{path}.{name}", (*above, info.cls))
+        if isinstance(info, shapes.LiteralType):
+            yield from (f"{path} = {value}" for value in info.values if value != "")
+        inner = (getattr(info, name, None) for name in ("item_type", "value_type", "type"))
+        for part in (*filter(None, inner), *getattr(info, "types", ())):
+            yield from visit(part, path, above)
+
+    return visit(shapes.type_info(shape), "", ())
 
 
 if __name__ == "__main__":
