@@ -3,7 +3,7 @@
 import json
 import random
 
-from workspace_tool.messages.packages import Request, request_package
+from workspace_tool.messages.storage.packages import Request, request_package
 
 
 def providers(count):

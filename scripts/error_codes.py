@@ -6,7 +6,7 @@ from pathlib import Path
 import workspace_tool
 from workspace_tool.audit.rules import RULES
 from workspace_tool.runtime.direct.outcomes import OUTCOMES
-from workspace_tool.runtime.goals.transitions import _REFUSALS
+from workspace_tool.runtime.goals.state.transitions import _REFUSALS
 
 PROJECT = Path(__file__).parent.parent
 SOURCE_FOLDERS = ("workspace_tool", "graph", "manifests")

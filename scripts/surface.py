@@ -14,9 +14,9 @@ import workspace_tool
 from scripts.error_codes import PROJECT, SOURCE_FOLDERS, error_codes
 from workspace_tool.audit.rules import RULES
 from workspace_tool.cli.app import every_command
-from workspace_tool.hosts.mcp.toolbox import _REPOS, EVERY_TOOL
-from workspace_tool.overview.schemas import FORMATS
-from workspace_tool.tree.configure import known_settings
+from workspace_tool.core.config import known_settings
+from workspace_tool.mcp_server.registry import _REPOS, EVERY_TOOL
+from workspace_tool.reports.schemas import FORMATS
 
 PROMISES = PROJECT / "tests" / "promises" / "surface.txt"
 _API = "workspace_tool.api."

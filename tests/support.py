@@ -20,8 +20,8 @@ from unittest import mock
 import pytest
 
 import workspace_tool
-from workspace_tool.cli.boundary import run
-from workspace_tool.tree.context import Context
+from workspace_tool.cli.main import run
+from workspace_tool.core.context import Context
 
 PROJECT = Path(__file__).parent.parent
 FIXTURES = PROJECT / "fixtures"

@@ -14,14 +14,14 @@ def main() -> int:
             sys.executable, [sys.executable, "-Xutf8", "-P", "-m", "workspace_tool", *arguments]
         )
     if _is_hook(arguments):
-        from workspace_tool.hosts.hooks import run_hook
+        from workspace_tool.hooks.main import run_hook
 
         return run_hook(arguments)
 
     # Most of a short command's objects are its modules, which are no garbage: looking for
     # cycles among them, while they load and again at exit, would take a tenth of its time.
     gc.set_threshold(200_000)
-    from workspace_tool.cli.boundary import run
+    from workspace_tool.cli.main import run
 
     code = run(arguments)
     gc.freeze()

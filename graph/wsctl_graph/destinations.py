@@ -6,8 +6,8 @@ from typing import Literal
 
 from msgspec import Struct
 
-from wsctl_graph.reasons import declare_command
-from wsctl_graph.resolve import Route, Router, Status
+from wsctl_graph.route_errors import declare_command
+from wsctl_graph.router import Route, Router, Status
 from wsctl_graph.settings import Substrate, WorkspaceSettings
 from wsctl_manifests.base.text import fold
 from wsctl_manifests.declarations import Kind

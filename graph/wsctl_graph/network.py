@@ -7,9 +7,8 @@ from typing import TYPE_CHECKING, Any
 import networkx as nx
 from msgspec import Struct, structs
 
-from wsctl_graph.inferred import Inferred
-from wsctl_graph.resolve import Router
-from wsctl_graph.routemap import RouteMap, map_routes
+from wsctl_graph.model import Inferred, RouteMap, map_routes
+from wsctl_graph.router import Router
 
 if TYPE_CHECKING:
     Graph = nx.DiGraph[str]

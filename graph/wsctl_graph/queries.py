@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import networkx as nx
 
-from wsctl_graph.routemap import RouteMap, dependencies_along
+from wsctl_graph.model import RouteMap, dependencies_along
 
 if TYPE_CHECKING:
     from wsctl_graph.network import Graph

@@ -9,10 +9,10 @@ from wsctl_graph.walk import Walk
 from wsctl_manifests.base.errors import BadInput, NotFound, did_you_mean
 from wsctl_manifests.base.findings import Finding
 from wsctl_manifests.base.text import fold
-from wsctl_manifests.checkouts import locate
 from wsctl_manifests.declarations import relative_path
-from wsctl_manifests.places import MARKER, is_repo
+from wsctl_manifests.paths import MARKER, is_repo
 from wsctl_manifests.repo import Repo, read_repo
+from wsctl_manifests.worktrees import locate
 
 
 class Scan:

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from wsctl_graph.settings import ScanSettings
 from wsctl_manifests.base.findings import Finding
-from wsctl_manifests.checkouts import Checkout, locate
-from wsctl_manifests.places import MARKER, TREE_FILE, is_repo, is_within, upwards
+from wsctl_manifests.paths import MARKER, TREE_FILE, is_repo, is_within, upwards
+from wsctl_manifests.worktrees import Checkout, locate
 
 # These hold copies of other projects. One that is itself a repo is still found.
 NOT_ENTERED = frozenset(

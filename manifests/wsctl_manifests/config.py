@@ -5,7 +5,7 @@ from msgspec import Struct
 from wsctl_manifests.base.findings import Finding
 from wsctl_manifests.declarations import Declaration
 from wsctl_manifests.documents.fields import Field, Reading, plain_key
-from wsctl_manifests.places import Places
+from wsctl_manifests.paths import Places
 
 _REQUESTS_KEYS = dict.fromkeys(map(plain_key, ("peers", "upstream_hub_path", "accept")), "requests")
 

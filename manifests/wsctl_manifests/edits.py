@@ -4,9 +4,9 @@ from wsctl_manifests.base.text import fold
 from wsctl_manifests.declarations import Declaration
 from wsctl_manifests.documents.changes import Changes
 from wsctl_manifests.documents.editor import Editor, Name
-from wsctl_manifests.documents.faults import Keys
+from wsctl_manifests.documents.errors import Keys
 from wsctl_manifests.documents.fields import plain_key
-from wsctl_manifests.places import INBOX_IGNORE_LINES, Places
+from wsctl_manifests.paths import INBOX_IGNORE_LINES, Places
 from wsctl_manifests.repo import Repo
 
 

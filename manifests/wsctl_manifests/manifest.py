@@ -9,7 +9,7 @@ from wsctl_manifests.base.findings import Finding
 from wsctl_manifests.declarations import Declaration, Kind
 from wsctl_manifests.documents.fields import Field, Reading, plain_key
 from wsctl_manifests.identity import AUTO
-from wsctl_manifests.places import MANIFEST_NAMES, Places
+from wsctl_manifests.paths import MANIFEST_NAMES, Places
 
 _OTHER_NAMES = ("service*.json", "*manifest*.json")
 

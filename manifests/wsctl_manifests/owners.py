@@ -4,8 +4,8 @@ import os
 import re
 
 from wsctl_manifests.documents.document import read_bytes, text_of
-from wsctl_manifests.documents.faults import Unreadable
-from wsctl_manifests.places import MARKER, is_within, upwards
+from wsctl_manifests.documents.errors import Unreadable
+from wsctl_manifests.paths import MARKER, is_within, upwards
 from wsctl_manifests.repo import Repo
 
 _PLACES = (".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS", ".gitlab/CODEOWNERS")

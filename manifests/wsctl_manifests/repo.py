@@ -6,12 +6,12 @@ from msgspec import Struct, structs
 
 from wsctl_manifests.base.findings import Finding, first_error
 from wsctl_manifests.base.text import fold
-from wsctl_manifests.checkouts import Checkout
 from wsctl_manifests.config import Config, read_config
 from wsctl_manifests.declarations import Declaration
 from wsctl_manifests.identity import id_from_folder, id_problem
 from wsctl_manifests.manifest import Manifest, read_manifest
-from wsctl_manifests.places import Places
+from wsctl_manifests.paths import Places
+from wsctl_manifests.worktrees import Checkout
 
 IdSource = Literal["manifest", "folder"]
 

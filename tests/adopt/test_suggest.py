@@ -3,7 +3,7 @@ import json
 import pytest
 
 from tests.support import codes
-from workspace_tool.adopt.infer import infer
+from workspace_tool.adopt.dependencies import infer
 from workspace_tool.adopt.suggest import suggest_peers
 
 LIB = {

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from wsctl_manifests.documents.document import Document
-from wsctl_manifests.documents.faults import line_at
+from wsctl_manifests.documents.errors import line_at
 
 WORDS = st.sampled_from(["a", "a", "b", "b", "c", ": ", "é", 'q"'])
 VALUES = st.lists(WORDS | st.dictionaries(WORDS, WORDS, max_size=2), max_size=3) | WORDS

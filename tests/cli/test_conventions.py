@@ -8,7 +8,7 @@ import pytest
 
 from tests.support import FIXTURES, WSCTL
 from workspace_tool.cli.app import every_command
-from workspace_tool.overview.schemas import FORMATS
+from workspace_tool.reports.schemas import FORMATS
 
 COMMANDS = [name for name, _ in every_command()]
 SEND = ("messages", "send", "--to", "b", "--body", "body", "-s")
@@ -53,7 +53,7 @@ def test_an_error_is_one_object_or_a_few_lines(pair, arguments, code, words):
 
 
 def test_a_bug_is_exit_70_with_a_traceback_only_on_request(pair, monkeypatch):
-    monkeypatch.setattr("workspace_tool.overview.repos.owners_of", None)
+    monkeypatch.setattr("workspace_tool.reports.repos.owners_of", None)
     plain, debug = pair.run(".", "repos"), pair.run(".", "repos", "--debug")
     assert (plain.code, "Traceback" in plain.err, "Traceback" in debug.err) == (70, False, True)
 

@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 
 from tests.goals.support import PLAN, plan_of, task
 from tests.support import PROJECT, WSCTL, require_program
-from workspace_tool.cli.goals import COMMANDS
+from workspace_tool.cli.commands.goals import COMMANDS
 
 ODD = '[red]"</script> \\N &lt; `x` \x1b[2J'
 DIRECTIONS = [

@@ -5,7 +5,7 @@ import pytest
 
 from tests.goals.support import PLAN, finish, news, plan_of, refunds, refused, task
 from tests.support import codes
-from workspace_tool.runtime.goals import model
+from workspace_tool.runtime.goals.state import model
 
 TOML = """\
 id = "P"

@@ -9,8 +9,8 @@ import pytest
 from tests.goals.support import finish, news, plan_of, refused, task
 from tests.live.support import until
 from tests.support import WSCTL, codes
-from workspace_tool.runtime import store
-from workspace_tool.runtime.processes import identify
+from workspace_tool.runtime.model.processes import identify
+from workspace_tool.runtime.store import database as store
 
 
 def test_progress_comes_from_evidence_and_completion_needs_all_of_it(team):

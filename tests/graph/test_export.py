@@ -14,7 +14,7 @@ import pytest
 
 from tests.graph.odd_names import ODD_NAMES, plant_odd_names
 from tests.support import FIXTURES, PROJECT, Sandbox, require_program
-from workspace_tool.overview.export import export_graph
+from workspace_tool.reports.graph_export import export_graph
 from wsctl_graph.network import build_graph
 
 TEXT_FORMATS = ["dot", "mermaid", "json", "graphml", "svg", "html"]

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.support import Sandbox
-from workspace_tool.overview.dependencies import find_cycles, find_impact, find_order, find_path
+from workspace_tool.reports.graph_queries import find_cycles, find_impact, find_order, find_path
 from wsctl_graph.queries import MOST_CYCLES_PER_KNOT, cycles
 
 NAMES = "abcdef"

@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 
 from tests.support import Sandbox, codes
 from workspace_tool.messages.send import send
-from workspace_tool.overview.destinations import list_destinations
-from workspace_tool.overview.route import explain_route
+from workspace_tool.reports.destinations import list_destinations
+from workspace_tool.reports.route import explain_route
 from wsctl_graph.network import build_graph
 from wsctl_manifests.base.errors import Refused
 

@@ -15,8 +15,9 @@ import tty
 
 import workspace_tool.hosts.runtime_hooks
 import workspace_tool.runtime.direct.resting  # noqa: F401 - loaded once, for every hook
-from workspace_tool.hosts.hook_call import HookCall
-from workspace_tool.hosts.hooks import respond
+
+from workspace_tool.hooks.main import respond
+from workspace_tool.hooks.payload import HookCall
 
 START, END = "\x1b[200~", "\x1b[201~"
 folder, *options = sys.argv[1:]

@@ -13,9 +13,9 @@ from pathlib import Path
 from tests.runtime.support import Caller, Shop
 from tests.support import WSCTL, require_program
 from workspace_tool.runtime.access import entered
-from workspace_tool.runtime.callers import Credentials
-from workspace_tool.runtime.direct import sending
-from workspace_tool.runtime.sessions import find_session
+from workspace_tool.runtime.direct import send as sending
+from workspace_tool.runtime.store.auth import Credentials
+from workspace_tool.runtime.store.sessions import find_session
 
 AGENT = Path(__file__).with_name("agent.py")
 

@@ -7,10 +7,10 @@ import pytest
 from tests.runtime.support import OPERATOR, Caller
 from tests.support import WSCTL
 from workspace_tool.api.workspace import Workspace
-from workspace_tool.runtime.callers import Credentials
-from workspace_tool.runtime.direct import sending
+from workspace_tool.runtime.direct import send as sending
 from workspace_tool.runtime.direct.frame import NOTIFICATION
 from workspace_tool.runtime.direct.outcomes import MAX_DIRECT_BYTES
+from workspace_tool.runtime.store.auth import Credentials
 from wsctl_manifests.base.errors import BadInput
 
 VERBS = [("send", "ledger", "--body", "x"), ("reply", "3", "--body", "x"), ("notify", "ledger")]

@@ -8,7 +8,7 @@ from msgspec.structs import asdict
 
 from tests.runtime.support import Caller
 from tests.support import WSCTL
-from workspace_tool.runtime.processes import identify
+from workspace_tool.runtime.model.processes import identify
 
 
 def test_stop_tells_once_in_wsctls_own_words_and_is_not_idle_meanwhile(shop):

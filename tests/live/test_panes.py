@@ -10,10 +10,12 @@ import pytest
 
 from tests.live.support import PaneAgent, until
 from tests.support import WSCTL, require_program
-from workspace_tool.runtime.callers import Credentials
-from workspace_tool.runtime.direct import sending, terminals, waking
+from workspace_tool.runtime.direct import send as sending
+from workspace_tool.runtime.direct import tmux as terminals
+from workspace_tool.runtime.direct import wake as waking
 from workspace_tool.runtime.direct.frame import FRAME_NOTICE
 from workspace_tool.runtime.direct.tmux import TmuxPane
+from workspace_tool.runtime.store.auth import Credentials
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs tmux")
 

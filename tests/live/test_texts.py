@@ -5,7 +5,7 @@ from typing import get_args
 import pytest
 
 from tests.support import PROJECT
-from workspace_tool.hosts.mcp.toolbox import Toolbox
+from workspace_tool.mcp_server.registry import Toolbox
 from workspace_tool.runtime.direct.outcomes import LIMITS, OUTCOMES, Outcome
 
 PAGE = PROJECT / "docs/live.md"

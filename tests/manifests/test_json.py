@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from wsctl_manifests.documents import json_edit
-from wsctl_manifests.documents.faults import Unreadable
+from wsctl_manifests.documents.errors import Unreadable
 from wsctl_manifests.documents.json_syntax import parse
 
 scalars = st.none() | st.booleans() | st.integers() | st.text(max_size=6)

@@ -6,7 +6,7 @@ import stat
 import pytest
 
 from tests.support import in_child
-from wsctl_manifests.base import durable
+from wsctl_manifests.base import atomic as durable
 from wsctl_manifests.base.errors import BadInput, Refused, TryAgain
 from wsctl_manifests.base.locks import locked
 from wsctl_manifests.documents.changes import Changes

@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 from tests.messages.support import repo
 from tests.support import Sandbox
 from workspace_tool import BadInput, NotFound
-from workspace_tool.messages.desk import Desk
-from workspace_tool.messages.ids import Ids
-from workspace_tool.messages.packages import folder_for
+from workspace_tool.messages.storage.packages import folder_for
+from workspace_tool.messages.storage.store import Desk
+from workspace_tool.messages.storage.threads import Ids
 from wsctl_manifests.base.text import fold
 from wsctl_manifests.identity import id_from_folder, id_problem
 

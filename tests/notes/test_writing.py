@@ -8,9 +8,9 @@ from hypothesis import given
 
 from tests.notes.support import FOLDER, NAME, NOTE, listed, names, note_like_text, post, reply
 from tests.support import Clock, codes
-from workspace_tool.notes.listing import list_notes
 from workspace_tool.notes.note import NoteFile
-from workspace_tool.notes.posting import post_note
+from workspace_tool.notes.post import post_note
+from workspace_tool.notes.query import list_notes
 
 ASK = {"to": "reviewer", "sender": "planner", "subject": "Check the migration"}
 

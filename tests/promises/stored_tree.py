@@ -14,7 +14,7 @@ from pathlib import Path
 from unittest import mock
 
 from tests.support import Clock, Sandbox
-from workspace_tool.tree.context import Context
+from workspace_tool.core.context import Context
 
 STORED = Path(__file__).with_name("stored")
 PLAN = {

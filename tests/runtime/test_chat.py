@@ -12,11 +12,11 @@ from hypothesis import strategies as st
 from tests.runtime.support import TREE_FILE
 from tests.support import WSCTL, codes
 from workspace_tool.api.workspace import Workspace
-from workspace_tool.runtime import reading
 from workspace_tool.runtime.access import entered
-from workspace_tool.runtime.callers import Credentials
-from workspace_tool.runtime.events import Event, append_event
-from workspace_tool.runtime.names import mentions_in, sessions_called
+from workspace_tool.runtime.chat import read as reading
+from workspace_tool.runtime.store.auth import Credentials
+from workspace_tool.runtime.store.events import Event, append_event
+from workspace_tool.runtime.store.names import mentions_in, sessions_called
 
 
 @pytest.mark.parametrize(

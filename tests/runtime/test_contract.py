@@ -7,7 +7,7 @@ import pytest
 
 from tests.runtime.support import TREE_FILE
 from tests.support import Sandbox, codes
-from workspace_tool.runtime.contract.model import Contract
+from workspace_tool.runtime.model.contract import Contract
 
 CHECK = ("contract", "check", "../saved.json")
 

@@ -9,7 +9,7 @@ import pytest
 
 from tests.runtime.support import OPERATOR, TREE_FILE, Caller, Shop
 from workspace_tool.api.workspace import Workspace
-from workspace_tool.runtime.policy import SWITCHES
+from workspace_tool.runtime.model.policy import SWITCHES
 from wsctl_manifests.base.errors import WsctlError
 
 FLAGS = {

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from tests.runtime.support import TREE_FILE
 from tests.support import codes
-from workspace_tool.runtime.policy import SWITCHES, decide
+from workspace_tool.runtime.model.policy import SWITCHES, decide
 
 switches = st.dictionaries(st.sampled_from(SWITCHES), st.booleans())
 level = st.lists(switches, max_size=3)

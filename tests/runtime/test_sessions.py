@@ -10,11 +10,10 @@ from msgspec import structs
 from tests.runtime.support import OPERATOR, Caller
 from tests.support import WSCTL, Clock, require_program
 from workspace_tool.runtime.access import entered
-from workspace_tool.runtime.callers import Credentials
-from workspace_tool.runtime.joining import join
-from workspace_tool.runtime.processes import identify
-from workspace_tool.runtime.roster import leave, list_sessions
-from workspace_tool.runtime.sessions import find_session
+from workspace_tool.runtime.agents.sessions import join, leave, list_sessions
+from workspace_tool.runtime.model.processes import identify
+from workspace_tool.runtime.store.auth import Credentials
+from workspace_tool.runtime.store.sessions import find_session
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs signals or a pty")
 

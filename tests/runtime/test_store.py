@@ -7,7 +7,8 @@ import pytest
 
 from tests.runtime.support import TREE_FILE
 from workspace_tool.api.workspace import Workspace
-from workspace_tool.runtime import migrations, store
+from workspace_tool.runtime.store import database as migrations
+from workspace_tool.runtime.store import database as store
 
 # Posts twelve times. At post number argv[2] it waits to be killed, with the event and one
 # of its deliveries written.

@@ -9,11 +9,15 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from workspace_tool.adopt.ecosystems import PACKAGE_FILES
-from workspace_tool.adopt.ecosystems.package import Package, Requirement
-from wsctl_graph.resolve import Router
+from workspace_tool.adopt.ecosystems.base import Package, Requirement
+from workspace_tool.adopt.unadopted import plain_checkouts
+from workspace_tool.core.context import Context
+from wsctl_graph.model import Inferred, PlainRepo
+from wsctl_graph.router import Router
 from wsctl_manifests.base.findings import Finding
-from wsctl_manifests.documents.faults import Unreadable
-from wsctl_manifests.places import upwards
+from wsctl_manifests.documents.errors import Unreadable
+from wsctl_manifests.identity import id_from_folder
+from wsctl_manifests.paths import upwards
 
 
 class Dependency(Struct, frozen=True):
@@ -138,3 +142,21 @@ def _package_files(project: str) -> list[str]:
 def _real_file(file: str) -> str:
     folder, name = os.path.split(file)
     return os.path.join(os.path.realpath(folder), name)
+
+
+def infer(context: Context) -> Inferred:
+    """The plain git repos of the tree, and all dependencies that are not just for development."""
+    plain, dependencies = survey(context.router)
+    pairs = [(found.source, found.provider) for found in dependencies.found if not found.is_dev]
+    return Inferred(plain, pairs, list(dependencies.findings))
+
+
+def survey(router: Router) -> tuple[list[PlainRepo], Dependencies]:
+    """The plain git repos, and the dependencies among those and the repos."""
+    scan = router.scan
+    plain = [
+        PlainRepo(id_from_folder(checkout.name), checkout.places.repo)
+        for checkout in plain_checkouts(scan)
+    ]
+    projects = {repo.path: repo.id for repo in scan.repos} | {repo.path: repo.id for repo in plain}
+    return plain, Dependencies(projects, router)

@@ -6,19 +6,19 @@ from typing import Literal
 from msgspec import Struct
 
 from workspace_tool.adopt.batch import Batch
-from workspace_tool.adopt.naming import Naming, assign, check_id, typed_folder, with_id
-from workspace_tool.adopt.plain import has_package_file
-from workspace_tool.tree.context import Context
-from wsctl_graph.resolve import Router
+from workspace_tool.adopt.identity import Naming, assign, check_id, typed_folder, with_id
+from workspace_tool.adopt.unadopted import has_package_file
+from workspace_tool.core.context import Context
+from wsctl_graph.router import Router
 from wsctl_graph.scan import Scan
 from wsctl_manifests import edits
 from wsctl_manifests.base.errors import BadInput
 from wsctl_manifests.base.findings import Finding, Report
 from wsctl_manifests.base.text import counted
-from wsctl_manifests.checkouts import Checkout, locate, locate_plain
 from wsctl_manifests.documents.changes import FileChange
-from wsctl_manifests.places import MARKER, TREE_FILE, is_repo, is_within, upwards
+from wsctl_manifests.paths import MARKER, TREE_FILE, is_repo, is_within, upwards
 from wsctl_manifests.repo import Repo, read_repo
+from wsctl_manifests.worktrees import Checkout, locate, locate_plain
 
 
 class Initialised(Struct, frozen=True):

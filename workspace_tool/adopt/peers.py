@@ -6,10 +6,10 @@ from collections.abc import Sequence
 
 from msgspec import Struct, structs
 
-from workspace_tool.adopt.naming import check_id, find_repo, typed_folder
-from workspace_tool.tree.context import Context
-from wsctl_graph.reasons import route_finding
-from wsctl_graph.resolve import Route, Status, declared_name
+from workspace_tool.adopt.identity import check_id, find_repo, typed_folder
+from workspace_tool.core.context import Context
+from wsctl_graph.route_errors import route_finding
+from wsctl_graph.router import Route, Status, declared_name
 from wsctl_manifests import edits
 from wsctl_manifests.base.errors import BadInput, NotFound, Refused, did_you_mean
 from wsctl_manifests.base.findings import Finding, Report, first_error

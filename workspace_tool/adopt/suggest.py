@@ -5,10 +5,9 @@ from collections.abc import Callable, Iterator
 from msgspec import Struct
 
 from workspace_tool.adopt.batch import Batch, require_sound_manifest
-from workspace_tool.adopt.dependencies import Dependencies, Dependency
-from workspace_tool.adopt.infer import survey
-from workspace_tool.tree.context import Context
-from wsctl_graph.resolve import Router
+from workspace_tool.adopt.dependencies import Dependencies, Dependency, survey
+from workspace_tool.core.context import Context
+from wsctl_graph.router import Router
 from wsctl_manifests import edits
 from wsctl_manifests.base.errors import Refused
 from wsctl_manifests.base.findings import Finding, Report

@@ -6,16 +6,20 @@ import os
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
-from workspace_tool.runtime.callers import Credentials
-from workspace_tool.runtime.goals import leases, looking, shaping, steering, working
-from workspace_tool.runtime.goals.leases import DEFAULT_TTL
-from workspace_tool.runtime.goals.revision import Revised
-from workspace_tool.runtime.goals.views import ShownGoal
-from workspace_tool.tree.context import Context
+from workspace_tool.core.context import Context
+from workspace_tool.runtime.goals import manage as shaping
+from workspace_tool.runtime.goals import manage as steering
+from workspace_tool.runtime.goals import query as looking
+from workspace_tool.runtime.goals import work as leases
+from workspace_tool.runtime.goals import work as working
+from workspace_tool.runtime.goals.manage import Revised
+from workspace_tool.runtime.goals.state.views import ShownGoal
+from workspace_tool.runtime.goals.work import DEFAULT_TTL
+from workspace_tool.runtime.store.auth import Credentials
 
 if TYPE_CHECKING:  # These load networkx.
-    from workspace_tool.runtime.goals.auditing import GoalAudit
-    from workspace_tool.runtime.goals.compiling import Compiled, Emitted
+    from workspace_tool.runtime.goals.audit import GoalAudit
+    from workspace_tool.runtime.goals.compile import Compiled, Emitted
 
 
 class Goals:
@@ -48,7 +52,7 @@ class Goals:
 
     def audit(self) -> GoalAudit:
         """Drift from the plans, expired leases and blocked chains."""
-        from workspace_tool.runtime.goals.auditing import audit_goals
+        from workspace_tool.runtime.goals.audit import audit_goals
 
         return audit_goals(*self._call())
 
@@ -98,13 +102,13 @@ class Goals:
 
     def compile(self, plan: str | os.PathLike[str], *, dry_run: bool = False) -> Compiled:
         """Make the goals say what a plan's file says."""
-        from workspace_tool.runtime.goals.compiling import compile_plan
+        from workspace_tool.runtime.goals.compile import compile_plan
 
         return compile_plan(*self._call(), os.fspath(plan), dry_run=dry_run)
 
     def emit(self, plan: str | os.PathLike[str]) -> Emitted:
         """A plan's goal graph. It needs no substrate, and stores nothing."""
-        from workspace_tool.runtime.goals.compiling import emit_plan
+        from workspace_tool.runtime.goals.compile import emit_plan
 
         return emit_plan(self._call()[0], os.fspath(plan))
 

@@ -4,16 +4,20 @@ import os
 from collections.abc import Sequence
 
 from workspace_tool.api.workspace import Workspace
-from workspace_tool.messages import check, importing, records, reply, send, sent, show, states, sync
-from workspace_tool.messages.gate import Scope
-from workspace_tool.messages.listing import DEFAULT_WAIT_SECONDS, PAGE_SIZE, Listing
-from workspace_tool.messages.packages import Priority, Resolution, State
+from workspace_tool.core.context import Context
+from workspace_tool.messages import check, reply, send, sent, show
+from workspace_tool.messages import mark as states
+from workspace_tool.messages import requests as importing
+from workspace_tool.messages import requests as records
+from workspace_tool.messages.check import DEFAULT_WAIT_SECONDS, PAGE_SIZE, Listing
 from workspace_tool.messages.search import search
+from workspace_tool.messages.storage.packages import Priority, Resolution, State
+from workspace_tool.messages.transport import sync
+from workspace_tool.messages.transport.routing import Scope
 from workspace_tool.messages.wait import wait
-from workspace_tool.overview.destinations import Destinations, list_destinations
-from workspace_tool.overview.route import RouteReport, explain_route
-from workspace_tool.overview.status import Status, status
-from workspace_tool.tree.context import Context
+from workspace_tool.reports.destinations import Destinations, list_destinations
+from workspace_tool.reports.route import RouteReport, explain_route
+from workspace_tool.reports.status import Status, status
 
 
 class Repo:

@@ -6,10 +6,10 @@ import os
 from typing import TYPE_CHECKING, Literal
 
 from workspace_tool.api.repo import Repo
-from workspace_tool.messages.sync import Synced, sync_all
-from workspace_tool.overview.repos import RepoSummary, list_repos
-from workspace_tool.overview.status import Status, status
-from workspace_tool.tree.context import Clock, Context, system_clock
+from workspace_tool.core.context import Clock, Context, system_clock
+from workspace_tool.messages.transport.sync import Synced, sync_all
+from workspace_tool.reports.repos import RepoSummary, list_repos
+from workspace_tool.reports.status import Status, status
 
 if TYPE_CHECKING:
     from workspace_tool.audit.run import Audit

@@ -3,13 +3,18 @@
 from collections.abc import Iterator, Sequence
 
 from workspace_tool.api.goals import Goals
-from workspace_tool.runtime import governing, joining, persisting, posting, reading, roster
-from workspace_tool.runtime.callers import Credentials, local_credentials
-from workspace_tool.runtime.channels import PostKind
-from workspace_tool.runtime.contract import exchange
-from workspace_tool.runtime.direct import sending
-from workspace_tool.runtime.events import Event
-from workspace_tool.tree.context import Context
+from workspace_tool.core.context import Context
+from workspace_tool.runtime.agents import policy as governing
+from workspace_tool.runtime.agents import policy as persisting
+from workspace_tool.runtime.agents import sessions as joining
+from workspace_tool.runtime.agents import sessions as roster
+from workspace_tool.runtime.chat import post as posting
+from workspace_tool.runtime.chat import read as reading
+from workspace_tool.runtime.contract import export as exchange
+from workspace_tool.runtime.direct import send as sending
+from workspace_tool.runtime.model.channels import PostKind
+from workspace_tool.runtime.store.auth import Credentials, local_credentials
+from workspace_tool.runtime.store.events import Event
 
 
 class Workspace:

@@ -3,11 +3,11 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 
-from workspace_tool.adopt.naming import typed_folder
+from workspace_tool.adopt.identity import typed_folder
 from workspace_tool.audit.rule import Observation
 from workspace_tool.audit.rules import RULES
-from workspace_tool.tree.context import Context
-from workspace_tool.tree.settings import Ignore
+from workspace_tool.core.context import Context
+from workspace_tool.core.settings import Ignore
 from wsctl_graph.scan import Scan
 from wsctl_manifests.base.errors import did_you_mean
 from wsctl_manifests.base.findings import Finding

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import Literal, NamedTuple
 
-from workspace_tool.audit.plan import Plan
-from workspace_tool.tree.context import Context
-from wsctl_graph.resolve import Route
+from workspace_tool.audit.fixes import Plan
+from workspace_tool.core.context import Context
+from wsctl_graph.router import Route
 from wsctl_manifests.base.findings import Finding, Severity
 from wsctl_manifests.repo import Repo
 

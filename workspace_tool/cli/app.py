@@ -8,7 +8,7 @@ import typer
 from typer.core import TyperGroup
 
 from workspace_tool.cli.command import Command, DebugOption, Invocation, RepoOption, build
-from workspace_tool.cli.table import ENTRIES, SECTIONS
+from workspace_tool.cli.registry import ENTRIES, SECTIONS
 from workspace_tool.version import VERSION
 from wsctl_manifests.base.errors import BadInput, did_you_mean
 

@@ -9,9 +9,9 @@ import typer
 from msgspec import Struct
 from typer.core import TyperCommand
 
-from workspace_tool.cli import terminal
-from workspace_tool.cli.findings import print_findings
-from workspace_tool.tree.context import Context
+from workspace_tool.cli import output as terminal
+from workspace_tool.cli.output import print_findings
+from workspace_tool.core.context import Context
 from wsctl_manifests.base.errors import BadInput
 from wsctl_manifests.base.text import printable
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from workspace_tool.tree.bodies import MAX_BODY_BYTES, body_too_large
+from workspace_tool.core.validation import MAX_BODY_BYTES, body_too_large
 from wsctl_manifests.base.errors import BadInput
 from wsctl_manifests.base.text import decode
 

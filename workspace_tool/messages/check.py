@@ -1,15 +1,76 @@
 """`messages check`: list what was sent to us. It marks nothing, and opens only what it shows."""
 
+from collections.abc import Sequence
 from heapq import nlargest
 from operator import attrgetter
+from typing import Literal, TypeVar
 
-from workspace_tool.messages.boxes import Slot
-from workspace_tool.messages.desk import Desk
-from workspace_tool.messages.ids import printed_id
-from workspace_tool.messages.listing import PAGE_SIZE, Listing, listed, page_of
-from workspace_tool.messages.packages import folder_for
-from workspace_tool.tree.context import Context
-from wsctl_manifests.base.errors import NotFound, did_you_mean
+from msgspec import Struct
+
+from workspace_tool.core.context import Context
+from workspace_tool.messages.storage.folders import Slot
+from workspace_tool.messages.storage.packages import Message, Request, folder_for, moment_of
+from workspace_tool.messages.storage.store import Desk
+from workspace_tool.messages.storage.threads import printed_id
+from wsctl_manifests.base.errors import BadInput, NotFound, did_you_mean
+from wsctl_manifests.base.findings import Report
+from wsctl_manifests.base.text import one_line
+
+PAGE_SIZE = 20
+DEFAULT_WAIT_SECONDS = 300.0
+T = TypeVar("T")
+
+
+class Listed(Struct, frozen=True):
+    """One request or reply. For what we sent, `state` says where it stands."""
+
+    id: str
+    kind: Literal["request", "reply"]
+    origin_repo: str
+    subject: str
+    priority: str
+    sent_at: str
+    age_seconds: int
+    state: str
+    resolution: str | None = None
+
+
+class Listing(Report):
+    """One page. `total` and `unread` count all that match; `more` is true if pages follow."""
+
+    repo: str
+    total: int
+    unread: int
+    more: bool
+    messages: list[Listed]
+
+
+def page_of(items: Sequence[T], limit: int, offset: int) -> tuple[Sequence[T], bool]:
+    """The items of one page, and whether there are more."""
+    if limit < 1 or offset < 0:
+        message = "The limit must be at least 1, and the offset at least 0."
+        raise BadInput("usage", message, "Correct the paging.")
+    return items[offset : offset + limit], offset + limit < len(items)
+
+
+def listed(
+    context: Context, id: str, request: Request, message: Message | None, state: str
+) -> Listed:
+    """The line for a request, or for a message on its thread."""
+    written = message or request
+    age = (context.clock() - moment_of(written.created_at)).total_seconds()
+    is_long = len(request.subject) > 1000  # another tool's, which knows no limit
+    return Listed(
+        id=id,
+        kind="reply" if message else "request",
+        origin_repo=written.origin_repo,
+        subject=one_line(request.subject, 1000) if is_long else request.subject,
+        priority=request.priority,
+        sent_at=written.created_at,
+        age_seconds=max(0, int(age)),
+        state=state,
+        resolution=message.resolution if message else None,
+    )
 
 
 def check(
@@ -26,7 +87,7 @@ def check(
     """The inbox: unread first, newest first. `open` keeps requests that still need an answer."""
     desk = Desk(context)
     if sync:
-        from workspace_tool.messages.sync import sync_first
+        from workspace_tool.messages.transport.sync import sync_first
 
         sync_first(desk)
     else:

@@ -2,15 +2,10 @@
 
 from datetime import timedelta
 
-from workspace_tool.messages.delivery import Outcome
-from workspace_tool.messages.desk import Desk
-from workspace_tool.messages.gate import check_sender
-from workspace_tool.messages.ids import Ids
-from workspace_tool.messages.marks import mark
-from workspace_tool.messages.neighbours import Neighbours
-from workspace_tool.messages.numbering import advance_registry, next_label
-from workspace_tool.messages.outbox import noting_failure, roll_forward
-from workspace_tool.messages.packages import (
+from workspace_tool.core.context import Context
+from workspace_tool.core.validation import checked_body, checked_choice
+from workspace_tool.messages.show import request_of
+from workspace_tool.messages.storage.packages import (
     Message,
     Resolution,
     moment_of,
@@ -18,12 +13,14 @@ from workspace_tool.messages.packages import (
     precise_stamp,
     reply_package,
 )
-from workspace_tool.messages.recording import with_message
-from workspace_tool.messages.show import request_of
-from workspace_tool.messages.sync import sync_first
-from workspace_tool.messages.threads import Thread
-from workspace_tool.tree.bodies import checked_body, checked_choice
-from workspace_tool.tree.context import Context
+from workspace_tool.messages.storage.records import advance_registry, next_label, with_message
+from workspace_tool.messages.storage.store import Desk
+from workspace_tool.messages.storage.threads import Ids, Thread
+from workspace_tool.messages.transport.delivery import Outcome, noting_failure, roll_forward
+from workspace_tool.messages.transport.receipts import mark
+from workspace_tool.messages.transport.remote import Neighbours
+from workspace_tool.messages.transport.routing import check_sender
+from workspace_tool.messages.transport.sync import sync_first
 from wsctl_manifests.base.errors import BadInput, Refused
 from wsctl_manifests.base.findings import Report
 

@@ -1,11 +1,11 @@
 """`messages search`: subjects and bodies, in both directions."""
 
-from workspace_tool.messages.desk import Desk
-from workspace_tool.messages.ids import Ids
-from workspace_tool.messages.listing import PAGE_SIZE, Listing, listed, page_of
+from workspace_tool.core.context import Context
+from workspace_tool.core.validation import checked_line
+from workspace_tool.messages.check import PAGE_SIZE, Listing, listed, page_of
 from workspace_tool.messages.show import state_of
-from workspace_tool.tree.bodies import checked_line
-from workspace_tool.tree.context import Context
+from workspace_tool.messages.storage.store import Desk
+from workspace_tool.messages.storage.threads import Ids
 from wsctl_manifests.base.text import fold
 
 

@@ -4,20 +4,15 @@ import os
 from collections.abc import Sequence
 from typing import Literal, cast
 
-from workspace_tool.messages.desk import Desk
-from workspace_tool.messages.gate import (
-    Scope,
-    check_route,
-    check_sender,
-    choose_route,
-    no_target_finding,
+from workspace_tool.core.context import Context
+from workspace_tool.core.validation import (
+    checked_body,
+    checked_choice,
+    checked_line,
+    checked_subject,
 )
-from workspace_tool.messages.ids import printed_id
-from workspace_tool.messages.names import UID_LENGTH
-from workspace_tool.messages.neighbours import Neighbours
-from workspace_tool.messages.numbering import next_label
-from workspace_tool.messages.outbox import roll_forward
-from workspace_tool.messages.packages import (
+from workspace_tool.messages.storage.filenames import UID_LENGTH
+from workspace_tool.messages.storage.packages import (
     Priority,
     Request,
     digest,
@@ -27,11 +22,20 @@ from workspace_tool.messages.packages import (
     request_package,
     seal,
 )
-from workspace_tool.messages.recording import record_requests
-from workspace_tool.tree.bodies import checked_body, checked_choice, checked_line, checked_subject
-from workspace_tool.tree.context import Context
-from wsctl_graph.reasons import route_finding
-from wsctl_graph.resolve import Route
+from workspace_tool.messages.storage.records import next_label, record_requests
+from workspace_tool.messages.storage.store import Desk
+from workspace_tool.messages.storage.threads import printed_id
+from workspace_tool.messages.transport.delivery import roll_forward
+from workspace_tool.messages.transport.remote import Neighbours
+from workspace_tool.messages.transport.routing import (
+    Scope,
+    check_route,
+    check_sender,
+    choose_route,
+    no_target_finding,
+)
+from wsctl_graph.route_errors import route_finding
+from wsctl_graph.router import Route
 from wsctl_manifests.base.errors import BadInput, Refused
 from wsctl_manifests.base.findings import Report
 from wsctl_manifests.base.text import fold
@@ -168,7 +172,7 @@ def _content(request: Request) -> tuple[object, ...]:
 def _repeat(desk: Desk, first: Request) -> Sent:
     outcome: SendOutcome = "local"
     if first.target_repo:
-        from workspace_tool.messages.sync import sync_desk
+        from workspace_tool.messages.transport.sync import sync_desk
 
         sync_desk(desk)
         outcome = "held" if desk.threads.by_uid[first.uid].delivery == "held" else "delivered"

@@ -2,14 +2,12 @@
 
 from msgspec import Struct
 
-from workspace_tool.messages.check import party_names
-from workspace_tool.messages.desk import Desk
-from workspace_tool.messages.ids import Ids
-from workspace_tool.messages.listing import PAGE_SIZE, listed, page_of
-from workspace_tool.messages.packages import compact_time
-from workspace_tool.messages.sync import sync_first
-from workspace_tool.messages.threads import Thread
-from workspace_tool.tree.context import Context
+from workspace_tool.core.context import Context
+from workspace_tool.messages.check import PAGE_SIZE, listed, page_of, party_names
+from workspace_tool.messages.storage.packages import compact_time
+from workspace_tool.messages.storage.store import Desk
+from workspace_tool.messages.storage.threads import Ids, Thread
+from workspace_tool.messages.transport.sync import sync_first
 from wsctl_manifests.base.findings import Report
 
 

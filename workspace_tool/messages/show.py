@@ -5,14 +5,13 @@ from contextlib import contextmanager
 
 from msgspec import Struct
 
-from workspace_tool.messages.desk import Desk
-from workspace_tool.messages.ids import Ids
-from workspace_tool.messages.marks import mark
-from workspace_tool.messages.outbox import noting_failure
-from workspace_tool.messages.packages import Message, Request
-from workspace_tool.messages.sync import sync_first
-from workspace_tool.messages.threads import Thread
-from workspace_tool.tree.context import Context
+from workspace_tool.core.context import Context
+from workspace_tool.messages.storage.packages import Message, Request
+from workspace_tool.messages.storage.store import Desk
+from workspace_tool.messages.storage.threads import Ids, Thread
+from workspace_tool.messages.transport.delivery import noting_failure
+from workspace_tool.messages.transport.receipts import mark
+from workspace_tool.messages.transport.sync import sync_first
 from wsctl_manifests.base.errors import BadInput
 from wsctl_manifests.base.findings import Report
 

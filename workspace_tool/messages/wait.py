@@ -5,15 +5,14 @@ import threading
 import time
 from collections.abc import Iterator
 
-from workspace_tool.messages.check import list_inbox
-from workspace_tool.messages.desk import Desk
-from workspace_tool.messages.ids import Ids
-from workspace_tool.messages.listing import DEFAULT_WAIT_SECONDS, Listing
-from workspace_tool.messages.lookout import glance, read_lookout
-from workspace_tool.messages.sync import sync_first
-from workspace_tool.tree.context import Context
+from workspace_tool.core.context import Context
+from workspace_tool.messages.check import DEFAULT_WAIT_SECONDS, Listing, list_inbox
+from workspace_tool.messages.storage.store import Desk
+from workspace_tool.messages.storage.threads import Ids
+from workspace_tool.messages.storage.unread import glance, read_lookout
+from workspace_tool.messages.transport.sync import sync_first
 from wsctl_manifests.base.errors import BadInput, TryAgain
-from wsctl_manifests.places import Places
+from wsctl_manifests.paths import Places
 
 # File events can be missed, and a new route or a target that comes back raises none here.
 _GLANCE_SECONDS = 0.25

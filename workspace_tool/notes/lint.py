@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from workspace_tool.notes.mailbox import Mailbox, unreadable
+from workspace_tool.core.context import Context
+from workspace_tool.notes.folder import Mailbox, unreadable
 from workspace_tool.notes.note import ANSWERED, OPEN, NoteFile
 from workspace_tool.notes.secrets import secrets_in
-from workspace_tool.tree.context import Context
 from wsctl_manifests.base.errors import did_you_mean
 from wsctl_manifests.base.findings import Finding, Report
 from wsctl_manifests.base.text import one_line

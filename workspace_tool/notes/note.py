@@ -6,12 +6,12 @@ from datetime import datetime
 
 from msgspec import Struct, field
 
+from workspace_tool.core.timestamps import parse_stamp, stamp
 from workspace_tool.notes.headers import read_headers
-from workspace_tool.tree.times import parse_stamp, stamp
 from wsctl_manifests.base.findings import Finding, Severity
 from wsctl_manifests.base.text import encoding_of
 from wsctl_manifests.documents.document import read_bytes
-from wsctl_manifests.documents.faults import Unreadable
+from wsctl_manifests.documents.errors import Unreadable
 
 OPEN = "open"
 ANSWERED = "answered"

@@ -5,14 +5,19 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from workspace_tool.runtime.callers import WSCTL, Caller, Credentials, authenticate
-from workspace_tool.runtime.contract.stored import sources_changed, stored_contract
-from workspace_tool.runtime.events import append_event
-from workspace_tool.runtime.sessions import Session, present_sessions, update_session
-from workspace_tool.runtime.store import atomically, connected, home_of, store_path
-from workspace_tool.runtime.substrate import embedded_workspace
-from workspace_tool.runtime.transaction import Transaction
-from workspace_tool.tree.context import Context
+from workspace_tool.core.context import Context
+from workspace_tool.runtime.store.auth import WSCTL, Caller, Credentials, authenticate
+from workspace_tool.runtime.store.contract import sources_changed, stored_contract
+from workspace_tool.runtime.store.database import (
+    Transaction,
+    atomically,
+    connected,
+    home_of,
+    store_path,
+)
+from workspace_tool.runtime.store.events import append_event
+from workspace_tool.runtime.store.sessions import Session, present_sessions, update_session
+from workspace_tool.runtime.store.substrate import embedded_workspace
 from wsctl_manifests.base.findings import Finding
 
 

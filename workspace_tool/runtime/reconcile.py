@@ -4,22 +4,21 @@ import sqlite3
 
 from msgspec import structs
 
-from workspace_tool.runtime.agents import all_agents
-from workspace_tool.runtime.callers import WSCTL
+from workspace_tool.core.context import Context
 from workspace_tool.runtime.contract.compile import compile_contract
-from workspace_tool.runtime.contract.model import Contract
-from workspace_tool.runtime.contract.stored import (
+from workspace_tool.runtime.enforcement import settle
+from workspace_tool.runtime.goals.state.agent_claims import follow_renames
+from workspace_tool.runtime.model.contract import Contract
+from workspace_tool.runtime.store.agents import all_agents
+from workspace_tool.runtime.store.auth import WSCTL
+from workspace_tool.runtime.store.contract import (
     sources_changed,
     sources_of,
     store_contract,
     stored_contract,
 )
-from workspace_tool.runtime.events import append_event
-from workspace_tool.runtime.goals.standing import follow_renames
-from workspace_tool.runtime.settling import settle
-from workspace_tool.runtime.store import atomically, home_of
-from workspace_tool.runtime.transaction import Transaction
-from workspace_tool.tree.context import Context
+from workspace_tool.runtime.store.database import Transaction, atomically, home_of
+from workspace_tool.runtime.store.events import append_event
 from wsctl_manifests.base.findings import Finding
 
 

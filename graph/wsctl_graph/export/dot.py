@@ -1,7 +1,6 @@
 """Graphviz's dot language."""
 
-from wsctl_graph.export.data import xml_text
-from wsctl_graph.export.figure import (
+from wsctl_graph.export.drawing import (
     LINE_COLOURS,
     LINE_MEANINGS,
     NODE_NOTES,
@@ -12,7 +11,8 @@ from wsctl_graph.export.figure import (
     lines_of,
     styles_in,
 )
-from wsctl_graph.routemap import Node, NodeKind, RouteMap
+from wsctl_graph.export.json_graphml import xml_text
+from wsctl_graph.model import Node, NodeKind, RouteMap
 from wsctl_manifests.base.text import one_line
 
 _PREAMBLE = (

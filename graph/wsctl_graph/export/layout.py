@@ -12,9 +12,9 @@ from typing import Any
 from msgspec import Struct
 
 from wsctl_graph.export import graphviz
-from wsctl_graph.export.boxes import Box, make_boxes, split_hub_lines, text_width
-from wsctl_graph.export.figure import Group, GroupBy, Line, groups_of, lines_of
-from wsctl_graph.routemap import RouteMap
+from wsctl_graph.export.drawing import Group, GroupBy, Line, groups_of, lines_of
+from wsctl_graph.export.labels import Box, make_boxes, split_hub_lines, text_width
+from wsctl_graph.model import RouteMap
 
 Point = tuple[float, float]
 

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 
-from wsctl_graph.export.figure import (
+from wsctl_graph.export.drawing import (
     LINE_COLOURS,
     LINE_MEANINGS,
     NODE_NOTES,
@@ -13,7 +13,7 @@ from wsctl_graph.export.figure import (
     lines_of,
     styles_in,
 )
-from wsctl_graph.routemap import Node, RouteMap
+from wsctl_graph.model import Node, RouteMap
 from wsctl_manifests.base.text import one_line
 
 _ARROWS: dict[LineStyle, str] = {

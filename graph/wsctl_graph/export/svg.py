@@ -4,11 +4,11 @@ import html
 import math
 from importlib.resources import files
 
-from wsctl_graph.export import boxes
-from wsctl_graph.export.data import xml_text
-from wsctl_graph.export.figure import LINE_MEANINGS, GroupBy, LineStyle, lines_of, styles_in
+from wsctl_graph.export import labels as boxes
+from wsctl_graph.export.drawing import LINE_MEANINGS, GroupBy, LineStyle, lines_of, styles_in
+from wsctl_graph.export.json_graphml import xml_text
 from wsctl_graph.export.layout import MARGIN, Curve, Frame, Panel, lay_out
-from wsctl_graph.routemap import RouteMap
+from wsctl_graph.model import RouteMap
 from wsctl_manifests.base.text import counted, one_line
 
 _GAP, _LEGEND_HEIGHT, _SAMPLE_WIDTH = 24, 26, 46

@@ -6,7 +6,7 @@ import os
 
 from msgspec import Struct
 
-from wsctl_manifests.base import durable
+from wsctl_manifests.base import atomic as durable
 from wsctl_manifests.base.errors import TryAgain
 from wsctl_manifests.documents.editor import Editor
 

@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from wsctl_manifests.base.text import decode
-from wsctl_manifests.documents.faults import (
+from wsctl_manifests.documents.errors import (
     MAX_BYTES,
     MAX_DEPTH,
     TOO_DEEP,

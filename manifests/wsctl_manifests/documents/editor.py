@@ -10,7 +10,7 @@ from wsctl_manifests.base.errors import BadInput, Refused
 from wsctl_manifests.base.text import encoding_of, fold
 from wsctl_manifests.documents import json_edit
 from wsctl_manifests.documents.document import Document, kind_of, read_bytes, text_of
-from wsctl_manifests.documents.faults import Keys, Unreadable
+from wsctl_manifests.documents.errors import Keys, Unreadable
 from wsctl_manifests.documents.fields import plain_key
 
 

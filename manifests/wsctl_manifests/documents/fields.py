@@ -9,7 +9,7 @@ from wsctl_manifests.base.errors import did_you_mean, nearest
 from wsctl_manifests.base.findings import Finding
 from wsctl_manifests.base.text import fold
 from wsctl_manifests.documents.document import Document, kind_of
-from wsctl_manifests.documents.faults import BACKSLASH_HINT, Keys, Unreadable
+from wsctl_manifests.documents.errors import BACKSLASH_HINT, Keys, Unreadable
 
 _MARGIN = " \t\r\n\u00a0\u200b\u3000\ufeff"
 _SEPARATORS = dict.fromkeys(map(ord, "_-\u200b\ufeff"))

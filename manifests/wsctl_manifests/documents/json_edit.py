@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any
 
-from wsctl_manifests.documents.faults import Keys
+from wsctl_manifests.documents.errors import Keys
 from wsctl_manifests.documents.json_syntax import Node, has_comment, parse
 
 _INDENT = re.compile(r"[ \t]*")

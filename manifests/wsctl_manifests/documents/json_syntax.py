@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 
 from msgspec import Struct
 
-from wsctl_manifests.documents.faults import (
+from wsctl_manifests.documents.errors import (
     BACKSLASH_HINT,
     MAX_DEPTH,
     TOO_DEEP,

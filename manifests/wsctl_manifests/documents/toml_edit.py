@@ -7,7 +7,7 @@ from typing import Any
 import tomlkit
 from tomlkit.items import AoT
 
-from wsctl_manifests.documents.faults import Keys
+from wsctl_manifests.documents.errors import Keys
 
 
 def put(text: str, keys: Keys, value: Any) -> str:

@@ -4,7 +4,7 @@ import re
 import tomllib
 from typing import Any
 
-from wsctl_manifests.documents.faults import BACKSLASH_HINT, TOO_DEEP, Keys, Unreadable, line_at
+from wsctl_manifests.documents.errors import BACKSLASH_HINT, TOO_DEEP, Keys, Unreadable, line_at
 
 _POSITION = re.compile(r" \(at (?:line (\d+), column \d+|end of document)\)$")
 _REPEATED = ("Cannot overwrite", "Cannot declare", "Duplicate inline")

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from workspace_tool.adopt.ecosystems.package import Package, PackageFile, Requirement
-from wsctl_manifests.documents.faults import Unreadable
-from wsctl_manifests.places import upwards
+from workspace_tool.adopt.ecosystems.base import Package, PackageFile, Requirement
+from wsctl_manifests.documents.errors import Unreadable
+from wsctl_manifests.paths import upwards
 
 # Whoever uses a crate runs its build script, so what that needs is not for development only.
 _TABLES_ARE_DEV = {

@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from workspace_tool.adopt.ecosystems.package import Package, Requirement
+from workspace_tool.adopt.ecosystems.base import Package, Requirement
 from wsctl_manifests.documents.document import read_bytes, text_of
-from wsctl_manifests.documents.faults import Unreadable
+from wsctl_manifests.documents.errors import Unreadable
 
 _TOKEN = re.compile(r'//.*|"[^"]*"|`[^`]*`|=>|[()]|(?:(?!//|=>)[^\s()])+')
 _INDIRECT = re.compile(r"//\s*indirect\s*(;|$)")

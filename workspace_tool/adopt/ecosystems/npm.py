@@ -4,7 +4,7 @@ import os
 import re
 from contextlib import suppress
 
-from workspace_tool.adopt.ecosystems.package import Package, PackageFile, Requirement
+from workspace_tool.adopt.ecosystems.base import Package, PackageFile, Requirement
 from wsctl_manifests.documents.document import read_bytes, text_of
 
 _TABLES_ARE_DEV = {

@@ -7,7 +7,7 @@ from functools import lru_cache
 from packaging import requirements
 from packaging.utils import canonicalize_name
 
-from workspace_tool.adopt.ecosystems.package import Package, PackageFile, Requirement
+from workspace_tool.adopt.ecosystems.base import Package, PackageFile, Requirement
 from wsctl_manifests.documents.document import read_bytes, text_of
 
 # Before dependency groups, projects kept their own tools in extras with names like these.

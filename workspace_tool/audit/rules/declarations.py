@@ -3,12 +3,12 @@
 import shlex
 from collections.abc import Iterator
 
-from workspace_tool.audit.plan import Plan
+from workspace_tool.audit.fixes import Plan
 from workspace_tool.audit.rule import Fix, Observation, Rule
 from workspace_tool.audit.rules.routes import all_routes, repoint
-from workspace_tool.tree.context import Context
-from wsctl_graph.reasons import declare_command
-from wsctl_graph.resolve import Route
+from workspace_tool.core.context import Context
+from wsctl_graph.route_errors import declare_command
+from wsctl_graph.router import Route
 from wsctl_graph.scan import Scan
 from wsctl_manifests.base.findings import Finding, Severity
 from wsctl_manifests.declarations import Declaration

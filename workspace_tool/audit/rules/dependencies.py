@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from graphlib import CycleError, TopologicalSorter
 
-from workspace_tool.adopt.infer import survey
+from workspace_tool.adopt.dependencies import survey
 from workspace_tool.adopt.suggest import between_repos, is_declared
 from workspace_tool.audit.rule import Observation, Rule
 from workspace_tool.audit.rules.routes import all_routes
-from workspace_tool.tree.context import Context
-from wsctl_graph.routemap import dependencies_along, node_ids
+from workspace_tool.core.context import Context
+from wsctl_graph.model import dependencies_along, node_ids
 from wsctl_manifests.base.findings import Finding
 
 

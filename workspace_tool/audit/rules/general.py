@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from workspace_tool.audit.rule import Observation, Rule
 from workspace_tool.audit.rules.identity import files
-from workspace_tool.tree.context import Context
+from workspace_tool.core.context import Context
 
 
 def _tree(tree: Context) -> Iterator[Observation]:

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from workspace_tool.audit.plan import Plan
+from workspace_tool.audit.fixes import Plan
 from workspace_tool.audit.rule import Fix, Observation, Rule
-from workspace_tool.tree.context import Context
+from workspace_tool.core.context import Context
 from wsctl_manifests.base.findings import Finding
 
 

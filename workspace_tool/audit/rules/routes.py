@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 from msgspec import structs
 
-from workspace_tool.adopt.plain import adoption_hints
-from workspace_tool.audit.plan import Plan
+from workspace_tool.adopt.unadopted import adoption_hints
+from workspace_tool.audit.fixes import Plan
 from workspace_tool.audit.rule import Fix, Observation, Rule
-from workspace_tool.tree.context import Context
-from wsctl_graph.reasons import route_finding
-from wsctl_graph.resolve import Route, declared_name
+from workspace_tool.core.context import Context
+from wsctl_graph.route_errors import route_finding
+from wsctl_graph.router import Route, declared_name
 from wsctl_manifests import edits
 from wsctl_manifests.base.errors import Refused
 from wsctl_manifests.base.text import fold

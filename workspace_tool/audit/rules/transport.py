@@ -2,21 +2,21 @@
 
 from collections.abc import Iterator
 
-from workspace_tool.audit.plan import Plan
+from workspace_tool.audit.fixes import Plan
 from workspace_tool.audit.rule import Fix, Observation, Rule
-from workspace_tool.tree.context import Context
+from workspace_tool.core.context import Context
 
 
 def _mail(tree: Context) -> Iterator[Observation]:
     for repo in (repo for repo in tree.scan.repos if repo.places.may_have_mail()):
-        from workspace_tool.messages.health import transport_findings
+        from workspace_tool.messages.transport.health import transport_findings
 
         for finding in transport_findings(tree.acting_as(repo)):
             yield Observation(finding, [repo])
 
 
 def _merge(plan: Plan, seen: Observation) -> None:
-    from workspace_tool.messages.repair import merge_requests
+    from workspace_tool.messages.storage.merge_conflicts import merge_requests
 
     [repo] = seen.repos
     with plan.batch.attempt(repo) as changes:

@@ -5,9 +5,9 @@ import shlex
 from collections import defaultdict
 from collections.abc import Iterator
 
-from workspace_tool.audit.plan import Plan
+from workspace_tool.audit.fixes import Plan
 from workspace_tool.audit.rule import Fix, Observation, Rule
-from workspace_tool.tree.context import Context
+from workspace_tool.core.context import Context
 from wsctl_manifests.base.findings import Finding
 from wsctl_manifests.base.text import counted, fold
 from wsctl_manifests.repo import Repo

@@ -3,7 +3,7 @@
 import re
 import secrets
 
-from workspace_tool.runtime.events import Event
+from workspace_tool.runtime.store.events import Event
 
 NOTIFICATION = "You are asked to look at what is waiting: `wsctl chat read`, `wsctl status`."
 FRAME_NOTICE = (

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from workspace_tool.runtime.agents import find_agent
-from workspace_tool.runtime.channels import CONVERSATION
-from workspace_tool.runtime.events import find_event
-from workspace_tool.runtime.names import sessions_called, suggest_name
-from workspace_tool.runtime.sessions import Session, find_session
-from workspace_tool.runtime.transaction import Transaction
-from workspace_tool.tree.context import Context
+from workspace_tool.core.context import Context
+from workspace_tool.runtime.model.channels import CONVERSATION
+from workspace_tool.runtime.store.agents import find_agent
+from workspace_tool.runtime.store.database import Transaction
+from workspace_tool.runtime.store.events import find_event
+from workspace_tool.runtime.store.names import sessions_called, suggest_name
+from workspace_tool.runtime.store.sessions import Session, find_session
 from wsctl_manifests.base.errors import NotFound
 from wsctl_manifests.base.text import fold
 

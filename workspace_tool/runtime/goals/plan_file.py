@@ -8,14 +8,15 @@ from typing import NamedTuple
 
 import msgspec
 
-from workspace_tool.runtime.contract.model import Contract
-from workspace_tool.runtime.goals import model, wording
-from workspace_tool.runtime.goals.model import LIMITS, Shape
+from workspace_tool.runtime.goals.state import model
+from workspace_tool.runtime.goals.state import validation as wording
+from workspace_tool.runtime.goals.state.model import LIMITS, Shape
+from workspace_tool.runtime.model.contract import Contract
 from wsctl_manifests.base.errors import BadInput, did_you_mean
 from wsctl_manifests.base.findings import Finding, first_error
 from wsctl_manifests.base.text import fold, one_line
 from wsctl_manifests.documents.document import Document, read_bytes, text_of
-from wsctl_manifests.documents.faults import TOO_DEEP, Unreadable
+from wsctl_manifests.documents.errors import TOO_DEEP, Unreadable
 from wsctl_manifests.documents.fields import Field, Reading
 
 _SHARED_KEYS = ("id", "title|name", "description", "repo|repository", "tasks|task|subtasks")

@@ -1,0 +1,157 @@
+"""`wsctl init --tree` and `--all`: mark a tree's root, and adopt the git repos under it."""
+
+import itertools
+import os
+import shlex
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from workspace_tool.adopt.batch import Batch
+from workspace_tool.adopt.identity import Naming, assign, check_workspace, with_id
+from workspace_tool.adopt.init import InitReport, checkout_at, summarise, unscanned
+from workspace_tool.adopt.unadopted import plain_checkouts
+from workspace_tool.core.context import Context
+from wsctl_graph.router import Router
+from wsctl_graph.scan import Scan
+from wsctl_manifests import edits
+from wsctl_manifests.base.errors import BadInput, NotFound, Refused
+from wsctl_manifests.base.text import fold
+from wsctl_manifests.documents.changes import Changes, FileChange
+from wsctl_manifests.identity import AUTO, id_from_folder, id_problem
+from wsctl_manifests.paths import MARKER, TREE_FILE, is_repo, is_within
+from wsctl_manifests.repo import Repo, read_repo
+
+# It sets nothing: a file with a setting has to be validated, which slows every command.
+TEMPLATE = """\
+# This file marks the root of a tree of repos. Every setting is optional.
+# `wsctl config show` lists them, and `wsctl config set KEY VALUE` changes one.
+
+# [scan]
+# max_depth = 4
+# exclude = ["archive/"]     # gitignore patterns
+
+# [routing]
+# require_mutual = true      # both ends must declare a route
+# external = ["stripe"]      # providers that are not repos
+
+# [workspaces.shop]
+# substrate = "embedded"     # or "external", or "none"
+
+# [[audit.ignore]]
+# code = "declaration-one-sided"
+# repo = "storefront"
+# reason = "analytics only listens"
+"""
+
+
+def init_tree(context: Context, *, dry_run: bool = False) -> InitReport:
+    """Write `wsctl.toml` at the root, if there is none."""
+    return InitReport(context.root, [], dry_run, _mark_root(context.root, dry_run=dry_run))
+
+
+def init_all(
+    context: Context,
+    paths: Sequence[str] = (),
+    *,
+    workspace: str | None = None,
+    dry_run: bool = False,
+) -> InitReport:
+    """Give every git repo under the root, or each of `paths`, a pinned id and an inbox."""
+    if workspace is not None:
+        check_workspace(workspace.strip())
+    tree = context.whole_tree()
+    found = _named(tree, paths) if paths else _everything(tree)
+    new = _with_free_ids([repo for repo in found if not is_repo(repo.path)], tree.scan)
+    scan = Scan(tree.root, tree.settings.scan, [new.get(repo.path, repo) for repo in found])
+    naming, batch = Naming(Router(scan, tree.settings.routing)), Batch(tree.root)
+    done = []
+    for repo in (new.get(repo.path, repo) for repo in found):
+        with batch.attempt(repo) as changes:
+            if repo.path not in new:
+                edits.add_inbox(changes, repo.places)
+            if repo.path in new or not repo.manifest.id:
+                repo = naming.pin(changes, repo, repo.id)
+            edits.add_inbox(changes, repo.places)
+            done.append(repo)
+    if workspace is not None:
+        done = [_join(batch, repo, workspace.strip(), may_move=bool(paths)) for repo in done]
+    # Below another wsctl.toml, a new one would cut these repos off from that tree and its gates.
+    written = [] if tree.tree_file else _mark_root(tree.root, dry_run=dry_run)
+    written += batch.finish(dry_run=dry_run)
+    changed = {change.file.rpartition(os.sep + MARKER)[0] for change in written}
+    repos = [
+        summarise(repo, is_new=repo.path in new, is_changed=repo.path in changed)
+        for repo in sorted(done, key=lambda repo: repo.key)
+        if repo.path not in batch.unwritten
+    ]
+    findings = tree.scan.folder_findings + batch.findings
+    if paths and not dry_run:
+        findings += unscanned(tree, [repo for repo in done if is_repo(repo.path)])
+    return InitReport(tree.root, repos, dry_run, written, findings=findings)
+
+
+def _join(batch: Batch, repo: Repo, workspace: str, *, may_move: bool) -> Repo:
+    """Only a repo that was named leaves the workspace that it is in."""
+    with batch.attempt(repo) as changes:
+        if repo.workspace and fold(repo.workspace) != fold(workspace) and not may_move:
+            command = shlex.join(["wsctl", "init", repo.path, "--workspace", workspace])
+            message = f"It stays in the workspace '{repo.workspace}'."
+            raise Refused("workspace-kept", message, f"To move it: `{command}`.")
+        return assign(changes, repo, workspace)
+    return repo
+
+
+def _mark_root(root: str, *, dry_run: bool) -> list[FileChange]:
+    path, changes = os.path.join(root, TREE_FILE), Changes(root)
+    if not os.path.lexists(path):
+        changes.edit(path).text = TEMPLATE
+    return changes.finish(dry_run=dry_run)
+
+
+def _everything(tree: Context) -> list[Repo]:
+    repos = [*tree.scan.repos, *map(read_repo, plain_checkouts(tree.scan))]
+    if all(repo.path == tree.root for repo in repos) and not (repos and tree.tree_file):
+        raise NotFound(
+            "tree-empty",
+            f"There is no git repo down to {tree.scan.max_depth} levels below {tree.root}.",
+            "Run this in the folder that holds your repos, or name folders: "
+            "`wsctl init --all PATH...`. For this project alone, use `wsctl init`.",
+        )
+    return repos
+
+
+def _named(tree: Context, paths: Sequence[str]) -> list[Repo]:
+    repos: dict[str, Repo] = {}
+    for path in paths:
+        repo = read_repo(checkout_at(tree, path))
+        if not is_within(repo.path, tree.root) and repo.path not in tree.scan.git_roots:
+            message = f"{path} is not under the root, {tree.root}."
+            raise BadInput("folder-outside", message, "Give the tree's root with --root PATH.")
+        repos.setdefault(repo.path, repo)
+    return list(repos.values())
+
+
+def _with_free_ids(repos: list[Repo], scan: Scan) -> dict[str, Repo]:
+    """Folders that share a name all take their parent's too, so that none is favoured."""
+    uses = Counter(repo.key for repo in repos)
+    given = {AUTO}
+
+    def is_free(name: str) -> bool:
+        return not (id_problem(name) or fold(name) in given or scan.named(name))
+
+    named = {}
+    wanted = {repo for repo in repos if uses[repo.key] == 1 and is_free(repo.id)}
+    given |= {repo.key for repo in wanted}
+    for repo in repos:
+        repo_id = repo.id if repo in wanted else next(filter(is_free, _longer_ids(repo, scan)))
+        given.add(fold(repo_id))
+        named[repo.path] = with_id(repo, repo_id)
+    return named
+
+
+def _longer_ids(repo: Repo, scan: Scan) -> Iterator[str]:
+    parts = scan.relative(repo.path).split("/")
+    for length in range(min(2, len(parts)), len(parts) + 1):
+        yield id_from_folder("-".join(parts[-length:]))
+    stem = "repo" if id_problem(f"{repo.id}-9999") else repo.id
+    yield from (f"{stem}-{number}" for number in itertools.count(2))

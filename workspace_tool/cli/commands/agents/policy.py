@@ -1,0 +1,150 @@
+"""`wsctl agents policy|set|reset|suspend|resume|history`."""
+
+from typing import Annotated
+
+import typer
+
+from workspace_tool.cli.command import command
+from workspace_tool.cli.output import Styled, paragraph, print_changes, quote, say, table
+from workspace_tool.core.context import Context
+from workspace_tool.runtime.agents import policy as governing
+from workspace_tool.runtime.agents.policy import AgentHistory, AgentPolicy, Proposal, persist
+from workspace_tool.runtime.model.policy import MEANINGS, SWITCHES, in_words
+from workspace_tool.runtime.store.auth import local_credentials
+from wsctl_manifests.base.errors import BadInput
+
+AgentName = Annotated[str, typer.Argument(help="The agent.")]
+_Reason = Annotated[str, typer.Option("--reason", metavar="TEXT", help="Why; for its history.")]
+
+
+def _print_policy(result: AgentPolicy) -> None:
+    roles = f" ({', '.join(result.roles)})" if result.roles else ""
+    say(Styled(result.agent, "bold"), f" in {result.repo}{roles}")
+    say()
+    rows = []
+    for switch in SWITCHES:
+        decision = getattr(result, switch)
+        state = Styled("on", "green") if decision.effective else Styled("off", "red")
+        is_moot = switch != "enabled" and decision.effective and not result.enabled.effective
+        meaning = "No effect while disabled." if is_moot else MEANINGS[switch][decision.effective]
+        rows.append((switch, state, decision.source, meaning))
+    table(("switch", "now", "source", "meaning"), rows)
+    if result.suspended:
+        say(f"\nOnly `wsctl agents resume {result.agent}` lifts the suspension.")
+
+
+def _print_history(result: AgentHistory) -> None:
+    for event in result.events:
+        say(Styled(f"#{event.event}  {event.at}", "dim"), "  by ", Styled(event.sender, "bold"))
+        paragraph(event.body, indent=2)
+        if reason := event.data.get("reason"):
+            quote(reason)
+    if not result.events:
+        say(f"Nothing has happened to {result.agent} yet.")
+
+
+@command(_print_policy, example="wsctl agents policy tamsin", scans=False)
+def policy(
+    context: Context,
+    name: Annotated[str | None, typer.Argument(help="The agent; by default, you.")] = None,
+) -> AgentPolicy:
+    """Show an agent's three switches and their sources."""
+    return governing.show_policy(context, local_credentials(context), name)
+
+
+@command(_print_policy, example='wsctl agents set tamsin --no-reply --reason "noisy"', scans=False)
+def set_(
+    context: Context,
+    name: AgentName,
+    enabled: Annotated[
+        bool | None, typer.Option("--enabled/--disabled", help="Whether it works at all.")
+    ] = None,
+    listening: Annotated[
+        bool | None, typer.Option("--listening/--no-listening", help="Whether it hears the lobby.")
+    ] = None,
+    reply: Annotated[
+        bool | None, typer.Option("--reply/--no-reply", help="Whether it may speak in the lobby.")
+    ] = None,
+    roles: Annotated[
+        list[str] | None,
+        typer.Option("--role", metavar="ROLE", help="Replace its roles. Repeat it for several."),
+    ] = None,
+    no_roles: Annotated[bool, typer.Option("--no-roles", help="Take all its roles away.")] = False,
+    reason: _Reason = "",
+) -> AgentPolicy:
+    """Override an agent's switches, or change its roles.
+
+    A switch can always be turned off. One that the files turn off can be turned on only if the
+    repo lists it in agents.overridable. No repo file changes.
+    """
+    if roles and no_roles:
+        raise BadInput("usage", "Both --role and --no-roles were given.", "Give one of them.")
+    return governing.set_policy(
+        context,
+        local_credentials(context),
+        name,
+        enabled=enabled,
+        listening=listening,
+        reply=reply,
+        roles=() if no_roles else roles or None,
+        reason=reason,
+    )
+
+
+@command(_print_policy, example="wsctl agents reset tamsin", scans=False)
+def reset(context: Context, name: AgentName, reason: _Reason = "") -> AgentPolicy:
+    """Drop an agent's override, so that the files decide."""
+    return governing.reset_policy(context, local_credentials(context), name, reason=reason)
+
+
+@command(_print_policy, example='wsctl agents suspend tamsin --reason "looping"', scans=False)
+def suspend_(
+    context: Context,
+    name: AgentName,
+    force: Annotated[bool, typer.Option("--force", help="Also cancel its claims.")] = False,
+    reason: _Reason = "",
+) -> AgentPolicy:
+    """Disable an agent until `resume`, whatever else is set.
+
+    This does not stop its process.
+    """
+    return governing.suspend(context, local_credentials(context), name, reason=reason, force=force)
+
+
+@command(_print_policy, example="wsctl agents resume tamsin", scans=False)
+def resume_(context: Context, name: AgentName, reason: _Reason = "") -> AgentPolicy:
+    """Lift a suspension."""
+    return governing.resume(context, local_credentials(context), name, reason=reason)
+
+
+@command(_print_history, example="wsctl agents history tamsin", scans=False)
+def history(context: Context, name: AgentName) -> AgentHistory:
+    """Show who changed an agent's policy, when and why."""
+    return governing.show_history(context, local_credentials(context), name)
+
+
+def _print(result: Proposal) -> None:
+    say(f"The profile {result.agent}: {in_words(result.profile)}")
+    print_changes(result.changes, dry_run=not result.applied)
+    if result.changes and not result.applied:
+        say(f"To write it: `wsctl agents persist {result.agent} --apply {result.digest}`")
+
+
+@command(_print, example="wsctl agents persist tamsin", scans=False)
+def persist_(
+    context: Context,
+    name: AgentName,
+    apply: Annotated[
+        str | None,
+        typer.Option("--apply", metavar="DIGEST", help="Write the proposal that has this digest."),
+    ] = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Only propose, even with --apply.")
+    ] = False,
+) -> Proposal:
+    """Propose moving an override into the repo's config.
+
+    It becomes a profile with the agent's name. Nothing is written without --apply, or if the
+    config has changed since the proposal.
+    """
+    return persist(context, local_credentials(context), name, apply=None if dry_run else apply)

@@ -1,0 +1,141 @@
+"""`wsctl agents join|run|leave|list`."""
+
+from typing import Annotated
+
+import typer
+
+from workspace_tool.cli.command import command
+from workspace_tool.cli.output import Style, Styled, paragraph, print_findings, say, table
+from workspace_tool.core.context import Context
+from workspace_tool.runtime.agents.sessions import (
+    Joined,
+    Left,
+    SessionList,
+    join,
+    leave,
+    list_sessions,
+)
+from workspace_tool.runtime.model.policy import Switches, in_words
+from workspace_tool.runtime.store.auth import TOKEN_VARIABLE, local_credentials
+from workspace_tool.runtime.store.sessions import Presence
+from wsctl_manifests.base.errors import BadInput
+from wsctl_manifests.base.text import counted
+
+_Roles = Annotated[
+    list[str] | None,
+    typer.Option("--role", metavar="ROLE", help="Give the agent a role. Repeat it for several."),
+]
+_PRESENCE_STYLES: dict[Presence, Style] = {
+    "idle": "green",
+    "busy": "cyan",
+    "away": "yellow",
+    "gone": "dim",
+}
+
+
+def _off(switches: Switches) -> str:
+    return in_words({switch: False for switch, is_on in switches.items() if not is_on})
+
+
+def _welcome(result: Joined) -> str:
+    limits = f" ({off})" if (off := _off(result.policy)) else ""
+    return f"Joined {result.workspace} as {result.handle}{limits}."
+
+
+def _print_joined(result: Joined) -> None:
+    paragraph(f"{_welcome(result)} To act as this session, set its token:")
+    say(f"  export {TOKEN_VARIABLE}={result.token}")
+
+
+def _announce(result: Joined) -> None:
+    paragraph(_welcome(result), aside=True)
+    print_findings(result.findings, aside=True)
+
+
+def _print_left(result: Left) -> None:
+    unread = f", with {counted(result.unread, 'event')} unread" if result.unread else ""
+    say(f"{result.handle} has left{unread}.")
+
+
+def _print_sessions(result: SessionList) -> None:
+    rows = [
+        (
+            Styled(session.handle, "bold"),
+            session.repo,
+            Styled(session.presence, _PRESENCE_STYLES[session.presence]),
+            str(session.unread),
+            "; ".join(filter(None, [", ".join(session.roles), _off(session.policy)])),
+        )
+        for session in result.sessions
+    ]
+    if rows:
+        table(("handle", "repo", "presence", "unread", "roles and limits"), rows)
+    else:
+        paragraph(f"No one is in {result.workspace}. Join with `wsctl agents run -- COMMAND`.")
+
+
+@command(_print_joined, example="wsctl agents join tamsin --role reviewer", scans=False)
+def join_(
+    context: Context,
+    name: Annotated[
+        str | None, typer.Argument(help="The agent; by default, the repo's id.")
+    ] = None,
+    roles: _Roles = None,
+) -> Joined:
+    """Start a session, and print its token.
+
+    Each session gets a handle of its own, such as tamsin-alpha. Only the operator can change an
+    existing agent's roles, or start an orchestrator.
+    """
+    return join(context, local_credentials(context), name, roles or ())
+
+
+@command(
+    None,
+    example="wsctl agents run tamsin -- claude",
+    scans=False,
+    interactive=True,
+    passes_arguments=True,
+)
+def run(
+    context: Context,
+    words: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[NAME] -- COMMAND...", help="The agent, and what to run."),
+    ] = None,
+    roles: _Roles = None,
+) -> None:
+    """Run a command as a session that ends with it.
+
+    The command gets WSCTL_AGENT_TOKEN, and its exit code becomes this one's. In tmux, the pane
+    is noted.
+    """
+    from workspace_tool.runtime.agents.run import run_as_agent
+
+    words = words or []
+    split = words.index("--") if "--" in words else len(words)
+    names, program = words[:split], words[split + 1 :]
+    if len(names) > 1 or not program:
+        hint = "For example: `wsctl agents run tamsin --role reviewer -- claude`."
+        raise BadInput("usage", "Give at most a name and roles, then `--` and a command.", hint)
+    name, credentials = next(iter(names), None), local_credentials(context)
+    raise typer.Exit(
+        run_as_agent(context, credentials, program, name, roles or (), announce=_announce)
+    )
+
+
+@command(_print_left, example="wsctl agents leave", scans=False)
+def leave_(
+    context: Context,
+    handle: Annotated[
+        str | None, typer.Argument(help="Another session; for the operator and orchestrators.")
+    ] = None,
+) -> Left:
+    """End this session. Its token stops working."""
+    return leave(context, local_credentials(context), handle)
+
+
+@command(_print_sessions, example="wsctl agents list", scans=False)
+def list_(context: Context) -> SessionList:
+    """Show who is here: idle, busy, away or gone."""
+    return list_sessions(context, local_credentials(context))

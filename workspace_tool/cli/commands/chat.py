@@ -1,0 +1,149 @@
+"""`wsctl chat`."""
+
+import sys
+from typing import Annotated, Literal
+
+import msgspec
+import typer
+
+from workspace_tool.cli.command import command
+from workspace_tool.cli.options import Body, BodyFile, Limit, read_body
+from workspace_tool.cli.output import Styled, paragraph, print_findings, print_json, quote, say
+from workspace_tool.core.context import Context
+from workspace_tool.runtime.chat import post as posting
+from workspace_tool.runtime.chat import read as reading
+from workspace_tool.runtime.chat.post import Posted
+from workspace_tool.runtime.chat.read import PAGE, Log, Read
+from workspace_tool.runtime.model.channels import CHANNELS, PostKind
+from workspace_tool.runtime.store.auth import local_credentials
+from workspace_tool.runtime.store.events import Event
+
+COMMANDS = {"post": "commands.chat:post", "read": "commands.chat:read", "log": "commands.chat:log"}
+
+_Format = Annotated[Literal["text", "json"], typer.Option("--format", hidden=True)]
+
+
+def print_event(event: Event) -> None:
+    """One event: a line of wsctl's own, and the body behind a bar."""
+    answers = f"  re #{event.reply_to}" if event.reply_to else ""
+    role = f" for {event.data['role']}" if event.channel == "cases" else ""
+    where = f"#{event.event}  {event.channel}{role}  "
+    say(where, Styled(event.sender, "bold"), Styled(f"  {event.at}{answers}", "dim"))
+    quote(event.body)
+
+
+def _print_posted(result: Posted) -> None:
+    done = "Already posted as" if result.duplicate else "Posted"
+    reached = ", ".join(result.recipients) or "no one; it is in the log"
+    paragraph(f"{done} #{result.event} in {result.title}. Delivered to {reached}.")
+    for mention in result.mentions:
+        if len(mention.handles) > 1:
+            paragraph(
+                f"@{mention.name} means all {len(mention.handles)} of its sessions. "
+                f"For one alone, use its handle, such as @{mention.handles[0]}."
+            )
+    if result.skipped:
+        skips = ", ".join(f"{skip.handle} ({skip.reason})" for skip in result.skipped)
+        paragraph(skips, label=Styled("Skipped:", "yellow"))
+
+
+def _print_read(result: Read) -> None:
+    for event in result.events:
+        print_event(event)
+    if result.remaining:
+        say(f"{result.remaining:,} more: run `wsctl chat read` again.")
+    elif not result.events:
+        say(f"Nothing new for {result.handle}.")
+    print_findings(result.findings, aside=True)
+
+
+def _print_log(result: Log) -> None:
+    for event in result.events:
+        print_event(event)
+    if result.more:
+        say("There is more. Page with --since N, or raise --limit.", aside=True)
+    elif not result.events:
+        say("No events.")
+
+
+@command(
+    _print_posted,
+    example='wsctl chat post --body "@tamsin the refund API is merged"\n'
+    'wsctl chat post --kind case --role reviewer --body "Is 409 right here?"',
+    scans=False,
+    interactive=True,
+)
+def post(
+    context: Context,
+    body: Body = None,
+    body_file: BodyFile = None,
+    kind: Annotated[
+        PostKind, typer.Option("--kind", help="What it is, which decides the channel.")
+    ] = "chat",
+    role: Annotated[
+        str | None, typer.Option("--role", metavar="ROLE", help="The role that a case is for.")
+    ] = None,
+    reply_to: Annotated[
+        int | None, typer.Option("--reply-to", metavar="N", help="The event that it answers.")
+    ] = None,
+    key: Annotated[
+        str | None,
+        typer.Option("--key", metavar="KEY", help="Post at most once, however often it is run."),
+    ] = None,
+) -> Posted:
+    """Post to one of the workspace's channels.
+
+    A chat reaches those it mentions, or else everyone who listens. A completion or a fact reaches
+    only those it mentions, a decision everyone, and a case those with its role. @tamsin is all
+    sessions of that agent, and @tamsin-alpha is one. One unknown name refuses the whole post.
+    """
+    text, credentials = read_body(body, body_file), local_credentials(context)
+    return posting.post(
+        context, credentials, text, kind=kind, role=role, reply_to=reply_to, key=key
+    )
+
+
+@command(None, example="wsctl chat read", scans=False, interactive=True)
+def read(context: Context, limit: Limit = PAGE, format: _Format = "text") -> None:
+    """Print what is new for this session, and mark it read."""
+    credentials = local_credentials(context)
+    result = reading.read(context, credentials, limit=limit)
+    try:
+        (print_json if format == "json" else _print_read)(result)
+        sys.stdout.flush()
+    except (OSError, KeyboardInterrupt):
+        reading.put_back(context, credentials, result.events)
+        raise
+
+
+@command(_print_log, example="wsctl chat log --channel decisions", scans=False, interactive=True)
+def log(
+    context: Context,
+    channel: Annotated[
+        str | None,
+        typer.Option("--channel", metavar="ROLE", help=f"{', '.join(CHANNELS)}, or all."),
+    ] = None,
+    since: Annotated[
+        int | None, typer.Option("--since", min=0, metavar="N", help="Start after event N.")
+    ] = None,
+    limit: Limit = PAGE,
+    follow: Annotated[
+        bool, typer.Option("--follow", help="Keep printing; with --json, one event a line.")
+    ] = False,
+    format: _Format = "text",
+) -> Log | None:
+    """Print the channels' history. It marks nothing read.
+
+    It shows the newest events, unless --since is given. What happened to goals, agents and the
+    contract is shown only with --channel.
+    """
+    credentials = local_credentials(context)
+    if not follow:
+        return reading.log(context, credentials, channel=channel, since=since, limit=limit)
+    for event in reading.follow(context, credentials, channel=channel, since=since, limit=limit):
+        if format == "json":
+            print(msgspec.json.encode(event).decode())
+        else:
+            print_event(event)
+        sys.stdout.flush()
+    return None

@@ -1,0 +1,69 @@
+"""`wsctl contract`."""
+
+import json
+from typing import Annotated
+
+import typer
+from msgspec import to_builtins
+
+from workspace_tool.cli.command import command
+from workspace_tool.cli.output import Styled, paragraph, say
+from workspace_tool.core.context import Context
+from workspace_tool.runtime.contract.export import (
+    ContractChecked,
+    ExportedContract,
+    check_contract,
+    export_contract,
+)
+from wsctl_manifests.base.findings import first_error
+
+COMMANDS = {"export": "commands.contract:export", "check": "commands.contract:check"}
+
+
+def _print_contract(result: ExportedContract) -> None:
+    document = to_builtins(result)
+    del document["findings"]
+    print(json.dumps(document, indent=2))
+
+
+def _print_check(result: ContractChecked) -> None:
+    if result.matches:
+        paragraph(f"{result.file} is today's contract.")
+        return
+    paragraph(f"{result.file} is not today's contract. Export it again to bring it up to date.")
+    for difference in result.differences:
+        say("\n", Styled(difference.key, "bold"))
+        for side, value in (("file: ", difference.file), ("today:", difference.current)):
+            shown = "absent" if value is None else json.dumps(value, ensure_ascii=False)
+            paragraph(shown, label=side, indent=2)
+
+
+@command(
+    _print_contract,
+    example="wsctl contract export > contract.json",
+    scans=False,
+    exit_code=lambda result: int(bool(first_error(result.findings))),
+)
+def export(context: Context) -> ExportedContract:
+    """Print the members, channels and policy as JSON.
+
+    This is what an external substrate imports. It exits with 1 if some policy is broken, and the
+    contract then has that part's last good form, or else its strictest.
+    """
+    return export_contract(context)
+
+
+@command(
+    _print_check,
+    example="wsctl contract check contract.json",
+    scans=False,
+    exit_code=lambda result: int(bool(first_error(result.findings)) or not result.matches),
+)
+def check(
+    context: Context, file: Annotated[str, typer.Argument(help="An exported contract.")]
+) -> ContractChecked:
+    """Validate a saved contract, and compare it with today's.
+
+    It exits with 1 if they differ.
+    """
+    return check_contract(context, file)

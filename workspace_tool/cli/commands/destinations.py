@@ -1,0 +1,117 @@
+"""`wsctl destinations`."""
+
+from typing import Annotated, Literal
+
+import typer
+
+from workspace_tool.cli.command import command
+from workspace_tool.cli.commands.graph.export import (
+    Exported,
+    Infer,
+    Output,
+    deliver,
+    format_for,
+    print_export,
+)
+from workspace_tool.cli.output import Cell, Styled, columns, say, table, width
+from workspace_tool.core.context import Context
+from workspace_tool.reports.destinations import Destinations, list_destinations
+from workspace_tool.reports.graph_export import Format, export_map
+from workspace_tool.reports.graph_selection import TreeMap, map_destinations
+from wsctl_graph.destinations import Destination
+from wsctl_manifests.base.errors import BadInput
+from wsctl_manifests.base.text import counted, one_line
+
+_HEADERS = ("to", "workspace", "route", "send with")
+
+
+def _status(destination: Destination) -> Styled:
+    if destination.addressable:
+        return Styled("mutual" if destination.mutual else "one-sided", "green")
+    if destination.inferred:
+        return Styled("inferred", "yellow")
+    if destination.status == "target-undeclared":
+        return Styled("undeclared", "dim")
+    return Styled(destination.status, "red")
+
+
+def _print_one(result: Destinations) -> None:
+    """A command must be copied from one line, so one that would wrap goes under the table."""
+    found = result.destinations
+    rows = [(Styled(d.id, "bold"), Styled(d.workspace or "-", ""), _status(d)) for d in found]
+    room = width() - sum(
+        max(len(header), *(columns(one_line(cell.text)) for cell in column)) + 2
+        for header, column in zip(_HEADERS, zip(*rows, strict=True), strict=False)
+    )
+    long = list(dict.fromkeys(d.send_with for d in found if columns(d.send_with) > room))
+    marks = {text: Styled(f"[{number}]", "cyan") for number, text in enumerate(long, 1)}
+    lasts = [marks.get(destination.send_with, destination.send_with) for destination in found]
+    table(_HEADERS, [(*row, last) for row, last in zip(rows, lasts, strict=True)])
+    if marks:
+        say()
+    for text, mark in marks.items():
+        say(mark, " ", one_line(text))
+
+
+def _print_all(result: Destinations) -> None:
+    rows: list[tuple[Cell, ...]] = []
+    for source in result.repos:
+        name = Styled(source.repo, "bold")
+        rows += [(name, d.id, _status(d), ", ".join(d.declared_by)) for d in source.destinations]
+        if source.inferred and not source.destinations:
+            rows.append((name, "-", Styled("not adopted", "yellow"), ""))
+    table(("from", "to", "route", "declared by"), rows)
+
+
+def _print_table(result: Destinations) -> None:
+    whose = Styled(result.repo, "bold") if result.repo else counted(len(result.repos), "repo")
+    say("Destinations of ", whose, f" under {result.root}")
+    if result.destinations or any(s.destinations or s.inferred for s in result.repos):
+        say()
+        (_print_one if result.repo else _print_all)(result)
+    elif result.repo or result.repos:
+        say("None yet. Declare one with `wsctl peers add ID`, or try `wsctl peers suggest`.")
+
+
+def _print(result: Destinations | TreeMap | Exported) -> None:
+    if isinstance(result, Destinations):
+        _print_table(result)
+    elif isinstance(result, TreeMap):
+        from workspace_tool.cli.commands.graph.render import print_map
+
+        print_map(result)
+    else:
+        print_export(result)
+
+
+@command(_print, example="wsctl destinations --graph\nwsctl destinations --graph --format mermaid")
+def destinations(
+    context: Context,
+    graph: Annotated[bool, typer.Option("--graph", help="Draw it, with incoming routes.")] = False,
+    everyone: Annotated[bool, typer.Option("--all", help="Add every other repo.")] = False,
+    infer: Infer = False,
+    format: Annotated[
+        Literal["text", Format],
+        typer.Option(
+            "--format",
+            metavar="FORMAT",
+            help="text or json. With --graph also dot, mermaid, graphml, svg, png or html.",
+        ),
+    ] = "text",
+    output: Output = None,
+) -> Destinations | TreeMap | Exported:
+    """Show whom a repo can reach, and how.
+
+    Lists what the repo declares, and its workspace peers. Outside any repo it covers every
+    repo in the tree.
+    """
+    if not graph and (output or format not in ("text", "json")):
+        flag = "--output" if output else f"--format {format}"
+        raise BadInput("usage", f"{flag} exports a graph.", "Add --graph.")
+    if not graph:
+        return list_destinations(context, everyone=everyone, infer=infer)
+    if format == "text" and not output:
+        return map_destinations(context, everyone=everyone, infer=infer)
+    chosen = format_for(None if format == "text" else format, output)
+    near = map_destinations(context, everyone=everyone, infer=infer)
+    return deliver(export_map(context, near, chosen), output, format)

@@ -1,0 +1,77 @@
+"""`wsctl goals audit`."""
+
+from typing import Annotated
+
+import msgspec
+import typer
+
+from workspace_tool.cli.command import command
+from workspace_tool.cli.options import DryRun
+from workspace_tool.cli.output import paragraph, print_findings, say, table
+from workspace_tool.core.context import Context
+from workspace_tool.runtime.goals.audit import GoalAudit, audit_goals
+from workspace_tool.runtime.goals.compile import Change, Compiled, Emitted, compile_plan, emit_plan
+from workspace_tool.runtime.goals.state.model import LIMITS
+from workspace_tool.runtime.store.auth import local_credentials
+from wsctl_manifests.base.text import counted
+
+
+def _print(result: Compiled | Emitted) -> None:
+    if isinstance(result, Emitted):
+        print(msgspec.json.format(msgspec.json.encode(result), indent=2).decode())
+        return
+    listed = [change for change in result.changes if result.dry_run or change.change != "created"]
+    table([], [[change.change, change.id, _detail(change)] for change in listed])
+    paragraph(
+        f"{result.plan}: {result.created:,} created, {result.updated:,} updated, "
+        f"{result.retired:,} retired, {result.unchanged:,} unchanged."
+    )
+    if result.dry_run:
+        say("Dry run: nothing was stored.")
+    elif result.created:
+        say(f"See `wsctl goals tree {result.plan}`.")
+
+
+def _detail(change: Change) -> str:
+    loss = [f"taken from {change.supersedes}"] if change.supersedes else []
+    return ", ".join(change.fields + loss)
+
+
+@command(_print, example="wsctl goals compile plans/IMP-007.json", scans=False)
+def compile_(
+    context: Context,
+    plan: Annotated[str, typer.Argument(metavar="PLAN", help=f"A JSON or TOML file. {LIMITS}")],
+    emit: Annotated[
+        bool, typer.Option("--emit", help="Only print the goal graph. It needs no substrate.")
+    ] = False,
+    dry_run: DryRun = False,
+) -> Compiled | Emitted:
+    """Turn an approved plan into goals. For orchestrators.
+
+    A plan is taken whole or not at all. Compile it again after a change: progress and evidence
+    stay, and tasks that it no longer has are retired. `wsctl schema plan` prints its format.
+    """
+    if emit:
+        return emit_plan(context, plan)
+    return compile_plan(context, local_credentials(context), plan, dry_run=dry_run)
+
+
+def _print_audit(result: GoalAudit) -> None:
+    found = counted(len(result.findings), "finding") if result.findings else "nothing is wrong"
+    say(f"Checked {counted(len(result.plans), 'plan')}: {found}.")
+    print_findings(result.findings)
+
+
+@command(
+    _print_audit,
+    example="wsctl goals audit",
+    scans=False,
+    exit_code=lambda result: 0 if result.ok else 1,
+    renders_findings=True,
+)
+def audit(context: Context) -> GoalAudit:
+    """Find drift from the plans, expired leases and blocked chains.
+
+    It exits with 1 if it finds any.
+    """
+    return audit_goals(context, local_credentials(context))

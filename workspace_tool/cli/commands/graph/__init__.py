@@ -1,0 +1,9 @@
+"""`wsctl graph`."""
+
+COMMANDS = {
+    "export": "commands.graph.export:export",
+    "impact": "commands.graph.queries:impact",
+    "path": "commands.graph.queries:path",
+    "cycles": "commands.graph.queries:cycles",
+    "order": "commands.graph.queries:order",
+}

@@ -1,0 +1,99 @@
+"""`wsctl graph export`."""
+
+import sys
+from typing import Annotated
+
+import msgspec
+import typer
+
+from workspace_tool.cli.command import command
+from workspace_tool.cli.output import say, short_path
+from workspace_tool.core.context import Context
+from workspace_tool.reports.graph_export import (
+    Export,
+    ExportSaved,
+    Format,
+    choose_format,
+    export_graph,
+    save,
+)
+from workspace_tool.reports.graph_selection import Selection
+from wsctl_graph.export.drawing import GroupBy
+from wsctl_manifests.base.errors import BadInput
+from wsctl_manifests.base.text import counted
+
+Exported = Export | ExportSaved | msgspec.Raw
+
+Infer = Annotated[
+    bool, typer.Option("--infer", help="Add plain git repos, and what package files require.")
+]
+Output = Annotated[
+    str | None, typer.Option("--output", "-o", metavar="FILE", help="Write FILE, not stdout.")
+]
+
+
+def format_for(given: Format | None, output: str | None) -> Format:
+    """The format to export, settled before any work is done."""
+    file = None if output == "-" else output
+    format = choose_format(given, file)
+    if format == "png" and not file and sys.stdout.isatty():
+        raise BadInput("usage", "A PNG cannot be printed on a terminal.", "Add `-o map.png`.")
+    return format
+
+
+def deliver(export: Export, output: str | None, given: str | None) -> Exported:
+    """The result to print. When JSON was asked for, the export is itself that one object."""
+    if output and output != "-":
+        return save(export, output)
+    return msgspec.Raw(export.content.rstrip()) if given == "json" else export
+
+
+def print_export(result: Exported) -> None:
+    """Print the export, or say where it went."""
+    if isinstance(result, ExportSaved):
+        say(f"Wrote {short_path(result.file)}: {counted(result.repos, 'repo')} as {result.format}.")
+    elif isinstance(result, Export) and hasattr(sys.stdout, "buffer"):
+        sys.stdout.buffer.write(result.content)
+    elif isinstance(result, Export):
+        sys.stdout.write(result.content.decode())
+
+
+@command(
+    print_export,
+    example="wsctl graph export -o map.html\nwsctl graph export --format mermaid --focus billing",
+)
+def export(
+    context: Context,
+    format: Annotated[
+        Format | None,
+        typer.Option(
+            "--format",
+            metavar="FORMAT",
+            help="dot, mermaid, json, graphml, svg, png or html. FILE's ending implies it.",
+        ),
+    ] = None,
+    output: Output = None,
+    owner: Annotated[
+        str | None, typer.Option("--owner", metavar="NAME", help="Keep this owner's repos.")
+    ] = None,
+    workspace: Annotated[
+        str | None, typer.Option("--workspace", metavar="NAME", help="Keep this workspace.")
+    ] = None,
+    focus: Annotated[
+        str | None, typer.Option("--focus", metavar="REPO", help="Keep REPO and its neighbours.")
+    ] = None,
+    depth: Annotated[
+        int | None,
+        typer.Option("--depth", min=0, metavar="N", help="Follow N routes out from what is kept."),
+    ] = None,
+    group_by: Annotated[GroupBy, typer.Option(help="What a picture's clusters are.")] = "workspace",
+    infer: Infer = False,
+) -> Exported:
+    """Export the routing graph as a picture, a page or data.
+
+    The output is sorted and its paths are relative, so it can be committed. Without a format
+    it is dot. Only png needs Graphviz to be installed.
+    """
+    chosen, selection = format_for(format, output), Selection(owner, workspace, focus, depth)
+    done = export_graph(context, chosen, selection, group_by=group_by, infer=infer)
+    return deliver(done, output, format)

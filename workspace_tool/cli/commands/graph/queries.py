@@ -1,0 +1,103 @@
+"""`wsctl graph impact`, `path`, `cycles` and `order`."""
+
+from typing import Annotated
+
+import typer
+
+from workspace_tool.cli.command import command
+from workspace_tool.cli.commands.graph.export import Infer
+from workspace_tool.cli.output import Styled, paragraph, say, table
+from workspace_tool.core.context import Context
+from workspace_tool.reports.graph_queries import (
+    Cycles,
+    DependencyPath,
+    Impact,
+    Order,
+    find_cycles,
+    find_impact,
+    find_order,
+    find_path,
+)
+from wsctl_manifests.base.text import counted
+
+
+def _print_impact(result: Impact) -> None:
+    if not result.impacted:
+        return paragraph(f"No repo depends on {result.repo}.")
+    paragraph(f"A change in {result.repo} can reach {counted(len(result.impacted), 'repo')}.")
+    say()
+    rows = [
+        (Styled(found.id, "bold"), str(found.distance), found.via, " ".join(found.owners))
+        for found in result.impacted
+    ]
+    return table(("repo", "steps", "via", "owners"), rows)
+
+
+def _print_path(result: DependencyPath) -> None:
+    paragraph(" → ".join(result.path) or f"{result.source} does not depend on {result.target}.")
+
+
+def _print_cycles(result: Cycles) -> None:
+    for chain in result.cycles:
+        paragraph(" → ".join(chain), label=Styled("cycle", "yellow"))
+    named = {key for chain in result.cycles for key in chain}
+    if others := sum(len(knot) for knot in result.knots) - len(named):
+        say(f"\nOther cycles pass through {counted(others, 'more repo')}: --json lists them.")
+    if not result.cycles:
+        say("No repo depends on itself.")
+
+
+def _print_order(result: Order) -> None:
+    rows = [(str(number), ", ".join(stage)) for number, stage in enumerate(result.stages, 1)]
+    if rows:
+        table(("stage", "repos"), rows)
+    if tangled := sum(len(knot) for knot in result.knots):
+        say()
+        paragraph(f"{tangled:,} repos are in cycles, and share stages. See `wsctl graph cycles`.")
+
+
+@command(_print_impact, example="wsctl graph impact ledger")
+def impact(
+    context: Context,
+    repo: Annotated[str, typer.Argument(help="An id, an alias or a path.")],
+    infer: Infer = False,
+) -> Impact:
+    """List the repos that depend on a repo, and their owners.
+
+    A depends on B if A consumes from B, or B provides to A.
+    """
+    return find_impact(context, repo, infer=infer)
+
+
+@command(
+    _print_path, example="wsctl graph path storefront ledger", exit_code=lambda r: int(not r.path)
+)
+def path(
+    context: Context,
+    source: Annotated[str, typer.Argument(help="The repo that depends.")],
+    target: Annotated[str, typer.Argument(help="The repo that it depends on.")],
+    infer: Infer = False,
+) -> DependencyPath:
+    """Show a shortest chain by which one repo depends on another.
+
+    Exits with 1 if there is none.
+    """
+    return find_path(context, source, target, infer=infer)
+
+
+@command(_print_cycles, example="wsctl graph cycles", exit_code=lambda r: int(bool(r.cycles)))
+def cycles(context: Context, infer: Infer = False) -> Cycles:
+    """List the repos that depend on themselves through others.
+
+    Exits with 1 if there are any.
+    """
+    return find_cycles(context, infer=infer)
+
+
+@command(_print_order, example="wsctl graph order")
+def order(context: Context, infer: Infer = False) -> Order:
+    """List repos in stages, each after all that it depends on.
+
+    The repos of one stage can be built or released together.
+    """
+    return find_order(context, infer=infer)

@@ -1,0 +1,189 @@
+"""A route map in the terminal."""
+
+import sys
+from collections import defaultdict
+from typing import NamedTuple
+
+from rich.console import Console, RenderableType
+from rich.table import Table
+from rich.text import Text
+from rich.tree import Tree
+
+from workspace_tool.cli import output as terminal
+from workspace_tool.reports.graph_selection import TreeMap
+from wsctl_graph.export.drawing import NODE_NOTES, Group, Line, groups_of, lines_of
+from wsctl_graph.model import Node, RouteMap
+from wsctl_manifests.base.text import counted, one_line
+
+
+class _Arrow(NamedTuple):
+    sign: str
+    style: str
+    meaning: str
+
+
+_MUTUAL = _Arrow("<─>", "green", "mutual")
+_OUT = _Arrow("──>", "cyan", "outgoing")
+_IN = _Arrow("<──", "magenta", "incoming")
+_BROKEN_OUT = _Arrow("─x>", "red", "broken")
+_BROKEN_IN = _Arrow("<x─", "red", "broken, incoming")
+_INFERRED_OUT = _Arrow("··>", "yellow", "inferred, not addressable")
+_INFERRED_IN = _Arrow("<··", "yellow", "inferred, incoming")
+_EXTERNAL = _Arrow("──o", "dim", "external provider")
+_UNDECLARED = _Arrow(" · ", "dim", "not declared")
+_FROM_BOTH_ENDS = {
+    "mutual": (_MUTUAL, _MUTUAL),
+    "one-sided": (_OUT, _IN),
+    "broken": (_BROKEN_OUT, _BROKEN_IN),
+    "inferred": (_INFERRED_OUT, _INFERRED_IN),
+    "external": (_EXTERNAL, _EXTERNAL),
+}
+_ARROWS = [*dict.fromkeys(a for pair in _FROM_BOTH_ENDS.values() for a in pair), _UNDECLARED]
+_WE_DECLARE = {
+    "consumes": "we consume from it",
+    "provides": "we provide to it",
+    "peers": "in our peers",
+    "hub": "our hub",
+}
+_IT_DECLARES = {
+    "consumes": "consumes from us",
+    "provides": "provides to us",
+    "peers": "has us in its peers",
+    "hub": "has us as its hub",
+}
+_WIDEST_NAME_COLUMN = 28
+
+_Ends = dict[str, list[tuple[_Arrow, str, Line]]]
+
+
+def print_map(result: TreeMap) -> None:
+    """Draw the map around its focus, or else every repo of it."""
+    routes, ends = result.routes, _ends(result.routes)
+    if not routes.nodes:
+        return
+    if result.focus:
+        tree = _around(routes, result.focus, ends)
+        used = {arrow for arrow, *_ in ends[result.focus]}
+        is_listed = {result.focus, *(other for _, other, _ in ends[result.focus])}
+        used |= {_UNDECLARED} if routes.nodes.keys() - is_listed else set()
+    else:
+        tree = _whole(routes, result.root, ends)
+        used = {arrow for key in ends if routes.nodes[key].is_repo for arrow, *_ in ends[key]}
+    _print(tree)
+    if used:
+        terminal.say()
+        _print(_legend([arrow for arrow in _ARROWS if arrow in used]))
+    if any(node.kind == "plain" and node.path != "." for node in routes.nodes.values()):
+        terminal.say("To make these routes: `wsctl init --all`, then `wsctl peers suggest`.")
+    elif used & {_INFERRED_OUT, _INFERRED_IN}:
+        terminal.say("To make these routes: `wsctl peers suggest --apply`.")
+
+
+def _ends(routes: RouteMap) -> _Ends:
+    """Each node's lines as that node sees them: the arrow, and who is at the other end."""
+    ends: _Ends = defaultdict(list)
+    for line in lines_of(routes):
+        leaving, arriving = _FROM_BOTH_ENDS[line.style]
+        ends[line.source].append((leaving, line.target, line))
+        ends[line.target].append((arriving, line.source, line))
+    return ends
+
+
+def _around(routes: RouteMap, focus: str, ends: _Ends) -> Tree:
+    home = routes.nodes[focus]
+    tree = Tree(_repo_label(home), guide_style="dim")
+    ours = {edge.target: edge.declared_by for edge in routes.edges if edge.source == focus}
+    rows: dict[str, list[tuple[_Arrow, str]]] = defaultdict(list)
+    for arrow, other, line in ends[focus]:
+        kinds = ours.get(other, ()) if arrow is _MUTUAL else line.declared_by
+        note = ", ".join((_IT_DECLARES if arrow is _IN else _WE_DECLARE)[kind] for kind in kinds)
+        rows[other].append((arrow, line.status if line.style == "broken" else note))
+    names = (terminal.columns(one_line(key)) for key in routes.nodes if key != focus)
+    room = min(max(names, default=0), _WIDEST_NAME_COLUMN)
+    groups = groups_of(routes, "workspace")
+    for group in sorted(groups, key=lambda group: not (group.name and home in group.nodes)):
+        others = [node for node in group.nodes if node is not home]
+        if not others:
+            continue
+        is_home = group.name and home in group.nodes
+        branch = tree.add(_group_label(group, "this workspace" if is_home else ""))
+        for node in others:
+            for arrow, note in rows.get(node.id, [(_UNDECLARED, "")]):
+                branch.add(_row(arrow, _neighbour(node, arrow, note, room)))
+    if not tree.children:
+        tree.add(Text("no routes yet: declare one with `wsctl peers add ID`", "dim"))
+    return tree
+
+
+def _neighbour(node: Node, arrow: _Arrow, note: str, room: int) -> Text:
+    name, is_broken = one_line(node.id), arrow.style == "red"
+    notes = [note] if is_broken else [note, NODE_NOTES[node.kind]]
+    padding = " " * (max(room - terminal.columns(name), 0) + 2)
+    return Text.assemble(
+        name, padding, (", ".join(filter(None, notes)), "red" if is_broken else "dim")
+    )
+
+
+def _whole(routes: RouteMap, root: str, ends: _Ends) -> Tree:
+    size = routes.describe()
+    tree = Tree(
+        Text.assemble((size, "bold"), (f" under {one_line(root)}", "dim")), guide_style="dim"
+    )
+    for group in groups_of(routes, "workspace"):
+        repos = [node for node in group.nodes if node.is_repo]
+        if not repos:
+            continue
+        branch = tree.add(_group_label(group, counted(len(repos), "repo")))
+        for node in repos:
+            twig = branch.add(_repo_label(node))
+            for arrow in _ARROWS:
+                if names := [_named(o, line) for a, o, line in ends[node.id] if a is arrow]:
+                    for text in names if arrow.style == "red" else [Text(", ").join(names)]:
+                        twig.add(_row(arrow, text))
+    return tree
+
+
+def _named(other: str, line: Line) -> Text:
+    if line.style == "broken":
+        return Text.assemble(one_line(other), "  ", (line.status, "red"))
+    return Text(one_line(other))
+
+
+def _row(arrow: _Arrow, text: Text) -> RenderableType:
+    """An arrow and its text, which hangs beside the arrow if it must wrap."""
+    sign = Text.assemble((arrow.sign, arrow.style), " ")
+    if text.cell_len < terminal.width() // 2:
+        return sign + text
+    grid = Table.grid()
+    grid.add_column(width=sign.cell_len)
+    grid.add_column(overflow="fold")
+    grid.add_row(sign, text)
+    return grid
+
+
+def _repo_label(node: Node) -> Text:
+    notes = one_line(" ".join([*node.owners, NODE_NOTES[node.kind]]))
+    return Text.assemble((one_line(node.id), "bold"), "  ", (notes, "dim"))
+
+
+def _group_label(group: Group, note: str) -> Text:
+    name = (one_line(group.name), "bold blue") if group.name else ("no workspace", "blue")
+    return Text.assemble(name, "  ", (note, "dim"))
+
+
+def _legend(arrows: list[_Arrow]) -> Text:
+    rows = [Text()]
+    for arrow in arrows:
+        entry = Text.assemble((arrow.sign, arrow.style), " ", (arrow.meaning, "dim"), "   ")
+        if rows[-1].cell_len + entry.cell_len - 3 > terminal.width():
+            rows.append(Text())
+        rows[-1] += entry
+    return Text("\n").join(rows)
+
+
+def _print(drawing: RenderableType) -> None:
+    colours = terminal.has_colour(sys.stdout)
+    console = Console(width=terminal.width(), color_system="standard" if colours else None)
+    with console.capture() as captured:
+        console.print(drawing)
+    sys.stdout.writelines(line.rstrip(" ") + "\n" for line in captured.get().splitlines())

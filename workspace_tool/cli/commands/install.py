@@ -1,0 +1,111 @@
+"""`wsctl install` and `wsctl uninstall`."""
+
+import itertools
+import os
+from typing import Annotated
+
+import typer
+
+from workspace_tool.cli.command import command
+from workspace_tool.cli.options import DryRun
+from workspace_tool.cli.output import Styled, paragraph, print_changes, say, short_path, table
+from workspace_tool.core.context import Context
+from workspace_tool.install.apply import HostChanged, install_host, uninstall_host
+from workspace_tool.install.check import Check, HostChecked, check_host
+from workspace_tool.install.hosts import HOSTS
+from wsctl_manifests.base.errors import BadInput
+from wsctl_manifests.base.findings import first_error
+from wsctl_manifests.base.text import one_line
+
+HostName = Annotated[
+    str,
+    typer.Argument(
+        help=f"One of {', '.join(HOSTS)}.",
+        autocompletion=lambda: list(HOSTS),
+    ),
+]
+All = Annotated[bool, typer.Option("--all", help="Do it for every repo in the tree.")]
+
+
+def _print_installed(result: HostChanged | HostChecked) -> None:
+    if isinstance(result, HostChecked):
+        _print_checks(result.checks)
+        _print_steps(result.next_steps)
+    else:
+        _print_changed(result)
+
+
+def _print_changed(result: HostChanged) -> None:
+    if result.dry_run or not result.changes:
+        print_changes(result.changes, dry_run=result.dry_run)
+        return
+    for change in result.changes:
+        verb = "wrote" if os.path.lexists(change.file) else "removed"
+        say(f"  {verb} ", one_line(short_path(change.file)))
+    _print_steps(result.next_steps)
+
+
+def _print_checks(checks: list[Check]) -> None:
+    for number, (repo, found) in enumerate(itertools.groupby(checks, lambda check: check.repo)):
+        if repo:
+            say("\n" if number else "", Styled(one_line(repo), "bold"))
+        rows = [
+            (
+                Styled("ok", "green") if check.ok else Styled("failed", "red"),
+                check.part,
+                f"`{check.command}`: {check.detail}" if check.command else check.detail,
+            )
+            for check in found
+        ]
+        table((), rows)
+
+
+def _print_steps(steps: list[str]) -> None:
+    say("\nStill to do, if you have not yet:")
+    for step in steps:
+        paragraph(step, label="-", indent=2)
+
+
+def _exit_code(result: HostChanged | HostChecked) -> int:
+    if isinstance(result, HostChecked):
+        return 0 if result.ok else 1
+    return int(bool(first_error(result.findings)))
+
+
+@command(
+    _print_installed,
+    example="wsctl install claude-code\nwsctl install codex --all\nwsctl install codex --check",
+    exit_code=_exit_code,
+)
+def install(
+    context: Context,
+    host: HostName,
+    check: Annotated[
+        bool, typer.Option("--check", help="Install nothing; run the configured commands.")
+    ] = False,
+    all_repos: All = False,
+    dry_run: DryRun = False,
+) -> HostChanged | HostChecked:
+    """Set up an agent host to use wsctl.
+
+    Adds the MCP server to the host's settings in this repo, with hooks or a block in AGENTS.md
+    that tell the agent what is waiting. All else in those files stays. Claude Desktop gets one
+    entry for the whole tree, in your own settings.
+    """
+    if check and dry_run:
+        raise BadInput("usage", "Both --check and --dry-run were given.", "Give one of them.")
+    if check:
+        return check_host(context, host, all_repos=all_repos)
+    return install_host(context, host, all_repos=all_repos, dry_run=dry_run)
+
+
+@command(_print_changed, example="wsctl uninstall cursor --dry-run", exit_code=_exit_code)
+def uninstall(
+    context: Context, host: HostName, all_repos: All = False, dry_run: DryRun = False
+) -> HostChanged:
+    """Take wsctl out of an agent host's settings.
+
+    Each file goes back to what it was, apart from what others have changed since. No mail is
+    touched.
+    """
+    return uninstall_host(context, host, all_repos=all_repos, dry_run=dry_run)

@@ -1,0 +1,93 @@
+"""`wsctl messages check`, `wait` and `search`: the commands that list messages."""
+
+from typing import Annotated
+
+import typer
+
+from workspace_tool.cli.command import command
+from workspace_tool.cli.commands.messages.shared import print_more, word
+from workspace_tool.cli.options import Limit, Offset
+from workspace_tool.cli.output import say, table
+from workspace_tool.core.context import Context
+from workspace_tool.core.timestamps import age
+from workspace_tool.messages import check as checking
+from workspace_tool.messages.check import DEFAULT_WAIT_SECONDS, PAGE_SIZE, Listed, Listing
+from wsctl_manifests.base.text import counted
+
+
+def _title(message: Listed) -> str:
+    if message.kind == "reply":
+        return f"Re{f' ({message.resolution})' if message.resolution else ''}: {message.subject}"
+    return (
+        message.subject
+        if message.priority == "normal"
+        else f"({message.priority}) {message.subject}"
+    )
+
+
+def _print(result: Listing) -> None:
+    say(f"{result.repo}: {counted(result.total, 'message')}, {result.unread:,} unread")
+    if not result.messages:
+        return
+    say()
+    rows = [(m.id, word(m.state), age(m.age_seconds), _title(m)) for m in result.messages]
+    table(("id", "state", "age", "subject"), rows)
+    print_more(more=result.more, shown=len(rows), total=result.total)
+    if result.messages[0].state == "unread":
+        say(f"\nRead one with: wsctl messages show {result.messages[0].id}")
+
+
+@command(_print, example="wsctl messages check --open")
+def check(
+    context: Context,
+    unread: Annotated[bool, typer.Option("--unread", help="Only what is unread.")] = False,
+    open: Annotated[bool, typer.Option("--open", help="Only unresolved requests.")] = False,
+    origin: Annotated[
+        str | None, typer.Option("--from", metavar="ID", help="Only from this repo.")
+    ] = None,
+    archived: Annotated[bool, typer.Option("--archived", help="Include the archived.")] = False,
+    limit: Limit = PAGE_SIZE,
+    offset: Offset = 0,
+    no_sync: Annotated[bool, typer.Option("--no-sync", help="List only what is here.")] = False,
+) -> Listing:
+    """List the requests and replies that were sent to this repo.
+
+    Syncs first. Unread come first, newest first. Nothing is marked as read.
+    """
+    return checking.check(
+        context,
+        sync=not no_sync,
+        limit=limit,
+        offset=offset,
+        unread=unread,
+        open=open,
+        origin=origin,
+        archived=archived,
+    )
+
+
+@command(_print, example="wsctl messages wait storefront:REQ-001 --timeout 600")
+def wait(
+    context: Context,
+    id: Annotated[str | None, typer.Argument(help="Wait for an answer to this request.")] = None,
+    timeout: Annotated[
+        float, typer.Option(metavar="SECONDS", help="Give up after this long, with exit code 5.")
+    ] = DEFAULT_WAIT_SECONDS,
+) -> Listing:
+    """Block until there is unread mail, or an answer to one request."""
+    from workspace_tool.messages.wait import wait
+
+    return wait(context, id, timeout=timeout)
+
+
+@command(_print, example="wsctl messages search VAT")
+def search(
+    context: Context,
+    text: Annotated[str, typer.Argument(help="What to look for, in any letter case.")],
+    limit: Limit = PAGE_SIZE,
+    offset: Offset = 0,
+) -> Listing:
+    """Find text in subjects and bodies, sent or received."""
+    from workspace_tool.messages.search import search
+
+    return search(context, text, limit=limit, offset=offset)

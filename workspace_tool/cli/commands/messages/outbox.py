@@ -1,0 +1,63 @@
+"""`wsctl messages sent` and `sync`: where our own mail stands."""
+
+from typing import Annotated
+
+import typer
+
+from workspace_tool.cli.command import command
+from workspace_tool.cli.commands.messages.shared import print_more, word
+from workspace_tool.cli.options import Limit, Offset
+from workspace_tool.cli.output import paragraph, say, table
+from workspace_tool.core.context import Context
+from workspace_tool.core.timestamps import age
+from workspace_tool.messages.check import PAGE_SIZE
+from workspace_tool.messages.sent import Asked, AskedList, list_sent
+from workspace_tool.messages.transport import sync as syncing
+from wsctl_manifests.base.text import counted
+
+
+def _title(asked: Asked) -> str:
+    unread = counted(asked.unread_replies, "unread reply", "unread replies")
+    return f"{asked.subject} ({unread})" if asked.unread_replies else asked.subject
+
+
+def _print_sent(result: AskedList) -> None:
+    say(f"{result.repo}: {counted(result.total, 'request')} sent")
+    rows = [
+        (r.id, r.target_repo, word(r.delivery), word(r.resolution), age(r.age_seconds), _title(r))
+        for r in result.requests
+    ]
+    if rows:
+        say()
+        table(("id", "to", "delivery", "result", "age", "subject"), rows)
+    print_more(more=result.more, shown=len(rows), total=result.total)
+
+
+def _print_synced(result: syncing.Synced) -> None:
+    names = ("delivered", "parked", "collected", "recorded", "pruned", "held")
+    counts = ", ".join(f"{getattr(result, name)} {name}" for name in names if getattr(result, name))
+    paragraph(f"Synced {counted(result.repos, 'repo')}: {counts or 'nothing to do'}.")
+
+
+@command(_print_sent, example="wsctl messages sent --open")
+def sent(
+    context: Context,
+    open: Annotated[bool, typer.Option("--open", help="Only unresolved requests.")] = False,
+    to: Annotated[str | None, typer.Option(metavar="ID", help="Only to this repo.")] = None,
+    limit: Limit = PAGE_SIZE,
+    offset: Offset = 0,
+) -> AskedList:
+    """List what this repo has asked, and where each request stands."""
+    return list_sent(context, open=open, to=to, limit=limit, offset=offset)
+
+
+@command(_print_synced, example="wsctl messages sync --all")
+def sync(
+    context: Context,
+    everyone: Annotated[bool, typer.Option("--all", help="Sync every repo in turn.")] = False,
+) -> syncing.Synced:
+    """Retry held mail, and collect what other repos keep for this one.
+
+    check, sent, show and wait do this by themselves.
+    """
+    return syncing.sync_all(context) if everyone else syncing.sync(context)

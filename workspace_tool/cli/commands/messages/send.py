@@ -1,0 +1,80 @@
+"""`wsctl messages send`."""
+
+from typing import Annotated
+
+import typer
+
+from workspace_tool.cli.command import command
+from workspace_tool.cli.commands.messages.shared import word
+from workspace_tool.cli.options import Body, BodyFile, DryRun, read_body
+from workspace_tool.cli.output import say
+from workspace_tool.core.context import Context
+from workspace_tool.messages import send as sending
+from workspace_tool.messages.storage.packages import Priority
+from workspace_tool.messages.transport.routing import Scope
+
+_WHAT_NOW = {
+    "delivered": "to {}",
+    "held": "for {}",
+    "local": "filed in this repo only",
+}
+
+
+def _print(result: sending.Sent) -> None:
+    is_unasked = any(finding.code == "no-target" for finding in result.findings)
+    lead = "Dry run, nothing written: " if result.dry_run else ""
+    lead += "NOT SENT: " if is_unasked else ""
+    tail = _WHAT_NOW[result.outcome].format(result.target_repo)
+    outcome = () if result.outcome == "local" else (word(result.outcome), " ")
+    say(lead, result.id, " would be " if result.dry_run else " ", *outcome, tail)
+    if result.outcome == "held" and not result.dry_run:
+        say("It is kept here, and goes at the next sync that can deliver it.")
+    if result.repeated:
+        say("That key had been used for this request, so nothing new was sent.")
+
+
+@command(
+    _print,
+    example='wsctl messages send --to billing -s "Add VAT to invoices" --body "We need…"\n'
+    'git log -1 | wsctl messages send --to billing -s "This broke" --body -',
+    interactive=True,
+)
+def send(
+    context: Context,
+    subject: Annotated[str, typer.Option("--subject", "-s", metavar="TEXT", help="One line.")],
+    to: Annotated[
+        str | None, typer.Option(metavar="ID", help="A repo from `wsctl destinations`.")
+    ] = None,
+    body: Body = None,
+    body_file: BodyFile = None,
+    scope: Annotated[
+        Scope | None, typer.Option(help="With no --to: plugin goes to the hub, local stays here.")
+    ] = None,
+    kind: Annotated[str, typer.Option(metavar="WORD", help="Such as bug or question.")] = "request",
+    priority: Annotated[Priority, typer.Option(help="How soon it matters.")] = "normal",
+    ref: Annotated[
+        list[str] | None, typer.Option(metavar="PATH", help="A file to point to. Repeatable.")
+    ] = None,
+    key: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="Makes a repeat of this send harmless.")
+    ] = None,
+    dry_run: DryRun = False,
+) -> sending.Sent:
+    """Ask another repo for something.
+
+    The request is delivered to its inbox, or held here until it can be. It is refused, with
+    exit code 3, if this repo does not declare the target. Follow it with `wsctl messages sent`
+    or `wsctl messages wait ID`.
+    """
+    return sending.send(
+        context,
+        to=to,
+        subject=subject,
+        body=read_body(body, body_file),
+        scope=scope,
+        kind=kind,
+        priority=priority,
+        refs=ref or (),
+        key=key,
+        dry_run=dry_run,
+    )

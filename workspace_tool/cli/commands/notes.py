@@ -1,0 +1,225 @@
+"""`wsctl notes archive` and `wsctl notes lint`."""
+
+from typing import Annotated
+
+import typer
+
+from workspace_tool.cli.command import command
+from workspace_tool.cli.options import Body, BodyFile, DryRun, Offset, read_body
+from workspace_tool.cli.output import Styled, paragraph, print_findings, quote, say, short_path
+from workspace_tool.core.context import Context
+from workspace_tool.notes.archive import Archived, archive_notes
+from workspace_tool.notes.lint import Linted, lint_notes
+from workspace_tool.notes.note import OPEN
+from workspace_tool.notes.post import (
+    Posted,
+    Template,
+    TemplateName,
+    note_template,
+    post_note,
+    reply_to_note,
+)
+from workspace_tool.notes.query import Exchange, NoteList, list_notes, show_exchange
+from wsctl_manifests.base.errors import BadInput
+from wsctl_manifests.base.text import counted, one_line
+
+COMMANDS = {
+    "post": "commands.notes:post",
+    "list": "commands.notes:list_",
+    "show": "commands.notes:show",
+    "reply": "commands.notes:reply",
+    "archive": "commands.notes:archive",
+    "lint": "commands.notes:lint",
+}
+
+
+Dir = Annotated[
+    str | None,
+    typer.Option("--dir", metavar="PATH", help="The notes folder, if it is not kb/messages."),
+]
+File = Annotated[
+    str, typer.Argument(help="A note's name or path, or a part of the name that only it has.")
+]
+
+
+def _print_list(result: NoteList) -> None:
+    part = f"{len(result.notes):,} of " if len(result.notes) < result.total else ""
+    say(f"{part}{counted(result.total, 'note')} in {one_line(short_path(result.folder))}")
+    for note in result.notes:
+        status = one_line(note.status or "no status", 30)
+        label = Styled(f"[{status}]", "yellow" if status == OPEN else "dim")
+        parties = f"from {one_line(note.sender or '?', 80)} to {one_line(note.to or '?', 80)}"
+        say()
+        paragraph(one_line(note.subject or "(no subject)", 300), label=label)
+        paragraph(", ".join(filter(None, (parties, note.sent_at))), indent=2)
+        say("  ", Styled(one_line(note.file), "dim"))
+    if result.notes:
+        say("\nRead one with `wsctl notes show FILE`.")
+
+
+def _print_exchange(result: Exchange) -> None:
+    for number, note in enumerate(result.notes):
+        name = Styled(one_line(note.file), "bold")
+        say("\n" if number else "", name, " (archived)" if note.archived else "")
+        quote(note.text)
+
+
+@command(_print_list, example="wsctl notes list --to reviewer --open", scans=False)
+def list_(
+    context: Context,
+    to: Annotated[
+        str | None,
+        typer.Option("--to", metavar="NAME", help="Only notes for NAME or for all agents."),
+    ] = None,
+    only_open: Annotated[bool, typer.Option("--open", help="Only notes that still wait.")] = False,
+    limit: Annotated[
+        int | None, typer.Option("--limit", min=1, metavar="N", help="Show at most N.")
+    ] = None,
+    offset: Offset = 0,
+    dir: Dir = None,
+) -> NoteList:
+    """List this checkout's notes, oldest first."""
+    return list_notes(context, to=to, only_open=only_open, dir=dir, limit=limit, offset=offset)
+
+
+@command(_print_exchange, example="wsctl notes show check-the-migration", scans=False)
+def show(context: Context, file: File, dir: Dir = None) -> Exchange:
+    """Print the whole exchange that a note is part of."""
+    return show_exchange(context, file, dir=dir)
+
+
+Sender = Annotated[
+    str | None, typer.Option("--from", metavar="NAME", help="Who is writing: a name or a role.")
+]
+
+
+def _print(result: Posted | Template) -> None:
+    if isinstance(result, Template):
+        say(result.body.rstrip("\n"))
+        return
+    what = "a reply" if result.in_reply_to else "a note"
+    paragraph(f"{what} for {result.to}:", label=Styled("Posted", "green"))
+    say("  ", one_line(short_path(result.path)))
+    paragraph(result.notice)
+
+
+@command(
+    _print,
+    example=(
+        'wsctl notes post --to qa --from dev -s "Check 0042" --body "Is it safe?"\n'
+        "wsctl notes post --template handoff > handoff.md"
+    ),
+    scans=False,
+)
+def post(
+    context: Context,
+    to: Annotated[
+        str | None,
+        typer.Option("--to", metavar="NAME", help='Who should read it: a role, or "all agents".'),
+    ] = None,
+    sender: Sender = None,
+    subject: Annotated[
+        str | None, typer.Option("--subject", "-s", metavar="TEXT", help="One line.")
+    ] = None,
+    body: Body = None,
+    body_file: BodyFile = None,
+    background: Annotated[
+        str | None,
+        typer.Option("--context", metavar="TEXT", help="What the reader cannot easily find out."),
+    ] = None,
+    template: Annotated[
+        TemplateName | None,
+        typer.Option("--template", help="Print a body to fill in, and post nothing."),
+    ] = None,
+    dir: Dir = None,
+) -> Posted | Template:
+    """Leave a note for whoever next works in this checkout.
+
+    A note starts no agent, reserves no work and grants no authority. To reach another repo, use
+    `wsctl messages send`.
+    """
+    if template and (body, body_file, background) != (None, None, None):
+        message = "--template only prints a skeleton, so it takes no text."
+        raise BadInput("usage", message, "To post the text, leave --template out.")
+    if template:
+        return note_template(template)
+    if to is None or sender is None or subject is None:
+        given = {"--to": to, "--from": sender, "--subject": subject}
+        missing = ", ".join(flag for flag, value in given.items() if value is None)
+        raise BadInput("usage", f"A note needs {missing}.", "See `wsctl notes post --help`.")
+    if background == "-" and "-" in (body, body_file):
+        message = "Both the body and --context are to come from stdin."
+        raise BadInput("usage", message, "Give one of them as text.")
+    text = read_body(body, body_file)
+    background = read_body("-", None) if background == "-" else background
+    return post_note(
+        context, to=to, sender=sender, subject=subject, body=text, background=background, dir=dir
+    )
+
+
+@command(_print, example='wsctl notes reply check-the-migration --body "It is safe."', scans=False)
+def reply(
+    context: Context,
+    file: File,
+    body: Body = None,
+    body_file: BodyFile = None,
+    sender: Sender = None,
+    dir: Dir = None,
+) -> Posted:
+    """Answer a note, and mark it as answered.
+
+    The reply is a new note to the original's sender. Only the original's status changes. A note
+    for all agents needs --from. With --from as the note's own sender, the reply adds to the note
+    and leaves it open.
+    """
+    return reply_to_note(context, file, body=read_body(body, body_file), sender=sender, dir=dir)
+
+
+def _print_archived(result: Archived) -> None:
+    if not result.archived:
+        say("Nothing to archive.")
+        return
+    verb = "Would move" if result.dry_run else "Moved"
+    say(f"{verb} {counted(len(result.archived), 'note')} to {one_line(short_path(result.folder))}")
+    for name in result.archived:
+        say("  ", one_line(name))
+
+
+def _print_linted(result: Linted) -> None:
+    checked = f"{counted(result.checked, 'note')} in {one_line(short_path(result.folder))}"
+    say(f"{checked}: {counted(len(result.findings), 'finding')}")
+    print_findings(result.findings)
+
+
+@command(_print_archived, example="wsctl notes archive --answered", scans=False)
+def archive(
+    context: Context,
+    files: Annotated[
+        list[str] | None, typer.Argument(help="Notes whose exchanges are finished.")
+    ] = None,
+    answered: Annotated[
+        bool, typer.Option("--answered", help="Every exchange in which no question is open.")
+    ] = False,
+    dry_run: DryRun = False,
+    dir: Dir = None,
+) -> Archived:
+    """Move finished exchanges to archive/.
+
+    A note always moves together with its replies. Nothing is deleted.
+    """
+    return archive_notes(context, files or (), answered=answered, dry_run=dry_run, dir=dir)
+
+
+@command(
+    _print_linted,
+    example="wsctl notes lint",
+    scans=False,
+    exit_code=lambda result: 0 if result.ok else 1,
+    renders_findings=True,
+)
+def lint(context: Context, dir: Dir = None) -> Linted:
+    """Check names, headers and replies, and look for secrets.
+
+    Exits 1 if there is a warning or an error.
+    """
+    return lint_notes(context, dir=dir)

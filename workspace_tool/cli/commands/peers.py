@@ -1,0 +1,146 @@
+"""`wsctl peers suggest`."""
+
+from typing import Annotated
+
+import typer
+
+from workspace_tool.adopt import peers
+from workspace_tool.adopt.batch import left_undone
+from workspace_tool.adopt.suggest import Suggestions, suggest_peers
+from workspace_tool.cli.command import command
+from workspace_tool.cli.options import DryRun
+from workspace_tool.cli.output import Styled, paragraph, print_changes, say, table
+from workspace_tool.core.context import Context
+from wsctl_manifests.base.text import counted
+
+COMMANDS = {
+    "add": "commands.peers:add",
+    "remove": "commands.peers:remove",
+    "list": "commands.peers:list_",
+    "connect": "commands.peers:connect",
+    "suggest": "commands.peers:suggest",
+}
+
+
+_PeerId = Annotated[str, typer.Argument(metavar="ID", help="The other repo.")]
+
+
+def _print_added(result: peers.PeerAdded) -> None:
+    verb = "would declare" if result.dry_run and result.changes else "declares"
+    paragraph(f"{result.repo} {verb} {result.id}, at {result.path}")
+    print_changes(result.changes, dry_run=result.dry_run)
+
+
+def _print_removed(result: peers.PeerRemoved) -> None:
+    verb = "would no longer be" if result.dry_run else "is no longer"
+    paragraph(f"{result.id} {verb} a peer of {result.repo}.")
+    if result.still_declared_by:
+        paragraph(f"It is still declared by: {', '.join(result.still_declared_by)}.")
+    print_changes(result.changes, dry_run=result.dry_run)
+
+
+def _print_list(result: peers.PeerList) -> None:
+    say(f"{result.repo} has {counted(len(result.peers), 'peer')}.")
+    rows = [
+        (
+            Styled(peer.id, "bold"),
+            Styled(peer.status, "green" if peer.status == "ok" else "red"),
+            "yes" if peer.mutual else "no",
+            peer.path or "-",
+        )
+        for peer in result.peers
+    ]
+    if rows:
+        say()
+        table(("peer", "status", "mutual", "path"), rows)
+    else:
+        paragraph("`wsctl destinations` also shows what its manifest declares.")
+
+
+def _print_connected(result: peers.Connected) -> None:
+    verb = "would declare" if result.dry_run and result.changes else "declare"
+    paragraph(f"{', '.join(result.repos[:-1])} and {result.repos[-1]} {verb} each other.")
+    print_changes(result.changes, dry_run=result.dry_run)
+
+
+@command(_print_added, example="wsctl peers add billing\nwsctl peers add kit ~/other/kit")
+def add(
+    context: Context,
+    name: _PeerId,
+    path: Annotated[
+        str | None, typer.Argument(help="Its folder, if the id does not find it in the tree.")
+    ] = None,
+    dry_run: DryRun = False,
+) -> peers.PeerAdded:
+    """Declare a repo that this one may write to."""
+    return peers.add_peer(context, name, path, dry_run=dry_run)
+
+
+@command(_print_removed, example="wsctl peers remove billing")
+def remove(context: Context, name: _PeerId, dry_run: DryRun = False) -> peers.PeerRemoved:
+    """Take a peer out of this repo's config."""
+    return peers.remove_peer(context, name, dry_run=dry_run)
+
+
+@command(_print_list, example="wsctl peers list")
+def list_(context: Context) -> peers.PeerList:
+    """List the peers in this repo's config."""
+    return peers.list_peers(context)
+
+
+@command(_print_connected, example="wsctl peers connect storefront billing ledger")
+def connect(
+    context: Context,
+    names: Annotated[list[str], typer.Argument(metavar="REPO...", help="Ids or paths.")],
+    dry_run: DryRun = False,
+) -> peers.Connected:
+    """Have several repos declare each other."""
+    return peers.connect(context, names, dry_run=dry_run)
+
+
+_MOST_FILES_NAMED = 10
+
+
+def _print(result: Suggestions) -> None:
+    number = counted(len(result.suggestions), "undeclared dependency", "undeclared dependencies")
+    say(f"{number} under {result.root}")
+    if not result.suggestions:
+        return
+    rows = [
+        (Styled(found.repo, "bold"), found.provider, found.requirement + " (dev)" * found.dev)
+        for found in result.suggestions
+    ]
+    say()
+    table(("repo", "provider", "requirement"), rows)
+    say()
+    if len(result.changes) > _MOST_FILES_NAMED and not result.dry_run:
+        say(f"Declared them in {counted(len(result.changes), 'manifest')}.")
+    elif result.changes or left_undone(result.findings):
+        print_changes(result.changes, dry_run=result.dry_run)
+    else:
+        paragraph("Add --apply to declare them; with --mutual, at both ends.")
+
+
+@command(
+    _print,
+    example="wsctl peers suggest\nwsctl peers suggest --apply --mutual",
+    exit_code=lambda result: int(left_undone(result.findings)),
+)
+def suggest(
+    context: Context,
+    dev: Annotated[
+        bool, typer.Option("--dev", help="Include what is needed for development only.")
+    ] = False,
+    apply: Annotated[
+        bool, typer.Option("--apply", help="Write each as a `consumes` entry.")
+    ] = False,
+    mutual: Annotated[
+        bool, typer.Option("--mutual", help="Cover the provider's `provides` entry too.")
+    ] = False,
+    dry_run: DryRun = False,
+) -> Suggestions:
+    """Find dependencies between repos that are not declared.
+
+    This reads pyproject.toml, package.json, Cargo.toml and go.mod in every repo of the tree.
+    """
+    return suggest_peers(context, dev=dev, apply=apply, mutual=mutual, dry_run=dry_run)

@@ -1,0 +1,54 @@
+"""`wsctl status`."""
+
+from typing import Annotated
+
+import typer
+
+from workspace_tool.cli.command import command
+from workspace_tool.cli.output import Cell, Style, Styled, print_findings, say, table
+from workspace_tool.core.context import Context
+from workspace_tool.reports import status as overview
+
+
+def _count(number: int, style: Style = "") -> Cell:
+    return Styled(str(number), style) if number else Styled("-", "dim")
+
+
+def _print(result: overview.Status) -> None:
+    say(f"Mail of {result.repo or 'every repo'} under {result.root}")
+    own = overview.RepoStatus(result.repo or "", result.awaiting, result.inbound)
+    repos = [own] if result.repo else result.repos
+    inbound = [
+        (repo.repo, origin, _count(count.unread, "bold"), _count(count.open))
+        for repo in repos
+        for origin, count in repo.inbound.items()
+    ]
+    awaiting = [
+        (repo.repo, target, _count(n.open), _count(n.unacknowledged), _count(n.held, "yellow"))
+        for repo in repos
+        for target, n in repo.awaiting.items()
+    ]
+    skip = 1 if result.repo else 0
+    for headers, rows in (
+        (("repo", "inbound from", "unread", "open"), inbound),
+        (("repo", "awaiting", "open", "unacknowledged", "held"), awaiting),
+    ):
+        if rows:
+            say()
+            table(headers[skip:], [row[skip:] for row in rows])
+    if not inbound and not awaiting:
+        say("Nothing is waiting in either direction.")
+    print_findings(result.findings)
+
+
+@command(_print, example="wsctl status --all", renders_findings=True)
+def status(
+    context: Context,
+    everyone: Annotated[bool, typer.Option("--all", help="Cover every repo.")] = False,
+) -> overview.Status:
+    """Show what is waiting, in both directions.
+
+    Counts what other repos have asked of this one, and what it has asked of them, and reports
+    mail that is stuck. Unacknowledged means delivered, but not yet read. Writes nothing.
+    """
+    return overview.status(context, everyone=everyone)

@@ -1,0 +1,82 @@
+"""The one place where a failure becomes a message and an exit code."""
+
+import errno
+import io
+import itertools
+import os
+import sys
+
+import typer
+
+from workspace_tool.cli import output as terminal
+from workspace_tool.cli.app import build_app
+from workspace_tool.cli.command import Invocation
+from wsctl_manifests.base.errors import BadInput, TryAgain, WsctlError, as_wsctl_error
+
+_INTERRUPTED = 130
+_CLOSED_PIPE = (errno.EPIPE, errno.EINVAL)  # Windows reports the second.
+
+
+def run(arguments: list[str]) -> int:
+    """Run one command line, and give its exit code."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    try:
+        code = _run(arguments)
+        sys.stdout.flush()
+    except OSError as failure:
+        return _output_failed(failure)
+    except SystemExit as ending:  # Typer turns a closed pipe into an exit of its own.
+        if not isinstance(ending.__context__, BrokenPipeError):
+            raise
+        return _output_failed(ending.__context__)
+    return code
+
+
+def _output_failed(failure: OSError) -> int:
+    """A reader that has seen enough is no error. A full disk is."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    if failure.errno in _CLOSED_PIPE:
+        return 0
+    message = f"The output could not be written: {failure.strerror}."
+    hint = "The command itself may have taken effect."
+    return _report(TryAgain("io-error", message, hint), Invocation())
+
+
+def _run(arguments: list[str]) -> int:
+    # If parsing fails, this first guess decides how the error is printed.
+    pairs = itertools.pairwise(arguments)
+    wants_json = not {"--json", "--format=json"}.isdisjoint(arguments)
+    invocation = Invocation(json=wants_json or ("--format", "json") in pairs)
+    try:
+        code = build_app().main(arguments, "wsctl", standalone_mode=False, obj=invocation)
+    except typer.Abort:
+        return _INTERRUPTED
+    except BrokenPipeError:
+        raise
+    except Exception as failure:
+        if invocation.debug:
+            import traceback
+
+            traceback.print_exc()
+        return _report(_translate(failure), invocation)
+    return int(code or 0)
+
+
+def _translate(failure: Exception) -> WsctlError:
+    if not isinstance(failure, typer.TyperException):
+        return as_wsctl_error(failure)
+    path = getattr(getattr(failure, "ctx", None), "command_path", "wsctl")
+    return BadInput("usage", " ".join(failure.format_message().split()), f"See `{path} --help`.")
+
+
+def _report(error: WsctlError, invocation: Invocation) -> int:
+    if invocation.json:
+        terminal.print_json(error.as_json())
+    else:
+        label = terminal.Styled(f"error [{error.code}]:", "red")
+        terminal.paragraph(error.message, label=label, aside=True)
+        if error.hint:
+            terminal.paragraph(error.hint, indent=2, aside=True)
+    return error.exit_code

@@ -1,0 +1,217 @@
+"""Findings and file changes, as people read them."""
+
+import os
+import re
+import shutil
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Literal, NamedTuple, TextIO
+
+import msgspec
+
+from wsctl_manifests.base.findings import Finding, Severity
+from wsctl_manifests.base.text import counted, one_line, printable
+
+Style = Literal["bold", "dim", "red", "green", "yellow", "cyan", ""]
+_CODES = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "cyan": 36}
+# A command in backticks is one word, so that it can be copied from one line.
+_WORD = re.compile(r"(?:`[^`\n]*`|\S)+")
+_TERMINAL_VARIABLES = {"WT_SESSION", "TERM", "TERM_PROGRAM"}
+_GAP = "  "
+_NARROWEST_LAST_COLUMN = 20
+
+
+class Styled(NamedTuple):
+    """Text with a colour, which shows only on a terminal."""
+
+    text: str
+    style: Style
+
+
+Cell = str | Styled
+
+
+def say(*parts: Cell, aside: bool = False) -> None:
+    """Print parts side by side as one line. What is `aside` goes to stderr."""
+    if aside:
+        sys.stdout.flush()
+    stream = sys.stderr if aside else sys.stdout
+    stream.write("".join(_paint(part, stream) for part in parts) + "\n")
+
+
+def paragraph(text: str, *, label: Cell = "", indent: int = 0, aside: bool = False) -> None:
+    """Print wrapped text. Lines after the first hang under the label."""
+    lead = f"{_text(label)} " if label else ""
+    first, *rest = _wrap(lead + one_line(text), width() - indent, hang=2 if label else 0)
+    say(" " * indent, label, first[len(_text(label)) :], aside=aside)
+    for line in rest:
+        say(" " * indent, line, aside=aside)
+
+
+def quote(text: str, indent: int = 2) -> None:
+    """Print another party's text behind a bar, so that no line of it passes for wsctl's own."""
+    for line in printable(text).rstrip("\n").split("\n"):
+        say(" " * indent, Styled("│ ", "dim"), line)
+
+
+def table(headers: Sequence[str], rows: Sequence[Sequence[Cell]]) -> None:
+    """Print aligned columns. Nothing is cut: the last column wraps, or moves to its own line."""
+    cells = [[Styled(one_line(_text(cell)), _style(cell)) for cell in row] for row in rows]
+    if headers:
+        cells.insert(0, [Styled(header.upper(), "dim") for header in headers])
+    if not cells:
+        return
+    widths = [max(columns(cell.text) for cell in column) for column in zip(*cells, strict=True)]
+    start = sum(widths[:-1]) + len(_GAP) * (len(widths) - 1)
+    is_stacked = width() - start < min(widths[-1], _NARROWEST_LAST_COLUMN)
+    margin = 2 * len(_GAP) if is_stacked else start
+    for *leading, last in cells:
+        line: list[Cell] = []
+        for cell, room in zip(leading, widths, strict=False):
+            line += [cell, " " * (room - columns(cell.text)) + _GAP]
+        if is_stacked or not last.text:
+            say(*line[:-1])
+            line = [" " * margin]
+        for piece in _wrap(last.text, width() - margin) if last.text else ():
+            say(*line, Styled(piece, last.style))
+            line = [" " * margin]
+
+
+def print_diff(diff: str) -> None:
+    """Print a unified diff."""
+    styles: dict[str, Style] = {"+": "green", "-": "red", "@": "cyan"}
+    for line in diff.splitlines():
+        say(Styled(line, "bold" if line.startswith(("+++", "---")) else styles.get(line[:1], "")))
+
+
+def print_json(result: object) -> None:
+    """Print one JSON object: indented for a person, on one line for a program."""
+    try:
+        text = msgspec.json.encode(result).decode()
+    except UnicodeEncodeError:  # a file name that is not UTF-8
+        import json
+
+        text = json.dumps(msgspec.to_builtins(result))
+    print(msgspec.json.format(text, indent=2) if sys.stdout.isatty() else text)
+
+
+def short_path(path: str) -> str:
+    """A path from the current folder, if that is shorter."""
+    try:
+        return min(os.path.relpath(path), path, key=len)
+    except (OSError, ValueError):
+        return path
+
+
+def width() -> int:
+    """The columns that output may use."""
+    return max(shutil.get_terminal_size((80, 24)).columns, 40)
+
+
+def columns(text: str) -> int:
+    """The columns that `text` takes."""
+    if text.isascii():
+        return len(text)
+    from rich.cells import cell_len
+
+    return cell_len(text)
+
+
+def has_colour(stream: TextIO) -> bool:
+    """Whether colour is wanted on a stream."""
+    if sys.platform == "win32" and _TERMINAL_VARIABLES.isdisjoint(os.environ):
+        return False  # The old console would show the codes as text.
+    return stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+
+
+@contextmanager
+def progress(*, enabled: bool) -> Iterator[None]:
+    """Show the seconds passing on a terminal, once the work has taken one."""
+    if not enabled or not sys.stderr.isatty():
+        yield
+        return
+    import threading
+
+    done = threading.Event()
+
+    def count() -> None:
+        seconds = 0
+        while not done.wait(1):
+            seconds += 1
+            print(f"working, {seconds} s", end="\r", file=sys.stderr, flush=True)
+        if seconds:
+            print(" " * 20, end="\r", file=sys.stderr, flush=True)
+
+    counter = threading.Thread(target=count, daemon=True)
+    counter.start()
+    try:
+        yield
+    finally:
+        done.set()
+        counter.join()
+
+
+def _wrap(text: str, room: int, hang: int = 0) -> list[str]:
+    lines = [""]
+    for word in _WORD.findall(text):
+        if lines[-1] and columns(lines[-1]) + 1 + columns(word) > room:
+            lines.append(" " * hang + word)
+        else:
+            lines[-1] += f" {word}" if lines[-1] else word
+    return lines
+
+
+def _paint(cell: Cell, stream: TextIO) -> str:
+    text, style = printable(_text(cell)), _style(cell)
+    return f"\x1b[{_CODES[style]}m{text}\x1b[0m" if style and text and has_colour(stream) else text
+
+
+def _text(cell: Cell) -> str:
+    return cell if isinstance(cell, str) else cell.text
+
+
+def _style(cell: Cell) -> Style:
+    return "" if isinstance(cell, str) else cell.style
+
+
+if TYPE_CHECKING:
+    from wsctl_manifests.documents.changes import FileChange
+
+SEVERITY_STYLES: dict[Severity, Style] = {"error": "red", "warning": "yellow", "info": "cyan"}
+_MOST_ASIDE = 10
+
+
+def print_findings(findings: Sequence[Finding], *, aside: bool = False) -> None:
+    """Print findings. Beside another result they go to stderr, and only the first few."""
+    shown = findings[:_MOST_ASIDE] if aside else findings
+    for finding in shown:
+        label = Styled(f"{finding.severity} [{finding.code}]", SEVERITY_STYLES[finding.severity])
+        about = f"{finding.repo}: " if finding.repo else ""
+        say(aside=aside)
+        paragraph(about + finding.message, label=label, aside=aside)
+        if finding.file:
+            say("  ", place_of(finding.file, finding.line), aside=aside)
+        if finding.hint:
+            paragraph(finding.hint, indent=2, aside=aside)
+    if len(findings) > len(shown):
+        more = counted(len(findings) - len(shown), "more finding")
+        say(f"\n{more}: see `wsctl audit`, or add --json.", aside=aside)
+
+
+def place_of(file: str, line: int | None) -> Styled:
+    """`file:line`, from the current folder if that is shorter."""
+    return Styled(one_line(short_path(file)) + (f":{line}" if line else ""), "dim")
+
+
+def print_changes(changes: "Sequence[FileChange]", *, dry_run: bool) -> None:
+    """Name the files that were written. A dry run shows the diffs instead."""
+    for change in changes:
+        if dry_run:
+            print_diff(change.diff)
+        else:
+            say("  wrote ", one_line(short_path(change.file)))
+    if not changes:
+        say("Nothing to change.")
+    elif dry_run:
+        say(f"Dry run: {counted(len(changes), 'file')} would change. Nothing was written.")

@@ -1,0 +1,171 @@
+"""The context of one command. It reads each thing when first asked, and at most once."""
+
+from __future__ import annotations
+
+import copy
+import os
+from collections.abc import Callable, Mapping
+from datetime import UTC, datetime
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from wsctl_manifests.base.errors import BadInput, NotFound
+from wsctl_manifests.base.findings import Finding
+from wsctl_manifests.declarations import HUB_VARIABLE
+from wsctl_manifests.paths import (
+    MARKER,
+    TREE_FILE,
+    is_repo,
+    is_within,
+    nearest_repo,
+    nearest_tree_file,
+    upwards,
+)
+from wsctl_manifests.repo import Repo, read_repo
+from wsctl_manifests.worktrees import Checkout, locate
+
+if TYPE_CHECKING:  # A command that only reads its own repo's mail does without these.
+    from workspace_tool.core.settings import Loaded, Settings
+    from wsctl_graph.router import Router
+    from wsctl_graph.scan import Scan
+
+Clock = Callable[[], datetime]
+ROOT_VARIABLE = "WSCTL_ROOT"
+
+
+def system_clock() -> datetime:
+    """The time now, in UTC."""
+    return datetime.now(UTC)
+
+
+class Context:
+    """Where a command was started, and all that follows from that."""
+
+    def __init__(
+        self,
+        start: str = ".",
+        root: str | None = None,
+        *,
+        env: Mapping[str, str] | None = None,
+        clock: Clock = system_clock,
+    ) -> None:
+        self.env = os.environ if env is None else env
+        self.clock = clock
+        self.start = _existing_folder(start, "The folder to act in")
+        self.is_root_given = bool(root)
+        root = root or self.env.get(ROOT_VARIABLE)
+        self._given_root = _existing_folder(root, "The root") if root else None
+
+    def afresh(self) -> Context:
+        """The same place with nothing remembered, for a process that outlives one command."""
+        return Context(self.start, self._given_root, env=self.env, clock=self.clock)
+
+    def whole_tree(self) -> Context:
+        """The same tree with no acting repo, for the owner's commands."""
+        tree = self.afresh()
+        tree.root, tree.checkout = self.root, None
+        is_inside = self.tree_file and is_within(self.root, os.path.dirname(self.tree_file))
+        tree.tree_file = self.tree_file if is_inside else nearest_tree_file(self.root)
+        return tree
+
+    def acting_as(self, repo: Repo) -> Context:
+        """A context for one of this scan's repos, which shares the scan."""
+        self.router  # noqa: B018 - scan now, so that the copy has it
+        other = copy.copy(self)
+        other.start, other.acting_repo = repo.path, repo
+        other.checkout = Checkout(repo.path, repo.places)
+        return other
+
+    @cached_property
+    def checkout(self) -> Checkout | None:
+        """The folder of the acting repo that the command stands in. It may be a worktree."""
+        folder = nearest_repo(self.start)
+        return locate(folder) if folder else None
+
+    @cached_property
+    def acting_repo(self) -> Repo | None:
+        """The nearest repo at or above the start."""
+        if self.checkout is None:
+            return None
+        repo, hub = read_repo(self.checkout), self.env.get(HUB_VARIABLE, "").strip()
+        return repo.with_hub(hub) if hub else repo
+
+    @property
+    def repo(self) -> Repo:
+        """The acting repo, for commands that need one."""
+        if self.acting_repo is None:
+            raise NotFound(
+                "not-in-repo",
+                f"{self.start} is not in a repo: no folder at or above it has {MARKER}/.",
+                "Go to a repo, name one with -C PATH, or make this one a repo with `wsctl init`.",
+            )
+        return self.acting_repo
+
+    @cached_property
+    def root(self) -> str:
+        """The folder that is scanned."""
+        if self._given_root:
+            return self._given_root
+        if tree_file := nearest_tree_file(self._anchor):
+            return os.path.dirname(tree_file)
+        repos = [folder for folder in upwards(self._anchor) if is_repo(folder)]
+        return os.path.dirname(repos[-1]) if repos else self.start
+
+    @cached_property
+    def tree_file(self) -> str | None:
+        """The `wsctl.toml` that sets the gates: the nearest one, whatever the root is."""
+        return nearest_tree_file(self._anchor) or nearest_tree_file(self.root)
+
+    @cached_property
+    def loaded_settings(self) -> Loaded:
+        """The settings of `tree_file`, with their sources."""
+        return self._load(self.tree_file)
+
+    @cached_property
+    def settings(self) -> Settings:
+        """The effective settings. Patterns for the scan come from the root's own file."""
+        settings, root_file = self.loaded_settings.settings, os.path.join(self.root, TREE_FILE)
+        if self.tree_file in (None, root_file):
+            return settings
+        return settings.with_scan_of(self._load(root_file).settings)
+
+    @cached_property
+    def scan(self) -> Scan:
+        """The repos of the tree. The acting repo is always one of them."""
+        from wsctl_graph.scan import Scan
+
+        return Scan(self.root, self.settings.scan, [self.acting_repo] if self.acting_repo else [])
+
+    @cached_property
+    def router(self) -> Router:
+        """The routes of the tree."""
+        from wsctl_graph.router import Router
+
+        return Router(self.scan, self.settings.routing)
+
+    def tree_findings(self) -> list[Finding]:
+        """What kept the settings and the scan from being read in full."""
+        return self.loaded_settings.findings + self.scan.findings()
+
+    def _load(self, tree_file: str | None) -> Loaded:
+        from workspace_tool.core.settings import Loaded
+
+        return Loaded(tree_file, self.env)
+
+    @property
+    def _anchor(self) -> str:
+        """The start; from a worktree, its main checkout."""
+        checkout = self.checkout
+        is_worktree = checkout and checkout.folder != checkout.places.repo
+        return checkout.places.repo if checkout and is_worktree else self.start
+
+
+def _existing_folder(path: str, role: str) -> str:
+    try:
+        real = os.path.realpath(os.path.expanduser(path))
+    except (OSError, ValueError):
+        real = ""
+    if not os.path.isdir(real):
+        problem = "is not a folder" if os.path.exists(real) else "does not exist"
+        raise BadInput("folder-missing", f"{role}, {path}, {problem}.", "Check the path.")
+    return real

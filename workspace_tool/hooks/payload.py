@@ -1,0 +1,52 @@
+"""What a host tells a hook, and the places that follow from it. Standard library only."""
+
+import json
+import os
+import sys
+import threading
+
+from wsctl_manifests.paths import nearest_repo
+from wsctl_manifests.worktrees import locate
+
+_STDIN_PATIENCE_SECONDS = 2
+
+
+class HookCall:
+    """One call of a hook. Whatever the host left out or got wrong has a harmless default."""
+
+    def __init__(self, given: object, start: str = ".") -> None:
+        fields = given if isinstance(given, dict) else {}
+        cwd, session_id = fields.get("cwd"), fields.get("session_id")
+        self.start = os.path.realpath(cwd if isinstance(cwd, str) and cwd else start)
+        self.session_id = session_id if isinstance(session_id, str) else ""
+        self.prompt = prompt if isinstance(prompt := fields.get("prompt"), str) else ""
+        self.stop_hook_active = fields.get("stop_hook_active") is True
+        self.is_cleared = fields.get("source") == "clear"
+        folder = nearest_repo(self.start)
+        self.checkout = locate(folder) if folder else None
+
+
+def read_host_json() -> object:
+    """The JSON on stdin, or None. A host that never closes stdin must not hang the prompt."""
+    if sys.stdin is None or sys.stdin.isatty():
+        return None
+    # Unbuffered, because Python cannot exit while a thread waits inside a buffered read.
+    source = getattr(sys.stdin.buffer, "raw", sys.stdin.buffer)
+    chunks: list[bytes] = []
+
+    def read() -> None:
+        try:
+            while chunk := source.read(65536):
+                chunks.append(chunk)
+        except OSError:
+            return
+
+    reader = threading.Thread(target=read, daemon=True)
+    reader.start()
+    reader.join(_STDIN_PATIENCE_SECONDS)
+    data = b"".join(chunks)
+    try:
+        return json.loads(data) if data.strip() else None
+    except (ValueError, RecursionError):
+        print("wsctl hook: stdin is not JSON, so the current folder is used", file=sys.stderr)
+        return None

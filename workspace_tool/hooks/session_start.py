@@ -1,0 +1,67 @@
+"""What an agent is told when its session starts."""
+
+from workspace_tool.core.context import Context
+from workspace_tool.hooks.prompt_text import DATA_NOTICE, NEWEST_SHOWN, quoted, quoted_id
+from workspace_tool.messages.check import Listed, list_inbox
+from workspace_tool.messages.storage.store import Desk
+from workspace_tool.messages.transport.sync import sync_first
+from workspace_tool.notes.query import list_notes
+from wsctl_manifests.base.errors import WsctlError
+from wsctl_manifests.base.text import counted
+
+
+def briefing(context: Context) -> list[str]:
+    """Sync, and say what waits. No lines means that nothing does."""
+    return (_mail(context) if context.acting_repo else []) + _notes(context)
+
+
+def _mail(context: Context) -> list[str]:
+    desk = Desk(context)
+    sync_first(desk)
+    inbox = desk.boxes.inbox.values()
+    unread = [slot for slot in inbox if slot.place == "unread"]
+    unanswered = [thread for thread in desk.threads.on_side("answerer") if thread.is_open]
+    awaited = [thread for thread in desk.threads.on_side("asker") if thread.is_open]
+    held = sum(thread.delivery == "held" for thread in awaited)
+    unseen = sum(not thread.is_acknowledged for thread in awaited) - held
+    requests = sum(slot.kind == "request" for slot in unread)
+    counts = {
+        counted(requests, "unread request"): requests,
+        counted(len(unread) - requests, "unread answer"): len(unread) - requests,
+        counted(len(unanswered), "request") + " still unanswered": len(unanswered),
+        f"{held} of our own held": held,
+        f"{unseen} of our own delivered but unacknowledged": unseen,
+    }
+    wanted = unread or [thread.request for thread in unanswered if thread.request]
+    newest = list_inbox(desk, wanted, NEWEST_SHOWN).messages
+    lines = []
+    if facts := ", ".join(words for words, number in counts.items() if number):
+        lines.append(f"wsctl, in {quoted_id(desk.repo.id)}: {facts}.")
+    if newest:
+        lines.append(f"The newest follow. {DATA_NOTICE}")
+        lines += map(_line, newest)
+        flag = "" if unread else " --open"
+        lines.append(
+            f"Next: `wsctl messages check{flag}`, then `wsctl messages show ID`, then "
+            "`wsctl messages reply ID --resolve done --body TEXT` (or the messages_* tools)."
+        )
+    elif facts:
+        lines.append("Next: `wsctl messages sent --open`.")
+    if desk.findings:
+        codes = ", ".join(sorted({finding.code for finding in desk.findings}))
+        lines.append(f"wsctl found trouble with this repo's mail ({codes}): run `wsctl status`.")
+    return lines
+
+
+def _line(message: Listed) -> str:
+    facts = ", ".join(filter(None, (message.kind, message.state, message.resolution)))
+    return f"- {quoted_id(message.id)} ({facts}): {quoted(message.subject)}"
+
+
+def _notes(context: Context) -> list[str]:
+    try:
+        waiting = len(list_notes(context, only_open=True).notes)
+    except (WsctlError, OSError):
+        return []
+    line = f"wsctl: {counted(waiting, 'open note')} in this checkout: `wsctl notes list --open`."
+    return [line] if waiting else []

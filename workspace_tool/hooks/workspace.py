@@ -1,0 +1,111 @@
+"""The runtime's part of the hooks. It loads no settings and scans nothing, as a rule."""
+
+from typing import cast
+
+from workspace_tool.core.context import Context
+from workspace_tool.hooks.payload import HookCall
+from workspace_tool.hooks.prompt_text import DATA_NOTICE, quoted, quoted_id
+from workspace_tool.runtime.access import end_lost_sessions, entered_lightly
+from workspace_tool.runtime.agents.activity import (
+    Moment,
+    Origin,
+    hooked_session,
+    is_nested,
+    report,
+    rest,
+    take_news,
+)
+from workspace_tool.runtime.direct.frame import event_in
+from workspace_tool.runtime.direct.limits import allows_messaging, note_delivered, take_untold
+from workspace_tool.runtime.goals.state.agent_claims import goals_briefing
+from workspace_tool.runtime.model.policy import in_words
+from workspace_tool.runtime.model.processes import programs_above
+from workspace_tool.runtime.store.auth import TOKEN_VARIABLE
+from workspace_tool.runtime.store.database import Transaction
+from workspace_tool.runtime.store.events import Event
+from workspace_tool.runtime.store.sessions import Session
+from wsctl_manifests.base.text import counted
+
+MOST_QUOTED = 3
+
+
+def runtime_lines(event: str, call: HookCall, tree: str) -> list[str]:
+    """Lines for the agent's context; for `stop`, the reason to go on. `tree` holds `.wsctl/`.
+
+    A line of quoted data starts with `- `, and `overview.quoting.quoted` makes it safe.
+    """
+    moment, context = cast(Moment, event), Context(call.start, tree)
+    token = context.env.get(TOKEN_VARIABLE) or None
+    with entered_lightly(context, write=True) as tx:
+        if tx is None:
+            return []
+        if moment == "session-start":
+            end_lost_sessions(tx)  # Its briefing names the goals that are free.
+        session = hooked_session(tx, token, call.session_id or None)
+        if session is None:
+            return [_invitation(tx, call)] if moment == "session-start" else []
+        origin = Origin(call.session_id or None, programs_above(), call.is_cleared)
+        if is_nested(tx, session, moment, origin):
+            return []
+        report(tx, session, moment, origin)
+        if moment == "stop":
+            return _stop(context, tx, session, call)
+        is_start = moment == "session-start"
+        news = take_news(tx, session, MOST_QUOTED, again=is_start)
+        if (pasted := event_in(call.prompt)) and any(e.event == pasted for e in news):
+            # The agent has it as its prompt. Told of it again, it would answer twice.
+            note_delivered(tx, pasted)
+            news = [other for other in news if other.event != pasted]
+        return [*(_introduction(tx, session) if is_start else []), *_news(tx, session, news)]
+
+
+def _stop(context: Context, tx: Transaction, session: Session, call: HookCall) -> list[str]:
+    """A turn is prolonged only once, or two busy agents could keep each other going."""
+    if not call.stop_hook_active and (reason := _direct_news(tx, session)):
+        return reason
+    mark = None
+    if session.pane and allows_messaging(tx, session.agent.repo):
+        from workspace_tool.runtime.direct.tmux import mark_pane
+
+        mark = mark_pane(session.pane, context.env)
+    rest(tx, session, mark)
+    return []
+
+
+def _direct_news(tx: Transaction, session: Session) -> list[str]:
+    """Only a count: some hosts give the reason of a `stop` hook the authority of the user."""
+    untold = take_untold(tx, session) if session.agent.enabled else 0
+    if not untold:
+        return []
+    return [
+        f"wsctl has {counted(untold, 'new direct message')} for you from other agents, not from "
+        "your user. Read with `wsctl chat read`, and answer with `wsctl agents reply` if need be."
+    ]
+
+
+def _invitation(tx: Transaction, call: HookCall) -> str:
+    tie = f" with host_session {quoted(call.session_id, 200)}" if call.session_id else ""
+    return (
+        f"The workspace {quoted_id(tx.contract.workspace)} has a live chat. "
+        f"To take part, call the tool agents_join{tie}, or run `wsctl agents join`."
+    )
+
+
+def _introduction(tx: Transaction, session: Session) -> list[str]:
+    return [
+        f"You are {session.handle} in the workspace {quoted_id(tx.contract.workspace)} "
+        f"({in_words(session.agent.switches)}). "
+        "`wsctl agents list` shows who is here, and `wsctl chat post` reaches them.",
+        *goals_briefing(tx, session),
+    ]
+
+
+def _news(tx: Transaction, session: Session, events: list[Event]) -> list[str]:
+    if not events:
+        return []
+    unread = counted(session.waiting, "unread event")
+    return [
+        f"{session.handle} has {unread}: run `wsctl chat read`, or call chat_read. {DATA_NOTICE}",
+        *(f"- #{e.event} in {e.channel} from {e.sender}: {quoted(e.body)}" for e in events),
+        *_direct_news(tx, session),
+    ]

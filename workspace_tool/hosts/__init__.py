@@ -1,1 +1,0 @@
-"""Agent hosts: the MCP server, hooks and installers."""

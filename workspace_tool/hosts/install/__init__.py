@@ -1,1 +1,0 @@
-"""Set up agent hosts to use wsctl, check that it works, and undo it."""

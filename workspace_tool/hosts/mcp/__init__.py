@@ -1,1 +1,0 @@
-"""The MCP server: a thin layer over the same use cases as the commands."""

@@ -1,0 +1,130 @@
+"""Which tools are offered, and what a call gives back. Each call reads the disk afresh."""
+
+import os
+import threading
+from collections import defaultdict
+from contextlib import suppress
+from typing import Any
+
+import msgspec
+
+from workspace_tool.core.context import Context
+from workspace_tool.mcp_server.tool import Call, Tool
+from workspace_tool.mcp_server.tools import agents as runtime_tools
+from workspace_tool.mcp_server.tools import direct as direct_tools
+from workspace_tool.mcp_server.tools import goals as goal_tools
+from workspace_tool.mcp_server.tools import messages as message_tools
+from workspace_tool.mcp_server.tools import notes as notes_tools
+from workspace_tool.messages.storage.unread import glance, is_marked
+from workspace_tool.notes.folder import notes_folder
+from workspace_tool.reports.repos import list_repos
+from wsctl_manifests.base.errors import BadInput, NotFound, WsctlError, did_you_mean
+
+_REPO_ARGUMENT = {"type": "string", "description": "The repo to act as; an id from repos"}
+
+
+def repos(call: Call) -> object:
+    """List the repos of the tree. Every other tool needs one of these ids as `repo`."""
+    return list_repos(call.context)
+
+
+_REPOS = Tool(repos, read_only=True)
+_LIVE = [*runtime_tools.TOOLS, *direct_tools.TOOLS, *goal_tools.TOOLS]
+EVERY_TOOL = {t.name: t for t in (*message_tools.TOOLS, *notes_tools.TOOLS, *_LIVE)}
+
+
+class Toolbox:
+    """The tools of one server: for the repo that it started in, or for a whole tree."""
+
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self.is_for_tree = context.is_root_given
+        self._memories: dict[str, dict[str, str]] = defaultdict(dict)
+
+    def offered(self) -> list[Tool]:
+        """The tools that can work here today."""
+        context = self._context.afresh()
+        contexts = [context]
+        if self.is_for_tree:
+            with suppress(WsctlError):
+                tree = context.whole_tree()
+                contexts = [tree.acting_as(repo) for repo in tree.scan.repos]
+        return [
+            *([_REPOS] if self.is_for_tree else []),
+            *message_tools.TOOLS,
+            *(notes_tools.TOOLS if any(map(_has_notes, contexts)) else []),
+            *(_LIVE if any(map(_has_runtime, contexts)) else []),
+        ]
+
+    def schema_of(self, tool: Tool) -> dict[str, Any]:
+        """A tool's input schema. For a whole tree, it starts with `repo`."""
+        if not self.is_for_tree or tool is _REPOS:
+            return tool.schema
+        properties = {"repo": _REPO_ARGUMENT, **tool.schema["properties"]}
+        required = ["repo", *tool.schema.get("required", [])]
+        return tool.schema | {"properties": properties, "required": required}
+
+    def call(
+        self,
+        name: str,
+        arguments: dict[str, Any],
+        cancelled: threading.Event,
+        host_session: str | None = None,
+    ) -> Any:
+        """The command's JSON, with the acting repo and what waits for it."""
+        if name == _REPOS.name and self.is_for_tree:
+            return msgspec.to_builtins(_REPOS(Call(self._context.afresh()), arguments))
+        if name not in EVERY_TOOL:
+            hint = did_you_mean(name, (tool.name for tool in self.offered())) + "List the tools."
+            raise NotFound("tool-unknown", f"There is no tool '{name}'.", hint)
+        arguments = dict(arguments)
+        context = self._context.afresh()
+        if self.is_for_tree:
+            context = self._inside(context, arguments.pop("repo", None))
+        repo = context.acting_repo
+        if repo is None and EVERY_TOOL[name] not in notes_tools.TOOLS:
+            message = f"This server was started in {context.start}, which is not in a repo."
+            hint = "Ask the user to start it in a repo, or with --root PATH for a whole tree."
+            raise NotFound("not-in-repo", message, hint)
+        call = Call(context, self._memories[repo.path if repo else ""], cancelled, host_session)
+        result = msgspec.to_builtins(EVERY_TOOL[name](call, arguments))
+        return {"repo": repo.id if repo else None, **result, "waiting": _waiting(call)}
+
+    def _inside(self, context: Context, name: object) -> Context:
+        tree = context.whole_tree()
+        if not isinstance(name, str):
+            message = "`repo` is required: this server covers a whole tree."
+            raise BadInput("usage", message, "The repos tool lists the ids.")
+        repo = tree.scan.one(name)
+        if repo not in tree.scan:
+            message = f"{name} is not in the tree at {tree.root}."
+            raise NotFound("repo-unknown", message, "The repos tool lists the ids.")
+        return Context(repo.path, tree.root, env=context.env, clock=context.clock)
+
+
+def _waiting(call: Call) -> dict[str, int]:
+    checkout = call.context.checkout
+    homes = checkout.homes if checkout else []
+    in_inbox = tuple(home.inbox for home in homes)
+    found = glance(homes).items()
+    waiting = {"unread": sum(p.startswith(in_inbox) or not is_marked(homes, n) for n, p in found)}
+    if _has_runtime(call.context):
+        waiting["deliveries"] = runtime_tools.waiting_deliveries(call)
+    return waiting
+
+
+def _has_notes(context: Context) -> bool:
+    try:
+        return os.path.isdir(notes_folder(context))
+    except WsctlError:
+        return False
+
+
+def _has_runtime(context: Context) -> bool:
+    repo = context.acting_repo
+    if repo is None or repo.workspace is None:
+        return False
+    try:
+        return context.settings.workspace(repo.workspace).substrate == "embedded"
+    except WsctlError:
+        return False

@@ -1,0 +1,95 @@
+"""A tool: a plain function, whose signature gives its input schema and checks its arguments."""
+
+import inspect
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import msgspec
+
+from workspace_tool.core.context import Context
+from wsctl_manifests.base.errors import BadInput, did_you_mean
+
+
+@dataclass(frozen=True)
+class Call:
+    """One call. `memory` lasts as long as the server, and there is one for each repo.
+
+    `host_session` is the host's id for the chat that made the call, if it said.
+    """
+
+    context: Context
+    memory: dict[str, str] = field(default_factory=dict)
+    cancelled: threading.Event = field(default_factory=threading.Event)
+    host_session: str | None = None
+
+
+@dataclass(frozen=True)
+class Tool:
+    """A function of a `Call` and its own arguments. Its docstring is what the agent reads.
+
+    Describe an argument with `Annotated[..., msgspec.Meta(description=...)]`. A name that ends
+    in `_` is offered without it. `more` is added to the description.
+    """
+
+    run: Callable[..., object]
+    read_only: bool = False
+    more: str = ""
+
+    @property
+    def name(self) -> str:
+        """The tool's name."""
+        return self.run.__name__
+
+    @property
+    def description(self) -> str:
+        """The docstring as one paragraph."""
+        return " ".join(f"{self.run.__doc__ or ''} {self.more}".split())
+
+    @cached_property
+    def schema(self) -> dict[str, Any]:
+        """The input schema, as short as it can be: every byte is in every prompt."""
+        _, components = msgspec.json.schema_components([self._arguments])
+        whole = components[self.name]
+        properties = {name: _short(schema) for name, schema in whole["properties"].items()}
+        required = {"required": whole["required"]} if whole["required"] else {}
+        return {
+            "type": "object",
+            "properties": properties,
+            **required,
+            "additionalProperties": False,
+        }
+
+    def __call__(self, call: Call, arguments: dict[str, Any]) -> object:
+        known = list(self.schema["properties"])
+        hint = f"{self.name} takes: {', '.join(known) or 'no arguments'}."
+        if unknown := next((name for name in arguments if name not in known), None):
+            message = f"There is no argument '{unknown}'."
+            raise BadInput("usage", message, did_you_mean(unknown, known) + hint)
+        given = {name: value for name, value in arguments.items() if value is not None}
+        try:
+            checked = msgspec.convert(given, self._arguments, strict=False)
+        except msgspec.ValidationError as failure:
+            raise BadInput("usage", f"{failure}.", hint) from None
+        return self.run(call, **msgspec.structs.asdict(checked))
+
+    @cached_property
+    def _arguments(self) -> type[msgspec.Struct]:
+        parameters = list(inspect.signature(self.run).parameters.values())[1:]
+        fields = [
+            (p.name, p.annotation, msgspec.NODEFAULT if p.default is p.empty else p.default)
+            for p in parameters
+        ]
+        return msgspec.defstruct(self.name, fields, kw_only=True, rename=lambda n: n.rstrip("_"))
+
+
+def _short(schema: dict[str, Any]) -> dict[str, Any]:
+    """An optional argument is simply left out, so its schema need not allow for null."""
+    options = [option for option in schema.get("anyOf", ()) if option != {"type": "null"}]
+    if len(options) == 1:
+        schema = options[0] | {key: value for key, value in schema.items() if key != "anyOf"}
+    if "enum" in schema:
+        schema = {"type": "string", **schema, "enum": list(filter(None, schema["enum"]))}
+    return {key: value for key, value in schema.items() if key != "default" or value}

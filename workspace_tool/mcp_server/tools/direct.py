@@ -1,0 +1,31 @@
+"""The tools for direct messages. They are offered with the runtime's others."""
+
+from workspace_tool.mcp_server.tool import Call, Tool
+from workspace_tool.mcp_server.tools.agents import credentials_of
+from workspace_tool.runtime.direct import outcomes
+from workspace_tool.runtime.direct import send as sending
+
+
+def agents_send(call: Call, to: list[str] | str, body: str) -> object:
+    """Send a direct message to sessions by handle, or to all of an agent's by its name. It wakes
+    an idle one, so send only what needs its attention. Each target gets one outcome:"""
+    return sending.send(call.context, credentials_of(call), to, body)
+
+
+def agents_reply(call: Call, event: int, body: str) -> object:
+    """Answer the session that wrote an event, directly. Do not send a bare acknowledgement. The
+    outcomes are those of agents_send."""
+    return sending.reply(call.context, credentials_of(call), event, body)
+
+
+def agents_notify(call: Call, to: str) -> object:
+    """Ask an agent, in wsctl's own words, to look at what is waiting for it. The outcomes are
+    those of agents_send."""
+    return sending.notify(call.context, credentials_of(call), to)
+
+
+TOOLS = [
+    Tool(agents_send, more=" ".join([*outcomes.as_lines(), outcomes.LIMITS])),
+    Tool(agents_reply),
+    Tool(agents_notify),
+]

@@ -1,0 +1,70 @@
+"""`wsctl schema`: the JSON Schema of each format, made from the types that hold it."""
+
+from typing import Any, Literal
+
+import msgspec
+from msgspec import Struct
+
+from workspace_tool.core.settings import Settings
+from workspace_tool.messages.storage.packages import Package, Request
+from workspace_tool.runtime.goals.state.model import Goal, Plan
+from workspace_tool.runtime.model.contract import Contract
+from workspace_tool.runtime.store.events import Event
+from wsctl_graph.settings import Switches
+from wsctl_manifests.base.errors import NotFound, did_you_mean
+from wsctl_manifests.schema import ManifestFile, Requests
+
+
+class Agents(Struct):
+    """The policy for this repo's agents in a workspace."""
+
+    messaging: bool = False
+    defaults: Switches = Switches()
+    profiles: dict[str, Switches] = {}
+    overridable: list[Literal["enabled", "listening", "reply"]] = []
+
+
+class ConfigFile(Struct):
+    """`.prd_plugin/config.json`. Other tools may keep their own keys in it."""
+
+    requests: Requests | None = None
+    agents: Agents | None = None
+
+
+class RequestsFile(Struct):
+    """`.prd_plugin/state/requests.json`, as wsctl writes it."""
+
+    requests: list[Request]
+
+
+FORMATS: dict[str, type] = {
+    "manifest": ManifestFile,
+    "config": ConfigFile,
+    "settings": Settings,
+    "requests": RequestsFile,
+    "request": Request,
+    "package": Package,
+    "contract": Contract,
+    "event": Event,
+    "plan": Plan,
+    "goal": Goal,
+}
+_OTHER_NAMES = {
+    "services": "manifest",
+    "tree": "settings",
+    "wsctl": "settings",
+    "record": "request",
+}
+
+
+def schema_of(name: str) -> dict[str, Any]:
+    """The schema of one format. A file's own name, such as `wsctl.toml`, works too."""
+    stem = name.lower().removesuffix(".json").removesuffix(".toml")
+    shape = FORMATS.get(_OTHER_NAMES.get(stem, stem))
+    if shape is None:
+        hint = f"{did_you_mean(name, FORMATS)}The formats are: {', '.join(FORMATS)}."
+        raise NotFound("schema-unknown", f"There is no format called '{name}'.", hint)
+    schema = msgspec.json.schema(shape)
+    top = schema["$defs"][schema["$ref"].rpartition("/")[2]]
+    dialect = "https://json-schema.org/draft/2020-12/schema"
+    return {"$schema": dialect, **top, "$defs": schema["$defs"]}

@@ -1,0 +1,183 @@
+"""`wsctl chat post`."""
+
+from msgspec import Struct, convert, to_builtins
+
+from workspace_tool.core.context import Context
+from workspace_tool.core.validation import checked_body
+from workspace_tool.runtime.access import entered
+from workspace_tool.runtime.model.channels import RULES, Audience, PostKind, Role
+from workspace_tool.runtime.store.auth import Caller, Credentials
+from workspace_tool.runtime.store.database import Transaction
+from workspace_tool.runtime.store.events import (
+    Skip,
+    append_event,
+    event_from,
+    find_event,
+    require_voice,
+    why_not_delivered,
+)
+from workspace_tool.runtime.store.names import (
+    checked_roles,
+    mentions_in,
+    sessions_called,
+    suggest_name,
+)
+from workspace_tool.runtime.store.sessions import Session, find_session, present_sessions
+from wsctl_manifests.base.errors import BadInput, NotFound, did_you_mean
+from wsctl_manifests.base.findings import Finding, Report
+from wsctl_manifests.base.text import one_line
+
+MAX_POST_BYTES = 64 * 1024
+MAX_KEY_CHARACTERS = 200
+
+
+class Mention(Struct, frozen=True):
+    """A name in a post, and the sessions that it stands for."""
+
+    name: str
+    handles: list[str]
+
+
+class Posted(Report):
+    """A post and who got it. `duplicate` means that its key had been used, and nothing is new."""
+
+    event: int
+    channel: Role
+    title: str
+    recipients: list[str]
+    skipped: list[Skip]
+    mentions: list[Mention]
+    duplicate: bool
+
+
+class _Addressing(Struct):
+    """What a post's event keeps in `data`, so that a repeat can give the same answer."""
+
+    role: str | None
+    mentions: list[Mention]
+    recipients: list[str]
+    skipped: list[Skip]
+
+
+def post(
+    context: Context,
+    credentials: Credentials,
+    body: str,
+    *,
+    kind: PostKind = "chat",
+    role: str | None = None,
+    reply_to: int | None = None,
+    key: str | None = None,
+) -> Posted:
+    """Post to the channel for `kind`. With a `key`, posting the same again does nothing."""
+    with entered(context, credentials) as (tx, caller):
+        role = _checked_role(kind, role)
+        rule = RULES[kind]
+        require_voice(caller, rule.role)
+        _check(tx, body, reply_to, key)
+        earlier = _earlier(tx, caller, key, (kind, body, reply_to, role))
+        if earlier:
+            event, addressing = earlier
+        else:
+            addressing, to = _address(tx, caller, body, kind, role)
+            _warn_if_author_left_out(tx, caller, reply_to, to)
+            data = to_builtins(addressing)
+            event = append_event(
+                tx, caller, rule.role, kind, body, to=to, reply_to=reply_to, key=key, data=data
+            ).event
+    title = next(channel.title for channel in tx.contract.channels if channel.role == rule.role)
+    reached = addressing.recipients, addressing.skipped, addressing.mentions
+    return Posted(event, rule.role, title, *reached, bool(earlier), findings=tx.findings)
+
+
+def _checked_role(kind: PostKind, role: str | None) -> str | None:
+    if kind not in RULES:
+        hint = f"{did_you_mean(kind, RULES)}The kinds are {', '.join(RULES)}."
+        raise BadInput("usage", f"'{kind}' is not a kind of post.", hint)
+    if (RULES[kind].audience == "role") != (role is not None):
+        message = "A case needs a role, and no other kind of post takes one."
+        raise BadInput("usage", message, "Give both `--kind case --role ROLE`, or neither.")
+    return None if role is None else checked_roles([role])[0]
+
+
+def _check(tx: Transaction, body: str, reply_to: int | None, key: str | None) -> None:
+    checked_body(body, MAX_POST_BYTES)
+    if key is not None and not (0 < len(key) <= MAX_KEY_CHARACTERS and key.isprintable()):
+        message = f"A key is one line of 1 to {MAX_KEY_CHARACTERS} characters."
+        raise BadInput("key-invalid", message, "Give a short one, such as a task's id.")
+    if reply_to is not None and not find_event(tx, reply_to):
+        raise NotFound("event-unknown", f"There is no event {reply_to}.", "See `wsctl chat log`.")
+
+
+def _earlier(
+    tx: Transaction, caller: Caller, key: str | None, content: tuple[object, ...]
+) -> tuple[int, _Addressing] | None:
+    query = "SELECT * FROM events WHERE key = ? AND agent IS ?"
+    row = tx.db.execute(query, (key, caller.agent and caller.agent.key)).fetchone()
+    if row is None:
+        return None
+    event = event_from(row)
+    if (event.kind, event.body, event.reply_to, event.data.get("role")) != content:
+        message = f"The key '{key}' was used for another post, event {event.event}."
+        raise BadInput("key-conflict", message, "Give this post a key of its own.")
+    return event.event, convert(event.data, _Addressing)
+
+
+def _address(
+    tx: Transaction, caller: Caller, body: str, kind: PostKind, role: str | None
+) -> tuple[_Addressing, list[Session]]:
+    named = {name: _resolve(tx, name) for name in mentions_in(body)}
+    mentioned = {session.handle: session for found in named.values() for session in found}
+    rule = RULES[kind]
+    audience = _audience(tx, rule.audience, mentioned if named else None, role)
+    to = [session for session in audience if session.handle != caller.name]
+    reasons = {session.handle: why_not_delivered(tx, session, rule.role) for session in to}
+    for handle, session in mentioned.items():
+        outside = why_not_delivered(tx, session, rule.role) or "role-missing"
+        reasons.setdefault(handle, "self" if handle == caller.name else outside)
+    reasons |= {name: "no-session" for name, found in named.items() if not found}
+    mentions = [Mention(name, [s.handle for s in found]) for name, found in named.items()]
+    recipients = [handle for handle, reason in reasons.items() if reason is None]
+    skipped = [Skip(handle, reason) for handle, reason in reasons.items() if reason]
+    return _Addressing(role, mentions, recipients, skipped), to
+
+
+def _warn_if_author_left_out(
+    tx: Transaction, caller: Caller, reply_to: int | None, to: list[Session]
+) -> None:
+    answered = find_event(tx, reply_to) if reply_to else None
+    author = find_session(tx, answered.sender) if answered else None
+    reached = {caller.name, *(session.handle for session in to)}
+    if author and not author.has_ended and author.handle not in reached:
+        message = f"{author.handle} wrote #{reply_to}, and does not get this answer"
+        hint = f"To reach it, mention @{author.handle}."
+        tx.findings.append(Finding("author-not-told", "warning", None, message, hint))
+
+
+def _audience(
+    tx: Transaction, audience: Audience, mentioned: dict[str, Session] | None, role: str | None
+) -> list[Session]:
+    if audience == "mentioned" or (audience == "mentioned-or-everyone" and mentioned is not None):
+        return list((mentioned or {}).values())
+    present = present_sessions(tx)
+    if role is None:
+        return present
+    if not (holders := [session for session in present if role in session.agent.roles]):
+        hint = did_you_mean(role, (known for session in present for known in session.agent.roles))
+        message = f"no session has the role '{role}', so the case is only in the log"
+        tx.findings.append(
+            Finding("role-unheld", "warning", None, message, f"{hint}See `wsctl agents list`.")
+        )
+    return holders
+
+
+def _resolve(tx: Transaction, name: str) -> list[Session]:
+    sessions = sessions_called(tx, name)
+    if sessions is None:
+        raise NotFound(
+            "mention-unknown",
+            f"No agent or session is called '{one_line(name, 100)}', so nothing was posted.",
+            f"{suggest_name(tx, name)}`wsctl agents list` shows who is here. "
+            "An @ in backticks is not a mention.",
+        )
+    return sessions

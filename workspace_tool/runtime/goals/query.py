@@ -1,0 +1,201 @@
+"""`wsctl goals tree|show|ready|history|receipts`."""
+
+from msgspec import Struct
+
+from workspace_tool.core.context import Context
+from workspace_tool.runtime.access import entered
+from workspace_tool.runtime.goals.state.history import completions_in, history_of
+from workspace_tool.runtime.goals.state.model import Entry, Goal, State
+from workspace_tool.runtime.goals.state.rows import (
+    CLAIM_ORDER,
+    IN_REPO,
+    TO_AGENT,
+    Row,
+    goal_named,
+    rows_of,
+    select,
+)
+from workspace_tool.runtime.goals.state.transitions import state_of
+from workspace_tool.runtime.goals.state.validation import checked_repo
+from workspace_tool.runtime.goals.state.views import ShownGoal, described, entries_where, shown
+from workspace_tool.runtime.store.auth import Credentials
+from workspace_tool.runtime.store.database import Transaction
+from workspace_tool.runtime.store.events import LARGEST_NUMBER, Event, time_of
+from wsctl_manifests.base.errors import BadInput
+from wsctl_manifests.base.findings import Report
+
+PAGE = 50
+
+
+class GoalTree(Report):
+    """Goals, each right before those below it. `total` also counts those past the limit."""
+
+    workspace: str
+    goals: list[Goal]
+    total: int
+
+
+class ReadyGoal(Struct):
+    """A leaf that can be claimed: by its `assignee` alone, if it has one."""
+
+    id: str
+    title: str
+    repo: str | None
+    state: State
+    assignee: str | None
+
+
+class Ready(Report):
+    """What can be claimed now. `total` also counts those past the limit."""
+
+    goals: list[ReadyGoal]
+    total: int
+
+
+class GoalHistory(Report):
+    """What happened to a goal, oldest first."""
+
+    id: str
+    events: list[Event]
+
+
+class Receipt(Struct):
+    """A goal as it was when it was finished, and its evidence.
+
+    `by` is None for one that finished with its tasks.
+    """
+
+    id: str
+    title: str
+    repo: str | None
+    plan_file: str
+    plan_digest: str
+    finished_at: str
+    by: str | None
+    retired: bool
+    note: str | None
+    entries: list[Entry]
+
+
+class Receipts(Report):
+    """A proposal for the repos' own records. wsctl writes it nowhere."""
+
+    workspace: str
+    receipts: list[Receipt]
+    total: int
+
+
+def goal_tree(
+    context: Context,
+    credentials: Credentials,
+    id: str | None = None,
+    *,
+    depth: int | None = None,
+    retired: bool = False,
+    limit: int | None = None,
+) -> GoalTree:
+    """Every plan's goals, or one goal and `depth` levels below it."""
+    goals: list[Goal] = []
+    with entered(context, credentials, write=False) as (tx, _):
+        top = None if id is None else goal_named(tx, id)
+        for plan in _plans(tx, top):
+            rows = {row.id: row for row in rows_of(tx, plan)}
+            levels = _levels(rows, top)
+            goals += [
+                goal
+                for goal in described(rows, entries_where(tx, "plan = ?", plan), tx.now)
+                if goal.id in levels
+                and (depth is None or levels[goal.id] <= depth)
+                and (retired or goal.state != "retired" or (top and top.stage == "retired"))
+            ]
+    page = goals[: _checked_limit(limit)]
+    return GoalTree(tx.contract.workspace, page, len(goals), findings=tx.findings)
+
+
+def show_goal(context: Context, credentials: Credentials, id: str) -> ShownGoal:
+    """One goal in full."""
+    with entered(context, credentials, write=False) as (tx, _):
+        return shown(tx, goal_named(tx, id).id)
+
+
+def list_ready(
+    context: Context, credentials: Credentials, *, repo: str | None = None, limit: int | None = PAGE
+) -> Ready:
+    """The leaves that can be claimed, in the whole workspace or in one repo."""
+    rows: list[Row] = []
+    total = 0
+    with entered(context, credentials, write=False) as (tx, _):
+        values = tx.now, None if repo is None else checked_repo(tx.contract, repo)
+        for offer in (TO_AGENT, IN_REPO):
+            clause = f"{offer} AND free_at <= ? AND repo = ifnull(?, repo)"
+            rows += select(tx, f"{clause} {CLAIM_ORDER} LIMIT ?", *values, _checked_limit(limit))
+            total += tx.db.execute(f"SELECT count(*) FROM goals {clause}", values).fetchone()[0]
+    rows.sort(key=lambda row: (row.free_at, row.plan, row.position))
+    goals = [ReadyGoal(r.id, r.title, r.repo, state_of(r, tx.now), r.assignee) for r in rows]
+    return Ready(goals[:limit], total, findings=tx.findings)
+
+
+def goal_history(context: Context, credentials: Credentials, id: str) -> GoalHistory:
+    """Who did what to a goal, and when. It includes what reached it from above."""
+    with entered(context, credentials, write=False) as (tx, _):
+        goal = goal_named(tx, id)
+        return GoalHistory(goal.id, history_of(tx, goal), findings=tx.findings)
+
+
+def list_receipts(
+    context: Context,
+    credentials: Credentials,
+    id: str | None = None,
+    *,
+    repo: str | None = None,
+    limit: int | None = None,
+) -> Receipts:
+    """The finished goals at or below one goal, or of every plan. Work since retired counts too."""
+    receipts: list[Receipt] = []
+    with entered(context, credentials, write=False) as (tx, _):
+        top = None if id is None else goal_named(tx, id)
+        repo = None if repo is None else checked_repo(tx.contract, repo)
+        for plan in _plans(tx, top):
+            receipts += [r for r in _receipts_of(tx, plan, top) if repo in (None, r.repo)]
+    page = receipts[: _checked_limit(limit)]
+    return Receipts(tx.contract.workspace, page, len(receipts), findings=tx.findings)
+
+
+def _receipts_of(tx: Transaction, plan: str, top: Row | None) -> list[Receipt]:
+    file, digest = tx.db.execute("SELECT file, digest FROM plans WHERE id = ?", (plan,)).fetchone()
+    rows = {row.id: row for row in rows_of(tx, plan)}
+    entries, then = entries_where(tx, "plan = ?", plan), completions_in(tx, plan)
+    return [
+        Receipt(
+            goal.id,
+            *then.get(goal.id, (goal.title, goal.repo)),
+            file,
+            digest,
+            time_of(goal.finished_at or 0),
+            goal.completed_by,
+            goal.stage == "retired",
+            goal.note,
+            entries.get(goal.id, []),
+        )
+        for goal in map(rows.__getitem__, _levels(rows, top))
+        if goal.stage == "done" or (goal.stage == "retired" and goal.completed_by)
+    ]
+
+
+def _plans(tx: Transaction, top: Row | None) -> list[str]:
+    return [top.plan] if top else [id for [id] in tx.db.execute("SELECT id FROM plans ORDER BY id")]
+
+
+def _levels(rows: dict[str, Row], top: Row | None) -> dict[str, int]:
+    """How far below `top`, or below its plan, each goal there is."""
+    levels = {top.id if top else next(iter(rows)): 0}
+    for row in rows.values():
+        if row.parent in levels:
+            levels[row.id] = levels[row.parent] + 1
+    return levels
+
+
+def _checked_limit(limit: int | None) -> int:
+    if limit is not None and limit < 1:
+        raise BadInput("usage", f"The limit is {limit}.", "Give 1 or more.")
+    return min(limit or LARGEST_NUMBER, LARGEST_NUMBER)

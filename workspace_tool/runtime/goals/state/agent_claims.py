@@ -1,0 +1,69 @@
+"""What the rest of the runtime needs of goals: an agent's holdings, and taking them back."""
+
+from workspace_tool.runtime.goals.state.history import record
+from workspace_tool.runtime.goals.state.rows import Row, held_by, offered, save, select
+from workspace_tool.runtime.goals.state.transitions import allows, apply, state_of
+from workspace_tool.runtime.goals.state.validation import some_of
+from workspace_tool.runtime.store.agents import Agent
+from workspace_tool.runtime.store.auth import Caller
+from workspace_tool.runtime.store.database import Transaction
+from workspace_tool.runtime.store.sessions import Session
+from wsctl_manifests.base.findings import Finding
+
+MOST_NAMED = 3
+
+
+def ask_back(tx: Transaction, caller: Caller, agent: Agent, force: bool) -> None:
+    """Ask for what a disabled agent holds. With `force`, take it, and what is assigned to it."""
+    held = held_by(tx, agent.key)
+    if force and held:
+        message = f"taken from {agent.name}: {some_of([goal.id for goal in held])}"
+        tx.findings.append(Finding("goal-revoked", "info", None, message, "Others can claim them."))
+    for goal in held:
+        if force:
+            what = f"was taken from {goal.holder}, whose agent was suspended"
+            apply(goal, "revoke", assignee=None)
+            _note(tx, caller, goal, "revoked", what)
+        elif allows(goal, "request-release"):
+            apply(goal, "request-release")
+            what = f"is asked back from {goal.holder}, whose agent was disabled"
+            _note(tx, caller, goal, "release-requested", what)
+    for goal in select(tx, "WHERE assignee = ?", agent.key) if force else ():
+        apply(goal, "reserve", assignee=None)
+        _note(tx, caller, goal, "revoked", f"is no longer assigned to {agent.name}")
+
+
+def follow_renames(tx: Transaction, renamed: dict[str, str]) -> None:
+    """Keep goals with their repos, given the new id for each old one."""
+    pairs = [(new, old) for old, new in renamed.items()]
+    tx.db.executemany("UPDATE goals SET repo = ? WHERE repo = ?", pairs)
+
+
+def goals_summary(tx: Transaction, agent: Agent) -> str:
+    """One line for an agent that is switched back on."""
+    return " ".join(_sentences(tx, agent, held_by(tx, agent.key)))
+
+
+def goals_briefing(tx: Transaction, session: Session) -> list[str]:
+    """What a session holds, and what it could claim. It gives ids only, and quotes no one."""
+    held = select(tx, "WHERE session = ? ORDER BY +plan, position", session.id)
+    sentences = _sentences(tx, session.agent, held)
+    how = "See `wsctl goals show ID` and `wsctl goals claim`, or call goals_view and goals_work."
+    return [" ".join([*sentences, how])] if sentences else []
+
+
+def _sentences(tx: Transaction, agent: Agent, held: list[Row]) -> list[str]:
+    sentences = []
+    if held:
+        states = [f"{goal.id} ({state_of(goal, tx.now)})" for goal in held]
+        sentences.append(f"Goals you hold: {some_of(states, MOST_NAMED)}.")
+    ready = offered(tx, agent.key, agent.repo, MOST_NAMED + 1) if agent.enabled else []
+    if ready:
+        more = ", and more" if len(ready) > MOST_NAMED else ""
+        sentences.append(f"Ready for you: {', '.join(g.id for g in ready[:MOST_NAMED])}{more}.")
+    return sentences
+
+
+def _note(tx: Transaction, caller: Caller, goal: Row, kind: str, what: str) -> None:
+    save(tx, goal)
+    record(tx, caller, goal, kind, what)

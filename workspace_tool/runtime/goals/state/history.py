@@ -1,0 +1,61 @@
+"""The goals' part of the workspace's log."""
+
+from collections.abc import Iterable
+
+from workspace_tool.runtime.goals.state.rows import Row
+from workspace_tool.runtime.goals.state.transitions import state_of
+from workspace_tool.runtime.store.auth import Caller
+from workspace_tool.runtime.store.database import Transaction
+from workspace_tool.runtime.store.events import Event, append_event, event_from
+from workspace_tool.runtime.store.sessions import Session, sessions_where
+
+
+def record(
+    tx: Transaction,
+    caller: Caller,
+    goal: Row,
+    kind: str,
+    what: str,
+    note: str = "",
+    *,
+    to: Iterable[Session] = (),
+    also: Iterable[str] = (),
+    **facts: object,
+) -> None:
+    """Log what happened to a goal. It is delivered `to` some, and is `also` in others' history."""
+    body = f"{goal.id} {what}." + (f"\n{note}" if note else "")
+    standing = {"state": state_of(goal, tx.now), "holder": goal.holder, "attempt": goal.attempt}
+    event = append_event(
+        tx,
+        caller,
+        "goals",
+        f"goal-{kind}",
+        body,
+        to=[session for session in to if session.handle != caller.name],
+        subject=f"goal:{goal.id}",
+        data={"goal": goal.id, **standing, **facts},
+    ).event
+    links = ((goal_id, event) for goal_id in sorted({goal.id, *also}))
+    tx.db.executemany("INSERT INTO goal_events VALUES (?, ?)", links)
+
+
+def holder_of(tx: Transaction, goal: Row) -> list[Session]:
+    """The session that holds a goal, if any, to deliver to."""
+    return sessions_where(tx, "id = ?", goal.session) if goal.session else []
+
+
+def history_of(tx: Transaction, goal: Row) -> list[Event]:
+    """The events that changed a goal, oldest first."""
+    query = "SELECT events.* FROM goal_events JOIN events ON id = event WHERE goal = ?"
+    return [event_from(row) for row in tx.db.execute(f"{query} ORDER BY event", (goal.id,))]
+
+
+def completions_in(tx: Transaction, plan: str) -> dict[str, tuple[str, str | None]]:
+    """The title and repo that each leaf of a plan had when it was last completed."""
+    query = (
+        "SELECT events.* FROM goals JOIN goal_events ON goal = goals.id"
+        " JOIN events ON events.id = event"
+        " WHERE plan = ? AND events.kind = 'goal-completed' ORDER BY event"
+    )
+    facts = (event_from(row).data for row in tx.db.execute(query, (plan,)))
+    return {fact["goal"]: (fact["title"], fact["repo"]) for fact in facts}

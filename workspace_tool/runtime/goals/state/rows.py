@@ -1,0 +1,142 @@
+"""Goals as they are stored."""
+
+import sqlite3
+from collections.abc import Iterable
+from typing import Any, Literal
+
+import msgspec
+
+from workspace_tool.runtime.goals.state.model import Shape
+from workspace_tool.runtime.goals.state.validation import some_of
+from workspace_tool.runtime.store.database import Transaction
+from wsctl_manifests.base.errors import BadInput, NotFound, did_you_mean
+from wsctl_manifests.base.text import fold, one_line
+
+# `emptied` is a parent with only cancelled children. Unlike a cancelled one, new work reopens it.
+Stage = Literal["open", "claimed", "release_requested", "done", "emptied", "cancelled", "retired"]
+HELD: tuple[Stage, ...] = ("claimed", "release_requested")
+LIVE: tuple[Stage, ...] = ("open", *HELD)
+
+# SQLite uses a partial index only for a query that repeats its condition.
+_OFFERED = f"stage IN {LIVE} AND leaf AND NOT waiting AND NOT paused AND blocked IS NULL"
+IN_REPO = f"INDEXED BY goals_offered_in_repo WHERE {_OFFERED} AND assignee IS NULL"
+TO_AGENT = f"INDEXED BY goals_offered_to_agent WHERE {_OFFERED} AND assignee IS NOT NULL"
+CLAIM_ORDER = "ORDER BY free_at, plan, position"
+
+
+class Row(Shape, kw_only=True):
+    """One goal. Only `transitions.apply` changes its stage, its attempt, and what bars it."""
+
+    planned: bool = True
+    dropped: bool = False
+    """Taken out of the plan, or removed. It and all below it are retired."""
+    position: int = 0
+    stage: Stage = "open"
+    leaf: bool = False
+    waiting: bool = False
+    """Whether it, or a goal above it, has an unfinished dependency."""
+    paused: bool = False
+    blocked: str | None = None
+    assignee: str | None = None
+    session: str | None = None
+    holder: str | None = None
+    attempt: int = 0
+    free_at: float = 0
+    """When its lease ends; 0 without one."""
+    note: str | None = None
+    completed_by: str | None = None
+    """Kept while it is retired or has tasks of its own, so that it need not be done twice."""
+    finished_at: float | None = None
+
+
+_COLUMNS = [name for name in Row.__struct_fields__ if name != "depends_on"]
+_LISTS = ("validations", "evidence")
+_SELECT = (
+    f"SELECT {', '.join(_COLUMNS)},"
+    " (SELECT group_concat(needs, ' ') FROM goal_needs WHERE goal = id) AS depends_on FROM goals"
+)
+_SAVE = (
+    f"INSERT INTO goals (key, short_key, {', '.join(_COLUMNS)})"
+    f" VALUES (?, ?{', ?' * len(_COLUMNS)}) ON CONFLICT (id) DO UPDATE SET "
+) + ", ".join(f"{name} = excluded.{name}" for name in _COLUMNS if name != "id")
+
+
+def select(tx: Transaction, clause: str, *values: object) -> list[Row]:
+    """The goals that `clause` picks. It is whatever follows `FROM goals`."""
+    return [_row_from(found) for found in tx.db.execute(f"{_SELECT} {clause}", values)]
+
+
+def row_of(tx: Transaction, goal_id: str) -> Row:
+    """The goal with an id that came from the store."""
+    return select(tx, "WHERE id = ?", goal_id)[0]
+
+
+def rows_of(tx: Transaction, plan: str) -> list[Row]:
+    """A plan's goals, each right before those below it."""
+    return select(tx, "WHERE plan = ? ORDER BY position", plan)
+
+
+def lineage(tx: Transaction, goal: Row) -> list[Row]:
+    """A goal, its parent, and so on."""
+    line = [goal]
+    while parent := line[-1].parent:
+        line.append(row_of(tx, parent))
+    return line
+
+
+def goal_named(tx: Transaction, name: str) -> Row:
+    """The goal that a person means. The part after the `/` will do, if only one has it."""
+    key = fold(one_line(name))
+    found = select(tx, "WHERE key = ?", key) or select(tx, "WHERE short_key = ?", key)
+    if len(found) == 1:
+        return found[0]
+    if found:
+        message = f"'{name}' could be {some_of([goal.id for goal in found])}."
+        raise BadInput("goal-ambiguous", message, "Give the whole id.")
+    ids = [goal_id for [goal_id] in tx.db.execute("SELECT id FROM goals")]
+    near = did_you_mean(key, ids if "/" in key else (id.rpartition("/")[2] for id in ids))
+    hint = f"{near}See `wsctl goals tree`." if ids else "Run `wsctl goals compile PLAN` first."
+    raise NotFound("goal-unknown", f"There is no goal '{one_line(name, 100)}'.", hint)
+
+
+def offered(tx: Transaction, agent: str, repo: str, limit: int) -> list[Row]:
+    """The first goals that an agent may claim unasked: those kept for it, then its repo's."""
+    page = f"AND free_at <= ? {CLAIM_ORDER} LIMIT ?"
+    kept = select(tx, f"{TO_AGENT} AND assignee = ? {page}", agent, tx.now, limit)
+    return kept + select(tx, f"{IN_REPO} AND repo = ? {page}", repo, tx.now, limit - len(kept))
+
+
+def held_by(tx: Transaction, agent: str) -> list[Row]:
+    """What the sessions of an agent hold."""
+    sessions = "SELECT id FROM sessions WHERE agent = ?"
+    return select(tx, f"WHERE session IN ({sessions}) ORDER BY +plan, position", agent)
+
+
+def save(tx: Transaction, *goals: Row) -> None:
+    """Write goals, all but their dependencies. A new parent must come before its children."""
+    tx.db.executemany(_SAVE, map(_values_of, goals))
+
+
+def save_needs(tx: Transaction, goals: Iterable[Row]) -> None:
+    """Write the dependencies of goals that are saved."""
+    for goal in goals:
+        tx.db.execute("DELETE FROM goal_needs WHERE goal = ?", (goal.id,))
+        pairs = ((goal.id, needed) for needed in goal.depends_on)
+        tx.db.executemany("INSERT INTO goal_needs VALUES (?, ?)", pairs)
+
+
+def _values_of(goal: Row) -> list[object]:
+    key, values = fold(goal.id), (getattr(goal, name) for name in _COLUMNS)
+    return [
+        key,
+        key.rpartition("/")[2],
+        *("\n".join(value) if isinstance(value, tuple) else value for value in values),
+    ]
+
+
+def _row_from(found: sqlite3.Row) -> Row:
+    values: dict[str, Any] = dict(zip(_COLUMNS, found, strict=False))
+    values["depends_on"] = sorted((found["depends_on"] or "").split())
+    for name in _LISTS:
+        values[name] = values[name].splitlines()
+    return msgspec.convert(values, Row, strict=False)

@@ -1,0 +1,121 @@
+"""Goals as they are shown, with progress computed from their evidence."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from workspace_tool.runtime.goals.state.model import Entry, Goal, Shape
+from workspace_tool.runtime.goals.state.rows import LIVE, Row, lineage, row_of, rows_of
+from workspace_tool.runtime.goals.state.transitions import state_of
+from workspace_tool.runtime.goals.state.validation import name_key
+from workspace_tool.runtime.store.database import Transaction
+from workspace_tool.runtime.store.events import time_of
+from wsctl_manifests.base.findings import Finding
+
+Entries = Mapping[str, Sequence[Entry]]
+_COPIED = (
+    *Shape.__struct_fields__,
+    *("leaf", "planned", "holder", "attempt", "assignee", "blocked", "note"),
+)
+_UNMET = "SELECT needs FROM goal_needs JOIN goals ON id = needs WHERE goal = ? AND stage != 'done'"
+
+
+class ShownGoal(Goal, kw_only=True):
+    """One goal in full. `missing` names the entries that `complete` still needs."""
+
+    waits_for: list[str]
+    missing: list[str]
+    entries: list[Entry]
+    findings: list[Finding] = []
+
+
+def shown(tx: Transaction, goal_id: str) -> ShownGoal:
+    """A goal as it is stored now. For a leaf, the size of the plan does not matter."""
+    goal = row_of(tx, goal_id)
+    line = lineage(tx, goal)
+    goals = {row.id: row for row in (reversed(line) if goal.leaf else rows_of(tx, goal.plan))}
+    entries = entries_where(tx, *(("id = ?", goal.id) if goal.leaf else ("plan = ?", goal.plan)))
+    unmet = (tx.db.execute(_UNMET, (row.id,)) for row in line if row.waiting)
+    return ShownGoal(
+        **fields_of(goal, progress_of(goals, entries)[goal.id], tx.now),
+        waits_for=sorted({needed for found in unmet for [needed] in found}),
+        missing=missing(goal, goals, entries) if goal.leaf and goal.stage in LIVE else [],
+        entries=list(entries.get(goal.id, ())),
+        findings=tx.findings,
+    )
+
+
+def described(goals: Mapping[str, Row], entries: Entries, now: float) -> list[Goal]:
+    """All goals of a plan, which must be given with each after its parent."""
+    progress = progress_of(goals, entries)
+    return [Goal(**fields_of(goal, progress[goal.id], now)) for goal in goals.values()]
+
+
+def fields_of(goal: Row, progress: float, now: float) -> dict[str, Any]:
+    """The fields of a `Goal`."""
+    return {name: getattr(goal, name) for name in _COPIED} | {
+        "state": state_of(goal, now),
+        "progress": progress,
+        "expires_at": time_of(goal.free_at) if goal.session else None,
+    }
+
+
+def entries_where(tx: Transaction, condition: str, value: str) -> dict[str, list[Entry]]:
+    """The entries of the goals that meet a condition, oldest first."""
+    query = (
+        "SELECT goal, name, ref, entry.holder, entry.attempt, at FROM goals"
+        f" JOIN goal_entries AS entry ON goal = id WHERE {condition} ORDER BY entry.rowid"
+    )
+    entries = defaultdict(list)
+    for goal_id, name, ref, holder, attempt, at in tx.db.execute(query, (value,)):
+        entries[goal_id].append(Entry(name, ref, holder, attempt, time_of(at)))
+    return entries
+
+
+def required(goal: Row, goals: Mapping[str, Row]) -> dict[str, str]:
+    """The names that a leaf needs entries for, by their keys.
+
+    A goal that was added by hand also owes what its parent asks for. Otherwise splitting a task
+    would be a way round the plan.
+    """
+    names = [*goal.validations, *goal.evidence]
+    while not goal.planned and goal.parent:
+        goal = goals[goal.parent]
+        names += [*goal.validations, *goal.evidence]
+    return {name_key(name): name for name in names}
+
+
+def missing(goal: Row, goals: Mapping[str, Row], entries: Entries) -> list[str]:
+    """Those of them that have no entry."""
+    recorded = {name_key(entry.name) for entry in entries.get(goal.id, ())}
+    return [name for key, name in required(goal, goals).items() if key not in recorded]
+
+
+def progress_of(goals: Mapping[str, Row], entries: Entries) -> dict[str, float]:
+    """A leaf's steps are its entries, and completing it. A parent has the mean of its leaves."""
+    sums: dict[str | None, float] = defaultdict(float)
+    leaves: Counter[str | None] = Counter()
+    for goal in reversed(list(goals.values())):
+        if goal.leaf:
+            sums[goal.id], leaves[goal.id] = _share_of(goal, goals, entries), 1
+        if goal.stage in (*LIVE, "done"):
+            sums[goal.parent] += sums[goal.id]
+            leaves[goal.parent] += leaves[goal.id]
+    return {
+        id: 1.0 if goal.stage == "done" else min(round(sums[id] / (leaves[id] or 1), 4), 0.9999)
+        for id, goal in goals.items()
+    }
+
+
+def percent(goal: Goal) -> str:
+    """Progress, rounded down, so that only a finished goal has 100%."""
+    return f"{int(round(goal.progress * 100, 2))}%"
+
+
+def _share_of(leaf: Row, goals: Mapping[str, Row], entries: Entries) -> float:
+    if leaf.stage == "done":
+        return 1
+    if leaf.id not in entries:
+        return 0
+    steps = len(required(leaf, goals))
+    return (steps - len(missing(leaf, goals, entries))) / (steps + 1)

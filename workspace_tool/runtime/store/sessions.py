@@ -1,0 +1,98 @@
+"""A session: one running copy of an agent."""
+
+import sqlite3
+from typing import Any, Literal
+
+import msgspec
+from msgspec import Struct
+
+from workspace_tool.runtime.model.processes import Pane, Process
+from workspace_tool.runtime.store.agents import Agent, agent_from
+from workspace_tool.runtime.store.database import Transaction
+from wsctl_manifests.base.text import fold
+
+Presence = Literal["idle", "busy", "away", "gone"]
+AWAY_AFTER_SECONDS = 15 * 60
+
+
+class Session(Struct, frozen=True):
+    """One session as the transaction found it. Times are seconds since 1970."""
+
+    id: str
+    handle: str
+    agent: Agent
+    joined_at: float
+    seen_at: float
+    left_at: float | None
+    idle_since: float | None
+    """Set by its own `stop` hook, and cleared by any later sign of work."""
+    turns: int
+    """The prompts that its hooks have reported. 0 means that it reports none."""
+    in_turn: bool
+    input_mark: int | None
+    """What tells whether its terminal has had input since it became idle."""
+    host_session: str | None
+    host: Process | None
+    """The program that runs its hooks."""
+    process: Process | None
+    pane: Pane | None
+    waiting: int
+    told_through: int
+    """The last event that a hook has told it of."""
+
+    @property
+    def has_ended(self) -> bool:
+        """Whether it has left, or its process is known to have ended."""
+        return self.left_at is not None or self._is_running() is False
+
+    def has_other_host(self, program: Process | None) -> bool:
+        """Whether its hooks come from a program that still runs, and is not this one."""
+        return bool(self.host and program and self.host != program and self.host.is_running())
+
+    def presence(self, now: float) -> Presence:
+        """`idle` only on its own word. Silence is `away`, unless it is idle in a live process."""
+        if self.has_ended:
+            return "gone"
+        is_recent = now - self.seen_at < AWAY_AFTER_SECONDS
+        if self.idle_since is not None and (is_recent or self._is_running()):
+            return "idle"
+        return "busy" if is_recent else "away"
+
+    def _is_running(self) -> bool | None:
+        return self.process.is_running() if self.process else None
+
+
+def sessions_where(tx: Transaction, condition: str, *values: object) -> list[Session]:
+    """The sessions that meet an SQL condition, in the order that they joined."""
+    query = f"SELECT * FROM sessions JOIN agents ON agents.key = sessions.agent WHERE {condition}"
+    sessions = map(_session_from, tx.db.execute(query, values))
+    return sorted(sessions, key=lambda session: (session.joined_at, session.handle))
+
+
+def present_sessions(tx: Transaction, agent: Agent | None = None) -> list[Session]:
+    """The sessions that have not left: all of them, or one agent's."""
+    if agent:
+        return sessions_where(tx, "agent = ? AND left_at IS NULL", agent.key)
+    return sessions_where(tx, "left_at IS NULL")
+
+
+def find_session(tx: Transaction, name: str) -> Session | None:
+    """The session with this handle or id, even if it has left."""
+    return next(iter(sessions_where(tx, "handle_key = ? OR id = ?", fold(name), fold(name))), None)
+
+
+def update_session(tx: Transaction, session_id: str, **columns: object) -> None:
+    """Change some of a session's columns."""
+    values = [
+        msgspec.json.encode(v).decode() if isinstance(v, Struct) else v for v in columns.values()
+    ]
+    changes = ", ".join(f"{name} = ?" for name in columns)
+    tx.db.execute(f"UPDATE sessions SET {changes} WHERE id = ?", (*values, session_id))
+
+
+def _session_from(row: sqlite3.Row) -> Session:
+    values: dict[str, Any] = {name: row[name] for name in Session.__struct_fields__}
+    values |= {"agent": agent_from(row), "in_turn": bool(row["in_turn"])}
+    for name, shape in (("process", Process), ("host", Process), ("pane", Pane)):
+        values[name] = row[name] and msgspec.json.decode(row[name], type=shape)
+    return Session(**values)

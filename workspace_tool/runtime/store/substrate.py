@@ -1,0 +1,49 @@
+"""Which workspace a command acts in, and whether the embedded runtime serves it."""
+
+import shlex
+
+from workspace_tool.core.context import Context
+from wsctl_manifests.base.errors import BadInput, Refused
+from wsctl_manifests.base.findings import first_error
+from wsctl_manifests.base.text import fold
+
+
+def workspace_of(context: Context) -> str:
+    """The acting repo's workspace. Outside any repo, the only one that could be meant."""
+    if context.acting_repo is None:
+        names = {fold(repo.workspace) for repo in context.scan.repos if repo.workspace}
+        embedded = {name for name in names if _is_embedded(context, name)}
+        if len(candidates := embedded or names) == 1:
+            return candidates.pop()
+    repo = context.repo
+    if repo.workspace:
+        return repo.workspace
+    if fault := first_error(repo.manifest.findings):
+        raise BadInput(fault.code, fault.describe(), fault.hint)
+    raise Refused(
+        "no-substrate",
+        f"{repo.id} is in no workspace.",
+        f"Put it in one with `wsctl init --workspace NAME`, then run `{_set_up('NAME')}`.",
+    )
+
+
+def embedded_workspace(context: Context) -> str:
+    """The workspace, if its substrate is the embedded one. Otherwise `Refused`."""
+    workspace = workspace_of(context)
+    settings = context.settings.workspace(workspace)
+    if settings.substrate == "embedded":
+        return workspace
+    if settings.substrate == "external":
+        instead = settings.chat_hint or "Use that system, or `wsctl messages send`."
+        message = f"The workspace {workspace} uses an external substrate; do not retry."
+        raise Refused("unsupported-on-this-substrate", message, instead)
+    hint = f"Its owner can set one up: `{_set_up(workspace)}`. `wsctl messages send` needs none."
+    raise Refused("no-substrate", f"The workspace {workspace} has no substrate.", hint)
+
+
+def _is_embedded(context: Context, workspace: str) -> bool:
+    return context.settings.workspace(workspace).substrate == "embedded"
+
+
+def _set_up(workspace: str) -> str:
+    return shlex.join(["wsctl", "config", "set", f"workspaces.{workspace}.substrate", "embedded"])

@@ -1,1 +1,0 @@
-"""The context of a command: root, settings, acting repo, clock, and the scan."""
