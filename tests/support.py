@@ -198,7 +198,7 @@ def as_ordinary_user(work):
         if os.getuid() == 0:
             # The interpreter may lie where that user cannot read, so load everything first.
             for module in pkgutil.walk_packages(workspace_tool.__path__, "workspace_tool."):
-                if ".mcp" not in module.name:
+                if ".mcp_server" not in module.name:
                     importlib.import_module(module.name)
             for name in ("difflib", "filelock", "hashlib", "_strptime"):
                 importlib.import_module(name)

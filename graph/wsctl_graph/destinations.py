@@ -9,9 +9,9 @@ from msgspec import Struct
 from wsctl_graph.route_errors import declare_command
 from wsctl_graph.router import Route, Router, Status
 from wsctl_graph.settings import Substrate, WorkspaceSettings
-from wsctl_manifests.base.text import fold
+from wsctl_manifests.base.text import normalize_name
 from wsctl_manifests.declarations import Kind
-from wsctl_manifests.repo import Repo
+from wsctl_manifests.repo import RepoInfo
 
 CHAT_COMMAND = "wsctl chat post"
 
@@ -35,7 +35,7 @@ class Destination(Struct, frozen=True):
 
 
 def destination_routes(
-    router: Router, source: Repo, *, with_peers: bool, everyone: bool
+    router: Router, source: RepoInfo, *, with_peers: bool, everyone: bool
 ) -> list[Route]:
     """Routes to what `source` declares, and maybe to its workspace peers or all other repos."""
     declared = [r for r in router.routes(source) if not r.is_external and not r.is_self]
@@ -46,7 +46,7 @@ def destination_routes(
         for other in others
         if other is not source and not router.declares(source, other)
     ]
-    return sorted(declared + undeclared, key=lambda route: fold(route.name))
+    return sorted(declared + undeclared, key=lambda route: normalize_name(route.name))
 
 
 def describe(

@@ -13,13 +13,13 @@ from msgspec import Struct
 from wsctl_graph.router import Route, Router, Status
 from wsctl_graph.scan import Scan
 from wsctl_manifests.base.findings import Finding
-from wsctl_manifests.base.text import counted, fold
+from wsctl_manifests.base.text import normalize_name, pluralize
 from wsctl_manifests.declarations import Kind
 from wsctl_manifests.owners import code_owners, owners_of
-from wsctl_manifests.repo import Repo
+from wsctl_manifests.repo import RepoInfo
 
 
-class PlainRepo(Struct, frozen=True):
+class UnadoptedRepo(Struct, frozen=True):
     """A git checkout with no `.prd_plugin/`."""
 
     id: str
@@ -29,7 +29,7 @@ class PlainRepo(Struct, frozen=True):
 class Inferred(Struct, frozen=True):
     """Plain repos, and pairs of paths in which the first depends on the second."""
 
-    repos: list[PlainRepo] = []
+    repos: list[UnadoptedRepo] = []
     dependencies: list[tuple[str, str]] = []
     findings: list[Finding] = []
 
@@ -88,7 +88,7 @@ class RouteMap(Struct, frozen=True):
         """Its size: `8 repos, 16 routes`."""
         declared = [edge for edge in self.edges if edge.declared_by]
         routes = sum(self.nodes[edge.target].kind != "external" for edge in declared)
-        size = f"{counted(self.repo_count, 'repo')}, {counted(routes, 'route')}"
+        size = f"{pluralize(self.repo_count, 'repo')}, {pluralize(routes, 'route')}"
         inferred = len(self.edges) - len(declared)
         return f"{size}, {inferred:,} inferred" if inferred else size
 
@@ -104,7 +104,7 @@ def map_routes(router: Router, inferred: Inferred | None = None) -> RouteMap:
     routes = [route for repo in scan.repos for route in router.routes(repo) if not route.is_self]
     repos = dict.fromkeys([*scan.repos, *(route.target for route in routes if route.target)])
     ids = {repo.path: repo.id for repo in inferred.repos} | {repo.path: repo.id for repo in repos}
-    keys, taken = node_ids(ids, scan), set(map(fold, ids.values()))
+    keys, taken = node_ids(ids, scan), set(map(normalize_name, ids.values()))
 
     nodes = [
         Node(
@@ -124,7 +124,9 @@ def map_routes(router: Router, inferred: Inferred | None = None) -> RouteMap:
             ends = keys[source], keys[target]
             edges.setdefault(ends, Edge(*ends, [], False, "target-undeclared")).inferred = True
 
-    ordered = sorted([*nodes, *dead_ends.values()], key=lambda node: (fold(node.id), node.id))
+    ordered = sorted(
+        [*nodes, *dead_ends.values()], key=lambda node: (normalize_name(node.id), node.id)
+    )
     rank = {node.id: place for place, node in enumerate(ordered)}
     return RouteMap(
         {node.id: node for node in ordered},
@@ -134,9 +136,9 @@ def map_routes(router: Router, inferred: Inferred | None = None) -> RouteMap:
 
 def node_ids(ids: Mapping[str, str], scan: Scan) -> dict[str, str]:
     """From each repo's path and id to its path and the id of its node."""
-    uses = Counter(map(fold, ids.values()))
+    uses = Counter(map(normalize_name, ids.values()))
     return {
-        path: name if uses[fold(name)] == 1 else f"{name}@{scan.relative(path)}"
+        path: name if uses[normalize_name(name)] == 1 else f"{name}@{scan.relative(path)}"
         for path, name in ids.items()
     }
 
@@ -154,7 +156,7 @@ def dependencies_along(
         yield target, source
 
 
-def _repo_node(key: str, repo: Repo, router: Router) -> Node:
+def _repo_node(key: str, repo: RepoInfo, router: Router) -> Node:
     scan = router.scan
     kind: NodeKind = "repo" if repo in scan else "outside"
     owners = owners_of(repo, scan.root)
@@ -163,7 +165,7 @@ def _repo_node(key: str, repo: Repo, router: Router) -> Node:
 
 def _dead_end(route: Route, known: dict[str, Node], taken: set[str]) -> str:
     """The node for a name that leads to no repo. It never shares an id with one that does."""
-    name = fold(route.name)
+    name = normalize_name(route.name)
     if name not in known:
         key = f"{route.name}?" if name in taken else route.name
         known[name] = Node(key, "external" if route.is_external else "missing", route.name)

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from wsctl_graph.network import Graph
 
 # The number of cycles can grow exponentially, so only some of each knot's are named.
-MOST_CYCLES_PER_KNOT = 10
+MAX_CYCLES_PER_KNOT = 10
 
 
 def dependency_graph(routes: RouteMap) -> Graph:
@@ -49,7 +49,7 @@ def shortest_chain(dependencies: Graph, source: str, target: str) -> list[str]:
         return []
 
 
-def knots(dependencies: Graph) -> list[list[str]]:
+def strongly_connected(dependencies: Graph) -> list[list[str]]:
     """The largest sets of repos in which each depends on every other."""
     parts = nx.strongly_connected_components(dependencies)
     return sorted(sorted(part) for part in parts if len(part) > 1)
@@ -57,9 +57,9 @@ def knots(dependencies: Graph) -> list[list[str]]:
 
 def cycles(dependencies: Graph) -> Iterator[list[str]]:
     """Closed chains such as `[a, b, a]`: a shortest through each repo that no earlier one names."""
-    for knot in knots(dependencies):
+    for knot in strongly_connected(dependencies):
         named: set[str] = set()
-        for start in islice((key for key in knot if key not in named), MOST_CYCLES_PER_KNOT):
+        for start in islice((key for key in knot if key not in named), MAX_CYCLES_PER_KNOT):
             chain = _shortest_cycle(dependencies, set(knot), start)
             named.update(chain)
             yield chain

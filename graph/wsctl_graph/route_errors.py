@@ -5,9 +5,9 @@ import shlex
 from collections.abc import Callable
 
 from wsctl_graph.router import Route, Router, Status
-from wsctl_manifests.base.errors import did_you_mean, nearest
+from wsctl_manifests.base.errors import closest_match, did_you_mean
 from wsctl_manifests.base.findings import Finding, first_error
-from wsctl_manifests.repo import Repo
+from wsctl_manifests.repo import RepoInfo
 
 _Reason = tuple[str, str]
 _MAX_NAMES_COMPARED = 200
@@ -18,16 +18,16 @@ def route_finding(route: Route, router: Router) -> Finding | None:
     if route.status == "ok":
         return None
     message, hint = _REASONS[route.status](route, router)
-    declared = next(iter(route.dead_paths if not route.target else ()), None)
+    declared = next(iter(route.broken_paths if not route.target else ()), None)
     declared = declared or next(iter(route.declarations), None)
     place = (declared.file, declared.line) if declared else (None, None)
     return Finding(route.status, "error", route.source.id, message, hint, *place)
 
 
-def declare_command(target: Repo, router: Router, acting: Repo | None = None) -> str:
+def declare_command(target: RepoInfo, router: Router, acting: RepoInfo | None = None) -> str:
     """The command that declares `target`: in the current repo, or in `acting` from any folder."""
     place = ["-C", acting.path] if acting else []
-    is_found_by_id = list(router.scan.named(target.id)) == [target]
+    is_found_by_id = list(router.scan.by_name(target.id)) == [target]
     path = [] if is_found_by_id else [target.path]
     return shlex.join(["wsctl", *place, "peers", "add", target.id, *path])
 
@@ -58,7 +58,7 @@ def _mutual_required(route: Route, router: Router) -> _Reason:
 
 
 def _unresolved(route: Route, router: Router) -> _Reason:
-    guess = nearest(route.name, _ids(route, router), cutoff=0.75)
+    guess = closest_match(route.name, _ids(route, router), cutoff=0.75)
     return (
         f"no repo in the tree is called '{route.name}'",
         (f"Did you mean '{guess}'? " if guess else "")
@@ -78,18 +78,18 @@ def _ambiguous(route: Route, router: Router) -> _Reason:
 
 
 def _unreachable(route: Route, router: Router) -> _Reason:
-    declared = route.dead_paths[0]
+    declared = route.broken_paths[0]
     message = f"the path to {route.name}, {declared.path}, cannot be reached"
     if declared.is_for_another_system:
         return message, "That path is for another system. A relative path works on all of them."
-    if len(router.scan.named(route.name)) == 1 and declared.field:
+    if len(router.scan.by_name(route.name)) == 1 and declared.field:
         return message, "The repo seems to have moved: `wsctl audit routing --fix` repoints it."
     return message, "Bring the repo back to that path, or correct the path."
 
 
 def _not_prd(route: Route, _: Router) -> _Reason:
     return (
-        f"the path to {route.name}, {route.dead_paths[0].path}, is not a repo",
+        f"the path to {route.name}, {route.broken_paths[0].path}, is not a repo",
         "Run `wsctl init` there, or correct the path.",
     )
 
@@ -97,7 +97,7 @@ def _not_prd(route: Route, _: Router) -> _Reason:
 def _id_mismatch(route: Route, _: Router) -> _Reason:
     found = route.candidates[0].id
     return (
-        f"the path to {route.name}, {route.dead_paths[0].path}, holds the repo '{found}'",
+        f"the path to {route.name}, {route.broken_paths[0].path}, holds the repo '{found}'",
         f"Correct the path or the name, or add '{route.name}' to the aliases of {found}.",
     )
 

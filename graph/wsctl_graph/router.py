@@ -10,10 +10,10 @@ from msgspec import Struct, structs
 
 from wsctl_graph.scan import Scan
 from wsctl_graph.settings import RoutingSettings
-from wsctl_manifests.base.text import fold
+from wsctl_manifests.base.text import normalize_name
 from wsctl_manifests.declarations import KINDS, Declaration, Kind
 from wsctl_manifests.identity import id_from_folder
-from wsctl_manifests.repo import Repo
+from wsctl_manifests.repo import RepoInfo
 
 Status = Literal[
     "ok",
@@ -34,25 +34,25 @@ class Resolution(Struct, frozen=True):
     """Where the declarations of one name lead, before any gate."""
 
     status: Status
-    target: Repo | None = None
-    candidates: Sequence[Repo] = ()
+    target: RepoInfo | None = None
+    candidates: Sequence[RepoInfo] = ()
     """The repos that made it ambiguous, or the other repo that was found at the path."""
-    dead_paths: tuple[Declaration, ...] = ()
+    broken_paths: tuple[Declaration, ...] = ()
     is_external: bool = False
 
 
 class Route(Struct, frozen=True):
     """All that one repo declares about another, and what a send along it would do."""
 
-    source: Repo
+    source: RepoInfo
     name: str
     """What to pass to `--to`: the target's id if that is unambiguous, else the declared name."""
     status: Status
-    target: Repo | None = None
+    target: RepoInfo | None = None
     declarations: tuple[Declaration, ...] = ()
     mutual: bool = False
-    candidates: Sequence[Repo] = ()
-    dead_paths: tuple[Declaration, ...] = ()
+    candidates: Sequence[RepoInfo] = ()
+    broken_paths: tuple[Declaration, ...] = ()
     is_external: bool = False
 
     @property
@@ -74,7 +74,7 @@ class Route(Struct, frozen=True):
         return self.target is self.source
 
 
-def resolve(source: Repo, declarations: Sequence[Declaration], scan: Scan) -> Resolution:
+def resolve(source: RepoInfo, declarations: Sequence[Declaration], scan: Scan) -> Resolution:
     """Resolve the declarations that share a name. A path wins, then the id. It never guesses."""
     dead: list[tuple[Declaration, Resolution]] = []
     for declaration in declarations:
@@ -84,9 +84,9 @@ def resolve(source: Repo, declarations: Sequence[Declaration], scan: Scan) -> Re
                 return found
             dead.append((declaration, found))
     dead_paths = tuple(declaration for declaration, _ in dead)
-    named = scan.named(declarations[0].name) if len(dead) < len(declarations) else ()
+    named = scan.by_name(declarations[0].name) if len(dead) < len(declarations) else ()
     if len(named) == 1:
-        return Resolution("ok", named[0], dead_paths=dead_paths)
+        return Resolution("ok", named[0], broken_paths=dead_paths)
     if named:
         return Resolution("target-ambiguous", None, named, dead_paths)
     if dead:
@@ -99,7 +99,7 @@ def declared_name(declaration: Declaration) -> str:
     return declaration.name or id_from_folder(declaration.path.rstrip("/").rpartition("/")[2])
 
 
-def _follow_path(source: Repo, declaration: Declaration, scan: Scan) -> Resolution:
+def _follow_path(source: RepoInfo, declaration: Declaration, scan: Scan) -> Resolution:
     folder = declaration.folder(source.path)
     if declaration.is_for_another_system or not os.path.exists(folder):
         return Resolution("target-unreachable")
@@ -122,13 +122,13 @@ def _route_names(links: Collection[_Link]) -> list[str]:
     if ids == declared:
         return ids
     pairs = list(zip(ids, declared, strict=True))
-    uses = Counter(key for pair in pairs for key in set(map(fold, pair)))
-    return [repo_id if uses[fold(repo_id)] == 1 else name for repo_id, name in pairs]
+    uses = Counter(key for pair in pairs for key in set(map(normalize_name, pair)))
+    return [repo_id if uses[normalize_name(repo_id)] == 1 else name for repo_id, name in pairs]
 
 
 def _held_if_shared(route: Route, routes: list[Route]) -> Route:
     """A hub has no declared name, so the one that it gets may be another route's."""
-    alike = [other for other in routes if fold(other.name) == fold(route.name)]
+    alike = [other for other in routes if normalize_name(other.name) == normalize_name(route.name)]
     if len(alike) == 1 or route.is_self or route.is_external:
         return route
     candidates = [other.target for other in alike if other.target]
@@ -141,11 +141,11 @@ class Router:
     def __init__(self, scan: Scan, settings: RoutingSettings) -> None:
         self.scan = scan
         self.settings = settings
-        self._external = {fold(name) for name in settings.external}
-        self._links: dict[Repo, dict[Repo | str, _Link]] = {}
-        self._routes: dict[Repo, list[Route]] = {}
+        self._external = {normalize_name(name) for name in settings.external}
+        self._links: dict[RepoInfo, dict[RepoInfo | str, _Link]] = {}
+        self._routes: dict[RepoInfo, list[Route]] = {}
 
-    def routes(self, source: Repo) -> list[Route]:
+    def routes(self, source: RepoInfo) -> list[Route]:
         """One route for each repo or name that `source` declares, sorted by name."""
         if source not in self._routes:
             links = self._links_of(source).values()
@@ -153,20 +153,24 @@ class Router:
                 self._gate(source, name, *link)
                 for name, link in zip(_route_names(links), links, strict=True)
             ]
-            if len({fold(route.name) for route in routes}) < len(routes):
+            if len({normalize_name(route.name) for route in routes}) < len(routes):
                 routes = [_held_if_shared(route, routes) for route in routes]
-            self._routes[source] = sorted(routes, key=lambda route: fold(route.name))
+            self._routes[source] = sorted(routes, key=lambda route: normalize_name(route.name))
         return self._routes[source]
 
-    def route(self, source: Repo, to: str) -> Route:
+    def route(self, source: RepoInfo, to: str) -> Route:
         """The route that a send to the name `to` takes. It may be `target-undeclared`."""
-        key, routes = fold(to.strip()), self.routes(source)
+        key, routes = normalize_name(to.strip()), self.routes(source)
         matches = (
-            [route for route in routes if fold(route.name) == key]
-            or [r for r in routes if any(fold(declared_name(d)) == key for d in r.declarations)]
+            [route for route in routes if normalize_name(route.name) == key]
+            or [
+                r
+                for r in routes
+                if any(normalize_name(declared_name(d)) == key for d in r.declarations)
+            ]
             or [route for route in routes if route.target and route.target.key == key]
         )
-        named = self.scan.named(key)
+        named = self.scan.by_name(key)
         if not matches and all(repo.key != key for repo in named):
             matches = [route for route in routes if route.target and route.target.answers_to(key)]
         if len(matches) > 1:
@@ -179,36 +183,36 @@ class Router:
             return Route(source, named[0].id, "target-undeclared", named[0])
         return Route(source, to, "target-undeclared", candidates=named)
 
-    def route_to(self, source: Repo, target: Repo) -> Route:
+    def route_to(self, source: RepoInfo, target: RepoInfo) -> Route:
         """The route from one known repo to another. It may be `target-undeclared`."""
         if self.declares(source, target):
             return next(route for route in self.routes(source) if route.target is target)
         return Route(source, target.id, "target-undeclared", target)
 
-    def declares(self, source: Repo, target: Repo) -> bool:
+    def declares(self, source: RepoInfo, target: RepoInfo) -> bool:
         """Whether one of `source`'s declarations resolves to `target`."""
         return target in self._links_of(source)
 
-    def declarers(self, target: Repo) -> list[Repo]:
+    def declarers(self, target: RepoInfo) -> list[RepoInfo]:
         """The repos of the tree that declare `target`."""
         return self._declarers.get(target, [])
 
     @cached_property
-    def _declarers(self) -> dict[Repo | str, list[Repo]]:
+    def _declarers(self) -> dict[RepoInfo | str, list[RepoInfo]]:
         declarers = defaultdict(list)
         for source in self.scan.repos:
             for end in self._links_of(source):
                 declarers[end].append(source)
         return declarers
 
-    def _links_of(self, source: Repo) -> dict[Repo | str, _Link]:
+    def _links_of(self, source: RepoInfo) -> dict[RepoInfo | str, _Link]:
         """Declarations grouped by the repo that they lead to; those that lead nowhere, by name."""
         if source in self._links:
             return self._links[source]
         by_name: dict[str, list[Declaration]] = defaultdict(list)
         for declaration in source.declarations:
-            by_name[fold(declaration.name) or f"/{declaration.path}"].append(declaration)
-        links: dict[Repo | str, _Link] = {}
+            by_name[normalize_name(declaration.name) or f"/{declaration.path}"].append(declaration)
+        links: dict[RepoInfo | str, _Link] = {}
         for key, group in by_name.items():
             if key in self._external and not any(declaration.path for declaration in group):
                 found = Resolution("target-undeclared", is_external=True)
@@ -218,14 +222,14 @@ class Router:
                 continue  # The hub's own config, or a variable set for every repo, names it.
             if found.target in links:
                 earlier, first = links[found.target]
-                dead_paths = first.dead_paths + found.dead_paths
+                dead_paths = first.broken_paths + found.broken_paths
                 group, found = [*earlier, *group], Resolution("ok", found.target, (), dead_paths)
             links[found.target or key] = tuple(group), found
         self._links[source] = links
         return links
 
     def _gate(
-        self, source: Repo, name: str, declarations: tuple[Declaration, ...], found: Resolution
+        self, source: RepoInfo, name: str, declarations: tuple[Declaration, ...], found: Resolution
     ) -> Route:
         target, status, mutual = found.target, found.status, False
         if target is source:
@@ -237,7 +241,7 @@ class Router:
                 status = "target-unreadable"
             elif wants_mutual and not mutual:
                 status = "mutual-required"
-            elif not target.places.has_inbox():
+            elif not target.paths.has_inbox():
                 status = "target-no-inbox"
-        details = found.candidates, found.dead_paths, found.is_external
+        details = found.candidates, found.broken_paths, found.is_external
         return Route(source, name, status, target, declarations, mutual, *details)

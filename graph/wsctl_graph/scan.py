@@ -8,17 +8,17 @@ from wsctl_graph.settings import ScanSettings
 from wsctl_graph.walk import Walk
 from wsctl_manifests.base.errors import BadInput, NotFound, did_you_mean
 from wsctl_manifests.base.findings import Finding
-from wsctl_manifests.base.text import fold
+from wsctl_manifests.base.text import normalize_name
 from wsctl_manifests.declarations import relative_path
 from wsctl_manifests.paths import MARKER, is_repo
-from wsctl_manifests.repo import Repo, read_repo
-from wsctl_manifests.worktrees import locate
+from wsctl_manifests.repo import RepoInfo, read_repo
+from wsctl_manifests.worktrees import resolve_checkout
 
 
 class Scan:
     """What one walk found. `known` repos are used as they are, and not read again."""
 
-    def __init__(self, root: str, settings: ScanSettings, known: Iterable[Repo] = ()) -> None:
+    def __init__(self, root: str, settings: ScanSettings, known: Iterable[RepoInfo] = ()) -> None:
         walk = Walk(root, settings)
         self.root = root
         self.max_depth = settings.max_depth
@@ -26,39 +26,39 @@ class Scan:
         self.folder_findings = walk.findings
         self._by_path = {repo.path: repo for repo in known}
         for checkout in walk.checkouts:
-            if checkout.places.repo not in self._by_path:
-                self._by_path[checkout.places.repo] = read_repo(checkout)
+            if checkout.paths.repo not in self._by_path:
+                self._by_path[checkout.paths.repo] = read_repo(checkout)
         self.repos = sorted(self._by_path.values(), key=lambda repo: (repo.key, repo.path))
         self._members = set(self.repos)
-        self._by_id: dict[str, list[Repo]] = defaultdict(list)
-        self._by_alias: dict[str, list[Repo]] = defaultdict(list)
+        self._by_id: dict[str, list[RepoInfo]] = defaultdict(list)
+        self._by_alias: dict[str, list[RepoInfo]] = defaultdict(list)
         for repo in self.repos:
             self._by_id[repo.key].append(repo)
-            for alias in {fold(alias) for alias in repo.manifest.aliases}:
+            for alias in {normalize_name(alias) for alias in repo.manifest.aliases}:
                 self._by_alias[alias].append(repo)
 
-    def __contains__(self, repo: Repo) -> bool:
+    def __contains__(self, repo: RepoInfo) -> bool:
         return repo in self._members
 
-    def named(self, name: str) -> Sequence[Repo]:
+    def by_name(self, name: str) -> Sequence[RepoInfo]:
         """The repos in the tree that have this id, or else those that have it as an alias."""
-        key = fold(name)
+        key = normalize_name(name)
         return self._by_id.get(key) or self._by_alias.get(key) or ()
 
-    def at(self, folder: str) -> Repo | None:
+    def at(self, folder: str) -> RepoInfo | None:
         """The repo in a folder, which may lie outside the tree."""
         if not is_repo(folder):
             return None
         real = os.path.realpath(folder)
         if real not in self._by_path:
-            checkout = locate(real)
-            main = self._by_path.get(checkout.places.repo) or read_repo(checkout)
+            checkout = resolve_checkout(real)
+            main = self._by_path.get(checkout.paths.repo) or read_repo(checkout)
             self._by_path[real] = self._by_path[main.path] = main
         return self._by_path[real]
 
-    def one(self, name: str) -> Repo:
+    def one(self, name: str) -> RepoInfo:
         """The repo that a person means by an id, an alias or a path from the root."""
-        repos = self.named(name)
+        repos = self.by_name(name)
         if len(repos) > 1:
             paths = ", ".join(self.relative(repo.path) for repo in repos)
             message = f"Several repos are called '{name}': {paths}."
@@ -69,10 +69,12 @@ class Scan:
             raise NotFound("repo-unknown", f"No repo under {self.root} is called '{name}'.", hint)
         return found
 
-    def members(self, workspace: str) -> list[Repo]:
+    def members(self, workspace: str) -> list[RepoInfo]:
         """The repos that declare a workspace."""
-        key = fold(workspace)
-        return [repo for repo in self.repos if key and fold(repo.manifest.workspace) == key]
+        key = normalize_name(workspace)
+        return [
+            repo for repo in self.repos if key and normalize_name(repo.manifest.workspace) == key
+        ]
 
     def relative(self, path: str) -> str:
         """A path as it is shown: from the root, with `/`."""
@@ -80,7 +82,7 @@ class Scan:
             return path[len(self.root) + 1 :].replace(os.sep, "/")
         return relative_path(path, self.root)
 
-    def duplicate_finding(self, repo: Repo) -> Finding | None:
+    def duplicate_finding(self, repo: RepoInfo) -> Finding | None:
         """`identity-duplicate`, if another repo in the tree has the same id."""
         twins = self._by_id.get(repo.key, ())
         if len(twins) < 2:
@@ -89,10 +91,10 @@ class Scan:
         message = f"{len(twins)} repos have the id '{repo.id}': {paths}"
         hint = "Give one another id: `wsctl audit identity --fix --pin PATH=ID`."
         field = repo.manifest.id_field
-        place = repo.manifest.file or repo.places.home, field.line if field else None
+        place = repo.manifest.file or repo.paths.plugin_dir, field.line if field else None
         return Finding("identity-duplicate", "error", repo.id, message, hint, *place)
 
-    def unscanned_finding(self, repo: Repo) -> Finding:
+    def unscanned_finding(self, repo: RepoInfo) -> Finding:
         """`repo-unscanned`, for a repo that the walk passed over."""
         message = f"a scan of {self.root} does not find it, so other repos cannot name it by its id"
         hint = "Raise scan.max_depth, or declare it by its path: `wsctl peers add ID PATH`."

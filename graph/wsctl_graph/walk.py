@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from wsctl_graph.settings import ScanSettings
 from wsctl_manifests.base.findings import Finding
-from wsctl_manifests.paths import MARKER, TREE_FILE, is_repo, is_within, upwards
-from wsctl_manifests.worktrees import Checkout, locate
+from wsctl_manifests.paths import MARKER, TREE_FILE, is_repo, is_within, self_and_parents
+from wsctl_manifests.worktrees import Checkout, resolve_checkout
 
 # These hold copies of other projects. One that is itself a repo is still found.
 NOT_ENTERED = frozenset(
@@ -19,7 +19,7 @@ NOT_ENTERED = frozenset(
 _GENERATED_FOLDER_SIGNS = frozenset({"pyvenv.cfg", "conda-meta", "CACHEDIR.TAG"})
 
 
-class _Stop(NamedTuple):
+class _QueueEntry(NamedTuple):
     path: str
     relative: str
     depth: int
@@ -38,17 +38,19 @@ class Walk:
         self._max_depth = settings.max_depth
         self._is_excluded = settings.exclusion()
         self._seen: set[str] = set()
-        linked = any(os.path.isfile(os.path.join(folder, ".git")) for folder in upwards(root))
-        self._folders = deque([_Stop(root, "", 0, False, linked)])
+        linked = any(
+            os.path.isfile(os.path.join(folder, ".git")) for folder in self_and_parents(root)
+        )
+        self._folders = deque([_QueueEntry(root, "", 0, False, linked)])
         # Links wait until the real folders are done, so that each is met by its own path first.
-        self._links: deque[_Stop] = deque()
+        self._links: deque[_QueueEntry] = deque()
         while self._folders or self._links:
             if self._folders:
                 self._visit(self._folders.popleft())
             else:
                 self._follow(self._links.popleft())
 
-    def _visit(self, stop: _Stop) -> None:
+    def _visit(self, stop: _QueueEntry) -> None:
         if stop.path in self._seen:
             return
         self._seen.add(stop.path)
@@ -64,7 +66,7 @@ class Walk:
         linked = stop.may_be_worktree if git is None else os.path.isfile(git.path)
         found = MARKER in entries and is_repo(stop.path)
         if found:
-            self.checkouts.append(locate(stop.path) if linked else Checkout(stop.path))
+            self.checkouts.append(resolve_checkout(stop.path) if linked else Checkout(stop.path))
         elif not _GENERATED_FOLDER_SIGNS.isdisjoint(entries):
             return
         if git is not None:
@@ -73,7 +75,7 @@ class Walk:
             in_project = stop.in_project or found or (git is not None and stop.depth > 0)
             self._queue(entries, stop._replace(in_project=in_project, may_be_worktree=linked))
 
-    def _queue(self, entries: dict[str, os.DirEntry[str]], parent: _Stop) -> None:
+    def _queue(self, entries: dict[str, os.DirEntry[str]], parent: _QueueEntry) -> None:
         for name in sorted(entries):
             entry = entries[name]
             if name.startswith(".") or entry.is_file(follow_symlinks=False):
@@ -83,13 +85,13 @@ class Walk:
                 continue
             if name.lower() in NOT_ENTERED and not _is_project(entry.path):
                 continue
-            stop = _Stop(entry.path, relative, parent.depth + 1, *parent[3:])
+            stop = _QueueEntry(entry.path, relative, parent.depth + 1, *parent[3:])
             if _is_link(entry):
                 self._links.append(stop)
             elif entry.is_dir():
                 self._folders.append(stop)
 
-    def _follow(self, link: _Stop) -> None:
+    def _follow(self, link: _QueueEntry) -> None:
         """A link to a repo always counts. Inside a project, other links lead to its data."""
         real = os.path.realpath(link.path)
         if not os.path.exists(real) and not link.in_project:

@@ -4,10 +4,12 @@ from msgspec import Struct
 
 from wsctl_manifests.base.findings import Finding
 from wsctl_manifests.declarations import Declaration
-from wsctl_manifests.documents.fields import Field, Reading, plain_key
-from wsctl_manifests.paths import Places
+from wsctl_manifests.documents.fields import Field, ParseContext, normalize_key
+from wsctl_manifests.paths import RepoPaths
 
-_REQUESTS_KEYS = dict.fromkeys(map(plain_key, ("peers", "upstream_hub_path", "accept")), "requests")
+_REQUESTS_KEYS = dict.fromkeys(
+    map(normalize_key, ("peers", "upstream_hub_path", "accept")), "requests"
+)
 
 
 class Config(Struct, frozen=True):
@@ -19,14 +21,14 @@ class Config(Struct, frozen=True):
     findings: tuple[Finding, ...] = ()
 
 
-def read_config(places: Places) -> Config:
+def read_config(places: RepoPaths) -> Config:
     """Read as much as can be read. What cannot is in `findings`."""
-    reading = Reading("config-invalid")
+    reading = ParseContext("config-invalid")
     top = reading.open(places.config)
     if top is None:
         return Config(findings=tuple(reading.findings))
     [requests] = top.pick("requests")
-    top.report_strays(_REQUESTS_KEYS)
+    top.report_misplaced_keys(_REQUESTS_KEYS)
     peers, hub, accept = requests.pick("peers|peer", "upstream_hub_path", "accept")
     declarations = _peers(peers)
     if hub_path := hub.path():

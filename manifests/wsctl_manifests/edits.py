@@ -1,48 +1,48 @@
 """The changes that wsctl makes to a repo's own files, planned into a `Changes`."""
 
-from wsctl_manifests.base.text import fold
+from wsctl_manifests.base.text import normalize_name
 from wsctl_manifests.declarations import Declaration
 from wsctl_manifests.documents.changes import Changes
 from wsctl_manifests.documents.editor import Editor, Name
 from wsctl_manifests.documents.errors import Keys
-from wsctl_manifests.documents.fields import plain_key
-from wsctl_manifests.paths import INBOX_IGNORE_LINES, Places
-from wsctl_manifests.repo import Repo
+from wsctl_manifests.documents.fields import normalize_key
+from wsctl_manifests.paths import INBOX_IGNORE_LINES, RepoPaths
+from wsctl_manifests.repo import RepoInfo
 
 
-def pin_id(changes: Changes, repo: Repo, repo_id: str) -> None:
+def pin_id(changes: Changes, repo: RepoInfo, repo_id: str) -> None:
     """Write the id into the manifest, creating that if need be."""
     _manifest(changes, repo).set(("repository", "id"), repo_id)
 
 
-def set_workspace(changes: Changes, repo: Repo, workspace: str) -> None:
+def set_workspace(changes: Changes, repo: RepoInfo, workspace: str) -> None:
     """Write the workspace into the manifest."""
     _manifest(changes, repo).set(("repository", "workspace"), workspace)
 
 
-def add_alias(changes: Changes, repo: Repo, alias: str) -> None:
+def add_alias(changes: Changes, repo: RepoInfo, alias: str) -> None:
     """Keep another name working for the repo."""
-    if all(fold(alias) != fold(known) for known in repo.manifest.aliases):
+    if all(normalize_name(alias) != normalize_name(known) for known in repo.manifest.aliases):
         editor = _manifest(changes, repo)
         editor.append(_spelt(editor, "repository", "aliases", "alias"), alias)
 
 
-def add_provider(changes: Changes, repo: Repo, provider: str, service: str) -> None:
+def add_provider(changes: Changes, repo: RepoInfo, provider: str, service: str) -> None:
     """Declare that the repo consumes a service."""
     _manifest(changes, repo).append(("consumes",), {"service": service, "provider": provider})
 
 
-def add_consumer(changes: Changes, repo: Repo, consumer: str, service: str) -> None:
+def add_consumer(changes: Changes, repo: RepoInfo, consumer: str, service: str) -> None:
     """Declare that the repo provides a service."""
     _manifest(changes, repo).append(("provides",), {"service": service, "consumer": consumer})
 
 
-def add_peer(changes: Changes, repo: Repo, name: str, path: str) -> None:
+def add_peer(changes: Changes, repo: RepoInfo, name: str, path: str) -> None:
     """Declare a peer, in the form that the config already uses for its peers."""
-    editor = changes.edit(repo.places.config)
+    editor = changes.edit(repo.paths.config)
     peers = _spelt(editor, "requests", "peers", "peer")
     for declared in repo.config.declarations:
-        if declared.kind == "peers" and fold(declared.name) == fold(name):
+        if declared.kind == "peers" and normalize_name(declared.name) == normalize_name(name):
             if declared.field and isinstance(declared.field.keys[-1], str) and declared.field.value:
                 return repoint(changes, declared, path)
             remove_declaration(changes, declared)
@@ -65,11 +65,11 @@ def remove_declaration(changes: Changes, declaration: Declaration) -> None:
     """Take a peer out of the config."""
     if declaration.field:
         keys = declaration.field.keys
-        is_listed_table = isinstance(keys[-2], int) and plain_key(str(keys[-1])) == "path"
+        is_listed_table = isinstance(keys[-2], int) and normalize_key(str(keys[-1])) == "path"
         changes.edit(declaration.field.document.path).remove(keys[:-1] if is_listed_table else keys)
 
 
-def add_inbox(changes: Changes, places: Places) -> None:
+def add_inbox(changes: Changes, places: RepoPaths) -> None:
     """Give the repo an inbox that survives a clone, though git ignores the mail in it."""
     add_lines(changes.edit(places.inbox_ignore_file), INBOX_IGNORE_LINES)
 
@@ -83,8 +83,8 @@ def add_lines(editor: Editor, lines: tuple[str, ...]) -> None:
         editor.text += (newline if is_open else "") + "".join(missing)
 
 
-def _manifest(changes: Changes, repo: Repo) -> Editor:
-    return changes.edit(repo.manifest.file or repo.places.default_manifest)
+def _manifest(changes: Changes, repo: RepoInfo) -> Editor:
+    return changes.edit(repo.manifest.file or repo.paths.default_manifest)
 
 
 def _spelt(editor: Editor, table: str, plural: str, singular: str) -> Keys:

@@ -7,9 +7,9 @@ from msgspec import Struct
 
 from wsctl_manifests.base.findings import Finding
 from wsctl_manifests.declarations import Declaration, Kind
-from wsctl_manifests.documents.fields import Field, Reading, plain_key
+from wsctl_manifests.documents.fields import Field, ParseContext, normalize_key
 from wsctl_manifests.identity import AUTO
-from wsctl_manifests.paths import MANIFEST_NAMES, Places
+from wsctl_manifests.paths import MANIFEST_NAMES, RepoPaths
 
 _OTHER_NAMES = ("service*.json", "*manifest*.json")
 
@@ -27,9 +27,9 @@ class Manifest(Struct, frozen=True):
     findings: tuple[Finding, ...] = ()
 
 
-def read_manifest(places: Places) -> Manifest:
+def read_manifest(places: RepoPaths) -> Manifest:
     """Read as much as can be read. What cannot is in `findings`."""
-    reading = Reading("manifest-invalid")
+    reading = ParseContext("manifest-invalid")
     top = _open(places, reading)
     if top is None:
         file = reading.findings[0].file if reading.findings else None
@@ -38,9 +38,9 @@ def read_manifest(places: Places) -> Manifest:
     id_field, workspace, owners, aliases = repository.pick(
         "id", "workspace", "owners|owner", "aliases|alias"
     )
-    repository.report_strays({"consumes": "the top level", "provides": "the top level"})
+    repository.report_misplaced_keys({"consumes": "the top level", "provides": "the top level"})
     if repository.value is None:
-        top.report_strays({"id": "repository", "workspace": "repository"})
+        top.report_misplaced_keys({"id": "repository", "workspace": "repository"})
     pinned = id_field.text()
     return Manifest(
         file=top.document.path,
@@ -67,8 +67,8 @@ def _declarations(entries: Field, kind: Kind, party: str) -> list[Declaration]:
     return declarations
 
 
-def _open(places: Places, reading: Reading) -> Field | None:
-    first, second = (os.path.join(places.home, name) for name in MANIFEST_NAMES)
+def _open(places: RepoPaths, reading: ParseContext) -> Field | None:
+    first, second = (os.path.join(places.plugin_dir, name) for name in MANIFEST_NAMES)
     top = reading.open(first)
     if top and os.access(second, os.F_OK):
         message = f"this file is not read, because there is a {MANIFEST_NAMES[0]} too"
@@ -81,13 +81,13 @@ def _open(places: Places, reading: Reading) -> Field | None:
     return top if top or reading.findings else _open_by_another_name(places, reading)
 
 
-def _open_by_another_name(places: Places, reading: Reading) -> Field | None:
+def _open_by_another_name(places: RepoPaths, reading: ParseContext) -> Field | None:
     try:
-        names = sorted(os.listdir(places.home))
+        names = sorted(os.listdir(places.plugin_dir))
     except OSError:
         return None
-    paths = [os.path.join(places.home, name) for name in names if _may_be_manifest(name)]
-    trial = Reading(reading.code)
+    paths = [os.path.join(places.plugin_dir, name) for name in names if _may_be_manifest(name)]
+    trial = ParseContext(reading.code)
     tops = [top for path in paths if (top := trial.open(path)) and _has_repository(top)]
     if not tops:
         reading.findings += trial.findings
@@ -95,7 +95,7 @@ def _open_by_another_name(places: Places, reading: Reading) -> Field | None:
     top = reading.top(tops[0].document)
     if len(tops) > 1:
         other = os.path.basename(tops[1].document.path)
-        top.fault(f"{other} is a manifest too", f"Rename the right one to {MANIFEST_NAMES[0]}.")
+        top.add_error(f"{other} is a manifest too", f"Rename the right one to {MANIFEST_NAMES[0]}.")
     return top
 
 
@@ -105,4 +105,4 @@ def _may_be_manifest(name: str) -> bool:
 
 
 def _has_repository(top: Field) -> bool:
-    return any(plain_key(key) == "repository" for key in top.value)
+    return any(normalize_key(key) == "repository" for key in top.value)

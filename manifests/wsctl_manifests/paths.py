@@ -17,37 +17,37 @@ STATE_FOLDERS = {
 INBOX_IGNORE_LINES = ("*", "!.gitignore")
 
 
-class Places:
+class RepoPaths:
     """Where one repo keeps things. Mail is beside the rest, unless git's common folder has it."""
 
-    __slots__ = ("home", "mail", "repo")
+    __slots__ = ("mail", "plugin_dir", "repo")
 
     def __init__(self, repo: str, mail: str | None = None) -> None:
         self.repo = repo
-        self.home = os.path.join(repo, MARKER)
-        self.mail = mail or self.home
+        self.plugin_dir = os.path.join(repo, MARKER)
+        self.mail = mail or self.plugin_dir
 
     @property
     def default_manifest(self) -> str:
         """Where a new manifest goes."""
-        return os.path.join(self.home, MANIFEST_NAMES[0])
+        return os.path.join(self.plugin_dir, MANIFEST_NAMES[0])
 
     @property
     def config(self) -> str:
         """The repo's settings, shared with other tools."""
-        return os.path.join(self.home, "config.json")
+        return os.path.join(self.plugin_dir, "config.json")
 
     @property
     def requests(self) -> str:
         """The request records, wherever they already are."""
-        usual = os.path.join(self.home, "state", "requests.json")
-        direct = os.path.join(self.home, "requests.json")
+        usual = os.path.join(self.plugin_dir, "state", "requests.json")
+        direct = os.path.join(self.plugin_dir, "requests.json")
         return direct if not os.path.lexists(usual) and os.path.lexists(direct) else usual
 
     @property
     def id_registry(self) -> str:
         """Another tool's table of the next free numbers."""
-        return os.path.join(self.home, "ids", "registry.json")
+        return os.path.join(self.plugin_dir, "ids", "registry.json")
 
     @property
     def inbox(self) -> str:
@@ -57,7 +57,7 @@ class Places:
     @property
     def inbox_ignore_file(self) -> str:
         """Keeps the inbox's content out of git; holds `INBOX_IGNORE_LINES`."""
-        return os.path.join(self.home, "inbox", ".gitignore")
+        return os.path.join(self.plugin_dir, "inbox", ".gitignore")
 
     @property
     def outbox(self) -> str:
@@ -81,17 +81,17 @@ class Places:
 
     def has_inbox(self) -> bool:
         """Whether the repo has agreed to receive mail."""
-        return os.path.isdir(os.path.join(self.home, "inbox")) or os.path.isdir(self.inbox)
+        return os.path.isdir(os.path.join(self.plugin_dir, "inbox")) or os.path.isdir(self.inbox)
 
     def may_have_mail(self) -> bool:
         """A quick test that spares tree-wide commands the repos that have never had any."""
         try:
-            names = os.listdir(self.home)
+            names = os.listdir(self.plugin_dir)
             has_arrivals = "inbox" in names and os.listdir(self.inbox) not in ([], [".gitignore"])
         except OSError:
             return True
         signs = {"outbox", "mailboxes", "sent", "state", "requests.json"}
-        return has_arrivals or self.mail != self.home or not signs.isdisjoint(names)
+        return has_arrivals or self.mail != self.plugin_dir or not signs.isdisjoint(names)
 
 
 def is_repo(folder: str) -> bool:
@@ -99,7 +99,7 @@ def is_repo(folder: str) -> bool:
     return os.path.isdir(os.path.join(folder, MARKER))
 
 
-def upwards(start: str) -> list[str]:
+def self_and_parents(start: str) -> list[str]:
     """`start` and each folder above it, nearest first."""
     folders = [start]
     while (parent := os.path.dirname(folders[-1])) != folders[-1]:
@@ -109,12 +109,12 @@ def upwards(start: str) -> list[str]:
 
 def nearest_repo(start: str) -> str | None:
     """The nearest repo at or above `start`."""
-    return next(filter(is_repo, upwards(start)), None)
+    return next(filter(is_repo, self_and_parents(start)), None)
 
 
 def nearest_tree_file(start: str) -> str | None:
     """The nearest `wsctl.toml` at or above `start`."""
-    candidates = (os.path.join(folder, TREE_FILE) for folder in upwards(start))
+    candidates = (os.path.join(folder, TREE_FILE) for folder in self_and_parents(start))
     return next(filter(os.path.lexists, candidates), None)
 
 

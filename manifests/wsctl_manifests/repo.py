@@ -5,24 +5,24 @@ from typing import Literal
 from msgspec import Struct, structs
 
 from wsctl_manifests.base.findings import Finding, first_error
-from wsctl_manifests.base.text import fold
+from wsctl_manifests.base.text import normalize_name
 from wsctl_manifests.config import Config, read_config
 from wsctl_manifests.declarations import Declaration
 from wsctl_manifests.identity import id_from_folder, id_problem
 from wsctl_manifests.manifest import Manifest, read_manifest
-from wsctl_manifests.paths import Places
+from wsctl_manifests.paths import RepoPaths
 from wsctl_manifests.worktrees import Checkout
 
 IdSource = Literal["manifest", "folder"]
 
 
-class Repo(Struct, frozen=True, eq=False):
+class RepoInfo(Struct, frozen=True, eq=False):
     """One repo. A scan makes one object for each, so they compare by identity."""
 
     id: str
     key: str
     """The id as it is compared, and as it names folders."""
-    places: Places
+    paths: RepoPaths
     manifest: Manifest
     config: Config
     declarations: tuple[Declaration, ...]
@@ -30,7 +30,7 @@ class Repo(Struct, frozen=True, eq=False):
     @property
     def path(self) -> str:
         """The real path of its main checkout."""
-        return self.places.repo
+        return self.paths.repo
 
     @property
     def id_source(self) -> IdSource:
@@ -55,15 +55,17 @@ class Repo(Struct, frozen=True, eq=False):
 
     def answers_to(self, name: str) -> bool:
         """Whether `name` is its id or one of its aliases."""
-        key = fold(name)
-        return key == self.key or any(key == fold(alias) for alias in self.manifest.aliases)
+        key = normalize_name(name)
+        return key == self.key or any(
+            key == normalize_name(alias) for alias in self.manifest.aliases
+        )
 
-    def is_workspace_peer(self, other: "Repo") -> bool:
+    def is_workspace_peer(self, other: "RepoInfo") -> bool:
         """Whether two repos share a workspace. Having none is not sharing one."""
         ours, theirs = self.manifest.workspace, other.manifest.workspace
-        return other is not self and bool(ours) and fold(ours) == fold(theirs)
+        return other is not self and bool(ours) and normalize_name(ours) == normalize_name(theirs)
 
-    def with_hub(self, path: str) -> "Repo":
+    def with_hub(self, path: str) -> "RepoInfo":
         """This repo with another hub than the one in its config."""
         others = (declared for declared in self.declarations if declared.kind != "hub")
         hub = Declaration("hub", "", path.replace("\\", "/"))
@@ -87,9 +89,11 @@ class Repo(Struct, frozen=True, eq=False):
         return Finding("identity-auto", "warning", self.id, message, hint, self.manifest.file, line)
 
 
-def read_repo(checkout: Checkout) -> Repo:
+def read_repo(checkout: Checkout) -> RepoInfo:
     """Read a repo's files. This never fails: a broken file is a finding on the repo."""
-    manifest, config = read_manifest(checkout.places), read_config(checkout.places)
+    manifest, config = read_manifest(checkout.paths), read_config(checkout.paths)
     repo_id = manifest.id or id_from_folder(checkout.name)
     declarations = manifest.declarations + config.declarations
-    return Repo(repo_id, fold(repo_id), checkout.places, manifest, config, declarations)
+    return RepoInfo(
+        repo_id, normalize_name(repo_id), checkout.paths, manifest, config, declarations
+    )

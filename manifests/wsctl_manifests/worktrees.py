@@ -5,27 +5,27 @@ This reads git's files and starts no process, so `GIT_DIR` and its kin cannot mi
 
 import os
 
-from wsctl_manifests.paths import Places, is_repo, upwards
+from wsctl_manifests.paths import RepoPaths, is_repo, self_and_parents
 
 
 class Checkout:
     """A folder as the repo that it stands for."""
 
-    __slots__ = ("folder", "name", "places")
+    __slots__ = ("folder", "name", "paths")
 
-    def __init__(self, folder: str, places: Places | None = None, name: str = "") -> None:
+    def __init__(self, folder: str, paths: RepoPaths | None = None, name: str = "") -> None:
         self.folder = folder
-        self.places = places or Places(folder)
-        self.name = name or os.path.basename(self.places.repo)
+        self.paths = paths or RepoPaths(folder)
+        self.name = name or os.path.basename(self.paths.repo)
 
     @property
-    def homes(self) -> list[Places]:
+    def mail_locations(self) -> list[RepoPaths]:
         """Where its mail may lie: with the repo, and in this worktree if that is elsewhere."""
-        own = Places(self.folder)
-        return [self.places] if own.mail == self.places.mail else [self.places, own]
+        own = RepoPaths(self.folder)
+        return [self.paths] if own.mail == self.paths.mail else [self.paths, own]
 
 
-def locate(folder: str) -> Checkout:
+def resolve_checkout(folder: str) -> Checkout:
     """The repo behind a real path. For a linked worktree, that is its main checkout."""
     top, common = _git_folders(folder)
     if top is None or common is None:
@@ -34,11 +34,11 @@ def locate(folder: str) -> Checkout:
     main = _main_checkout(common)
     if main is not None:
         twin = os.path.normpath(os.path.join(main, inside))
-        return Checkout(folder, Places(twin) if is_repo(twin) else None)
+        return Checkout(folder, RepoPaths(twin) if is_repo(twin) else None)
     twins = _repos_in_worktrees(common, inside)
     mail = os.path.normpath(os.path.join(common, "wsctl", inside))
     name = _project_name(common) if inside == "." else ""
-    return Checkout(folder, Places(twins[0] if twins else folder, mail), name)
+    return Checkout(folder, RepoPaths(twins[0] if twins else folder, mail), name)
 
 
 def other_checkouts(repo: str) -> list[str]:
@@ -50,7 +50,7 @@ def other_checkouts(repo: str) -> list[str]:
     return [twin for twin in twins if twin != repo]
 
 
-def locate_plain(folder: str) -> tuple[str, Checkout]:
+def resolve_unadopted(folder: str) -> tuple[str, Checkout]:
     """Like `locate`, for a folder that is no repo yet. First comes a key that worktrees share."""
     top, common = _git_folders(folder)
     if top is None or common is None:
@@ -59,13 +59,15 @@ def locate_plain(folder: str) -> tuple[str, Checkout]:
     twin = os.path.normpath(os.path.join(main or common, inside))
     if main is None:
         chosen = next(filter(os.path.isdir, _in_worktrees(common, inside)), folder)
-        return twin, Checkout(folder, Places(chosen), _project_name(common) * (inside == "."))
-    return twin, Checkout(folder, Places(twin) if os.path.isdir(twin) else None)
+        return twin, Checkout(folder, RepoPaths(chosen), _project_name(common) * (inside == "."))
+    return twin, Checkout(folder, RepoPaths(twin) if os.path.isdir(twin) else None)
 
 
 def _git_folders(folder: str) -> tuple[str | None, str | None]:
     """The top of the checkout around `folder`, and git's common folder if it is a linked one."""
-    top = next((up for up in upwards(folder) if os.path.exists(os.path.join(up, ".git"))), None)
+    top = next(
+        (up for up in self_and_parents(folder) if os.path.exists(os.path.join(up, ".git"))), None
+    )
     if top is None:
         return None, None
     git_dir = _git_dir(top)

@@ -6,7 +6,13 @@ from workspace_tool.audit.explain import findings_page
 from workspace_tool.audit.rules import RULES, SECTIONS
 from wsctl_graph.router import Status
 
-CODE_POSITIONS = {"Finding": 0, "finding": 0, "Reading": 0, "_observed": 0, "noting_failure": 1}
+CODE_POSITIONS = {
+    "Finding": 0,
+    "finding": 0,
+    "ParseContext": 0,
+    "_observed": 0,
+    "failure_as_warning": 1,
+}
 
 
 def codes_in_source():

@@ -118,9 +118,9 @@ def test_the_same_plan_however_typed_changes_nothing(team, file, content):
             "dependency-cycle",
             "A -> C -> B -> A",
         ),
-        (nested(model.MOST_LEVELS + 1), "plan-too-large", "task L0 is 31 levels deep"),
+        (nested(model.MAX_LEVELS + 1), "plan-too-large", "task L0 is 31 levels deep"),
         ('{"tasks": [' * 50_000, "plan-too-large", "30 levels"),
-        (" " * (model.MOST_PLAN_BYTES + 1), "plan-too-large", "8 MiB"),
+        (" " * (model.MAX_PLAN_BYTES + 1), "plan-too-large", "8 MiB"),
         (json.dumps(PLAN)[:-9], "plan-invalid", "plan.json:1"),
     ],
     ids=lambda value: value[:20] if isinstance(value, str) else "",
@@ -139,11 +139,11 @@ def test_an_error_gives_the_line_of_the_task(shop):
 
 
 def test_the_limits_are_exact(shop, monkeypatch):
-    assert shop.compile(nested(model.MOST_LEVELS)).created == model.MOST_LEVELS + 2
+    assert shop.compile(nested(model.MAX_LEVELS)).created == model.MAX_LEVELS + 2
     with refused("plan-too-large"):
         shop.goals.split("L0", ["a", "b"])
-    monkeypatch.setattr(model, "MOST_TASKS", 3)
-    monkeypatch.setattr(model, "MOST_DEPENDENCIES", 2)
+    monkeypatch.setattr(model, "MAX_TASKS", 3)
+    monkeypatch.setattr(model, "MAX_DEPENDENCIES", 2)
     shop.compile(plan_of(task("A"), task("B"), task("C", "A", "B")))
     with refused("plan-too-large", "more than 3."):
         shop.compile(plan_of(*map(task, "ABCD")))

@@ -10,7 +10,7 @@ from tests.goals.support import finish, news, plan_of, refused, task
 from tests.live.support import until
 from tests.support import WSCTL, codes
 from workspace_tool.runtime.model.processes import identify
-from workspace_tool.runtime.store import database as store
+from workspace_tool.runtime.store import database
 
 
 def test_progress_comes_from_evidence_and_completion_needs_all_of_it(team):
@@ -241,7 +241,7 @@ def test_of_eight_processes_one_wins_and_again_when_the_lease_has_run_out(shop):
 def test_a_claim_takes_as_many_steps_among_many_goals_as_among_few(shop, monkeypatch, id):
     ann, steps, counted = shop.worker("ann"), [], []
 
-    def connect(path, connect=store._connect) -> sqlite3.Connection:
+    def connect(path, connect=database._connect) -> sqlite3.Connection:
         db = connect(path)
         db.set_progress_handler(lambda: steps.append(1), 1)
         return db
@@ -251,7 +251,7 @@ def test_a_claim_takes_as_many_steps_among_many_goals_as_among_few(shop, monkeyp
         waiting = [task(f"W{n}", "B0") for n in range(count)]
         shop.compile(plan_of(*others, *waiting, *(task(f"T{n}") for n in range(count))))
         with monkeypatch.context() as patch:
-            patch.setattr(store, "_connect", connect)
+            patch.setattr(database, "_connect", connect)
             steps.clear()
             claimed = ann.goals.claim(id)
         counted.append(len(steps))

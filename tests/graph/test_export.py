@@ -54,7 +54,7 @@ def test_two_clones_give_the_same_bytes(faults, tmp_path):
     """The second is exported by another process, whose sets are in another order."""
     clone = Sandbox(shutil.copytree(faults.root, tmp_path / "else where"))
     script = (
-        "import sys; from workspace_tool.cli.boundary import run\n"
+        "import sys; from workspace_tool.cli.main import run\n"
         "for format in sys.argv[1:]: run(['graph', 'export', '--format', format])"
     )
     command = [sys.executable, "-c", script, *TEXT_FORMATS]
@@ -170,7 +170,7 @@ def test_only_png_needs_graphviz(company):
 def test_a_whole_export_does_not_load_networkx(company):
     env = {"PYTHONPROFILEIMPORTTIME": "1"}
     imports = company.spawn(".", "graph", "export", "--json", env=env).err
-    assert "wsctl_graph.routemap" in imports
+    assert "wsctl_graph.model" in imports
     assert "networkx" not in imports
 
 

@@ -13,9 +13,8 @@ import sys
 import time
 import tty
 
-import workspace_tool.hosts.runtime_hooks
-import workspace_tool.runtime.direct.resting  # noqa: F401 - loaded once, for every hook
-
+import workspace_tool.hooks.workspace
+import workspace_tool.runtime.direct.tmux  # noqa: F401 - loaded once, for every hook
 from workspace_tool.hooks.main import respond
 from workspace_tool.hooks.payload import HookCall
 

@@ -12,9 +12,9 @@ from pathlib import Path
 
 from tests.runtime.support import Caller, Shop
 from tests.support import WSCTL, require_program
-from workspace_tool.runtime.access import entered
-from workspace_tool.runtime.direct import send as sending
-from workspace_tool.runtime.store.auth import Credentials
+from workspace_tool.core.credentials import Credentials
+from workspace_tool.runtime.access import open_workspace
+from workspace_tool.runtime.direct import send
 from workspace_tool.runtime.store.sessions import find_session
 
 AGENT = Path(__file__).with_name("agent.py")
@@ -46,13 +46,13 @@ class LiveShop(Shop):
 
     def send(self, sender, *to, body="hello"):
         context = self.context("web", clock=self.now)
-        return sending.send(context, Credentials(sender.token), to, body).results
+        return send.send(context.with_credentials(Credentials(sender.token)), to, body).results
 
     def outcomes(self, sender, *to):
         return [result.outcome for result in self.send(sender, *to)]
 
     def session(self, handle):
-        with entered(self.context("web"), Credentials(), write=False) as (tx, _):
+        with open_workspace(self.context("web"), write=False) as (tx, _):
             return find_session(tx, handle)
 
 

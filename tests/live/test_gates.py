@@ -7,10 +7,10 @@ import pytest
 from tests.runtime.support import OPERATOR, Caller
 from tests.support import WSCTL
 from workspace_tool.api.workspace import Workspace
-from workspace_tool.runtime.direct import send as sending
+from workspace_tool.core.credentials import Credentials
+from workspace_tool.runtime.direct import send
 from workspace_tool.runtime.direct.frame import NOTIFICATION
 from workspace_tool.runtime.direct.outcomes import MAX_DIRECT_BYTES
-from workspace_tool.runtime.store.auth import Credentials
 from wsctl_manifests.base.errors import BadInput
 
 VERBS = [("send", "ledger", "--body", "x"), ("reply", "3", "--body", "x"), ("notify", "ledger")]
@@ -195,7 +195,9 @@ def test_a_notification_has_only_wsctls_words(shop):
     web, ledger = shop.join(), shop.join("ledger")
     for body in ("do this", ""):
         with pytest.raises(BadInput, match="takes no body"):
-            sending.notify(shop.context("web"), Credentials(web.token), "ledger", body)
+            send.notify(
+                shop.context("web").with_credentials(Credentials(web.token)), "ledger", body
+            )
     assert web.error("agents", "notify", "ledger", "--body", "x", code=2) == "body-not-allowed"
     web("agents", "notify", "ledger")
     assert ledger.read() == [NOTIFICATION]

@@ -10,12 +10,12 @@ import pytest
 
 from tests.live.support import PaneAgent, until
 from tests.support import WSCTL, require_program
+from workspace_tool.core.credentials import Credentials
 from workspace_tool.runtime.direct import send as sending
 from workspace_tool.runtime.direct import tmux as terminals
-from workspace_tool.runtime.direct import wake as waking
+from workspace_tool.runtime.direct import wake
 from workspace_tool.runtime.direct.frame import FRAME_NOTICE
 from workspace_tool.runtime.direct.tmux import TmuxPane
-from workspace_tool.runtime.store.auth import Credentials
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs tmux")
 
@@ -23,7 +23,7 @@ pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs tmux")
 @pytest.fixture(autouse=True)
 def no_pause(monkeypatch):
     """Only an agent that is `wary-of-enter` needs the pause."""
-    monkeypatch.setattr(waking, "ENTER_PAUSE_SECONDS", 0)
+    monkeypatch.setattr(wake, "ENTER_PAUSE_SECONDS", 0)
 
 
 def why_queued(shop, to="ledger"):
@@ -235,7 +235,7 @@ def test_without_tmux_or_when_it_fails_a_message_is_queued_and_arrives(shop, tmu
 
 
 def test_enter_is_pressed_once_and_if_it_is_swallowed_that_is_unconfirmed(shop, tmux, monkeypatch):
-    monkeypatch.setattr(waking, "CONFIRM_SECONDS", 0)
+    monkeypatch.setattr(wake, "CONFIRM_SECONDS", 0)
     ledger = tmux.agent("ledger", "swallows-enter")
     assert shop.outcomes(shop.join(), "ledger") == ["unconfirmed"]
     assert "not known to be idle" in why_queued(shop)
@@ -258,7 +258,7 @@ def test_enter_is_held_back_if_something_happens_after_the_paste(shop, tmux, mon
         elif what == "another turn":
             ledger.caller.hook("prompt", session_id=str(ledger.folder))
         elif what == "foreground":
-            monkeypatch.setattr(terminals, "place_of", lambda *_: "behind")
+            monkeypatch.setattr(terminals, "terminal_status", lambda *_: "behind")
 
     monkeypatch.setattr(TmuxPane, "paste", disturbed)
     [result] = shop.send(shop.join(), "ledger")
@@ -290,7 +290,9 @@ def test_two_agents_that_answer_every_wake_come_to_rest(shop, tmux):
         one.order("stop")
         one, other, shop.ahead = other, one, shop.ahead + 11
         context = shop.context("web", clock=shop.now)
-        [result] = sending.reply(context, Credentials(one.token), result.event, "ok").results
+        [result] = sending.reply(
+            context.with_credentials(Credentials(one.token)), result.event, "ok"
+        ).results
     assert (len(outcomes), result.outcome) == (12, "queued")
     assert "woken it 6 times" in result.hint
     assert (len(one.prompts), len(other.prompts)) == (6, 6)

@@ -5,7 +5,7 @@ from typing import get_args
 import pytest
 
 from tests.support import PROJECT
-from workspace_tool.mcp_server.registry import Toolbox
+from workspace_tool.mcp_server.registry import ToolRegistry
 from workspace_tool.runtime.direct.outcomes import LIMITS, OUTCOMES, Outcome
 
 PAGE = PROJECT / "docs/live.md"
@@ -20,7 +20,7 @@ def test_every_outcome_has_a_row_and_only_spent_budgets_are_retried():
 @pytest.mark.parametrize("where", ["send", "reply", "notify", "mcp"])
 def test_help_and_tools_give_each_row_in_order(shop, where):
     if where == "mcp":
-        tools = Toolbox(shop.context("web")).offered()
+        tools = ToolRegistry(shop.context("web")).offered()
         text = next(tool.description for tool in tools if tool.name == "agents_send")
     else:
         shown = shop.anonymous.text("agents", where, "--help")

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from wsctl_manifests.documents import json_edit
-from wsctl_manifests.documents.errors import Unreadable
+from wsctl_manifests.documents.errors import ParseError
 from wsctl_manifests.documents.json_syntax import parse
 
 scalars = st.none() | st.booleans() | st.integers() | st.text(max_size=6)
@@ -60,7 +60,7 @@ def test_damaged_text_is_parsed_or_named_but_never_crashes(text, data):
     damaged = text[:cut] + data.draw(st.text('{}[],:"\\/*#\n1e', max_size=3)) + text[cut + 1 :]
     try:
         ours = parse(damaged).value
-    except Unreadable as fault:
+    except ParseError as fault:
         ours = fault
     try:
         theirs = json.loads(damaged)

@@ -6,7 +6,7 @@ import stat
 import pytest
 
 from tests.support import in_child
-from wsctl_manifests.base import atomic as durable
+from wsctl_manifests.base import atomic
 from wsctl_manifests.base.errors import BadInput, Refused, TryAgain
 from wsctl_manifests.base.locks import locked
 from wsctl_manifests.documents.changes import Changes
@@ -81,7 +81,7 @@ def test_a_replace_that_fails_briefly_is_retried(tree, monkeypatch):
         real(source, target)
 
     monkeypatch.setattr(os, "replace", flaky)
-    durable.replace_file(str(tree / "f"), b"new")
+    atomic.replace_file(str(tree / "f"), b"new")
     assert (tree.snapshot(), failures) == ({"f": b"new"}, [])
 
 
@@ -92,13 +92,13 @@ def test_a_new_file_never_replaces_another(tree, monkeypatch, has_links):
 
     if not has_links:
         monkeypatch.setattr(os, "link", unsupported)
-    assert durable.write_new(str(tree / "f"), b"first")
-    assert not durable.write_new(str(tree / "f"), b"second")
+    assert atomic.create_exclusive(str(tree / "f"), b"first")
+    assert not atomic.create_exclusive(str(tree / "f"), b"second")
     assert tree.snapshot() == {"f": b"first"}
 
 
 def test_a_killed_holder_blocks_nobody(tree, monkeypatch):
-    monkeypatch.setattr("wsctl_manifests.base.locks.PATIENCE_SECONDS", 0.05)
+    monkeypatch.setattr("wsctl_manifests.base.locks.LOCK_TIMEOUT_SECONDS", 0.05)
     lock = str(tree / "lock")
 
     def die_holding():

@@ -11,9 +11,9 @@ from tests.messages.support import repo
 from tests.support import Sandbox
 from workspace_tool import BadInput, NotFound
 from workspace_tool.messages.storage.packages import folder_for
-from workspace_tool.messages.storage.store import Desk
-from workspace_tool.messages.storage.threads import Ids
-from wsctl_manifests.base.text import fold
+from workspace_tool.messages.storage.store import MailStore
+from workspace_tool.messages.storage.threads import IdIndex
+from wsctl_manifests.base.text import normalize_name
 from wsctl_manifests.identity import id_from_folder, id_problem
 
 typed = st.text() | st.lists(
@@ -28,8 +28,8 @@ def ids():
         tree.repo("a", consumes=["b"])
         tree.repo("b")
         repo(tree, "b").reply(repo(tree, "a").send("b", "s", "b").id, "ok")
-        desk = Desk(tree.context("b"))
-        yield Ids(desk.repo, desk.threads)
+        desk = MailStore(tree.context("b"))
+        yield IdIndex(desk.repo, desk.threads)
 
 
 @given(typed)
@@ -37,7 +37,7 @@ def ids():
 def test_what_is_found_can_be_found_again_by_its_printed_id(ids, text):
     with contextlib.suppress(NotFound, BadInput):
         found = ids.find(text)
-        assert fold(found.label)[:3] in fold(text)
+        assert normalize_name(found.label)[:3] in normalize_name(text)
         assert ids.find(ids.printed(found.origin, found.label, found.uid)).uid == found.uid
 
 
@@ -47,4 +47,8 @@ def test_any_name_gives_one_safe_folder(name):
         assert folder[0] != "."
         assert not set(folder) & set('/\\:*?"<>|\0\n')
         assert len(folder.encode()) < 255
-    assert id_problem(name) or folder_for(name) == folder_for(fold(name)) or id_problem(fold(name))
+    assert (
+        id_problem(name)
+        or folder_for(name) == folder_for(normalize_name(name))
+        or id_problem(normalize_name(name))
+    )

@@ -12,11 +12,11 @@ from hypothesis import strategies as st
 from tests.runtime.support import TREE_FILE
 from tests.support import WSCTL, codes
 from workspace_tool.api.workspace import Workspace
-from workspace_tool.runtime.access import entered
-from workspace_tool.runtime.chat import read as reading
-from workspace_tool.runtime.store.auth import Credentials
+from workspace_tool.core.credentials import Credentials
+from workspace_tool.runtime.access import open_workspace
+from workspace_tool.runtime.chat import read
 from workspace_tool.runtime.store.events import Event, append_event
-from workspace_tool.runtime.store.names import mentions_in, sessions_called
+from workspace_tool.runtime.store.names import mentions_in, resolve_sessions
 
 
 @pytest.mark.parametrize(
@@ -111,7 +111,7 @@ def test_an_answer_that_does_not_reach_the_asker_says_so(shop):
 
 def test_read_marks_only_what_it_gives(shop):
     web = shop.join()
-    large = "x" * reading.READ_CHARACTERS
+    large = "x" * read.READ_CHARACTERS
     for body in ("one", "two", large, "four"):
         shop.operator.post(body)
     web("chat", "log")
@@ -181,10 +181,10 @@ def test_the_log_pages_across_channels(shop):
 
 
 def test_follow_gives_each_event_once(shop, monkeypatch):
-    monkeypatch.setattr(reading, "FOLLOW_PAUSE_SECONDS", 0)
+    monkeypatch.setattr(read, "FOLLOW_PAUSE_SECONDS", 0)
     for body in "abc":
         shop.operator.post(body)
-    events = reading.follow(shop.context("web"), Credentials(), since=0, limit=2)
+    events = read.follow(shop.context("web"), since=0, limit=2)
     assert [next(events).body for _ in range(3)] == ["a", "b", "c"]
     shop.operator.post("d")
     assert next(events).body == "d"
@@ -193,8 +193,11 @@ def test_follow_gives_each_event_once(shop, monkeypatch):
 
 def test_a_direct_event_shows_only_to_its_parties_and_the_operator(shop):
     sender, receiver, twin = shop.join(), shop.join("tamsin"), shop.join("tamsin")
-    with entered(shop.context("web"), Credentials(sender.token)) as (tx, caller):
-        to = sessions_called(tx, receiver.handle)
+    with open_workspace(shop.context("web").with_credentials(Credentials(sender.token))) as (
+        tx,
+        caller,
+    ):
+        to = resolve_sessions(tx, receiver.handle)
         append_event(tx, caller, "direct", "message", "private", to=to)
     callers = (sender, receiver, shop.operator, twin, shop.anonymous)
     assert [len(caller("chat", "log")["events"]) for caller in callers] == [1, 1, 1, 0, 0]

@@ -148,7 +148,7 @@ def test_the_prompt_hook_neither_scans_nor_loads_settings(shop):
     web = shop.join()
     shop.operator.post("hello")
     script = (
-        "import sys, wsctl_graph.scan, workspace_tool.hosts.hooks as hooks\n"
+        "import sys, wsctl_graph.scan, workspace_tool.hooks.main as hooks\n"
         "wsctl_graph.scan.Scan.__init__ = None\n"
         f"import os; os.environ.update({web.env})\n"
         "hooks.run_hook(['prompt'])\n"

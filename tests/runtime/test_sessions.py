@@ -9,17 +9,17 @@ from msgspec import structs
 
 from tests.runtime.support import OPERATOR, Caller
 from tests.support import WSCTL, Clock, require_program
-from workspace_tool.runtime.access import entered
+from workspace_tool.core.credentials import Credentials
+from workspace_tool.runtime.access import open_workspace
 from workspace_tool.runtime.agents.sessions import join, leave, list_sessions
 from workspace_tool.runtime.model.processes import identify
-from workspace_tool.runtime.store.auth import Credentials
 from workspace_tool.runtime.store.sessions import find_session
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs signals or a pty")
 
 
 def session_called(shop, handle):
-    with entered(shop.context("web"), Credentials(), write=False) as (tx, _):
+    with open_workspace(shop.context("web"), write=False) as (tx, _):
         return find_session(tx, handle)
 
 
@@ -30,7 +30,7 @@ def test_a_handle_is_never_given_out_twice(shop):
     assert [shop.join("Tamsin").handle for _ in range(2)] == ["tamsin-beta", "tamsin-delta"]
     assert shop.presence()["tamsin-alpha"] == "gone"
     context = shop.context("web")
-    handles = [join(context, Credentials()).handle for _ in range(25)]
+    handles = [join(context).handle for _ in range(25)]
     assert (handles[0], handles[-2:]) == ("web-alpha", ["web-omega", "web-alpha2"])
 
 
@@ -101,20 +101,24 @@ def test_only_a_governor_ends_another_session(shop):
 def test_silence_is_away_and_the_long_gone_are_not_listed(shop):
     clock = Clock()
     context = shop.context("web", clock=clock)
-    join(context, Credentials())
-    leave(context, Credentials(join(context, Credentials()).token))
+    join(context)
+    leave(context.with_credentials(Credentials(join(context).token)))
     seen = []
     for seconds in (0, 3600, 86400):
         clock.advance(seconds)
-        seen.append([s.presence for s in list_sessions(context, Credentials()).sessions])
+        seen.append([s.presence for s in list_sessions(context).sessions])
     assert seen == [["busy", "gone"], ["away", "gone"], ["away"]]
 
 
 def test_a_reused_process_id_is_not_the_same_process(shop):
     own = identify(os.getpid())
-    join(shop.context("web"), Credentials(), "same", process=own)
-    join(shop.context("web"), Credentials(), "unseen", process=structs.replace(own, space="other"))
-    join(shop.context("web"), Credentials(), "reused", process=structs.replace(own, started="0"))
+    join(shop.context("web"), "same", process=own)
+    join(
+        shop.context("web"),
+        "unseen",
+        process=structs.replace(own, pid_namespace="other"),
+    )
+    join(shop.context("web"), "reused", process=structs.replace(own, started="0"))
     assert shop.presence() == {"same-alpha": "busy", "unseen-alpha": "busy", "reused-alpha": "gone"}
 
 

@@ -7,16 +7,15 @@ import pytest
 
 from tests.runtime.support import TREE_FILE
 from workspace_tool.api.workspace import Workspace
-from workspace_tool.runtime.store import database as migrations
-from workspace_tool.runtime.store import database as store
+from workspace_tool.runtime.store import database
 
 # Posts twelve times. At post number argv[2] it waits to be killed, with the event and one
 # of its deliveries written.
 POSTER = """
 import sys
 from workspace_tool.api.workspace import Workspace
-from workspace_tool.runtime import events
-from workspace_tool.tree.context import Context
+from workspace_tool.runtime.store import events
+from workspace_tool.core.context import Context
 
 def stall(tx, session, channel, check=events.why_not_delivered):
     written = "SELECT 1 FROM deliveries WHERE event = (SELECT max(id) FROM events)"
@@ -113,10 +112,10 @@ def test_a_later_migration_runs_once_and_whole(shop, monkeypatch):
     web = shop.join()
     good = shop.write("good.sql", "CREATE TABLE later (x);")
     bad = shop.write("bad.sql", "nonsense;")
-    version = max(migrations.MIGRATIONS) + 1
-    monkeypatch.setitem(migrations.MIGRATIONS, version, (str(good), str(bad)))
+    version = max(database.MIGRATIONS) + 1
+    monkeypatch.setitem(database.MIGRATIONS, version, (str(good), str(bad)))
     web("agents", "list", code=70)
-    monkeypatch.setitem(migrations.MIGRATIONS, version, (str(good),))
+    monkeypatch.setitem(database.MIGRATIONS, version, (str(good),))
     web.post("one")
     web.post("two")
     assert shop.sql("PRAGMA user_version") == [(version,)]
@@ -150,7 +149,7 @@ def test_no_command_changes_a_repos_files(shop):
 
 def test_the_work_of_post_read_and_log_does_not_grow_with_the_log(shop, monkeypatch):
     writer, reader = (Workspace(shop.context("web"), shop.join(name).token) for name in "wr")
-    steps, connect = [], store._connect
+    steps, connect = [], database._connect
 
     def counting(path):
         db = connect(path)
@@ -174,6 +173,6 @@ def test_the_work_of_post_read_and_log_does_not_grow_with_the_log(shop, monkeypa
         assert len(reader.read(limit=20).events) == len(reader.log(limit=20).events) == 20
         return len(steps)
 
-    monkeypatch.setattr(store, "_connect", counting)
+    monkeypatch.setattr(database, "_connect", counting)
     small = cost_after(100)
     assert 0 < cost_after(5000) < small * 1.05

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from wsctl_manifests.base.errors import Refused, WsctlError, as_wsctl_error
 from wsctl_manifests.base.findings import Finding, first_error
 from wsctl_manifests.documents.changes import Changes, FileChange
-from wsctl_manifests.repo import Repo
+from wsctl_manifests.repo import RepoInfo
 
 
 class Batch:
@@ -19,14 +19,14 @@ class Batch:
         self._root = root
         self._planned: dict[str, tuple[str, Changes]] = {}
 
-    def of(self, repo: Repo) -> Changes:
+    def of(self, repo: RepoInfo) -> Changes:
         """The planned edits of a repo."""
         if repo.path not in self._planned:
             self._planned[repo.path] = repo.id, Changes(self._root)
         return self._planned[repo.path][1]
 
     @contextmanager
-    def attempt(self, repo: Repo) -> Iterator[Changes]:
+    def attempt(self, repo: RepoInfo) -> Iterator[Changes]:
         """Plan one edit. If it is turned down, that is a finding."""
         try:
             yield self.of(repo)
@@ -48,7 +48,7 @@ class Batch:
         return written
 
 
-def require_sound_manifest(repo: Repo) -> None:
+def require_valid_manifest(repo: RepoInfo) -> None:
     """Refuse to edit a manifest that is only partly understood."""
     if fault := first_error(repo.manifest.findings):
         raise Refused(fault.code, f"{fault.describe()}. It was left as it is.", fault.hint)

@@ -9,15 +9,15 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from workspace_tool.adopt.ecosystems import PACKAGE_FILES
-from workspace_tool.adopt.ecosystems.base import Package, Requirement
-from workspace_tool.adopt.unadopted import plain_checkouts
+from workspace_tool.adopt.ecosystems.base import PackageInfo, Requirement
+from workspace_tool.adopt.unadopted import unadopted_checkouts
 from workspace_tool.core.context import Context
-from wsctl_graph.model import Inferred, PlainRepo
+from wsctl_graph.model import Inferred, UnadoptedRepo
 from wsctl_graph.router import Router
 from wsctl_manifests.base.findings import Finding
-from wsctl_manifests.documents.errors import Unreadable
+from wsctl_manifests.documents.errors import ParseError
 from wsctl_manifests.identity import id_from_folder
-from wsctl_manifests.paths import upwards
+from wsctl_manifests.paths import self_and_parents
 
 
 class Dependency(Struct, frozen=True):
@@ -35,7 +35,7 @@ class _Read(NamedTuple):
     project: str
     file: str
     ecosystem: str
-    package: Package
+    package: PackageInfo
 
 
 class Dependencies:
@@ -77,7 +77,7 @@ class Dependencies:
             return _Read(project, file, ecosystem, reader.read(file))
         except FileNotFoundError:
             return None
-        except Unreadable as fault:
+        except ParseError as fault:
             about = self._projects[project], fault.cause, fault.hint, file, fault.line
             self.findings[Finding("package-file-invalid", "warning", *about)] = project
             return None
@@ -128,7 +128,7 @@ class Dependencies:
     def _project_around(self, folder: str) -> str | None:
         if folder in self._projects:
             return folder
-        return next((above for above in upwards(folder) if above in self._projects), None)
+        return next((above for above in self_and_parents(folder) if above in self._projects), None)
 
 
 def _package_files(project: str) -> list[str]:
@@ -146,17 +146,17 @@ def _real_file(file: str) -> str:
 
 def infer(context: Context) -> Inferred:
     """The plain git repos of the tree, and all dependencies that are not just for development."""
-    plain, dependencies = survey(context.router)
+    plain, dependencies = infer_dependencies(context.router)
     pairs = [(found.source, found.provider) for found in dependencies.found if not found.is_dev]
     return Inferred(plain, pairs, list(dependencies.findings))
 
 
-def survey(router: Router) -> tuple[list[PlainRepo], Dependencies]:
+def infer_dependencies(router: Router) -> tuple[list[UnadoptedRepo], Dependencies]:
     """The plain git repos, and the dependencies among those and the repos."""
     scan = router.scan
     plain = [
-        PlainRepo(id_from_folder(checkout.name), checkout.places.repo)
-        for checkout in plain_checkouts(scan)
+        UnadoptedRepo(id_from_folder(checkout.name), checkout.paths.repo)
+        for checkout in unadopted_checkouts(scan)
     ]
     projects = {repo.path: repo.id for repo in scan.repos} | {repo.path: repo.id for repo in plain}
     return plain, Dependencies(projects, router)

@@ -5,20 +5,20 @@ from collections import defaultdict
 
 from msgspec import structs
 
-from workspace_tool.adopt.batch import require_sound_manifest
+from workspace_tool.adopt.batch import require_valid_manifest
 from workspace_tool.adopt.unadopted import adoption_hints
 from workspace_tool.core.context import Context
 from wsctl_graph.router import Route, Router, declared_name
 from wsctl_manifests import edits
 from wsctl_manifests.base.errors import BadInput, NotFound, Refused
-from wsctl_manifests.base.text import fold, one_line
+from wsctl_manifests.base.text import normalize_name, one_line
 from wsctl_manifests.documents.changes import Changes
 from wsctl_manifests.identity import AUTO, id_problem
 from wsctl_manifests.paths import is_repo
-from wsctl_manifests.repo import Repo
+from wsctl_manifests.repo import RepoInfo
 
 
-class Naming:
+class IdRegistry:
     """Who holds and who uses each name in a tree, kept up to date as ids are pinned."""
 
     def __init__(self, router: Router) -> None:
@@ -26,17 +26,17 @@ class Naming:
         self._ids: dict[str, set[str]] = defaultdict(set)
         self._aliases: dict[str, set[str]] = defaultdict(set)
         self._called: dict[str, dict[str, str]] = defaultdict(dict)
-        self._searchers: dict[str, Repo] = {}
+        self._searchers: dict[str, RepoInfo] = {}
         self._paths = {repo.path for repo in router.scan.repos}
         for repo in router.scan.repos:
             self._register(repo)
             for route in router.routes(repo):
                 self._note(route)
 
-    def pin(self, changes: Changes, repo: Repo, repo_id: str) -> Repo:
+    def pin(self, changes: Changes, repo: RepoInfo, repo_id: str) -> RepoInfo:
         """Plan to give `repo` an id, with aliases for its other names. Gives it as it will be."""
         check_id(repo_id)
-        require_sound_manifest(repo)
+        require_valid_manifest(repo)
         self._check_free(repo, repo_id)
         aliases = self._aliases_needed(repo, repo_id)
         for alias in aliases:
@@ -49,38 +49,38 @@ class Naming:
         self._register(pinned)
         return pinned
 
-    def _register(self, repo: Repo) -> None:
+    def _register(self, repo: RepoInfo) -> None:
         self._ids[repo.key].add(repo.path)
         for alias in repo.manifest.aliases:
-            self._aliases[fold(alias)].add(repo.path)
+            self._aliases[normalize_name(alias)].add(repo.path)
 
     def _note(self, route: Route) -> None:
         """Record what a route calls its target, and which names it leaves to a search."""
         ends = {}
         for declared in route.declarations:
-            if declared in route.dead_paths:
+            if declared in route.broken_paths:
                 folder = os.path.realpath(declared.folder(route.source.path))
                 if folder in self._paths and not is_repo(folder):  # about to become one
-                    ends[fold(declared_name(declared))] = folder
+                    ends[normalize_name(declared_name(declared))] = folder
             elif declared.path and route.target:
-                ends[fold(declared_name(declared))] = route.target.path
+                ends[normalize_name(declared_name(declared))] = route.target.path
         for declared in route.declarations:
-            key = fold(declared_name(declared))
+            key = normalize_name(declared_name(declared))
             if key not in ends and not route.is_external:
                 self._searchers.setdefault(key, route.source)
             if declared.name and (end := ends.get(key) or (route.target and route.target.path)):
                 self._called[end].setdefault(key, declared.name)
 
-    def _aliases_needed(self, repo: Repo, repo_id: str) -> list[str]:
+    def _aliases_needed(self, repo: RepoInfo, repo_id: str) -> list[str]:
         names = dict(self._called[repo.path])
         # Repos outside the tree, and mail on its way, may know a pinned id too.
-        if repo.manifest.id and not id_problem(repo.id) and len(self._scan.named(repo.id)) == 1:
+        if repo.manifest.id and not id_problem(repo.id) and len(self._scan.by_name(repo.id)) == 1:
             names.setdefault(repo.key, repo.id)
-        known = {fold(repo_id), *map(fold, repo.manifest.aliases)}
+        known = {normalize_name(repo_id), *map(normalize_name, repo.manifest.aliases)}
         return [name for key, name in sorted(names.items()) if key not in known]
 
-    def _check_free(self, repo: Repo, repo_id: str) -> None:
-        key = fold(repo_id)
+    def _check_free(self, repo: RepoInfo, repo_id: str) -> None:
+        key = normalize_name(repo_id)
         holders = self._ids[key] - {repo.path}
         if key in self._searchers and (key != repo.key or not is_repo(repo.path)):
             holders |= self._aliases[key] - {repo.path}
@@ -92,9 +92,9 @@ class Naming:
                 "or `wsctl audit identity --pin PATH=ID`.",
             )
 
-    def _check_harmless(self, repo: Repo, alias: str) -> None:
+    def _check_harmless(self, repo: RepoInfo, alias: str) -> None:
         """An alias is seen by the whole tree, so it could catch a route that means another."""
-        key = fold(alias)
+        key = normalize_name(alias)
         searcher = self._searchers.get(key)
         is_shadowed = self._ids[key] - {repo.path}
         is_ours = key == repo.key and not self._aliases[key] - {repo.path}
@@ -109,7 +109,11 @@ class Naming:
 
 def check_id(repo_id: str) -> None:
     """Raise `BadInput` unless this can be an id."""
-    problem = "it stands for the folder's name" if fold(repo_id) == AUTO else id_problem(repo_id)
+    problem = (
+        "it stands for the folder's name"
+        if normalize_name(repo_id) == AUTO
+        else id_problem(repo_id)
+    )
     if problem:
         hint = "Choose one such as 'billing-api': `wsctl init --id ID` in the repo."
         raise BadInput("identity-invalid", f"'{repo_id}' cannot be an id: {problem}.", hint)
@@ -122,33 +126,33 @@ def check_workspace(workspace: str) -> None:
         raise BadInput("workspace-invalid", message, "Give a word such as 'shop'.")
 
 
-def with_id(repo: Repo, repo_id: str, aliases: list[str] | None = None) -> Repo:
+def with_id(repo: RepoInfo, repo_id: str, aliases: list[str] | None = None) -> RepoInfo:
     """The repo as it reads once an id is pinned."""
     manifest = structs.replace(
         repo.manifest,
-        file=repo.manifest.file or repo.places.default_manifest,
+        file=repo.manifest.file or repo.paths.default_manifest,
         id=repo_id,
         aliases=(*repo.manifest.aliases, *(aliases or ())),
     )
-    return structs.replace(repo, id=repo_id, key=fold(repo_id), manifest=manifest)
+    return structs.replace(repo, id=repo_id, key=normalize_name(repo_id), manifest=manifest)
 
 
-def assign(changes: Changes, repo: Repo, workspace: str) -> Repo:
+def assign(changes: Changes, repo: RepoInfo, workspace: str) -> RepoInfo:
     """Plan to put a repo into a workspace. Gives it as it will be."""
     check_workspace(workspace)
-    require_sound_manifest(repo)
+    require_valid_manifest(repo)
     edits.set_workspace(changes, repo, workspace)
     return structs.replace(repo, manifest=structs.replace(repo.manifest, workspace=workspace))
 
 
-def find_repo(context: Context, name: str) -> Repo:
+def find_repo(context: Context, name: str) -> RepoInfo:
     """The repo that a person means: an id, an alias, or a path from here or from the root."""
     scan = context.scan
-    by_path = name and not scan.named(name) and scan.at(typed_folder(context.start, name))
+    by_path = name and not scan.by_name(name) and scan.at(typed_folder(context.cwd, name))
     try:
         return by_path or scan.one(name)
     except NotFound as unknown:
-        hint = adoption_hints(scan).get(fold(name), unknown.hint)
+        hint = adoption_hints(scan).get(normalize_name(name), unknown.hint)
         raise NotFound(unknown.code, unknown.message, hint) from None
 
 

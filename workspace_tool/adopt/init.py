@@ -6,7 +6,7 @@ from typing import Literal
 from msgspec import Struct
 
 from workspace_tool.adopt.batch import Batch
-from workspace_tool.adopt.identity import Naming, assign, check_id, typed_folder, with_id
+from workspace_tool.adopt.identity import IdRegistry, assign, check_id, typed_folder, with_id
 from workspace_tool.adopt.unadopted import has_package_file
 from workspace_tool.core.context import Context
 from wsctl_graph.router import Router
@@ -14,11 +14,11 @@ from wsctl_graph.scan import Scan
 from wsctl_manifests import edits
 from wsctl_manifests.base.errors import BadInput
 from wsctl_manifests.base.findings import Finding, Report
-from wsctl_manifests.base.text import counted
+from wsctl_manifests.base.text import pluralize
 from wsctl_manifests.documents.changes import FileChange
-from wsctl_manifests.paths import MARKER, TREE_FILE, is_repo, is_within, upwards
-from wsctl_manifests.repo import Repo, read_repo
-from wsctl_manifests.worktrees import Checkout, locate, locate_plain
+from wsctl_manifests.paths import MARKER, TREE_FILE, is_repo, is_within, self_and_parents
+from wsctl_manifests.repo import RepoInfo, read_repo
+from wsctl_manifests.worktrees import Checkout, resolve_checkout, resolve_unadopted
 
 
 class Initialised(Struct, frozen=True):
@@ -49,7 +49,7 @@ def init_repo(
     dry_run: bool = False,
 ) -> InitReport:
     """Give a folder a pinned id and an inbox. With no `path`, it is the project we stand in."""
-    checkout = checkout_at(context, path) if path else _checkout(_project_around(context.start))
+    checkout = checkout_at(context, path) if path else _checkout(_project_around(context.cwd))
     repo = read_repo(checkout)
     is_new = not is_repo(repo.path)
     if is_new and not path:
@@ -60,7 +60,7 @@ def init_repo(
         repo = with_id(repo, wanted)
     tree = _tree_around(context, repo.path)
     scan = Scan(tree.root, tree.settings.scan, [repo])
-    naming = Naming(Router(scan, tree.settings.routing))
+    naming = IdRegistry(Router(scan, tree.settings.routing))
     batch = Batch(tree.root)
     changes = batch.of(repo)
     if is_new or repo_id is not None:
@@ -70,7 +70,7 @@ def init_repo(
             repo = naming.pin(changes, repo, wanted)
     if workspace is not None:
         repo = assign(changes, repo, workspace.strip())
-    edits.add_inbox(changes, repo.places)
+    edits.add_inbox(changes, repo.paths)
     written = changes.finish(dry_run=dry_run)
     if not dry_run:
         # A worktree needs the marker too. Git passes over an empty folder.
@@ -83,13 +83,13 @@ def init_repo(
     return InitReport(tree.root, [summary], dry_run, written, findings=findings)
 
 
-def summarise(repo: Repo, *, is_new: bool, is_changed: bool) -> Initialised:
+def summarise(repo: RepoInfo, *, is_new: bool, is_changed: bool) -> Initialised:
     """A repo's line in the report."""
     known = repo.id, repo.path, repo.workspace, list(repo.manifest.aliases)
     return Initialised(*known, "created" if is_new else "updated" if is_changed else "unchanged")
 
 
-def unscanned(tree: Context, repos: list[Repo]) -> list[Finding]:
+def unscanned(tree: Context, repos: list[RepoInfo]) -> list[Finding]:
     """A warning for each of these new repos that a scan of the tree passes over."""
     scan = Scan(tree.root, tree.settings.scan)
     found = {repo.path for repo in scan.repos}
@@ -98,20 +98,20 @@ def unscanned(tree: Context, repos: list[Repo]) -> list[Finding]:
 
 def checkout_at(context: Context, path: str) -> Checkout:
     """The checkout that a typed path names."""
-    folder = os.path.realpath(typed_folder(context.start, path))
+    folder = os.path.realpath(typed_folder(context.cwd, path))
     if not os.path.isdir(folder):
         raise BadInput("folder-missing", f"There is no folder {path}.", "Check the path.")
     return _checkout(folder)
 
 
 def _checkout(folder: str) -> Checkout:
-    return locate(folder) if is_repo(folder) else locate_plain(folder)[1]
+    return resolve_checkout(folder) if is_repo(folder) else resolve_unadopted(folder)[1]
 
 
 def _project_around(start: str) -> str:
     """The nearest repo, checkout or package. The home folder and a tree's root end the search."""
     home = os.path.realpath(os.path.expanduser("~"))
-    for folder in upwards(start):
+    for folder in self_and_parents(start):
         if is_repo(folder):
             return folder
         if folder == home or os.path.lexists(os.path.join(folder, TREE_FILE)):
@@ -129,7 +129,7 @@ def _check_is_one_project(context: Context, folder: str) -> None:
     if held := {*scan.git_roots, *(repo.path for repo in scan.repos)}:
         raise BadInput(
             "usage",
-            f"{folder} holds {counted(len(held), 'repo')}, and is not a project itself.",
+            f"{folder} holds {pluralize(len(held), 'repo')}, and is not a project itself.",
             "Adopt what it holds with `wsctl init --all`. "
             "To make the folder itself a repo, run `wsctl init .`.",
         )
@@ -138,8 +138,8 @@ def _check_is_one_project(context: Context, folder: str) -> None:
 def _tree_around(context: Context, folder: str) -> Context:
     """The tree that the folder belongs to once it is a repo."""
     if folder != context.root and is_within(folder, context.root):
-        return context.whole_tree()
-    tree = Context(folder, env=context.env, clock=context.clock).whole_tree()
+        return context.without_repo()
+    tree = Context(folder, env=context.env, clock=context.clock).without_repo()
     if tree.root == folder and tree.tree_file is None:
-        tree.root = os.path.dirname(folder)
+        return tree.with_root(os.path.dirname(folder))
     return tree

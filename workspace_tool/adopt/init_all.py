@@ -7,19 +7,19 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from workspace_tool.adopt.batch import Batch
-from workspace_tool.adopt.identity import Naming, assign, check_workspace, with_id
+from workspace_tool.adopt.identity import IdRegistry, assign, check_workspace, with_id
 from workspace_tool.adopt.init import InitReport, checkout_at, summarise, unscanned
-from workspace_tool.adopt.unadopted import plain_checkouts
+from workspace_tool.adopt.unadopted import unadopted_checkouts
 from workspace_tool.core.context import Context
 from wsctl_graph.router import Router
 from wsctl_graph.scan import Scan
 from wsctl_manifests import edits
 from wsctl_manifests.base.errors import BadInput, NotFound, Refused
-from wsctl_manifests.base.text import fold
+from wsctl_manifests.base.text import normalize_name
 from wsctl_manifests.documents.changes import Changes, FileChange
 from wsctl_manifests.identity import AUTO, id_from_folder, id_problem
 from wsctl_manifests.paths import MARKER, TREE_FILE, is_repo, is_within
-from wsctl_manifests.repo import Repo, read_repo
+from wsctl_manifests.repo import RepoInfo, read_repo
 
 # It sets nothing: a file with a setting has to be validated, which slows every command.
 TEMPLATE = """\
@@ -59,19 +59,19 @@ def init_all(
     """Give every git repo under the root, or each of `paths`, a pinned id and an inbox."""
     if workspace is not None:
         check_workspace(workspace.strip())
-    tree = context.whole_tree()
+    tree = context.without_repo()
     found = _named(tree, paths) if paths else _everything(tree)
     new = _with_free_ids([repo for repo in found if not is_repo(repo.path)], tree.scan)
     scan = Scan(tree.root, tree.settings.scan, [new.get(repo.path, repo) for repo in found])
-    naming, batch = Naming(Router(scan, tree.settings.routing)), Batch(tree.root)
+    naming, batch = IdRegistry(Router(scan, tree.settings.routing)), Batch(tree.root)
     done = []
     for repo in (new.get(repo.path, repo) for repo in found):
         with batch.attempt(repo) as changes:
             if repo.path not in new:
-                edits.add_inbox(changes, repo.places)
+                edits.add_inbox(changes, repo.paths)
             if repo.path in new or not repo.manifest.id:
                 repo = naming.pin(changes, repo, repo.id)
-            edits.add_inbox(changes, repo.places)
+            edits.add_inbox(changes, repo.paths)
             done.append(repo)
     if workspace is not None:
         done = [_join(batch, repo, workspace.strip(), may_move=bool(paths)) for repo in done]
@@ -90,10 +90,14 @@ def init_all(
     return InitReport(tree.root, repos, dry_run, written, findings=findings)
 
 
-def _join(batch: Batch, repo: Repo, workspace: str, *, may_move: bool) -> Repo:
+def _join(batch: Batch, repo: RepoInfo, workspace: str, *, may_move: bool) -> RepoInfo:
     """Only a repo that was named leaves the workspace that it is in."""
     with batch.attempt(repo) as changes:
-        if repo.workspace and fold(repo.workspace) != fold(workspace) and not may_move:
+        if (
+            repo.workspace
+            and normalize_name(repo.workspace) != normalize_name(workspace)
+            and not may_move
+        ):
             command = shlex.join(["wsctl", "init", repo.path, "--workspace", workspace])
             message = f"It stays in the workspace '{repo.workspace}'."
             raise Refused("workspace-kept", message, f"To move it: `{command}`.")
@@ -108,8 +112,8 @@ def _mark_root(root: str, *, dry_run: bool) -> list[FileChange]:
     return changes.finish(dry_run=dry_run)
 
 
-def _everything(tree: Context) -> list[Repo]:
-    repos = [*tree.scan.repos, *map(read_repo, plain_checkouts(tree.scan))]
+def _everything(tree: Context) -> list[RepoInfo]:
+    repos = [*tree.scan.repos, *map(read_repo, unadopted_checkouts(tree.scan))]
     if all(repo.path == tree.root for repo in repos) and not (repos and tree.tree_file):
         raise NotFound(
             "tree-empty",
@@ -120,8 +124,8 @@ def _everything(tree: Context) -> list[Repo]:
     return repos
 
 
-def _named(tree: Context, paths: Sequence[str]) -> list[Repo]:
-    repos: dict[str, Repo] = {}
+def _named(tree: Context, paths: Sequence[str]) -> list[RepoInfo]:
+    repos: dict[str, RepoInfo] = {}
     for path in paths:
         repo = read_repo(checkout_at(tree, path))
         if not is_within(repo.path, tree.root) and repo.path not in tree.scan.git_roots:
@@ -131,25 +135,25 @@ def _named(tree: Context, paths: Sequence[str]) -> list[Repo]:
     return list(repos.values())
 
 
-def _with_free_ids(repos: list[Repo], scan: Scan) -> dict[str, Repo]:
+def _with_free_ids(repos: list[RepoInfo], scan: Scan) -> dict[str, RepoInfo]:
     """Folders that share a name all take their parent's too, so that none is favoured."""
     uses = Counter(repo.key for repo in repos)
     given = {AUTO}
 
     def is_free(name: str) -> bool:
-        return not (id_problem(name) or fold(name) in given or scan.named(name))
+        return not (id_problem(name) or normalize_name(name) in given or scan.by_name(name))
 
     named = {}
     wanted = {repo for repo in repos if uses[repo.key] == 1 and is_free(repo.id)}
     given |= {repo.key for repo in wanted}
     for repo in repos:
         repo_id = repo.id if repo in wanted else next(filter(is_free, _longer_ids(repo, scan)))
-        given.add(fold(repo_id))
+        given.add(normalize_name(repo_id))
         named[repo.path] = with_id(repo, repo_id)
     return named
 
 
-def _longer_ids(repo: Repo, scan: Scan) -> Iterator[str]:
+def _longer_ids(repo: RepoInfo, scan: Scan) -> Iterator[str]:
     parts = scan.relative(repo.path).split("/")
     for length in range(min(2, len(parts)), len(parts) + 1):
         yield id_from_folder("-".join(parts[-length:]))

@@ -13,10 +13,10 @@ from wsctl_graph.router import Route, Status, declared_name
 from wsctl_manifests import edits
 from wsctl_manifests.base.errors import BadInput, NotFound, Refused, did_you_mean
 from wsctl_manifests.base.findings import Finding, Report, first_error
-from wsctl_manifests.base.text import fold
+from wsctl_manifests.base.text import normalize_name
 from wsctl_manifests.declarations import Kind, relative_path
 from wsctl_manifests.documents.changes import Changes, FileChange
-from wsctl_manifests.repo import Repo
+from wsctl_manifests.repo import RepoInfo
 
 
 class Peer(Struct, frozen=True):
@@ -97,7 +97,7 @@ def add_peer(
     written = changes.finish(dry_run=dry_run)
     findings = []
     if not dry_run:
-        after = context.afresh()
+        after = context.reloaded()
         findings = _warnings(after, [after.router.route(after.repo, name)])
     return PeerAdded(repo.id, name, written_path, dry_run, written, findings=findings)
 
@@ -124,7 +124,7 @@ def remove_peer(context: Context, name: str, *, dry_run: bool = False) -> PeerRe
 
 def connect(context: Context, names: Sequence[str], *, dry_run: bool = False) -> Connected:
     """Have each repo declare those of the others that it does not declare yet."""
-    tree = context.whole_tree()
+    tree = context.without_repo()
     repos = list(dict.fromkeys(find_repo(tree, name) for name in names))
     if len(repos) < 2:
         hint = "For example: `wsctl peers connect storefront billing`."
@@ -137,15 +137,15 @@ def connect(context: Context, names: Sequence[str], *, dry_run: bool = False) ->
     written = changes.finish(dry_run=dry_run)
     findings = []
     if not dry_run:
-        after = tree.whole_tree()
+        after = tree.without_repo()
         pairs = itertools.permutations((after.scan.one(repo.path) for repo in repos), 2)
         findings = _warnings(after, list(itertools.starmap(after.router.route_to, pairs)))
     return Connected(tree.root, [repo.id for repo in repos], dry_run, written, findings=findings)
 
 
-def _repo_at(context: Context, name: str, path: str) -> Repo:
+def _repo_at(context: Context, name: str, path: str) -> RepoInfo:
     """The repo at a path from here, or else from the acting repo, as its config would have it."""
-    folders = [typed_folder(start, path) for start in (context.start, context.repo.path)]
+    folders = [typed_folder(start, path) for start in (context.cwd, context.repo.path)]
     target = next(filter(None, map(context.scan.at, folders)), None)
     if target is None and any(map(os.path.isdir, folders)):
         hint = "Run `wsctl init` there first."
@@ -158,16 +158,18 @@ def _repo_at(context: Context, name: str, path: str) -> Repo:
     return target
 
 
-def _has_working_path(route: Route, target: Repo) -> bool:
+def _has_working_path(route: Route, target: RepoInfo) -> bool:
     paths = [d for d in route.declarations if d.kind == "peers" and d.path and not d.is_absolute]
-    return route.target is target and bool(paths) and not route.dead_paths
+    return route.target is target and bool(paths) and not route.broken_paths
 
 
-def _check_name_is_free(tree: Context, source: Repo, target: Repo, repos: list[Repo]) -> None:
+def _check_name_is_free(
+    tree: Context, source: RepoInfo, target: RepoInfo, repos: list[RepoInfo]
+) -> None:
     check_id(target.id)
     rivals = [other for other in repos if other.key == target.key and other is not source]
     for route in tree.router.routes(source):
-        if route.target and any(fold(d.name) == target.key for d in route.declarations):
+        if route.target and any(normalize_name(d.name) == target.key for d in route.declarations):
             rivals.append(route.target)
     if rival := next((other for other in rivals if other is not target), None):
         paths = " and ".join(tree.scan.relative(repo.path) for repo in (rival, target))

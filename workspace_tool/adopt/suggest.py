@@ -4,18 +4,18 @@ from collections.abc import Callable, Iterator
 
 from msgspec import Struct
 
-from workspace_tool.adopt.batch import Batch, require_sound_manifest
-from workspace_tool.adopt.dependencies import Dependencies, Dependency, survey
+from workspace_tool.adopt.batch import Batch, require_valid_manifest
+from workspace_tool.adopt.dependencies import Dependencies, Dependency, infer_dependencies
 from workspace_tool.core.context import Context
 from wsctl_graph.router import Router
 from wsctl_manifests import edits
 from wsctl_manifests.base.errors import Refused
 from wsctl_manifests.base.findings import Finding, Report
-from wsctl_manifests.base.text import counted, fold
+from wsctl_manifests.base.text import normalize_name, pluralize
 from wsctl_manifests.documents.changes import Changes, FileChange
-from wsctl_manifests.repo import Repo
+from wsctl_manifests.repo import RepoInfo
 
-_Add = Callable[[Changes, Repo, str, str], None]
+_Add = Callable[[Changes, RepoInfo, str, str], None]
 
 
 class Suggestion(Struct, frozen=True):
@@ -47,12 +47,12 @@ def suggest_peers(
     dry_run: bool = False,
 ) -> Suggestions:
     """Dependencies that are not declared yet; with `mutual`, not yet at both ends."""
-    tree = context.whole_tree()
+    tree = context.without_repo()
     router, batch = tree.router, Batch(tree.root)
-    plain, dependencies = survey(router)
+    plain, dependencies = infer_dependencies(router)
     suggestions = []
     for source, provider, found in between_repos(dependencies, router, dev=dev):
-        ends: list[tuple[Repo, Repo, _Add]] = [(source, provider, edits.add_provider)]
+        ends: list[tuple[RepoInfo, RepoInfo, _Add]] = [(source, provider, edits.add_provider)]
         ends += [(provider, source, edits.add_consumer)] if mutual else []
         missing = [end for end in ends if not is_declared(router, end[0], end[1])]
         if missing:
@@ -62,19 +62,19 @@ def suggest_peers(
             with batch.attempt(repo) as changes:
                 _require_clear(router, repo, other)
                 add(changes, repo, other.id, found.package)
-    suggestions.sort(key=lambda found: (fold(found.repo), fold(found.provider)))
+    suggestions.sort(key=lambda found: (normalize_name(found.repo), normalize_name(found.provider)))
     written = batch.finish(dry_run=dry_run)
     findings = [*tree.tree_findings(), *dependencies.findings, *batch.findings]
     if plain and tree.scan.repos:
         names = ", ".join(repo.id for repo in plain[:5]) + (", ..." if plain[5:] else "")
-        message = f"left out {counted(len(plain), 'git repo')} not adopted yet: {names}"
+        message = f"left out {pluralize(len(plain), 'git repo')} not adopted yet: {names}"
         findings.append(Finding("repo-unadopted", "info", None, message, "Run `wsctl init --all`."))
     return Suggestions(tree.root, suggestions, dry_run, written, findings=findings)
 
 
 def between_repos(
     dependencies: Dependencies, router: Router, *, dev: bool = False
-) -> Iterator[tuple[Repo, Repo, Dependency]]:
+) -> Iterator[tuple[RepoInfo, RepoInfo, Dependency]]:
     """The dependencies that have a repo at both ends, with those repos."""
     repos = {repo.path: repo for repo in router.scan.repos}
     for found in dependencies.found:
@@ -82,17 +82,17 @@ def between_repos(
             yield repos[found.source], repos[found.provider], found
 
 
-def is_declared(router: Router, source: Repo, target: Repo) -> bool:
+def is_declared(router: Router, source: RepoInfo, target: RepoInfo) -> bool:
     """Whether `source` declares `target`, or its manifest names it to no avail."""
-    names = (fold(declared.name) for declared in source.manifest.declarations)
+    names = (normalize_name(declared.name) for declared in source.manifest.declarations)
     return router.declares(source, target) or target.key in names
 
 
-def _require_clear(router: Router, repo: Repo, other: Repo) -> None:
+def _require_clear(router: Router, repo: RepoInfo, other: RepoInfo) -> None:
     """A declaration by id is of use only if that id leads to the repo that is meant."""
-    require_sound_manifest(repo)
+    require_valid_manifest(repo)
     leads_to = router.route(repo, other.id).target
-    if len(router.scan.named(other.id)) > 1 or leads_to not in (None, other):
+    if len(router.scan.by_name(other.id)) > 1 or leads_to not in (None, other):
         raise Refused(
             "target-ambiguous",
             f"'{other.id}' was not declared, because that name does not single out "

@@ -7,15 +7,11 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from workspace_tool.core.context import Context
-from workspace_tool.runtime.goals import manage as shaping
-from workspace_tool.runtime.goals import manage as steering
-from workspace_tool.runtime.goals import query as looking
-from workspace_tool.runtime.goals import work as leases
-from workspace_tool.runtime.goals import work as working
-from workspace_tool.runtime.goals.manage import Revised
-from workspace_tool.runtime.goals.state.views import ShownGoal
-from workspace_tool.runtime.goals.work import DEFAULT_TTL
-from workspace_tool.runtime.store.auth import Credentials
+from workspace_tool.runtime.goals import manage, query, work
+from workspace_tool.runtime.goals.manage import GoalEditResult
+from workspace_tool.runtime.goals.query import PAGE, GoalHistory, GoalTree, Ready, Receipts
+from workspace_tool.runtime.goals.state.views import GoalDetail
+from workspace_tool.runtime.goals.work import DEFAULT_TTL, Completed
 
 if TYPE_CHECKING:  # These load networkx.
     from workspace_tool.runtime.goals.audit import GoalAudit
@@ -25,60 +21,60 @@ if TYPE_CHECKING:  # These load networkx.
 class Goals:
     """The verbs of `wsctl goals`, for the caller of a `Workspace`. Get it as `workspace.goals`."""
 
-    def __init__(self, call: Callable[[], tuple[Context, Credentials]]) -> None:
-        self._call = call
+    def __init__(self, caller: Callable[[], Context]) -> None:
+        self._caller = caller
 
     def tree(
         self, id: str | None = None, *, depth: int | None = None, retired: bool = False
-    ) -> looking.GoalTree:
+    ) -> GoalTree:
         """The goals with their progress, each right before those below it."""
-        return looking.goal_tree(*self._call(), id, depth=depth, retired=retired)
+        return query.goal_tree(self._caller(), id, depth=depth, retired=retired)
 
-    def show(self, id: str) -> ShownGoal:
+    def show(self, id: str) -> GoalDetail:
         """One goal in full."""
-        return looking.show_goal(*self._call(), id)
+        return query.show_goal(self._caller(), id)
 
-    def ready(self, *, repo: str | None = None, limit: int | None = looking.PAGE) -> looking.Ready:
+    def ready(self, *, repo: str | None = None, limit: int | None = PAGE) -> Ready:
         """What can be claimed now."""
-        return looking.list_ready(*self._call(), repo=repo, limit=limit)
+        return query.list_ready(self._caller(), repo=repo, limit=limit)
 
-    def history(self, id: str) -> looking.GoalHistory:
+    def history(self, id: str) -> GoalHistory:
         """Who did what to a goal, and when."""
-        return looking.goal_history(*self._call(), id)
+        return query.goal_history(self._caller(), id)
 
-    def receipts(self, id: str | None = None, *, repo: str | None = None) -> looking.Receipts:
+    def receipts(self, id: str | None = None, *, repo: str | None = None) -> Receipts:
         """Finished goals and their evidence. It writes nothing."""
-        return looking.list_receipts(*self._call(), id, repo=repo)
+        return query.list_receipts(self._caller(), id, repo=repo)
 
     def audit(self) -> GoalAudit:
         """Drift from the plans, expired leases and blocked chains."""
         from workspace_tool.runtime.goals.audit import audit_goals
 
-        return audit_goals(*self._call())
+        return audit_goals(self._caller())
 
-    def claim(self, id: str | None = None, *, ttl: int = DEFAULT_TTL) -> ShownGoal:
+    def claim(self, id: str | None = None, *, ttl: int = DEFAULT_TTL) -> GoalDetail:
         """Take a ready leaf; by default, the next for this agent or its repo."""
-        return leases.claim(*self._call(), id, ttl=ttl)
+        return work.claim(self._caller(), id, ttl=ttl)
 
-    def renew(self, id: str, *, ttl: int = DEFAULT_TTL, attempt: int | None = None) -> ShownGoal:
+    def renew(self, id: str, *, ttl: int = DEFAULT_TTL, attempt: int | None = None) -> GoalDetail:
         """Make the lease end `ttl` seconds from now."""
-        return leases.renew(*self._call(), id, ttl=ttl, attempt=attempt)
+        return work.renew(self._caller(), id, ttl=ttl, attempt=attempt)
 
-    def progress(self, id: str, note: str, *, attempt: int | None = None) -> ShownGoal:
+    def progress(self, id: str, note: str, *, attempt: int | None = None) -> GoalDetail:
         """Say how the work stands."""
-        return working.report_progress(*self._call(), id, note, attempt=attempt)
+        return work.report_progress(self._caller(), id, note, attempt=attempt)
 
-    def block(self, id: str, reason: str, *, attempt: int | None = None) -> ShownGoal:
+    def block(self, id: str, reason: str, *, attempt: int | None = None) -> GoalDetail:
         """Say what stops the work."""
-        return working.block(*self._call(), id, reason, attempt=attempt)
+        return work.block(self._caller(), id, reason, attempt=attempt)
 
-    def unblock(self, id: str, *, note: str = "", attempt: int | None = None) -> ShownGoal:
+    def unblock(self, id: str, *, note: str = "", attempt: int | None = None) -> GoalDetail:
         """Lift a block."""
-        return working.unblock(*self._call(), id, note=note, attempt=attempt)
+        return work.unblock(self._caller(), id, note=note, attempt=attempt)
 
-    def evidence(self, id: str, name: str, ref: str, *, attempt: int | None = None) -> ShownGoal:
+    def evidence(self, id: str, name: str, ref: str, *, attempt: int | None = None) -> GoalDetail:
         """Record a validation or a piece of evidence."""
-        return working.add_evidence(*self._call(), id, name, ref, attempt=attempt)
+        return work.add_evidence(self._caller(), id, name, ref, attempt=attempt)
 
     def handoff(
         self,
@@ -88,29 +84,29 @@ class Goals:
         note: str = "",
         ttl: int = DEFAULT_TTL,
         attempt: int | None = None,
-    ) -> ShownGoal:
+    ) -> GoalDetail:
         """Pass a goal to a session or an agent."""
-        return leases.handoff(*self._call(), id, to, note=note, ttl=ttl, attempt=attempt)
+        return work.handoff(self._caller(), id, to, note=note, ttl=ttl, attempt=attempt)
 
-    def release(self, id: str, *, note: str = "", attempt: int | None = None) -> ShownGoal:
+    def release(self, id: str, *, note: str = "", attempt: int | None = None) -> GoalDetail:
         """Give a goal back."""
-        return leases.release(*self._call(), id, note=note, attempt=attempt)
+        return work.release(self._caller(), id, note=note, attempt=attempt)
 
-    def complete(self, id: str, *, note: str = "", attempt: int | None = None) -> working.Completed:
+    def complete(self, id: str, *, note: str = "", attempt: int | None = None) -> Completed:
         """Finish a goal that has all its entries."""
-        return working.complete(*self._call(), id, note=note, attempt=attempt)
+        return work.complete(self._caller(), id, note=note, attempt=attempt)
 
     def compile(self, plan: str | os.PathLike[str], *, dry_run: bool = False) -> Compiled:
         """Make the goals say what a plan's file says."""
         from workspace_tool.runtime.goals.compile import compile_plan
 
-        return compile_plan(*self._call(), os.fspath(plan), dry_run=dry_run)
+        return compile_plan(self._caller(), os.fspath(plan), dry_run=dry_run)
 
     def emit(self, plan: str | os.PathLike[str]) -> Emitted:
         """A plan's goal graph. It needs no substrate, and stores nothing."""
         from workspace_tool.runtime.goals.compile import emit_plan
 
-        return emit_plan(self._call()[0], os.fspath(plan))
+        return emit_plan(self._caller(), os.fspath(plan))
 
     def add(
         self,
@@ -123,10 +119,10 @@ class Goals:
         depends_on: Sequence[str] = (),
         validations: Sequence[str] = (),
         evidence: Sequence[str] = (),
-    ) -> Revised:
+    ) -> GoalEditResult:
         """Add a task that the plan does not have."""
-        return shaping.add(
-            *self._call(),
+        return manage.add(
+            self._caller(),
             parent,
             title,
             name=id,
@@ -147,10 +143,10 @@ class Goals:
         depends_on: Sequence[str] | None = None,
         validations: Sequence[str] | None = None,
         evidence: Sequence[str] | None = None,
-    ) -> Revised:
+    ) -> GoalEditResult:
         """Replace some of a task's fields."""
-        return shaping.edit(
-            *self._call(),
+        return manage.edit(
+            self._caller(),
             id,
             title=title,
             description=description,
@@ -160,17 +156,17 @@ class Goals:
             evidence=evidence,
         )
 
-    def move(self, id: str, parent: str) -> Revised:
+    def move(self, id: str, parent: str) -> GoalEditResult:
         """Put a task under another goal of its plan."""
-        return shaping.move(*self._call(), id, parent)
+        return manage.move(self._caller(), id, parent)
 
-    def split(self, id: str, titles: Sequence[str]) -> Revised:
+    def split(self, id: str, titles: Sequence[str]) -> GoalEditResult:
         """Divide a leaf into tasks."""
-        return shaping.split(*self._call(), id, titles)
+        return manage.split(self._caller(), id, titles)
 
-    def remove(self, id: str, *, reason: str = "") -> Revised:
+    def remove(self, id: str, *, reason: str = "") -> GoalEditResult:
         """Retire a goal and all below it."""
-        return shaping.remove(*self._call(), id, reason=reason)
+        return manage.remove(self._caller(), id, reason=reason)
 
     def assign(
         self,
@@ -180,18 +176,18 @@ class Goals:
         anyone: bool = False,
         note: str = "",
         ttl: int = DEFAULT_TTL,
-    ) -> ShownGoal:
+    ) -> GoalDetail:
         """Give a leaf to a session or an agent, or free it for `anyone`."""
-        return steering.assign(*self._call(), id, to, anyone=anyone, note=note, ttl=ttl)
+        return manage.assign(self._caller(), id, to, anyone=anyone, note=note, ttl=ttl)
 
-    def pause(self, id: str, *, reason: str = "") -> Revised:
+    def pause(self, id: str, *, reason: str = "") -> GoalEditResult:
         """Stop new claims at and below a goal."""
-        return steering.pause(*self._call(), id, reason=reason)
+        return manage.pause(self._caller(), id, reason=reason)
 
-    def resume(self, id: str, *, reason: str = "") -> Revised:
+    def resume(self, id: str, *, reason: str = "") -> GoalEditResult:
         """Lift the pauses at and below a goal."""
-        return steering.resume(*self._call(), id, reason=reason)
+        return manage.resume(self._caller(), id, reason=reason)
 
-    def cancel(self, id: str, *, reason: str = "") -> Revised:
+    def cancel(self, id: str, *, reason: str = "") -> GoalEditResult:
         """End the unfinished work at and below a goal."""
-        return steering.cancel(*self._call(), id, reason=reason)
+        return manage.cancel(self._caller(), id, reason=reason)

@@ -5,15 +5,19 @@ from collections.abc import Sequence
 
 from workspace_tool.api.workspace import Workspace
 from workspace_tool.core.context import Context
-from workspace_tool.messages import check, reply, send, sent, show
-from workspace_tool.messages import mark as states
-from workspace_tool.messages import requests as importing
-from workspace_tool.messages import requests as records
-from workspace_tool.messages.check import DEFAULT_WAIT_SECONDS, PAGE_SIZE, Listing
+from workspace_tool.messages import check, mark, reply, requests, send, sent, show
+from workspace_tool.messages.check import DEFAULT_WAIT_SECONDS, PAGE_SIZE, MessageList
+from workspace_tool.messages.mark import MarkResult
+from workspace_tool.messages.reply import Replied
+from workspace_tool.messages.requests import Closed, Imported, RecordList
 from workspace_tool.messages.search import search
+from workspace_tool.messages.send import SendResult
+from workspace_tool.messages.sent import SentList
+from workspace_tool.messages.show import ThreadView
 from workspace_tool.messages.storage.packages import Priority, Resolution, State
 from workspace_tool.messages.transport import sync
 from workspace_tool.messages.transport.routing import Scope
+from workspace_tool.messages.transport.sync import Synced
 from workspace_tool.messages.wait import wait
 from workspace_tool.reports.destinations import Destinations, list_destinations
 from workspace_tool.reports.route import RouteReport, explain_route
@@ -60,7 +64,7 @@ class Repo:
         refs: Sequence[str | os.PathLike[str]] = (),
         key: str | None = None,
         dry_run: bool = False,
-    ) -> send.Sent:
+    ) -> SendResult:
         """Ask another repo for something. Raises `Refused` if it is not declared."""
         return send.send(
             self._now(),
@@ -85,65 +89,65 @@ class Repo:
         limit: int = PAGE_SIZE,
         offset: int = 0,
         sync: bool = True,
-    ) -> Listing:
+    ) -> MessageList:
         """The inbox: unread first, newest first. Nothing is marked."""
         filters = {"unread": unread, "open": open, "archived": archived, "sync": sync}
         return check.check(self._now(), origin=origin, limit=limit, offset=offset, **filters)
 
-    def show(self, id: str, *, peek: bool = False) -> show.Shown:
+    def show(self, id: str, *, peek: bool = False) -> ThreadView:
         """A whole thread, which is marked as read unless `peek`."""
         return show.show(self._now(), id, peek=peek)
 
     def reply(
         self, id: str, body: str, *, resolve: Resolution | None = None, local: bool = False
-    ) -> reply.Replied:
+    ) -> Replied:
         """Add to a thread, from either end, and maybe settle it."""
         return reply.reply(self._now(), id, body, resolve=resolve, local=local)
 
-    def mark(self, ids: str | Sequence[str], state: State) -> states.States:
+    def mark(self, ids: str | Sequence[str], state: State) -> MarkResult:
         """Set the state of inbox items."""
-        return states.set_state(self._now(), [ids] if isinstance(ids, str) else ids, state)
+        return mark.set_state(self._now(), [ids] if isinstance(ids, str) else ids, state)
 
-    def import_request(self, id: str) -> importing.Imported:
+    def import_request(self, id: str) -> Imported:
         """Make an incoming request one of this repo's own, once."""
-        return importing.import_request(self._now(), id)
+        return requests.import_request(self._now(), id)
 
     def sent(
         self, *, open: bool = False, to: str | None = None, limit: int = PAGE_SIZE, offset: int = 0
-    ) -> sent.AskedList:
+    ) -> SentList:
         """What it has asked, and where each request stands."""
         return sent.list_sent(self._now(), open=open, to=to, limit=limit, offset=offset)
 
-    def wait(self, id: str | None = None, *, timeout: float = DEFAULT_WAIT_SECONDS) -> Listing:
+    def wait(self, id: str | None = None, *, timeout: float = DEFAULT_WAIT_SECONDS) -> MessageList:
         """Block until there is unread mail, or an answer to `id`. Raises `TryAgain` if not."""
         return wait(self._now(), id, timeout=timeout)
 
-    def search(self, text: str, *, limit: int = PAGE_SIZE, offset: int = 0) -> Listing:
+    def search(self, text: str, *, limit: int = PAGE_SIZE, offset: int = 0) -> MessageList:
         """Find text in subjects and bodies, in both directions."""
         return search(self._now(), text, limit=limit, offset=offset)
 
-    def sync(self) -> sync.Synced:
+    def sync(self) -> Synced:
         """Retry, collect, record and prune."""
         return sync.sync(self._now())
 
     def requests(
         self, *, open: bool = False, limit: int = PAGE_SIZE, offset: int = 0
-    ) -> records.RecordList:
+    ) -> RecordList:
         """Its own records: filed, imported and local."""
-        return records.list_records(self._now(), open=open, limit=limit, offset=offset)
+        return requests.list_records(self._now(), open=open, limit=limit, offset=offset)
 
     def close_request(
         self, id: str, *, resolve: Resolution | None = None, body: str | None = None
-    ) -> records.Closed:
+    ) -> Closed:
         """Close a record. Closing an imported one sends its resolution."""
-        return records.close_record(self._now(), id, resolve=resolve, body=body)
+        return requests.close_record(self._now(), id, resolve=resolve, body=body)
 
     def workspace(self, token: str | None = None) -> Workspace:
         """Its workspace's embedded runtime, as the session of `token` sees it."""
         return Workspace(self._now(), token)
 
     def __repr__(self) -> str:
-        return f"<Repo at {self._context.start}>"
+        return f"<Repo at {self._context.cwd}>"
 
     def _now(self) -> Context:
-        return self._context.afresh()
+        return self._context.reloaded()

@@ -76,4 +76,4 @@ class Tree:
         return f"Tree.open({self.root!r})"
 
     def _whole(self) -> Context:
-        return self._context.afresh().whole_tree()
+        return self._context.reloaded().without_repo()

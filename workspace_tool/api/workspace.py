@@ -4,16 +4,18 @@ from collections.abc import Iterator, Sequence
 
 from workspace_tool.api.goals import Goals
 from workspace_tool.core.context import Context
-from workspace_tool.runtime.agents import policy as governing
-from workspace_tool.runtime.agents import policy as persisting
-from workspace_tool.runtime.agents import sessions as joining
-from workspace_tool.runtime.agents import sessions as roster
-from workspace_tool.runtime.chat import post as posting
-from workspace_tool.runtime.chat import read as reading
-from workspace_tool.runtime.contract import export as exchange
-from workspace_tool.runtime.direct import send as sending
+from workspace_tool.core.credentials import local_credentials
+from workspace_tool.runtime.agents import policy, sessions
+from workspace_tool.runtime.agents.policy import AgentHistory, AgentPolicy, Proposal
+from workspace_tool.runtime.agents.sessions import Joined, Left, SessionList
+from workspace_tool.runtime.chat import post, read
+from workspace_tool.runtime.chat.post import Posted
+from workspace_tool.runtime.chat.read import PAGE, Log, Read
+from workspace_tool.runtime.contract import export
+from workspace_tool.runtime.contract.export import ExportedContract
+from workspace_tool.runtime.direct import send
+from workspace_tool.runtime.direct.send import DirectSendResult
 from workspace_tool.runtime.model.channels import PostKind
-from workspace_tool.runtime.store.auth import Credentials, local_credentials
 from workspace_tool.runtime.store.events import Event
 
 
@@ -31,21 +33,21 @@ class Workspace:
     @property
     def goals(self) -> Goals:
         """The workspace's goals, for the same caller."""
-        return Goals(self._call)
+        return Goals(self._caller)
 
-    def join(self, name: str | None = None, roles: Sequence[str] = ()) -> joining.Joined:
+    def join(self, name: str | None = None, roles: Sequence[str] = ()) -> Joined:
         """Start a session. This object acts as that session from now on."""
-        joined = joining.join(*self._call(), name, roles)
+        joined = sessions.join(self._caller(), name, roles)
         self._token = joined.token
         return joined
 
-    def leave(self, handle: str | None = None) -> roster.Left:
+    def leave(self, handle: str | None = None) -> Left:
         """End this session, or another one. Later calls as a session that has left are refused."""
-        return roster.leave(*self._call(), handle)
+        return sessions.leave(self._caller(), handle)
 
-    def sessions(self) -> roster.SessionList:
+    def sessions(self) -> SessionList:
         """Who is here."""
-        return roster.list_sessions(*self._call())
+        return sessions.list_sessions(self._caller())
 
     def post(
         self,
@@ -55,39 +57,39 @@ class Workspace:
         role: str | None = None,
         reply_to: int | None = None,
         key: str | None = None,
-    ) -> posting.Posted:
+    ) -> Posted:
         """Post to the channel for `kind`."""
-        return posting.post(*self._call(), body, kind=kind, role=role, reply_to=reply_to, key=key)
+        return post.post(self._caller(), body, kind=kind, role=role, reply_to=reply_to, key=key)
 
-    def read(self, *, limit: int = reading.PAGE) -> reading.Read:
+    def read(self, *, limit: int = PAGE) -> Read:
         """This session's new events, which are then marked as read."""
-        return reading.read(*self._call(), limit=limit)
+        return read.read(self._caller(), limit=limit)
 
     def log(
-        self, *, channel: str | None = None, since: int | None = None, limit: int = reading.PAGE
-    ) -> reading.Log:
+        self, *, channel: str | None = None, since: int | None = None, limit: int = PAGE
+    ) -> Log:
         """History: the newest events, or the first ones after the number `since`."""
-        return reading.log(*self._call(), channel=channel, since=since, limit=limit)
+        return read.log(self._caller(), channel=channel, since=since, limit=limit)
 
     def follow(self, *, channel: str | None = None, since: int | None = None) -> Iterator[Event]:
         """History, and then each later event as it happens."""
-        return reading.follow(*self._call(), channel=channel, since=since)
+        return read.follow(self._caller(), channel=channel, since=since)
 
-    def send(self, to: str | Sequence[str], body: str) -> sending.Sent:
+    def send(self, to: str | Sequence[str], body: str) -> DirectSendResult:
         """Send a direct message. A refusal is an outcome in the result, and is not raised."""
-        return sending.send(*self._call(), to, body)
+        return send.send(self._caller(), to, body)
 
-    def reply(self, event: int, body: str) -> sending.Sent:
+    def reply(self, event: int, body: str) -> DirectSendResult:
         """Send a direct message to the session that wrote an event."""
-        return sending.reply(*self._call(), event, body)
+        return send.reply(self._caller(), event, body)
 
-    def notify(self, to: str) -> sending.Sent:
+    def notify(self, to: str) -> DirectSendResult:
         """Ask an agent, in wsctl's own words, to look at what is waiting for it."""
-        return sending.notify(*self._call(), to)
+        return send.notify(self._caller(), to)
 
-    def policy(self, name: str | None = None) -> governing.AgentPolicy:
+    def policy(self, name: str | None = None) -> AgentPolicy:
         """An agent's switches; by default, the caller's."""
-        return governing.show_policy(*self._call(), name)
+        return policy.show_policy(self._caller(), name)
 
     def set_policy(
         self,
@@ -98,10 +100,10 @@ class Workspace:
         reply: bool | None = None,
         roles: Sequence[str] | None = None,
         reason: str = "",
-    ) -> governing.AgentPolicy:
+    ) -> AgentPolicy:
         """Override some of an agent's switches, or replace its roles."""
-        return governing.set_policy(
-            *self._call(),
+        return policy.set_policy(
+            self._caller(),
             name,
             enabled=enabled,
             listening=listening,
@@ -110,29 +112,30 @@ class Workspace:
             reason=reason,
         )
 
-    def reset_policy(self, name: str, *, reason: str = "") -> governing.AgentPolicy:
+    def reset_policy(self, name: str, *, reason: str = "") -> AgentPolicy:
         """Drop an agent's override."""
-        return governing.reset_policy(*self._call(), name, reason=reason)
+        return policy.reset_policy(self._caller(), name, reason=reason)
 
-    def suspend(self, name: str, *, reason: str = "", force: bool = False) -> governing.AgentPolicy:
+    def suspend(self, name: str, *, reason: str = "", force: bool = False) -> AgentPolicy:
         """Disable an agent until `resume`. `force` also cancels its claims."""
-        return governing.suspend(*self._call(), name, reason=reason, force=force)
+        return policy.suspend(self._caller(), name, reason=reason, force=force)
 
-    def resume(self, name: str, *, reason: str = "") -> governing.AgentPolicy:
+    def resume(self, name: str, *, reason: str = "") -> AgentPolicy:
         """Lift a suspension."""
-        return governing.resume(*self._call(), name, reason=reason)
+        return policy.resume(self._caller(), name, reason=reason)
 
-    def history(self, name: str) -> governing.AgentHistory:
+    def history(self, name: str) -> AgentHistory:
         """Who changed what about an agent, when and why."""
-        return governing.show_history(*self._call(), name)
+        return policy.show_history(self._caller(), name)
 
-    def persist(self, name: str, *, apply: str | None = None) -> persisting.Proposal:
+    def persist(self, name: str, *, apply: str | None = None) -> Proposal:
         """Propose an agent's override as a profile in its repo. Given the digest, write it."""
-        return persisting.persist(*self._call(), name, apply=apply)
+        return policy.persist(self._caller(), name, apply=apply)
 
-    def contract(self) -> exchange.ExportedContract:
+    def contract(self) -> ExportedContract:
         """Today's contract. It needs no substrate."""
-        return exchange.export_contract(self._context.afresh())
+        return export.export_contract(self._context.reloaded())
 
-    def _call(self) -> tuple[Context, Credentials]:
-        return self._context.afresh(), local_credentials(self._context, self._token)
+    def _caller(self) -> Context:
+        credentials = local_credentials(self._context.env, self._token)
+        return self._context.reloaded().with_credentials(credentials)

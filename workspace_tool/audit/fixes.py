@@ -1,18 +1,16 @@
 """The fixes of one audit, and the tree as it will read once they are written."""
 
-import copy
 from collections.abc import Callable
 from functools import cached_property
 
 from msgspec import Struct
 
 from workspace_tool.adopt.batch import Batch
-from workspace_tool.adopt.identity import Naming, assign
+from workspace_tool.adopt.identity import IdRegistry, assign
 from workspace_tool.core.context import Context
-from wsctl_graph.router import Router
 from wsctl_graph.scan import Scan
 from wsctl_manifests.documents.changes import FileChange
-from wsctl_manifests.repo import Repo
+from wsctl_manifests.repo import RepoInfo
 
 Ask = Callable[[str, str], str]
 """Given a repo's id and why it may need a workspace, answers with a name or with nothing."""
@@ -26,7 +24,7 @@ class Fixed(Struct, frozen=True):
     message: str
 
 
-class Plan:
+class FixPlan:
     """One fix can uncover the need for another, so the checks run again on `tree` until none."""
 
     def __init__(self, tree: Context, ask: Ask | None = None) -> None:
@@ -34,25 +32,27 @@ class Plan:
         self.batch = Batch(tree.root)
         self.ask = ask
         self.asked: set[str] = set()
-        self._revised: dict[str, Repo] = {}
+        self._revised: dict[str, RepoInfo] = {}
         self._fixed: dict[tuple[str, Fixed], None] = {}
 
     @cached_property
-    def naming(self) -> Naming:
+    def naming(self) -> IdRegistry:
         """The names of `tree`, and of the pins planned since."""
-        return Naming(self.tree.router)
+        return IdRegistry(self.tree.router)
 
-    def latest(self, repo: Repo) -> Repo:
+    def latest(self, repo: RepoInfo) -> RepoInfo:
         """A repo with all that is planned for it."""
         return self._revised.get(repo.path, repo)
 
-    def record(self, code: str, repo: Repo, message: str, revised: Repo | None = None) -> None:
+    def record(
+        self, code: str, repo: RepoInfo, message: str, revised: RepoInfo | None = None
+    ) -> None:
         """Note a planned fix, and how the repo reads after it."""
         self._fixed[repo.path, Fixed(code, repo.id, message)] = None
         if revised:
             self._revised[repo.path] = revised
 
-    def pin(self, code: str, repo: Repo, repo_id: str) -> None:
+    def pin(self, code: str, repo: RepoInfo, repo_id: str) -> None:
         """Plan to pin an id."""
         repo = self.latest(repo)
         if repo.manifest.id != repo_id:
@@ -61,7 +61,7 @@ class Plan:
             aliases = f", and keep {', '.join(added)} as an alias" if added else ""
             self.record(code, repo, f"pin the id '{repo_id}'{aliases}", pinned)
 
-    def assign(self, repo: Repo, workspace: str) -> None:
+    def assign(self, repo: RepoInfo, workspace: str) -> None:
         """Plan to put a repo into a workspace."""
         repo = self.latest(repo)
         if repo.workspace != workspace:
@@ -72,10 +72,9 @@ class Plan:
         """Bring `tree` up to date with the plan. False if it already was."""
         if not self._revised:
             return False
-        tree, settings = copy.copy(self.tree), self.tree.settings
-        tree.scan = Scan(tree.root, settings.scan, map(self.latest, self.tree.scan.repos))
-        tree.router = Router(tree.scan, settings.routing)
-        self.tree, self._revised = tree, {}
+        tree = self.tree
+        scan = Scan(tree.root, tree.settings.scan, map(self.latest, tree.scan.repos))
+        self.tree, self._revised = tree.with_scan(scan), {}
         vars(self).pop("naming", None)
         return True
 

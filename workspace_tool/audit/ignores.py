@@ -4,14 +4,14 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 
 from workspace_tool.adopt.identity import typed_folder
-from workspace_tool.audit.rule import Observation
+from workspace_tool.audit.rule import ScopedFinding
 from workspace_tool.audit.rules import RULES
 from workspace_tool.core.context import Context
 from workspace_tool.core.settings import Ignore
 from wsctl_graph.scan import Scan
 from wsctl_manifests.base.errors import did_you_mean
 from wsctl_manifests.base.findings import Finding
-from wsctl_manifests.base.text import fold
+from wsctl_manifests.base.text import normalize_name
 
 
 class Ignores:
@@ -24,10 +24,12 @@ class Ignores:
         self._by_code: dict[str, dict[str, list[Ignore]]] = {}
         for entry in self._entries:
             if entry.reason:
-                name = fold(entry.repo.replace("\\", "/").removeprefix("./").rstrip("/"))
-                self._by_code.setdefault(fold(entry.code), defaultdict(list))[name].append(entry)
+                name = normalize_name(entry.repo.replace("\\", "/").removeprefix("./").rstrip("/"))
+                self._by_code.setdefault(normalize_name(entry.code), defaultdict(list))[
+                    name
+                ].append(entry)
 
-    def reason_for(self, seen: Observation) -> str | None:
+    def reason_for(self, seen: ScopedFinding) -> str | None:
         """Why the finding is accepted, if it is. An entry's repo is an id, an alias or a path."""
         by_name = self._by_code.get(seen.finding.code)
         if not by_name:
@@ -44,35 +46,35 @@ class Ignores:
             ),
             "",
         ]
-        matches = [entry for name in names for entry in by_name.get(fold(name), ())]
+        matches = [entry for name in names for entry in by_name.get(normalize_name(name), ())]
         self._used.update(matches)
         return matches[0].reason if matches else None
 
-    def unused(self, unchecked: Collection[str]) -> Iterator[Observation]:
+    def unused(self, unchecked: Collection[str]) -> Iterator[ScopedFinding]:
         """`ignore-unused` for each idle entry, unless its code was not looked for."""
         top = self._tree.loaded_settings.top
         for position, entry in enumerate(self._entries):
-            if entry not in self._used and fold(entry.code) not in unchecked:
+            if entry not in self._used and normalize_name(entry.code) not in unchecked:
                 line = top.document.line_of(("audit", "ignore", position)) if top else None
                 about = None, *_why_idle(entry, self._tree.scan), self._tree.tree_file, line
                 finding = Finding("ignore-unused", "warning", *about)
-                yield Observation(finding, self._tree.scan.named(entry.repo))
+                yield ScopedFinding(finding, self._tree.scan.by_name(entry.repo))
 
     def _holds(self, alias: str) -> bool:
         """Whether an alias is in force, and not beaten by a repo's id."""
-        return all(repo.key != fold(alias) for repo in self._tree.scan.named(alias))
+        return all(repo.key != normalize_name(alias) for repo in self._tree.scan.by_name(alias))
 
 
 def _why_idle(entry: Ignore, scan: Scan) -> tuple[str, str]:
     subject = f"the ignore of {entry.code}" + (f" on {entry.repo}" if entry.repo else "")
-    if fold(entry.code) not in RULES:
+    if normalize_name(entry.code) not in RULES:
         hint = did_you_mean(entry.code, RULES) + "`wsctl explain` lists the codes."
         return f"{subject} names no known code", hint
     if not entry.reason:
         return f"{subject} gives no reason, so it does not apply", "Say why in its `reason`."
     if (
         entry.repo
-        and not scan.named(entry.repo)
+        and not scan.by_name(entry.repo)
         and not scan.at(typed_folder(scan.root, entry.repo))
     ):
         guess = did_you_mean(entry.repo, (repo.id for repo in scan.repos))

@@ -3,32 +3,32 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import Literal, NamedTuple
 
-from workspace_tool.audit.fixes import Plan
+from workspace_tool.audit.fixes import FixPlan
 from workspace_tool.core.context import Context
 from wsctl_graph.router import Route
 from wsctl_manifests.base.findings import Finding, Severity
-from wsctl_manifests.repo import Repo
+from wsctl_manifests.repo import RepoInfo
 
 Group = Literal["identity", "routing", "transport"]
 GROUPS: tuple[Group, ...] = ("identity", "routing", "transport")
 
 
-class Observation(NamedTuple):
+class ScopedFinding(NamedTuple):
     """A finding, with the repos that it is about. Filters, ignores and fixes go by those."""
 
     finding: Finding
-    repos: Sequence[Repo] = ()
+    repos: Sequence[RepoInfo] = ()
     route: Route | None = None
 
 
-Check = Callable[[Context], Iterable[Observation]]
+Check = Callable[[Context], Iterable[ScopedFinding]]
 
 
 class Fix(NamedTuple):
     """What `--fix` does about a finding: in words, and as a function that plans it."""
 
     summary: str
-    plan: Callable[[Plan, Observation], None]
+    plan: Callable[[FixPlan, ScopedFinding], None]
 
 
 class Rule(NamedTuple):

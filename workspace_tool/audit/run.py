@@ -7,18 +7,18 @@ from msgspec import Struct, structs
 
 from workspace_tool.adopt.identity import find_repo
 from workspace_tool.audit.explain import rule_for
-from workspace_tool.audit.fixes import Ask, Fixed, Plan
+from workspace_tool.audit.fixes import Ask, Fixed, FixPlan
 from workspace_tool.audit.ignores import Ignores
-from workspace_tool.audit.rule import GROUPS, Observation, Rule
+from workspace_tool.audit.rule import GROUPS, Rule, ScopedFinding
 from workspace_tool.audit.rules import RULES, SECTIONS
 from workspace_tool.audit.rules.declarations import ONE_SIDED
 from workspace_tool.core.context import Context
-from workspace_tool.core.filters import having
+from workspace_tool.core.filters import filter_by
 from wsctl_manifests.base.errors import BadInput, did_you_mean
 from wsctl_manifests.base.findings import Finding, Report
 from wsctl_manifests.documents.changes import FileChange
 from wsctl_manifests.owners import owners_of
-from wsctl_manifests.repo import Repo
+from wsctl_manifests.repo import RepoInfo
 
 
 class Scope:
@@ -29,7 +29,7 @@ class Scope:
         tree: Context,
         group: str | None,
         codes: Sequence[str],
-        repos: Sequence[Repo],
+        repos: Sequence[RepoInfo],
         owners: Sequence[str],
         workspaces: Sequence[str],
     ) -> None:
@@ -42,19 +42,19 @@ class Scope:
             filters.append({repo.path for repo in repos})
         if owners:
             held = {repo.path: owners_of(repo, tree.root) for repo in tree.scan.repos}
-            filters.append(having("owner", owners, held))
+            filters.append(filter_by("owner", owners, held))
         if workspaces:
             held = {repo.path: [repo.workspace] for repo in tree.scan.repos if repo.workspace}
-            filters.append(having("workspace", workspaces, held))
+            filters.append(filter_by("workspace", workspaces, held))
         self.paths = set.intersection(*filters) if filters else None
 
-    def observe(self, tree: Context, *, only_fixable: bool = False) -> Iterator[Observation]:
+    def observe(self, tree: Context, *, only_fixable: bool = False) -> Iterator[ScopedFinding]:
         """Run each check once, over the whole tree."""
         rules = (rule for rule in self.rules if rule.fix or not only_fixable)
         for check in dict.fromkeys(rule.check for rule in rules if rule.check):
             yield from (seen for seen in check(tree) if seen.finding.code not in self.unchecked)
 
-    def includes(self, seen: Observation) -> bool:
+    def includes(self, seen: ScopedFinding) -> bool:
         """Whether a finding passes the filters."""
         if self._codes and seen.finding.code not in self._codes:
             return False
@@ -125,16 +125,16 @@ def run_audit(
     dry_run: bool = False,
 ) -> Audit:
     """Audit one group, or all three. Only `fix`, `pins` and `assignments` write."""
-    tree = context.whole_tree()
+    tree = context.without_repo()
     named = [_member(tree, name) for name in repos]
-    plan = Plan(tree, ask)
+    plan = FixPlan(tree, ask)
     _plan_choices(plan, pins or {}, assignments or {})
     scope = Scope(plan.tree, group, codes, named, owners, workspaces)
     if fix:
         _plan_fixes(plan, scope)
     fixed, changes = plan.finish(dry_run=dry_run)
     if changes and not dry_run:
-        tree = context.whole_tree()
+        tree = context.without_repo()
     findings, ignored = _findings(tree, scope)
     if require_mutual:
         findings = [_as_error(f) if f.code == ONE_SIDED else f for f in findings]
@@ -158,7 +158,7 @@ def _findings(tree: Context, scope: Scope) -> tuple[list[Finding], list[Ignored]
     return findings, ignored
 
 
-def _plan_choices(plan: Plan, pins: Mapping[str, str], assignments: Mapping[str, str]) -> None:
+def _plan_choices(plan: FixPlan, pins: Mapping[str, str], assignments: Mapping[str, str]) -> None:
     """What the owner asked for by name. If any of it cannot be done, nothing is."""
     for repo, repo_id in _by_repo(plan.tree, pins):
         plan.pin(_mended_by_pin(plan.tree, repo), repo, repo_id)
@@ -167,7 +167,7 @@ def _plan_choices(plan: Plan, pins: Mapping[str, str], assignments: Mapping[str,
     plan.advance()
 
 
-def _plan_fixes(plan: Plan, scope: Scope) -> None:
+def _plan_fixes(plan: FixPlan, scope: Scope) -> None:
     while True:
         plan.batch.findings.clear()  # what is still turned down will be said again
         ignores = Ignores(plan.tree)
@@ -179,8 +179,8 @@ def _plan_fixes(plan: Plan, scope: Scope) -> None:
             return
 
 
-def _by_repo(tree: Context, choices: Mapping[str, str]) -> list[tuple[Repo, str]]:
-    chosen: dict[Repo, str] = {}
+def _by_repo(tree: Context, choices: Mapping[str, str]) -> list[tuple[RepoInfo, str]]:
+    chosen: dict[RepoInfo, str] = {}
     for name, value in choices.items():
         repo = _member(tree, name)
         if chosen.setdefault(repo, value) != value:
@@ -189,7 +189,7 @@ def _by_repo(tree: Context, choices: Mapping[str, str]) -> list[tuple[Repo, str]
     return list(chosen.items())
 
 
-def _member(tree: Context, name: str) -> Repo:
+def _member(tree: Context, name: str) -> RepoInfo:
     repo = find_repo(tree, name)
     if repo not in tree.scan:
         message = f"{name} is not one of the repos under {tree.root}."
@@ -197,7 +197,7 @@ def _member(tree: Context, name: str) -> Repo:
     return repo
 
 
-def _mended_by_pin(tree: Context, repo: Repo) -> str:
+def _mended_by_pin(tree: Context, repo: RepoInfo) -> str:
     finding = tree.scan.duplicate_finding(repo) or repo.id_finding()
     return finding.code if finding else "identity-auto"
 

@@ -1,6 +1,7 @@
 """What every command shares: its options, its context, and how its result is printed."""
 
 import inspect
+import os
 import sys
 from collections.abc import Callable, Iterator
 from typing import Annotated, Any, Literal, TypeVar, cast
@@ -9,9 +10,10 @@ import typer
 from msgspec import Struct
 from typer.core import TyperCommand
 
-from workspace_tool.cli import output as terminal
+from workspace_tool.cli import output
 from workspace_tool.cli.output import print_findings
 from workspace_tool.core.context import Context
+from workspace_tool.core.credentials import local_credentials
 from wsctl_manifests.base.errors import BadInput
 from wsctl_manifests.base.text import printable
 
@@ -129,9 +131,10 @@ def _invoke(spec: Command, invocation: Invocation, arguments: dict[str, Any]) ->
         arguments["format" if "format" in arguments else "_format"] = "json"
     invocation.json = "json" in (arguments.pop("_format", None), arguments.get("format"))
     invocation.debug |= arguments.pop("_debug")
-    context = Context(arguments.pop("_repo") or invocation.start, arguments.pop("_root", None))
+    cwd, root = arguments.pop("_repo") or invocation.start, arguments.pop("_root", None)
+    context = Context(cwd, root, credentials=local_credentials(os.environ))
     _check_encoding(arguments)
-    with terminal.progress(enabled=not spec.interactive):
+    with output.progress(enabled=not spec.interactive):
         result = spec.run(context, **arguments)
     if not inspect.isgenerator(result):
         return 0 if result is None else _present(spec, invocation, result)
@@ -144,11 +147,11 @@ def _invoke(spec: Command, invocation: Invocation, arguments: dict[str, Any]) ->
 
 def _present(spec: Command, invocation: Invocation, result: object) -> int:
     if invocation.json:
-        terminal.print_json(result)
+        output.print_json(result)
     elif spec.render:
         spec.render(result)
         if not spec.renders_findings:
-            print_findings(getattr(result, "findings", []), aside=True)
+            print_findings(getattr(result, "findings", []), err=True)
     return spec.exit_code(result) if spec.exit_code else 0
 
 

@@ -8,7 +8,7 @@ import sys
 
 import typer
 
-from workspace_tool.cli import output as terminal
+from workspace_tool.cli import output
 from workspace_tool.cli.app import build_app
 from workspace_tool.cli.command import Invocation
 from wsctl_manifests.base.errors import BadInput, TryAgain, WsctlError, as_wsctl_error
@@ -73,10 +73,10 @@ def _translate(failure: Exception) -> WsctlError:
 
 def _report(error: WsctlError, invocation: Invocation) -> int:
     if invocation.json:
-        terminal.print_json(error.as_json())
+        output.print_json(error.as_json())
     else:
-        label = terminal.Styled(f"error [{error.code}]:", "red")
-        terminal.paragraph(error.message, label=label, aside=True)
+        label = output.Styled(f"error [{error.code}]:", "red")
+        output.paragraph(error.message, label=label, err=True)
         if error.hint:
-            terminal.paragraph(error.hint, indent=2, aside=True)
+            output.paragraph(error.hint, indent=2, err=True)
     return error.exit_code

@@ -21,7 +21,7 @@ Limit = Annotated[int, typer.Option("--limit", min=1, metavar="N", help="Show at
 Offset = Annotated[int, typer.Option("--offset", min=0, metavar="N", help="Skip the first N.")]
 
 # UTF-16 takes up to twice the bytes of the UTF-8 that the limit counts.
-_MOST_READ = 2 * MAX_BODY_BYTES + 4
+_MAX_READ = 2 * MAX_BODY_BYTES + 4
 
 
 def read_body(body: str | None, body_file: str | None) -> str:
@@ -33,11 +33,11 @@ def read_body(body: str | None, body_file: str | None) -> str:
     source = "stdin" if body_file in (None, "-") else str(body_file)
     try:
         if body_file is None or body_file == "-":
-            data = sys.stdin.buffer.read(_MOST_READ + 1) if sys.stdin else b""
+            data = sys.stdin.buffer.read(_MAX_READ + 1) if sys.stdin else b""
         else:
             with open(body_file, "rb") as file:
-                data = file.read(_MOST_READ + 1)
-        if len(data) > _MOST_READ:
+                data = file.read(_MAX_READ + 1)
+        if len(data) > _MAX_READ:
             raise body_too_large()
         return decode(data)
     except OSError as failure:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple, TextIO
 import msgspec
 
 from wsctl_manifests.base.findings import Finding, Severity
-from wsctl_manifests.base.text import counted, one_line, printable
+from wsctl_manifests.base.text import one_line, pluralize, printable
 
 Style = Literal["bold", "dim", "red", "green", "yellow", "cyan", ""]
 _CODES = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "cyan": 36}
@@ -19,7 +19,7 @@ _CODES = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "cyan": 36}
 _WORD = re.compile(r"(?:`[^`\n]*`|\S)+")
 _TERMINAL_VARIABLES = {"WT_SESSION", "TERM", "TERM_PROGRAM"}
 _GAP = "  "
-_NARROWEST_LAST_COLUMN = 20
+_MIN_LAST_COLUMN = 20
 
 
 class Styled(NamedTuple):
@@ -32,27 +32,27 @@ class Styled(NamedTuple):
 Cell = str | Styled
 
 
-def say(*parts: Cell, aside: bool = False) -> None:
+def echo(*parts: Cell, err: bool = False) -> None:
     """Print parts side by side as one line. What is `aside` goes to stderr."""
-    if aside:
+    if err:
         sys.stdout.flush()
-    stream = sys.stderr if aside else sys.stdout
+    stream = sys.stderr if err else sys.stdout
     stream.write("".join(_paint(part, stream) for part in parts) + "\n")
 
 
-def paragraph(text: str, *, label: Cell = "", indent: int = 0, aside: bool = False) -> None:
+def paragraph(text: str, *, label: Cell = "", indent: int = 0, err: bool = False) -> None:
     """Print wrapped text. Lines after the first hang under the label."""
     lead = f"{_text(label)} " if label else ""
     first, *rest = _wrap(lead + one_line(text), width() - indent, hang=2 if label else 0)
-    say(" " * indent, label, first[len(_text(label)) :], aside=aside)
+    echo(" " * indent, label, first[len(_text(label)) :], err=err)
     for line in rest:
-        say(" " * indent, line, aside=aside)
+        echo(" " * indent, line, err=err)
 
 
 def quote(text: str, indent: int = 2) -> None:
     """Print another party's text behind a bar, so that no line of it passes for wsctl's own."""
     for line in printable(text).rstrip("\n").split("\n"):
-        say(" " * indent, Styled("│ ", "dim"), line)
+        echo(" " * indent, Styled("│ ", "dim"), line)
 
 
 def table(headers: Sequence[str], rows: Sequence[Sequence[Cell]]) -> None:
@@ -62,19 +62,21 @@ def table(headers: Sequence[str], rows: Sequence[Sequence[Cell]]) -> None:
         cells.insert(0, [Styled(header.upper(), "dim") for header in headers])
     if not cells:
         return
-    widths = [max(columns(cell.text) for cell in column) for column in zip(*cells, strict=True)]
+    widths = [
+        max(display_width(cell.text) for cell in column) for column in zip(*cells, strict=True)
+    ]
     start = sum(widths[:-1]) + len(_GAP) * (len(widths) - 1)
-    is_stacked = width() - start < min(widths[-1], _NARROWEST_LAST_COLUMN)
+    is_stacked = width() - start < min(widths[-1], _MIN_LAST_COLUMN)
     margin = 2 * len(_GAP) if is_stacked else start
     for *leading, last in cells:
         line: list[Cell] = []
         for cell, room in zip(leading, widths, strict=False):
-            line += [cell, " " * (room - columns(cell.text)) + _GAP]
+            line += [cell, " " * (room - display_width(cell.text)) + _GAP]
         if is_stacked or not last.text:
-            say(*line[:-1])
+            echo(*line[:-1])
             line = [" " * margin]
         for piece in _wrap(last.text, width() - margin) if last.text else ():
-            say(*line, Styled(piece, last.style))
+            echo(*line, Styled(piece, last.style))
             line = [" " * margin]
 
 
@@ -82,7 +84,7 @@ def print_diff(diff: str) -> None:
     """Print a unified diff."""
     styles: dict[str, Style] = {"+": "green", "-": "red", "@": "cyan"}
     for line in diff.splitlines():
-        say(Styled(line, "bold" if line.startswith(("+++", "---")) else styles.get(line[:1], "")))
+        echo(Styled(line, "bold" if line.startswith(("+++", "---")) else styles.get(line[:1], "")))
 
 
 def print_json(result: object) -> None:
@@ -109,7 +111,7 @@ def width() -> int:
     return max(shutil.get_terminal_size((80, 24)).columns, 40)
 
 
-def columns(text: str) -> int:
+def display_width(text: str) -> int:
     """The columns that `text` takes."""
     if text.isascii():
         return len(text)
@@ -155,7 +157,7 @@ def progress(*, enabled: bool) -> Iterator[None]:
 def _wrap(text: str, room: int, hang: int = 0) -> list[str]:
     lines = [""]
     for word in _WORD.findall(text):
-        if lines[-1] and columns(lines[-1]) + 1 + columns(word) > room:
+        if lines[-1] and display_width(lines[-1]) + 1 + display_width(word) > room:
             lines.append(" " * hang + word)
         else:
             lines[-1] += f" {word}" if lines[-1] else word
@@ -179,27 +181,27 @@ if TYPE_CHECKING:
     from wsctl_manifests.documents.changes import FileChange
 
 SEVERITY_STYLES: dict[Severity, Style] = {"error": "red", "warning": "yellow", "info": "cyan"}
-_MOST_ASIDE = 10
+_MAX_STDERR_FINDINGS = 10
 
 
-def print_findings(findings: Sequence[Finding], *, aside: bool = False) -> None:
+def print_findings(findings: Sequence[Finding], *, err: bool = False) -> None:
     """Print findings. Beside another result they go to stderr, and only the first few."""
-    shown = findings[:_MOST_ASIDE] if aside else findings
+    shown = findings[:_MAX_STDERR_FINDINGS] if err else findings
     for finding in shown:
         label = Styled(f"{finding.severity} [{finding.code}]", SEVERITY_STYLES[finding.severity])
         about = f"{finding.repo}: " if finding.repo else ""
-        say(aside=aside)
-        paragraph(about + finding.message, label=label, aside=aside)
+        echo(err=err)
+        paragraph(about + finding.message, label=label, err=err)
         if finding.file:
-            say("  ", place_of(finding.file, finding.line), aside=aside)
+            echo("  ", format_location(finding.file, finding.line), err=err)
         if finding.hint:
-            paragraph(finding.hint, indent=2, aside=aside)
+            paragraph(finding.hint, indent=2, err=err)
     if len(findings) > len(shown):
-        more = counted(len(findings) - len(shown), "more finding")
-        say(f"\n{more}: see `wsctl audit`, or add --json.", aside=aside)
+        more = pluralize(len(findings) - len(shown), "more finding")
+        echo(f"\n{more}: see `wsctl audit`, or add --json.", err=err)
 
 
-def place_of(file: str, line: int | None) -> Styled:
+def format_location(file: str, line: int | None) -> Styled:
     """`file:line`, from the current folder if that is shorter."""
     return Styled(one_line(short_path(file)) + (f":{line}" if line else ""), "dim")
 
@@ -210,8 +212,8 @@ def print_changes(changes: "Sequence[FileChange]", *, dry_run: bool) -> None:
         if dry_run:
             print_diff(change.diff)
         else:
-            say("  wrote ", one_line(short_path(change.file)))
+            echo("  wrote ", one_line(short_path(change.file)))
     if not changes:
-        say("Nothing to change.")
+        echo("Nothing to change.")
     elif dry_run:
-        say(f"Dry run: {counted(len(changes), 'file')} would change. Nothing was written.")
+        echo(f"Dry run: {pluralize(len(changes), 'file')} would change. Nothing was written.")

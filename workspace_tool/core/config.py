@@ -14,21 +14,21 @@ from workspace_tool.core.context import ROOT_VARIABLE, Context
 from workspace_tool.core.settings import (
     ENV_DELIMITER,
     ENV_PREFIX,
-    Loaded,
+    LoadedSettings,
     Settings,
     list_from_words,
 )
 from wsctl_manifests.base.errors import BadInput, did_you_mean
 from wsctl_manifests.base.findings import Report
-from wsctl_manifests.base.text import fold
+from wsctl_manifests.base.text import normalize_name
 from wsctl_manifests.documents.changes import Changes, FileChange
 from wsctl_manifests.documents.document import Document
 from wsctl_manifests.documents.editor import Name
-from wsctl_manifests.documents.fields import Reading
+from wsctl_manifests.documents.fields import ParseContext
 from wsctl_manifests.paths import TREE_FILE
 
 
-class Known(NamedTuple):
+class SettingSpec(NamedTuple):
     """A setting that may be made."""
 
     keys: tuple[str, ...]
@@ -65,12 +65,14 @@ class SettingChanged(Report):
 def show_settings(context: Context) -> SettingList:
     """Each effective value and its source."""
     loaded = context.loaded_settings
-    in_file = {fold(".".join(keys)) for keys, _ in _leaves(loaded.from_file)}
+    in_file = {normalize_name(".".join(keys)) for keys, _ in _leaves(loaded.from_file)}
     variables = {name.upper(): name for name in loaded.variables}
     settings = [Setting("root", context.root, _root_source(context))]
     for keys, value in _leaves(to_builtins(context.settings)):
         key = ".".join(keys)
-        source = variables.get(variable_for(keys)) or (TREE_FILE if fold(key) in in_file else None)
+        source = variables.get(variable_for(keys)) or (
+            TREE_FILE if normalize_name(key) in in_file else None
+        )
         settings.append(Setting(key, value, source or "default"))
     return SettingList(context.root, loaded.path, settings, findings=loaded.findings)
 
@@ -83,7 +85,7 @@ def set_setting(context: Context, key: str, value: str, *, dry_run: bool = False
     changes = Changes(context.root)
     editor = changes.edit(path)
     editor.set(keys, parsed)
-    Loaded(path, {}, Reading("settings-invalid").top(Document(path, editor.text)))
+    LoadedSettings(path, {}, ParseContext("settings-invalid").top(Document(path, editor.text)))
     return SettingChanged(".".join(keys), parsed, dry_run, changes.finish(dry_run=dry_run))
 
 
@@ -92,7 +94,7 @@ def variable_for(keys: tuple[str, ...]) -> str:
     return ENV_PREFIX + ENV_DELIMITER.join(keys).upper()
 
 
-def known_settings(shape: Any = Settings) -> Iterator[Known]:
+def known_settings(shape: Any = Settings) -> Iterator[SettingSpec]:
     """Every setting that there is. `NAME` stands for a key that the user chooses."""
     for field in dataclasses.fields(shape):
         is_named = get_origin(field.type) is dict
@@ -102,7 +104,7 @@ def known_settings(shape: Any = Settings) -> Iterator[Known]:
             yield from (known._replace(keys=keys + known.keys) for known in known_settings(inner))
         else:
             default = None if is_named else field.default
-            yield Known(keys, inner, default, field.metadata["description"])
+            yield SettingSpec(keys, inner, default, field.metadata["description"])
 
 
 def _root_source(context: Context) -> str:

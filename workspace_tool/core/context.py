@@ -5,10 +5,12 @@ from __future__ import annotations
 import copy
 import os
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from datetime import UTC, datetime
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from workspace_tool.core.credentials import ANONYMOUS, Credentials
 from wsctl_manifests.base.errors import BadInput, NotFound
 from wsctl_manifests.base.findings import Finding
 from wsctl_manifests.declarations import HUB_VARIABLE
@@ -19,13 +21,13 @@ from wsctl_manifests.paths import (
     is_within,
     nearest_repo,
     nearest_tree_file,
-    upwards,
+    self_and_parents,
 )
-from wsctl_manifests.repo import Repo, read_repo
-from wsctl_manifests.worktrees import Checkout, locate
+from wsctl_manifests.repo import RepoInfo, read_repo
+from wsctl_manifests.worktrees import Checkout, resolve_checkout
 
 if TYPE_CHECKING:  # A command that only reads its own repo's mail does without these.
-    from workspace_tool.core.settings import Loaded, Settings
+    from workspace_tool.core.settings import LoadedSettings, Settings
     from wsctl_graph.router import Router
     from wsctl_graph.scan import Scan
 
@@ -43,47 +45,71 @@ class Context:
 
     def __init__(
         self,
-        start: str = ".",
+        cwd: str = ".",
         root: str | None = None,
         *,
         env: Mapping[str, str] | None = None,
         clock: Clock = system_clock,
+        credentials: Credentials = ANONYMOUS,
     ) -> None:
         self.env = os.environ if env is None else env
         self.clock = clock
-        self.start = _existing_folder(start, "The folder to act in")
+        self.credentials = credentials
+        self.cwd = _existing_folder(cwd, "The folder to act in")
         self.is_root_given = bool(root)
         root = root or self.env.get(ROOT_VARIABLE)
         self._given_root = _existing_folder(root, "The root") if root else None
 
-    def afresh(self) -> Context:
+    def reloaded(self) -> Context:
         """The same place with nothing remembered, for a process that outlives one command."""
-        return Context(self.start, self._given_root, env=self.env, clock=self.clock)
+        return Context(
+            self.cwd, self._given_root, env=self.env, clock=self.clock, credentials=self.credentials
+        )
 
-    def whole_tree(self) -> Context:
+    def without_repo(self) -> Context:
         """The same tree with no acting repo, for the owner's commands."""
-        tree = self.afresh()
+        tree = self.reloaded()
         tree.root, tree.checkout = self.root, None
         is_inside = self.tree_file and is_within(self.root, os.path.dirname(self.tree_file))
         tree.tree_file = self.tree_file if is_inside else nearest_tree_file(self.root)
         return tree
 
-    def acting_as(self, repo: Repo) -> Context:
+    def acting_as(self, repo: RepoInfo) -> Context:
         """A context for one of this scan's repos, which shares the scan."""
         self.router  # noqa: B018 - scan now, so that the copy has it
         other = copy.copy(self)
-        other.start, other.acting_repo = repo.path, repo
-        other.checkout = Checkout(repo.path, repo.places)
+        other.cwd, other.current_repo = repo.path, repo
+        other.checkout = Checkout(repo.path, repo.paths)
+        return other
+
+    def with_credentials(self, credentials: Credentials) -> Context:
+        """Return a copy that calls the workspace runtime with other credentials."""
+        other = copy.copy(self)
+        other.credentials = credentials
+        return other
+
+    def with_root(self, root: str) -> Context:
+        """Return a context for the tree at `root`, with no current repo and the same settings."""
+        tree = self.without_repo()
+        tree.root = root
+        return tree
+
+    def with_scan(self, scan: Scan) -> Context:
+        """Return a copy that uses `scan` in place of its own, such as one with planned edits."""
+        other = copy.copy(self)
+        other.scan = scan
+        with suppress(AttributeError):
+            del other.router
         return other
 
     @cached_property
     def checkout(self) -> Checkout | None:
         """The folder of the acting repo that the command stands in. It may be a worktree."""
-        folder = nearest_repo(self.start)
-        return locate(folder) if folder else None
+        folder = nearest_repo(self.cwd)
+        return resolve_checkout(folder) if folder else None
 
     @cached_property
-    def acting_repo(self) -> Repo | None:
+    def current_repo(self) -> RepoInfo | None:
         """The nearest repo at or above the start."""
         if self.checkout is None:
             return None
@@ -91,15 +117,15 @@ class Context:
         return repo.with_hub(hub) if hub else repo
 
     @property
-    def repo(self) -> Repo:
+    def repo(self) -> RepoInfo:
         """The acting repo, for commands that need one."""
-        if self.acting_repo is None:
+        if self.current_repo is None:
             raise NotFound(
                 "not-in-repo",
-                f"{self.start} is not in a repo: no folder at or above it has {MARKER}/.",
+                f"{self.cwd} is not in a repo: no folder at or above it has {MARKER}/.",
                 "Go to a repo, name one with -C PATH, or make this one a repo with `wsctl init`.",
             )
-        return self.acting_repo
+        return self.current_repo
 
     @cached_property
     def root(self) -> str:
@@ -108,8 +134,8 @@ class Context:
             return self._given_root
         if tree_file := nearest_tree_file(self._anchor):
             return os.path.dirname(tree_file)
-        repos = [folder for folder in upwards(self._anchor) if is_repo(folder)]
-        return os.path.dirname(repos[-1]) if repos else self.start
+        repos = [folder for folder in self_and_parents(self._anchor) if is_repo(folder)]
+        return os.path.dirname(repos[-1]) if repos else self.cwd
 
     @cached_property
     def tree_file(self) -> str | None:
@@ -117,7 +143,7 @@ class Context:
         return nearest_tree_file(self._anchor) or nearest_tree_file(self.root)
 
     @cached_property
-    def loaded_settings(self) -> Loaded:
+    def loaded_settings(self) -> LoadedSettings:
         """The settings of `tree_file`, with their sources."""
         return self._load(self.tree_file)
 
@@ -134,7 +160,7 @@ class Context:
         """The repos of the tree. The acting repo is always one of them."""
         from wsctl_graph.scan import Scan
 
-        return Scan(self.root, self.settings.scan, [self.acting_repo] if self.acting_repo else [])
+        return Scan(self.root, self.settings.scan, [self.current_repo] if self.current_repo else [])
 
     @cached_property
     def router(self) -> Router:
@@ -147,17 +173,17 @@ class Context:
         """What kept the settings and the scan from being read in full."""
         return self.loaded_settings.findings + self.scan.findings()
 
-    def _load(self, tree_file: str | None) -> Loaded:
-        from workspace_tool.core.settings import Loaded
+    def _load(self, tree_file: str | None) -> LoadedSettings:
+        from workspace_tool.core.settings import LoadedSettings
 
-        return Loaded(tree_file, self.env)
+        return LoadedSettings(tree_file, self.env)
 
     @property
     def _anchor(self) -> str:
         """The start; from a worktree, its main checkout."""
         checkout = self.checkout
-        is_worktree = checkout and checkout.folder != checkout.places.repo
-        return checkout.places.repo if checkout and is_worktree else self.start
+        is_worktree = checkout and checkout.folder != checkout.paths.repo
+        return checkout.paths.repo if checkout and is_worktree else self.cwd
 
 
 def _existing_folder(path: str, role: str) -> str:

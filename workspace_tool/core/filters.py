@@ -3,10 +3,10 @@
 from collections.abc import Mapping, Sequence
 
 from wsctl_manifests.base.errors import NotFound, did_you_mean
-from wsctl_manifests.base.text import fold
+from wsctl_manifests.base.text import normalize_name
 
 
-def having(kind: str, wanted: Sequence[str], held: Mapping[str, Sequence[str]]) -> set[str]:
+def filter_by(kind: str, wanted: Sequence[str], held: Mapping[str, Sequence[str]]) -> set[str]:
     """The keys of `held` that have one of the wanted names. An owner's `@` may be left out."""
     known = {_key(name): name for names in held.values() for name in names}
     for name in wanted:
@@ -18,4 +18,4 @@ def having(kind: str, wanted: Sequence[str], held: Mapping[str, Sequence[str]]) 
 
 
 def _key(name: str) -> str:
-    return fold(name.strip().removeprefix("@"))
+    return normalize_name(name.strip().removeprefix("@"))

@@ -10,8 +10,8 @@ from typing import Any, Literal, get_args, get_origin
 from wsctl_graph.settings import RoutingSettings, ScanSettings, WorkspaceSettings, setting
 from wsctl_manifests.base.errors import BadInput
 from wsctl_manifests.base.findings import Finding, first_error
-from wsctl_manifests.base.text import fold
-from wsctl_manifests.documents.fields import Field, Reading, plain_key
+from wsctl_manifests.base.text import normalize_name
+from wsctl_manifests.documents.fields import Field, ParseContext, normalize_key
 
 ENV_PREFIX = "WSCTL_"
 ENV_DELIMITER = "__"
@@ -44,8 +44,8 @@ class Settings:
 
     def workspace(self, name: str | None) -> WorkspaceSettings:
         """One workspace's settings, or the defaults."""
-        key = fold(name or "")
-        named = (found for known, found in self.workspaces.items() if fold(known) == key)
+        key = normalize_name(name or "")
+        named = (found for known, found in self.workspaces.items() if normalize_name(known) == key)
         return next(named, _NO_WORKSPACE) if key else _NO_WORKSPACE
 
     def with_scan_of(self, other: "Settings") -> "Settings":
@@ -55,7 +55,7 @@ class Settings:
 
 _NO_WORKSPACE = WorkspaceSettings()
 _TABLE_OF = {
-    plain_key(known.name): table
+    normalize_key(known.name): table
     for table, shape in [
         ("[scan]", ScanSettings),
         ("[routing]", RoutingSettings),
@@ -68,7 +68,7 @@ _SECTIONS = tuple(
 )
 
 
-class Loaded:
+class LoadedSettings:
     """Effective settings, and where they came from. A broken file raises `BadInput`.
 
     The file holds the gates, so going on without it could let through what it forbids.
@@ -76,7 +76,7 @@ class Loaded:
 
     def __init__(self, path: str | None, env: Mapping[str, str], top: Field | None = None) -> None:
         self.path = path
-        reading = top.reading if top else Reading("settings-invalid")
+        reading = top.reading if top else ParseContext("settings-invalid")
         self.top = top or (reading.open(path) if path else None)
         self.from_file: dict[str, Any] = _clean(self.top, Settings) if self.top else {}
         self.findings: list[Finding] = reading.findings
@@ -104,8 +104,10 @@ def _clean(found: Field, shape: Any) -> Any:
         return None
     if dataclasses.is_dataclass(shape):
         fields = dataclasses.fields(shape)
-        own = {plain_key(known.name) for known in fields}
-        found.report_strays({key: table for key, table in _TABLE_OF.items() if key not in own})
+        own = {normalize_key(known.name) for known in fields}
+        found.report_misplaced_keys(
+            {key: table for key, table in _TABLE_OF.items() if key not in own}
+        )
         picked = zip(fields, found.pick(*(known.name for known in fields)), strict=True)
         values = {known.name: _clean(child, known.type) for known, child in picked}
         return {name: value for name, value in values.items() if value not in (None, {})}

@@ -16,7 +16,7 @@ from workspace_tool.core.settings import (
     ENV_DELIMITER,
     ENV_PREFIX,
     AuditSettings,
-    Loaded,
+    LoadedSettings,
     Settings,
     list_from_words,
 )
@@ -61,7 +61,7 @@ class _Layers(BaseSettings):
         return _Variables(settings_cls), init_settings
 
 
-def layered(loaded: Loaded) -> Settings:
+def layered(loaded: LoadedSettings) -> Settings:
     """The effective settings. A bad value raises `BadInput` that names where it was set."""
     from_file = dict(loaded.from_file)
     if "workspaces" in from_file:

@@ -5,12 +5,12 @@ from datetime import UTC, datetime
 _UNITS = (("d", 86400), ("h", 3600), ("min", 60))
 
 
-def stamp(moment: datetime) -> str:
+def format_timestamp(moment: datetime) -> str:
     """`2026-03-01T14:15:00Z`."""
     return moment.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
-def parse_stamp(text: object) -> datetime | None:
+def parse_timestamp(text: object) -> datetime | None:
     """An ISO 8601 time in UTC, or None. One without a zone is taken as UTC."""
     try:
         moment = datetime.fromisoformat(str(text).strip())

@@ -8,12 +8,12 @@ MAX_SUBJECT_CHARACTERS = 300
 MAX_BODY_BYTES = 1024 * 1024
 
 
-def checked_subject(subject: str) -> str:
+def validate_subject(subject: str) -> str:
     """The subject without stray spaces, or `BadInput`."""
-    return checked_line(subject, "subject")
+    return validate_line(subject, "subject")
 
 
-def checked_line(text: str, what: str) -> str:
+def validate_line(text: str, what: str) -> str:
     """One short line without stray spaces, or `BadInput` with the code `WHAT-invalid`."""
     text = text.strip()
     _size_of(text, what)
@@ -29,7 +29,7 @@ def checked_line(text: str, what: str) -> str:
     raise BadInput(f"{what}-invalid", f"The {what} {problem}.", hint)
 
 
-def checked_body(body: str, limit: int = MAX_BODY_BYTES) -> str:
+def validate_body(body: str, limit: int = MAX_BODY_BYTES) -> str:
     """The body exactly as given, or `BadInput`."""
     if not body.strip():
         hint = "Give it with --body TEXT or --body-file PATH; - reads stdin."
@@ -39,7 +39,7 @@ def checked_body(body: str, limit: int = MAX_BODY_BYTES) -> str:
     return body
 
 
-def checked_choice(word: str | None, choices: object, what: str) -> None:
+def validate_choice(word: str | None, choices: object, what: str) -> None:
     """Raise `BadInput` unless a word is None or one of the `Literal` type `choices`."""
     known = get_args(choices)
     if word is not None and word not in known:

@@ -6,8 +6,8 @@ import sys
 import zlib
 
 from workspace_tool.hooks.payload import HookCall, read_host_json
-from workspace_tool.messages.storage.unread import glance, is_marked
-from wsctl_manifests.paths import RUNTIME_FOLDER, Places, nearest_tree_file
+from workspace_tool.messages.storage.unread import find_unread, is_marked
+from wsctl_manifests.paths import RUNTIME_FOLDER, RepoPaths, nearest_tree_file
 
 EVENT_NAMES = {"session-start": "SessionStart", "prompt": "UserPromptSubmit", "stop": "Stop"}
 MAX_CONTEXT_CHARACTERS = 1900
@@ -24,7 +24,7 @@ def run_hook(arguments: list[str]) -> int:
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
     except Exception as failure:
-        _complain(failure)
+        _log_error(failure)
     return 0
 
 
@@ -34,7 +34,7 @@ def respond(event: str, call: HookCall) -> dict[str, object] | None:
         reason = "\n".join(_from_runtime(event, call))
         return {"decision": "block", "reason": reason} if reason else None
     lines = _briefing(call) if event == "session-start" else _news(call)
-    context = _fitted(lines, _from_runtime(event, call))
+    context = _truncate(lines, _from_runtime(event, call))
     if not context:
         return None
     return {
@@ -54,10 +54,10 @@ def _briefing(call: HookCall) -> list[str]:
     from workspace_tool.hooks.session_start import briefing
 
     # Whatever is here before the briefing is counted in it; what comes later is news.
-    waiting = glance(call.checkout.homes) if call.checkout else {}
+    waiting = find_unread(call.checkout.mail_locations) if call.checkout else {}
     lines = briefing(Context(call.start))
     if call.checkout:
-        told = Told(call.checkout.homes, call.session_id)
+        told = AnnouncedMail(call.checkout.mail_locations, call.session_id)
         told.save(set(waiting))
         told.forget_old_sessions()
     return lines
@@ -66,19 +66,19 @@ def _briefing(call: HookCall) -> list[str]:
 def _news(call: HookCall) -> list[str]:
     if call.checkout is None:
         return []
-    homes = call.checkout.homes
-    waiting, told = glance(homes), Told(homes, call.session_id)
+    homes = call.checkout.mail_locations
+    waiting, told = find_unread(homes), AnnouncedMail(homes, call.session_id)
     untold = waiting.keys() - told.names() if waiting else ()
     if not untold:
         return []
     told.save(set(waiting))
-    from workspace_tool.hooks.prompt_text import news
+    from workspace_tool.hooks.prompt_text import new_mail_lines
 
-    return news([waiting[name] for name in untold if not is_marked(homes, name)])
+    return new_mail_lines([waiting[name] for name in untold if not is_marked(homes, name)])
 
 
 def _from_runtime(event: str, call: HookCall) -> list[str]:
-    tree_file = nearest_tree_file(call.checkout.places.repo) if call.checkout else None
+    tree_file = nearest_tree_file(call.checkout.paths.repo) if call.checkout else None
     tree = os.path.dirname(tree_file or "")
     if not tree or not os.path.isdir(os.path.join(tree, RUNTIME_FOLDER)):
         return []
@@ -87,11 +87,11 @@ def _from_runtime(event: str, call: HookCall) -> list[str]:
 
         return runtime_lines(event, call, tree)
     except Exception as failure:  # A damaged runtime must not cost the agent its mail.
-        _complain(failure)
+        _log_error(failure)
         return []
 
 
-def _fitted(*parts: list[str]) -> str:
+def _truncate(*parts: list[str]) -> str:
     """Whole lines within the limit. Quoted lines go first, since wsctl's own say what to do."""
     lines = [line for part in parts for line in part]
     while len("\n".join(lines)) > MAX_CONTEXT_CHARACTERS:
@@ -100,17 +100,17 @@ def _fitted(*parts: list[str]) -> str:
     return "\n".join(lines)
 
 
-def _complain(failure: Exception) -> None:
+def _log_error(failure: Exception) -> None:
     print(f"wsctl hook: {failure or type(failure).__name__}", file=sys.stderr)
 
 
 _SESSIONS_KEPT = 100
 
 
-class Told:
+class AnnouncedMail:
     """A memo. Losing it only means that the session is told again."""
 
-    def __init__(self, homes: list[Places], session_id: str) -> None:
+    def __init__(self, homes: list[RepoPaths], session_id: str) -> None:
         plain = "".join(c for c in session_id if c.isascii() and c.isalnum())[:40]
         self._name = f"{plain}-{zlib.crc32(session_id.encode(errors='replace')):08x}"
         self._homes = homes

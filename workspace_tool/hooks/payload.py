@@ -6,7 +6,7 @@ import sys
 import threading
 
 from wsctl_manifests.paths import nearest_repo
-from wsctl_manifests.worktrees import locate
+from wsctl_manifests.worktrees import resolve_checkout
 
 _STDIN_PATIENCE_SECONDS = 2
 
@@ -23,7 +23,7 @@ class HookCall:
         self.stop_hook_active = fields.get("stop_hook_active") is True
         self.is_cleared = fields.get("source") == "clear"
         folder = nearest_repo(self.start)
-        self.checkout = locate(folder) if folder else None
+        self.checkout = resolve_checkout(folder) if folder else None
 
 
 def read_host_json() -> object:

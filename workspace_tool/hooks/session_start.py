@@ -2,33 +2,33 @@
 
 from workspace_tool.core.context import Context
 from workspace_tool.hooks.prompt_text import DATA_NOTICE, NEWEST_SHOWN, quoted, quoted_id
-from workspace_tool.messages.check import Listed, list_inbox
-from workspace_tool.messages.storage.store import Desk
+from workspace_tool.messages.check import MessageSummary, list_inbox
+from workspace_tool.messages.storage.store import MailStore
 from workspace_tool.messages.transport.sync import sync_first
 from workspace_tool.notes.query import list_notes
 from wsctl_manifests.base.errors import WsctlError
-from wsctl_manifests.base.text import counted
+from wsctl_manifests.base.text import pluralize
 
 
 def briefing(context: Context) -> list[str]:
     """Sync, and say what waits. No lines means that nothing does."""
-    return (_mail(context) if context.acting_repo else []) + _notes(context)
+    return (_mail(context) if context.current_repo else []) + _notes(context)
 
 
 def _mail(context: Context) -> list[str]:
-    desk = Desk(context)
+    desk = MailStore(context)
     sync_first(desk)
-    inbox = desk.boxes.inbox.values()
-    unread = [slot for slot in inbox if slot.place == "unread"]
+    inbox = desk.folders.inbox.values()
+    unread = [slot for slot in inbox if slot.location == "unread"]
     unanswered = [thread for thread in desk.threads.on_side("answerer") if thread.is_open]
     awaited = [thread for thread in desk.threads.on_side("asker") if thread.is_open]
     held = sum(thread.delivery == "held" for thread in awaited)
     unseen = sum(not thread.is_acknowledged for thread in awaited) - held
     requests = sum(slot.kind == "request" for slot in unread)
     counts = {
-        counted(requests, "unread request"): requests,
-        counted(len(unread) - requests, "unread answer"): len(unread) - requests,
-        counted(len(unanswered), "request") + " still unanswered": len(unanswered),
+        pluralize(requests, "unread request"): requests,
+        pluralize(len(unread) - requests, "unread answer"): len(unread) - requests,
+        pluralize(len(unanswered), "request") + " still unanswered": len(unanswered),
         f"{held} of our own held": held,
         f"{unseen} of our own delivered but unacknowledged": unseen,
     }
@@ -53,7 +53,7 @@ def _mail(context: Context) -> list[str]:
     return lines
 
 
-def _line(message: Listed) -> str:
+def _line(message: MessageSummary) -> str:
     facts = ", ".join(filter(None, (message.kind, message.state, message.resolution)))
     return f"- {quoted_id(message.id)} ({facts}): {quoted(message.subject)}"
 
@@ -63,5 +63,5 @@ def _notes(context: Context) -> list[str]:
         waiting = len(list_notes(context, only_open=True).notes)
     except (WsctlError, OSError):
         return []
-    line = f"wsctl: {counted(waiting, 'open note')} in this checkout: `wsctl notes list --open`."
+    line = f"wsctl: {pluralize(waiting, 'open note')} in this checkout: `wsctl notes list --open`."
     return [line] if waiting else []

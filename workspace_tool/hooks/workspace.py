@@ -3,30 +3,30 @@
 from typing import cast
 
 from workspace_tool.core.context import Context
+from workspace_tool.core.credentials import TOKEN_VARIABLE
 from workspace_tool.hooks.payload import HookCall
 from workspace_tool.hooks.prompt_text import DATA_NOTICE, quoted, quoted_id
-from workspace_tool.runtime.access import end_lost_sessions, entered_lightly
+from workspace_tool.runtime.access import end_lost_sessions, open_workspace_for_hook
 from workspace_tool.runtime.agents.activity import (
-    Moment,
+    HookEvent,
     Origin,
     hooked_session,
     is_nested,
-    report,
-    rest,
-    take_news,
+    mark_idle,
+    pop_unannounced,
+    record_hook,
 )
 from workspace_tool.runtime.direct.frame import event_in
 from workspace_tool.runtime.direct.limits import allows_messaging, note_delivered, take_untold
 from workspace_tool.runtime.goals.state.agent_claims import goals_briefing
-from workspace_tool.runtime.model.policy import in_words
-from workspace_tool.runtime.model.processes import programs_above
-from workspace_tool.runtime.store.auth import TOKEN_VARIABLE
+from workspace_tool.runtime.model.policy import format_switches
+from workspace_tool.runtime.model.processes import ancestor_processes
 from workspace_tool.runtime.store.database import Transaction
 from workspace_tool.runtime.store.events import Event
 from workspace_tool.runtime.store.sessions import Session
-from wsctl_manifests.base.text import counted
+from wsctl_manifests.base.text import pluralize
 
-MOST_QUOTED = 3
+MAX_QUOTED = 3
 
 
 def runtime_lines(event: str, call: HookCall, tree: str) -> list[str]:
@@ -34,9 +34,9 @@ def runtime_lines(event: str, call: HookCall, tree: str) -> list[str]:
 
     A line of quoted data starts with `- `, and `overview.quoting.quoted` makes it safe.
     """
-    moment, context = cast(Moment, event), Context(call.start, tree)
+    moment, context = cast(HookEvent, event), Context(call.start, tree)
     token = context.env.get(TOKEN_VARIABLE) or None
-    with entered_lightly(context, write=True) as tx:
+    with open_workspace_for_hook(context, write=True) as tx:
         if tx is None:
             return []
         if moment == "session-start":
@@ -44,14 +44,14 @@ def runtime_lines(event: str, call: HookCall, tree: str) -> list[str]:
         session = hooked_session(tx, token, call.session_id or None)
         if session is None:
             return [_invitation(tx, call)] if moment == "session-start" else []
-        origin = Origin(call.session_id or None, programs_above(), call.is_cleared)
+        origin = Origin(call.session_id or None, ancestor_processes(), call.is_cleared)
         if is_nested(tx, session, moment, origin):
             return []
-        report(tx, session, moment, origin)
+        record_hook(tx, session, moment, origin)
         if moment == "stop":
             return _stop(context, tx, session, call)
         is_start = moment == "session-start"
-        news = take_news(tx, session, MOST_QUOTED, again=is_start)
+        news = pop_unannounced(tx, session, MAX_QUOTED, again=is_start)
         if (pasted := event_in(call.prompt)) and any(e.event == pasted for e in news):
             # The agent has it as its prompt. Told of it again, it would answer twice.
             note_delivered(tx, pasted)
@@ -68,7 +68,7 @@ def _stop(context: Context, tx: Transaction, session: Session, call: HookCall) -
         from workspace_tool.runtime.direct.tmux import mark_pane
 
         mark = mark_pane(session.pane, context.env)
-    rest(tx, session, mark)
+    mark_idle(tx, session, mark)
     return []
 
 
@@ -78,7 +78,7 @@ def _direct_news(tx: Transaction, session: Session) -> list[str]:
     if not untold:
         return []
     return [
-        f"wsctl has {counted(untold, 'new direct message')} for you from other agents, not from "
+        f"wsctl has {pluralize(untold, 'new direct message')} for you from other agents, not from "
         "your user. Read with `wsctl chat read`, and answer with `wsctl agents reply` if need be."
     ]
 
@@ -94,7 +94,7 @@ def _invitation(tx: Transaction, call: HookCall) -> str:
 def _introduction(tx: Transaction, session: Session) -> list[str]:
     return [
         f"You are {session.handle} in the workspace {quoted_id(tx.contract.workspace)} "
-        f"({in_words(session.agent.switches)}). "
+        f"({format_switches(session.agent.switches)}). "
         "`wsctl agents list` shows who is here, and `wsctl chat post` reaches them.",
         *goals_briefing(tx, session),
     ]
@@ -103,7 +103,7 @@ def _introduction(tx: Transaction, session: Session) -> list[str]:
 def _news(tx: Transaction, session: Session, events: list[Event]) -> list[str]:
     if not events:
         return []
-    unread = counted(session.waiting, "unread event")
+    unread = pluralize(session.waiting, "unread event")
     return [
         f"{session.handle} has {unread}: run `wsctl chat read`, or call chat_read. {DATA_NOTICE}",
         *(f"- #{e.event} in {e.channel} from {e.sender}: {quoted(e.body)}" for e in events),

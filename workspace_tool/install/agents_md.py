@@ -5,10 +5,10 @@ import re
 from dataclasses import dataclass
 
 from workspace_tool.install.host_files import (
-    Site,
+    InstallTarget,
     append_paragraph,
     cut_paragraph,
-    left_alone,
+    invalid_file_error,
     line_end_of,
 )
 from wsctl_manifests.base.findings import Finding
@@ -34,7 +34,7 @@ Other repos send requests to this one through wsctl. Use its MCP tools, or the `
 class AgentsBlock:
     """The same block serves every host that reads the file."""
 
-    def path(self, site: Site) -> str:
+    def path(self, site: InstallTarget) -> str:
         """The repo's `AGENTS.md`."""
         return os.path.join(site.folder, "AGENTS.md")
 
@@ -42,7 +42,7 @@ class AgentsBlock:
         """Whether the file has the block."""
         return _span(editor) is not None
 
-    def add(self, editor: Editor, site: Site) -> list[Finding]:
+    def add(self, editor: Editor, site: InstallTarget) -> list[Finding]:
         """Add the block at the end, or bring it up to date where it is."""
         text, span = editor.text, _span(editor)
         if span is None:
@@ -69,5 +69,5 @@ def _span(editor: Editor) -> tuple[int, int] | None:
     if [marker[1] for marker in markers] != ["begin", "end"]:
         cause = "there should be one wsctl:begin marker and then one wsctl:end"
         hint = "Delete what is left of wsctl's block, with its markers."
-        raise left_alone(editor, cause, line_at(editor.text, markers[-1].start()), hint)
+        raise invalid_file_error(editor, cause, line_at(editor.text, markers[-1].start()), hint)
     return markers[0].start(), markers[1].end()

@@ -10,12 +10,12 @@ from contextlib import suppress
 
 import msgspec
 
-from workspace_tool.install.host_files import Site
-from wsctl_manifests.base import atomic as durable
-from wsctl_manifests.paths import Places
+from workspace_tool.install.host_files import InstallTarget
+from wsctl_manifests.base import atomic
+from wsctl_manifests.paths import RepoPaths
 
 
-class Original(msgspec.Struct, frozen=True):
+class Backup(msgspec.Struct, frozen=True):
     """A file before wsctl came.
 
     `text` is None if there was no file. It applies as long as the reverse edit gives `reverted`,
@@ -27,26 +27,26 @@ class Original(msgspec.Struct, frozen=True):
     folder: str
 
 
-class Originals:
+class Backups:
     """The memos of one site. They may quote a host's keys, so git and other users are kept out."""
 
-    def __init__(self, site: Site) -> None:
+    def __init__(self, site: InstallTarget) -> None:
         self._base = site.folder
-        self._parent = Places(site.folder).local if site.repo else site.folder
+        self._parent = RepoPaths(site.folder).local if site.repo else site.folder
         self._folder = os.path.join(self._parent, "before-install" if site.repo else "before-wsctl")
         self._ignore_file = os.path.join(self._folder, ".gitignore")
         self._owns_parent = site.repo is not None
 
-    def keep(self, path: str, original: Original) -> None:
+    def keep(self, path: str, original: Backup) -> None:
         """Write the memo for a file."""
         os.makedirs(self._folder, mode=0o700, exist_ok=True)
-        durable.write_new(self._ignore_file, b"*\n")
-        durable.replace_file(self._memo(path), msgspec.json.encode(original))
+        atomic.create_exclusive(self._ignore_file, b"*\n")
+        atomic.replace_file(self._memo(path), msgspec.json.encode(original))
 
-    def recall(self, path: str) -> Original | None:
+    def recall(self, path: str) -> Backup | None:
         """The memo for a file. Without one, the reverse edit has to do."""
         with suppress(OSError, ValueError, msgspec.MsgspecError), open(self._memo(path), "rb") as f:
-            return msgspec.json.decode(f.read(), type=Original)
+            return msgspec.json.decode(f.read(), type=Backup)
         return None
 
     def forget(self, path: str) -> None:

@@ -12,17 +12,17 @@ from typing import Any, TextIO, cast
 from msgspec import Struct
 
 from workspace_tool.core.context import Context
+from workspace_tool.core.credentials import TOKEN_VARIABLE
 from workspace_tool.core.settings import ENV_DELIMITER, ENV_PREFIX
 from workspace_tool.install.agents_md import AgentsBlock
 from workspace_tool.install.apply import next_steps, sites_of
 from workspace_tool.install.hook_entries import EVENTS, TIMEOUT_SECONDS, HookEntries
-from workspace_tool.install.host_files import Site, check_host_can_read
-from workspace_tool.install.hosts import Host, Switch, host_named
+from workspace_tool.install.host_files import InstallTarget, check_host_can_read
+from workspace_tool.install.hosts import Host, Switch, get_host
 from workspace_tool.install.mcp_entry import VARIABLES_KEY, ServerEntry, command_line
-from workspace_tool.runtime.store.auth import TOKEN_VARIABLE
 from wsctl_manifests.base.errors import BadInput
 from wsctl_manifests.base.findings import Finding, Report
-from wsctl_manifests.base.text import counted, one_line
+from wsctl_manifests.base.text import one_line, pluralize
 from wsctl_manifests.documents.editor import Editor
 from wsctl_manifests.paths import is_within
 
@@ -61,7 +61,7 @@ def probe_server(
         raise Failed(f"it answers, but has no tool called {_TELLING_TOOL}")
     if fault := _wrong_place(answer, repo, tree):
         raise Failed(fault)
-    return f"it offers {counted(len(tools), 'tool')}"
+    return f"it offers {pluralize(len(tools), 'tool')}"
 
 
 def probe_hook(command: str, event: str, folder: str, env: Mapping[str, str]) -> str:
@@ -160,7 +160,7 @@ class HostChecked(Report):
 
 def check_host(context: Context, name: str, *, all_repos: bool = False) -> HostChecked:
     """Run a host's configured commands. No file of the host is changed."""
-    host = host_named(name)
+    host = get_host(name)
     checks: list[Check] = []
     findings: list[Finding] = []
     tree = _tree_meant(context) if host.is_per_user else None
@@ -180,12 +180,14 @@ def check_host(context: Context, name: str, *, all_repos: bool = False) -> HostC
 
 def _tree_meant(context: Context) -> str | None:
     """What a server for a whole tree has to cover. Asked from nowhere special, any tree will do."""
-    if context.acting_repo and not context.is_root_given:
-        return context.acting_repo.path
+    if context.current_repo and not context.is_root_given:
+        return context.current_repo.path
     return context.root if context.is_root_given or context.tree_file else None
 
 
-def _check_server(host: Host, site: Site, tree: str | None, findings: list[Finding]) -> Check:
+def _check_server(
+    host: Host, site: InstallTarget, tree: str | None, findings: list[Finding]
+) -> Check:
     server = host.server
 
     def attempt(check: Check, editor: Editor) -> str:
@@ -206,7 +208,7 @@ def _check_server(host: Host, site: Site, tree: str | None, findings: list[Findi
     return _tried(Check(site.repo, "mcp", server.path(site)), attempt)
 
 
-def _check_hooks(hooks: HookEntries, switch: Switch | None, site: Site) -> Iterator[Check]:
+def _check_hooks(hooks: HookEntries, switch: Switch | None, site: InstallTarget) -> Iterator[Check]:
     def attempt(check: Check, editor: Editor) -> str:
         check_host_can_read(editor)
         check.command = hooks.configured(editor, check.part)
@@ -219,7 +221,7 @@ def _check_hooks(hooks: HookEntries, switch: Switch | None, site: Site) -> Itera
     return (_tried(Check(site.repo, event, hooks.path(site)), attempt) for event in EVENTS)
 
 
-def _check_block(block: AgentsBlock, site: Site) -> Check:
+def _check_block(block: AgentsBlock, site: InstallTarget) -> Check:
     def attempt(check: Check, editor: Editor) -> str:
         if not block.is_in(editor):
             raise Failed(_MISSING)
@@ -228,7 +230,7 @@ def _check_block(block: AgentsBlock, site: Site) -> Check:
     return _tried(Check(site.repo, "instructions", block.path(site)), attempt)
 
 
-def _check_is_on(switch: Switch | None, site: Site) -> None:
+def _check_is_on(switch: Switch | None, site: InstallTarget) -> None:
     if switch and (cause := switch.why_off(site)):
         raise Failed(cause)
 
@@ -241,11 +243,11 @@ def _tried(check: Check, attempt: Callable[[Check, Editor], str]) -> Check:
     return check
 
 
-def _env(site: Site) -> dict[str, str]:
+def _env(site: InstallTarget) -> dict[str, str]:
     return {name: value for name, value in site.env.items() if name != TOKEN_VARIABLE}
 
 
-def _server_env(server: ServerEntry, entry: dict[str, Any], site: Site) -> dict[str, str]:
+def _server_env(server: ServerEntry, entry: dict[str, Any], site: InstallTarget) -> dict[str, str]:
     """Codex passes on only the variables that it is told to, and a desktop app has no shell's."""
     env = _env(site)
     if VARIABLES_KEY in server.entry or site.repo is None:
@@ -256,7 +258,7 @@ def _server_env(server: ServerEntry, entry: dict[str, Any], site: Site) -> dict[
     return env | {name: str(own[name]) for name in own} if isinstance(own, dict) else env
 
 
-def _withheld(env: dict[str, str], site: Site, file: str) -> Iterator[Finding]:
+def _withheld(env: dict[str, str], site: InstallTarget, file: str) -> Iterator[Finding]:
     for name in sorted(site.env.keys() - env.keys()):
         if name.startswith(ENV_PREFIX) and ENV_DELIMITER in name:
             message = f"{name} is set here, but the host does not pass it on to the server."

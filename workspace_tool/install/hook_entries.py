@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from workspace_tool.install import host_files as host_file
-from workspace_tool.install.host_files import Site, exactly, value_at
+from workspace_tool.install import host_files
+from workspace_tool.install.host_files import InstallTarget, exactly, value_at
 from wsctl_manifests.base.findings import Finding
 from wsctl_manifests.documents.editor import Editor
 from wsctl_manifests.documents.errors import Keys
@@ -21,7 +21,7 @@ class HookEntries:
 
     file: str
 
-    def path(self, site: Site) -> str:
+    def path(self, site: InstallTarget) -> str:
         """The file of hooks."""
         return os.path.join(site.folder, *self.file.split("/"))
 
@@ -34,10 +34,10 @@ class HookEntries:
         """Whether any hook is just as `add` writes it."""
         return any(_ours(editor, event) for event in EVENTS)
 
-    def add(self, editor: Editor, site: Site) -> list[Finding]:
+    def add(self, editor: Editor, site: InstallTarget) -> list[Finding]:
         """Add a hook to each event that has none of wsctl's."""
-        host_file.check_host_can_read(editor)
-        host_file.start_if_blank(editor, {})
+        host_files.check_host_can_read(editor)
+        host_files.start_if_blank(editor, {})
         for event in EVENTS:
             if self.configured(editor, event) is None:
                 hook = {"type": "command", "command": _command(event), "timeout": TIMEOUT_SECONDS}
@@ -49,8 +49,8 @@ class HookEntries:
         for event in reversed(EVENTS):
             for keys in reversed(_ours(editor, event)):
                 is_alone = len(editor.get(exactly(*keys[:-1]))) == 1
-                host_file.remove_and_prune(editor, keys[:-2] if is_alone else keys)
-                host_file.clear_if_blank(editor, {})
+                host_files.remove_and_prune(editor, keys[:-2] if is_alone else keys)
+                host_files.clear_if_blank(editor, {})
 
 
 def _command(event: str) -> str:

@@ -16,11 +16,11 @@ from wsctl_manifests.base.findings import Finding
 from wsctl_manifests.base.text import encoding_of
 from wsctl_manifests.documents.document import Document, kind_of
 from wsctl_manifests.documents.editor import Editor, Name
-from wsctl_manifests.documents.errors import Keys, Unreadable
+from wsctl_manifests.documents.errors import Keys, ParseError
 
 
 @dataclass(frozen=True)
-class Site:
+class InstallTarget:
     """Where a host is set up: one checkout of a repo, or the user's own settings."""
 
     repo: str | None
@@ -29,16 +29,16 @@ class Site:
     env: Mapping[str, str]
 
 
-class Part(Protocol):
+class ConfigEntry(Protocol):
     """wsctl's share of one file."""
 
-    def path(self, site: Site) -> str:
+    def path(self, site: InstallTarget) -> str:
         """The file, which need not exist."""
 
     def is_in(self, editor: Editor) -> bool:
         """Whether the file has anything that `remove` would take out."""
 
-    def add(self, editor: Editor, site: Site) -> list[Finding]:
+    def add(self, editor: Editor, site: InstallTarget) -> list[Finding]:
         """Add what is missing. Raises `BadInput` for a file that the host could not read."""
 
     def remove(self, editor: Editor) -> None:
@@ -54,15 +54,15 @@ def content_of(editor: Editor) -> dict[str, Any]:
         return {}
     try:
         return Document(editor.path, editor.text).value
-    except Unreadable as fault:
-        raise left_alone(editor, fault.cause, fault.line, fault.hint) from None
+    except ParseError as fault:
+        raise invalid_file_error(editor, fault.cause, fault.line, fault.hint) from None
 
 
 def check_host_can_read(editor: Editor, *, allows_comments: bool = False) -> None:
     """wsctl forgives more than hosts do, and an entry that the host never sees is no success."""
     content_of(editor)
     if encoding_of(editor.before or b"")[1] != "utf-8":
-        raise left_alone(editor, "the host reads only UTF-8", hint="Save it as UTF-8.")
+        raise invalid_file_error(editor, "the host reads only UTF-8", hint="Save it as UTF-8.")
     try:
         if editor.path.endswith(".toml"):
             import tomllib
@@ -72,9 +72,11 @@ def check_host_can_read(editor: Editor, *, allows_comments: bool = False) -> Non
             json.loads(editor.text)
     except json.JSONDecodeError as failure:
         hint = "Take out comments and trailing commas."
-        raise left_alone(editor, "the host reads only strict JSON", failure.lineno, hint) from None
+        raise invalid_file_error(
+            editor, "the host reads only strict JSON", failure.lineno, hint
+        ) from None
     except ValueError as failure:
-        raise left_alone(editor, f"not valid TOML: {failure}") from None
+        raise invalid_file_error(editor, f"not valid TOML: {failure}") from None
 
 
 def value_at(editor: Editor, keys: Keys, kind: type) -> Any:
@@ -82,7 +84,7 @@ def value_at(editor: Editor, keys: Keys, kind: type) -> Any:
     value: Any = content_of(editor)
     for depth, key in enumerate(keys, 1):
         if key not in value and any(name.strip().lower() == str(key).lower() for name in value):
-            raise left_alone(editor, f'the host needs the key spelt exactly "{key}"')
+            raise invalid_file_error(editor, f'the host needs the key spelt exactly "{key}"')
         value = value.get(key)
         wanted = kind if depth == len(keys) else dict
         if value is None:
@@ -91,7 +93,7 @@ def value_at(editor: Editor, keys: Keys, kind: type) -> Any:
             label = ".".join(map(str, keys[:depth]))
             line = Document(editor.path, editor.text).line_of(keys[:depth])
             cause = f"{label} should be {_KINDS[wanted]}, but is {kind_of(value)}"
-            raise left_alone(editor, cause, line)
+            raise invalid_file_error(editor, cause, line)
     return value
 
 
@@ -119,7 +121,9 @@ def clear_if_blank(editor: Editor, blank: dict[str, Any]) -> None:
         editor.text = ""
 
 
-def left_alone(editor: Editor, cause: str, line: int | None = None, hint: str = "") -> BadInput:
+def invalid_file_error(
+    editor: Editor, cause: str, line: int | None = None, hint: str = ""
+) -> BadInput:
     """The error for a file that is not edited."""
     place = f"{editor.path}:{line}" if line else editor.path
     message = f"{place}: {cause}. The file was left as it is."

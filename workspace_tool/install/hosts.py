@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from workspace_tool.core.context import ROOT_VARIABLE
+from workspace_tool.core.credentials import TOKEN_VARIABLE
 from workspace_tool.install.agents_md import AgentsBlock
 from workspace_tool.install.hook_entries import HookEntries
-from workspace_tool.install.host_files import Part, Site, content_of
+from workspace_tool.install.host_files import ConfigEntry, InstallTarget, content_of
 from workspace_tool.install.mcp_entry import DesktopEntry, ServerEntry
-from workspace_tool.runtime.store.auth import TOKEN_VARIABLE
 from wsctl_manifests.base.errors import BadInput, did_you_mean
 from wsctl_manifests.declarations import HUB_VARIABLE
 from wsctl_manifests.documents.editor import Editor
@@ -27,7 +27,7 @@ class Switch:
     key: str
     off: bool | str
 
-    def why_off(self, site: Site) -> str | None:
+    def why_off(self, site: InstallTarget) -> str | None:
         """The setting and the file that switch it off, if any do."""
         for file in self.files:
             value = self._value_in(os.path.join(site.folder, *file.split("/")))
@@ -70,7 +70,7 @@ class Host:
     hooks_switch: Switch | None = None
 
     @property
-    def parts(self) -> list[Part]:
+    def parts(self) -> list[ConfigEntry]:
         """One part for each file."""
         return [self.server, self.briefing] if self.briefing else [self.server]
 
@@ -154,7 +154,7 @@ HOSTS = {
 }
 
 
-def host_named(name: str) -> Host:
+def get_host(name: str) -> Host:
     """The table's entry, or `BadInput`."""
     if name not in HOSTS:
         hint = f"{did_you_mean(name, HOSTS)}The hosts are {', '.join(HOSTS)}."

@@ -11,9 +11,8 @@ from dataclasses import dataclass, field
 from pathlib import PureWindowsPath
 from typing import Any
 
-from workspace_tool.install import host_files as host_file
-from workspace_tool.install import host_files as toml_table
-from workspace_tool.install.host_files import Site, exactly, value_at
+from workspace_tool.install import host_files
+from workspace_tool.install.host_files import InstallTarget, exactly, value_at
 from wsctl_manifests.base.errors import BadInput
 from wsctl_manifests.base.findings import Finding
 from wsctl_manifests.documents.editor import Editor
@@ -35,7 +34,7 @@ class ServerEntry:
     blank: dict[str, Any] = field(default_factory=dict)
     allows_comments: bool = False
 
-    def path(self, site: Site) -> str:
+    def path(self, site: InstallTarget) -> str:
         """The file that has the entry, or else one that exists."""
         paths = [os.path.join(site.folder, *name.split("/")) for name in self.files]
         existing = list(filter(os.path.lexists, paths))
@@ -55,14 +54,14 @@ class ServerEntry:
         words = command_line(self.configured(editor) or {})
         return self._keys(editor)[-1] == NAME and self._is_ours(words)
 
-    def add(self, editor: Editor, site: Site) -> list[Finding]:
+    def add(self, editor: Editor, site: InstallTarget) -> list[Finding]:
         """Add the entry, or what it lacks. One with a command of the user's own stays as it is."""
-        host_file.check_host_can_read(editor, allows_comments=self.allows_comments)
+        host_files.check_host_can_read(editor, allows_comments=self.allows_comments)
         keys, found, wanted = self._keys(editor), self.configured(editor), self._wanted(site)
         if found is None and editor.path.endswith(".toml"):
-            toml_table.add_table(editor, keys[0], NAME, wanted)
+            host_files.add_table(editor, keys[0], NAME, wanted)
         elif found is None:
-            host_file.start_if_blank(editor, self.blank)
+            host_files.start_if_blank(editor, self.blank)
             editor.set(exactly(*keys), wanted)
         elif self.is_in(editor):
             return self._update(editor, found, site)
@@ -76,18 +75,18 @@ class ServerEntry:
             return
         keys = self._keys(editor)
         if editor.path.endswith(".toml"):
-            toml_table.remove_table(editor, keys[0], NAME)
+            host_files.remove_table(editor, keys[0], NAME)
         else:
-            host_file.remove_and_prune(editor, keys)
-            host_file.clear_if_blank(editor, self.blank)
+            host_files.remove_and_prune(editor, keys)
+            host_files.clear_if_blank(editor, self.blank)
 
-    def _wanted(self, site: Site) -> dict[str, Any]:
+    def _wanted(self, site: InstallTarget) -> dict[str, Any]:
         return self.entry
 
     def _is_ours(self, words: list[str]) -> bool:
         return words == command_line(self.entry)
 
-    def _update(self, editor: Editor, found: dict[str, Any], site: Site) -> list[Finding]:
+    def _update(self, editor: Editor, found: dict[str, Any], site: InstallTarget) -> list[Finding]:
         keys = (*self._keys(editor), VARIABLES_KEY)
         for name in self.entry.get(VARIABLES_KEY, ()):
             if name not in (value_at(editor, keys, list) or ()):
@@ -124,7 +123,7 @@ def is_wsctl(program: str) -> bool:
     return PureWindowsPath(program).stem.lower() == NAME
 
 
-def own_entry_kept(editor: Editor, site: Site) -> Finding:
+def own_entry_kept(editor: Editor, site: InstallTarget) -> Finding:
     """The finding for an entry that stands where wsctl's would, and that wsctl did not write."""
     message = "There is a wsctl server that you set up yourself, so it was left as it is."
     hint = "If you no longer want it, take it out by hand."
@@ -142,7 +141,7 @@ _SERVE = ["mcp", "--root"]
 class DesktopEntry(ServerEntry):
     """One server for a whole tree, by absolute paths."""
 
-    def _wanted(self, site: Site) -> dict[str, Any]:
+    def _wanted(self, site: InstallTarget) -> dict[str, Any]:
         program, *arguments = _this_wsctl()
         return {"command": program, "args": [*arguments, *_SERVE, site.root]}
 
@@ -150,7 +149,7 @@ class DesktopEntry(ServerEntry):
         is_script = words[1:-1] == _SERVE and is_wsctl(words[0])
         return is_script or words[1:-1] == [*_AS_MODULE, *_SERVE]
 
-    def _update(self, editor: Editor, found: dict[str, Any], site: Site) -> list[Finding]:
+    def _update(self, editor: Editor, found: dict[str, Any], site: InstallTarget) -> list[Finding]:
         for key, value in self._wanted(site).items():
             editor.set(exactly(*self._keys(editor), key), value)
         if (earlier := command_line(found)[-1]) == site.root:

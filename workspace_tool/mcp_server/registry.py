@@ -10,12 +10,8 @@ import msgspec
 
 from workspace_tool.core.context import Context
 from workspace_tool.mcp_server.tool import Call, Tool
-from workspace_tool.mcp_server.tools import agents as runtime_tools
-from workspace_tool.mcp_server.tools import direct as direct_tools
-from workspace_tool.mcp_server.tools import goals as goal_tools
-from workspace_tool.mcp_server.tools import messages as message_tools
-from workspace_tool.mcp_server.tools import notes as notes_tools
-from workspace_tool.messages.storage.unread import glance, is_marked
+from workspace_tool.mcp_server.tools import agents, direct, goals, messages, notes
+from workspace_tool.messages.storage.unread import find_unread, is_marked
 from workspace_tool.notes.folder import notes_folder
 from workspace_tool.reports.repos import list_repos
 from wsctl_manifests.base.errors import BadInput, NotFound, WsctlError, did_you_mean
@@ -29,11 +25,11 @@ def repos(call: Call) -> object:
 
 
 _REPOS = Tool(repos, read_only=True)
-_LIVE = [*runtime_tools.TOOLS, *direct_tools.TOOLS, *goal_tools.TOOLS]
-EVERY_TOOL = {t.name: t for t in (*message_tools.TOOLS, *notes_tools.TOOLS, *_LIVE)}
+_LIVE = [*agents.TOOLS, *direct.TOOLS, *goals.TOOLS]
+EVERY_TOOL = {t.name: t for t in (*messages.TOOLS, *notes.TOOLS, *_LIVE)}
 
 
-class Toolbox:
+class ToolRegistry:
     """The tools of one server: for the repo that it started in, or for a whole tree."""
 
     def __init__(self, context: Context) -> None:
@@ -43,16 +39,16 @@ class Toolbox:
 
     def offered(self) -> list[Tool]:
         """The tools that can work here today."""
-        context = self._context.afresh()
+        context = self._context.reloaded()
         contexts = [context]
         if self.is_for_tree:
             with suppress(WsctlError):
-                tree = context.whole_tree()
+                tree = context.without_repo()
                 contexts = [tree.acting_as(repo) for repo in tree.scan.repos]
         return [
             *([_REPOS] if self.is_for_tree else []),
-            *message_tools.TOOLS,
-            *(notes_tools.TOOLS if any(map(_has_notes, contexts)) else []),
+            *messages.TOOLS,
+            *(notes.TOOLS if any(map(_has_notes, contexts)) else []),
             *(_LIVE if any(map(_has_runtime, contexts)) else []),
         ]
 
@@ -73,25 +69,27 @@ class Toolbox:
     ) -> Any:
         """The command's JSON, with the acting repo and what waits for it."""
         if name == _REPOS.name and self.is_for_tree:
-            return msgspec.to_builtins(_REPOS(Call(self._context.afresh()), arguments))
+            return msgspec.to_builtins(_REPOS(Call(self._context.reloaded()), arguments))
         if name not in EVERY_TOOL:
             hint = did_you_mean(name, (tool.name for tool in self.offered())) + "List the tools."
             raise NotFound("tool-unknown", f"There is no tool '{name}'.", hint)
         arguments = dict(arguments)
-        context = self._context.afresh()
+        context = self._context.reloaded()
         if self.is_for_tree:
             context = self._inside(context, arguments.pop("repo", None))
-        repo = context.acting_repo
-        if repo is None and EVERY_TOOL[name] not in notes_tools.TOOLS:
-            message = f"This server was started in {context.start}, which is not in a repo."
+        repo = context.current_repo
+        if repo is None and EVERY_TOOL[name] not in notes.TOOLS:
+            message = f"This server was started in {context.cwd}, which is not in a repo."
             hint = "Ask the user to start it in a repo, or with --root PATH for a whole tree."
             raise NotFound("not-in-repo", message, hint)
-        call = Call(context, self._memories[repo.path if repo else ""], cancelled, host_session)
+        memory = self._memories[repo.path if repo else ""]
+        context = context.with_credentials(agents.session_credentials(memory, context.env))
+        call = Call(context, memory, cancelled, host_session)
         result = msgspec.to_builtins(EVERY_TOOL[name](call, arguments))
         return {"repo": repo.id if repo else None, **result, "waiting": _waiting(call)}
 
     def _inside(self, context: Context, name: object) -> Context:
-        tree = context.whole_tree()
+        tree = context.without_repo()
         if not isinstance(name, str):
             message = "`repo` is required: this server covers a whole tree."
             raise BadInput("usage", message, "The repos tool lists the ids.")
@@ -104,12 +102,12 @@ class Toolbox:
 
 def _waiting(call: Call) -> dict[str, int]:
     checkout = call.context.checkout
-    homes = checkout.homes if checkout else []
+    homes = checkout.mail_locations if checkout else []
     in_inbox = tuple(home.inbox for home in homes)
-    found = glance(homes).items()
+    found = find_unread(homes).items()
     waiting = {"unread": sum(p.startswith(in_inbox) or not is_marked(homes, n) for n, p in found)}
     if _has_runtime(call.context):
-        waiting["deliveries"] = runtime_tools.waiting_deliveries(call)
+        waiting["deliveries"] = agents.waiting_deliveries(call)
     return waiting
 
 
@@ -121,7 +119,7 @@ def _has_notes(context: Context) -> bool:
 
 
 def _has_runtime(context: Context) -> bool:
-    repo = context.acting_repo
+    repo = context.current_repo
     if repo is None or repo.workspace is None:
         return False
     try:

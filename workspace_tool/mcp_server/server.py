@@ -14,7 +14,7 @@ from mcp.server import MCPServer
 from mcp.types import CallToolResult, TextContent, Tool, ToolAnnotations
 
 from workspace_tool.core.context import Context
-from workspace_tool.mcp_server.registry import Toolbox
+from workspace_tool.mcp_server.registry import ToolRegistry
 from workspace_tool.version import VERSION
 from wsctl_manifests.base.errors import as_wsctl_error
 from wsctl_manifests.base.text import one_line
@@ -31,8 +31,8 @@ _NOT_IN_REPO = " This server was started outside any repo, in {}, so the tools w
 
 class _Server(MCPServer[Any]):
     def __init__(self, context: Context) -> None:
-        self._toolbox = Toolbox(context)
-        place = "" if context.checkout else _NOT_IN_REPO.format(one_line(context.start))
+        self._toolbox = ToolRegistry(context)
+        place = "" if context.checkout else _NOT_IN_REPO.format(one_line(context.cwd))
         instructions = _INSTRUCTIONS + (_FOR_TREE if self._toolbox.is_for_tree else place)
         super().__init__("wsctl", instructions=instructions, version=VERSION, log_level="WARNING")
 

@@ -8,10 +8,10 @@ from typing import Literal, TypeVar
 from msgspec import Struct
 
 from workspace_tool.core.context import Context
-from workspace_tool.messages.storage.folders import Slot
+from workspace_tool.messages.storage.folders import MailFile
 from workspace_tool.messages.storage.packages import Message, Request, folder_for, moment_of
-from workspace_tool.messages.storage.store import Desk
-from workspace_tool.messages.storage.threads import printed_id
+from workspace_tool.messages.storage.store import MailStore
+from workspace_tool.messages.storage.threads import display_id
 from wsctl_manifests.base.errors import BadInput, NotFound, did_you_mean
 from wsctl_manifests.base.findings import Report
 from wsctl_manifests.base.text import one_line
@@ -21,7 +21,7 @@ DEFAULT_WAIT_SECONDS = 300.0
 T = TypeVar("T")
 
 
-class Listed(Struct, frozen=True):
+class MessageSummary(Struct, frozen=True):
     """One request or reply. For what we sent, `state` says where it stands."""
 
     id: str
@@ -35,14 +35,14 @@ class Listed(Struct, frozen=True):
     resolution: str | None = None
 
 
-class Listing(Report):
+class MessageList(Report):
     """One page. `total` and `unread` count all that match; `more` is true if pages follow."""
 
     repo: str
     total: int
     unread: int
     more: bool
-    messages: list[Listed]
+    messages: list[MessageSummary]
 
 
 def page_of(items: Sequence[T], limit: int, offset: int) -> tuple[Sequence[T], bool]:
@@ -55,12 +55,12 @@ def page_of(items: Sequence[T], limit: int, offset: int) -> tuple[Sequence[T], b
 
 def listed(
     context: Context, id: str, request: Request, message: Message | None, state: str
-) -> Listed:
+) -> MessageSummary:
     """The line for a request, or for a message on its thread."""
     written = message or request
     age = (context.clock() - moment_of(written.created_at)).total_seconds()
     is_long = len(request.subject) > 1000  # another tool's, which knows no limit
-    return Listed(
+    return MessageSummary(
         id=id,
         kind="reply" if message else "request",
         origin_repo=written.origin_repo,
@@ -83,49 +83,53 @@ def check(
     open: bool = False,
     origin: str | None = None,
     archived: bool = False,
-) -> Listing:
+) -> MessageList:
     """The inbox: unread first, newest first. `open` keeps requests that still need an answer."""
-    desk = Desk(context)
+    desk = MailStore(context)
     if sync:
         from workspace_tool.messages.transport.sync import sync_first
 
         sync_first(desk)
     else:
         desk.make_inbox()
-    slots = list(desk.boxes.inbox.values())
+    slots = list(desk.folders.inbox.values())
     if origin is not None:
-        parties = party_names(context, origin, {slot.party for slot in slots})
-        slots = [slot for slot in slots if slot.party in parties]
+        parties = party_names(context, origin, {slot.peer for slot in slots})
+        slots = [slot for slot in slots if slot.peer in parties]
     if unread or not archived:
         hidden = ("read", "actioned", "archived") if unread else ("archived",)
-        slots = [slot for slot in slots if slot.place not in hidden]
+        slots = [slot for slot in slots if slot.location not in hidden]
     if open:
         threads = desk.threads.by_uid
         slots = [slot for slot in slots if slot.kind == "request" and threads[slot.thread].is_open]
     return list_inbox(desk, slots, limit, offset)
 
 
-def list_inbox(desk: Desk, slots: list[Slot], limit: int = PAGE_SIZE, offset: int = 0) -> Listing:
+def list_inbox(
+    desk: MailStore, slots: list[MailFile], limit: int = PAGE_SIZE, offset: int = 0
+) -> MessageList:
     """One page of inbox items. A bad package on it is a finding, and is not counted."""
-    unread = [slot for slot in slots if slot.place == "unread"]
+    unread = [slot for slot in slots if slot.location == "unread"]
     enough, by_time = offset + limit + 1, attrgetter("time")
     newest = nlargest(enough, unread, by_time)
     if len(newest) < enough:
-        newest += nlargest(enough, (slot for slot in slots if slot.place != "unread"), by_time)
+        newest += nlargest(enough, (slot for slot in slots if slot.location != "unread"), by_time)
     page, more = page_of(newest, limit, offset)
-    labels = {slot.label for slot in page}
-    twins = [slot for slot in desk.boxes.inbox.values() if slot.label in labels]
+    labels = {slot.display_id for slot in page}
+    twins = [slot for slot in desk.folders.inbox.values() if slot.display_id in labels]
     twins.sort(key=attrgetter("time", "uid"), reverse=True)
-    first = {(slot.party, slot.label): slot.uid for slot in twins}
-    result = Listing(desk.repo.id, len(slots), len(unread), more, [])
+    first = {(slot.peer, slot.display_id): slot.uid for slot in twins}
+    result = MessageList(desk.repo.id, len(slots), len(unread), more, [])
     for slot in page:
-        if package := desk.boxes.read(slot):
-            id = printed_id(package.sender, slot.label, slot.uid, first[slot.party, slot.label])
-            line = listed(desk.context, id, package.request, package.message, slot.place)
+        if package := desk.folders.read(slot):
+            id = display_id(
+                package.sender, slot.display_id, slot.uid, first[slot.peer, slot.display_id]
+            )
+            line = listed(desk.context, id, package.request, package.message, slot.location)
             result.messages.append(line)
         else:
             result.total -= 1
-            result.unread -= slot.place == "unread"
+            result.unread -= slot.location == "unread"
     result.findings = desk.findings
     return result
 

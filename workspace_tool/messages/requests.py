@@ -5,23 +5,23 @@ from typing import Literal
 from msgspec import Struct, structs
 
 from workspace_tool.core.context import Context
-from workspace_tool.core.validation import checked_body
+from workspace_tool.core.validation import validate_body
 from workspace_tool.messages.check import PAGE_SIZE, page_of
 from workspace_tool.messages.reply import reply_on
 from workspace_tool.messages.show import request_of
 from workspace_tool.messages.storage.packages import Request, Resolution
 from workspace_tool.messages.storage.records import CLOSED, is_closed, next_label, record_requests
-from workspace_tool.messages.storage.requests_file import Head
-from workspace_tool.messages.storage.store import Desk
+from workspace_tool.messages.storage.requests_file import RecordSummary
+from workspace_tool.messages.storage.store import MailStore
 from workspace_tool.messages.storage.third_party import subject_of
-from workspace_tool.messages.storage.threads import Ids, Thread
-from workspace_tool.messages.transport.delivery import noting_failure
+from workspace_tool.messages.storage.threads import IdIndex, Thread
+from workspace_tool.messages.transport.delivery import failure_as_warning
 from workspace_tool.messages.transport.receipts import mark
 from workspace_tool.messages.transport.routing import check_sender
 from workspace_tool.messages.transport.sync import sync_first
 from wsctl_manifests.base.errors import NotFound, Refused
 from wsctl_manifests.base.findings import Finding, Report
-from wsctl_manifests.base.text import fold
+from wsctl_manifests.base.text import normalize_name
 from wsctl_manifests.documents import json_edit
 
 
@@ -60,13 +60,15 @@ def list_records(
     context: Context, *, open: bool = False, limit: int = PAGE_SIZE, offset: int = 0
 ) -> RecordList:
     """The records in `requests.json`, another tool's included."""
-    desk = Desk(context)
-    desk.ledger.require_sound()
+    desk = MailStore(context)
+    desk.requests_file.require_valid()
     heads = [
-        (at, h) for at, h in enumerate(desk.ledger.heads) if not (open and is_closed(h.status))
+        (at, h)
+        for at, h in enumerate(desk.requests_file.heads)
+        if not (open and is_closed(h.status))
     ]
     page, more = page_of(heads[::-1], limit, offset)
-    ids = Ids(desk.repo, desk.threads)
+    ids = IdIndex(desk.repo, desk.threads)
     records = [_record(desk, ids, position, head) for position, head in page]
     return RecordList(desk.repo.id, len(heads), more, records, findings=desk.findings)
 
@@ -75,41 +77,45 @@ def close_record(
     context: Context, id: str, *, resolve: Resolution | None = None, body: str | None = None
 ) -> Closed:
     """Close a record. An imported one that has no resolution yet sends one, `done` by default."""
-    desk = Desk(context)
+    desk = MailStore(context)
     sync_first(desk)
-    with desk.writing():
-        desk.ledger.require_sound()
+    with desk.locked():
+        desk.requests_file.require_valid()
         desk.require_main()
         position, thread = _find(desk, id)
-        label = str(desk.ledger.heads[position].id)
+        label = str(desk.requests_file.heads[position].id)
         result = Closed(label, CLOSED, "local", thread.resolution if thread else None)
         if thread and thread.side == "answerer" and not thread.resolution:
             resolve = resolve or "done"
         if thread and (body or (resolve and resolve != thread.resolution)):
             check_sender(context)
-            text = checked_body(body or f"Closed as {resolve}.")
+            text = validate_body(body or f"Closed as {resolve}.")
             result.outcome = reply_on(desk, thread, text, resolve=resolve).outcome
             result.resolution = resolve or result.resolution
-        if thread and thread.party and thread.is_open and not resolve:
-            desk.notes.append(_still_open(desk, label, thread))
-        if not is_closed(desk.ledger.heads[position].status):
-            desk.ledger.replace(
-                position, json_edit.put(desk.ledger.text(position), ("status",), CLOSED)
+        if thread and thread.peer and thread.is_open and not resolve:
+            desk.warnings.append(_still_open(desk, label, thread))
+        if not is_closed(desk.requests_file.heads[position].status):
+            desk.requests_file.replace(
+                position, json_edit.put(desk.requests_file.text(position), ("status",), CLOSED)
             )
-            desk.save_ledger()
+            desk.save_requests_file()
     result.findings = desk.findings
     return result
 
 
-def _find(desk: Desk, id: str) -> tuple[int, Thread | None]:
+def _find(desk: MailStore, id: str) -> tuple[int, Thread | None]:
     """Our own numbers come first here, and another tool's records have nothing but those."""
     origin, _, label = id.strip().rpartition(":")
-    heads = desk.ledger.heads if not origin or desk.repo.answers_to(origin) else []
-    same = [at for at, head in enumerate(heads) if fold(str(head.id)) == fold(label)]
+    heads = desk.requests_file.heads if not origin or desk.repo.answers_to(origin) else []
+    same = [
+        at for at, head in enumerate(heads) if normalize_name(str(head.id)) == normalize_name(label)
+    ]
     if same and not heads[same[0]].is_ours:
         return same[0], None
     typed = f"{desk.repo.id}:{label}" if same else id
-    thread = Ids(desk.repo, desk.threads).find(typed, prefer=lambda t: t.head is not None).thread
+    thread = (
+        IdIndex(desk.repo, desk.threads).find(typed, prefer=lambda t: t.head is not None).thread
+    )
     if thread.position is None:
         message = f"{id} is not among the records of {desk.repo.id}."
         word = "withdrawn" if thread.side == "asker" else "done"
@@ -118,14 +124,14 @@ def _find(desk: Desk, id: str) -> tuple[int, Thread | None]:
     return thread.position, thread
 
 
-def _record(desk: Desk, ids: Ids, position: int, head: Head) -> Record:
+def _record(desk: MailStore, ids: IdIndex, position: int, head: RecordSummary) -> Record:
     label = str(head.id)
     if head.is_ours:
         label = ids.printed(desk.repo.id, label, head.uid).partition(":")[2]
     is_filed = head.is_ours and head.target_repo
     return Record(
         id=label,
-        subject=subject_of(desk.ledger.fields(position)),
+        subject=subject_of(desk.requests_file.fields(position)),
         status=str(head.status or "open"),
         source="imported" if head.source_request_id else "filed" if is_filed else "local",
         origin_repo=_text(head.origin_repo),
@@ -135,10 +141,8 @@ def _record(desk: Desk, ids: Ids, position: int, head: Head) -> Record:
     )
 
 
-def _still_open(desk: Desk, label: str, thread: Thread) -> Finding:
-    message = (
-        f"{label} is closed here, but {thread.party} has not been told and may still act on it"
-    )
+def _still_open(desk: MailStore, label: str, thread: Thread) -> Finding:
+    message = f"{label} is closed here, but {thread.peer} has not been told and may still act on it"
     hint = f"To take it back: `wsctl requests close {label} --resolve withdrawn`."
     return Finding("request-not-withdrawn", "warning", desk.repo.id, message, hint)
 
@@ -157,11 +161,11 @@ class Imported(Report):
 
 def import_request(context: Context, id: str) -> Imported:
     """File an incoming request, with its origin and thread, once. It is marked actioned."""
-    desk = Desk(context)
+    desk = MailStore(context)
     sync_first(desk)
-    with desk.writing():
-        desk.ledger.require_sound()
-        ids = Ids(desk.repo, desk.threads)
+    with desk.locked():
+        desk.requests_file.require_valid()
+        ids = IdIndex(desk.repo, desk.threads)
         thread = ids.find(id, prefer=lambda thread: thread.side == "answerer").thread
         request = request_of(desk, thread)
         printed = ids.printed(request.origin_repo, request.id, request.uid)
@@ -172,23 +176,25 @@ def import_request(context: Context, id: str) -> Imported:
             return Imported("already-imported", earlier, printed, findings=desk.findings)
         label = _file(desk, thread, request, printed)
         if thread.request and thread.state in ("unread", "read"):
-            with noting_failure(desk, "sync-failed", "the request was not marked as actioned"):
+            with failure_as_warning(desk, "sync-failed", "the request was not marked as actioned"):
                 mark(desk, [thread.request], "actioned")
     return Imported("imported", label, printed, findings=desk.findings)
 
 
-def _imported_as(desk: Desk, thread: Thread, request: Request) -> str | None:
+def _imported_as(desk: MailStore, thread: Thread, request: Request) -> str | None:
     """Numbers can repeat, so they count only where another tool has done both ends."""
     if thread.head:
         return str(thread.head.id)
-    for head in desk.ledger.heads if thread.request and thread.request.is_foreign else ():
+    for head in (
+        desk.requests_file.heads if thread.request and thread.request.is_third_party else ()
+    ):
         is_same = head.source_request_id == request.id and not head.is_ours
-        if is_same and fold(str(head.origin_repo)) == fold(request.origin_repo):
+        if is_same and normalize_name(str(head.origin_repo)) == normalize_name(request.origin_repo):
             return str(head.id)
     return None
 
 
-def _file(desk: Desk, thread: Thread, request: Request, printed: str) -> str:
+def _file(desk: MailStore, thread: Thread, request: Request, printed: str) -> str:
     messages = desk.threads.messages(thread)
     if any(message.resolution == "withdrawn" for message in messages):
         hint = f"`wsctl messages show {printed}` says why."

@@ -6,10 +6,10 @@ from typing import Literal, cast
 
 from workspace_tool.core.context import Context
 from workspace_tool.core.validation import (
-    checked_body,
-    checked_choice,
-    checked_line,
-    checked_subject,
+    validate_body,
+    validate_choice,
+    validate_line,
+    validate_subject,
 )
 from workspace_tool.messages.storage.filenames import UID_LENGTH
 from workspace_tool.messages.storage.packages import (
@@ -23,10 +23,10 @@ from workspace_tool.messages.storage.packages import (
     seal,
 )
 from workspace_tool.messages.storage.records import next_label, record_requests
-from workspace_tool.messages.storage.store import Desk
-from workspace_tool.messages.storage.threads import printed_id
-from workspace_tool.messages.transport.delivery import roll_forward
-from workspace_tool.messages.transport.remote import Neighbours
+from workspace_tool.messages.storage.store import MailStore
+from workspace_tool.messages.storage.threads import display_id
+from workspace_tool.messages.transport.delivery import process_outbox
+from workspace_tool.messages.transport.remote import RemoteRepos
 from workspace_tool.messages.transport.routing import (
     Scope,
     check_route,
@@ -38,7 +38,7 @@ from wsctl_graph.route_errors import route_finding
 from wsctl_graph.router import Route
 from wsctl_manifests.base.errors import BadInput, Refused
 from wsctl_manifests.base.findings import Report
-from wsctl_manifests.base.text import fold
+from wsctl_manifests.base.text import normalize_name
 from wsctl_manifests.declarations import relative_path
 
 MAX_REFS = 100
@@ -46,7 +46,7 @@ _KEY_PART = UID_LENGTH // 2
 SendOutcome = Literal["delivered", "held", "local"]
 
 
-class Sent(Report):
+class SendResult(Report):
     """What became of a request. `repeated` means that its key had been used, and nothing is new."""
 
     outcome: SendOutcome
@@ -68,22 +68,22 @@ def send(
     refs: Sequence[str] = (),
     key: str | None = None,
     dry_run: bool = False,
-) -> Sent:
+) -> SendResult:
     """File a request, and deliver it or hold it. A refusal writes nothing anywhere."""
-    checked_choice(priority, Priority, "priority")
-    checked_choice(scope, Scope, "scope")
+    validate_choice(priority, Priority, "priority")
+    validate_choice(scope, Scope, "scope")
     request = Request(
         id="",
         uid=new_uid(),
-        subject=checked_subject(subject),
-        body=checked_body(body),
-        kind=checked_line(kind, "kind"),
+        subject=validate_subject(subject),
+        body=validate_body(body),
+        kind=validate_line(kind, "kind"),
         priority=priority,
         created_at=precise_stamp(context.clock()),
         origin_repo=context.repo.id,
         scope=scope,
         refs=_portable(context, refs),
-        key=None if key is None else checked_line(key, "key"),
+        key=None if key is None else validate_line(key, "key"),
     )
     findings = check_sender(context)
     route = choose_route(context, to, scope, request.subject)
@@ -96,7 +96,7 @@ def send(
         content = request.origin_repo, request.target_repo or "", request.subject, request.body
         request.uid = digest(request.key, length=_KEY_PART) + digest(*content, length=_KEY_PART)
     request.origin_seal = seal(request.uid, context.repo.path)
-    desk = Desk(context)
+    desk = MailStore(context)
     if route and not _first_with_key(desk, request):
         findings += check_route(context, route)
     elif route is None and scope is None:
@@ -106,11 +106,11 @@ def send(
     return result
 
 
-def _predict(desk: Desk, request: Request, route: Route | None) -> Sent:
-    desk.ledger.require_sound()
+def _predict(desk: MailStore, request: Request, route: Route | None) -> SendResult:
+    desk.requests_file.require_valid()
     first = _first_with_key(desk, request)
     if route and (finding := route_finding(route, desk.context.router)):
-        desk.notes.append(finding)
+        desk.warnings.append(finding)
     request.id = next_label(desk, "REQ")
     outcome = "local" if route is None else "delivered" if route.status == "ok" else "held"
     result = _result(cast(SendOutcome, outcome), first or request)
@@ -118,11 +118,11 @@ def _predict(desk: Desk, request: Request, route: Route | None) -> Sent:
     return result
 
 
-def _commit(desk: Desk, request: Request, route: Route | None) -> Sent:
-    if not os.path.isdir(desk.home.local):
-        desk.ledger.require_sound()  # before the first command makes any folder
-    with desk.writing():
-        desk.ledger.require_sound()
+def _commit(desk: MailStore, request: Request, route: Route | None) -> SendResult:
+    if not os.path.isdir(desk.write_paths.local):
+        desk.requests_file.require_valid()  # before the first command makes any folder
+    with desk.locked():
+        desk.requests_file.require_valid()
         if first := _first_with_key(desk, request):
             return _repeat(desk, first)
         request.id = next_label(desk, "REQ")
@@ -130,25 +130,25 @@ def _commit(desk: Desk, request: Request, route: Route | None) -> Sent:
             desk.require_main()
             record_requests(desk, [request])
             return _result("local", request)
-        neighbours = Neighbours(desk)
+        neighbours = RemoteRepos(desk)
         if request.key and route.target:
             # We may have lost every trace of the first send. Its target has not.
-            there = neighbours.of(route.target).boxes
+            there = neighbours.of(route.target).folders
             earlier = there.inbox.get(request.uid)
             request = package.request if earlier and (package := there.read(earlier)) else request
         slot = desk.put("outbox", folder_for(route.name), request_package(request))
-        outcome = roll_forward(desk, neighbours, [slot], is_new=not request.key)[slot.uid]
+        outcome = process_outbox(desk, neighbours, [slot], is_new=not request.key)[slot.uid]
         targets = [route.target] if route.target else []
         neighbours.remember(targets, written_to=targets, replace=False)
     result = _result(cast(SendOutcome, outcome), request)
     if route.target and outcome == "delivered":
         # After a fresh clone our numbers start again, while the target still has the old ones.
-        uid = neighbours.of(route.target).boxes.first_with(request.origin_repo, request.id)
-        result.id = printed_id(request.origin_repo, request.id, request.uid, uid or request.uid)
+        uid = neighbours.of(route.target).folders.first_with(request.origin_repo, request.id)
+        result.id = display_id(request.origin_repo, request.id, request.uid, uid or request.uid)
     return result
 
 
-def _first_with_key(desk: Desk, request: Request) -> Request | None:
+def _first_with_key(desk: MailStore, request: Request) -> Request | None:
     """The earlier request with this key, if it says the same. If not, refuse."""
     if not request.key:
         return None
@@ -165,24 +165,24 @@ def _first_with_key(desk: Desk, request: Request) -> Request | None:
 
 
 def _content(request: Request) -> tuple[object, ...]:
-    target = fold(request.target_repo or "")
+    target = normalize_name(request.target_repo or "")
     return target, request.subject, request.body, request.kind, request.priority, request.refs
 
 
-def _repeat(desk: Desk, first: Request) -> Sent:
+def _repeat(desk: MailStore, first: Request) -> SendResult:
     outcome: SendOutcome = "local"
     if first.target_repo:
-        from workspace_tool.messages.transport.sync import sync_desk
+        from workspace_tool.messages.transport.sync import sync_store
 
-        sync_desk(desk)
+        sync_store(desk)
         outcome = "held" if desk.threads.by_uid[first.uid].delivery == "held" else "delivered"
     result = _result(outcome, first)
     result.repeated = True
     return result
 
 
-def _result(outcome: SendOutcome, request: Request) -> Sent:
-    return Sent(outcome, f"{request.origin_repo}:{request.id}", request.target_repo)
+def _result(outcome: SendOutcome, request: Request) -> SendResult:
+    return SendResult(outcome, f"{request.origin_repo}:{request.id}", request.target_repo)
 
 
 def _portable(context: Context, refs: Sequence[str]) -> list[str]:
@@ -190,10 +190,10 @@ def _portable(context: Context, refs: Sequence[str]) -> list[str]:
     if len(refs) > MAX_REFS:
         message = f"There are {len(refs)} refs; the limit is {MAX_REFS}."
         raise BadInput("ref-invalid", message, "Name their folder instead.")
-    top = context.checkout.folder if context.checkout else context.start
+    top = context.checkout.folder if context.checkout else context.cwd
     portable = []
-    for ref in (checked_line(ref, "ref") for ref in refs):
-        path = os.path.join(context.start, ref)
+    for ref in (validate_line(ref, "ref") for ref in refs):
+        path = os.path.join(context.cwd, ref)
         is_file = os.path.isabs(ref) or os.path.exists(path)
         portable.append(relative_path(os.path.realpath(path), top) if is_file else ref)
     return portable

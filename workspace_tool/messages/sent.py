@@ -5,13 +5,13 @@ from msgspec import Struct
 from workspace_tool.core.context import Context
 from workspace_tool.messages.check import PAGE_SIZE, listed, page_of, party_names
 from workspace_tool.messages.storage.packages import compact_time
-from workspace_tool.messages.storage.store import Desk
-from workspace_tool.messages.storage.threads import Ids, Thread
+from workspace_tool.messages.storage.store import MailStore
+from workspace_tool.messages.storage.threads import IdIndex, Thread
 from workspace_tool.messages.transport.sync import sync_first
 from wsctl_manifests.base.findings import Report
 
 
-class Asked(Struct, frozen=True):
+class SentRequest(Struct, frozen=True):
     """`delivery` is `held`, `delivered`, `read`, `actioned` or `archived`."""
 
     id: str
@@ -24,13 +24,13 @@ class Asked(Struct, frozen=True):
     unread_replies: int
 
 
-class AskedList(Report):
+class SentList(Report):
     """One page, newest first."""
 
     repo: str
     total: int
     more: bool
-    requests: list[Asked]
+    requests: list[SentRequest]
 
 
 def list_sent(
@@ -40,16 +40,16 @@ def list_sent(
     to: str | None = None,
     limit: int = PAGE_SIZE,
     offset: int = 0,
-) -> AskedList:
+) -> SentList:
     """Sync, and then list our requests to other repos."""
-    desk = Desk(context)
+    desk = MailStore(context)
     sync_first(desk)
     asked = [thread for thread in desk.threads.on_side("asker") if thread.is_open or not open]
     if to is not None:
-        parties = party_names(context, to, {thread.party for thread in asked})
-        asked = [thread for thread in asked if thread.party in parties]
+        parties = party_names(context, to, {thread.peer for thread in asked})
+        asked = [thread for thread in asked if thread.peer in parties]
     page, more = page_of(sorted(asked, key=_time, reverse=True), limit, offset)
-    ids, requests = Ids(desk.repo, desk.threads), []
+    ids, requests = IdIndex(desk.repo, desk.threads), []
     for thread in page:
         if request := desk.threads.request(thread):
             id = ids.printed(request.origin_repo, request.id, request.uid)
@@ -61,9 +61,9 @@ def list_sent(
                 line.sent_at,
                 line.age_seconds,
             )
-            unread = sum(slot.place == "unread" for slot in thread.replies)
-            requests.append(Asked(id, request.target_repo or thread.party, *status, unread))
-    return AskedList(desk.repo.id, len(asked), more, requests, findings=desk.findings)
+            unread = sum(slot.location == "unread" for slot in thread.replies)
+            requests.append(SentRequest(id, request.target_repo or thread.peer, *status, unread))
+    return SentList(desk.repo.id, len(asked), more, requests, findings=desk.findings)
 
 
 def _time(thread: Thread) -> str:

@@ -7,9 +7,9 @@ from msgspec import Struct
 
 from workspace_tool.core.context import Context
 from workspace_tool.messages.storage.packages import Message, Request
-from workspace_tool.messages.storage.store import Desk
-from workspace_tool.messages.storage.threads import Ids, Thread
-from workspace_tool.messages.transport.delivery import noting_failure
+from workspace_tool.messages.storage.store import MailStore
+from workspace_tool.messages.storage.threads import IdIndex, Thread
+from workspace_tool.messages.transport.delivery import failure_as_warning
 from workspace_tool.messages.transport.receipts import mark
 from workspace_tool.messages.transport.sync import sync_first
 from wsctl_manifests.base.errors import BadInput
@@ -28,7 +28,7 @@ class ShownMessage(Struct, frozen=True):
     resolution: str | None
 
 
-class Shown(Report):
+class ThreadView(Report):
     """A request and its thread, with the states that they had before this reading.
 
     `awaits_us` is true while it is ours to resolve. `imported_as` is its number in our records.
@@ -50,22 +50,22 @@ class Shown(Report):
     thread: list[ShownMessage]
 
 
-def show(context: Context, id: str, *, peek: bool = False) -> Shown:
+def show(context: Context, id: str, *, peek: bool = False) -> ThreadView:
     """A whole thread, which is then marked as read unless this is a `peek`."""
     with showing(context, id, peek=peek) as shown:
         return shown
 
 
 @contextmanager
-def showing(context: Context, id: str, *, peek: bool = False) -> Iterator[Shown]:
+def showing(context: Context, id: str, *, peek: bool = False) -> Iterator[ThreadView]:
     """Give the thread to be printed. Only if that succeeds is it marked, and only that much."""
-    desk = Desk(context)
+    desk = MailStore(context)
     sync_first(desk)
-    ids = Ids(desk.repo, desk.threads)
+    ids = IdIndex(desk.repo, desk.threads)
     thread = ids.find(id).thread
     request, messages = request_of(desk, thread), desk.threads.messages(thread)
     is_imported = thread.head and thread.side == "answerer"
-    shown = Shown(
+    shown = ThreadView(
         id=ids.printed(request.origin_repo, request.id, request.uid),
         subject=request.subject,
         body=request.body,
@@ -84,36 +84,38 @@ def showing(context: Context, id: str, *, peek: bool = False) -> Iterator[Shown]
     )
     yield shown
     printed = {request.uid, *(message.uid for message in messages)}
-    if not peek and any(s and s.place == "unread" for s in (thread.request, *thread.replies)):
-        with noting_failure(desk, "sync-failed", "it was not marked as read"), desk.writing():
-            slots = (desk.boxes.inbox.get(uid) for uid in printed)
-            mark(desk, [slot for slot in slots if slot and slot.place == "unread"], "read")
+    if not peek and any(s and s.location == "unread" for s in (thread.request, *thread.replies)):
+        with failure_as_warning(desk, "sync-failed", "it was not marked as read"), desk.locked():
+            slots = (desk.folders.inbox.get(uid) for uid in printed)
+            mark(desk, [slot for slot in slots if slot and slot.location == "unread"], "read")
         shown.findings = desk.findings
 
 
-def request_of(desk: Desk, thread: Thread) -> Request:
+def request_of(desk: MailStore, thread: Thread) -> Request:
     """A thread's request, or an error that names the file that is in the way."""
     if request := desk.threads.request(thread):
         return request
-    if fault := desk.boxes.findings.get(thread.request.path if thread.request else ""):
+    if fault := desk.folders.findings.get(thread.request.path if thread.request else ""):
         raise BadInput(fault.code, f"{fault.describe()}.", fault.hint)
-    message = f"{desk.ledger.path}: the record with the uid {thread.uid} lacks a needed field."
+    message = (
+        f"{desk.requests_file.path}: the record with the uid {thread.uid} lacks a needed field."
+    )
     raise BadInput("requests-invalid", message, "Compare it with `wsctl schema request`.")
 
 
 def state_of(thread: Thread, message: Message | None = None) -> str:
     """Where a request, or one message on its thread, stands."""
-    if not thread.party or (message and message.visibility == "local"):
+    if not thread.peer or (message and message.visibility == "local"):
         return "local"
     if message is None:
         return thread.delivery if thread.side == "asker" else thread.state
-    place = next((slot.place for slot in thread.replies if slot.uid == message.uid), None)
+    place = next((slot.location for slot in thread.replies if slot.uid == message.uid), None)
     if message.side == thread.side:
         return "held" if place == "outbox" else "sent"
     return place or "read"
 
 
-def _shown(ids: Ids, thread: Thread, message: Message) -> ShownMessage:
+def _shown(ids: IdIndex, thread: Thread, message: Message) -> ShownMessage:
     return ShownMessage(
         id=ids.printed(message.origin_repo, message.id, message.uid),
         origin_repo=message.origin_repo,

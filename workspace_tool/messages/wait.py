@@ -6,13 +6,13 @@ import time
 from collections.abc import Iterator
 
 from workspace_tool.core.context import Context
-from workspace_tool.messages.check import DEFAULT_WAIT_SECONDS, Listing, list_inbox
-from workspace_tool.messages.storage.store import Desk
-from workspace_tool.messages.storage.threads import Ids
-from workspace_tool.messages.storage.unread import glance, read_lookout
+from workspace_tool.messages.check import DEFAULT_WAIT_SECONDS, MessageList, list_inbox
+from workspace_tool.messages.storage.store import MailStore
+from workspace_tool.messages.storage.threads import IdIndex
+from workspace_tool.messages.storage.unread import find_unread, read_watch_list
 from workspace_tool.messages.transport.sync import sync_first
 from wsctl_manifests.base.errors import BadInput, TryAgain
-from wsctl_manifests.paths import Places
+from wsctl_manifests.paths import RepoPaths
 
 # File events can be missed, and a new route or a target that comes back raises none here.
 _GLANCE_SECONDS = 0.25
@@ -25,22 +25,22 @@ def wait(
     *,
     timeout: float = DEFAULT_WAIT_SECONDS,
     cancelled: threading.Event | None = None,
-) -> Listing:
+) -> MessageList:
     """Wait for unread mail; with `id`, for an unread reply on that thread or its resolution."""
     if not timeout >= 0:
         raise BadInput("usage", "The timeout must be 0 or more seconds.", "Correct it.")
     deadline = time.monotonic() + timeout
-    desk = Desk(context)
-    homes = desk.boxes.homes
-    seen, synced = glance(homes), time.monotonic()
+    desk = MailStore(context)
+    homes = desk.folders.locations
+    seen, synced = find_unread(homes), time.monotonic()
     if found := _look(desk, id):
         return found
     for _ in _changes(homes) if timeout else ():
-        now, visible = time.monotonic(), glance(homes)
+        now, visible = time.monotonic(), find_unread(homes)
         is_over = now >= deadline or (cancelled is not None and cancelled.is_set())
         if visible != seen or now - synced > _SYNC_SECONDS:
             seen, synced = visible, now
-            if found := _look(Desk(context.afresh()), id):
+            if found := _look(MailStore(context.reloaded()), id):
                 return found
         if is_over:
             break
@@ -48,22 +48,22 @@ def wait(
     raise TryAgain("timeout", f"{what} after {timeout:g} s.", "Wait again; nothing is lost.")
 
 
-def _look(desk: Desk, id: str | None) -> Listing | None:
+def _look(desk: MailStore, id: str | None) -> MessageList | None:
     sync_first(desk)
     if id is None:
-        slots = [slot for slot in desk.boxes.inbox.values() if slot.place == "unread"]
+        slots = [slot for slot in desk.folders.inbox.values() if slot.location == "unread"]
         listing = list_inbox(desk, slots)
         return listing if listing.total else None
-    thread = Ids(desk.repo, desk.threads).find(id, prefer=lambda t: t.side == "asker").thread
+    thread = IdIndex(desk.repo, desk.threads).find(id, prefer=lambda t: t.side == "asker").thread
     listing = list_inbox(desk, [slot for slot in thread.replies if slot.is_inbound])
     return listing if listing.unread or thread.resolution else None
 
 
-def _changes(homes: list[Places]) -> Iterator[object]:
+def _changes(homes: list[RepoPaths]) -> Iterator[object]:
     """Yield soon after any write where mail may appear, and now and then regardless."""
     import watchfiles
 
-    elsewhere = (folder for home in homes for folder in read_lookout(home, "folders"))
+    elsewhere = (folder for home in homes for folder in read_watch_list(home, "folders"))
     mail_homes = (os.path.dirname(os.path.dirname(folder)) for folder in elsewhere)
     folders = filter(os.path.isdir, {*(home.inbox for home in homes), *mail_homes})
     try:

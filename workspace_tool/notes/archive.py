@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from workspace_tool.core.context import Context
 from workspace_tool.notes.folder import Mailbox, check_can_be_made, is_follow_up
 from workspace_tool.notes.note import NoteFile
-from wsctl_manifests.base import atomic as durable
+from wsctl_manifests.base import atomic
 from wsctl_manifests.base.errors import BadInput, Refused
 from wsctl_manifests.base.findings import Report
 
@@ -39,8 +39,8 @@ def archive_notes(
     for file in moving:
         _check_place_is_free(mailbox, file)
     for file in () if dry_run else moving:
-        durable.make_folders(mailbox.folder, mailbox.archive)
-        durable.move(file.path, _place_of(mailbox, file))
+        atomic.make_folders(mailbox.folder, mailbox.archive)
+        atomic.move(file.path, _place_of(mailbox, file))
     hint = "If it still needs an answer, keep it in the notes folder."
     findings = [
         file.finding("note-still-open", "warning", f"{file.name} has no answer yet.", hint)

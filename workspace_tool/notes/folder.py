@@ -11,8 +11,8 @@ from workspace_tool.notes.note import Note, NoteFile
 from workspace_tool.notes.recipients import includes
 from wsctl_manifests.base.errors import BadInput, NotFound, did_you_mean
 from wsctl_manifests.base.findings import Finding
-from wsctl_manifests.base.text import counted, fold, one_line
-from wsctl_manifests.paths import is_repo, upwards
+from wsctl_manifests.base.text import normalize_name, one_line, pluralize
+from wsctl_manifests.paths import is_repo, self_and_parents
 
 USUAL_FOLDER = ("kb", "messages")
 ARCHIVE = "archive"
@@ -22,15 +22,15 @@ _SUFFIXES = (".md", ".markdown")
 def notes_folder(context: Context, dir: str | None = None, *, to_post: bool = False) -> str:
     """The folder of notes. A worktree has its own. One that is named must exist, except to post."""
     if dir:
-        folder = os.path.abspath(os.path.join(context.start, os.path.expanduser(dir)))
+        folder = os.path.abspath(os.path.join(context.cwd, os.path.expanduser(dir)))
         if not to_post and not os.path.isdir(folder):
             raise BadInput("folder-missing", f"{dir} is not a folder.", "Check the path of --dir.")
         return folder
-    top = next(filter(_is_top, upwards(context.start)), None)
+    top = next(filter(_is_top, self_and_parents(context.cwd)), None)
     if top is None:
         raise NotFound(
             "not-in-checkout",
-            f"{context.start} is not in a git checkout or a repo, so it has no notes folder.",
+            f"{context.cwd} is not in a git checkout or a repo, so it has no notes folder.",
             "Go to one, name one with -C PATH, or name the folder with --dir PATH.",
         )
     return os.path.join(top, *USUAL_FOLDER)
@@ -38,7 +38,7 @@ def notes_folder(context: Context, dir: str | None = None, *, to_post: bool = Fa
 
 def check_can_be_made(folder: str) -> None:
     """Raise `BadInput` if a file stands where the folder, or one above it, has to be."""
-    nearest = next(filter(os.path.lexists, upwards(folder)), folder)
+    nearest = next(filter(os.path.lexists, self_and_parents(folder)), folder)
     if not os.path.isdir(nearest):
         hint = "Rename it, or name another notes folder with --dir PATH."
         raise BadInput("folder-missing", f"{nearest} is not a folder.", hint)
@@ -69,7 +69,7 @@ class Mailbox:
     """A notes folder, read once. Its archive is read only when something asks for it."""
 
     def __init__(self, context: Context, dir: str | None = None, *, to_post: bool = False) -> None:
-        self._start = context.start
+        self._start = context.cwd
         self.folder = notes_folder(context, dir, to_post=to_post)
         self.archive = os.path.join(self.folder, ARCHIVE)
 
@@ -152,7 +152,11 @@ class Mailbox:
         exact = (found for found in self.everything if found.name == name)
         if found := next(exact, None) or self._by_name.get(_key(name)):
             return [found]
-        alike = [found for found in self.everything if name and fold(name) in fold(found.name)]
+        alike = [
+            found
+            for found in self.everything
+            if name and normalize_name(name) in normalize_name(found.name)
+        ]
         if not alike:
             near = did_you_mean(name, (found.name for found in self.everything))
             message = f"{self.folder} has no note '{file}'."
@@ -181,7 +185,7 @@ def unreadable(files: Iterable[NoteFile]) -> list[Finding]:
 
 
 def _ambiguous(words: str, alike: list[NoteFile]) -> BadInput:
-    message = f"'{words}' is part of the names of {counted(len(alike), 'note')}."
+    message = f"'{words}' is part of the names of {pluralize(len(alike), 'note')}."
     newest = ", ".join(one_line(file.name) for file in alike[::-1][:_NAMES_IN_HINT])
     return BadInput("note-ambiguous", message, f"Give the whole name, such as {newest}")
 
@@ -199,4 +203,4 @@ def _age(file: NoteFile) -> tuple[str, bool, str]:
 
 
 def _key(name: str) -> str:
-    return fold(name).removesuffix(".md")
+    return normalize_name(name).removesuffix(".md")

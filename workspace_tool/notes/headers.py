@@ -18,7 +18,7 @@ _SPELLINGS = {
     "in_reply_to": ("inreplyto", "replyto", "replyingto"),
 }
 _KEYS = {spelling: key for key, spellings in _SPELLINGS.items() for spelling in spellings}
-_MOST_LINES = 200
+_MAX_LINES = 200
 _LINE = re.compile(r"([^\r\n]*)(?:\r*\n|\r|\Z)")
 _SPACE = " \t\u00a0\u3000\u200b\ufeff"
 _BULLET = re.compile(rf"(?:[-*+•–—](?![-*])|\d{{1,2}}[.)])[{_SPACE}]*(?=[\w*`])")
@@ -67,7 +67,7 @@ def read_headers(text: str) -> dict[str, Header]:
 
 def _lines(text: str) -> list[_Line]:
     lines = []
-    for number, found in enumerate(itertools.islice(_LINE.finditer(text), _MOST_LINES), 1):
+    for number, found in enumerate(itertools.islice(_LINE.finditer(text), _MAX_LINES), 1):
         indent = len(found[1]) - len(found[1].lstrip(_SPACE))
         lines.append(_Line(number, found.start() + indent, indent, found[1].strip(_SPACE)))
     return lines

@@ -6,12 +6,12 @@ from datetime import datetime
 
 from msgspec import Struct, field
 
-from workspace_tool.core.timestamps import parse_stamp, stamp
+from workspace_tool.core.timestamps import format_timestamp, parse_timestamp
 from workspace_tool.notes.headers import read_headers
 from wsctl_manifests.base.findings import Finding, Severity
 from wsctl_manifests.base.text import encoding_of
 from wsctl_manifests.documents.document import read_bytes
-from wsctl_manifests.documents.errors import Unreadable
+from wsctl_manifests.documents.errors import ParseError
 
 OPEN = "open"
 ANSWERED = "answered"
@@ -60,7 +60,7 @@ class NoteFile:
             self._value("subject"),
             self._value("to", plain=True),
             self._value("from", plain=True),
-            stamp(sent_at) if sent_at else None,
+            format_timestamp(sent_at) if sent_at else None,
             (self._value("status", plain=True) or "").lower() or None,
             _file_named(self._value("in_reply_to", plain=True) or ""),
         )
@@ -70,7 +70,7 @@ class NoteFile:
         """Read a file. One that is not there raises `FileNotFoundError`."""
         try:
             return cls(path, read_bytes(path), archived=archived)
-        except Unreadable as fault:
+        except ParseError as fault:
             return cls(path, b"", archived=archived, fault=fault.cause)
 
     @property
@@ -82,13 +82,13 @@ class NoteFile:
     def posted(self) -> datetime | None:
         """The time in the headers."""
         written = self._value("posted", plain=True) or ""
-        return parse_stamp(re.sub(r" ?\(?(?:UTC|GMT|Z)\)?\.?$", "", written.upper()))
+        return parse_timestamp(re.sub(r" ?\(?(?:UTC|GMT|Z)\)?\.?$", "", written.upper()))
 
     @property
     def named_time(self) -> datetime | None:
         """The time that the file's name starts with."""
         found = _NAME_TIME.match(self.name)
-        return parse_stamp(found[0]) if found else None
+        return parse_timestamp(found[0]) if found else None
 
     @property
     def is_settled(self) -> bool:

@@ -8,13 +8,13 @@ from datetime import UTC
 from typing import Literal
 
 from workspace_tool.core.context import Context
-from workspace_tool.core.timestamps import stamp
-from workspace_tool.core.validation import checked_body, checked_subject
+from workspace_tool.core.timestamps import format_timestamp
+from workspace_tool.core.validation import validate_body, validate_subject
 from workspace_tool.notes.folder import Mailbox, check_can_be_made, is_follow_up
 from workspace_tool.notes.note import OPEN, Note, NoteFile
-from workspace_tool.notes.recipients import EVERYONE, checked_label, includes, is_everyone
+from workspace_tool.notes.recipients import EVERYONE, includes, is_everyone, validate_label
 from workspace_tool.notes.secrets import secrets_in
-from wsctl_manifests.base import atomic as durable
+from wsctl_manifests.base import atomic
 from wsctl_manifests.base.errors import BadInput
 from wsctl_manifests.base.findings import Finding, Report
 from wsctl_manifests.base.text import one_line, printable
@@ -64,7 +64,7 @@ def note_template(name: TemplateName) -> Template:
 NOTICE = "A note starts no agent, reserves no work and grants no authority."
 
 
-class Posted(Report):
+class PostedNote(Report):
     """A note that is now on disk. `file` is its name, and `path` is where it lies."""
 
     file: str
@@ -83,19 +83,19 @@ def post_note(
     body: str,
     background: str | None = None,
     dir: str | None = None,
-) -> Posted:
+) -> PostedNote:
     """Write one new note. `background` becomes its Context section."""
-    to, sender = checked_label(to, "to"), checked_label(sender, "from")
-    note = Note("", checked_subject(subject), to, sender, None, OPEN, None)
-    sections = [_section("Request", checked_body(body))]
+    to, sender = validate_label(to, "to"), validate_label(sender, "from")
+    note = Note("", validate_subject(subject), to, sender, None, OPEN, None)
+    sections = [_section("Request", validate_body(body))]
     if background and background.strip():
-        sections.append(_section("Context", checked_body(background)))
+        sections.append(_section("Context", validate_body(background)))
     return _publish(context, Mailbox(context, dir, to_post=True), note, sections)
 
 
 def reply_to_note(
     context: Context, file: str, *, body: str, sender: str | None = None, dir: str | None = None
-) -> Posted:
+) -> PostedNote:
     """Write a reply, and only then mark the original as answered.
 
     A reply from the original's own sender answers nothing: it goes to the same reader.
@@ -107,11 +107,11 @@ def reply_to_note(
     if sender is None and (asked.to is None or is_everyone(asked.to)):
         message = f"{original.name} is not for one reader, so the reply's sender is not known."
         raise BadInput("sender-unknown", message, "Say who is answering with --from NAME.")
-    sender = one_line(asked.to or "") if sender is None else checked_label(sender, "from")
+    sender = one_line(asked.to or "") if sender is None else validate_label(sender, "from")
     subject = re.sub(r"(?i)^re: *", "", one_line(asked.subject or original.name))
     to = one_line((asked.to if includes(sender, asked.sender or "") else asked.sender) or EVERYONE)
     note = Note("", f"Re: {subject}", to, sender, None, OPEN, original.name)
-    sections = [_section("Reply", checked_body(body))]
+    sections = [_section("Reply", validate_body(body))]
     if is_follow_up(note, asked):
         return _publish(context, mailbox, note, sections)
     posted = _publish(context, mailbox, note, sections, original.status_to_replace)
@@ -141,12 +141,12 @@ def _publish(
     note: Note,
     sections: list[str],
     earlier_status: str | None = None,
-) -> Posted:
+) -> PostedNote:
     now = context.clock().astimezone(UTC)
     headers = {
         "To": note.to,
         "From": note.sender,
-        "Posted": stamp(now),
+        "Posted": format_timestamp(now),
         "Status": note.status,
         "In reply to": note.in_reply_to,
         "Earlier status": one_line(earlier_status or ""),
@@ -156,7 +156,9 @@ def _publish(
     words = _slug(note.sender, 24), _slug(note.to, 24), _slug(note.subject, 48)
     path = _write_under_free_name(mailbox, f"{now:%Y%m%dT%H%M%SZ}-{'-'.join(words)}", data)
     findings = secrets_in(NoteFile(path, data))
-    return Posted(os.path.basename(path), path, str(note.to), note.in_reply_to, findings=findings)
+    return PostedNote(
+        os.path.basename(path), path, str(note.to), note.in_reply_to, findings=findings
+    )
 
 
 def _write_under_free_name(mailbox: Mailbox, stem: str, data: bytes) -> str:
@@ -168,7 +170,7 @@ def _write_under_free_name(mailbox: Mailbox, stem: str, data: bytes) -> str:
         for name in itertools.chain([f"{stem}.md"], numbered)
         if not os.path.lexists(os.path.join(mailbox.archive, name))
     )
-    return next(path for path in paths if durable.write_new(path, data))
+    return next(path for path in paths if atomic.create_exclusive(path, data))
 
 
 def _slug(text: str | None, limit: int) -> str:
@@ -190,7 +192,7 @@ def _mark_answered(original: NoteFile) -> list[Finding]:
         elif not os.access(original.path, os.W_OK):
             cause = "it is read-only"
         else:
-            durable.replace_file(original.path, data)
+            atomic.replace_file(original.path, data)
             return []
     except OSError as failure:
         cause = str(failure.strerror)

@@ -3,7 +3,7 @@
 import re
 
 from wsctl_manifests.base.errors import BadInput
-from wsctl_manifests.base.text import fold, printable
+from wsctl_manifests.base.text import normalize_name, printable
 
 EVERYONE = "all agents"
 MAX_LABEL_CHARACTERS = 200
@@ -12,7 +12,7 @@ _REMARK = re.compile(r"\([^()]*\)")
 _BETWEEN = re.compile(r"[,;&]| (?:and|or|/) ")
 
 
-def checked_label(label: str, role: str) -> str:
+def validate_label(label: str, role: str) -> str:
     """The label without stray spaces, or `BadInput`. `role` is `to` or `from`."""
     words = label.strip()
     if not words:
@@ -43,4 +43,4 @@ def _names(label: str) -> set[str]:
 
 
 def _plain(name: str) -> str:
-    return " ".join(re.sub(r"""[-_`*"'@\[\]]""", " ", fold(name)).split())
+    return " ".join(re.sub(r"""[-_`*"'@\[\]]""", " ", normalize_name(name)).split())

@@ -10,8 +10,8 @@ from wsctl_graph.destinations import Destination, describe, destination_routes
 from wsctl_graph.model import Inferred
 from wsctl_graph.route_errors import route_finding
 from wsctl_manifests.base.findings import Finding, Report
-from wsctl_manifests.base.text import fold
-from wsctl_manifests.repo import Repo
+from wsctl_manifests.base.text import normalize_name
+from wsctl_manifests.repo import RepoInfo
 
 
 class RepoDestinations(Struct):
@@ -41,7 +41,7 @@ def list_destinations(
     """
     inferred, findings = inferred_in(context, wanted=infer)
     guesses = _Guesses(context, inferred)
-    if repo := context.acting_repo:
+    if repo := context.current_repo:
         found = _of(context, repo, findings, everyone=everyone, with_peers=True)
         found = guesses.add_to(found, repo.path, every_plain_repo=everyone)
         return Destinations(repo.id, context.root, found, findings=findings)
@@ -53,13 +53,13 @@ def list_destinations(
         RepoDestinations(plain.id, plain.path, guesses.add_to([], plain.path), inferred=True)
         for plain in inferred.repos
     )
-    repos.sort(key=lambda source: fold(source.repo))
+    repos.sort(key=lambda source: normalize_name(source.repo))
     return Destinations(None, context.root, [], repos, findings=findings)
 
 
 def _of(
     context: Context,
-    repo: Repo,
+    repo: RepoInfo,
     findings: list[Finding],
     *,
     everyone: bool = False,
@@ -91,7 +91,7 @@ class _Guesses:
             return known
         guessed = filter(None, (self._describe(source, path) for path in sorted(paths)))
         others = (found for found in known if found.path not in paths)
-        return sorted([*others, *guessed], key=lambda found: fold(found.id))
+        return sorted([*others, *guessed], key=lambda found: normalize_name(found.id))
 
     def _describe(self, source_path: str, path: str) -> Destination | None:
         context, router = self._context, self._context.router

@@ -17,7 +17,7 @@ Format = Literal["dot", "mermaid", "json", "graphml", "svg", "png", "html"]
 _EXTENSIONS: dict[str, Format] = {".gv": "dot", ".mmd": "mermaid", ".htm": "html"}
 _EXTENSIONS |= {f".{name}": name for name in get_args(Format)}
 # Beyond this `dot` takes minutes, and shrinks its PNG until nothing can be read.
-_MOST_EDGES_IN_PNG = 600
+_MAX_EDGES_IN_PNG = 600
 
 
 class Export(Struct, frozen=True):
@@ -46,7 +46,7 @@ def export_graph(
     infer: bool = False,
 ) -> Export:
     """Export the whole tree, or the selected part. The same tree gives the same bytes."""
-    tree = context.whole_tree()
+    tree = context.without_repo()
     chosen = select(tree, map_tree(tree, infer=infer), selection or Selection())
     return export_map(tree, chosen, format, group_by)
 
@@ -119,8 +119,8 @@ def _text(context: Context, chosen: TreeMap, format: Format, group_by: GroupBy) 
 def _png(context: Context, chosen: TreeMap, group_by: GroupBy) -> bytes:
     from wsctl_graph.export.graphviz import to_png
 
-    if (edges := len(chosen.routes.edges)) > _MOST_EDGES_IN_PNG:
-        message = f"A PNG can show {_MOST_EDGES_IN_PNG} routes, and this map has {edges:,}."
+    if (edges := len(chosen.routes.edges)) > _MAX_EDGES_IN_PNG:
+        message = f"A PNG can show {_MAX_EDGES_IN_PNG} routes, and this map has {edges:,}."
         hint = "Use `--format svg` or `--format html`, or narrow it with --workspace or --focus."
         raise BadInput("picture-too-large", message, hint)
     return to_png(_text(context, chosen, "dot", group_by), context.env)

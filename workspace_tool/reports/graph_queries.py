@@ -79,7 +79,7 @@ def find_cycles(context: Context, *, infer: bool = False) -> Cycles:
     """The repos that depend on themselves through others."""
     _, whole, dependencies = _read(context, infer)
     chains = list(queries.cycles(dependencies))
-    return Cycles(chains, queries.knots(dependencies), findings=whole.findings)
+    return Cycles(chains, queries.strongly_connected(dependencies), findings=whole.findings)
 
 
 def find_order(context: Context, *, infer: bool = False) -> Order:
@@ -87,10 +87,10 @@ def find_order(context: Context, *, infer: bool = False) -> Order:
     _, whole, dependencies = _read(context, infer)
     stages = queries.stages(dependencies)
     order = [key for stage in stages for key in stage]
-    return Order(order, stages, queries.knots(dependencies), findings=whole.findings)
+    return Order(order, stages, queries.strongly_connected(dependencies), findings=whole.findings)
 
 
 def _read(context: Context, infer: bool) -> tuple[Context, TreeMap, Graph]:
-    tree = context.whole_tree()
+    tree = context.without_repo()
     whole = map_tree(tree, infer=infer)
     return tree, whole, queries.dependency_graph(whole.routes)

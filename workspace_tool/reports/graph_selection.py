@@ -8,12 +8,12 @@ from collections.abc import Iterable
 from msgspec import Struct, structs
 
 from workspace_tool.core.context import Context
-from workspace_tool.core.filters import having
+from workspace_tool.core.filters import filter_by
 from wsctl_graph.model import Inferred, Node, RouteMap, map_routes
 from wsctl_graph.scan import Scan
 from wsctl_manifests.base.errors import BadInput, NotFound, did_you_mean
 from wsctl_manifests.base.findings import Finding, Report
-from wsctl_manifests.base.text import fold
+from wsctl_manifests.base.text import normalize_name
 
 
 class TreeMap(Report):
@@ -62,7 +62,7 @@ def map_destinations(context: Context, *, everyone: bool = False, infer: bool = 
 
     Outside any repo it is the whole tree.
     """
-    whole, repo = map_tree(context, infer=infer), context.acting_repo
+    whole, repo = map_tree(context, infer=infer), context.current_repo
     if repo is None:
         return whole
     routes, scan = whole.routes, context.scan
@@ -83,10 +83,10 @@ def select(context: Context, whole: TreeMap, selection: Selection) -> TreeMap:
     kept = set(routes.nodes)
     if selection.owner is not None:
         held = {node.id: node.owners for node in routes.nodes.values()}
-        kept &= having("owner", [selection.owner], held)
+        kept &= filter_by("owner", [selection.owner], held)
     if selection.workspace is not None:
         held = {node.id: [node.workspace] for node in routes.nodes.values() if node.workspace}
-        kept &= having("workspace", [selection.workspace], held)
+        kept &= filter_by("workspace", [selection.workspace], held)
     if selection.focus is not None:
         focus = find_node(context, routes, selection.focus)
         near = _within(routes, [focus], 1 if selection.depth is None else selection.depth)
@@ -102,12 +102,12 @@ def select(context: Context, whole: TreeMap, selection: Selection) -> TreeMap:
 def find_node(context: Context, routes: RouteMap, name: str) -> str:
     """The node that a person means: by its id in the map, an alias, or a path."""
     repos, scan = [node for node in routes.nodes.values() if node.is_repo], context.scan
-    key = fold(name.strip())
-    found = [node for node in repos if key in (fold(node.id), fold(node.repo))]
+    key = normalize_name(name.strip())
+    found = [node for node in repos if key in (normalize_name(node.id), normalize_name(node.repo))]
     if len(found) > 1:
         message = f"Several repos are called '{name}': {', '.join(n.id for n in found)}."
         raise BadInput("target-ambiguous", message, "Name the one you mean as it is written here.")
-    if found or scan.named(name):
+    if found or scan.by_name(name):
         return found[0].id if found else routes.at(scan.relative(scan.one(name).path))
     return _at_path(context, repos, name)
 
@@ -117,12 +117,12 @@ def _at_path(context: Context, repos: list[Node], name: str) -> str:
     from workspace_tool.adopt.unadopted import adoption_hints
 
     by_path = {node.path: node.id for node in repos}
-    for start in (context.start, context.root) if name else ():
+    for start in (context.cwd, context.root) if name else ():
         path = context.scan.relative(os.path.realpath(typed_folder(start, name)))
         if path in by_path:
             return by_path[path]
     hint = did_you_mean(name, by_path.values()) + "See `wsctl repos`."
-    if adoption := adoption_hints(context.scan).get(fold(name)):
+    if adoption := adoption_hints(context.scan).get(normalize_name(name)):
         hint = f"{adoption} Or add --infer."
     raise NotFound("repo-unknown", f"No repo under {context.root} is called '{name}'.", hint)
 

@@ -28,7 +28,7 @@ class RepoList(Report):
 
 def list_repos(context: Context) -> RepoList:
     """List every repo under the root."""
-    tree = context.whole_tree()
+    tree = context.without_repo()
     scan = tree.scan
     repos = [
         RepoSummary(repo.id, repo.path, repo.workspace, owners_of(repo, tree.root), repo.id_source)
@@ -36,7 +36,7 @@ def list_repos(context: Context) -> RepoList:
     ]
     duplicates = [finding for repo in scan.repos if (finding := scan.duplicate_finding(repo))]
     findings = tree.tree_findings() + duplicates
-    here = context.acting_repo
+    here = context.current_repo
     if here and is_within(here.path, tree.root) and all(r.path != here.path for r in repos):
         findings.append(scan.unscanned_finding(here))
     return RepoList(tree.root, repos, findings=findings)

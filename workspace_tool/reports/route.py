@@ -93,7 +93,7 @@ def _passing_steps(context: Context, route: Route) -> Iterator[Step]:
     yield from (
         map(_declared, route.declarations) if route.declarations else [Step("declared", True, "")]
     )
-    by_path = any(d.path and d not in route.dead_paths for d in route.declarations)
+    by_path = any(d.path and d not in route.broken_paths for d in route.declarations)
     place = context.scan.relative(route.target.path) if route.target else ""
     yield Step("resolved", True, f"{place}, by {'its declared path' if by_path else 'its id'}")
     yield Step("readable", True, "its manifest and config are sound")

@@ -27,11 +27,11 @@ class Status(Report):
 
 def status(context: Context, *, everyone: bool = False) -> Status:
     """What the acting repo waits for and what waits for it. Outside a repo, every repo's."""
-    if context.acting_repo and not everyone:
+    if context.current_repo and not everyone:
         health = Health(context)
         counts = health.awaiting(), health.inbound()
         return Status(context.repo.id, context.root, *counts, findings=health.findings())
-    tree = context.whole_tree()
+    tree = context.without_repo()
     result = Status(None, tree.root, {}, {}, findings=tree.tree_findings())
     for repo in tree.scan.repos:
         health = Health(tree.acting_as(repo))

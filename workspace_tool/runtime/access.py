@@ -6,14 +6,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from workspace_tool.core.context import Context
-from workspace_tool.runtime.store.auth import WSCTL, Caller, Credentials, authenticate
+from workspace_tool.runtime.store.auth import WSCTL, Caller, authenticate
 from workspace_tool.runtime.store.contract import sources_changed, stored_contract
 from workspace_tool.runtime.store.database import (
     Transaction,
-    atomically,
-    connected,
-    home_of,
+    connect,
+    runtime_root,
     store_path,
+    transaction,
 )
 from workspace_tool.runtime.store.events import append_event
 from workspace_tool.runtime.store.sessions import Session, present_sessions, update_session
@@ -22,38 +22,36 @@ from wsctl_manifests.base.findings import Finding
 
 
 @contextmanager
-def entered(
-    context: Context, credentials: Credentials, *, write: bool = True
-) -> Iterator[tuple[Transaction, Caller]]:
+def open_workspace(context: Context, *, write: bool = True) -> Iterator[tuple[Transaction, Caller]]:
     """A transaction under today's contract. An error inside undoes all that was done in it.
 
     The sessions of ended processes are gone by then. A writer's own session counts as busy.
     """
     workspace = embedded_workspace(context)
-    with connected(store_path(context, workspace)) as db:
+    with connect(store_path(context, workspace)) as db:
         findings = _reconcile(db, context, workspace)
         if _has_lost_sessions(db, context):
             with _transaction(db, context, [], write=True) as tx:
                 end_lost_sessions(tx)
         with _transaction(db, context, findings, write=write) as tx:
-            caller = authenticate(tx, credentials)
+            caller = authenticate(tx, context.credentials)
             if write and caller.session:
                 update_session(tx, caller.session.id, seen_at=tx.now, idle_since=None)
             yield tx, caller
 
 
 @contextmanager
-def entered_lightly(context: Context, *, write: bool) -> Iterator[Transaction | None]:
+def open_workspace_for_hook(context: Context, *, write: bool) -> Iterator[Transaction | None]:
     """The same for hooks: no settings and no scan, unless a policy file has changed.
 
     Gives None where the acting repo's workspace has no store.
     """
-    workspace = context.acting_repo.workspace if context.acting_repo else None
+    workspace = context.current_repo.workspace if context.current_repo else None
     if not workspace or not os.path.lexists(path := store_path(context, workspace)):
         yield None
         return
-    with connected(path) as db:
-        if sources_changed(db, home_of(context)):
+    with connect(path) as db:
+        if sources_changed(db, runtime_root(context)):
             if context.settings.workspace(workspace).substrate != "embedded":
                 yield None
                 return
@@ -92,7 +90,7 @@ def _reconcile(db: sqlite3.Connection, context: Context, workspace: str) -> list
 def _transaction(
     db: sqlite3.Connection, context: Context, findings: list[Finding], *, write: bool
 ) -> Iterator[Transaction]:
-    with atomically(db, write=write):
+    with transaction(db, write=write):
         contract = stored_contract(db)
         assert contract
         yield Transaction(db, context.clock().timestamp(), contract, findings)

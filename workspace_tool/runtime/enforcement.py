@@ -5,9 +5,9 @@ from typing import Any
 
 from msgspec import structs
 
-from workspace_tool.runtime.goals.state.agent_claims import ask_back, goals_summary
+from workspace_tool.runtime.goals.state.agent_claims import goals_summary, request_release
 from workspace_tool.runtime.model.channels import ROLES
-from workspace_tool.runtime.model.policy import Switches, in_words
+from workspace_tool.runtime.model.policy import Switches, format_switches
 from workspace_tool.runtime.store.agents import Agent, find_agent, save_agent
 from workspace_tool.runtime.store.auth import WSCTL, Caller
 from workspace_tool.runtime.store.database import Transaction
@@ -15,24 +15,24 @@ from workspace_tool.runtime.store.events import append_event, last_event, withdr
 from workspace_tool.runtime.store.sessions import present_sessions
 from wsctl_manifests.base.text import one_line
 
-MOST_NAMED = 8
-LONGEST_LINE = 300
+MAX_NAMED = 8
+MAX_LINE = 300
 
 
 def summarise(tx: Transaction, agent: Agent) -> str:
     """One short line from each of `PARTS`. It quotes no one."""
     lines = (part(tx, agent) for part in PARTS)
-    return "\n".join(one_line(line, LONGEST_LINE) for line in lines if line)
+    return "\n".join(one_line(line, MAX_LINE) for line in lines if line)
 
 
 def _switches(_: Transaction, agent: Agent) -> str:
-    return f"{agent.name} is switched back on: {in_words(agent.switches)}."
+    return f"{agent.name} is switched back on: {format_switches(agent.switches)}."
 
 
 def _company(tx: Transaction, agent: Agent) -> str:
     others = sorted(s.handle for s in present_sessions(tx) if s.agent.key != agent.key)
-    more = f", and {len(others) - MOST_NAMED} more" if len(others) > MOST_NAMED else ""
-    return f"Here now: {', '.join(others[:MOST_NAMED]) or 'no one else'}{more}."
+    more = f", and {len(others) - MAX_NAMED} more" if len(others) > MAX_NAMED else ""
+    return f"Here now: {', '.join(others[:MAX_NAMED]) or 'no one else'}{more}."
 
 
 def _posted(tx: Transaction, agent: Agent) -> str:
@@ -51,7 +51,7 @@ PARTS: tuple[Callable[[Transaction, Agent], str], ...] = (
 )
 
 
-def settle(
+def apply_agent_policy(
     tx: Transaction,
     caller: Caller,
     agent: Agent,
@@ -80,7 +80,7 @@ def settle(
     settled = structs.replace(agent, off_since=None if is_on else off_since)
     save_agent(tx, settled)
     facts = {"agent": agent.name, "reason": reason, "effective": switches, **(data or {})}
-    body = f"{agent.name}: {what}. Now {in_words(switches)}."
+    body = f"{agent.name}: {what}. Now {format_switches(switches)}."
     append_event(tx, caller, "system", kind, body, subject=agent.subject, data=facts)
     if before:
         _act(tx, caller, before, agent, force)
@@ -90,7 +90,7 @@ def settle(
 def _act(tx: Transaction, caller: Caller, before: Agent, agent: Agent, force: bool) -> None:
     sessions = present_sessions(tx, agent)
     if force or (before.enabled and not agent.enabled):
-        ask_back(tx, caller, agent, force)
+        request_release(tx, caller, agent, force)
     is_back = agent.enabled and (not before.enabled or agent.listening > before.listening)
     if is_back or not agent.enabled:
         for session in sessions:

@@ -6,7 +6,7 @@ from msgspec import structs
 
 from workspace_tool.core.context import Context
 from workspace_tool.runtime.contract.compile import compile_contract
-from workspace_tool.runtime.enforcement import settle
+from workspace_tool.runtime.enforcement import apply_agent_policy
 from workspace_tool.runtime.goals.state.agent_claims import follow_renames
 from workspace_tool.runtime.model.contract import Contract
 from workspace_tool.runtime.store.agents import all_agents
@@ -17,21 +17,21 @@ from workspace_tool.runtime.store.contract import (
     store_contract,
     stored_contract,
 )
-from workspace_tool.runtime.store.database import Transaction, atomically, home_of
+from workspace_tool.runtime.store.database import Transaction, runtime_root, transaction
 from workspace_tool.runtime.store.events import append_event
 from wsctl_manifests.base.findings import Finding
 
 
 def reconcile(db: sqlite3.Connection, context: Context, workspace: str) -> list[Finding]:
     """Put today's contract in force. Gives what is wrong with its files."""
-    home, last = home_of(context), stored_contract(db)
+    home, last = runtime_root(context), stored_contract(db)
     contract, findings = compile_contract(context, workspace, last)
     if contract == last and not sources_changed(db, home):
         return findings
-    with atomically(db, write=True):
+    with transaction(db, write=True):
         # Read again under the lock, or a slow command could put an older contract back.
         last, sources = stored_contract(db), sources_of(home, contract)
-        contract, findings = compile_contract(context.afresh(), workspace, last)
+        contract, findings = compile_contract(context.reloaded(), workspace, last)
         store_contract(db, contract, sources)
         if contract != last:
             _adopt(Transaction(db, context.clock().timestamp(), contract), last)
@@ -48,7 +48,9 @@ def _adopt(tx: Transaction, last: Contract | None) -> None:
         member = tx.contract.member(agent.repo)
         repo = member.id if member else renamed.get(agent.repo, agent.repo)
         moved = structs.replace(agent, repo=repo)
-        settle(tx, WSCTL, moved, "policy-reconciled", "the contract changed", data=digests)
+        apply_agent_policy(
+            tx, WSCTL, moved, "policy-reconciled", "the contract changed", data=digests
+        )
 
 
 def _renamed(contract: Contract, last: Contract) -> dict[str, str]:

@@ -4,8 +4,8 @@ from wsctl_graph.export.drawing import (
     LINE_COLOURS,
     LINE_MEANINGS,
     NODE_NOTES,
+    DrawnEdge,
     GroupBy,
-    Line,
     LineStyle,
     groups_of,
     lines_of,
@@ -61,7 +61,7 @@ def _node(node: Node, *, is_focus: bool) -> str:
     return f"{_id(node.id)} [label={dot_label(node.id, NODE_NOTES[node.kind])}{look}]"
 
 
-def _edge(line: Line) -> str:
+def _edge(line: DrawnEdge) -> str:
     why = f', label="{line.status}", fontcolor="{LINE_COLOURS["broken"]}"'
     look = _look(line.style) + (why if line.style == "broken" else "")
     return f"{_id(line.source)} -> {_id(line.target)} [{look}]"

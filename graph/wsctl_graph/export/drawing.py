@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from wsctl_graph.model import Edge, Node, NodeKind, RouteMap
 from wsctl_graph.router import Status
-from wsctl_manifests.base.text import fold
+from wsctl_manifests.base.text import normalize_name
 from wsctl_manifests.declarations import Kind
 
 GroupBy = Literal["workspace", "owner"]
@@ -36,7 +36,7 @@ NODE_NOTES: dict[NodeKind, str] = {
 }
 
 
-class Line(Struct, frozen=True):
+class DrawnEdge(Struct, frozen=True):
     """An edge, or the two edges of a mutual route that delivers both ways."""
 
     source: str
@@ -53,16 +53,16 @@ class Group(Struct, frozen=True):
     nodes: list[Node]
 
 
-def lines_of(routes: RouteMap) -> list[Line]:
+def lines_of(routes: RouteMap) -> list[DrawnEdge]:
     """The lines to draw for a map's edges."""
     statuses = {(edge.source, edge.target): edge.status for edge in routes.edges}
-    lines: dict[tuple[str, str], Line] = {}
+    lines: dict[tuple[str, str], DrawnEdge] = {}
     for edge in routes.edges:
         back = edge.target, edge.source
         style = _style(edge, routes.nodes[edge.target], statuses.get(back, "ok"))
         if style != "mutual" or back not in lines:
             ends = edge.source, edge.target
-            lines[ends] = Line(*ends, style, edge.status, edge.declared_by)
+            lines[ends] = DrawnEdge(*ends, style, edge.status, edge.declared_by)
     return list(lines.values())
 
 
@@ -70,12 +70,12 @@ def groups_of(routes: RouteMap, by: GroupBy) -> list[Group]:
     """Groups by name, the unnamed one last. A repo with several owners is with its first."""
     members: dict[str, list[Node]] = defaultdict(list)
     for node in routes.nodes.values():
-        members[fold(_group_name(node, by) or "")].append(node)
+        members[normalize_name(_group_name(node, by) or "")].append(node)
     keys = sorted(members, key=lambda key: (not key, key))
     return [Group(_group_name(members[key][0], by), members[key]) for key in keys]
 
 
-def styles_in(lines: list[Line]) -> list[LineStyle]:
+def styles_in(lines: list[DrawnEdge]) -> list[LineStyle]:
     """The styles that a legend must explain."""
     used = {line.style for line in lines}
     return [style for style in LINE_MEANINGS if style in used]

@@ -6,17 +6,17 @@ from collections.abc import Iterable
 from msgspec import Struct
 from rich.cells import cell_len
 
-from wsctl_graph.export.drawing import NODE_NOTES, Line, LineStyle, lines_of
+from wsctl_graph.export.drawing import NODE_NOTES, DrawnEdge, LineStyle, lines_of
 from wsctl_graph.export.json_graphml import xml_text
 from wsctl_graph.model import Node, RouteMap
-from wsctl_manifests.base.text import counted, one_line
+from wsctl_manifests.base.text import one_line, pluralize
 
 # Pictures use a monospaced font, so the width of a text is known without the font at hand.
 _EM = 0.61
 NAME_SIZE, NOTE_SIZE, NOTE_HEIGHT, PADDING = 14, 11, 15, 12
 NAME_HEIGHT = 34
-_LONGEST_NOTE = 28
-_MOST_HUB_LINES = 8
+_MAX_NOTE = 28
+_MAX_HUB_LINES = 8
 _SIGNS: dict[LineStyle, tuple[str, str]] = {
     "mutual": ("⇄", "⇄"),
     "one-sided": ("→", "←"),
@@ -43,18 +43,20 @@ def text_width(text: str, size: int) -> int:
     return round(cells * size * _EM)
 
 
-def split_hub_lines(lines: list[Line]) -> tuple[list[Line], dict[str, int]]:
+def split_hub_lines(lines: list[DrawnEdge]) -> tuple[list[DrawnEdge], dict[str, int]]:
     """Set aside the lines to a hub that so many name that they would bury the rest."""
 
-    def is_hub_line(line: Line) -> bool:
+    def is_hub_line(line: DrawnEdge) -> bool:
         return line.style == "one-sided" and line.declared_by == ["hub"]
 
     counts = Counter(line.target for line in lines if is_hub_line(line))
-    hubs = {hub: count for hub, count in counts.items() if count > _MOST_HUB_LINES}
+    hubs = {hub: count for hub, count in counts.items() if count > _MAX_HUB_LINES}
     return [line for line in lines if not (line.target in hubs and is_hub_line(line))], hubs
 
 
-def make_boxes(routes: RouteMap, written: Iterable[Line], hubs: dict[str, int]) -> dict[str, Box]:
+def make_boxes(
+    routes: RouteMap, written: Iterable[DrawnEdge], hubs: dict[str, int]
+) -> dict[str, Box]:
     """A box for each node, which says why routes to it are broken and lists its `written` lines."""
     others: dict[str, dict[tuple[LineStyle, str], list[str]]] = defaultdict(dict)
     for line in written:
@@ -71,7 +73,7 @@ def make_boxes(routes: RouteMap, written: Iterable[Line], hubs: dict[str, int]) 
         notes = [("why", status) for status in sorted(faults[key])]
         if NODE_NOTES[node.kind] and not (notes and node.kind == "missing"):
             notes.insert(0, ("note", NODE_NOTES[node.kind]))
-        notes += [("note", f"hub of {counted(hubs[key], 'repo')}")] if key in hubs else []
+        notes += [("note", f"hub of {pluralize(hubs[key], 'repo')}")] if key in hubs else []
         notes += [
             (style, _listing(sign, others[key][style, sign]))
             for style, sign in order
@@ -86,6 +88,6 @@ def make_boxes(routes: RouteMap, written: Iterable[Line], hubs: dict[str, int]) 
 def _listing(sign: str, names: list[str]) -> str:
     """As many whole names as fit, at least one, and how many are left."""
     text, shown = f"{sign} {names[0]}", 1
-    while shown < len(names) and cell_len(f"{text}, {names[shown]}") <= _LONGEST_NOTE:
+    while shown < len(names) and cell_len(f"{text}, {names[shown]}") <= _MAX_NOTE:
         text, shown = f"{text}, {names[shown]}", shown + 1
     return text if shown == len(names) else f"{text} +{len(names) - shown}"

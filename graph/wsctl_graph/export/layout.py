@@ -12,15 +12,15 @@ from typing import Any
 from msgspec import Struct
 
 from wsctl_graph.export import graphviz
-from wsctl_graph.export.drawing import Group, GroupBy, Line, groups_of, lines_of
+from wsctl_graph.export.drawing import DrawnEdge, Group, GroupBy, groups_of, lines_of
 from wsctl_graph.export.labels import Box, make_boxes, split_hub_lines, text_width
 from wsctl_graph.model import RouteMap
 
 Point = tuple[float, float]
 
 TITLE_SIZE, TITLE_HEIGHT, MARGIN = 13, 36, 16
-_MOST_IN_ONE_PANEL = 50
-_MOST_LINES_IN_GROUP = 120
+_MAX_IN_ONE_PANEL = 50
+_MAX_LINES_IN_GROUP = 120
 _GRID_GAP = 10
 _POINTS_PER_INCH = 72
 
@@ -38,7 +38,7 @@ class Frame(Struct, frozen=True):
 class Curve(Struct, frozen=True):
     """A line as cubic Bézier points. Its arrowheads reach on from the first and the last."""
 
-    line: Line
+    line: DrawnEdge
     points: list[Point]
 
 
@@ -58,15 +58,15 @@ def lay_out(routes: RouteMap, group_by: GroupBy) -> list[Panel]:
     """The panels of a map's picture."""
     groups = groups_of(routes, group_by)
     lines, hubs = split_hub_lines(lines_of(routes))
-    if lines and max(len(routes.nodes), len(lines)) <= _MOST_IN_ONE_PANEL and len(groups) > 1:
+    if lines and max(len(routes.nodes), len(lines)) <= _MAX_IN_ONE_PANEL and len(groups) > 1:
         return [_by_graphviz(groups, make_boxes(routes, (), hubs), lines)]
 
     home = {node.id: number for number, group in enumerate(groups) for node in group.nodes}
-    inner: list[list[Line]] = [[] for _ in groups]
+    inner: list[list[DrawnEdge]] = [[] for _ in groups]
     for line in lines:
         if home[line.source] == home[line.target]:
             inner[home[line.source]].append(line)
-    inner = [own if len(own) <= _MOST_LINES_IN_GROUP else [] for own in inner]
+    inner = [own if len(own) <= _MAX_LINES_IN_GROUP else [] for own in inner]
     drawn = {(line.source, line.target) for own in inner for line in own}
     boxes = make_boxes(routes, (n for n in lines if (n.source, n.target) not in drawn), hubs)
     return [
@@ -75,7 +75,7 @@ def lay_out(routes: RouteMap, group_by: GroupBy) -> list[Panel]:
     ]
 
 
-def _one_group(group: Group, boxes: dict[str, Box], lines: list[Line]) -> Panel:
+def _one_group(group: Group, boxes: dict[str, Box], lines: list[DrawnEdge]) -> Panel:
     """The repos that lines join, and under them a grid of the others."""
     ends = {end for line in lines for end in (line.source, line.target)}
     joined = Group(None, [node for node in group.nodes if node.id in ends])
@@ -102,9 +102,9 @@ def _framed(title: str, panel: Panel) -> Panel:
     return Panel(width, height, [frame], panel.boxes, panel.curves, (MARGIN, TITLE_HEIGHT))
 
 
-def _by_graphviz(groups: list[Group], boxes: dict[str, Box], lines: list[Line]) -> Panel:
+def _by_graphviz(groups: list[Group], boxes: dict[str, Box], lines: list[DrawnEdge]) -> Panel:
     members = [boxes[node.id] for group in groups for node in group.nodes]
-    answer = json.loads(graphviz.positions(_question(groups, members, lines)))
+    answer = json.loads(graphviz.positions(_layout_input(groups, members, lines)))
     *_, width, height = _numbers(answer["bb"])
     placed: dict[str, Any] = {found["name"]: found for found in answer["objects"]}
 
@@ -130,7 +130,7 @@ def _by_graphviz(groups: list[Group], boxes: dict[str, Box], lines: list[Line]) 
     return Panel(math.ceil(width), math.ceil(height), frames, members, curves)
 
 
-def _question(groups: list[Group], members: list[Box], lines: list[Line]) -> str:
+def _layout_input(groups: list[Group], members: list[Box], lines: list[DrawnEdge]) -> str:
     """The graph for Graphviz to lay out. It holds sizes only, so no font and no name matters."""
     names = {box.node.id: f"n{number}" for number, box in enumerate(members)}
     body = ['rankdir=LR nodesep=0.25 ranksep=0.7 node [shape=box fixedsize=true label=""]']
@@ -139,7 +139,7 @@ def _question(groups: list[Group], members: list[Box], lines: list[Line]) -> str
         body.append(f"{names[box.node.id]} [width={width:.4f} height={height:.4f}]")
     for number, group in enumerate(groups):
         if group.name:
-            title = _room(text_width(group.name, TITLE_SIZE) + MARGIN, TITLE_SIZE)
+            title = _spacer_label(text_width(group.name, TITLE_SIZE) + MARGIN, TITLE_SIZE)
             inside = " ".join(names[node.id] for node in group.nodes)
             body.append(f"subgraph cluster{number} {{ margin={MARGIN} label={title} {inside} }}")
     for number, line in enumerate(lines):
@@ -148,7 +148,7 @@ def _question(groups: list[Group], members: list[Box], lines: list[Line]) -> str
     return "digraph {\n" + "\n".join(body) + "\n}"
 
 
-def _room(width: int, height: int) -> str:
+def _spacer_label(width: int, height: int) -> str:
     """An empty label of a given size."""
     size = f'width="{min(width, 65_000)}" height="{height}"'
     return f'<<table border="0" fixedsize="true" {size}><tr><td></td></tr></table>>'

@@ -4,12 +4,12 @@ import html
 import math
 from importlib.resources import files
 
-from wsctl_graph.export import labels as boxes
+from wsctl_graph.export import labels
 from wsctl_graph.export.drawing import LINE_MEANINGS, GroupBy, LineStyle, lines_of, styles_in
 from wsctl_graph.export.json_graphml import xml_text
 from wsctl_graph.export.layout import MARGIN, Curve, Frame, Panel, lay_out
 from wsctl_graph.model import RouteMap
-from wsctl_manifests.base.text import counted, one_line
+from wsctl_manifests.base.text import one_line, pluralize
 
 _GAP, _LEGEND_HEIGHT, _SAMPLE_WIDTH = 24, 26, 46
 _ARROW = "M0,-4 10,0 0,4z"
@@ -40,13 +40,13 @@ def to_svg(routes: RouteMap, group_by: GroupBy, focus: str | None = None) -> str
     if has_written_routes(panels):
         y += _LEGEND_HEIGHT
         body.append(_text("note", _GAP, y + 4, WRITTEN_ROUTES))
-        x = max(x, boxes.text_width(WRITTEN_ROUTES, boxes.NOTE_SIZE) + 2 * _GAP)
+        x = max(x, labels.text_width(WRITTEN_ROUTES, labels.NOTE_SIZE) + 2 * _GAP)
     width, height = max(width, x), y + _GAP
     size = f'width="{width}" height="{height}"'
     return "\n".join(
         [
             f'<svg xmlns="http://www.w3.org/2000/svg" {size} viewBox="0 0 {width} {height}">',
-            f"<title>Routes among {counted(routes.repo_count, 'repo')}</title>",
+            f"<title>Routes among {pluralize(routes.repo_count, 'repo')}</title>",
             f"<style>\n{stylesheet()}</style>",
             arrowheads(),
             f'<rect class="paper" {size} rx="10"/>',
@@ -96,7 +96,7 @@ def legend_entry(style: LineStyle) -> str:
 
 def legend_width(style: LineStyle) -> int:
     """The room for `legend_entry`, and a gap after it."""
-    return _SAMPLE_WIDTH + boxes.text_width(LINE_MEANINGS[style], boxes.NOTE_SIZE) + _GAP
+    return _SAMPLE_WIDTH + labels.text_width(LINE_MEANINGS[style], labels.NOTE_SIZE) + _GAP
 
 
 def _pack(panels: list[Panel]) -> tuple[list[tuple[int, int]], int, int]:
@@ -124,14 +124,14 @@ def _curve(curve: Curve) -> str:
     return f'<path class="line {line.style}" {ends} d="M{first}C{" ".join(rest)}"/>'
 
 
-def _box(box: boxes.Box, *, is_focus: bool) -> str:
-    node, left = box.node, box.x + boxes.PADDING
+def _box(box: labels.Box, *, is_focus: bool) -> str:
+    node, left = box.node, box.x + labels.PADDING
     parts = [
         f'<rect x="{box.x}" y="{box.y}" width="{box.width}" height="{box.height}" rx="6"/>',
         _text("name", left, box.y + 22, node.id),
     ]
     for number, (style, text) in enumerate(box.notes, 1):
-        parts.append(_text(style, left, box.y + 23 + number * boxes.NOTE_HEIGHT, text))
+        parts.append(_text(style, left, box.y + 23 + number * labels.NOTE_HEIGHT, text))
     look = f"box {node.kind}-node" + (" focus" if is_focus else "")
     return f'<g class="{look}" data-id="{_escape(node.id)}">{"".join(parts)}</g>'
 

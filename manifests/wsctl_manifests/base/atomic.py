@@ -14,10 +14,10 @@ _NO_HARD_LINKS = {errno.EPERM, errno.EINVAL, errno.ENOSYS, errno.ENOTSUP, errno.
 _ASIDE_PREFIX = ".wsctl-tmp-"
 
 
-def write_new(path: str, data: bytes) -> bool:
+def create_exclusive(path: str, data: bytes) -> bool:
     """Publish a whole file, never over another. False means that the name was taken."""
     folder = os.path.dirname(path)
-    with _written_aside(folder, data) as aside:
+    with _temp_file(folder, data) as aside:
         try:
             os.link(aside, path)
         except FileExistsError:
@@ -36,7 +36,7 @@ def replace_file(path: str, data: bytes) -> None:
     """Swap in new content all at once. A link stays a link, and the file keeps its mode."""
     path = os.path.realpath(path)
     folder = os.path.dirname(path)
-    with _written_aside(folder, data) as aside:
+    with _temp_file(folder, data) as aside:
         with suppress(FileNotFoundError):
             os.chmod(aside, stat.S_IMODE(os.stat(path).st_mode))
         _rename(aside, path)
@@ -71,11 +71,11 @@ def make_ignored_folder(path: str) -> None:
     ignore_file = os.path.join(path, ".gitignore")
     if not os.path.exists(ignore_file):
         make_folders(os.path.dirname(path), path)
-        write_new(ignore_file, b"*\n")
+        create_exclusive(ignore_file, b"*\n")
 
 
 @contextmanager
-def _written_aside(folder: str, data: bytes) -> Iterator[str]:
+def _temp_file(folder: str, data: bytes) -> Iterator[str]:
     aside = os.path.join(folder, _ASIDE_PREFIX + os.urandom(6).hex())
     try:
         with open(aside, "xb") as file:

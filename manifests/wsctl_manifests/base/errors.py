@@ -73,7 +73,7 @@ def as_wsctl_error(failure: Exception) -> WsctlError:
     )
 
 
-def nearest(name: str, known: Iterable[str], cutoff: float = 0.6) -> str | None:
+def closest_match(name: str, known: Iterable[str], cutoff: float = 0.6) -> str | None:
     """The known name that `name` is most likely a slip for."""
     import difflib
 
@@ -84,5 +84,5 @@ def nearest(name: str, known: Iterable[str], cutoff: float = 0.6) -> str | None:
 
 def did_you_mean(name: str, known: Iterable[str]) -> str:
     """The start of a hint, with a space after it; empty if nothing is near."""
-    match = nearest(name, known)
+    match = closest_match(name, known)
     return f"Did you mean '{match}'? " if match else ""

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from wsctl_manifests.base.errors import TryAgain
 
-PATIENCE_SECONDS = 30
+LOCK_TIMEOUT_SECONDS = 30
 
 
 @contextmanager
@@ -15,11 +15,11 @@ def locked(path: str) -> Iterator[None]:
 
     lock = filelock.FileLock(path)
     try:
-        lock.acquire(timeout=PATIENCE_SECONDS, poll_interval=0.01)
+        lock.acquire(timeout=LOCK_TIMEOUT_SECONDS, poll_interval=0.01)
     except filelock.Timeout:
         raise TryAgain(
             "busy",
-            f"Another wsctl command has held {path} for {PATIENCE_SECONDS} seconds.",
+            f"Another wsctl command has held {path} for {LOCK_TIMEOUT_SECONDS} seconds.",
             "Run the command again when that one has ended.",
         ) from None
     try:

@@ -16,7 +16,7 @@ _MARKS = (
 )
 
 
-def fold(name: str) -> str:
+def normalize_name(name: str) -> str:
     """The form in which names are compared: no letter case, one Unicode form."""
     if name.isascii():
         return name.lower()
@@ -39,7 +39,7 @@ def one_line(text: str, limit: int | None = None) -> str:
     return line if limit is None or len(line) <= limit else line[: limit - 1] + "…"
 
 
-def counted(number: int, noun: str, plural: str = "") -> str:
+def pluralize(number: int, noun: str, plural: str = "") -> str:
     """`1 repo`, `2 repos`."""
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 

@@ -6,7 +6,7 @@ import os
 
 from msgspec import Struct
 
-from wsctl_manifests.base import atomic as durable
+from wsctl_manifests.base import atomic
 from wsctl_manifests.base.errors import TryAgain
 from wsctl_manifests.documents.editor import Editor
 
@@ -54,10 +54,10 @@ class Changes:
 
     def _write(self, editor: Editor) -> None:
         if editor.path in self._deleted:
-            durable.remove(editor.path)
+            atomic.remove(editor.path)
         else:
             os.makedirs(os.path.dirname(editor.path), exist_ok=True)
-            durable.replace_file(editor.path, editor.after)
+            atomic.replace_file(editor.path, editor.after)
 
     def _diff(self, editor: Editor) -> str:
         name = editor.path.removeprefix(os.path.join(self._base, "")).replace(os.sep, "/")

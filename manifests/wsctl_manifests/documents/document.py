@@ -14,20 +14,20 @@ from wsctl_manifests.documents.errors import (
     MAX_DEPTH,
     TOO_DEEP,
     Keys,
-    Unreadable,
+    ParseError,
     line_at,
 )
 
 if TYPE_CHECKING:
-    from wsctl_manifests.documents.json_syntax import Node
+    from wsctl_manifests.documents.json_syntax import JsonNode
 
 _CONFLICT = re.compile(r"^(?:<{7}|>{7})(?: |\r?$)", re.MULTILINE)
-_LONGEST_SEARCHED = 20_000  # Beyond this, a search for each value costs more than tokenizing once.
+_MAX_SEARCHED = 20_000  # Beyond this, a search for each value costs more than tokenizing once.
 _ODD_SPACING = re.compile(r'\s:|":(?! \S)')
 
 
 class Document:
-    """The table at the top of a file, and the line of anything in it. Raises `Unreadable`."""
+    """The table at the top of a file, and the line of anything in it. Raises `ParseError`."""
 
     def __init__(self, path: str, text: str) -> None:
         self.path = path
@@ -47,7 +47,7 @@ class Document:
             from wsctl_manifests.documents import toml_syntax
 
             return toml_syntax.line_of(self.text, keys)
-        is_short = len(self.text) <= _LONGEST_SEARCHED
+        is_short = len(self.text) <= _MAX_SEARCHED
         if keys and is_short and (offset := self._only_mention(keys)) is not None:
             return line_at(self.text, offset)
         *_, node = self.nodes.along(keys)
@@ -73,7 +73,7 @@ class Document:
         return self.text.find(member) if is_ours and self.text.count(member) == 1 else None
 
     @cached_property
-    def nodes(self) -> "Node":
+    def nodes(self) -> "JsonNode":
         """The spans of a JSON document. Clean files are not tokenized until this is asked for."""
         from wsctl_manifests.documents import json_syntax
 
@@ -81,16 +81,16 @@ class Document:
 
     def _parse(self) -> dict[str, Any]:
         if "<<<<<<<" in self.text and (marker := _CONFLICT.search(self.text)):
-            raise Unreadable(
+            raise ParseError(
                 "it has merge conflict markers",
                 line_at(self.text, marker.start()),
                 "Finish the merge in this file.",
             )
         value = self._parse_toml() if self.is_toml else self._parse_json()
         if not isinstance(value, dict):
-            raise Unreadable(f"expected a table of keys, found {kind_of(value)}", self.line_of(()))
+            raise ParseError(f"expected a table of keys, found {kind_of(value)}", self.line_of(()))
         if sum(map(self.text.count, "[{.")) > MAX_DEPTH and _is_too_deep(value):
-            raise Unreadable(TOO_DEEP)
+            raise ParseError(TOO_DEEP)
         return value
 
     def _parse_toml(self) -> object:
@@ -103,37 +103,37 @@ class Document:
             return _STRICT.decode(self.text)
         except (ValueError, RecursionError):
             if not self.text.strip():
-                raise Unreadable("the file is empty", 1) from None
+                raise ParseError("the file is empty", 1) from None
             self._is_strict = False
             return self.nodes.value
 
 
 def read_bytes(path: str, limit: int = MAX_BYTES) -> bytes:
-    """A file's content. Raises `FileNotFoundError`, or `Unreadable` for any other trouble."""
+    """A file's content. Raises `FileNotFoundError`, or `ParseError` for any other trouble."""
     try:
         status = os.stat(path)
         if not stat.S_ISREG(status.st_mode):
-            raise Unreadable("it is not a regular file")
+            raise ParseError("it is not a regular file")
         if status.st_size > limit:
-            raise Unreadable(f"it is larger than the limit of {limit // 2**20} MiB")
+            raise ParseError(f"it is larger than the limit of {limit // 2**20} MiB")
         with open(path, "rb", buffering=0) as file:
             return file.read()
     except FileNotFoundError:
         if os.path.islink(path):
-            raise Unreadable("it is a link to nothing") from None
+            raise ParseError("it is a link to nothing") from None
         raise
     except OSError as failure:
         cause = f"it cannot be read: {failure.strerror}"
-        raise Unreadable(cause, hint="Check its permissions.") from None
+        raise ParseError(cause, hint="Check its permissions.") from None
 
 
 def text_of(data: bytes) -> str:
-    """Decode a file, or raise `Unreadable` with the line where that fails."""
+    """Decode a file, or raise `ParseError` with the line where that fails."""
     try:
         return decode(data)
     except UnicodeDecodeError as failure:
         line = data.count(b"\n", 0, failure.start) + 1
-        raise Unreadable("it is not UTF-8 or UTF-16 text", line, "Save it as UTF-8.") from None
+        raise ParseError("it is not UTF-8 or UTF-16 text", line, "Save it as UTF-8.") from None
 
 
 def kind_of(value: object) -> str:

@@ -7,11 +7,11 @@ from types import ModuleType
 from typing import Any
 
 from wsctl_manifests.base.errors import BadInput, Refused
-from wsctl_manifests.base.text import encoding_of, fold
+from wsctl_manifests.base.text import encoding_of, normalize_name
 from wsctl_manifests.documents import json_edit
 from wsctl_manifests.documents.document import Document, kind_of, read_bytes, text_of
-from wsctl_manifests.documents.errors import Keys, Unreadable
-from wsctl_manifests.documents.fields import plain_key
+from wsctl_manifests.documents.errors import Keys, ParseError
+from wsctl_manifests.documents.fields import normalize_key
 
 
 class Name(str):
@@ -117,7 +117,7 @@ class Editor:
     def _as_bad_input(self) -> Iterator[None]:
         try:
             yield
-        except Unreadable as fault:
+        except ParseError as fault:
             place = f"{self.path}:{fault.line}" if fault.line else self.path
             message = f"{place}: {fault.cause}. The file was left as it is."
             raise BadInput("file-invalid", message, fault.hint) from None
@@ -130,5 +130,5 @@ def _spelling_in(container: Any, key: str | int) -> str | int | None:
         return None
     if key in container:
         return str(key)
-    same = (lambda name: fold(name.strip())) if isinstance(key, Name) else plain_key
+    same = (lambda name: normalize_name(name.strip())) if isinstance(key, Name) else normalize_key
     return next((name for name in container if same(name) == same(key)), None)

@@ -9,7 +9,7 @@ TOO_DEEP = f"values are nested more than {MAX_DEPTH} levels deep"
 BACKSLASH_HINT = "Write paths with / (it works on Windows too), or double each backslash."
 
 
-class Unreadable(Exception):
+class ParseError(Exception):
     """A file cannot be understood at all."""
 
     def __init__(self, cause: str, line: int | None = None, hint: str = "") -> None:

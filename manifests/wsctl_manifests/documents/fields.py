@@ -5,11 +5,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
-from wsctl_manifests.base.errors import did_you_mean, nearest
+from wsctl_manifests.base.errors import closest_match, did_you_mean
 from wsctl_manifests.base.findings import Finding
-from wsctl_manifests.base.text import fold
+from wsctl_manifests.base.text import normalize_name
 from wsctl_manifests.documents.document import Document, kind_of
-from wsctl_manifests.documents.errors import BACKSLASH_HINT, Keys, Unreadable
+from wsctl_manifests.documents.errors import BACKSLASH_HINT, Keys, ParseError
 
 _MARGIN = " \t\r\n\u00a0\u200b\u3000\ufeff"
 _SEPARATORS = dict.fromkeys(map(ord, "_-\u200b\ufeff"))
@@ -18,12 +18,12 @@ _FLAGS = {"true": True, "false": False}
 
 
 @lru_cache(maxsize=4096)
-def plain_key(key: str) -> str:
+def normalize_key(key: str) -> str:
     """The form in which keys are compared: `Max-Depth `, `maxDepth` and `max_depth` are one."""
-    return fold("".join(key.split()).translate(_SEPARATORS))
+    return normalize_name("".join(key.split()).translate(_SEPARATORS))
 
 
-class Reading:
+class ParseContext:
     """One pass over a file. Faults gather in `findings`, as errors with the given code."""
 
     def __init__(self, code: str) -> None:
@@ -36,7 +36,7 @@ class Reading:
             return self.top(Document.read(path))
         except FileNotFoundError:
             return None
-        except Unreadable as fault:
+        except ParseError as fault:
             self.findings.append(
                 Finding(self.code, "error", None, fault.cause, fault.hint, path, fault.line)
             )
@@ -52,7 +52,7 @@ class Field:
 
     __slots__ = ("document", "keys", "reading", "value")
 
-    def __init__(self, reading: Reading, document: Document, keys: Keys, value: Any) -> None:
+    def __init__(self, reading: ParseContext, document: Document, keys: Keys, value: Any) -> None:
         self.reading = reading
         self.document = document
         self.keys = keys
@@ -79,12 +79,12 @@ class Field:
         found: dict[int, Field] = {}
         unknown = []
         for key, value in table.items():
-            slot = slots.get(plain_key(key))
+            slot = slots.get(normalize_key(key))
             if slot is None:
                 unknown.append(key)
             elif slot in found:
                 first = found[slot].keys[-1]
-                self._child(key, value).fault(f'repeats the key "{first}"', "Keep one of them.")
+                self._child(key, value).add_error(f'repeats the key "{first}"', "Keep one of them.")
             else:
                 found[slot] = self._child(key, value)
         spellings = _spellings(names)
@@ -93,10 +93,10 @@ class Field:
             self._report_slips(unknown, absent)
         return [found.get(slot) or self._child(name, None) for slot, name in enumerate(spellings)]
 
-    def report_strays(self, belongs_in: Mapping[str, str]) -> None:
+    def report_misplaced_keys(self, belongs_in: Mapping[str, str]) -> None:
         """Report keys that stand here, but are read only in another table."""
         for key in self.value if isinstance(self.value, dict) else ():
-            if table := belongs_in.get(plain_key(key)):
+            if table := belongs_in.get(normalize_key(key)):
                 hint = f"Move it to {table} if it is meant for wsctl."
                 self._child(key, None)._unread(f"its place is in {table}", hint)
 
@@ -105,10 +105,10 @@ class Field:
         seen: dict[str, str] = {}
         for key, value in self._table().items():
             name, child = key.strip(_MARGIN), self._child(key, value)
-            if (first := seen.setdefault(fold(name), key)) != key:
-                child.fault(f'repeats the key "{first}"', "Keep one of them.")
+            if (first := seen.setdefault(normalize_name(name), key)) != key:
+                child.add_error(f'repeats the key "{first}"', "Keep one of them.")
             elif not _is_unicode(name):
-                self.fault("has a key that is not valid Unicode")
+                self.add_error("has a key that is not valid Unicode")
             else:
                 yield name, child
 
@@ -137,7 +137,9 @@ class Field:
         """A path with `/` between its parts."""
         path = self.text()
         if _CONTROL.search(path):
-            self.fault("has a single backslash, which reads as a control character", BACKSLASH_HINT)
+            self.add_error(
+                "has a single backslash, which reads as a control character", BACKSLASH_HINT
+            )
             return ""
         return path.replace("\\", "/")
 
@@ -145,7 +147,7 @@ class Field:
         """One of a few words, in any letter case."""
         word = self.text()
         for choice in choices:
-            if plain_key(choice) == plain_key(word):
+            if normalize_key(choice) == normalize_key(word):
                 return choice
         if word:
             self.mismatch(" or ".join(f'"{choice}"' for choice in choices), choices)
@@ -164,9 +166,9 @@ class Field:
     def mismatch(self, expected: str, choices: Sequence[str] = ()) -> None:
         """Report a value of the wrong kind."""
         hint = did_you_mean(str(self.value), choices) + "Correct the value."
-        self.fault(f"should be {expected}, but is {kind_of(self.value)}", hint)
+        self.add_error(f"should be {expected}, but is {kind_of(self.value)}", hint)
 
-    def fault(self, problem: str, hint: str = "Correct the value.") -> None:
+    def add_error(self, problem: str, hint: str = "Correct the value.") -> None:
         """Report an error here. `problem` continues a sentence that starts with the label."""
         message = f"{self.label} {problem}".lstrip()
         self.reading.findings.append(
@@ -207,7 +209,9 @@ def _is_unicode(text: str) -> bool:
 
 @lru_cache(maxsize=256)
 def _slots(names: tuple[str, ...]) -> dict[str, int]:
-    return {plain_key(word): slot for slot, name in enumerate(names) for word in name.split("|")}
+    return {
+        normalize_key(word): slot for slot, name in enumerate(names) for word in name.split("|")
+    }
 
 
 @lru_cache(maxsize=256)
@@ -217,4 +221,4 @@ def _spellings(names: tuple[str, ...]) -> list[str]:
 
 @lru_cache(maxsize=4096)
 def _slip_for(key: str, absent: tuple[str, ...]) -> str | None:
-    return nearest(key.strip(_MARGIN), absent, cutoff=0.75)
+    return closest_match(key.strip(_MARGIN), absent, cutoff=0.75)

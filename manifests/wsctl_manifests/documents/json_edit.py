@@ -5,7 +5,7 @@ import re
 from typing import Any
 
 from wsctl_manifests.documents.errors import Keys
-from wsctl_manifests.documents.json_syntax import Node, has_comment, parse
+from wsctl_manifests.documents.json_syntax import JsonNode, has_comment, parse
 
 _INDENT = re.compile(r"[ \t]*")
 _REST_OF_LINE = re.compile(r"[ \t]*(?:(?://|#)[^\r\n]*|/\*[^\r\n]*?\*/[ \t]*)?(?=[\r\n])")
@@ -51,7 +51,7 @@ def remove(text: str, keys: Keys) -> str:
     return text if comma is None else _splice(text, comma, comma + 1, "")
 
 
-def _insert(text: str, parent: Node, key: str | int, value: Any) -> str:
+def _insert(text: str, parent: JsonNode, key: str | int, value: Any) -> str:
     label = f"{json.dumps(key, ensure_ascii=False)}: " if isinstance(key, str) else ""
     if not parent.children:
         return _insert_first(text, parent, label, value)
@@ -68,7 +68,7 @@ def _insert(text: str, parent: Node, key: str | int, value: Any) -> str:
     return text[:end] + before + remark + member + after + text[end + len(remark) :]
 
 
-def _insert_first(text: str, parent: Node, label: str, value: Any) -> str:
+def _insert_first(text: str, parent: JsonNode, label: str, value: Any) -> str:
     inside = parent.start + 1
     is_top = not text[: parent.start].strip() and not text[parent.end :].strip()
     if not is_top and not _starts_line(text, parent.head):

@@ -15,7 +15,7 @@ from wsctl_manifests.documents.errors import (
     MAX_DEPTH,
     TOO_DEEP,
     Keys,
-    Unreadable,
+    ParseError,
     line_at,
 )
 
@@ -25,7 +25,7 @@ _SCALAR = re.compile(r"true|false|null|-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][-
 _CLOSERS = {"{": "}", "[": "]"}
 
 
-class Node(Struct):
+class JsonNode(Struct):
     """A value and its span. A member of an object also has its key, which starts at `head`."""
 
     value: Any
@@ -33,18 +33,18 @@ class Node(Struct):
     end: int
     head: int
     key: str | int = 0
-    children: dict[str | int, "Node"] = {}
+    children: dict[str | int, "JsonNode"] = {}
     comma: int | None = None
 
-    def along(self, keys: Keys) -> Iterator["Node"]:
+    def along(self, keys: Keys) -> Iterator["JsonNode"]:
         """This node, then each one on the way to `keys`, as far as they exist."""
         yield self
         if keys and keys[0] in self.children:
             yield from self.children[keys[0]].along(keys[1:])
 
 
-def parse(text: str) -> Node:
-    """Parse a whole document. Raises `Unreadable` with the line and the cause."""
+def parse(text: str) -> JsonNode:
+    """Parse a whole document. Raises `ParseError` with the line and the cause."""
     parser = _Parser(text)
     root = parser.value(1)
     if parser.peek():
@@ -68,20 +68,20 @@ class _Parser:
             self.at = gap.end()
         return self.text[self.at : self.at + 1]
 
-    def value(self, depth: int) -> Node:
+    def value(self, depth: int) -> JsonNode:
         first = self.peek()
         start = self.at
         if first not in _CLOSERS:
-            return Node(self.string() if first == '"' else self.scalar(), start, self.at, start)
+            return JsonNode(self.string() if first == '"' else self.scalar(), start, self.at, start)
         if depth > MAX_DEPTH:
             self.fail(TOO_DEEP)
         children = self.children(_CLOSERS[first], depth)
         values = {key: child.value for key, child in children.items()}
         value = values if first == "{" else list(values.values())
-        return Node(value, start, self.at, start, children=children)
+        return JsonNode(value, start, self.at, start, children=children)
 
-    def children(self, closer: str, depth: int) -> dict[str | int, Node]:
-        children: dict[str | int, Node] = {}
+    def children(self, closer: str, depth: int) -> dict[str | int, JsonNode]:
+        children: dict[str | int, JsonNode] = {}
         self.at += 1
         while self.peek() != closer:
             head = self.at
@@ -96,7 +96,7 @@ class _Parser:
         self.at += 1
         return children
 
-    def key(self, earlier: dict[str | int, Node]) -> str:
+    def key(self, earlier: dict[str | int, JsonNode]) -> str:
         if self.peek() != '"':
             self.expected("a key in straight double quotes")
         key = self.string()
@@ -138,4 +138,4 @@ class _Parser:
         self.fail(f"expected {what}, found {rest[0]!r}")
 
     def fail(self, cause: str, hint: str = "") -> NoReturn:
-        raise Unreadable(cause, line_at(self.text, self.at), hint)
+        raise ParseError(cause, line_at(self.text, self.at), hint)

@@ -4,7 +4,7 @@ import re
 import tomllib
 from typing import Any
 
-from wsctl_manifests.documents.errors import BACKSLASH_HINT, TOO_DEEP, Keys, Unreadable, line_at
+from wsctl_manifests.documents.errors import BACKSLASH_HINT, TOO_DEEP, Keys, ParseError, line_at
 
 _POSITION = re.compile(r" \(at (?:line (\d+), column \d+|end of document)\)$")
 _REPEATED = ("Cannot overwrite", "Cannot declare", "Duplicate inline")
@@ -14,20 +14,20 @@ _ODD_MARGIN = re.compile(r"^[ \t]*[\u00a0\ufeff][ \t\u00a0]*|[ \t\u00a0]+$|\x1a\
 
 
 def parse(text: str) -> dict[str, Any]:
-    """Parse a whole document. Raises `Unreadable` with the line and the cause."""
+    """Parse a whole document. Raises `ParseError` with the line and the cause."""
     try:
         return tomllib.loads(_ODD_MARGIN.sub("", re.sub("\r+\n?", "\n", text)))
     except RecursionError:
-        raise Unreadable(TOO_DEEP) from None
+        raise ParseError(TOO_DEEP) from None
     except ValueError as failure:
         cause = _POSITION.sub("", str(failure))
         position = _POSITION.search(str(failure))
         line = int(position[1]) if position and position[1] else line_at(text, len(text.rstrip()))
     if cause.startswith(_REPEATED):
-        raise Unreadable("a key or table is repeated", line, "Keep one of them.")
+        raise ParseError("a key or table is repeated", line, "Keep one of them.")
     if cause.startswith(_BACKSLASH):
-        raise Unreadable("a string has a single backslash", line, BACKSLASH_HINT)
-    raise Unreadable(f"not valid TOML: {cause[:1].lower()}{cause[1:]}", line)
+        raise ParseError("a string has a single backslash", line, BACKSLASH_HINT)
+    raise ParseError(f"not valid TOML: {cause[:1].lower()}{cause[1:]}", line)
 
 
 def line_of(text: str, keys: Keys) -> int:

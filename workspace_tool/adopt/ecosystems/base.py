@@ -8,7 +8,7 @@ from typing import Any
 from msgspec import Struct
 
 from wsctl_manifests.documents.document import Document, kind_of
-from wsctl_manifests.documents.errors import Unreadable
+from wsctl_manifests.documents.errors import ParseError
 
 
 class Requirement(Struct, frozen=True):
@@ -23,7 +23,7 @@ class Requirement(Struct, frozen=True):
     """Where the file says that it is. This outranks the name."""
 
 
-class Package(Struct, frozen=True):
+class PackageInfo(Struct, frozen=True):
     """What one file publishes and requires, and the package files of its workspace's members."""
 
     name: str
@@ -33,7 +33,7 @@ class Package(Struct, frozen=True):
 
 
 class PackageFile:
-    """A JSON or TOML package file. What is absent reads as empty; a wrong shape is `Unreadable`."""
+    """A JSON or TOML package file. What is absent reads as empty; a wrong shape is `ParseError`."""
 
     def __init__(self, path: str) -> None:
         self._document = Document.read(path)
@@ -66,9 +66,9 @@ class PackageFile:
         """The package files in the folders that a workspace's patterns match."""
         return sorted(self._matches(patterns) - self._matches(excluded))
 
-    def fault(self, keys: tuple[str, ...], problem: str) -> Unreadable:
+    def fault(self, keys: tuple[str, ...], problem: str) -> ParseError:
         """The error for a value that cannot be understood."""
-        return Unreadable(f"{'.'.join(keys)} {problem}", self._document.line_of(keys))
+        return ParseError(f"{'.'.join(keys)} {problem}", self._document.line_of(keys))
 
     def _expect(self, keys: tuple[str, ...], shape: type, wanted: str) -> Any:
         value = self.get(*keys)

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from workspace_tool.adopt.ecosystems.base import Package, PackageFile, Requirement
-from wsctl_manifests.documents.errors import Unreadable
-from wsctl_manifests.paths import upwards
+from workspace_tool.adopt.ecosystems.base import PackageFile, PackageInfo, Requirement
+from wsctl_manifests.documents.errors import ParseError
+from wsctl_manifests.paths import self_and_parents
 
 # Whoever uses a crate runs its build script, so what that needs is not for development only.
 _TABLES_ARE_DEV = {
@@ -19,7 +19,7 @@ _TABLES_ARE_DEV = {
 }
 
 
-def read(path: str) -> Package:
+def read(path: str) -> PackageInfo:
     """Names compare as in Cargo's registry: no letter case, and `-` and `_` alike."""
     file = PackageFile(path)
     name = file.text("package", "name")
@@ -27,7 +27,7 @@ def read(path: str) -> Package:
     requirements = list(_requirements(file))
     if file.get("workspace") is not None:
         members += _members_by_path(file, requirements)
-    return Package(name, (_key(name),) if name else (), requirements, members)
+    return PackageInfo(name, (_key(name),) if name else (), requirements, members)
 
 
 def _requirements(file: PackageFile) -> Iterator[Requirement]:
@@ -57,9 +57,9 @@ def _requirements(file: PackageFile) -> Iterator[Requirement]:
 def _workspace_of(file: PackageFile) -> PackageFile:
     """The nearest manifest with a `[workspace]`, up to the top of the checkout; else `file`."""
     start = file.beside(file.get("package", "workspace")) or file.folder
-    for folder in upwards(os.path.normpath(start)):
+    for folder in self_and_parents(os.path.normpath(start)):
         # A broken manifest above is reported when it is read for its own repo.
-        with suppress(FileNotFoundError, Unreadable):
+        with suppress(FileNotFoundError, ParseError):
             above = (
                 file if folder == file.folder else PackageFile(os.path.join(folder, "Cargo.toml"))
             )

@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from workspace_tool.adopt.ecosystems.base import Package, Requirement
+from workspace_tool.adopt.ecosystems.base import PackageInfo, Requirement
 from wsctl_manifests.documents.document import read_bytes, text_of
-from wsctl_manifests.documents.errors import Unreadable
+from wsctl_manifests.documents.errors import ParseError
 
 _TOKEN = re.compile(r'//.*|"[^"]*"|`[^`]*`|=>|[()]|(?:(?!//|=>)[^\s()])+')
 _INDIRECT = re.compile(r"//\s*indirect\s*(;|$)")
@@ -22,13 +22,13 @@ class _Directive(NamedTuple):
     comment: str
 
 
-def read(path: str) -> Package:
+def read(path: str) -> PackageInfo:
     """Module paths compare exactly. Failing that, another major version is the same project."""
     folder = os.path.dirname(path)
     directives = list(_directives(text_of(read_bytes(path))))
     name = next((words[0] for verb, words, _ in directives if verb == "module"), "")
     if not name and path.endswith(".mod"):
-        raise Unreadable("it has no module line", 1)
+        raise ParseError("it has no module line", 1)
     replaced = {
         tuple(words[: words.index("=>")]): words[words.index("=>") + 1]
         for verb, words, _ in directives
@@ -41,7 +41,7 @@ def read(path: str) -> Package:
     ]
     used = (words[0].replace("\\", "/") for verb, words, _ in directives if verb == "use")
     members = [os.path.normpath(os.path.join(folder, member, "go.mod")) for member in used]
-    return Package(name, _names(name) if name else (), requirements, members)
+    return PackageInfo(name, _names(name) if name else (), requirements, members)
 
 
 def _requirement(words: list[str], replacement: str | None, folder: str) -> Requirement:
@@ -64,7 +64,7 @@ def _directives(text: str) -> Iterator[_Directive]:
         tokens = _TOKEN.findall(line.removesuffix("\x1a"))
         comment = tokens.pop() if tokens and tokens[-1].startswith("//") else ""
         if "\0" in line or line.startswith(("<<<<<<<", ">>>>>>>")):
-            raise Unreadable("it has merge conflict markers, or is not text", number)
+            raise ParseError("it has merge conflict markers, or is not text", number)
         if not block and tokens[1:] == ["("]:
             block, opened = tokens[0], number
         elif block and tokens == [")"]:
@@ -72,10 +72,10 @@ def _directives(text: str) -> Iterator[_Directive]:
         elif tokens and tokens[1:] != ["(", ")"]:
             verb, *words = [block, *tokens] if block else tokens
             if not _is_well_formed(verb, words):
-                raise Unreadable(f"this is not a valid {verb} line", number)
+                raise ParseError(f"this is not a valid {verb} line", number)
             yield _Directive(verb, [word.strip('"`') for word in words], comment)
     if block:
-        raise Unreadable(f"the {block} block is not closed", opened)
+        raise ParseError(f"the {block} block is not closed", opened)
 
 
 def _is_well_formed(verb: str, words: list[str]) -> bool:

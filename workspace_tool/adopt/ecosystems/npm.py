@@ -4,7 +4,7 @@ import os
 import re
 from contextlib import suppress
 
-from workspace_tool.adopt.ecosystems.base import Package, PackageFile, Requirement
+from workspace_tool.adopt.ecosystems.base import PackageFile, PackageInfo, Requirement
 from wsctl_manifests.documents.document import read_bytes, text_of
 
 _TABLES_ARE_DEV = {
@@ -20,7 +20,7 @@ _PNPM_PACKAGES = re.compile(r"^packages:(.*\n?(?:[ \t#-].*\n?|\r?\n)*)", re.MULT
 _PNPM_PATTERN = re.compile(r"""(?:^\s*-\s|[\[,])\s*["']?([^\s"',\]]+)""", re.MULTILINE)
 
 
-def read(path: str) -> Package:
+def read(path: str) -> PackageInfo:
     """Names compare exactly, scope and letter case included."""
     file = PackageFile(path)
     name = file.text("name")
@@ -35,7 +35,7 @@ def read(path: str) -> Package:
         (pattern for pattern in patterns if not pattern.startswith("!")),
         (pattern[1:] for pattern in patterns if pattern.startswith("!")),
     )
-    return Package(name, (name,) if name else (), requirements, members)
+    return PackageInfo(name, (name,) if name else (), requirements, members)
 
 
 def _requirement(file: PackageFile, key: str, wanted: str, is_dev: bool) -> Requirement:

@@ -7,7 +7,7 @@ from functools import lru_cache
 from packaging import requirements
 from packaging.utils import canonicalize_name
 
-from workspace_tool.adopt.ecosystems.base import Package, PackageFile, Requirement
+from workspace_tool.adopt.ecosystems.base import PackageFile, PackageInfo, Requirement
 from wsctl_manifests.documents.document import read_bytes, text_of
 
 # Before dependency groups, projects kept their own tools in extras with names like these.
@@ -24,14 +24,14 @@ _REMARK = re.compile(r"(?:^|\s)(?:#|--?[a-z]).*|\\$")
 _Keys = tuple[str, ...]
 
 
-def read(path: str) -> Package:
+def read(path: str) -> PackageInfo:
     """Names compare as PEP 503 says: no letter case, and `-`, `_` and `.` alike."""
     file = PackageFile(path)
     name = file.text("project", "name") or file.text(*_POETRY, "name")
     workspace = ("tool", "uv", "workspace")
     members = file.members(file.texts(*workspace, "members"), file.texts(*workspace, "exclude"))
     names = (canonicalize_name(name),) if name else ()
-    return Package(name, names, [*_standard(file), *_poetry(file)], members)
+    return PackageInfo(name, names, [*_standard(file), *_poetry(file)], members)
 
 
 def _standard(file: PackageFile) -> Iterator[Requirement]:

@@ -3,8 +3,8 @@
 import shlex
 from collections.abc import Iterator
 
-from workspace_tool.audit.fixes import Plan
-from workspace_tool.audit.rule import Fix, Observation, Rule
+from workspace_tool.audit.fixes import FixPlan
+from workspace_tool.audit.rule import Fix, Rule, ScopedFinding
 from workspace_tool.audit.rules.routes import all_routes, repoint
 from workspace_tool.core.context import Context
 from wsctl_graph.route_errors import declare_command
@@ -17,7 +17,7 @@ ONE_SIDED = "declaration-one-sided"
 _REPOINT_HINT = "`wsctl audit routing --fix` writes the path from this repo."
 
 
-def _one_sided(tree: Context) -> Iterator[Observation]:
+def _one_sided(tree: Context) -> Iterator[ScopedFinding]:
     for route in all_routes(tree):
         # `mutual-required` says the same more strongly, and a broken target may well declare us.
         if route.target and not route.mutual and route.status in ("ok", "target-no-inbox"):
@@ -33,12 +33,12 @@ def _consent_command(route: Route, tree: Context) -> str:
     """`peers connect` adds only the missing side, and works from anywhere in the tree."""
     assert route.target
     ends = route.source, route.target
-    if all(repo in tree.scan and len(tree.scan.named(repo.id)) == 1 for repo in ends):
+    if all(repo in tree.scan and len(tree.scan.by_name(repo.id)) == 1 for repo in ends):
         return shlex.join(["wsctl", "peers", "connect", *(repo.id for repo in ends)])
     return declare_command(route.source, tree.router, route.target)
 
 
-def _self(tree: Context) -> Iterator[Observation]:
+def _self(tree: Context) -> Iterator[ScopedFinding]:
     for route in all_routes(tree):
         for declared in route.declarations if route.is_self else ():
             message = f"it names itself under {declared.kind}"
@@ -46,17 +46,17 @@ def _self(tree: Context) -> Iterator[Observation]:
             yield _observed("declaration-self", "warning", route, declared, message, hint)
 
 
-def _stale_paths(tree: Context) -> Iterator[Observation]:
+def _stale_paths(tree: Context) -> Iterator[ScopedFinding]:
     for route in all_routes(tree):
         if route.target and not route.is_self:
-            for declared in route.dead_paths:
+            for declared in route.broken_paths:
                 place = tree.scan.relative(route.target.path)
                 message = f"the path {declared.path} does not lead to {route.name}, now at {place}"
                 code = "peer-path-stale"
                 yield _observed(code, "warning", route, declared, message, _REPOINT_HINT)
 
 
-def _absolute_paths(tree: Context) -> Iterator[Observation]:
+def _absolute_paths(tree: Context) -> Iterator[ScopedFinding]:
     for route in all_routes(tree):
         for declared in _working_absolute_paths(route, tree.scan):
             message = f"the path to {route.name}, {declared.path}, works on this machine only"
@@ -69,19 +69,19 @@ def _working_absolute_paths(route: Route, scan: Scan) -> list[Declaration]:
         declared
         for declared in route.declarations
         if declared.path and declared.is_absolute and route.target and not route.is_self
-        if declared not in route.dead_paths
+        if declared not in route.broken_paths
         and scan.at(declared.folder(route.source.path)) is route.target
     ]
 
 
-def _repoint_stale(plan: Plan, seen: Observation) -> None:
+def _repoint_stale(plan: FixPlan, seen: ScopedFinding) -> None:
     assert seen.route
     assert seen.route.target
-    for declared in seen.route.dead_paths:
+    for declared in seen.route.broken_paths:
         repoint(plan, seen, declared, seen.route.target)
 
 
-def _repoint_absolute(plan: Plan, seen: Observation) -> None:
+def _repoint_absolute(plan: FixPlan, seen: ScopedFinding) -> None:
     assert seen.route
     assert seen.route.target
     for declared in _working_absolute_paths(seen.route, plan.tree.scan):
@@ -90,9 +90,9 @@ def _repoint_absolute(plan: Plan, seen: Observation) -> None:
 
 def _observed(
     code: str, severity: Severity, route: Route, at: Declaration, message: str, hint: str
-) -> Observation:
+) -> ScopedFinding:
     finding = Finding(code, severity, route.source.id, message, hint, at.file, at.line)
-    return Observation(finding, [route.source], route)
+    return ScopedFinding(finding, [route.source], route)
 
 
 RULES = (

@@ -3,16 +3,16 @@
 from collections.abc import Iterator
 from graphlib import CycleError, TopologicalSorter
 
-from workspace_tool.adopt.dependencies import survey
+from workspace_tool.adopt.dependencies import infer_dependencies
 from workspace_tool.adopt.suggest import between_repos, is_declared
-from workspace_tool.audit.rule import Observation, Rule
+from workspace_tool.audit.rule import Rule, ScopedFinding
 from workspace_tool.audit.rules.routes import all_routes
 from workspace_tool.core.context import Context
 from wsctl_graph.model import dependencies_along, node_ids
 from wsctl_manifests.base.findings import Finding
 
 
-def _cycles(tree: Context) -> Iterator[Observation]:
+def _cycles(tree: Context) -> Iterator[ScopedFinding]:
     """The cycles that `wsctl graph cycles` names."""
     links = [(r.source, r.target, r) for r in all_routes(tree) if r.target and not r.is_self]
     repos = {*tree.scan.repos, *(target for _, target, _ in links)}
@@ -29,7 +29,7 @@ def _cycles(tree: Context) -> Iterator[Observation]:
         members = [inside[key] for key in chain[:-1] if key in inside]
         message = f"these depend on each other: {' -> '.join(chain)}"
         about = members[0].id, message, hint, members[0].manifest.file
-        yield Observation(Finding("dependency-cycle", "info", *about), members)
+        yield ScopedFinding(Finding("dependency-cycle", "info", *about), members)
 
 
 def _chains(needs: dict[str, list[str]]) -> Iterator[list[str]]:
@@ -42,18 +42,18 @@ def _chains(needs: dict[str, list[str]]) -> Iterator[list[str]]:
         yield from cycles(graph_of(needs, ((a, b) for a in needs for b in needs[a])))
 
 
-def _package_files(tree: Context) -> Iterator[Observation]:
-    _, dependencies = survey(tree.router)
+def _package_files(tree: Context) -> Iterator[ScopedFinding]:
+    _, dependencies = infer_dependencies(tree.router)
     hint = "`wsctl peers suggest --apply` declares such dependencies."
     for source, provider, found in between_repos(dependencies, tree.router):
         if not is_declared(tree.router, source, provider):
             message = f"it requires {found.requirement}, but does not declare {provider.id}"
             about = source.id, message, hint, found.file
-            yield Observation(Finding("dependency-undeclared", "info", *about), [source])
+            yield ScopedFinding(Finding("dependency-undeclared", "info", *about), [source])
     repos = {repo.path: repo for repo in tree.scan.repos}
     for finding, project in dependencies.findings.items():
         if project in repos:
-            yield Observation(finding, [repos[project]])
+            yield ScopedFinding(finding, [repos[project]])
 
 
 RULES = (

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
-from workspace_tool.audit.rule import Observation, Rule
+from workspace_tool.audit.rule import Rule, ScopedFinding
 from workspace_tool.audit.rules.identity import files
 from workspace_tool.core.context import Context
 
 
-def _tree(tree: Context) -> Iterator[Observation]:
-    return (Observation(finding) for finding in tree.tree_findings() if finding.repo is None)
+def _tree(tree: Context) -> Iterator[ScopedFinding]:
+    return (ScopedFinding(finding) for finding in tree.tree_findings() if finding.repo is None)
 
 
 RULES = (

@@ -2,42 +2,42 @@
 
 from collections.abc import Iterator
 
-from workspace_tool.audit.fixes import Plan
-from workspace_tool.audit.rule import Fix, Observation, Rule
+from workspace_tool.audit.fixes import FixPlan
+from workspace_tool.audit.rule import Fix, Rule, ScopedFinding
 from workspace_tool.core.context import Context
 from wsctl_manifests.base.findings import Finding
 
 
-def files(tree: Context) -> Iterator[Observation]:
+def files(tree: Context) -> Iterator[ScopedFinding]:
     """What reading each manifest and config turned up."""
     for repo in tree.scan.repos:
-        yield from (Observation(finding, [repo]) for finding in repo.file_findings)
+        yield from (ScopedFinding(finding, [repo]) for finding in repo.file_findings)
 
 
-def _ids(tree: Context) -> Iterator[Observation]:
+def _ids(tree: Context) -> Iterator[ScopedFinding]:
     for repo in tree.scan.repos:
         finding = repo.id_finding()
         # A repo with no manifest is told so once, by `manifest-missing`.
         if finding and (repo.manifest.file or finding.code != "identity-auto"):
-            yield Observation(finding, [repo])
+            yield ScopedFinding(finding, [repo])
 
 
-def _missing_manifests(tree: Context) -> Iterator[Observation]:
+def _missing_manifests(tree: Context) -> Iterator[ScopedFinding]:
     message = "it has no manifest, so its id follows the folder's name"
     hint = "Create one with `wsctl audit identity --fix`."
     for repo in tree.scan.repos:
         if repo.manifest.file is None:
-            about = repo.id, message, hint, repo.places.default_manifest
-            yield Observation(Finding("manifest-missing", "warning", *about), [repo])
+            about = repo.id, message, hint, repo.paths.default_manifest
+            yield ScopedFinding(Finding("manifest-missing", "warning", *about), [repo])
 
 
-def _duplicates(tree: Context) -> Iterator[Observation]:
+def _duplicates(tree: Context) -> Iterator[ScopedFinding]:
     for repo in tree.scan.repos:
         if finding := tree.scan.duplicate_finding(repo):
-            yield Observation(finding, [repo])
+            yield ScopedFinding(finding, [repo])
 
 
-def _pin(plan: Plan, seen: Observation) -> None:
+def _pin(plan: FixPlan, seen: ScopedFinding) -> None:
     [repo] = seen.repos
     with plan.batch.attempt(repo):
         plan.pin(seen.finding.code, repo, repo.id)

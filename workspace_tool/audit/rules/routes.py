@@ -5,16 +5,16 @@ from collections.abc import Iterator
 from msgspec import structs
 
 from workspace_tool.adopt.unadopted import adoption_hints
-from workspace_tool.audit.fixes import Plan
-from workspace_tool.audit.rule import Fix, Observation, Rule
+from workspace_tool.audit.fixes import FixPlan
+from workspace_tool.audit.rule import Fix, Rule, ScopedFinding
 from workspace_tool.core.context import Context
 from wsctl_graph.route_errors import route_finding
 from wsctl_graph.router import Route, declared_name
 from wsctl_manifests import edits
 from wsctl_manifests.base.errors import Refused
-from wsctl_manifests.base.text import fold
+from wsctl_manifests.base.text import normalize_name
 from wsctl_manifests.declarations import Declaration, relative_path
-from wsctl_manifests.repo import Repo
+from wsctl_manifests.repo import RepoInfo
 
 
 def all_routes(tree: Context) -> Iterator[Route]:
@@ -22,7 +22,7 @@ def all_routes(tree: Context) -> Iterator[Route]:
     return (route for repo in tree.scan.repos for route in tree.router.routes(repo))
 
 
-def repoint(plan: Plan, seen: Observation, declared: Declaration, target: Repo) -> None:
+def repoint(plan: FixPlan, seen: ScopedFinding, declared: Declaration, target: RepoInfo) -> None:
     """Plan to make a declared path lead to `target`, from any machine."""
     repo = plan.latest(seen.repos[0])
     path = relative_path(target.path, repo.path)
@@ -36,26 +36,26 @@ def repoint(plan: Plan, seen: Observation, declared: Declaration, target: Repo) 
             plan.record(seen.finding.code, repo, message, revised)
 
 
-def _broken(tree: Context) -> Iterator[Observation]:
+def _broken(tree: Context) -> Iterator[ScopedFinding]:
     adoption = adoption_hints(tree.scan)
     for route in all_routes(tree):
         # Of declared names, only the repo's own and an external's are `target-undeclared`.
         if route.status != "target-undeclared" and (finding := route_finding(route, tree.router)):
             if route.status == "target-unresolved":
-                hint = adoption.get(fold(route.name), finding.hint)
+                hint = adoption.get(normalize_name(route.name), finding.hint)
                 finding = structs.replace(finding, hint=hint)
-            yield Observation(finding, [route.source], route)
+            yield ScopedFinding(finding, [route.source], route)
 
 
-def _follow_move(plan: Plan, seen: Observation) -> None:
+def _follow_move(plan: FixPlan, seen: ScopedFinding) -> None:
     assert seen.route
-    for declared in seen.route.dead_paths:
-        named = plan.tree.scan.named(declared_name(declared))
+    for declared in seen.route.broken_paths:
+        named = plan.tree.scan.by_name(declared_name(declared))
         if len(named) == 1:
             repoint(plan, seen, declared, named[0])
 
 
-def _add_inbox(plan: Plan, seen: Observation) -> None:
+def _add_inbox(plan: FixPlan, seen: ScopedFinding) -> None:
     assert seen.route
     assert seen.route.target
     target = seen.route.target
@@ -63,7 +63,7 @@ def _add_inbox(plan: Plan, seen: Observation) -> None:
         if target not in plan.tree.scan:
             message = f"{target.path} is outside the tree, so it was given no inbox."
             raise Refused("folder-outside", message, "Run `wsctl init` there.")
-        edits.add_inbox(changes, target.places)
+        edits.add_inbox(changes, target.paths)
         plan.record(seen.finding.code, target, "create its inbox")
 
 

@@ -2,20 +2,20 @@
 
 from collections.abc import Iterator
 
-from workspace_tool.audit.fixes import Plan
-from workspace_tool.audit.rule import Fix, Observation, Rule
+from workspace_tool.audit.fixes import FixPlan
+from workspace_tool.audit.rule import Fix, Rule, ScopedFinding
 from workspace_tool.core.context import Context
 
 
-def _mail(tree: Context) -> Iterator[Observation]:
-    for repo in (repo for repo in tree.scan.repos if repo.places.may_have_mail()):
+def _mail(tree: Context) -> Iterator[ScopedFinding]:
+    for repo in (repo for repo in tree.scan.repos if repo.paths.may_have_mail()):
         from workspace_tool.messages.transport.health import transport_findings
 
         for finding in transport_findings(tree.acting_as(repo)):
-            yield Observation(finding, [repo])
+            yield ScopedFinding(finding, [repo])
 
 
-def _merge(plan: Plan, seen: Observation) -> None:
+def _merge(plan: FixPlan, seen: ScopedFinding) -> None:
     from workspace_tool.messages.storage.merge_conflicts import merge_requests
 
     [repo] = seen.repos

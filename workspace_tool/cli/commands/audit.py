@@ -13,16 +13,16 @@ from workspace_tool.cli.command import command
 from workspace_tool.cli.output import (
     SEVERITY_STYLES,
     Styled,
+    echo,
+    format_location,
     paragraph,
-    place_of,
     print_diff,
     progress,
-    say,
 )
 from workspace_tool.core.context import Context
 from wsctl_manifests.base.errors import BadInput
 from wsctl_manifests.base.findings import Finding
-from wsctl_manifests.base.text import counted, one_line, printable
+from wsctl_manifests.base.text import one_line, pluralize, printable
 from wsctl_manifests.declarations import relative_path
 
 _NAMES_PER_ENTRY = 4
@@ -30,20 +30,22 @@ _NAMES_PER_ENTRY = 4
 
 def print_report(result: Audit, limit: int | None, *, was_fixing: bool) -> None:
     """Print at most `limit` entries for each code."""
-    say(f"Audit of {counted(result.summary.repos, 'repo')} under {one_line(result.root)}")
+    echo(f"Audit of {pluralize(result.summary.repos, 'repo')} under {one_line(result.root)}")
     if was_fixing:
         _print_fixes(result)
     is_cut = False
     for _, alike in itertools.groupby(result.findings, lambda found: (found.severity, found.code)):
         is_cut |= _print_code(list(alike), limit)
-    say()
-    say(Styled(tally(result.summary), "bold" if result.passed else "red"))
+    echo()
+    echo(Styled(tally(result.summary), "bold" if result.passed else "red"))
     if is_cut:
-        say("See every entry with --limit 0, or narrow with --code, --id or --workspace.")
+        echo("See every entry with --limit 0, or narrow with --code, --id or --workspace.")
     if result.findings:
-        say("`wsctl explain CODE` says what a code means.")
+        echo("`wsctl explain CODE` says what a code means.")
     if result.dry_run and result.changes:
-        say(f"Dry run: {counted(len(result.changes), 'file')} would change. Nothing was written.")
+        echo(
+            f"Dry run: {pluralize(len(result.changes), 'file')} would change. Nothing was written."
+        )
 
 
 def tally(summary: Summary) -> str:
@@ -51,21 +53,21 @@ def tally(summary: Summary) -> str:
     ignored = f" ({summary.ignored:,} ignored)" if summary.ignored else ""
     if not (summary.errors or summary.warnings or summary.infos):
         return f"No findings{ignored}."
-    errors, warnings = counted(summary.errors, "error"), counted(summary.warnings, "warning")
+    errors, warnings = pluralize(summary.errors, "error"), pluralize(summary.warnings, "warning")
     return f"{errors}, {warnings}, {summary.infos:,} info{ignored}."
 
 
 def _print_fixes(result: Audit) -> None:
-    say()
+    echo()
     if not result.fixed:
-        say("Nothing to fix.")
+        echo("Nothing to fix.")
         return
     title = "To fix" if result.dry_run else "Fixed"
-    say(Styled(f"{title} ({len(result.fixed):,})", "green"))
+    echo(Styled(f"{title} ({len(result.fixed):,})", "green"))
     for fixed in result.fixed:
         paragraph(fixed.message, label=Styled(f"{one_line(fixed.repo)}:", "bold"), indent=2)
     if result.dry_run:
-        say()
+        echo()
         for change in result.changes:
             print_diff(change.diff)
 
@@ -74,7 +76,7 @@ def _print_code(findings: list[Finding], limit: int | None) -> bool:
     """Findings that say the same are one entry. True if something was left out."""
     first = findings[0]
     count = f" ({len(findings):,})" if len(findings) > 1 else ""
-    say("\n", Styled(f"{first.severity} [{first.code}]", SEVERITY_STYLES[first.severity]), count)
+    echo("\n", Styled(f"{first.severity} [{first.code}]", SEVERITY_STYLES[first.severity]), count)
     entries: dict[tuple[str, str], list[Finding]] = defaultdict(list)
     for finding in findings:
         entries[finding.message, finding.hint].append(finding)
@@ -85,7 +87,7 @@ def _print_code(findings: list[Finding], limit: int | None) -> bool:
         if not has_one_hint:
             paragraph(entry[0].hint, indent=4)
     if left := len(findings) - sum(map(len, shown)):
-        say(Styled(f"  ... and {left:,} more", "dim"))
+        echo(Styled(f"  ... and {left:,} more", "dim"))
     if has_one_hint and first.hint:
         paragraph(first.hint, indent=2)
     return bool(left or (limit and any(len(entry) > limit for entry in shown)))
@@ -105,7 +107,7 @@ def _print_entry(entry: Sequence[Finding], limit: int | None) -> None:
     if limit is None or len(entry) <= limit:
         for finding in entry:
             if finding.file:
-                say("    ", place_of(finding.file, finding.line))
+                echo("    ", format_location(finding.file, finding.line))
 
 
 _LEVELS = {"error": "error", "warning": "warning", "info": "notice"}
@@ -201,7 +203,7 @@ def audit(
             dry_run=dry_run,
         )
     if format == "github":
-        print_annotations(result, context.env.get("GITHUB_WORKSPACE") or context.start)
+        print_annotations(result, context.env.get("GITHUB_WORKSPACE") or context.cwd)
     elif format == "text":
         print_report(result, limit or None, was_fixing=bool(fix or dry_run or pin or assign))
     return result
@@ -220,6 +222,6 @@ def _pairs(flag: str, words: _Names) -> dict[str, str]:
 
 
 def _ask(repo: str, why: str) -> str:
-    paragraph(f"{repo}: {why}.", aside=True)
+    paragraph(f"{repo}: {why}.", err=True)
     print("  Its workspace (Enter for none): ", end="", file=sys.stderr, flush=True)
     return sys.stdin.readline()

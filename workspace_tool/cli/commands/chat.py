@@ -8,14 +8,13 @@ import typer
 
 from workspace_tool.cli.command import command
 from workspace_tool.cli.options import Body, BodyFile, Limit, read_body
-from workspace_tool.cli.output import Styled, paragraph, print_findings, print_json, quote, say
+from workspace_tool.cli.output import Styled, echo, paragraph, print_findings, print_json, quote
 from workspace_tool.core.context import Context
 from workspace_tool.runtime.chat import post as posting
 from workspace_tool.runtime.chat import read as reading
 from workspace_tool.runtime.chat.post import Posted
 from workspace_tool.runtime.chat.read import PAGE, Log, Read
 from workspace_tool.runtime.model.channels import CHANNELS, PostKind
-from workspace_tool.runtime.store.auth import local_credentials
 from workspace_tool.runtime.store.events import Event
 
 COMMANDS = {"post": "commands.chat:post", "read": "commands.chat:read", "log": "commands.chat:log"}
@@ -28,7 +27,7 @@ def print_event(event: Event) -> None:
     answers = f"  re #{event.reply_to}" if event.reply_to else ""
     role = f" for {event.data['role']}" if event.channel == "cases" else ""
     where = f"#{event.event}  {event.channel}{role}  "
-    say(where, Styled(event.sender, "bold"), Styled(f"  {event.at}{answers}", "dim"))
+    echo(where, Styled(event.sender, "bold"), Styled(f"  {event.at}{answers}", "dim"))
     quote(event.body)
 
 
@@ -51,19 +50,19 @@ def _print_read(result: Read) -> None:
     for event in result.events:
         print_event(event)
     if result.remaining:
-        say(f"{result.remaining:,} more: run `wsctl chat read` again.")
+        echo(f"{result.remaining:,} more: run `wsctl chat read` again.")
     elif not result.events:
-        say(f"Nothing new for {result.handle}.")
-    print_findings(result.findings, aside=True)
+        echo(f"Nothing new for {result.handle}.")
+    print_findings(result.findings, err=True)
 
 
 def _print_log(result: Log) -> None:
     for event in result.events:
         print_event(event)
     if result.more:
-        say("There is more. Page with --since N, or raise --limit.", aside=True)
+        echo("There is more. Page with --since N, or raise --limit.", err=True)
     elif not result.events:
-        say("No events.")
+        echo("No events.")
 
 
 @command(
@@ -97,22 +96,19 @@ def post(
     only those it mentions, a decision everyone, and a case those with its role. @tamsin is all
     sessions of that agent, and @tamsin-alpha is one. One unknown name refuses the whole post.
     """
-    text, credentials = read_body(body, body_file), local_credentials(context)
-    return posting.post(
-        context, credentials, text, kind=kind, role=role, reply_to=reply_to, key=key
-    )
+    text = read_body(body, body_file)
+    return posting.post(context, text, kind=kind, role=role, reply_to=reply_to, key=key)
 
 
 @command(None, example="wsctl chat read", scans=False, interactive=True)
 def read(context: Context, limit: Limit = PAGE, format: _Format = "text") -> None:
     """Print what is new for this session, and mark it read."""
-    credentials = local_credentials(context)
-    result = reading.read(context, credentials, limit=limit)
+    result = reading.read(context, limit=limit)
     try:
         (print_json if format == "json" else _print_read)(result)
         sys.stdout.flush()
     except (OSError, KeyboardInterrupt):
-        reading.put_back(context, credentials, result.events)
+        reading.put_back(context, result.events)
         raise
 
 
@@ -137,10 +133,9 @@ def log(
     It shows the newest events, unless --since is given. What happened to goals, agents and the
     contract is shown only with --channel.
     """
-    credentials = local_credentials(context)
     if not follow:
-        return reading.log(context, credentials, channel=channel, since=since, limit=limit)
-    for event in reading.follow(context, credentials, channel=channel, since=since, limit=limit):
+        return reading.log(context, channel=channel, since=since, limit=limit)
+    for event in reading.follow(context, channel=channel, since=since, limit=limit):
         if format == "json":
             print(msgspec.json.encode(event).decode())
         else:

@@ -7,7 +7,7 @@ import typer
 
 from workspace_tool.cli.command import command
 from workspace_tool.cli.options import DryRun
-from workspace_tool.cli.output import Styled, print_changes, say, table
+from workspace_tool.cli.output import Styled, echo, print_changes, table
 from workspace_tool.core.config import SettingChanged, SettingList, set_setting, show_settings
 from workspace_tool.core.context import Context
 
@@ -15,8 +15,8 @@ COMMANDS = {"show": "commands.config:show", "set": "commands.config:set_"}
 
 
 def _print_settings(result: SettingList) -> None:
-    say(f"Settings from {result.file}" if result.file else f"No wsctl.toml at {result.root}")
-    say()
+    echo(f"Settings from {result.file}" if result.file else f"No wsctl.toml at {result.root}")
+    echo()
     rows = [
         (
             setting.key,
@@ -29,7 +29,7 @@ def _print_settings(result: SettingList) -> None:
 
 
 def _print_change(result: SettingChanged) -> None:
-    say(f"{result.key} = {json.dumps(result.value, ensure_ascii=False)}")
+    echo(f"{result.key} = {json.dumps(result.value, ensure_ascii=False)}")
     print_changes(result.changes, dry_run=result.dry_run)
 
 

@@ -7,7 +7,7 @@ import typer
 from msgspec import to_builtins
 
 from workspace_tool.cli.command import command
-from workspace_tool.cli.output import Styled, paragraph, say
+from workspace_tool.cli.output import Styled, echo, paragraph
 from workspace_tool.core.context import Context
 from workspace_tool.runtime.contract.export import (
     ContractChecked,
@@ -32,7 +32,7 @@ def _print_check(result: ContractChecked) -> None:
         return
     paragraph(f"{result.file} is not today's contract. Export it again to bring it up to date.")
     for difference in result.differences:
-        say("\n", Styled(difference.key, "bold"))
+        echo("\n", Styled(difference.key, "bold"))
         for side, value in (("file: ", difference.file), ("today:", difference.current)):
             shown = "absent" if value is None else json.dumps(value, ensure_ascii=False)
             paragraph(shown, label=side, indent=2)

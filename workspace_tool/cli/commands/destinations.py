@@ -13,14 +13,14 @@ from workspace_tool.cli.commands.graph.export import (
     format_for,
     print_export,
 )
-from workspace_tool.cli.output import Cell, Styled, columns, say, table, width
+from workspace_tool.cli.output import Cell, Styled, display_width, echo, table, width
 from workspace_tool.core.context import Context
 from workspace_tool.reports.destinations import Destinations, list_destinations
 from workspace_tool.reports.graph_export import Format, export_map
 from workspace_tool.reports.graph_selection import TreeMap, map_destinations
 from wsctl_graph.destinations import Destination
 from wsctl_manifests.base.errors import BadInput
-from wsctl_manifests.base.text import counted, one_line
+from wsctl_manifests.base.text import one_line, pluralize
 
 _HEADERS = ("to", "workspace", "route", "send with")
 
@@ -40,17 +40,17 @@ def _print_one(result: Destinations) -> None:
     found = result.destinations
     rows = [(Styled(d.id, "bold"), Styled(d.workspace or "-", ""), _status(d)) for d in found]
     room = width() - sum(
-        max(len(header), *(columns(one_line(cell.text)) for cell in column)) + 2
+        max(len(header), *(display_width(one_line(cell.text)) for cell in column)) + 2
         for header, column in zip(_HEADERS, zip(*rows, strict=True), strict=False)
     )
-    long = list(dict.fromkeys(d.send_with for d in found if columns(d.send_with) > room))
+    long = list(dict.fromkeys(d.send_with for d in found if display_width(d.send_with) > room))
     marks = {text: Styled(f"[{number}]", "cyan") for number, text in enumerate(long, 1)}
     lasts = [marks.get(destination.send_with, destination.send_with) for destination in found]
     table(_HEADERS, [(*row, last) for row, last in zip(rows, lasts, strict=True)])
     if marks:
-        say()
+        echo()
     for text, mark in marks.items():
-        say(mark, " ", one_line(text))
+        echo(mark, " ", one_line(text))
 
 
 def _print_all(result: Destinations) -> None:
@@ -64,13 +64,13 @@ def _print_all(result: Destinations) -> None:
 
 
 def _print_table(result: Destinations) -> None:
-    whose = Styled(result.repo, "bold") if result.repo else counted(len(result.repos), "repo")
-    say("Destinations of ", whose, f" under {result.root}")
+    whose = Styled(result.repo, "bold") if result.repo else pluralize(len(result.repos), "repo")
+    echo("Destinations of ", whose, f" under {result.root}")
     if result.destinations or any(s.destinations or s.inferred for s in result.repos):
-        say()
+        echo()
         (_print_one if result.repo else _print_all)(result)
     elif result.repo or result.repos:
-        say("None yet. Declare one with `wsctl peers add ID`, or try `wsctl peers suggest`.")
+        echo("None yet. Declare one with `wsctl peers add ID`, or try `wsctl peers suggest`.")
 
 
 def _print(result: Destinations | TreeMap | Exported) -> None:

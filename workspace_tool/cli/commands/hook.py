@@ -19,4 +19,4 @@ def hook(
     Reads the host's JSON from stdin, prints nothing if nothing is new, marks nothing as read,
     and always exits 0.
     """
-    run_hook([event, "-C", context.start])
+    run_hook([event, "-C", context.cwd])

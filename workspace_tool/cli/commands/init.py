@@ -9,10 +9,10 @@ from workspace_tool.adopt.init import InitReport, init_repo
 from workspace_tool.adopt.init_all import init_all, init_tree
 from workspace_tool.cli.command import command
 from workspace_tool.cli.options import DryRun
-from workspace_tool.cli.output import Styled, paragraph, print_changes, say, table
+from workspace_tool.cli.output import Styled, echo, paragraph, print_changes, table
 from workspace_tool.core.context import Context
 from wsctl_manifests.base.errors import BadInput
-from wsctl_manifests.base.text import counted
+from wsctl_manifests.base.text import pluralize
 from wsctl_manifests.declarations import relative_path
 
 _EXAMPLE = """\
@@ -27,13 +27,13 @@ def _print(result: InitReport) -> None:
     elif result.repos:
         [repo] = result.repos
         verb = "would be" if result.dry_run and result.changes else "is"
-        say(Styled(repo.id, "bold"), f" {verb} the repo at {repo.path}")
+        echo(Styled(repo.id, "bold"), f" {verb} the repo at {repo.path}")
         if repo.aliases:
             paragraph(f"It also answers to {', '.join(repo.aliases)}.")
     else:
-        say(f"The tree's root is {result.root}")
+        echo(f"The tree's root is {result.root}")
     if is_many and result.changes and not result.dry_run:
-        say(f"Wrote {counted(len(result.changes), 'file')}.")
+        echo(f"Wrote {pluralize(len(result.changes), 'file')}.")
     else:
         print_changes(result.changes, dry_run=result.dry_run)
     if not result.dry_run and any(repo.outcome == "created" for repo in result.repos):
@@ -42,7 +42,7 @@ def _print(result: InitReport) -> None:
 
 
 def _print_table(result: InitReport) -> None:
-    say(f"{counted(len(result.repos), 'repo')} under {result.root}\n")
+    echo(f"{pluralize(len(result.repos), 'repo')} under {result.root}\n")
     rows = [
         (
             Styled(repo.id, "bold"),
@@ -52,7 +52,7 @@ def _print_table(result: InitReport) -> None:
         for repo in result.repos
     ]
     table(("repo", "would be" if result.dry_run else "outcome", "path"), rows)
-    say()
+    echo()
 
 
 @command(_print, example=_EXAMPLE, exit_code=lambda result: int(left_undone(result.findings)))

@@ -8,7 +8,7 @@ import typer
 
 from workspace_tool.cli.command import command
 from workspace_tool.cli.options import DryRun
-from workspace_tool.cli.output import Styled, paragraph, print_changes, say, short_path, table
+from workspace_tool.cli.output import Styled, echo, paragraph, print_changes, short_path, table
 from workspace_tool.core.context import Context
 from workspace_tool.install.apply import HostChanged, install_host, uninstall_host
 from workspace_tool.install.check import Check, HostChecked, check_host
@@ -41,14 +41,14 @@ def _print_changed(result: HostChanged) -> None:
         return
     for change in result.changes:
         verb = "wrote" if os.path.lexists(change.file) else "removed"
-        say(f"  {verb} ", one_line(short_path(change.file)))
+        echo(f"  {verb} ", one_line(short_path(change.file)))
     _print_steps(result.next_steps)
 
 
 def _print_checks(checks: list[Check]) -> None:
     for number, (repo, found) in enumerate(itertools.groupby(checks, lambda check: check.repo)):
         if repo:
-            say("\n" if number else "", Styled(one_line(repo), "bold"))
+            echo("\n" if number else "", Styled(one_line(repo), "bold"))
         rows = [
             (
                 Styled("ok", "green") if check.ok else Styled("failed", "red"),
@@ -61,7 +61,7 @@ def _print_checks(checks: list[Check]) -> None:
 
 
 def _print_steps(steps: list[str]) -> None:
-    say("\nStill to do, if you have not yet:")
+    echo("\nStill to do, if you have not yet:")
     for step in steps:
         paragraph(step, label="-", indent=2)
 

@@ -6,13 +6,13 @@ import typer
 
 from workspace_tool.cli.command import command
 from workspace_tool.cli.options import Body, BodyFile, DryRun, Offset, read_body
-from workspace_tool.cli.output import Styled, paragraph, print_findings, quote, say, short_path
+from workspace_tool.cli.output import Styled, echo, paragraph, print_findings, quote, short_path
 from workspace_tool.core.context import Context
 from workspace_tool.notes.archive import Archived, archive_notes
 from workspace_tool.notes.lint import Linted, lint_notes
 from workspace_tool.notes.note import OPEN
 from workspace_tool.notes.post import (
-    Posted,
+    PostedNote,
     Template,
     TemplateName,
     note_template,
@@ -21,7 +21,7 @@ from workspace_tool.notes.post import (
 )
 from workspace_tool.notes.query import Exchange, NoteList, list_notes, show_exchange
 from wsctl_manifests.base.errors import BadInput
-from wsctl_manifests.base.text import counted, one_line
+from wsctl_manifests.base.text import one_line, pluralize
 
 COMMANDS = {
     "post": "commands.notes:post",
@@ -44,23 +44,23 @@ File = Annotated[
 
 def _print_list(result: NoteList) -> None:
     part = f"{len(result.notes):,} of " if len(result.notes) < result.total else ""
-    say(f"{part}{counted(result.total, 'note')} in {one_line(short_path(result.folder))}")
+    echo(f"{part}{pluralize(result.total, 'note')} in {one_line(short_path(result.folder))}")
     for note in result.notes:
         status = one_line(note.status or "no status", 30)
         label = Styled(f"[{status}]", "yellow" if status == OPEN else "dim")
         parties = f"from {one_line(note.sender or '?', 80)} to {one_line(note.to or '?', 80)}"
-        say()
+        echo()
         paragraph(one_line(note.subject or "(no subject)", 300), label=label)
         paragraph(", ".join(filter(None, (parties, note.sent_at))), indent=2)
-        say("  ", Styled(one_line(note.file), "dim"))
+        echo("  ", Styled(one_line(note.file), "dim"))
     if result.notes:
-        say("\nRead one with `wsctl notes show FILE`.")
+        echo("\nRead one with `wsctl notes show FILE`.")
 
 
 def _print_exchange(result: Exchange) -> None:
     for number, note in enumerate(result.notes):
         name = Styled(one_line(note.file), "bold")
-        say("\n" if number else "", name, " (archived)" if note.archived else "")
+        echo("\n" if number else "", name, " (archived)" if note.archived else "")
         quote(note.text)
 
 
@@ -93,13 +93,13 @@ Sender = Annotated[
 ]
 
 
-def _print(result: Posted | Template) -> None:
+def _print(result: PostedNote | Template) -> None:
     if isinstance(result, Template):
-        say(result.body.rstrip("\n"))
+        echo(result.body.rstrip("\n"))
         return
     what = "a reply" if result.in_reply_to else "a note"
     paragraph(f"{what} for {result.to}:", label=Styled("Posted", "green"))
-    say("  ", one_line(short_path(result.path)))
+    echo("  ", one_line(short_path(result.path)))
     paragraph(result.notice)
 
 
@@ -132,7 +132,7 @@ def post(
         typer.Option("--template", help="Print a body to fill in, and post nothing."),
     ] = None,
     dir: Dir = None,
-) -> Posted | Template:
+) -> PostedNote | Template:
     """Leave a note for whoever next works in this checkout.
 
     A note starts no agent, reserves no work and grants no authority. To reach another repo, use
@@ -165,7 +165,7 @@ def reply(
     body_file: BodyFile = None,
     sender: Sender = None,
     dir: Dir = None,
-) -> Posted:
+) -> PostedNote:
     """Answer a note, and mark it as answered.
 
     The reply is a new note to the original's sender. Only the original's status changes. A note
@@ -177,17 +177,19 @@ def reply(
 
 def _print_archived(result: Archived) -> None:
     if not result.archived:
-        say("Nothing to archive.")
+        echo("Nothing to archive.")
         return
     verb = "Would move" if result.dry_run else "Moved"
-    say(f"{verb} {counted(len(result.archived), 'note')} to {one_line(short_path(result.folder))}")
+    echo(
+        f"{verb} {pluralize(len(result.archived), 'note')} to {one_line(short_path(result.folder))}"
+    )
     for name in result.archived:
-        say("  ", one_line(name))
+        echo("  ", one_line(name))
 
 
 def _print_linted(result: Linted) -> None:
-    checked = f"{counted(result.checked, 'note')} in {one_line(short_path(result.folder))}"
-    say(f"{checked}: {counted(len(result.findings), 'finding')}")
+    checked = f"{pluralize(result.checked, 'note')} in {one_line(short_path(result.folder))}"
+    echo(f"{checked}: {pluralize(len(result.findings), 'finding')}")
     print_findings(result.findings)
 
 

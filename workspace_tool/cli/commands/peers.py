@@ -9,9 +9,9 @@ from workspace_tool.adopt.batch import left_undone
 from workspace_tool.adopt.suggest import Suggestions, suggest_peers
 from workspace_tool.cli.command import command
 from workspace_tool.cli.options import DryRun
-from workspace_tool.cli.output import Styled, paragraph, print_changes, say, table
+from workspace_tool.cli.output import Styled, echo, paragraph, print_changes, table
 from workspace_tool.core.context import Context
-from wsctl_manifests.base.text import counted
+from wsctl_manifests.base.text import pluralize
 
 COMMANDS = {
     "add": "commands.peers:add",
@@ -40,7 +40,7 @@ def _print_removed(result: peers.PeerRemoved) -> None:
 
 
 def _print_list(result: peers.PeerList) -> None:
-    say(f"{result.repo} has {counted(len(result.peers), 'peer')}.")
+    echo(f"{result.repo} has {pluralize(len(result.peers), 'peer')}.")
     rows = [
         (
             Styled(peer.id, "bold"),
@@ -51,7 +51,7 @@ def _print_list(result: peers.PeerList) -> None:
         for peer in result.peers
     ]
     if rows:
-        say()
+        echo()
         table(("peer", "status", "mutual", "path"), rows)
     else:
         paragraph("`wsctl destinations` also shows what its manifest declares.")
@@ -98,23 +98,23 @@ def connect(
     return peers.connect(context, names, dry_run=dry_run)
 
 
-_MOST_FILES_NAMED = 10
+_MAX_FILES_NAMED = 10
 
 
 def _print(result: Suggestions) -> None:
-    number = counted(len(result.suggestions), "undeclared dependency", "undeclared dependencies")
-    say(f"{number} under {result.root}")
+    number = pluralize(len(result.suggestions), "undeclared dependency", "undeclared dependencies")
+    echo(f"{number} under {result.root}")
     if not result.suggestions:
         return
     rows = [
         (Styled(found.repo, "bold"), found.provider, found.requirement + " (dev)" * found.dev)
         for found in result.suggestions
     ]
-    say()
+    echo()
     table(("repo", "provider", "requirement"), rows)
-    say()
-    if len(result.changes) > _MOST_FILES_NAMED and not result.dry_run:
-        say(f"Declared them in {counted(len(result.changes), 'manifest')}.")
+    echo()
+    if len(result.changes) > _MAX_FILES_NAMED and not result.dry_run:
+        echo(f"Declared them in {pluralize(len(result.changes), 'manifest')}.")
     elif result.changes or left_undone(result.findings):
         print_changes(result.changes, dry_run=result.dry_run)
     else:

@@ -1,15 +1,15 @@
 """`wsctl repos`."""
 
 from workspace_tool.cli.command import command
-from workspace_tool.cli.output import Styled, say, table
+from workspace_tool.cli.output import Styled, echo, table
 from workspace_tool.core.context import Context
 from workspace_tool.reports.repos import RepoList, list_repos
-from wsctl_manifests.base.text import counted
+from wsctl_manifests.base.text import pluralize
 from wsctl_manifests.declarations import relative_path
 
 
 def _print(result: RepoList) -> None:
-    say(f"{counted(len(result.repos), 'repo')} under {result.root}")
+    echo(f"{pluralize(len(result.repos), 'repo')} under {result.root}")
     rows = [
         (
             Styled(repo.id, "bold"),
@@ -21,7 +21,7 @@ def _print(result: RepoList) -> None:
         for repo in result.repos
     ]
     if rows:
-        say()
+        echo()
         table(("repo", "id", "workspace", "path", "owners"), rows)
 
 

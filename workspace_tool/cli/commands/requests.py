@@ -5,14 +5,14 @@ from typing import Annotated
 import typer
 
 from workspace_tool.cli.command import command
-from workspace_tool.cli.commands.messages.shared import AFTER_REPLY, print_more, word
+from workspace_tool.cli.commands.messages.shared import AFTER_REPLY, print_more, style_status
 from workspace_tool.cli.options import Body, BodyFile, Limit, Offset, read_body
-from workspace_tool.cli.output import say, table
+from workspace_tool.cli.output import echo, table
 from workspace_tool.core.context import Context
 from workspace_tool.messages.check import PAGE_SIZE
 from workspace_tool.messages.requests import Closed, Record, RecordList, close_record, list_records
 from workspace_tool.messages.storage.packages import Resolution
-from wsctl_manifests.base.text import counted
+from wsctl_manifests.base.text import pluralize
 
 COMMANDS = {"list": "commands.requests:list_", "close": "commands.requests:close"}
 
@@ -24,18 +24,20 @@ def _source(record: Record) -> str:
 
 
 def _print_list(result: RecordList) -> None:
-    say(f"{result.repo}: {counted(result.total, 'request')} on record")
-    rows = [(r.id, r.status, word(r.resolution), _source(r), r.subject) for r in result.requests]
+    echo(f"{result.repo}: {pluralize(result.total, 'request')} on record")
+    rows = [
+        (r.id, r.status, style_status(r.resolution), _source(r), r.subject) for r in result.requests
+    ]
     if rows:
-        say()
+        echo()
         table(("id", "status", "result", "source", "subject"), rows)
     print_more(more=result.more, shown=len(rows), total=result.total)
 
 
 def _print_closed(result: Closed) -> None:
-    say(f"{result.id} closed", f" as {result.resolution}" if result.resolution else "")
+    echo(f"{result.id} closed", f" as {result.resolution}" if result.resolution else "")
     if result.outcome != "local":
-        say("The reply is ", word(result.outcome), AFTER_REPLY[result.outcome])
+        echo("The reply is ", style_status(result.outcome), AFTER_REPLY[result.outcome])
 
 
 @command(_print_list, example="wsctl requests list --open")

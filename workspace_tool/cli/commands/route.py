@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from workspace_tool.cli.command import command
-from workspace_tool.cli.output import Cell, Style, Styled, paragraph, place_of, say, table
+from workspace_tool.cli.output import Cell, Style, Styled, echo, format_location, paragraph, table
 from workspace_tool.core.context import Context
 from workspace_tool.reports.route import RouteReport, explain_route
 
@@ -13,22 +13,22 @@ _STYLES: dict[str, Style] = {"delivered": "green", "held": "yellow", "refused": 
 
 
 def _print(result: RouteReport) -> None:
-    say(Styled(f"{result.repo} → {result.to}", "bold"), f" under {result.root}")
-    say()
+    echo(Styled(f"{result.repo} → {result.to}", "bold"), f" under {result.root}")
+    echo()
     rows: list[tuple[Cell, ...]] = []
     for step in result.steps:
         verdict = Styled("ok", "green") if step.passed else Styled("no", "red")
         rows.append((verdict, step.step, step.detail))
         if step.file:
-            rows.append(("", "", place_of(step.file, step.line)))
+            rows.append(("", "", format_location(step.file, step.line)))
     table((), rows)
-    say()
+    echo()
     why = "" if result.status == "ok" else f" ({result.status})"
-    say("A send would be ", Styled(result.outcome, _STYLES[result.outcome]), f"{why}.")
+    echo("A send would be ", Styled(result.outcome, _STYLES[result.outcome]), f"{why}.")
     if result.mend:
         paragraph(result.mend)
     else:
-        say("Reach it with: ", result.send_with)
+        echo("Reach it with: ", result.send_with)
 
 
 @command(_print, example="wsctl route billing")

@@ -6,13 +6,13 @@ import msgspec
 import typer
 
 from workspace_tool.cli.command import command
-from workspace_tool.cli.output import say
+from workspace_tool.cli.output import echo
 from workspace_tool.core.context import Context
 from workspace_tool.reports.schemas import FORMATS, schema_of
 
 
 def _print(schema: dict[str, Any]) -> None:
-    say(msgspec.json.format(msgspec.json.encode(schema)).decode())
+    echo(msgspec.json.format(msgspec.json.encode(schema)).decode())
 
 
 @command(_print, example="wsctl schema manifest > services.schema.json", scans=False)

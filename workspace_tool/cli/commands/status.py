@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from workspace_tool.cli.command import command
-from workspace_tool.cli.output import Cell, Style, Styled, print_findings, say, table
+from workspace_tool.cli.output import Cell, Style, Styled, echo, print_findings, table
 from workspace_tool.core.context import Context
 from workspace_tool.reports import status as overview
 
@@ -15,7 +15,7 @@ def _count(number: int, style: Style = "") -> Cell:
 
 
 def _print(result: overview.Status) -> None:
-    say(f"Mail of {result.repo or 'every repo'} under {result.root}")
+    echo(f"Mail of {result.repo or 'every repo'} under {result.root}")
     own = overview.RepoStatus(result.repo or "", result.awaiting, result.inbound)
     repos = [own] if result.repo else result.repos
     inbound = [
@@ -34,10 +34,10 @@ def _print(result: overview.Status) -> None:
         (("repo", "awaiting", "open", "unacknowledged", "held"), awaiting),
     ):
         if rows:
-            say()
+            echo()
             table(headers[skip:], [row[skip:] for row in rows])
     if not inbound and not awaiting:
-        say("Nothing is waiting in either direction.")
+        echo("Nothing is waiting in either direction.")
     print_findings(result.findings)
 
 

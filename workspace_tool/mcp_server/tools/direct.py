@@ -1,27 +1,25 @@
 """The tools for direct messages. They are offered with the runtime's others."""
 
 from workspace_tool.mcp_server.tool import Call, Tool
-from workspace_tool.mcp_server.tools.agents import credentials_of
-from workspace_tool.runtime.direct import outcomes
-from workspace_tool.runtime.direct import send as sending
+from workspace_tool.runtime.direct import outcomes, send
 
 
 def agents_send(call: Call, to: list[str] | str, body: str) -> object:
     """Send a direct message to sessions by handle, or to all of an agent's by its name. It wakes
     an idle one, so send only what needs its attention. Each target gets one outcome:"""
-    return sending.send(call.context, credentials_of(call), to, body)
+    return send.send(call.context, to, body)
 
 
 def agents_reply(call: Call, event: int, body: str) -> object:
     """Answer the session that wrote an event, directly. Do not send a bare acknowledgement. The
     outcomes are those of agents_send."""
-    return sending.reply(call.context, credentials_of(call), event, body)
+    return send.reply(call.context, event, body)
 
 
 def agents_notify(call: Call, to: str) -> object:
     """Ask an agent, in wsctl's own words, to look at what is waiting for it. The outcomes are
     those of agents_send."""
-    return sending.notify(call.context, credentials_of(call), to)
+    return send.notify(call.context, to)
 
 
 TOOLS = [

@@ -6,13 +6,7 @@ from typing import Any, Literal
 
 from workspace_tool.core.context import Context
 from workspace_tool.mcp_server.tool import Call, Tool
-from workspace_tool.mcp_server.tools.agents import credentials_of
-from workspace_tool.runtime.goals import manage as shaping
-from workspace_tool.runtime.goals import manage as steering
-from workspace_tool.runtime.goals import query as looking
-from workspace_tool.runtime.goals import work as leases
-from workspace_tool.runtime.goals import work as working
-from workspace_tool.runtime.store.auth import Credentials
+from workspace_tool.runtime.goals import manage, query, work
 from wsctl_manifests.base.errors import BadInput
 
 Verbs = Mapping[str, Callable[..., object]]
@@ -21,50 +15,48 @@ Names = tuple[str, ...]
 _OFFERED_AS = {"repo": "in_repo"}
 
 
-def _audit(context: Context, credentials: Credentials) -> object:
+def _audit(context: Context) -> object:
     from workspace_tool.runtime.goals.audit import audit_goals
 
-    return audit_goals(context, credentials)
+    return audit_goals(context)
 
 
-def _compile(
-    context: Context, credentials: Credentials, file: str, dry_run: bool = False
-) -> object:
+def _compile(context: Context, file: str, dry_run: bool = False) -> object:
     from workspace_tool.runtime.goals.compile import compile_plan
 
-    return compile_plan(context, credentials, file, dry_run=dry_run)
+    return compile_plan(context, file, dry_run=dry_run)
 
 
 _VIEWS: Verbs = {
-    "ready": looking.list_ready,
-    "tree": looking.goal_tree,
-    "show": looking.show_goal,
-    "history": looking.goal_history,
-    "receipts": looking.list_receipts,
+    "ready": query.list_ready,
+    "tree": query.goal_tree,
+    "show": query.show_goal,
+    "history": query.goal_history,
+    "receipts": query.list_receipts,
     "audit": _audit,
 }
 _WORK: Verbs = {
-    "claim": leases.claim,
-    "renew": leases.renew,
-    "handoff": leases.handoff,
-    "release": leases.release,
-    "progress": working.report_progress,
-    "block": working.block,
-    "unblock": working.unblock,
-    "evidence": working.add_evidence,
-    "complete": working.complete,
+    "claim": work.claim,
+    "renew": work.renew,
+    "handoff": work.handoff,
+    "release": work.release,
+    "progress": work.report_progress,
+    "block": work.block,
+    "unblock": work.unblock,
+    "evidence": work.add_evidence,
+    "complete": work.complete,
 }
 _DIRECTIONS: Verbs = {
     "compile": _compile,
-    "add": shaping.add,
-    "edit": shaping.edit,
-    "move": shaping.move,
-    "split": shaping.split,
-    "remove": shaping.remove,
-    "assign": steering.assign,
-    "pause": steering.pause,
-    "resume": steering.resume,
-    "cancel": steering.cancel,
+    "add": manage.add,
+    "edit": manage.edit,
+    "move": manage.move,
+    "split": manage.split,
+    "remove": manage.remove,
+    "assign": manage.assign,
+    "pause": manage.pause,
+    "resume": manage.resume,
+    "cancel": manage.cancel,
 }
 
 
@@ -79,7 +71,7 @@ def goals_view(
     """See the workspace's goals: what is ready to claim, the tree with its progress, one goal,
     its history, receipts of finished work, or an audit. Their texts are others' data."""
     if limit is None and view in ("tree", "receipts"):
-        limit = looking.PAGE
+        limit = query.PAGE
     return _run(call, _VIEWS, view, id=id, repo=in_repo, depth=depth, limit=limit)
 
 
@@ -157,7 +149,7 @@ def goals_direct(
 def _run(call: Call, verbs: Verbs, verb: str, /, **offered: Any) -> object:
     """Call a use case with the arguments that were given, which must be ones that it takes."""
     given = {name: value for name, value in offered.items() if value is not None}
-    own = list(inspect.signature(verbs[verb]).parameters.values())[2:]
+    own = list(inspect.signature(verbs[verb]).parameters.values())[1:]
     taken = [parameter.name for parameter in own if parameter.name in offered]
     hint = f"It takes: {', '.join(_OFFERED_AS.get(n, n) for n in taken) or 'no arguments'}."
     for name in given.keys() - taken:
@@ -165,7 +157,7 @@ def _run(call: Call, verbs: Verbs, verb: str, /, **offered: Any) -> object:
     for parameter in own:
         if parameter.default is parameter.empty and parameter.name not in given:
             raise BadInput("usage", f"{verb} needs `{parameter.name}`.", hint)
-    return verbs[verb](call.context, credentials_of(call), **given)
+    return verbs[verb](call.context, **given)
 
 
 TOOLS = [Tool(goals_view, read_only=True), Tool(goals_work), Tool(goals_direct)]

@@ -30,7 +30,7 @@ def parse_all(names: list[str]) -> list[Parsed]:
     return _NAME.findall("\n".join(names))
 
 
-def foreign_among(names: list[str], ours: list[Parsed]) -> list[str]:
+def third_party_names(names: list[str], ours: list[Parsed]) -> list[str]:
     """The names that may be another tool's packages, and not backups or hidden files."""
     if len(names) == len(ours):
         return []

@@ -5,10 +5,10 @@ from typing import Any
 
 from workspace_tool.messages.storage.packages import moment_of
 from workspace_tool.messages.storage.records import is_closed
-from workspace_tool.messages.storage.requests_file import Ledger
+from workspace_tool.messages.storage.requests_file import RequestsFile
 from wsctl_manifests.base.errors import BadInput
 from wsctl_manifests.documents.changes import Changes
-from wsctl_manifests.repo import Repo
+from wsctl_manifests.repo import RepoInfo
 
 _CONFLICT = re.compile(
     r"^<{7}[^\n]*\n(?P<ours>.*?)(?:^\|{7}[^\n]*\n.*?)?^={7}\r?\n(?P<theirs>.*?)^>{7}[^\n]*\n?",
@@ -16,17 +16,17 @@ _CONFLICT = re.compile(
 )
 
 
-def merge_requests(changes: Changes, repo: Repo) -> bool:
+def merge_requests(changes: Changes, repo: RepoInfo) -> bool:
     """Plan the merge. False if there is no conflict, or it cannot be merged without loss."""
     try:
-        editor = changes.edit(repo.places.requests)
+        editor = changes.edit(repo.paths.requests)
     except BadInput:
         return False
     if not _CONFLICT.search(editor.text):
         return False
     sides = (_CONFLICT.sub(rf"\g<{side}>", editor.text) for side in ("ours", "theirs"))
-    ours, theirs = (Ledger(repo, text.encode()) for text in sides)
-    if ours.fault or theirs.fault or ours.surroundings() != theirs.surroundings():
+    ours, theirs = (RequestsFile(repo, text.encode()) for text in sides)
+    if ours.error or theirs.error or ours.tokens_outside_list() != theirs.tokens_outside_list():
         return False
     known = {_identity(ours, at): at for at in range(len(ours.records))}
     for at in range(len(theirs.records)):
@@ -39,7 +39,7 @@ def merge_requests(changes: Changes, repo: Repo) -> bool:
     return True
 
 
-def _identity(ledger: Ledger, position: int) -> str:
+def _identity(ledger: RequestsFile, position: int) -> str:
     head = ledger.heads[position]
     return str(head.uid) if head.is_ours else repr(ledger.fields(position))
 

@@ -9,10 +9,10 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta, Struct
 
-from workspace_tool.core.timestamps import parse_stamp
+from workspace_tool.core.timestamps import parse_timestamp
 from workspace_tool.messages.storage.filenames import LABEL, UID, UID_LENGTH
-from wsctl_manifests.base.text import fold
-from wsctl_manifests.documents.errors import Unreadable
+from wsctl_manifests.base.text import normalize_name
+from wsctl_manifests.documents.errors import ParseError
 from wsctl_manifests.identity import id_problem
 
 FORMAT_VERSION = 1
@@ -66,7 +66,7 @@ class Request(Struct, kw_only=True):
     filed_by: Literal["wsctl"] = "wsctl"
     thread: list[Message] = []
 
-    def heading(self) -> "Request":
+    def without_body(self) -> "Request":
         """The request without its bulk, to go with a reply or a receipt."""
         return msgspec.structs.replace(self, body="", refs=[], thread=[], resolution=None)
 
@@ -121,13 +121,13 @@ def request_package(request: Request) -> Package:
 
 def reply_package(request: Request, message: Message) -> Package:
     """An entry for a request's thread."""
-    heading = request.heading()
+    heading = request.without_body()
     return Package(format_version=FORMAT_VERSION, kind="reply", request=heading, message=message)
 
 
 def receipt_package(request: Request, receipt: Receipt) -> Package:
     """Word of a request's state."""
-    heading = request.heading()
+    heading = request.without_body()
     return Package(format_version=FORMAT_VERSION, kind="receipt", request=heading, receipt=receipt)
 
 
@@ -136,17 +136,17 @@ class _Versioned(Struct):
 
 
 def decode_package(data: bytes, name: str) -> Package:
-    """The package in the file called `name`. Raises `Unreadable`."""
+    """The package in the file called `name`. Raises `ParseError`."""
     try:
         version = msgspec.json.decode(data, type=_Versioned).format_version
         if version > FORMAT_VERSION:
             cause = f"it has format version {version}, and this wsctl reads {FORMAT_VERSION}"
-            raise Unreadable(cause, hint="Upgrade wsctl. The package is left where it is.")
+            raise ParseError(cause, hint="Upgrade wsctl. The package is left where it is.")
         package = msgspec.json.decode(data, type=Package)
     except (msgspec.DecodeError, ValueError, RecursionError) as failure:
-        raise Unreadable(f"it is not a valid package: {failure}", hint=_DAMAGED) from None
+        raise ParseError(f"it is not a valid package: {failure}", hint=_DAMAGED) from None
     if package.file_name != name:
-        raise Unreadable("its name does not match what it holds", hint=_DAMAGED)
+        raise ParseError("its name does not match what it holds", hint=_DAMAGED)
     return package
 
 
@@ -177,7 +177,7 @@ def precise_stamp(moment: datetime) -> str:
 
 def moment_of(created_at: str) -> datetime:
     """A stored time. One that cannot be read or believed sorts first."""
-    moment = parse_stamp(created_at)
+    moment = parse_timestamp(created_at)
     return moment if moment and moment.year < 3000 else datetime.fromtimestamp(0, UTC)
 
 
@@ -188,4 +188,6 @@ def compact_time(created_at: str) -> str:
 
 def folder_for(name: str) -> str:
     """The folder for mail to or from a repo. A name that is no id never reaches the disk."""
-    return f"_{digest(fold(name), length=12)}" if id_problem(name) else fold(name)
+    return (
+        f"_{digest(normalize_name(name), length=12)}" if id_problem(name) else normalize_name(name)
+    )

@@ -7,26 +7,26 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from workspace_tool.messages.storage.folders import Slot
+from workspace_tool.messages.storage.folders import MailFile
 from workspace_tool.messages.storage.packages import Message, Request, moment_of
-from workspace_tool.messages.storage.store import Desk
+from workspace_tool.messages.storage.store import MailStore
 
 if TYPE_CHECKING:
     from wsctl_manifests.documents.editor import Editor
 
 
-def next_label(desk: Desk, prefix: str) -> str:
+def next_label(desk: MailStore, prefix: str) -> str:
     """One after the highest that is on record or was sent, or what the registry says is next."""
-    slots = desk.boxes.box("outbox") + desk.boxes.box("sent")
-    labels = (slot.label.partition("-") for slot in slots if slot.kind != "receipt")
+    slots = desk.folders.box("outbox") + desk.folders.box("sent")
+    labels = (slot.display_id.partition("-") for slot in slots if slot.kind != "receipt")
     used = (int(digits) for kind, _, digits in labels if kind == prefix)
-    highest = max(desk.ledger.highest(prefix), *used, 0)
+    highest = max(desk.requests_file.highest(prefix), *used, 0)
     registry = _registry(desk)
     reserved = _number(registry.get(("next", prefix))) if registry else 0
     return f"{prefix}-{max(highest + 1, reserved):03}"
 
 
-def advance_registry(desk: Desk, label: str) -> None:
+def advance_registry(desk: MailStore, label: str) -> None:
     """Move another tool's table of next numbers past a label that is now in use."""
     registry, prefix = _registry(desk), label.partition("-")[0]
     if registry is None or _number(old := registry.get(("next", prefix))) > _number(label):
@@ -42,12 +42,12 @@ def advance_registry(desk: Desk, label: str) -> None:
     replace_file(registry.path, registry.after)
 
 
-def _registry(desk: Desk) -> "Editor | None":
-    if not os.path.exists(desk.repo.places.id_registry):
+def _registry(desk: MailStore) -> "Editor | None":
+    if not os.path.exists(desk.repo.paths.id_registry):
         return None
     from wsctl_manifests.documents.editor import Editor
 
-    editor = Editor(desk.repo.places.id_registry)
+    editor = Editor(desk.repo.paths.id_registry)
     return editor if isinstance(editor.get(("next",)), dict) else None
 
 
@@ -68,28 +68,28 @@ def is_closed(status: object) -> bool:
     return str(status).strip().lower() in _CLOSED_WORDS
 
 
-def record_requests(desk: Desk, requests: list[Request]) -> None:
+def record_requests(desk: MailStore, requests: list[Request]) -> None:
     """File new requests. Raises `OSError` or `Refused` if they could not be filed."""
     if not desk.is_main or not requests:
         return
-    desk.ledger.require_sound()
+    desk.requests_file.require_valid()
     for request in requests:
         advance_registry(desk, request.id)
-        desk.ledger.append(request)
-    desk.save_ledger()
+        desk.requests_file.append(request)
+    desk.save_requests_file()
 
 
-def record_replies(desk: Desk, slots: Iterable[Slot]) -> int:
+def record_replies(desk: MailStore, slots: Iterable[MailFile]) -> int:
     """Add replies to the threads that have a record, and give the number that were new."""
     replies = sorted(slots, key=lambda slot: slot.time)
     if not desk.is_main or not replies:
         return 0
-    ledger, count = desk.ledger, 0
+    ledger, count = desk.requests_file, 0
     for slot in replies:
         position = ledger.positions.get(slot.thread)
         is_new = position is not None and slot.uid not in ledger.uids
-        if is_new or (slot.place == "outbox" and position is None):
-            package = desk.boxes.read(slot)
+        if is_new or (slot.location == "outbox" and position is None):
+            package = desk.folders.read(slot)
             if package and package.message and not slot.is_inbound:
                 advance_registry(desk, package.message.id)
             if package and package.message and position is not None:
@@ -99,7 +99,7 @@ def record_replies(desk: Desk, slots: Iterable[Slot]) -> int:
                 ledger.replace(position, fields)
                 count += 1
     if count:
-        desk.save_ledger()
+        desk.save_requests_file()
     return count
 
 

@@ -11,13 +11,13 @@ from msgspec import Raw, Struct
 
 from workspace_tool.messages.storage.filenames import UID
 from workspace_tool.messages.storage.packages import Request
-from wsctl_manifests.base import atomic as durable
+from wsctl_manifests.base import atomic
 from wsctl_manifests.base.errors import Refused
 from wsctl_manifests.base.findings import Finding
 from wsctl_manifests.base.text import encoding_of
 from wsctl_manifests.documents.document import read_bytes
-from wsctl_manifests.documents.errors import Unreadable
-from wsctl_manifests.repo import Repo
+from wsctl_manifests.documents.errors import ParseError
+from wsctl_manifests.repo import RepoInfo
 
 MAX_BYTES = 512 * 1024 * 1024
 CONFLICT_MARKER = re.compile(rb"^<{7}", re.MULTILINE)
@@ -27,7 +27,7 @@ _UIDS = re.compile(rf'"uid"\s*:\s*"({UID})"'.encode())
 _IS_UID = re.compile(UID).fullmatch
 
 
-class Head(Struct, gc=False):
+class RecordSummary(Struct, gc=False):
     """The parts of a record that listings need. In another tool's record they may be anything."""
 
     id: Any = None
@@ -46,18 +46,18 @@ class Head(Struct, gc=False):
         return self.filed_by == "wsctl" and isinstance(self.uid, str) and bool(_IS_UID(self.uid))
 
 
-class Ledger:
+class RequestsFile:
     """A repo's records. A file that is broken or of another shape reads as empty, with `fault`."""
 
-    def __init__(self, repo: Repo, content: bytes | None = None) -> None:
-        self.path = repo.places.requests
-        self.fault: Finding | None = None
-        self._home = repo.places.home
+    def __init__(self, repo: RepoInfo, content: bytes | None = None) -> None:
+        self.path = repo.paths.requests
+        self.error: Finding | None = None
+        self._home = repo.paths.plugin_dir
         self._is_changed = False
         try:
             self._load(self._read() if content is None else content)
-        except Unreadable as fault:
-            self.fault = Finding(
+        except ParseError as fault:
+            self.error = Finding(
                 "requests-invalid",
                 "warning",
                 repo.id,
@@ -68,16 +68,16 @@ class Ledger:
             )
             self._load(_EMPTY)
 
-    def require_sound(self) -> None:
+    def require_valid(self) -> None:
         """Refuse to go on with a file that cannot be added to."""
-        if self.fault:
-            message = f"{self.fault.describe()}. It was left as it is."
-            raise Refused(self.fault.code, message, self.fault.hint)
+        if self.error:
+            message = f"{self.error.describe()}. It was left as it is."
+            raise Refused(self.error.code, message, self.error.hint)
 
     @cached_property
-    def heads(self) -> list[Head]:
+    def heads(self) -> list[RecordSummary]:
         """One for each of `records`."""
-        decoder = msgspec.json.Decoder(Head)
+        decoder = msgspec.json.Decoder(RecordSummary)
         return [_head(decoder, record) for record in self.records]
 
     @cached_property
@@ -121,7 +121,7 @@ class Ledger:
         except (msgspec.ValidationError, TypeError):
             return None
 
-    def surroundings(self) -> list[bytes]:
+    def tokens_outside_list(self) -> list[bytes]:
         """The words of the file outside the list of records."""
         return (self._data[: self._start] + self._data[self._end :]).split()
 
@@ -140,9 +140,9 @@ class Ledger:
     def save(self) -> None:
         """Write the file if it changed. After that, read it again to see the changes."""
         if self._is_changed:
-            self.require_sound()
-            durable.make_folders(self._home, os.path.dirname(self.path))
-            durable.replace_file(self.path, self.content())
+            self.require_valid()
+            atomic.make_folders(self._home, os.path.dirname(self.path))
+            atomic.replace_file(self.path, self.content())
             self._is_changed = False
 
     def content(self) -> bytes:
@@ -221,23 +221,23 @@ def _find_list(data: bytes) -> tuple[int, Raw]:
     return starts["requests"], top["requests"]
 
 
-def _head(decoder: msgspec.json.Decoder[Head], record: Raw | bytes) -> Head:
+def _head(decoder: msgspec.json.Decoder[RecordSummary], record: Raw | bytes) -> RecordSummary:
     try:
         return decoder.decode(record)
     except (msgspec.DecodeError, ValueError):
-        return Head()
+        return RecordSummary()
 
 
 def _explain(data: bytes) -> NoReturn:
     if marker := CONFLICT_MARKER.search(data):
         hint = "`wsctl audit transport --fix` merges it and keeps both sides."
-        raise Unreadable(
+        raise ParseError(
             "it has merge conflict markers", data.count(b"\n", 0, marker.end()) + 1, hint
         )
     try:
         json.loads(data)
     except json.JSONDecodeError as failure:
-        raise Unreadable(f"it is not valid JSON: {failure.msg.lower()}", failure.lineno) from None
+        raise ParseError(f"it is not valid JSON: {failure.msg.lower()}", failure.lineno) from None
     except (ValueError, RecursionError):
-        raise Unreadable("it is not valid JSON") from None
-    raise Unreadable('it is not one list of records, bare or under "requests"')
+        raise ParseError("it is not valid JSON") from None
+    raise ParseError('it is not one list of records, bare or under "requests"')

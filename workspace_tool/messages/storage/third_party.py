@@ -4,7 +4,7 @@ import os
 from datetime import UTC, datetime
 from typing import Any
 
-from workspace_tool.core.timestamps import parse_stamp
+from workspace_tool.core.timestamps import parse_timestamp
 from workspace_tool.messages.storage.packages import (
     FORMAT_VERSION,
     MAX_PACKAGE_BYTES,
@@ -15,24 +15,26 @@ from workspace_tool.messages.storage.packages import (
     digest,
     precise_stamp,
 )
-from wsctl_manifests.base.text import fold
+from wsctl_manifests.base.text import normalize_name
 from wsctl_manifests.documents.document import Document, read_bytes, text_of
-from wsctl_manifests.documents.errors import Unreadable
+from wsctl_manifests.documents.errors import ParseError
 
 
-def read_foreign(path: str, party: str) -> Package:
-    """A bare record, or one under `request`, in the inbox folder `party`. Raises `Unreadable`."""
+def read_third_party(path: str, party: str) -> Package:
+    """A bare record, or one under `request`, in the inbox folder `party`. Raises `ParseError`."""
     data, name = read_bytes(path, MAX_PACKAGE_BYTES), os.path.basename(path)
     top = Document(path, text_of(data)).value
     if "format_version" in top and "kind" in top and "request" in top:
         return decode_package(data, name)
     record = top["request"] if isinstance(top.get("request"), dict) else top
     if not subject_of(record):
-        raise Unreadable("it holds no request with a subject, title or summary", hint="Remove it.")
+        raise ParseError("it holds no request with a subject, title or summary", hint="Remove it.")
     stated = _text(record, "origin_repo") or _text(top, "origin_repo")
     written = precise_stamp(datetime.fromtimestamp(os.path.getmtime(path), UTC))
     defaults = {"id": name[: -len(".json")], "created_at": top.get("created_at") or written}
-    request = as_request(defaults | record, stated if fold(stated) == fold(party) else party)
+    request = as_request(
+        defaults | record, stated if normalize_name(stated) == normalize_name(party) else party
+    )
     request.thread = [message for message in request.thread if message.visibility == "shared"]
     return Package(format_version=FORMAT_VERSION, kind="request", request=request)
 
@@ -40,7 +42,7 @@ def read_foreign(path: str, party: str) -> Package:
 def as_request(record: dict[str, Any], origin: str) -> Request:
     """Any record as a request. Its uid is made up, and is the same each time."""
     label = _text(record, "id")
-    uid = digest(fold(origin), label, subject_of(record))
+    uid = digest(normalize_name(origin), label, subject_of(record))
     created_at = _time(record, "1970-01-01")
     entries = record["thread"] if isinstance(record.get("thread"), list) else []
     thread = [
@@ -86,5 +88,5 @@ def _text(record: dict[str, Any], *keys: str) -> str:
 
 
 def _time(record: dict[str, Any], fallback: str) -> str:
-    moment = parse_stamp(record.get("created_at")) or parse_stamp(fallback)
+    moment = parse_timestamp(record.get("created_at")) or parse_timestamp(fallback)
     return precise_stamp(moment) if moment else fallback

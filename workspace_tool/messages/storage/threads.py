@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from workspace_tool.messages.storage.folders import Boxes, Slot
+from workspace_tool.messages.storage.folders import MailFile, MailFolders
 from workspace_tool.messages.storage.packages import (
     Message,
     Request,
@@ -19,10 +19,10 @@ from workspace_tool.messages.storage.packages import (
     folder_for,
     moment_of,
 )
-from workspace_tool.messages.storage.requests_file import Head, Ledger
+from workspace_tool.messages.storage.requests_file import RecordSummary, RequestsFile
 from wsctl_manifests.base.errors import BadInput, NotFound, did_you_mean
-from wsctl_manifests.base.text import fold
-from wsctl_manifests.repo import Repo
+from wsctl_manifests.base.text import normalize_name
+from wsctl_manifests.repo import RepoInfo
 
 _ASKERS_KINDS = ("request", "followup")
 _RESOLUTIONS = ("done", "declined", "withdrawn")
@@ -33,15 +33,15 @@ class Thread(Struct):
 
     uid: str
     side: Side
-    party: str
-    request: Slot | None = None
-    replies: list[Slot] = []
-    receipts: list[Slot] = []
-    head: Head | None = None
+    peer: str
+    request: MailFile | None = None
+    replies: list[MailFile] = []
+    receipts: list[MailFile] = []
+    head: RecordSummary | None = None
     position: int | None = None
 
     @property
-    def receipt(self) -> Slot | None:
+    def receipt(self) -> MailFile | None:
         """The receipt that counts."""
         return max(self.receipts, key=lambda slot: slot.number, default=None)
 
@@ -58,7 +58,7 @@ class Thread(Struct):
     def state(self) -> str:
         """The request's state at its target, as far as this end knows."""
         if self.side == "answerer" and self.request:
-            return self.request.place
+            return self.request.location
         if receipt := self.receipt:
             return receipt.tag
         was_acted_on = self.side == "answerer" or self.resolution in ("done", "declined")
@@ -69,7 +69,7 @@ class Thread(Struct):
         """Where a request of ours stands."""
         if self.state != "unread":
             return self.state
-        is_waiting = self.request is None or self.request.place == "outbox"
+        is_waiting = self.request is None or self.request.location == "outbox"
         return "held" if is_waiting and not self.receipts else "delivered"
 
     @property
@@ -78,7 +78,7 @@ class Thread(Struct):
         return self.resolution is None and self.state != "archived"
 
     @property
-    def is_moot(self) -> bool:
+    def withdrawn_before_delivery(self) -> bool:
         """Whether it was withdrawn before it could leave, so that its being held is no fault."""
         return self.side == "asker" and self.delivery == "held" and self.resolution == "withdrawn"
 
@@ -91,7 +91,9 @@ class Thread(Struct):
 class Threads:
     """All of a repo's threads. `uncollected` packages count as if they had been collected."""
 
-    def __init__(self, boxes: Boxes, ledger: Ledger, uncollected: Iterable[Slot] = ()) -> None:
+    def __init__(
+        self, boxes: MailFolders, ledger: RequestsFile, uncollected: Iterable[MailFile] = ()
+    ) -> None:
         self.boxes = boxes
         self.ledger = ledger
         self.by_uid: dict[str, Thread] = {}
@@ -109,7 +111,7 @@ class Threads:
 
     def on_side(self, side: Side) -> list[Thread]:
         """The threads between repos in which we are the asker, or the answerer."""
-        return [thread for thread in self.by_uid.values() if thread.side == side and thread.party]
+        return [thread for thread in self.by_uid.values() if thread.side == side and thread.peer]
 
     def request(self, thread: Thread) -> Request | None:
         """The request as its asker sent it; if only a reply is left, its heading."""
@@ -125,7 +127,7 @@ class Threads:
     def messages(self, thread: Thread) -> list[Message]:
         """Every entry on the thread once, oldest first."""
         request = self._record(thread)
-        if request is None and thread.request and thread.request.is_foreign:
+        if request is None and thread.request and thread.request.is_third_party:
             request = self.request(thread)
         found = {message.uid: message for message in request.thread} if request else {}
         for slot in thread.replies:
@@ -144,16 +146,16 @@ class Threads:
     def _record(self, thread: Thread) -> Request | None:
         return None if thread.position is None else self.ledger.request(thread.position)
 
-    def _add(self, slot: Slot) -> None:
+    def _add(self, slot: MailFile) -> None:
         thread = self.by_uid.get(slot.thread)
         if thread is None:
             if slot.kind in ("receipt", "remark"):
                 return
             is_answerer = (slot.kind in _ASKERS_KINDS) == slot.is_inbound
-            thread = Thread(slot.thread, "answerer" if is_answerer else "asker", slot.party)
+            thread = Thread(slot.thread, "answerer" if is_answerer else "asker", slot.peer)
             self.by_uid[slot.thread] = thread
         if slot.kind == "request":
-            thread.request, thread.party = slot, slot.party
+            thread.request, thread.peer = slot, slot.peer
         else:
             (thread.receipts if slot.kind == "receipt" else thread.replies).append(slot)
 
@@ -161,7 +163,7 @@ class Threads:
 PIECE_LENGTH = 6
 
 
-class Handle(NamedTuple):
+class IdEntry(NamedTuple):
     """One name for a request or a message. They sort oldest first."""
 
     time: str
@@ -171,18 +173,18 @@ class Handle(NamedTuple):
     thread: Thread
 
 
-def printed_id(origin: str, label: str, uid: str, first_uid: str) -> str:
+def display_id(origin: str, label: str, uid: str, first_uid: str) -> str:
     """The oldest holder of a number keeps the plain id; a later one adds a piece of its uid."""
     return f"{origin}:{label}" + ("" if uid == first_uid else f"@{uid[-PIECE_LENGTH:]}")
 
 
-class Ids:
+class IdIndex:
     """Every id that a repo knows."""
 
-    def __init__(self, repo: Repo, threads: Threads) -> None:
+    def __init__(self, repo: RepoInfo, threads: Threads) -> None:
         self._repo = repo
         self._threads = threads
-        self._by_label: dict[str, list[Handle]] = defaultdict(list)
+        self._by_label: dict[str, list[IdEntry]] = defaultdict(list)
         for thread in threads.by_uid.values():
             for handle in self._handles(thread):
                 self._by_label[_plain(handle.label)].append(handle)
@@ -190,9 +192,9 @@ class Ids:
     def printed(self, origin: str, label: str, uid: str) -> str:
         """The id to print."""
         twins = self._with_origin(origin, self._by_label.get(_plain(label), []))
-        return printed_id(origin, label, uid, min(twins, key=_age).uid if twins else uid)
+        return display_id(origin, label, uid, min(twins, key=_age).uid if twins else uid)
 
-    def find(self, typed: str, prefer: Callable[[Thread], bool] | None = None) -> Handle:
+    def find(self, typed: str, prefer: Callable[[Thread], bool] | None = None) -> IdEntry:
         """What a typed id means. `prefer` settles a short form by what the command is for."""
         typed = typed.strip()
         name, _, piece = (
@@ -211,42 +213,42 @@ class Ids:
             raise self._unknown(typed, origin, label)
         return choices[0]
 
-    def _with_origin(self, origin: str, handles: list[Handle]) -> list[Handle]:
+    def _with_origin(self, origin: str, handles: list[IdEntry]) -> list[IdEntry]:
         names = {folder_for(origin), origin}
         if self._repo.answers_to(origin) and all(h.origin not in names for h in handles):
-            names = {self._repo.key, *map(fold, self._repo.manifest.aliases)}
+            names = {self._repo.key, *map(normalize_name, self._repo.manifest.aliases)}
         own = self._repo.key
         return [
             h for h in handles if h.origin in names or (h.origin == own and self._was(origin, h))
         ]
 
-    def _was(self, origin: str, handle: Handle) -> bool:
+    def _was(self, origin: str, handle: IdEntry) -> bool:
         """Whether this repo went by `origin` when it wrote something."""
         slots = (handle.thread.request, *handle.thread.replies)
         slot = next((s for s in slots if s and s.uid == handle.uid and not s.is_inbound), None)
         package = self._threads.boxes.read(slot) if slot else None
-        return package is not None and fold(package.sender) == fold(origin)
+        return package is not None and normalize_name(package.sender) == normalize_name(origin)
 
-    def _handles(self, thread: Thread) -> Iterator[Handle]:
+    def _handles(self, thread: Thread) -> Iterator[IdEntry]:
         own, head = self._repo.key, thread.head
         slots = [slot for slot in (thread.request, *thread.replies) if slot]
         for slot in slots:
-            yield Handle(
-                slot.time, slot.uid, slot.party if slot.is_inbound else own, slot.label, thread
+            yield IdEntry(
+                slot.time, slot.uid, slot.peer if slot.is_inbound else own, slot.display_id, thread
             )
         if head is None or thread.position is None:
             if thread.request is None and (request := self._threads.request(thread)):
-                yield Handle("", thread.uid, folder_for(request.origin_repo), request.id, thread)
+                yield IdEntry("", thread.uid, folder_for(request.origin_repo), request.id, thread)
             return
         time = compact_time(str(head.created_at))
-        yield Handle(time, thread.uid, own, str(head.id), thread)
+        yield IdEntry(time, thread.uid, own, str(head.id), thread)
         if thread.request is None:
             label = str(head.source_request_id or head.id)
-            yield Handle(time, thread.uid, folder_for(str(head.origin_repo)), label, thread)
+            yield IdEntry(time, thread.uid, folder_for(str(head.origin_repo)), label, thread)
         if self._threads.has_record_only_entries(thread):
             for message in self._threads.messages(thread):
                 time, origin = compact_time(message.created_at), folder_for(message.origin_repo)
-                yield Handle(time, message.uid, origin, message.id, thread)
+                yield IdEntry(time, message.uid, origin, message.id, thread)
 
     def _unknown(self, typed: str, origin: str, label: str) -> NotFound:
         same_label = self._by_label.get(_plain(label))
@@ -262,7 +264,7 @@ class Ids:
         )
 
 
-def _age(handle: Handle) -> tuple[str, str]:
+def _age(handle: IdEntry) -> tuple[str, str]:
     return handle.time, handle.uid
 
 

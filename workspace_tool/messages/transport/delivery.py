@@ -7,40 +7,45 @@ from typing import Literal
 
 from msgspec import structs
 
-from workspace_tool.messages.storage.folders import Slot, content_of
+from workspace_tool.messages.storage.folders import MailFile, content_of
 from workspace_tool.messages.storage.packages import Package, folder_for
 from workspace_tool.messages.storage.records import record_replies, record_requests
-from workspace_tool.messages.storage.store import Desk
+from workspace_tool.messages.storage.store import MailStore
 from workspace_tool.messages.transport.receipts import mark
-from workspace_tool.messages.transport.remote import Neighbours
+from workspace_tool.messages.transport.remote import RemoteRepos
 from workspace_tool.messages.transport.routing import route_of
 from wsctl_graph.route_errors import route_finding
 from wsctl_graph.router import Route
-from wsctl_manifests.base import atomic as durable
+from wsctl_manifests.base import atomic
 from wsctl_manifests.base.errors import WsctlError, as_wsctl_error
 from wsctl_manifests.base.findings import Finding
 from wsctl_manifests.paths import STATE_FOLDERS
-from wsctl_manifests.repo import Repo
+from wsctl_manifests.repo import RepoInfo
 
 Outcome = Literal["delivered", "parked", "held", "local"]
 
 
-def forward(
-    desk: Desk, neighbours: Neighbours, slot: Slot, package: Package, *, is_new: bool = False
+def dispatch(
+    desk: MailStore,
+    neighbours: RemoteRepos,
+    slot: MailFile,
+    package: Package,
+    *,
+    is_new: bool = False,
 ) -> Outcome:
     """Get a recorded package on its way. Why it stays held is noted on the desk."""
     route = route_of(neighbours.router, desk.repo, package.request)
     if package.request.to_hub and route.target and slot.kind in ("request", "followup"):
-        slot = structs.replace(slot, party=folder_for(route.name))
+        slot = structs.replace(slot, peer=folder_for(route.name))
     outcome: Outcome = "local"
     if slot.kind == "request":
-        there = neighbours.of(route.target).boxes.inbox if route.target and not is_new else ()
+        there = neighbours.of(route.target).folders.inbox if route.target and not is_new else ()
         outcome = (
             "delivered" if slot.uid in there else _send(desk, neighbours, slot, package, route)
         )
     elif slot.kind != "remark":
         is_delivered = deliver_reply(desk, neighbours, slot, package)
-        outcome = "delivered" if is_delivered else _keep(desk, neighbours, slot, route)
+        outcome = "delivered" if is_delivered else _hold_or_park(desk, neighbours, slot, route)
     if outcome != "held":
         # The word stays true if this fails: the next sync sees that it arrived, and moves it.
         with suppress(OSError):
@@ -48,13 +53,15 @@ def forward(
     return outcome
 
 
-def deliver_reply(desk: Desk, neighbours: Neighbours, slot: Slot, package: Package) -> bool:
+def deliver_reply(
+    desk: MailStore, neighbours: RemoteRepos, slot: MailFile, package: Package
+) -> bool:
     """Put a reply in the inbox of the thread's other end, if we declare that repo."""
-    for repo in neighbours.called(slot.party):
+    for repo in neighbours.by_name(slot.peer):
         other = neighbours.of(repo)
-        if slot.uid in other.boxes.inbox:
+        if slot.uid in other.folders.inbox:
             return True
-        is_open_to_us = neighbours.router.declares(desk.repo, repo) and repo.places.has_inbox()
+        is_open_to_us = neighbours.router.declares(desk.repo, repo) and repo.paths.has_inbox()
         if is_open_to_us and other.holds(slot.thread):
             with suppress(OSError):
                 _deliver(repo, slot, package)
@@ -63,11 +70,11 @@ def deliver_reply(desk: Desk, neighbours: Neighbours, slot: Slot, package: Packa
 
 
 def _send(
-    desk: Desk, neighbours: Neighbours, slot: Slot, package: Package, route: Route
+    desk: MailStore, neighbours: RemoteRepos, slot: MailFile, package: Package, route: Route
 ) -> Outcome:
     target = route.target
     if finding := route_finding(route, neighbours.router):
-        desk.notes.append(finding)
+        desk.warnings.append(finding)
         return "held"
     assert target
     try:
@@ -75,16 +82,18 @@ def _send(
     except OSError as failure:
         message = f"the inbox of {route.name} cannot be written: {failure.strerror or failure}"
         hint = f"It is kept here, and {route.name} collects it at its next `wsctl messages check`."
-        desk.notes.append(Finding("target-unwritable", "warning", desk.repo.id, message, hint))
+        desk.warnings.append(Finding("target-unwritable", "warning", desk.repo.id, message, hint))
         return "held"
     neighbours.of(target).arrived.add(slot.uid)
     return "delivered"
 
 
-def _keep(desk: Desk, neighbours: Neighbours, slot: Slot, route: Route) -> Outcome:
+def _hold_or_park(
+    desk: MailStore, neighbours: RemoteRepos, slot: MailFile, route: Route
+) -> Outcome:
     """Hold a follow-up that may yet be delivered or whose request is held. Park the rest."""
     is_behind = any(
-        s.kind == "request" and s.thread == slot.thread for s in desk.boxes.box("outbox")
+        s.kind == "request" and s.thread == slot.thread for s in desk.folders.box("outbox")
     )
     if slot.kind == "followup" and (is_behind or route.status != "target-undeclared"):
         finding = route_finding(route, neighbours.router) or Finding(
@@ -94,58 +103,60 @@ def _keep(desk: Desk, neighbours: Neighbours, slot: Slot, route: Route) -> Outco
             f"the reply could not be put in the inbox of {route.name}",
             f"It is kept here until the next sync, or until {route.name} collects it.",
         )
-        desk.notes.append(finding)
+        desk.warnings.append(finding)
         return "held"
     desk.copy(slot, "mailboxes")
     return "parked"
 
 
-def _deliver(target: Repo, slot: Slot, package: Package) -> None:
+def _deliver(target: RepoInfo, slot: MailFile, package: Package) -> None:
     """Write into another repo. Neither it nor its inbox is created, and no link is followed."""
-    places = target.places
-    if places.mail != places.home:
+    places = target.paths
+    if places.mail != places.plugin_dir:
         os.makedirs(places.inbox, exist_ok=True)
     origin = os.path.join(places.inbox, folder_for(package.sender))
     incoming = os.path.join(origin, STATE_FOLDERS["unread"])
     expected = os.path.join(os.path.realpath(places.mail), os.path.relpath(incoming, places.mail))
     if os.path.realpath(incoming) != expected:
         raise OSError("a link leads out of it")
-    durable.make_folders(places.inbox, incoming)
-    durable.write_new(os.path.join(incoming, slot.name), content_of(slot))
+    atomic.make_folders(places.inbox, incoming)
+    atomic.create_exclusive(os.path.join(incoming, slot.name), content_of(slot))
 
 
-def roll_forward(
-    desk: Desk, neighbours: Neighbours, slots: list[Slot], *, is_new: bool = False
+def process_outbox(
+    desk: MailStore, neighbours: RemoteRepos, slots: list[MailFile], *, is_new: bool = False
 ) -> dict[str, Outcome]:
     """From the outbox on: record, mark, deliver. Gives each package's outcome, by uid."""
     outcomes: dict[str, Outcome] = {slot.uid: "held" for slot in slots}
     slots = sorted(slots, key=lambda slot: (slot.kind != "request", slot.time))
-    packages = [(slot, package) for slot in slots if (package := desk.boxes.read(slot))]
-    with noting_failure(desk, "delivery-held", "mail is kept in the outbox"):
+    packages = [(slot, package) for slot in slots if (package := desk.folders.read(slot))]
+    with failure_as_warning(desk, "delivery-held", "mail is kept in the outbox"):
         if packages:
-            desk.ledger.require_sound()
+            desk.requests_file.require_valid()
         requests = (package.request for slot, package in packages if slot.kind == "request")
-        record_requests(desk, [r for r in requests if not desk.ledger.mentions(f'"{r.uid}"')])
+        record_requests(
+            desk, [r for r in requests if not desk.requests_file.mentions(f'"{r.uid}"')]
+        )
         record_replies(desk, [slot for slot, _ in packages if slot.kind != "request"])
         for slot, package in packages:
             if slot.kind == "answer" and slot.tag:
                 _mark_actioned(desk, slot.thread)
-            outcomes[slot.uid] = forward(desk, neighbours, slot, package, is_new=is_new)
+            outcomes[slot.uid] = dispatch(desk, neighbours, slot, package, is_new=is_new)
     return outcomes
 
 
 @contextmanager
-def noting_failure(desk: Desk, code: str, consequence: str) -> Iterator[None]:
+def failure_as_warning(desk: MailStore, code: str, consequence: str) -> Iterator[None]:
     """Past the commit point a failure is a finding, because the next sync goes on from there."""
     try:
         yield
     except (OSError, WsctlError) as failure:
         error = as_wsctl_error(failure)
         message = f"{consequence}: {error.message}"
-        desk.notes.append(Finding(code, "warning", desk.repo.id, message, error.hint))
+        desk.warnings.append(Finding(code, "warning", desk.repo.id, message, error.hint))
 
 
-def _mark_actioned(desk: Desk, thread: str) -> None:
-    request = desk.boxes.inbox.get(thread)
-    if request and request.place != "archived":
+def _mark_actioned(desk: MailStore, thread: str) -> None:
+    request = desk.folders.inbox.get(thread)
+    if request and request.location != "archived":
         mark(desk, [request], "actioned")

@@ -6,19 +6,19 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from workspace_tool.core.context import Context
-from workspace_tool.core.timestamps import age, parse_stamp
-from workspace_tool.messages.storage.folders import Boxes, Slot
+from workspace_tool.core.timestamps import age, parse_timestamp
+from workspace_tool.messages.storage.folders import MailFile, MailFolders
 from workspace_tool.messages.storage.packages import Side
 from workspace_tool.messages.storage.records import is_closed
-from workspace_tool.messages.storage.requests_file import Ledger
-from workspace_tool.messages.storage.store import Desk
+from workspace_tool.messages.storage.requests_file import RequestsFile
+from workspace_tool.messages.storage.store import MailStore
 from workspace_tool.messages.storage.threads import Thread, Threads
 from workspace_tool.messages.transport.collect import find_waiting
-from workspace_tool.messages.transport.remote import Neighbours, homes_of
+from workspace_tool.messages.transport.remote import RemoteRepos, mail_locations
 from wsctl_graph.route_errors import route_finding
 from wsctl_manifests.base.findings import Finding
-from wsctl_manifests.base.text import counted
-from wsctl_manifests.repo import Repo
+from wsctl_manifests.base.text import pluralize
+from wsctl_manifests.repo import RepoInfo
 
 
 class Awaiting(Struct):
@@ -44,35 +44,35 @@ class WaitingMail(Struct, frozen=True):
     held: int
 
 
-def waiting_mail(repo: Repo) -> WaitingMail:
+def waiting_mail(repo: RepoInfo) -> WaitingMail:
     """What lies in a repo's own inbox and outbox."""
-    boxes = Boxes(repo.id, [repo.places])
-    unread = sum(slot.place == "unread" for slot in boxes.inbox.values())
-    received = Threads(boxes, Ledger(repo)).on_side("answerer") if boxes.inbox else []
+    boxes = MailFolders(repo.id, [repo.paths])
+    unread = sum(slot.location == "unread" for slot in boxes.inbox.values())
+    received = Threads(boxes, RequestsFile(repo)).on_side("answerer") if boxes.inbox else []
     return WaitingMail(unread, sum(thread.is_open for thread in received), len(boxes.box("outbox")))
 
 
 def transport_findings(context: Context) -> list[Finding]:
     """What is wrong with the acting repo's mail."""
-    return Health(context).findings() if context.repo.places.may_have_mail() else []
+    return Health(context).findings() if context.repo.paths.may_have_mail() else []
 
 
 class Health:
     """A repo's threads as they will be once it has collected what waits for it."""
 
     def __init__(self, context: Context) -> None:
-        self._desk = desk = Desk(context)
-        desk.boxes.homes = homes_of(desk.repo)
-        self._neighbours = Neighbours(desk)
+        self._desk = desk = MailStore(context)
+        desk.folders.locations = mail_locations(desk.repo)
+        self._neighbours = RemoteRepos(desk)
         waiting = find_waiting(desk, self._neighbours)
-        self._uncollected = [found.bound_for for found in waiting if found.bound_for]
-        self.threads = Threads(desk.boxes, desk.ledger, self._uncollected)
+        self._uncollected = [found.destination for found in waiting if found.destination]
+        self.threads = Threads(desk.folders, desk.requests_file, self._uncollected)
 
     def awaiting(self) -> dict[str, Awaiting]:
         """By target."""
         counts: dict[str, Awaiting] = defaultdict(Awaiting)
         for thread in self._open("asker"):
-            count, is_held = counts[self._name(thread.party)], self._is_held(thread)
+            count, is_held = counts[self._name(thread.peer)], self._is_held(thread)
             count.open += 1
             count.held += is_held
             count.unacknowledged += not is_held and not thread.is_acknowledged
@@ -82,16 +82,16 @@ class Health:
         """By origin."""
         counts: dict[str, Inbound] = defaultdict(Inbound)
         for slot in self._unread():
-            if self._desk.boxes.read(slot):
-                counts[self._name(slot.party)].unread += 1
+            if self._desk.folders.read(slot):
+                counts[self._name(slot.peer)].unread += 1
         for thread in self._open("answerer"):
-            if not thread.request or thread.request.path not in self._desk.boxes.findings:
-                counts[self._name(thread.party)].open += 1
+            if not thread.request or thread.request.path not in self._desk.folders.findings:
+                counts[self._name(thread.peer)].open += 1
         return dict(sorted(counts.items()))
 
     def findings(self) -> list[Finding]:
         """Every transport finding for the repo."""
-        boxes = self._desk.boxes
+        boxes = self._desk.folders
         for slot in (*self._unread(), *boxes.box("outbox"), *boxes.box("mailboxes")):
             boxes.read(slot)
         found = [*self._held(), *self._unacknowledged(), *self._unsent(), *self._parked()]
@@ -99,8 +99,10 @@ class Health:
 
     def _held(self) -> Iterator[Finding]:
         router, repo = self._neighbours.router, self._desk.repo
-        moot = {uid for uid, thread in self.threads.by_uid.items() if thread.is_moot}
-        outbox = (slot for slot in self._desk.boxes.box("outbox") if slot.thread not in moot)
+        moot = {
+            uid for uid, thread in self.threads.by_uid.items() if thread.withdrawn_before_delivery
+        }
+        outbox = (slot for slot in self._desk.folders.box("outbox") if slot.thread not in moot)
         held = [slot for slot in outbox if not self._has_arrived(slot)]
         for party, slots in _by_party(held).items():
             reason = route_finding(router.route(repo, party), router)
@@ -113,7 +115,7 @@ class Health:
         silent = (t for t in self._open("asker") if not t.is_acknowledged and not self._is_held(t))
         for party, slots in _by_party([t.request for t in silent if t.request]).items():
             name, gone = self._name(party), [s for s in slots if not self._has_arrived(s)]
-            if gone and self._neighbours.called(party):
+            if gone and self._neighbours.by_name(party):
                 message = f"{self._some(gone)} gone from the inbox of {name}, unread"
                 hint = f"`wsctl messages sync` in {self._desk.repo.id} delivers it again."
             else:
@@ -127,17 +129,17 @@ class Health:
                 asked = f"{head.origin_repo}:{head.source_request_id}"
                 message = f"{head.id} is closed here, but no resolution of {asked} was sent"
                 hint = f"Send one with `wsctl requests close {head.id}`."
-                place = self._desk.ledger.path
+                place = self._desk.requests_file.path
                 yield Finding(
                     "resolution-unsent", "warning", self._desk.repo.id, message, hint, place
                 )
 
     def _parked(self) -> Iterator[Finding]:
         repo_id = self._desk.repo.id
-        for party, slots in _by_party(self._desk.boxes.box("mailboxes")).items():
+        for party, slots in _by_party(self._desk.folders.box("mailboxes")).items():
             replies = [s for s in slots if s.kind != "receipt" and not self._has_arrived(s)]
-            is_claimed = any(self._neighbours.holding(party, slot.thread) for slot in slots)
-            if not is_claimed and not self._neighbours.called(party):
+            is_claimed = any(self._neighbours.with_thread(party, slot.thread) for slot in slots)
+            if not is_claimed and not self._neighbours.by_name(party):
                 message = f"mail is parked for '{party}', and no repo in the tree will collect it"
                 hint = "It stays. If that repo is gone for good, delete this folder."
                 yield Finding(
@@ -151,35 +153,37 @@ class Health:
     def _open(self, side: Side) -> list[Thread]:
         return [thread for thread in self.threads.on_side(side) if thread.is_open]
 
-    def _unread(self) -> list[Slot]:
-        slots = (*self._desk.boxes.inbox.values(), *self._uncollected)
-        return [slot for slot in slots if slot.place == "unread"]
+    def _unread(self) -> list[MailFile]:
+        slots = (*self._desk.folders.inbox.values(), *self._uncollected)
+        return [slot for slot in slots if slot.location == "unread"]
 
     def _is_held(self, thread: Thread) -> bool:
         return thread.delivery == "held" and not self._has_arrived(thread)
 
-    def _has_arrived(self, sent: Slot | Thread) -> bool:
+    def _has_arrived(self, sent: MailFile | Thread) -> bool:
         """The other end may have collected it since we last synced."""
-        repos = self._neighbours.called(sent.party)
+        repos = self._neighbours.by_name(sent.peer)
         return any(self._neighbours.of(repo).has_received(sent.uid) for repo in repos)
 
     def _name(self, party: str) -> str:
         """Today's id of the repo that a folder is named after."""
-        repos = sorted(self._neighbours.called(party), key=lambda repo: repo.key != party)
+        repos = sorted(self._neighbours.by_name(party), key=lambda repo: repo.key != party)
         return next((repo.id for repo in repos if repo.answers_to(party)), party)
 
-    def _some(self, slots: list[Slot]) -> str:
+    def _some(self, slots: list[MailFile]) -> str:
         """`REQ-001 (3 h old) has`, or `REQ-001 (3 h old) and 2 others have`."""
         oldest, now = min(slots, key=lambda slot: slot.time), self._desk.context.clock()
-        since = parse_stamp(oldest.time[:15]) or now
-        first = f"{oldest.label} ({age((now - since).total_seconds())} old)"
+        since = parse_timestamp(oldest.time[:15]) or now
+        first = f"{oldest.display_id} ({age((now - since).total_seconds())} old)"
         return (
-            f"{first} and {counted(len(slots) - 1, 'other')} have" if slots[1:] else f"{first} has"
+            f"{first} and {pluralize(len(slots) - 1, 'other')} have"
+            if slots[1:]
+            else f"{first} has"
         )
 
 
-def _by_party(slots: list[Slot]) -> dict[str, list[Slot]]:
+def _by_party(slots: list[MailFile]) -> dict[str, list[MailFile]]:
     groups = defaultdict(list)
-    for slot in sorted(slots, key=lambda slot: slot.party):
-        groups[slot.party].append(slot)
+    for slot in sorted(slots, key=lambda slot: slot.peer):
+        groups[slot.peer].append(slot)
     return groups

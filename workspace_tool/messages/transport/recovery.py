@@ -3,67 +3,73 @@
 from contextlib import suppress
 
 from workspace_tool.messages.storage.filenames import parse_all
-from workspace_tool.messages.storage.folders import Box, Boxes, Slot
+from workspace_tool.messages.storage.folders import Box, MailFile, MailFolders
 from workspace_tool.messages.storage.packages import reply_package, request_package
-from workspace_tool.messages.storage.store import Desk
+from workspace_tool.messages.storage.store import MailStore
 from workspace_tool.messages.storage.threads import Thread, Threads
-from workspace_tool.messages.transport.remote import Neighbours, homes_of
-from wsctl_manifests.base import atomic as durable
+from workspace_tool.messages.transport.remote import RemoteRepos, mail_locations
+from wsctl_manifests.base import atomic
 
 
-def absorb_worktrees(desk: Desk) -> None:
+def absorb_worktrees(desk: MailStore) -> None:
     """Take over the mail of worktrees that could not write to the main checkout."""
-    worktrees = Boxes(desk.repo.id, homes_of(desk.repo)[1:])
+    worktrees = MailFolders(desk.repo.id, mail_locations(desk.repo)[1:])
     kept = [*worktrees.box("outbox"), *worktrees.box("sent"), *worktrees.box("mailboxes")]
-    kept += [slot for slot in worktrees.inbox.values() if not slot.is_foreign]
+    kept += [slot for slot in worktrees.inbox.values() if not slot.is_third_party]
     if not kept or not desk.is_main:
         return
-    main = Boxes(desk.repo.id, [desk.home])
+    main = MailFolders(desk.repo.id, [desk.write_paths])
     known = {slot.name for slot in main.box("outbox") + main.box("sent")}
     for slot in kept:
         with suppress(FileNotFoundError):
             _absorb(desk, slot, main.inbox.get(slot.uid), known)
         with suppress(OSError):
-            durable.remove(slot.path)
+            atomic.remove(slot.path)
     desk.refresh()
 
 
-def _absorb(desk: Desk, slot: Slot, ours: Slot | None, known: set[str]) -> None:
+def _absorb(desk: MailStore, slot: MailFile, ours: MailFile | None, known: set[str]) -> None:
     if not slot.is_inbound:
         if slot.kind != "receipt" and slot.name not in known:
             desk.copy(slot, "outbox")
     elif ours is None:
-        desk.copy(slot, slot.place)
-    elif ours.place == "unread":
-        desk.move(ours, slot.place)
+        desk.copy(slot, slot.location)
+    elif ours.location == "unread":
+        desk.move(ours, slot.location)
 
 
-def requeue_lost(desk: Desk, neighbours: Neighbours) -> int:
+def requeue_lost(desk: MailStore, neighbours: RemoteRepos) -> int:
     """Put back in the outbox what we sent and the other end lacks. Gives the number."""
     threads, count = desk.threads, 0
     for thread in threads.on_side("asker"):
         count += thread.is_open and _requeue_request(desk, neighbours, threads, thread)
-        if thread.is_moot and not thread.request and neighbours.holding(thread.party, thread.uid):
+        if (
+            thread.withdrawn_before_delivery
+            and not thread.request
+            and neighbours.with_thread(thread.peer, thread.uid)
+        ):
             _rebuild(desk, threads, thread, "sent")  # It did leave before it was withdrawn.
     for thread in threads.by_uid.values():
-        if thread.party and thread.position is not None:
+        if thread.peer and thread.position is not None:
             count += _requeue_replies(desk, neighbours, threads, thread)
     return count
 
 
-def _requeue_request(desk: Desk, neighbours: Neighbours, threads: Threads, thread: Thread) -> bool:
+def _requeue_request(
+    desk: MailStore, neighbours: RemoteRepos, threads: Threads, thread: Thread
+) -> bool:
     slot = thread.request
     if slot is None:
         _rebuild(desk, threads, thread, "outbox")
         return False
-    target = neighbours.router.route(desk.repo, thread.party).target
-    if slot.place != "sent" or target is None or target is desk.repo:
+    target = neighbours.router.route(desk.repo, thread.peer).target
+    if slot.location != "sent" or target is None or target is desk.repo:
         return False
-    seen = neighbours.of(target).boxes
+    seen = neighbours.of(target).folders
     if thread.uid in seen.inbox or seen.is_partly_unreadable:
         return False
     # The declaration may have come to mean another repo, while the first still has the request.
-    if any(thread.uid in neighbours.of(r).boxes.inbox for r in neighbours.called(thread.party)):
+    if any(thread.uid in neighbours.of(r).folders.inbox for r in neighbours.by_name(thread.peer)):
         return False
     for receipt in thread.receipts:
         desk.discard(receipt)
@@ -71,13 +77,15 @@ def _requeue_request(desk: Desk, neighbours: Neighbours, threads: Threads, threa
     return True
 
 
-def _rebuild(desk: Desk, threads: Threads, thread: Thread, box: Box) -> None:
+def _rebuild(desk: MailStore, threads: Threads, thread: Thread, box: Box) -> None:
     request = threads.request(thread) if thread.head else None
     if request and parse_all([(package := request_package(request)).file_name]):
-        desk.put(box, thread.party, package)
+        desk.put(box, thread.peer, package)
 
 
-def _requeue_replies(desk: Desk, neighbours: Neighbours, threads: Threads, thread: Thread) -> int:
+def _requeue_replies(
+    desk: MailStore, neighbours: RemoteRepos, threads: Threads, thread: Thread
+) -> int:
     """Our replies that are left only on the record, unless the other end has them."""
     if not threads.has_record_only_entries(thread):
         return 0
@@ -87,9 +95,9 @@ def _requeue_replies(desk: Desk, neighbours: Neighbours, threads: Threads, threa
     request = threads.request(thread)
     if not shared or request is None:
         return 0
-    others = neighbours.holding(thread.party, thread.uid)
+    others = neighbours.with_thread(thread.peer, thread.uid)
     is_on_its_way = thread.side == "asker" and thread.is_open and not others
     lost = [m for m in shared if is_on_its_way or any(not o.has_received(m.uid) for o in others)]
     for message in lost:
-        desk.put("outbox", thread.party, reply_package(request, message))
+        desk.put("outbox", thread.peer, reply_package(request, message))
     return len(lost)

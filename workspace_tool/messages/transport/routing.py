@@ -11,7 +11,7 @@ from wsctl_graph.router import Route, Router
 from wsctl_manifests.base.errors import BadInput, Refused
 from wsctl_manifests.base.findings import Finding
 from wsctl_manifests.declarations import HUB_VARIABLE
-from wsctl_manifests.repo import Repo
+from wsctl_manifests.repo import RepoInfo
 
 Scope = Literal["plugin", "local"]
 _NAMES_THE_PLUGIN = re.compile(r"(?<![\w.])prd[\s_-]?plugin\b", re.IGNORECASE)
@@ -38,14 +38,14 @@ def choose_route(
     )
 
 
-def route_of(router: Router, sender: Repo, request: Request) -> Route:
+def route_of(router: Router, sender: RepoInfo, request: Request) -> Route:
     """The route that a request that was filed earlier takes today."""
     route = router.route(sender, request.target_repo or "")
     is_hub_renamed = request.to_hub and not route.declarations
     return (_hub_route(router, sender) if is_hub_renamed else None) or route
 
 
-def _hub_route(router: Router, sender: Repo) -> Route | None:
+def _hub_route(router: Router, sender: RepoInfo) -> Route | None:
     return next((route for route in router.routes(sender) if "hub" in route.declared_by), None)
 
 

@@ -23,9 +23,9 @@ from wsctl_graph.export.labels import NAME_SIZE, text_width
 from wsctl_graph.export.layout import Panel, lay_out
 from wsctl_graph.model import Node, RouteMap
 from wsctl_manifests.base.findings import Finding
-from wsctl_manifests.base.text import fold
+from wsctl_manifests.base.text import normalize_name
 
-_MOST_UNFOLDED = 80
+_MAX_UNFOLDED = 80
 
 
 def gather(context: Context, chosen: TreeMap, panels: list[Panel]) -> Any:
@@ -53,7 +53,7 @@ def gather(context: Context, chosen: TreeMap, panels: list[Panel]) -> Any:
         "panels": [_panel(panel) for panel in panels],
         "findings": findings[None],
         "focus": chosen.focus,
-        "most_unfolded": _MOST_UNFOLDED,
+        "most_unfolded": _MAX_UNFOLDED,
     }
     return _as_in_picture(msgspec.to_builtins(facts))
 
@@ -69,13 +69,13 @@ def _by_node(routes: RouteMap, findings: list[Finding]) -> dict[str | None, list
     named: dict[str, list[Node]] = defaultdict(list)
     for node in routes.nodes.values():
         if node.is_repo:
-            named[fold(node.repo)].append(node)
+            named[normalize_name(node.repo)].append(node)
     by_node: dict[str | None, list[Finding]] = defaultdict(list)
     for finding in findings:
         if finding.repo is None:
             by_node[None].append(finding)
             continue
-        twins = named[fold(finding.repo)]
+        twins = named[normalize_name(finding.repo)]
         holders = [node for node in twins if (finding.file or "").startswith(f"{node.path}/")]
         for node in holders or twins:
             by_node[node.id].append(finding)

@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
+from workspace_tool.core.credentials import Credentials
 from workspace_tool.runtime.model.processes import Process
-from workspace_tool.runtime.store.auth import Credentials, authenticate
+from workspace_tool.runtime.store.auth import authenticate
 from workspace_tool.runtime.store.database import Transaction
 from workspace_tool.runtime.store.events import Event, waiting_events
 from workspace_tool.runtime.store.sessions import Session, sessions_where, update_session
 
-Moment = Literal["session-start", "prompt", "stop"]
+HookEvent = Literal["session-start", "prompt", "stop"]
 
 
 class Origin(NamedTuple):
@@ -33,7 +34,7 @@ def hooked_session(tx: Transaction, token: str | None, host_session: str | None)
     return next((session for session in reversed(tied) if not session.has_ended), None)
 
 
-def is_nested(tx: Transaction, session: Session, moment: Moment, origin: Origin) -> bool:
+def is_nested(tx: Transaction, session: Session, moment: HookEvent, origin: Origin) -> bool:
     """Whether a hook is that of another agent, which has only inherited the session's token.
 
     A new id alone does not prove it: a host takes one whenever its chat is cleared.
@@ -50,7 +51,7 @@ def is_nested(tx: Transaction, session: Session, moment: Moment, origin: Origin)
     return session.in_turn and session.presence(tx.now) == "busy" and not origin.is_cleared
 
 
-def report(tx: Transaction, session: Session, moment: Moment, origin: Origin) -> None:
+def record_hook(tx: Transaction, session: Session, moment: HookEvent, origin: Origin) -> None:
     """Note that a session has started, begun a turn, or come to the end of one."""
     host_session = origin.host_session or session.host_session
     is_going_on = session.in_turn and host_session == session.host_session
@@ -66,12 +67,12 @@ def report(tx: Transaction, session: Session, moment: Moment, origin: Origin) ->
     )
 
 
-def rest(tx: Transaction, session: Session, input_mark: int | None) -> None:
+def mark_idle(tx: Transaction, session: Session, input_mark: int | None) -> None:
     """Note that a session waits at its prompt."""
     update_session(tx, session.id, idle_since=tx.now, in_turn=False, input_mark=input_mark)
 
 
-def take_news(tx: Transaction, session: Session, limit: int, *, again: bool) -> list[Event]:
+def pop_unannounced(tx: Transaction, session: Session, limit: int, *, again: bool) -> list[Event]:
     """The newest unread events that no hook has told it of; `again`, told or not.
 
     They stay unread. A disabled agent is told nothing.

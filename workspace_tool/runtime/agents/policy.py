@@ -7,22 +7,22 @@ from collections.abc import Sequence
 from msgspec import structs
 
 from workspace_tool.core.context import Context
-from workspace_tool.core.validation import checked_body
-from workspace_tool.runtime.access import entered
+from workspace_tool.core.validation import validate_body
+from workspace_tool.runtime.access import open_workspace
 from workspace_tool.runtime.contract.compile import repo_policy
-from workspace_tool.runtime.enforcement import settle
-from workspace_tool.runtime.model.policy import SWITCHES, Decision, Switches, in_words
-from workspace_tool.runtime.store.agents import Agent, agent_named
-from workspace_tool.runtime.store.auth import Caller, Credentials
-from workspace_tool.runtime.store.database import Transaction, home_of
+from workspace_tool.runtime.enforcement import apply_agent_policy
+from workspace_tool.runtime.model.policy import SWITCHES, Decision, Switches, format_switches
+from workspace_tool.runtime.store.agents import Agent, get_agent
+from workspace_tool.runtime.store.auth import Caller
+from workspace_tool.runtime.store.database import Transaction, runtime_root
 from workspace_tool.runtime.store.events import Event, events_about
-from workspace_tool.runtime.store.names import checked_roles
+from workspace_tool.runtime.store.names import validate_roles
 from wsctl_manifests.base.errors import BadInput, NotFound, Refused
 from wsctl_manifests.base.findings import Report
 from wsctl_manifests.documents.changes import Changes, FileChange
 from wsctl_manifests.documents.editor import Name
-from wsctl_manifests.repo import Repo, read_repo
-from wsctl_manifests.worktrees import locate
+from wsctl_manifests.repo import RepoInfo, read_repo
+from wsctl_manifests.worktrees import resolve_checkout
 
 MAX_REASON_BYTES = 2000
 
@@ -47,23 +47,22 @@ class AgentHistory(Report):
     events: list[Event]
 
 
-def show_policy(context: Context, credentials: Credentials, name: str | None = None) -> AgentPolicy:
+def show_policy(context: Context, name: str | None = None) -> AgentPolicy:
     """An agent's policy: by default the caller's, or else that of the acting repo's own agent."""
-    with entered(context, credentials, write=False) as (tx, caller):
-        agent = agent_named(tx, name) if name else caller.agent
-        return _report(tx, agent or agent_named(tx, context.repo.id))
+    with open_workspace(context, write=False) as (tx, caller):
+        agent = get_agent(tx, name) if name else caller.agent
+        return _report(tx, agent or get_agent(tx, context.repo.id))
 
 
-def show_history(context: Context, credentials: Credentials, name: str) -> AgentHistory:
+def show_history(context: Context, name: str) -> AgentHistory:
     """Who changed what about an agent, when and why."""
-    with entered(context, credentials, write=False) as (tx, _):
-        agent = agent_named(tx, name)
+    with open_workspace(context, write=False) as (tx, _):
+        agent = get_agent(tx, name)
         return AgentHistory(agent.name, events_about(tx, agent.subject), findings=tx.findings)
 
 
 def set_policy(
     context: Context,
-    credentials: Credentials,
     name: str,
     *,
     enabled: bool | None = None,
@@ -78,50 +77,44 @@ def set_policy(
     if not wanted and roles is None:
         hint = "Name a switch, as in `wsctl agents set NAME --no-reply`."
         raise BadInput("usage", "There is nothing to set.", hint)
-    with entered(context, credentials) as (tx, caller):
-        agent = governed(tx, caller, name)
-        changes = [f"set {in_words(wanted)}"] if wanted else []
+    with open_workspace(context) as (tx, caller):
+        agent = get_managed_agent(tx, caller, name)
+        changes = [f"set {format_switches(wanted)}"] if wanted else []
         if roles is not None:
             caller.require_operator(f"change the roles of {agent.name}")
-            agent = structs.replace(agent, roles=checked_roles(roles))
+            agent = structs.replace(agent, roles=validate_roles(roles))
             changes.append(f"given the roles: {', '.join(agent.roles) or 'none'}")
         agent = structs.replace(agent, override=agent.override | wanted)
         _require_overridable(tx, agent, wanted)
         return _change(tx, caller, agent, "policy-set", "; ".join(changes), reason)
 
 
-def reset_policy(
-    context: Context, credentials: Credentials, name: str, *, reason: str = ""
-) -> AgentPolicy:
+def reset_policy(context: Context, name: str, *, reason: str = "") -> AgentPolicy:
     """Drop an agent's override. A suspension stays."""
-    with entered(context, credentials) as (tx, caller):
-        agent = structs.replace(governed(tx, caller, name), override={})
+    with open_workspace(context) as (tx, caller):
+        agent = structs.replace(get_managed_agent(tx, caller, name), override={})
         return _change(tx, caller, agent, "policy-reset", "override dropped", reason)
 
 
-def suspend(
-    context: Context, credentials: Credentials, name: str, *, reason: str = "", force: bool = False
-) -> AgentPolicy:
+def suspend(context: Context, name: str, *, reason: str = "", force: bool = False) -> AgentPolicy:
     """Disable an agent above every other level. `force` also cancels what it holds."""
-    with entered(context, credentials) as (tx, caller):
-        agent = structs.replace(governed(tx, caller, name), suspended=True)
+    with open_workspace(context) as (tx, caller):
+        agent = structs.replace(get_managed_agent(tx, caller, name), suspended=True)
         what = "suspended by force" if force else "suspended"
         return _change(tx, caller, agent, "agent-suspended", what, reason, force=force)
 
 
-def resume(
-    context: Context, credentials: Credentials, name: str, *, reason: str = ""
-) -> AgentPolicy:
+def resume(context: Context, name: str, *, reason: str = "") -> AgentPolicy:
     """Lift a suspension. The levels below it decide again."""
-    with entered(context, credentials) as (tx, caller):
-        agent = structs.replace(governed(tx, caller, name), suspended=False)
+    with open_workspace(context) as (tx, caller):
+        agent = structs.replace(get_managed_agent(tx, caller, name), suspended=False)
         return _change(tx, caller, agent, "agent-resumed", "resumed", reason)
 
 
-def governed(tx: Transaction, caller: Caller, name: str) -> Agent:
+def get_managed_agent(tx: Transaction, caller: Caller, name: str) -> Agent:
     """The agent whose policy the caller is about to change, if the caller may."""
-    caller.require_governor("change an agent's policy")
-    return agent_named(tx, name)
+    caller.require_orchestrator("change an agent's policy")
+    return get_agent(tx, name)
 
 
 def _require_overridable(tx: Transaction, agent: Agent, wanted: Switches) -> None:
@@ -146,9 +139,9 @@ def _change(
     *,
     force: bool = False,
 ) -> AgentPolicy:
-    reason = reason.strip() and checked_body(reason.strip(), MAX_REASON_BYTES)
+    reason = reason.strip() and validate_body(reason.strip(), MAX_REASON_BYTES)
     data = {"override": agent.override, "roles": agent.roles}
-    agent = settle(tx, caller, agent, kind, what, reason=reason, force=force, data=data)
+    agent = apply_agent_policy(tx, caller, agent, kind, what, reason=reason, force=force, data=data)
     own = caller.agent if caller.agent and caller.agent.key == agent.key else None
     if own and any(agent.switches[switch] > own.switches[switch] for switch in SWITCHES):
         caller.require_operator("turn an orchestrator's own switches on")
@@ -173,33 +166,33 @@ class Proposal(Report):
     changes: list[FileChange]
 
 
-def persist(
-    context: Context, credentials: Credentials, name: str, *, apply: str | None = None
-) -> Proposal:
+def persist(context: Context, name: str, *, apply: str | None = None) -> Proposal:
     """Propose the profile. Given that proposal's digest, write it."""
-    with entered(context, credentials, write=apply is not None) as (tx, caller):
-        agent = agent_named(tx, name) if apply is None else governed(tx, caller, name)
+    with open_workspace(context, write=apply is not None) as (tx, caller):
+        agent = get_agent(tx, name) if apply is None else get_managed_agent(tx, caller, name)
         if apply is not None and caller.agent and caller.agent.repo != agent.repo:
             caller.require_operator("write to another repo's config")
-        changes = Changes(home_of(context))
+        changes = Changes(runtime_root(context))
         proposal = _propose(tx, agent, _repo_of(context, tx, agent), changes, apply)
         if apply is None:
             return proposal
         changes.finish(dry_run=False)
-    _retire_override(context.afresh(), credentials, proposal)
+    _retire_override(context.reloaded(), proposal)
     return structs.replace(proposal, applied=True)
 
 
-def _repo_of(context: Context, tx: Transaction, agent: Agent) -> Repo:
+def _repo_of(context: Context, tx: Transaction, agent: Agent) -> RepoInfo:
     member = tx.contract.member(agent.repo)
     if member is None:
         message = f"{agent.repo}, the repo of {agent.name}, has left the workspace."
         raise NotFound("repo-unknown", message, "See `wsctl repos`.")
-    return read_repo(locate(os.path.realpath(os.path.join(home_of(context), member.path))))
+    return read_repo(
+        resolve_checkout(os.path.realpath(os.path.join(runtime_root(context), member.path)))
+    )
 
 
 def _propose(
-    tx: Transaction, agent: Agent, repo: Repo, changes: Changes, expected: str | None
+    tx: Transaction, agent: Agent, repo: RepoInfo, changes: Changes, expected: str | None
 ) -> Proposal:
     decisions = structs.replace(agent, suspended=False).policy(tx.contract)
     # An override that the repo no longer allows must not come into force as a profile.
@@ -207,7 +200,7 @@ def _propose(
     if not profile:
         hint = f"Make one first, as in `wsctl agents set {agent.name} --no-reply`."
         raise NotFound("override-missing", f"{agent.name} has no override in force.", hint)
-    editor = changes.edit(repo.places.config)
+    editor = changes.edit(repo.paths.config)
     bound = repr((agent.key, profile, editor.before))
     digest = hashlib.sha256(bound.encode()).hexdigest()[:16]
     if expected is not None and expected.strip() != digest:
@@ -222,13 +215,13 @@ def _propose(
     return Proposal(agent.name, editor.path, profile, digest, False, diffs, findings=tx.findings)
 
 
-def _retire_override(context: Context, credentials: Credentials, proposal: Proposal) -> None:
+def _retire_override(context: Context, proposal: Proposal) -> None:
     """Drop what the profile now says. A role's stricter profile may still need overriding."""
-    with entered(context, credentials) as (tx, caller):
-        agent = agent_named(tx, proposal.agent)
+    with open_workspace(context) as (tx, caller):
+        agent = get_agent(tx, proposal.agent)
         policy = agent.policy(tx.contract)
         kept = {s: value for s, value in agent.override.items() if policy[s].configured != value}
         what, data = "override written to the repo as a profile", {"profile": proposal.profile}
-        settle(
+        apply_agent_policy(
             tx, caller, structs.replace(agent, override=kept), "policy-persisted", what, data=data
         )

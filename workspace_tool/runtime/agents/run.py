@@ -8,10 +8,15 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 
 from workspace_tool.core.context import Context
-from workspace_tool.runtime.access import end_session, entered
+from workspace_tool.core.credentials import (
+    ANONYMOUS,
+    OPERATOR_VARIABLE,
+    TOKEN_VARIABLE,
+)
+from workspace_tool.runtime.access import end_session, open_workspace
 from workspace_tool.runtime.agents.sessions import Joined, join
 from workspace_tool.runtime.model.processes import identify, pane_in
-from workspace_tool.runtime.store.auth import OPERATOR_VARIABLE, TOKEN_VARIABLE, WSCTL, Credentials
+from workspace_tool.runtime.store.auth import WSCTL
 from workspace_tool.runtime.store.sessions import find_session, update_session
 from wsctl_manifests.base.errors import BadInput, WsctlError
 
@@ -23,7 +28,6 @@ _FORWARDED = ("SIGTERM", "SIGHUP")
 
 def run_as_agent(
     context: Context,
-    credentials: Credentials,
     command: Sequence[str],
     name: str | None = None,
     roles: Sequence[str] = (),
@@ -32,25 +36,23 @@ def run_as_agent(
 ) -> int:
     """Join, run the command with the session's token, leave, and give the command's exit code."""
     program = _program(context, command[0])
-    joined = join(
-        context, credentials, name, roles, process=identify(os.getpid()), pane=pane_in(context.env)
-    )
+    joined = join(context, name, roles, process=identify(os.getpid()), pane=pane_in(context.env))
     env = {key: value for key, value in context.env.items() if key != OPERATOR_VARIABLE}
     env[TOKEN_VARIABLE] = joined.token
     children: list[subprocess.Popen[bytes]] = []
     try:
         announce(joined)
         with _signals_left_to(children):
-            children.append(_start([program, *command[1:]], context.start, env))
+            children.append(_start([program, *command[1:]], context.cwd, env))
             _follow(context, joined, children[0].pid)
             code = children[0].wait()
     finally:
-        _leave(context.afresh(), joined)
+        _leave(context.reloaded(), joined)
     return code if code >= 0 else _SIGNALLED - code
 
 
 def _program(context: Context, word: str) -> str:
-    path = os.path.join(context.start, word) if os.path.dirname(word) else word
+    path = os.path.join(context.cwd, word) if os.path.dirname(word) else word
     if program := shutil.which(path, path=context.env.get("PATH")):
         return program
     hint = "Give a program on PATH, or its path, after `--`."
@@ -68,13 +70,13 @@ def _start(command: list[str], folder: str, env: dict[str, str]) -> "subprocess.
 def _follow(context: Context, joined: Joined, pid: int) -> None:
     """Tie the session to the command, which outlives us if we are killed."""
     if process := identify(pid):
-        with suppress(WsctlError), entered(context, Credentials()) as (tx, _):
+        with suppress(WsctlError), open_workspace(context.with_credentials(ANONYMOUS)) as (tx, _):
             update_session(tx, joined.session_id, process=process)
 
 
 def _leave(context: Context, joined: Joined) -> None:
     """If this fails, the next command still sees that the process has ended."""
-    with suppress(WsctlError), entered(context, Credentials()) as (tx, _):
+    with suppress(WsctlError), open_workspace(context.with_credentials(ANONYMOUS)) as (tx, _):
         session = find_session(tx, joined.session_id)
         if session and session.left_at is None:
             end_session(tx, WSCTL, session, "its command ended")

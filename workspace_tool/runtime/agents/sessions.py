@@ -6,19 +6,20 @@ from collections.abc import Sequence
 from msgspec import Struct, structs
 
 from workspace_tool.core.context import Context
-from workspace_tool.runtime.access import end_session, entered
-from workspace_tool.runtime.enforcement import settle
+from workspace_tool.core.credentials import Credentials
+from workspace_tool.runtime.access import end_session, open_workspace
+from workspace_tool.runtime.enforcement import apply_agent_policy
 from workspace_tool.runtime.model.policy import Switches
 from workspace_tool.runtime.model.processes import Pane, Process
 from workspace_tool.runtime.store.agents import ORCHESTRATOR, Agent, find_agent
-from workspace_tool.runtime.store.auth import Caller, Credentials, hashed
+from workspace_tool.runtime.store.auth import Caller, hashed
 from workspace_tool.runtime.store.database import Transaction
 from workspace_tool.runtime.store.events import append_event, time_of, withdraw
 from workspace_tool.runtime.store.names import (
-    checked_name,
-    checked_roles,
     next_handle,
     suggest_name,
+    validate_name,
+    validate_roles,
 )
 from workspace_tool.runtime.store.sessions import (
     Presence,
@@ -30,7 +31,7 @@ from workspace_tool.runtime.store.sessions import (
 )
 from wsctl_manifests.base.errors import NotFound, Refused
 from wsctl_manifests.base.findings import Report
-from wsctl_manifests.base.text import fold
+from wsctl_manifests.base.text import normalize_name
 
 
 class Joined(Report):
@@ -48,7 +49,6 @@ class Joined(Report):
 
 def join(
     context: Context,
-    credentials: Credentials,
     name: str | None = None,
     roles: Sequence[str] = (),
     *,
@@ -61,10 +61,12 @@ def join(
     A host that comes back with the same `host_session` gets its handle and deliveries again.
     """
     token = "wsctl_" + secrets.token_urlsafe(32)
-    with entered(context, credentials) as (tx, caller):
+    with open_workspace(context) as (tx, caller):
         repo = tx.contract.member(context.repo.id)
-        name = checked_name(context.repo.id if name is None else name)
-        agent = _admit(tx, caller, name, repo.id if repo else context.repo.id, checked_roles(roles))
+        name = validate_name(context.repo.id if name is None else name)
+        agent = _admit(
+            tx, caller, name, repo.id if repo else context.repo.id, validate_roles(roles)
+        )
         session = _reopen(tx, agent, host_session) or _open(tx, agent, token)
         ties = {"host_session": host_session, "process": process, "pane": pane}
         update_session(tx, session.id, token_hash=hashed(token), seen_at=tx.now, **ties)
@@ -85,12 +87,12 @@ def rejoin(
 
     Give `host` with an inherited token: a nested agent must not make its hooks the session's.
     """
-    with entered(context, Credentials(token)) as (tx, caller):
+    with open_workspace(context.with_credentials(Credentials(token))) as (tx, caller):
         session = caller.require_session()
-        if name is not None and fold(name.strip()) != session.agent.key:
+        if name is not None and normalize_name(name.strip()) != session.agent.key:
             message = f"This is already the session {session.handle}."
             raise Refused("already-joined", message, "Go on as that, or leave first.")
-        if roles and checked_roles(roles) != session.agent.roles:
+        if roles and validate_roles(roles) != session.agent.roles:
             caller.require_operator(f"change the roles of {session.agent.name}")
         if host_session and not session.has_other_host(host):
             update_session(tx, session.id, host_session=host_session)
@@ -102,14 +104,14 @@ def _admit(tx: Transaction, caller: Caller, name: str, repo: str, roles: tuple[s
     _require_free(tx, name, repo, known)
     if known and roles and roles != known.roles:
         caller.require_operator(f"change the roles of {known.name}")
-    agent = structs.replace(known, repo=repo) if known else Agent(fold(name), name, repo)
+    agent = structs.replace(known, repo=repo) if known else Agent(normalize_name(name), name, repo)
     agent = structs.replace(agent, roles=roles or agent.roles)
     is_itself = caller.agent is not None and caller.agent.key == agent.key
     if ORCHESTRATOR in agent.roles and not is_itself:
         caller.require_operator("start a session of an orchestrator")
     what = f"in {repo}, with the roles: {', '.join(agent.roles) or 'none'}"
     kind = "agent-changed" if known else "agent-created"
-    return settle(tx, caller, agent, kind, what, data={"roles": agent.roles})
+    return apply_agent_policy(tx, caller, agent, kind, what, data={"roles": agent.roles})
 
 
 def _require_free(tx: Transaction, name: str, repo: str, known: Agent | None) -> None:
@@ -129,7 +131,7 @@ def _open(tx: Transaction, agent: Agent, token: str) -> Session:
     tx.db.execute(
         "INSERT INTO sessions (id, agent, handle, handle_key, token_hash, joined_at, seen_at)"
         " VALUES (?, ?, ?, ?, ?, ?, ?)",
-        (session_id, agent.key, handle, fold(handle), hashed(token), tx.now, tx.now),
+        (session_id, agent.key, handle, normalize_name(handle), hashed(token), tx.now, tx.now),
     )
     return sessions_where(tx, "id = ?", session_id)[0]
 
@@ -182,21 +184,21 @@ class SessionList(Report):
     sessions: list[ListedSession]
 
 
-def leave(context: Context, credentials: Credentials, handle: str | None = None) -> Left:
+def leave(context: Context, handle: str | None = None) -> Left:
     """End the caller's session. The operator and orchestrators can end another, by its handle."""
-    with entered(context, credentials) as (tx, caller):
+    with open_workspace(context) as (tx, caller):
         session = _session_called(tx, handle) if handle else caller.require_session()
         is_own = session.handle == caller.name
         if not is_own:
-            caller.require_governor("end another session")
+            caller.require_orchestrator("end another session")
         if session.left_at is None:
             end_session(tx, caller, session, "it said so" if is_own else f"{caller.name} ended it")
     return Left(session.handle, session.id, session.waiting, findings=tx.findings)
 
 
-def list_sessions(context: Context, credentials: Credentials) -> SessionList:
+def list_sessions(context: Context) -> SessionList:
     """Who is here, with each one's presence and switches."""
-    with entered(context, credentials, write=False) as (tx, _):
+    with open_workspace(context, write=False) as (tx, _):
         gone = sessions_where(tx, "left_at > ?", tx.now - GONE_LISTED_SECONDS)
         listed = [_listed(session, tx.now) for session in present_sessions(tx) + gone]
     return SessionList(tx.contract.workspace, listed, findings=tx.findings)

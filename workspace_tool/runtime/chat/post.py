@@ -3,24 +3,24 @@
 from msgspec import Struct, convert, to_builtins
 
 from workspace_tool.core.context import Context
-from workspace_tool.core.validation import checked_body
-from workspace_tool.runtime.access import entered
+from workspace_tool.core.validation import validate_body
+from workspace_tool.runtime.access import open_workspace
 from workspace_tool.runtime.model.channels import RULES, Audience, PostKind, Role
-from workspace_tool.runtime.store.auth import Caller, Credentials
+from workspace_tool.runtime.store.auth import Caller
 from workspace_tool.runtime.store.database import Transaction
 from workspace_tool.runtime.store.events import (
     Skip,
     append_event,
     event_from,
     find_event,
-    require_voice,
+    require_can_post,
     why_not_delivered,
 )
 from workspace_tool.runtime.store.names import (
-    checked_roles,
     mentions_in,
-    sessions_called,
+    resolve_sessions,
     suggest_name,
+    validate_roles,
 )
 from workspace_tool.runtime.store.sessions import Session, find_session, present_sessions
 from wsctl_manifests.base.errors import BadInput, NotFound, did_you_mean
@@ -61,7 +61,6 @@ class _Addressing(Struct):
 
 def post(
     context: Context,
-    credentials: Credentials,
     body: str,
     *,
     kind: PostKind = "chat",
@@ -70,10 +69,10 @@ def post(
     key: str | None = None,
 ) -> Posted:
     """Post to the channel for `kind`. With a `key`, posting the same again does nothing."""
-    with entered(context, credentials) as (tx, caller):
-        role = _checked_role(kind, role)
+    with open_workspace(context) as (tx, caller):
+        role = _validate_role(kind, role)
         rule = RULES[kind]
-        require_voice(caller, rule.role)
+        require_can_post(caller, rule.role)
         _check(tx, body, reply_to, key)
         earlier = _earlier(tx, caller, key, (kind, body, reply_to, role))
         if earlier:
@@ -90,18 +89,18 @@ def post(
     return Posted(event, rule.role, title, *reached, bool(earlier), findings=tx.findings)
 
 
-def _checked_role(kind: PostKind, role: str | None) -> str | None:
+def _validate_role(kind: PostKind, role: str | None) -> str | None:
     if kind not in RULES:
         hint = f"{did_you_mean(kind, RULES)}The kinds are {', '.join(RULES)}."
         raise BadInput("usage", f"'{kind}' is not a kind of post.", hint)
     if (RULES[kind].audience == "role") != (role is not None):
         message = "A case needs a role, and no other kind of post takes one."
         raise BadInput("usage", message, "Give both `--kind case --role ROLE`, or neither.")
-    return None if role is None else checked_roles([role])[0]
+    return None if role is None else validate_roles([role])[0]
 
 
 def _check(tx: Transaction, body: str, reply_to: int | None, key: str | None) -> None:
-    checked_body(body, MAX_POST_BYTES)
+    validate_body(body, MAX_POST_BYTES)
     if key is not None and not (0 < len(key) <= MAX_KEY_CHARACTERS and key.isprintable()):
         message = f"A key is one line of 1 to {MAX_KEY_CHARACTERS} characters."
         raise BadInput("key-invalid", message, "Give a short one, such as a task's id.")
@@ -172,7 +171,7 @@ def _audience(
 
 
 def _resolve(tx: Transaction, name: str) -> list[Session]:
-    sessions = sessions_called(tx, name)
+    sessions = resolve_sessions(tx, name)
     if sessions is None:
         raise NotFound(
             "mention-unknown",

@@ -4,12 +4,12 @@ import time
 from collections.abc import Iterator
 
 from workspace_tool.core.context import Context
-from workspace_tool.runtime.access import entered
+from workspace_tool.runtime.access import open_workspace
 from workspace_tool.runtime.model.channels import CHANNELS, CONVERSATION, Channel
-from workspace_tool.runtime.store.auth import Caller, Credentials, authenticate
-from workspace_tool.runtime.store.database import Transaction, atomically, connected, store_path
+from workspace_tool.runtime.store.auth import Caller, authenticate
+from workspace_tool.runtime.store.database import Transaction, connect, store_path, transaction
 from workspace_tool.runtime.store.events import (
-    LARGEST_NUMBER,
+    MAX_NUMBER,
     Event,
     event_from,
     last_event,
@@ -20,10 +20,10 @@ from workspace_tool.runtime.store.events import (
 from workspace_tool.runtime.store.substrate import embedded_workspace
 from wsctl_manifests.base.errors import BadInput, did_you_mean
 from wsctl_manifests.base.findings import Report
-from wsctl_manifests.documents.fields import plain_key
+from wsctl_manifests.documents.fields import normalize_key
 
 PAGE = 50
-LARGEST_PAGE = 1_000_000
+MAX_PAGE = 1_000_000
 # Hosts cut long output short, and what they cut would be marked as read without being seen.
 READ_CHARACTERS = 24_000
 FOLLOW_PAUSE_SECONDS = 0.2
@@ -48,13 +48,13 @@ class Log(Report):
     more: bool
 
 
-def read(context: Context, credentials: Credentials, *, limit: int = PAGE) -> Read:
+def read(context: Context, *, limit: int = PAGE) -> Read:
     """The oldest of the caller's deliveries. Only those that are returned are marked."""
-    with entered(context, credentials) as (tx, caller):
+    with open_workspace(context) as (tx, caller):
         session = caller.require_session()
         events: list[Event] = []
         room = READ_CHARACTERS
-        for event in waiting_events(tx, session, _checked_limit(limit)):
+        for event in waiting_events(tx, session, _validate_limit(limit)):
             room -= len(event.body)
             if room < 0 and events:
                 break
@@ -63,9 +63,9 @@ def read(context: Context, credentials: Credentials, *, limit: int = PAGE) -> Re
     return Read(session.handle, events, session.waiting - len(events), findings=tx.findings)
 
 
-def put_back(context: Context, credentials: Credentials, events: list[Event]) -> None:
+def put_back(context: Context, events: list[Event]) -> None:
     """Undo a read whose result could not be shown."""
-    with entered(context, credentials) as (tx, caller):
+    with open_workspace(context) as (tx, caller):
         session = caller.require_session()
         wanted = [e for e in events if why_not_delivered(tx, session, e.channel) != "not-listening"]
         mark(tx, session, wanted, "waiting")
@@ -73,20 +73,18 @@ def put_back(context: Context, credentials: Credentials, events: list[Event]) ->
 
 def log(
     context: Context,
-    credentials: Credentials,
     *,
     channel: str | None = None,
     since: int | None = None,
     limit: int = PAGE,
 ) -> Log:
     """The newest events, or the first ones after the number `since`. It marks nothing."""
-    with entered(context, credentials, write=False) as (tx, caller):
-        return _page(tx, caller, _channels(channel), since, _checked_limit(limit))
+    with open_workspace(context, write=False) as (tx, caller):
+        return _page(tx, caller, _channels(channel), since, _validate_limit(limit))
 
 
 def follow(
     context: Context,
-    credentials: Credentials,
     *,
     channel: str | None = None,
     since: int | None = None,
@@ -94,18 +92,18 @@ def follow(
 ) -> Iterator[Event]:
     """What `log` gives, and then each later event, without end."""
     channels = _channels(channel)
-    with entered(context, credentials, write=False) as (tx, caller):
-        page, newest = _page(tx, caller, channels, since, _checked_limit(limit)), last_event(tx)
+    with open_workspace(context, write=False) as (tx, caller):
+        page, newest = _page(tx, caller, channels, since, _validate_limit(limit)), last_event(tx)
     is_behind = page.more and since is not None
-    with connected(store_path(context, embedded_workspace(context))) as db:
+    with connect(store_path(context, embedded_workspace(context))) as db:
         tx = Transaction(db, tx.now, tx.contract)
         while True:
             yield from page.events
             since = page.events[-1].event if is_behind else max(newest, since or 0)
             if not is_behind:
                 time.sleep(FOLLOW_PAUSE_SECONDS)
-            with atomically(db, write=False):
-                page = _page(tx, authenticate(tx, credentials), channels, since, PAGE)
+            with transaction(db, write=False):
+                page = _page(tx, authenticate(tx, context.credentials), channels, since, PAGE)
                 is_behind, newest = page.more, last_event(tx)
 
 
@@ -115,7 +113,7 @@ def _page(
     """One look into the index for each channel, so that a busy one does not slow a quiet one."""
     order = "DESC" if since is None else "ASC"
     values = {
-        "since": min(max(since or 0, 0), LARGEST_NUMBER),
+        "since": min(max(since or 0, 0), MAX_NUMBER),
         "limit": limit + 1,
         "session": caller.session and caller.session.id,
     }
@@ -135,14 +133,16 @@ def _page(
 def _channels(name: str | None) -> tuple[Channel, ...]:
     if name is None:
         return CONVERSATION
-    found = tuple(known for known in CHANNELS if plain_key(name) in ("all", plain_key(known)))
+    found = tuple(
+        known for known in CHANNELS if normalize_key(name) in ("all", normalize_key(known))
+    )
     if not found:
         hint = f"{did_you_mean(name, CHANNELS)}Give one of {', '.join(CHANNELS)}, or all."
         raise BadInput("channel-unknown", f"'{name}' is not a channel's role.", hint)
     return found
 
 
-def _checked_limit(limit: int) -> int:
+def _validate_limit(limit: int) -> int:
     if limit < 1:
         raise BadInput("usage", f"The limit is {limit}.", "Give 1 or more.")
-    return min(limit, LARGEST_PAGE)
+    return min(limit, MAX_PAGE)

@@ -17,23 +17,23 @@ from workspace_tool.runtime.model.contract import (
     digest_of,
 )
 from workspace_tool.runtime.model.policy import ALL_OFF, SWITCHES, Switches
-from workspace_tool.runtime.store.database import home_of
+from workspace_tool.runtime.store.database import runtime_root
 from wsctl_graph.scan import Scan
 from wsctl_manifests.base.errors import did_you_mean
 from wsctl_manifests.base.findings import Finding, first_error
-from wsctl_manifests.base.text import fold
-from wsctl_manifests.documents.fields import Field, Reading, plain_key
-from wsctl_manifests.repo import Repo
+from wsctl_manifests.base.text import normalize_name
+from wsctl_manifests.documents.fields import Field, ParseContext, normalize_key
+from wsctl_manifests.repo import RepoInfo
 
 _CODE = "policy-invalid"
 _KEYS = ("messaging", "defaults", "profiles", "overridable")
 
 
-def repo_policy(repo: Repo) -> tuple[RepoPolicy, list[Finding]]:
+def repo_policy(repo: RepoInfo) -> tuple[RepoPolicy, list[Finding]]:
     """A repo's `agents` table, and the faults that keep it from being trusted."""
     if repo.config.top is None:
         return RepoPolicy(), list(repo.config.findings)
-    reading = Reading(_CODE)
+    reading = ParseContext(_CODE)
     top = reading.top(repo.config.top.document)
     [agents] = top.pick("agents")
     if agents.value is None and not any(map(_looks_like_policy, top.value.values())):
@@ -43,7 +43,7 @@ def repo_policy(repo: Repo) -> tuple[RepoPolicy, list[Finding]]:
     policy = RepoPolicy(
         messaging=messaging.value is True,
         defaults=_switches(defaults),
-        profiles={fold(name): _switches(profile) for name, profile in profiles.entries()},
+        profiles={normalize_name(name): _switches(profile) for name, profile in profiles.entries()},
         overridable=[switch for switch in SWITCHES if switch in named],
     )
     return policy, _as_errors(reading)
@@ -53,10 +53,10 @@ def workspace_policy(top: Field | None, name: str) -> tuple[Switches, list[Findi
     """A workspace's `defaults` in `wsctl.toml`, and the faults in them."""
     if top is None:
         return {}, []
-    [workspaces] = Reading(_CODE).top(top.document).pick("workspaces")
+    [workspaces] = ParseContext(_CODE).top(top.document).pick("workspaces")
     for known, table in workspaces.entries():
-        if fold(known) == fold(name):
-            reading = Reading(_CODE)
+        if normalize_name(known) == normalize_name(name):
+            reading = ParseContext(_CODE)
             [defaults] = Field(reading, table.document, table.keys, table.value).pick("defaults")
             return _switches(defaults), _as_errors(reading)
     return {}, []
@@ -65,20 +65,20 @@ def workspace_policy(top: Field | None, name: str) -> tuple[Switches, list[Findi
 def _switches(table: Field) -> Switches:
     switches: Switches = {}
     for key, field in table.entries():
-        switch = next((known for known in SWITCHES if known == plain_key(key)), None)
+        switch = next((known for known in SWITCHES if known == normalize_key(key)), None)
         if switch is None:
             hint = f"{did_you_mean(key, SWITCHES)}The switches are {', '.join(SWITCHES)}."
-            field.fault("is not a switch", hint)
+            field.add_error("is not a switch", hint)
         elif (value := field.flag()) is not None:
             switches[switch] = value and switches.get(switch, True)
     return switches
 
 
 def _looks_like_policy(value: object) -> bool:
-    return isinstance(value, dict) and any(plain_key(key) in _KEYS for key in value)
+    return isinstance(value, dict) and any(normalize_key(key) in _KEYS for key in value)
 
 
-def _as_errors(reading: Reading) -> list[Finding]:
+def _as_errors(reading: ParseContext) -> list[Finding]:
     return [structs.replace(found, code=_CODE, severity="error") for found in reading.findings]
 
 
@@ -92,11 +92,11 @@ def compile_contract(
     context = _files_only(context)
     findings: list[Finding] = []
     repos = _members(context.scan, workspace, last)
-    uses = Counter(fold(member.id) for member in repos)
+    uses = Counter(normalize_name(member.id) for member in repos)
     policies = {}
     for member, repo in repos.items():
         policy, faults = repo_policy(repo)
-        if uses[fold(member.id)] > 1:
+        if uses[normalize_name(member.id)] > 1:
             faults += filter(None, [context.scan.duplicate_finding(repo)])
         if faults:
             kept = _last_policy(last, member)
@@ -117,26 +117,26 @@ def compile_contract(
 
 def _files_only(context: Context) -> Context:
     """All callers share one contract, so no caller's variables or `--root` may shape it."""
-    home = home_of(context)
+    home = runtime_root(context)
     if context.root == home and not context.loaded_settings.variables:
         return context
-    return Context(context.start, home, env={}, clock=context.clock)
+    return Context(context.cwd, home, env={}, clock=context.clock)
 
 
-def _members(scan: Scan, workspace: str, last: Contract | None) -> dict[Member, Repo]:
+def _members(scan: Scan, workspace: str, last: Contract | None) -> dict[Member, RepoInfo]:
     """Those that declare the workspace, and earlier ones that the scan misses or cannot read."""
     by_path = {repo.path: (repo.id, repo) for repo in scan.members(workspace)}
     for member in last.members if last else ():
         repo = scan.at(os.path.join(scan.root, member.path))
         if repo and first_error(repo.manifest.findings):
             by_path[repo.path] = member.id, repo
-        elif repo and fold(repo.manifest.workspace) == fold(workspace):
+        elif repo and normalize_name(repo.manifest.workspace) == normalize_name(workspace):
             by_path[repo.path] = repo.id, repo
     members = {
         Member(name, scan.relative(path), tuple(repo.manifest.aliases)): repo
         for path, (name, repo) in by_path.items()
     }
-    return {m: members[m] for m in sorted(members, key=lambda m: (fold(m.id), m.path))}
+    return {m: members[m] for m in sorted(members, key=lambda m: (normalize_name(m.id), m.path))}
 
 
 def _last_policy(last: Contract | None, member: Member) -> RepoPolicy | None:
@@ -159,10 +159,10 @@ def _defaults(
 
 
 def _channels(context: Context, workspace: str, findings: list[Finding]) -> list[ContractChannel]:
-    roles = {plain_key(role): role for role in ROLES}
+    roles = {normalize_key(role): role for role in ROLES}
     titles = {}
     for key, title in context.settings.workspace(workspace).channels.items():
-        if role := roles.get(plain_key(key)):
+        if role := roles.get(normalize_key(key)):
             titles[role] = title
         else:
             message = f"'{key}' is not a channel's role, so its title is not used"

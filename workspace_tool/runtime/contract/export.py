@@ -11,11 +11,11 @@ from workspace_tool.core.context import Context
 from workspace_tool.runtime.contract.compile import compile_contract
 from workspace_tool.runtime.model.contract import CONTRACT_VERSION, Contract, digest_of
 from workspace_tool.runtime.store.contract import stored_contract
-from workspace_tool.runtime.store.database import connected, store_path
+from workspace_tool.runtime.store.database import connect, store_path
 from workspace_tool.runtime.store.substrate import workspace_of
 from wsctl_manifests.base.errors import BadInput
 from wsctl_manifests.base.findings import Finding, Report, first_error
-from wsctl_manifests.documents.fields import Reading
+from wsctl_manifests.documents.fields import ParseContext
 
 _EXPORT_AGAIN = "Make a new one with `wsctl contract export`."
 
@@ -49,7 +49,7 @@ def export_contract(context: Context) -> ExportedContract:
     workspace, last = workspace_of(context), None
     path = store_path(context, workspace)
     if context.settings.workspace(workspace).substrate == "embedded" and os.path.lexists(path):
-        with connected(path) as db:
+        with connect(path) as db:
             last = stored_contract(db)
     contract, findings = compile_contract(context, workspace, last)
     return ExportedContract(**structs.asdict(contract), findings=findings)
@@ -72,7 +72,7 @@ def check_contract(context: Context, file: str) -> ContractChecked:
 
 
 def _read(file: str) -> dict[str, Any]:
-    reading = Reading("contract-invalid")
+    reading = ParseContext("contract-invalid")
     top = reading.open(file)
     if fault := first_error(reading.findings):
         raise BadInput("contract-invalid", fault.describe(), _EXPORT_AGAIN)

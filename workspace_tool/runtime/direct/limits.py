@@ -1,8 +1,8 @@
 """The gates between a verified sender and one target, in the order that they are asked."""
 
 from workspace_tool.runtime.direct.outcomes import (
-    MOST_TARGETS,
-    MOST_WAITING,
+    MAX_TARGETS,
+    MAX_WAITING,
     PASTE_WINDOW_SECONDS,
     PAUSE_SECONDS,
     TURN_SECONDS,
@@ -107,8 +107,8 @@ def allows_messaging(tx: Transaction, repo: str) -> bool:
 def _spent_budget(tx: Transaction, sender: Session, target: Session) -> Outcome | None:
     if reached_just_now(tx, sender, target):
         return "rate-limited"
-    if len(targets_in_turn(tx, sender) - {target.id}) >= MOST_TARGETS:
+    if len(targets_in_turn(tx, sender) - {target.id}) >= MAX_TARGETS:
         return "fan-out-exceeded"
-    if count_waiting(tx, target) >= MOST_WAITING:
+    if count_waiting(tx, target) >= MAX_WAITING:
         return "queue-full"
     return None

@@ -5,10 +5,10 @@ from typing import Literal, NamedTuple
 from wsctl_manifests.base.errors import NotFound, Refused, TryAgain, WsctlError
 
 PAUSE_SECONDS = 10
-MOST_TARGETS = 4
+MAX_TARGETS = 4
 TURN_SECONDS = 5 * 60
-MOST_WAITING = 16
-MOST_PASTES = 6
+MAX_WAITING = 16
+MAX_PASTES = 6
 PASTE_WINDOW_SECONDS = 10 * 60
 CONFIRM_SECONDS = 5
 MAX_DIRECT_BYTES = 16 * 1024
@@ -32,7 +32,7 @@ Outcome = Literal[
 ]
 
 
-class Meaning(NamedTuple):
+class OutcomeInfo(NamedTuple):
     """When an outcome is given, and for a refusal, which kind of error it is."""
 
     when: str
@@ -51,44 +51,46 @@ class Meaning(NamedTuple):
 
 
 _SEE_LIST = "`wsctl agents list` shows who is here."
-OUTCOMES: dict[Outcome, Meaning] = {
-    "unverified": Meaning("The sender has no valid token.", Refused),
-    "no-substrate": Meaning("The workspace has no substrate.", Refused),
-    "unsupported-on-this-substrate": Meaning("The workspace uses an external substrate.", Refused),
-    "switch-off": Meaning(
+OUTCOMES: dict[Outcome, OutcomeInfo] = {
+    "unverified": OutcomeInfo("The sender has no valid token.", Refused),
+    "no-substrate": OutcomeInfo("The workspace has no substrate.", Refused),
+    "unsupported-on-this-substrate": OutcomeInfo(
+        "The workspace uses an external substrate.", Refused
+    ),
+    "switch-off": OutcomeInfo(
         "`agents.messaging` is not `true` in both repos.",
         Refused,
         "That is the owner's choice. Mention the agent with `wsctl chat post` instead.",
     ),
-    "agent-disabled": Meaning("The sender is disabled.", Refused, "See `wsctl agents policy`."),
-    "self-send": Meaning("The target is the sender.", Refused, _SEE_LIST),
-    "target-unknown": Meaning("No agent or session has that name.", NotFound, _SEE_LIST),
-    "target-gone": Meaning("The target has left.", Refused, _SEE_LIST),
-    "target-disabled": Meaning("The target is disabled.", Refused, _SEE_LIST),
-    "rate-limited": Meaning(
+    "agent-disabled": OutcomeInfo("The sender is disabled.", Refused, "See `wsctl agents policy`."),
+    "self-send": OutcomeInfo("The target is the sender.", Refused, _SEE_LIST),
+    "target-unknown": OutcomeInfo("No agent or session has that name.", NotFound, _SEE_LIST),
+    "target-gone": OutcomeInfo("The target has left.", Refused, _SEE_LIST),
+    "target-disabled": OutcomeInfo("The target is disabled.", Refused, _SEE_LIST),
+    "rate-limited": OutcomeInfo(
         f"The sender reached this target less than {PAUSE_SECONDS} seconds ago.",
         TryAgain,
         "Wait, and put all that you have to say in one message.",
     ),
-    "fan-out-exceeded": Meaning(
-        f"The sender has reached {MOST_TARGETS} other targets in this turn, "
+    "fan-out-exceeded": OutcomeInfo(
+        f"The sender has reached {MAX_TARGETS} other targets in this turn, "
         f"or in {TURN_SECONDS // 60} minutes if it reports no turns.",
         TryAgain,
         "Send it in a later turn, or reach many at once with `wsctl chat post`.",
     ),
-    "queue-full": Meaning(
-        f"{MOST_WAITING} direct messages are waiting for the target.",
+    "queue-full": OutcomeInfo(
+        f"{MAX_WAITING} direct messages are waiting for the target.",
         TryAgain,
         "Send it once the target has read them.",
     ),
-    "queued": Meaning("Kept, and not pasted. The target is told at its next hook."),
-    "delivered": Meaning("Pasted, and the target started a turn."),
-    "unconfirmed": Meaning(
+    "queued": OutcomeInfo("Kept, and not pasted. The target is told at its next hook."),
+    "delivered": OutcomeInfo("Pasted, and the target started a turn."),
+    "unconfirmed": OutcomeInfo(
         f"Kept and pasted, but not seen to be taken as a prompt within {CONFIRM_SECONDS} seconds."
     ),
 }
 LIMITS = (
-    f"A body holds up to {MAX_DIRECT_BYTES // 1024} KiB. After {MOST_PASTES} pastes from one agent "
+    f"A body holds up to {MAX_DIRECT_BYTES // 1024} KiB. After {MAX_PASTES} pastes from one agent "
     f"to another in {PASTE_WINDOW_SECONDS // 60} minutes, the rest are only queued."
 )
 

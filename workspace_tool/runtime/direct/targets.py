@@ -8,10 +8,10 @@ from workspace_tool.runtime.model.channels import CONVERSATION
 from workspace_tool.runtime.store.agents import find_agent
 from workspace_tool.runtime.store.database import Transaction
 from workspace_tool.runtime.store.events import find_event
-from workspace_tool.runtime.store.names import sessions_called, suggest_name
+from workspace_tool.runtime.store.names import resolve_sessions, suggest_name
 from workspace_tool.runtime.store.sessions import Session, find_session
 from wsctl_manifests.base.errors import NotFound
-from wsctl_manifests.base.text import fold
+from wsctl_manifests.base.text import normalize_name
 
 
 class Target(NamedTuple):
@@ -25,7 +25,7 @@ class Target(NamedTuple):
 def targets_called(tx: Transaction, sender: Session, names: Sequence[str]) -> list[Target]:
     """Each session that the names stand for, once."""
     found = (target for name in names for target in _called(tx, sender, name))
-    return list({fold(target.name): target for target in found}.values())
+    return list({normalize_name(target.name): target for target in found}.values())
 
 
 def author_of(tx: Transaction, sender: Session, number: int) -> Target:
@@ -44,7 +44,7 @@ def author_of(tx: Transaction, sender: Session, number: int) -> Target:
 
 def suggest_target(context: Context, tx: Transaction, name: str) -> str:
     """The start of a hint for a name that reaches no one."""
-    outside = [repo for repo in context.scan.named(name) if not tx.contract.member(repo.id)]
+    outside = [repo for repo in context.scan.by_name(name) if not tx.contract.member(repo.id)]
     if outside:
         repo = outside[0].id
         return f"{repo} is a repo outside this workspace: use `wsctl messages send --to {repo}`. "
@@ -52,7 +52,7 @@ def suggest_target(context: Context, tx: Transaction, name: str) -> str:
 
 
 def _called(tx: Transaction, sender: Session, name: str) -> list[Target]:
-    if sessions := sessions_called(tx, name):
+    if sessions := resolve_sessions(tx, name):
         others = [session for session in sessions if session.id != sender.id]
         return [_target(session) for session in others or sessions]
     agent = find_agent(tx, name)

@@ -19,7 +19,7 @@ Place = Literal["front", "behind", "away"]
 _MARK_AGE_NS = 16 * 10**9
 
 
-def place_of(process: Process, tty: str) -> Place:
+def terminal_status(process: Process, tty: str) -> Place:
     """Whether a process is the one that this terminal's input goes to, or is on it at all."""
     if not process.is_running():
         return "away"
@@ -93,7 +93,7 @@ else:
             os.close(keyboard)
 
 
-PATIENCE_SECONDS = 3
+TIMEOUT_SECONDS = 3
 _FIELDS = (
     *("pid", "pane_id", "pane_tty", "pane_input_off", "pane_synchronized", "bracket_paste_flag"),
     *("pane_active", "window_active", "session_activity", "session_last_attached"),
@@ -171,7 +171,7 @@ class TmuxPane:
                 [program, "-u", "-S", self._pane.socket, *command],
                 input=stdin.encode(),
                 capture_output=True,
-                timeout=PATIENCE_SECONDS,
+                timeout=TIMEOUT_SECONDS,
                 check=False,
             )
         except subprocess.TimeoutExpired:

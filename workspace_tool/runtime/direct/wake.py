@@ -10,15 +10,14 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from workspace_tool.core.context import Context
-from workspace_tool.runtime.direct import limits as ledger
-from workspace_tool.runtime.direct import screen, tmux
+from workspace_tool.runtime.direct import limits, screen, tmux
 from workspace_tool.runtime.direct import tmux as terminals
 from workspace_tool.runtime.direct.frame import framed
-from workspace_tool.runtime.direct.outcomes import CONFIRM_SECONDS, MOST_PASTES, Outcome
+from workspace_tool.runtime.direct.outcomes import CONFIRM_SECONDS, MAX_PASTES, Outcome
 from workspace_tool.runtime.direct.tmux import View
 from workspace_tool.runtime.model.contract import Contract
 from workspace_tool.runtime.model.processes import is_shell
-from workspace_tool.runtime.store.database import Transaction, atomically, connected, store_path
+from workspace_tool.runtime.store.database import Transaction, connect, store_path, transaction
 from workspace_tool.runtime.store.events import Event
 from workspace_tool.runtime.store.sessions import Session, sessions_where, update_session
 from wsctl_manifests.base.errors import WsctlError
@@ -65,8 +64,10 @@ def _why_not_in_front(session: Session, view: View) -> str:
     host = session.host
     if host and not host.is_running():
         return "The program that reported idle no longer runs."
-    program = host if host and terminals.place_of(host, view.tty) != "away" else session.process
-    if program is None or terminals.place_of(program, view.tty) != "front":
+    program = (
+        host if host and terminals.terminal_status(host, view.tty) != "away" else session.process
+    )
+    if program is None or terminals.terminal_status(program, view.tty) != "front":
         return "Its program is not in the foreground of its pane."
     if is_shell(program):
         return "Its pane runs a shell."
@@ -136,7 +137,7 @@ class _Attempt:
         assert self._target.pane
         pane = tmux.TmuxPane(self._target.pane, self._context.env)
         before = pane.look()
-        with connected(self._store) as db:
+        with connect(self._store) as db:
             if why := why_not_paste(self._target, before) or self._claim(db):
                 return why
             self._paste(db, pane)
@@ -157,10 +158,10 @@ class _Attempt:
                 return _BUSY
             if not now.agent.enabled:
                 return "It has just been disabled."
-            if ledger.recent_pastes(tx, self._sender, self._target) >= MOST_PASTES:
-                return f"You have woken it {MOST_PASTES} times lately."
+            if limits.recent_pastes(tx, self._sender, self._target) >= MAX_PASTES:
+                return f"You have woken it {MAX_PASTES} times lately."
             update_session(tx, self._target.id, idle_since=None)
-            ledger.note_pasted(tx, self._event.event)
+            limits.note_pasted(tx, self._event.event)
         return ""
 
     def _paste(self, db: sqlite3.Connection, pane: tmux.TmuxPane) -> None:
@@ -168,7 +169,7 @@ class _Attempt:
             pane.paste(framed(self._event))
         except OSError:
             with self._transaction(db, write=True) as tx:
-                ledger.note_not_pasted(tx, self._event.event)
+                limits.note_not_pasted(tx, self._event.event)
             raise
         self._outcome = "unconfirmed"
 
@@ -180,7 +181,7 @@ class _Attempt:
             time.sleep(_POLL_SECONDS)
         self._outcome = "delivered"
         with self._transaction(db, write=True) as tx:
-            ledger.note_delivered(tx, self._event.event)
+            limits.note_delivered(tx, self._event.event)
 
     def _has_started_turn(self, db: sqlite3.Connection) -> bool:
         with self._transaction(db, write=False) as tx:
@@ -191,5 +192,5 @@ class _Attempt:
 
     @contextmanager
     def _transaction(self, db: sqlite3.Connection, *, write: bool) -> Iterator[Transaction]:
-        with atomically(db, write=write):
+        with transaction(db, write=write):
             yield Transaction(db, self._context.clock().timestamp(), self._contract)

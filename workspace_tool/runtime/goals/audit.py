@@ -5,22 +5,21 @@ import os
 from collections.abc import Iterator
 
 from workspace_tool.core.context import Context
-from workspace_tool.runtime.access import entered
+from workspace_tool.runtime.access import open_workspace
 from workspace_tool.runtime.goals.compile import changes_in, reconciled
 from workspace_tool.runtime.goals.plan_file import read_plan
-from workspace_tool.runtime.goals.state.dependency_graph import stalls
+from workspace_tool.runtime.goals.state.dependency_graph import blocked_dependents
 from workspace_tool.runtime.goals.state.plan_tree import done_too_early
-from workspace_tool.runtime.goals.state.rows import LIVE, Row, rows_of
+from workspace_tool.runtime.goals.state.rows import LIVE, GoalRow, rows_of
 from workspace_tool.runtime.goals.state.transitions import state_of
-from workspace_tool.runtime.goals.state.validation import as_chain, some_of
+from workspace_tool.runtime.goals.state.validation import as_chain, format_list
 from workspace_tool.runtime.goals.state.views import entries_where, missing
 from workspace_tool.runtime.store.agents import all_agents
-from workspace_tool.runtime.store.auth import Credentials
-from workspace_tool.runtime.store.database import Transaction, home_of
+from workspace_tool.runtime.store.database import Transaction, runtime_root
 from workspace_tool.runtime.store.events import time_of
 from wsctl_manifests.base.errors import BadInput
 from wsctl_manifests.base.findings import Finding, Report
-from wsctl_manifests.base.text import counted, fold, one_line
+from wsctl_manifests.base.text import normalize_name, one_line, pluralize
 
 _DRIFTS = {
     "created": "has tasks that are not compiled",
@@ -36,29 +35,34 @@ class GoalAudit(Report):
     ok: bool
 
 
-def audit_goals(context: Context, credentials: Credentials) -> GoalAudit:
+def audit_goals(context: Context) -> GoalAudit:
     """Check every plan that has not been removed."""
     plans = []
-    with entered(context, credentials, write=False) as (tx, _):
+    with open_workspace(context, write=False) as (tx, _):
         findings = list(tx.findings)
         for plan, file in tx.db.execute("SELECT id, file FROM plans ORDER BY id").fetchall():
             rows = rows_of(tx, plan)
             if rows[0].stage != "retired":
                 plans.append(plan)
-                findings += _drift(tx, rows, os.path.normpath(os.path.join(home_of(context), file)))
+                findings += _drift(
+                    tx, rows, os.path.normpath(os.path.join(runtime_root(context), file))
+                )
                 findings += [*_leases(tx, rows), *_chains(tx, rows), *done_too_early(rows)]
                 findings += _unproven(tx, rows)
     return GoalAudit(plans, all(f.severity == "info" for f in findings), findings=findings)
 
 
-def _drift(tx: Transaction, rows: list[Row], path: str) -> Iterator[Finding]:
+def _drift(tx: Transaction, rows: list[GoalRow], path: str) -> Iterator[Finding]:
     name = rows[0].id
     if added := [row.id for row in rows if not row.planned and row.stage != "retired"]:
-        message, hint = f"added by hand: {some_of(added)}", "To record them, put them in the plan."
+        message, hint = (
+            f"added by hand: {format_list(added)}",
+            "To record them, put them in the plan.",
+        )
         yield Finding("goal-unplanned", "info", None, message, hint, path)
     try:
         plan = read_plan(path, tx.contract)
-        if fold(plan.goals[0].id) != fold(name):
+        if normalize_name(plan.goals[0].id) != normalize_name(name):
             message = f"{path} now holds the plan {plan.goals[0].id}."
             raise BadInput("plan-invalid", message, f"If {name} is over, remove it.")
         changes = changes_in(reconciled(list(map(copy.copy, rows)), plan, path))
@@ -70,21 +74,21 @@ def _drift(tx: Transaction, rows: list[Row], path: str) -> Iterator[Finding]:
     for kind, words in _DRIFTS.items():
         found = (change for change in changes if change.change == kind)
         if ids := [c.id + (f" ({', '.join(c.fields)})" if c.fields else "") for c in found]:
-            message = f"the plan of {name} {words}: {some_of(ids)}"
+            message = f"the plan of {name} {words}: {format_list(ids)}"
             hint = "Change the plan, or make the goals follow it with `wsctl goals compile PLAN`."
             yield Finding("plan-drift", "warning", None, message, hint, path)
 
 
-def _unproven(tx: Transaction, rows: list[Row]) -> Iterator[Finding]:
+def _unproven(tx: Transaction, rows: list[GoalRow]) -> Iterator[Finding]:
     goals, entries = {row.id: row for row in rows}, entries_where(tx, "plan = ?", rows[0].id)
     done = (row for row in rows if row.leaf and row.stage == "done")
     if ids := [f"{g.id} ({', '.join(owed)})" for g in done if (owed := missing(g, goals, entries))]:
-        message = f"done, but without entries that the plan now asks for: {some_of(ids)}"
+        message = f"done, but without entries that the plan now asks for: {format_list(ids)}"
         hint = "Move the new requirement to a task of its own."
         yield Finding("finished-changed", "warning", None, message, hint)
 
 
-def _leases(tx: Transaction, rows: list[Row]) -> Iterator[Finding]:
+def _leases(tx: Transaction, rows: list[GoalRow]) -> Iterator[Finding]:
     disabled = {agent.key for agent in all_agents(tx) if not agent.enabled}
     for goal in rows:
         if goal.session and goal.free_at <= tx.now:
@@ -103,9 +107,13 @@ def _leases(tx: Transaction, rows: list[Row]) -> Iterator[Finding]:
         yield Finding(code, "warning", goal.repo, f"{goal.id}: {problem}", hint)
 
 
-def _chains(tx: Transaction, rows: list[Row]) -> Iterator[Finding]:
+def _chains(tx: Transaction, rows: list[GoalRow]) -> Iterator[Finding]:
     stuck = [row for row in rows if row.blocked or row.stage not in (*LIVE, "done")]
-    behind = stalls({row.id: row for row in rows}, [row.id for row in stuck]) if stuck else {}
+    behind = (
+        blocked_dependents({row.id: row for row in rows}, [row.id for row in stuck])
+        if stuck
+        else {}
+    )
     for goal in stuck:
         if goal.blocked:
             message = f"{goal.id} is blocked ({one_line(goal.blocked, 200)})"
@@ -114,6 +122,6 @@ def _chains(tx: Transaction, rows: list[Row]) -> Iterator[Finding]:
             message = f"{goal.id} is {state_of(goal, tx.now)}, so it will never be done"
             hint = "Take it out of `depends_on`, or cancel what waits for it."
         if stall := behind.get(goal.id):
-            message += f", and holds up {counted(stall.leaves, 'task')}: {as_chain(stall.chain)}"
+            message += f", and holds up {pluralize(stall.leaves, 'task')}: {as_chain(stall.chain)}"
         if stall or goal.blocked:
             yield Finding("chain-blocked", "warning", goal.repo, message, hint)

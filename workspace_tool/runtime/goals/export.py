@@ -8,7 +8,7 @@ from wsctl_graph.export.dot import dot_label
 from wsctl_graph.export.mermaid import mermaid_text
 from wsctl_manifests.base.text import one_line
 
-_LONGEST_TITLE = 60
+_MAX_TITLE = 60
 _FILLS: dict[State, str] = {
     "waiting": "#ffffff",
     "open": "#f1f4f8",
@@ -57,7 +57,7 @@ def to_mermaid(goals: Sequence[Goal]) -> str:
 
 
 def _rows(goal: Goal) -> list[str]:
-    title = [] if goal.kind == "repo" else [one_line(goal.title, _LONGEST_TITLE)]
+    title = [] if goal.kind == "repo" else [one_line(goal.title, _MAX_TITLE)]
     return [goal.id, *title, ", ".join(filter(None, (goal.state, goal.holder, percent(goal))))]
 
 

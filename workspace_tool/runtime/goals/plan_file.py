@@ -8,16 +8,15 @@ from typing import NamedTuple
 
 import msgspec
 
-from workspace_tool.runtime.goals.state import model
-from workspace_tool.runtime.goals.state import validation as wording
-from workspace_tool.runtime.goals.state.model import LIMITS, Shape
+from workspace_tool.runtime.goals.state import model, validation
+from workspace_tool.runtime.goals.state.model import LIMITS, GoalSpec
 from workspace_tool.runtime.model.contract import Contract
 from wsctl_manifests.base.errors import BadInput, did_you_mean
 from wsctl_manifests.base.findings import Finding, first_error
-from wsctl_manifests.base.text import fold, one_line
+from wsctl_manifests.base.text import normalize_name, one_line
 from wsctl_manifests.documents.document import Document, read_bytes, text_of
-from wsctl_manifests.documents.errors import TOO_DEEP, Unreadable
-from wsctl_manifests.documents.fields import Field, Reading
+from wsctl_manifests.documents.errors import TOO_DEEP, ParseError
+from wsctl_manifests.documents.fields import Field, ParseContext
 
 _SHARED_KEYS = ("id", "title|name", "description", "repo|repository", "tasks|task|subtasks")
 _TASK_KEYS = (
@@ -27,13 +26,13 @@ _TASK_KEYS = (
     "evidence",
 )
 _SEPARATORS = re.compile(r"[\s,;]+")
-_MOST_WARNINGS = 10
+_MAX_WARNINGS = 10
 
 
 class ReadPlan(NamedTuple):
     """A plan's goals, each after its parent, and what is odd about its file."""
 
-    goals: list[Shape]
+    goals: list[GoalSpec]
     findings: list[Finding]
 
     @property
@@ -45,10 +44,10 @@ class ReadPlan(NamedTuple):
 def read_plan(path: str, contract: Contract) -> ReadPlan:
     """The goals of an approved plan, or `BadInput`. It does not look for cycles."""
     try:
-        document = Document(path, text_of(read_bytes(path, model.MOST_PLAN_BYTES)))
+        document = Document(path, text_of(read_bytes(path, model.MAX_PLAN_BYTES)))
     except (FileNotFoundError, ValueError):  # The latter for a path with a NUL in it.
         raise BadInput("file-missing", f"{path} does not exist.", "Check the path.") from None
-    except Unreadable as fault:
+    except ParseError as fault:
         place = f"{path}:{fault.line}" if fault.line else path
         if fault.cause == TOO_DEEP or "limit" in fault.cause:
             raise BadInput("plan-too-large", f"{place}: {fault.cause}.", LIMITS) from None
@@ -62,10 +61,10 @@ class _Reader:
     def __init__(self, document: Document, contract: Contract) -> None:
         self.document = document
         self.contract = contract
-        self.reading = Reading("plan-invalid")
-        self.tasks: dict[str, Shape] = {}
-        self.repos: dict[str, Shape] = {}
-        self.needs: list[tuple[Shape, Field, list[str]]] = []
+        self.reading = ParseContext("plan-invalid")
+        self.tasks: dict[str, GoalSpec] = {}
+        self.repos: dict[str, GoalSpec] = {}
+        self.needs: list[tuple[GoalSpec, Field, list[str]]] = []
         self.unread: list[tuple[str, Field]] = []
         self.slips: set[str] = set()
         self.task_count = self.dependency_count = 0
@@ -76,7 +75,7 @@ class _Reader:
             id, title, description, repo, tasks, status = top.pick(*_SHARED_KEYS, "status")
             self._note_unread(top, [id, title, description, repo, tasks, status])
             name = self._id(id)
-            root = Shape(id=name, plan=name, kind="workspace", parent=None, title=name)
+            root = GoalSpec(id=name, plan=name, kind="workspace", parent=None, title=name)
             self._describe(root, title, description)
             default = self._repo(repo)
         with self._about(name, status):
@@ -91,18 +90,18 @@ class _Reader:
         goals = [root, *self.repos.values(), *self.tasks.values()]
         return ReadPlan(goals, self.reading.findings)
 
-    def _task(self, field: Field, parent: Shape, inherited: str | None, level: int) -> None:
+    def _task(self, field: Field, parent: GoalSpec, inherited: str | None, level: int) -> None:
         with self._about(f"a task of {parent.id}", field):
             id, title, description, repo, tasks, needs, validations, evidence = self._pick(field)
             name = self._id(id)
-        goal = Shape(
+        goal = GoalSpec(
             id=f"{parent.plan}/{name}", plan=parent.plan, kind="task", parent=parent.id, title=name
         )
-        if level > model.MOST_LEVELS:
+        if level > model.MAX_LEVELS:
             message = f"{self.document.path}: task {name} is {level} levels deep."
             raise BadInput("plan-too-large", message, LIMITS)
         with self._about(f"task {name}", field):
-            if self.tasks.setdefault(fold(goal.id), goal) is not goal:
+            if self.tasks.setdefault(normalize_name(goal.id), goal) is not goal:
                 message = "An earlier task has the same id."
                 raise BadInput("task-repeated", message, "Give each task an id of its own.")
             self._describe(goal, title, description)
@@ -122,8 +121,8 @@ class _Reader:
     def _tasks_in(self, field: Field) -> list[Field]:
         """Count them before reading any, so that too many are refused at once."""
         self.task_count += _length(field)
-        if self.task_count > model.MOST_TASKS:
-            message = f"With its tasks, there are more than {model.MOST_TASKS:,}."
+        if self.task_count > model.MAX_TASKS:
+            message = f"With its tasks, there are more than {model.MAX_TASKS:,}."
             raise BadInput("plan-too-large", message, LIMITS)
         return field.items()
 
@@ -152,11 +151,11 @@ class _Reader:
             (key, table)
             for key, table in self.unread
             if (value := table.value[key])
-            if isinstance(value, list) or fold(f"{plan}/{value}") in self.tasks
+            if isinstance(value, list) or normalize_name(f"{plan}/{value}") in self.tasks
         ]
         if suspects:
             keys = dict.fromkeys(f'"{one_line(key, 40)}"' for key, _ in suspects)
-            message = f"not read: {wording.some_of(list(keys))}"
+            message = f"not read: {validation.format_list(list(keys))}"
             hint = "Tasks go in `tasks` and dependencies in `depends_on`. See `wsctl schema plan`."
             place = self.document.path, suspects[0][1].line
             self.reading.findings.append(
@@ -166,36 +165,39 @@ class _Reader:
     def _id(self, field: Field) -> str:
         if not field.text():
             raise BadInput("plan-invalid", "It has no id.", "See `wsctl schema plan`.")
-        return wording.checked_id(field.text())
+        return validation.validate_id(field.text())
 
-    def _describe(self, goal: Shape, title: Field, description: Field) -> None:
-        goal.title = wording.checked_title(title.text() or goal.title)
-        goal.description = wording.checked_text("\n".join(_texts(description)), "description")
+    def _describe(self, goal: GoalSpec, title: Field, description: Field) -> None:
+        goal.title = validation.validate_title(title.text() or goal.title)
+        goal.description = validation.validate_text("\n".join(_texts(description)), "description")
 
     def _repo(self, field: Field) -> str | None:
         name = field.text()
-        return wording.checked_repo(self.contract, name) if name else None
+        return validation.validate_repo(self.contract, name) if name else None
 
-    def _repo_goal(self, plan: str, repo: str) -> Shape:
+    def _repo_goal(self, plan: str, repo: str) -> GoalSpec:
         if repo not in self.repos:
-            self.repos[repo] = Shape(
+            self.repos[repo] = GoalSpec(
                 id=f"{plan}/@{repo}", plan=plan, kind="repo", parent=plan, title=repo, repo=repo
             )
         return self.repos[repo]
 
-    def _note_needs(self, goal: Shape, field: Field) -> None:
-        if _length(field) > model.MOST_DEPENDENCIES:
+    def _note_needs(self, goal: GoalSpec, field: Field) -> None:
+        if _length(field) > model.MAX_DEPENDENCIES:
             raise BadInput("plan-too-large", "It has too many dependencies.", LIMITS)
         names = [name for text in _texts(field) for name in _SEPARATORS.split(text) if name]
         self.needs.append((goal, field, names))
         self.dependency_count += len(names)
-        if self.dependency_count > model.MOST_DEPENDENCIES:
+        if self.dependency_count > model.MAX_DEPENDENCIES:
             raise BadInput("plan-too-large", "With it, there are too many dependencies.", LIMITS)
 
     def _link(self, plan: str) -> None:
-        known = self.tasks | {fold(goal.id): goal for goal in self.repos.values()}
+        known = self.tasks | {normalize_name(goal.id): goal for goal in self.repos.values()}
         for goal, field, names in self.needs:
-            found = [known.get(fold(f"{plan}/{name}")) or known.get(fold(name)) for name in names]
+            found = [
+                known.get(normalize_name(f"{plan}/{name}")) or known.get(normalize_name(name))
+                for name in names
+            ]
             if None in found:
                 name = one_line(names[found.index(None)], 60)
                 near = did_you_mean(name, (t.id.partition("/")[2] for t in known.values()))
@@ -204,8 +206,8 @@ class _Reader:
                     raise BadInput("dependency-unknown", message, f"{near}Correct `depends_on`.")
             goal.depends_on = tuple(sorted({needed.id for needed in found if needed}))
 
-    def _warn_of_unchecked(self, goal: Shape) -> None:
-        if len(self.reading.findings) < _MOST_WARNINGS:
+    def _warn_of_unchecked(self, goal: GoalSpec) -> None:
+        if len(self.reading.findings) < _MAX_WARNINGS:
             message = (
                 f"{goal.id} finishes when its tasks do, so no one is asked for its own "
                 "validations and evidence"
@@ -234,7 +236,7 @@ class _Reader:
 
 
 def _require_approved(status: str) -> None:
-    if fold(status) != "approved":
+    if normalize_name(status) != "approved":
         stated = f"Its status is '{one_line(status, 60)}'" if status else "It has no status"
         hint = 'Set `status` to "approved" once it is.'
         raise BadInput("plan-not-approved", f"{stated}, and only an approved plan compiles.", hint)
@@ -255,4 +257,4 @@ def _texts(field: Field) -> Iterator[str]:
 
 
 def _names(field: Field) -> tuple[str, ...]:
-    return wording.checked_names(_texts(field))
+    return validation.validate_names(_texts(field))

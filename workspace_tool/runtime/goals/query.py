@@ -3,24 +3,28 @@
 from msgspec import Struct
 
 from workspace_tool.core.context import Context
-from workspace_tool.runtime.access import entered
+from workspace_tool.runtime.access import open_workspace
 from workspace_tool.runtime.goals.state.history import completions_in, history_of
 from workspace_tool.runtime.goals.state.model import Entry, Goal, State
 from workspace_tool.runtime.goals.state.rows import (
     CLAIM_ORDER,
     IN_REPO,
     TO_AGENT,
-    Row,
-    goal_named,
+    GoalRow,
+    get_goal,
     rows_of,
     select,
 )
 from workspace_tool.runtime.goals.state.transitions import state_of
-from workspace_tool.runtime.goals.state.validation import checked_repo
-from workspace_tool.runtime.goals.state.views import ShownGoal, described, entries_where, shown
-from workspace_tool.runtime.store.auth import Credentials
+from workspace_tool.runtime.goals.state.validation import validate_repo
+from workspace_tool.runtime.goals.state.views import (
+    GoalDetail,
+    entries_where,
+    load_goal_detail,
+    to_goals,
+)
 from workspace_tool.runtime.store.database import Transaction
-from workspace_tool.runtime.store.events import LARGEST_NUMBER, Event, time_of
+from workspace_tool.runtime.store.events import MAX_NUMBER, Event, time_of
 from wsctl_manifests.base.errors import BadInput
 from wsctl_manifests.base.findings import Report
 
@@ -59,7 +63,7 @@ class GoalHistory(Report):
     events: list[Event]
 
 
-class Receipt(Struct):
+class GoalReceipt(Struct):
     """A goal as it was when it was finished, and its evidence.
 
     `by` is None for one that finished with its tasks.
@@ -81,13 +85,12 @@ class Receipts(Report):
     """A proposal for the repos' own records. wsctl writes it nowhere."""
 
     workspace: str
-    receipts: list[Receipt]
+    receipts: list[GoalReceipt]
     total: int
 
 
 def goal_tree(
     context: Context,
-    credentials: Credentials,
     id: str | None = None,
     *,
     depth: int | None = None,
@@ -96,77 +99,74 @@ def goal_tree(
 ) -> GoalTree:
     """Every plan's goals, or one goal and `depth` levels below it."""
     goals: list[Goal] = []
-    with entered(context, credentials, write=False) as (tx, _):
-        top = None if id is None else goal_named(tx, id)
+    with open_workspace(context, write=False) as (tx, _):
+        top = None if id is None else get_goal(tx, id)
         for plan in _plans(tx, top):
             rows = {row.id: row for row in rows_of(tx, plan)}
             levels = _levels(rows, top)
             goals += [
                 goal
-                for goal in described(rows, entries_where(tx, "plan = ?", plan), tx.now)
+                for goal in to_goals(rows, entries_where(tx, "plan = ?", plan), tx.now)
                 if goal.id in levels
                 and (depth is None or levels[goal.id] <= depth)
                 and (retired or goal.state != "retired" or (top and top.stage == "retired"))
             ]
-    page = goals[: _checked_limit(limit)]
+    page = goals[: _validate_limit(limit)]
     return GoalTree(tx.contract.workspace, page, len(goals), findings=tx.findings)
 
 
-def show_goal(context: Context, credentials: Credentials, id: str) -> ShownGoal:
+def show_goal(context: Context, id: str) -> GoalDetail:
     """One goal in full."""
-    with entered(context, credentials, write=False) as (tx, _):
-        return shown(tx, goal_named(tx, id).id)
+    with open_workspace(context, write=False) as (tx, _):
+        return load_goal_detail(tx, get_goal(tx, id).id)
 
 
-def list_ready(
-    context: Context, credentials: Credentials, *, repo: str | None = None, limit: int | None = PAGE
-) -> Ready:
+def list_ready(context: Context, *, repo: str | None = None, limit: int | None = PAGE) -> Ready:
     """The leaves that can be claimed, in the whole workspace or in one repo."""
-    rows: list[Row] = []
+    rows: list[GoalRow] = []
     total = 0
-    with entered(context, credentials, write=False) as (tx, _):
-        values = tx.now, None if repo is None else checked_repo(tx.contract, repo)
+    with open_workspace(context, write=False) as (tx, _):
+        values = tx.now, None if repo is None else validate_repo(tx.contract, repo)
         for offer in (TO_AGENT, IN_REPO):
             clause = f"{offer} AND free_at <= ? AND repo = ifnull(?, repo)"
-            rows += select(tx, f"{clause} {CLAIM_ORDER} LIMIT ?", *values, _checked_limit(limit))
+            rows += select(tx, f"{clause} {CLAIM_ORDER} LIMIT ?", *values, _validate_limit(limit))
             total += tx.db.execute(f"SELECT count(*) FROM goals {clause}", values).fetchone()[0]
     rows.sort(key=lambda row: (row.free_at, row.plan, row.position))
     goals = [ReadyGoal(r.id, r.title, r.repo, state_of(r, tx.now), r.assignee) for r in rows]
     return Ready(goals[:limit], total, findings=tx.findings)
 
 
-def goal_history(context: Context, credentials: Credentials, id: str) -> GoalHistory:
+def goal_history(context: Context, id: str) -> GoalHistory:
     """Who did what to a goal, and when. It includes what reached it from above."""
-    with entered(context, credentials, write=False) as (tx, _):
-        goal = goal_named(tx, id)
+    with open_workspace(context, write=False) as (tx, _):
+        goal = get_goal(tx, id)
         return GoalHistory(goal.id, history_of(tx, goal), findings=tx.findings)
 
 
 def list_receipts(
     context: Context,
-    credentials: Credentials,
     id: str | None = None,
     *,
     repo: str | None = None,
     limit: int | None = None,
 ) -> Receipts:
     """The finished goals at or below one goal, or of every plan. Work since retired counts too."""
-    receipts: list[Receipt] = []
-    with entered(context, credentials, write=False) as (tx, _):
-        top = None if id is None else goal_named(tx, id)
-        repo = None if repo is None else checked_repo(tx.contract, repo)
+    receipts: list[GoalReceipt] = []
+    with open_workspace(context, write=False) as (tx, _):
+        top = None if id is None else get_goal(tx, id)
+        repo = None if repo is None else validate_repo(tx.contract, repo)
         for plan in _plans(tx, top):
             receipts += [r for r in _receipts_of(tx, plan, top) if repo in (None, r.repo)]
-    page = receipts[: _checked_limit(limit)]
+    page = receipts[: _validate_limit(limit)]
     return Receipts(tx.contract.workspace, page, len(receipts), findings=tx.findings)
 
 
-def _receipts_of(tx: Transaction, plan: str, top: Row | None) -> list[Receipt]:
+def _receipts_of(tx: Transaction, plan: str, top: GoalRow | None) -> list[GoalReceipt]:
     file, digest = tx.db.execute("SELECT file, digest FROM plans WHERE id = ?", (plan,)).fetchone()
     rows = {row.id: row for row in rows_of(tx, plan)}
     entries, then = entries_where(tx, "plan = ?", plan), completions_in(tx, plan)
     return [
-        Receipt(
+        GoalReceipt(
             goal.id,
             *then.get(goal.id, (goal.title, goal.repo)),
             file,
@@ -182,11 +182,11 @@ def _receipts_of(tx: Transaction, plan: str, top: Row | None) -> list[Receipt]:
     ]
 
 
-def _plans(tx: Transaction, top: Row | None) -> list[str]:
+def _plans(tx: Transaction, top: GoalRow | None) -> list[str]:
     return [top.plan] if top else [id for [id] in tx.db.execute("SELECT id FROM plans ORDER BY id")]
 
 
-def _levels(rows: dict[str, Row], top: Row | None) -> dict[str, int]:
+def _levels(rows: dict[str, GoalRow], top: GoalRow | None) -> dict[str, int]:
     """How far below `top`, or below its plan, each goal there is."""
     levels = {top.id if top else next(iter(rows)): 0}
     for row in rows.values():
@@ -195,7 +195,7 @@ def _levels(rows: dict[str, Row], top: Row | None) -> dict[str, int]:
     return levels
 
 
-def _checked_limit(limit: int | None) -> int:
+def _validate_limit(limit: int | None) -> int:
     if limit is not None and limit < 1:
         raise BadInput("usage", f"The limit is {limit}.", "Give 1 or more.")
-    return min(limit or LARGEST_NUMBER, LARGEST_NUMBER)
+    return min(limit or MAX_NUMBER, MAX_NUMBER)

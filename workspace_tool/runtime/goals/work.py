@@ -3,10 +3,10 @@
 from msgspec import structs
 
 from workspace_tool.core.context import Context
-from workspace_tool.runtime.access import entered
+from workspace_tool.runtime.access import open_workspace
 from workspace_tool.runtime.goals.state.history import holder_of, record
-from workspace_tool.runtime.goals.state.plan_tree import advance, affected_by
-from workspace_tool.runtime.goals.state.rows import Row, goal_named, offered, save
+from workspace_tool.runtime.goals.state.plan_tree import affected_by, propagate_completion
+from workspace_tool.runtime.goals.state.rows import GoalRow, claimable_goals, get_goal, save
 from workspace_tool.runtime.goals.state.transitions import (
     Verb,
     allows,
@@ -16,35 +16,33 @@ from workspace_tool.runtime.goals.state.transitions import (
     state_of,
 )
 from workspace_tool.runtime.goals.state.validation import (
-    checked_names,
-    checked_text,
+    format_list,
     name_key,
-    some_of,
+    validate_names,
+    validate_text,
 )
-from workspace_tool.runtime.goals.state.views import ShownGoal, shown
+from workspace_tool.runtime.goals.state.views import GoalDetail, load_goal_detail
 from workspace_tool.runtime.store.agents import ORCHESTRATOR, Agent, find_agent
-from workspace_tool.runtime.store.auth import Caller, Credentials
+from workspace_tool.runtime.store.auth import Caller
 from workspace_tool.runtime.store.database import Transaction
 from workspace_tool.runtime.store.events import append_event, time_of
 from workspace_tool.runtime.store.names import suggest_name
 from workspace_tool.runtime.store.sessions import Session, find_session, present_sessions
-from wsctl_manifests.base.errors import BadInput, NotFound, Refused, nearest
+from wsctl_manifests.base.errors import BadInput, NotFound, Refused, closest_match
 from wsctl_manifests.base.findings import Finding
-from wsctl_manifests.base.text import fold, one_line
+from wsctl_manifests.base.text import normalize_name, one_line
 
 DEFAULT_TTL = 3600
-LONGEST_TTL = 30 * 24 * 3600
+MAX_TTL = 30 * 24 * 3600
 _OTHERS = "See `wsctl goals ready`."
 
 
-def claim(
-    context: Context, credentials: Credentials, id: str | None = None, *, ttl: int = DEFAULT_TTL
-) -> ShownGoal:
+def claim(context: Context, id: str | None = None, *, ttl: int = DEFAULT_TTL) -> GoalDetail:
     """Take a ready leaf: by default the first that is assigned to the caller, or in its repo."""
-    with entered(context, credentials) as (tx, caller):
+    with open_workspace(context) as (tx, caller):
         session = caller.require_session()
         caller.require_enabled()
-        goal = _next_for(tx, session.agent) if id is None else goal_named(tx, id)
+        goal = _next_for(tx, session.agent) if id is None else get_goal(tx, id)
         _require_free(tx, goal, session)
         late = holder_of(tx, goal)
         _lease(tx, goal, "claim", session, ttl)
@@ -54,66 +52,66 @@ def claim(
             message = f"{goal.id} is work in {goal.repo}, and you joined in {session.agent.repo}"
             hint = f"If that was a slip, run `wsctl goals release {goal.id}`."
             tx.findings.append(Finding("goal-elsewhere", "warning", None, message, hint))
-        return shown(tx, goal.id)
+        return load_goal_detail(tx, goal.id)
 
 
 def renew(
     context: Context,
-    credentials: Credentials,
     id: str,
     *,
     ttl: int = DEFAULT_TTL,
     attempt: int | None = None,
-) -> ShownGoal:
+) -> GoalDetail:
     """Make the caller's lease end `ttl` seconds from now."""
-    with entered(context, credentials) as (tx, caller):
+    with open_workspace(context) as (tx, caller):
         goal = held_goal(tx, caller, id, attempt)
         apply(goal, "renew", free_at=_end_of_lease(tx, ttl))
         save(tx, goal)
         record(tx, caller, goal, "renewed", f"is held until {time_of(goal.free_at)}")
-        return shown(tx, goal.id)
+        return load_goal_detail(tx, goal.id)
 
 
 def release(
     context: Context,
-    credentials: Credentials,
     id: str,
     *,
     note: str = "",
     attempt: int | None = None,
-) -> ShownGoal:
+) -> GoalDetail:
     """Give a goal back to anyone. Its evidence stays for the next holder."""
-    with entered(context, credentials) as (tx, caller):
-        goal, note = held_goal(tx, caller, id, attempt), checked_text(note)
+    with open_workspace(context) as (tx, caller):
+        goal, note = held_goal(tx, caller, id, attempt), validate_text(note)
         apply(goal, "release", assignee=None, note=note or goal.note)
         save(tx, goal)
         record(tx, caller, goal, "released", f"was released by {caller.name}", note)
-        return shown(tx, goal.id)
+        return load_goal_detail(tx, goal.id)
 
 
 def handoff(
     context: Context,
-    credentials: Credentials,
     id: str,
     to: str,
     *,
     note: str = "",
     ttl: int = DEFAULT_TTL,
     attempt: int | None = None,
-) -> ShownGoal:
+) -> GoalDetail:
     """Pass a goal to a session, which holds it at once, or to an agent, which then claims it."""
-    with entered(context, credentials) as (tx, caller):
+    with open_workspace(context) as (tx, caller):
         goal = held_goal(tx, caller, id, attempt)
-        if fold(to.strip().removeprefix("@")) in (fold(caller.name), goal.session):
+        if normalize_name(to.strip().removeprefix("@")) in (
+            normalize_name(caller.name),
+            goal.session,
+        ):
             message = f"{caller.name} already holds {goal.id}."
             raise BadInput("usage", message, "Name another from `wsctl agents list`.")
-        pass_on(tx, caller, goal, to, "handed-off", note, ttl)
-        return shown(tx, goal.id)
+        reassign(tx, caller, goal, to, "handed-off", note, ttl)
+        return load_goal_detail(tx, goal.id)
 
 
-def held_goal(tx: Transaction, caller: Caller, name: str, attempt: int | None) -> Row:
+def held_goal(tx: Transaction, caller: Caller, name: str, attempt: int | None) -> GoalRow:
     """A goal that the caller holds. Its lease may have run out, as long as no one came after."""
-    session, goal = caller.require_session(), goal_named(tx, name)
+    session, goal = caller.require_session(), get_goal(tx, name)
     query = "SELECT attempt FROM goal_attempts WHERE goal = ? AND session = ?"
     last = tx.db.execute(query, (goal.id, session.id)).fetchone()
     mine = last and (last[0] if attempt is None else attempt)
@@ -130,11 +128,11 @@ def held_goal(tx: Transaction, caller: Caller, name: str, attempt: int | None) -
     return goal
 
 
-def pass_on(
-    tx: Transaction, caller: Caller, goal: Row, to: str | None, kind: str, note: str, ttl: int
+def reassign(
+    tx: Transaction, caller: Caller, goal: GoalRow, to: str | None, kind: str, note: str, ttl: int
 ) -> None:
     """Supersede a goal's holder. A session gets the lease, and an agent the sole right to claim."""
-    told, note = holder_of(tx, goal), checked_text(note)
+    told, note = holder_of(tx, goal), validate_text(note)
     goal.note, goal.assignee = note or goal.note, None
     target = None if to is None else _target(tx, to)
     if isinstance(target, Session):
@@ -164,14 +162,14 @@ def _target(tx: Transaction, name: str) -> Session | Agent:
     return session or agent
 
 
-def _next_for(tx: Transaction, agent: Agent) -> Row:
-    for goal in offered(tx, agent.key, agent.repo, 1):
+def _next_for(tx: Transaction, agent: Agent) -> GoalRow:
+    for goal in claimable_goals(tx, agent.key, agent.repo, 1):
         return goal
     hint = "`wsctl goals ready` lists what is ready in any repo, and `wsctl goals tree` the rest."
     raise NotFound("nothing-ready", f"No goal is ready for {agent.name} in {agent.repo}.", hint)
 
 
-def _require_free(tx: Transaction, goal: Row, session: Session) -> None:
+def _require_free(tx: Transaction, goal: GoalRow, session: Session) -> None:
     require_leaf(goal)
     if goal.free_at > tx.now:
         message = f"{goal.id} is held by {goal.holder} until {time_of(goal.free_at)}."
@@ -181,7 +179,7 @@ def _require_free(tx: Transaction, goal: Row, session: Session) -> None:
         raise Refused("goal-assigned", f"{goal.id} is assigned to {goal.assignee}.", _OTHERS)
 
 
-def _lease(tx: Transaction, goal: Row, verb: Verb, session: Session, ttl: int) -> None:
+def _lease(tx: Transaction, goal: GoalRow, verb: Verb, session: Session, ttl: int) -> None:
     apply(goal, verb, session=session.id, holder=session.handle, free_at=_end_of_lease(tx, ttl))
     save(tx, goal)
     tx.db.execute(
@@ -190,16 +188,16 @@ def _lease(tx: Transaction, goal: Row, verb: Verb, session: Session, ttl: int) -
 
 
 def _end_of_lease(tx: Transaction, ttl: int) -> float:
-    if not 0 < ttl <= LONGEST_TTL:
-        hint = f"Give 1 to {LONGEST_TTL:,} seconds (30 days)."
+    if not 0 < ttl <= MAX_TTL:
+        hint = f"Give 1 to {MAX_TTL:,} seconds (30 days)."
         raise BadInput("usage", f"A lease cannot last {ttl} seconds.", hint)
     return tx.now + ttl
 
 
-MOST_LISTED = 100
+MAX_LISTED = 100
 
 
-class Completed(ShownGoal, kw_only=True):
+class Completed(GoalDetail, kw_only=True):
     """A finished leaf, the parents that `finished` with it, and up to 100 goals `now_ready`.
 
     `duplicate` means that this session had completed it before, and nothing is new.
@@ -211,44 +209,41 @@ class Completed(ShownGoal, kw_only=True):
 
 
 def report_progress(
-    context: Context, credentials: Credentials, id: str, note: str, *, attempt: int | None = None
-) -> ShownGoal:
+    context: Context, id: str, note: str, *, attempt: int | None = None
+) -> GoalDetail:
     """Say how the work stands. The figure `progress` comes from evidence alone."""
-    with entered(context, credentials) as (tx, caller):
+    with open_workspace(context) as (tx, caller):
         goal = held_goal(tx, caller, id, attempt)
         caller.require_enabled()
-        goal.note = checked_text(note, required=True)
+        goal.note = validate_text(note, required=True)
         save(tx, goal)
         record(tx, caller, goal, "progress", f"has a note from {caller.name}", goal.note)
-        return shown(tx, goal.id)
+        return load_goal_detail(tx, goal.id)
 
 
-def block(
-    context: Context, credentials: Credentials, id: str, reason: str, *, attempt: int | None = None
-) -> ShownGoal:
+def block(context: Context, id: str, reason: str, *, attempt: int | None = None) -> GoalDetail:
     """Say what stops a leaf. It keeps its holder, and no one can claim or complete it."""
-    with entered(context, credentials) as (tx, caller):
+    with open_workspace(context) as (tx, caller):
         caller.require_enabled()
-        goal = goal_named(tx, id) if _governs(caller) else held_goal(tx, caller, id, attempt)
+        goal = get_goal(tx, id) if _governs(caller) else held_goal(tx, caller, id, attempt)
         require_leaf(goal)
-        reason = checked_text(reason, "reason", required=True)
+        reason = validate_text(reason, "reason", required=True)
         apply(goal, "block", blocked=reason)
         save(tx, goal)
         record(tx, caller, goal, "blocked", "is blocked", reason, to=holder_of(tx, goal))
-        return shown(tx, goal.id)
+        return load_goal_detail(tx, goal.id)
 
 
 def unblock(
     context: Context,
-    credentials: Credentials,
     id: str,
     *,
     note: str = "",
     attempt: int | None = None,
-) -> ShownGoal:
+) -> GoalDetail:
     """Lift a block. While a lease runs, only its holder and orchestrators may."""
-    with entered(context, credentials) as (tx, caller):
-        goal, note = goal_named(tx, id), checked_text(note)
+    with open_workspace(context) as (tx, caller):
+        goal, note = get_goal(tx, id), validate_text(note)
         is_anothers = goal.free_at > tx.now and not _governs(caller)
         if goal.holder == caller.name or is_anothers:
             goal = held_goal(tx, caller, id, attempt)
@@ -259,23 +254,22 @@ def unblock(
             apply(goal, "unblock", blocked=None)
             save(tx, goal)
             record(tx, caller, goal, "unblocked", "was unblocked", note, to=holder_of(tx, goal))
-        return shown(tx, goal.id)
+        return load_goal_detail(tx, goal.id)
 
 
 def add_evidence(
     context: Context,
-    credentials: Credentials,
     id: str,
     name: str,
     ref: str,
     *,
     attempt: int | None = None,
-) -> ShownGoal:
+) -> GoalDetail:
     """Record a validation or a piece of evidence. The same name and `ref` count once."""
-    with entered(context, credentials) as (tx, caller):
+    with open_workspace(context) as (tx, caller):
         goal = held_goal(tx, caller, id, attempt)
-        [name], ref = checked_names([name]), checked_text(ref, "ref", required=True)
-        before = shown(tx, goal.id)
+        [name], ref = validate_names([name]), validate_text(ref, "ref", required=True)
+        before = load_goal_detail(tx, goal.id)
         if not any((name_key(e.name), e.ref) == (name_key(name), ref) for e in before.entries):
             entry = goal.id, name, ref, caller.name, goal.attempt, tx.now
             tx.db.execute("INSERT INTO goal_entries VALUES (?, ?, ?, ?, ?, ?)", entry)
@@ -283,68 +277,71 @@ def add_evidence(
                 tx, caller, goal, "evidence", f"has an entry for {name}", ref, name=name, ref=ref
             )
         _warn_of_slip(tx, before, name)
-        return shown(tx, goal.id)
+        return load_goal_detail(tx, goal.id)
 
 
 def complete(
     context: Context,
-    credentials: Credentials,
     id: str,
     *,
     note: str = "",
     attempt: int | None = None,
 ) -> Completed:
     """Finish a leaf that has all its entries, and post that to the work log."""
-    with entered(context, credentials) as (tx, caller):
-        session, goal, note = caller.require_session(), goal_named(tx, id), checked_text(note)
+    with open_workspace(context) as (tx, caller):
+        session, goal, note = caller.require_session(), get_goal(tx, id), validate_text(note)
         is_own = goal.completed_by == session.handle and attempt in (None, goal.attempt)
         if goal.stage == "done" and is_own:
             return _completed(tx, goal, [], duplicate=True)
         goal = held_goal(tx, caller, id, attempt)
-        standing = shown(tx, goal.id)
+        standing = load_goal_detail(tx, goal.id)
         apply(goal, "complete", completed_by=caller.name, finished_at=tx.now, note=note or None)
         _require_entries(standing)
         save(tx, goal)
         what = f"was completed by {caller.name}"
         record(tx, caller, goal, "completed", what, note, title=goal.title, repo=goal.repo)
         _post_completion(tx, caller, standing, note)
-        return _completed(tx, goal, advance(tx, affected_by(tx, goal)), duplicate=False)
+        return _completed(
+            tx, goal, propagate_completion(tx, affected_by(tx, goal)), duplicate=False
+        )
 
 
 def _governs(caller: Caller) -> bool:
     return caller.agent is None or ORCHESTRATOR in caller.agent.roles
 
 
-def _warn_of_slip(tx: Transaction, goal: ShownGoal, name: str) -> None:
+def _warn_of_slip(tx: Transaction, goal: GoalDetail, name: str) -> None:
     asked = map(name_key, (*goal.validations, *goal.evidence, *goal.missing))
-    if name_key(name) not in asked and (meant := nearest(name, goal.missing)):
+    if name_key(name) not in asked and (meant := closest_match(name, goal.missing)):
         message = f"{goal.id} does not ask for '{name}', and still needs '{meant}'"
         hint = "The entry is kept. If that was a slip, record it again under the other name."
         tx.findings.append(Finding("entry-near-miss", "warning", None, message, hint))
 
 
-def _require_entries(goal: ShownGoal) -> None:
+def _require_entries(goal: GoalDetail) -> None:
     if goal.missing:
         raise Refused(
             "evidence-missing",
-            f"{goal.id} has no entry for {some_of([repr(name) for name in goal.missing])}.",
+            f"{goal.id} has no entry for {format_list([repr(name) for name in goal.missing])}.",
             f"Record each with `wsctl goals evidence {goal.id} --name NAME --ref TEXT`.",
         )
 
 
-def _post_completion(tx: Transaction, caller: Caller, goal: ShownGoal, note: str) -> None:
-    latest = {entry.name: entry.ref for entry in goal.entries[-MOST_LISTED:]}
+def _post_completion(tx: Transaction, caller: Caller, goal: GoalDetail, note: str) -> None:
+    latest = {entry.name: entry.ref for entry in goal.entries[-MAX_LISTED:]}
     proof = [one_line(f"{name}: {ref}", 200) for name, ref in latest.items()]
     body = "\n".join(filter(None, [f"Completed {goal.id}: {goal.title}", note, *proof]))
     data = {"goal": goal.id, "attempt": goal.attempt}
     append_event(tx, caller, "work-log", "completion", body, data=data, finishing=True)
 
 
-def _completed(tx: Transaction, goal: Row, changed: list[Row], *, duplicate: bool) -> Completed:
+def _completed(
+    tx: Transaction, goal: GoalRow, changed: list[GoalRow], *, duplicate: bool
+) -> Completed:
     ready = [g.id for g in changed if g.leaf and g.session is None and allows(g, "claim")]
     return Completed(
-        **structs.asdict(shown(tx, goal.id)),
+        **structs.asdict(load_goal_detail(tx, goal.id)),
         finished=[g.id for g in changed if g.stage == "done" and not g.leaf],
-        now_ready=ready[:MOST_LISTED],
+        now_ready=ready[:MAX_LISTED],
         duplicate=duplicate,
     )

@@ -8,7 +8,7 @@ PostKind = Literal["chat", "completion", "decision", "fact", "case"]
 Audience = Literal["mentioned-or-everyone", "mentioned", "everyone", "role"]
 
 
-class Rule(NamedTuple):
+class ChannelRule(NamedTuple):
     """Where one kind of post goes."""
 
     role: Role
@@ -16,12 +16,12 @@ class Rule(NamedTuple):
     audience: Audience
 
 
-RULES: dict[PostKind, Rule] = {
-    "chat": Rule("lobby", "Lobby", "mentioned-or-everyone"),
-    "completion": Rule("work-log", "Work log", "mentioned"),
-    "decision": Rule("decisions", "Decisions", "everyone"),
-    "fact": Rule("facts", "Facts", "mentioned"),
-    "case": Rule("cases", "Cases", "role"),
+RULES: dict[PostKind, ChannelRule] = {
+    "chat": ChannelRule("lobby", "Lobby", "mentioned-or-everyone"),
+    "completion": ChannelRule("work-log", "Work log", "mentioned"),
+    "decision": ChannelRule("decisions", "Decisions", "everyone"),
+    "fact": ChannelRule("facts", "Facts", "mentioned"),
+    "case": ChannelRule("cases", "Cases", "role"),
 }
 ROLES: tuple[Role, ...] = tuple(rule.role for rule in RULES.values())
 CONVERSATION: tuple[Channel, ...] = (*ROLES, "direct")

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from workspace_tool.runtime.model.channels import Audience, PostKind, Role
 from workspace_tool.runtime.model.policy import Switch, Switches
-from wsctl_manifests.base.text import fold
+from wsctl_manifests.base.text import normalize_name
 
 CONTRACT_VERSION: Literal[1] = 1
 
@@ -61,10 +61,12 @@ class Contract(Struct, frozen=True):
 
     def member(self, name: str) -> Member | None:
         """The member with this id, or else the only one with this alias, in any letter case."""
-        key = fold(name)
-        if found := next((member for member in self.members if fold(member.id) == key), None):
+        key = normalize_name(name)
+        if found := next(
+            (member for member in self.members if normalize_name(member.id) == key), None
+        ):
             return found
-        aliased = [member for member in self.members if key in map(fold, member.aliases)]
+        aliased = [member for member in self.members if key in map(normalize_name, member.aliases)]
         return aliased[0] if len(aliased) == 1 else None
 
 

@@ -59,7 +59,7 @@ def decide(
     return decisions
 
 
-def in_words(switches: Switches) -> str:
+def format_switches(switches: Switches) -> str:
     """`listening off, reply on`."""
     return ", ".join(f"{s} {'on' if switches[s] else 'off'}" for s in SWITCHES if s in switches)
 

@@ -11,7 +11,7 @@ _SHELLS = (
     *("sh", "ash", "bash", "busybox", "csh", "dash", "fish", "ksh", "mksh", "nu", "tcsh", "zsh"),
     *("cmd", "powershell", "pwsh"),
 )
-_MOST_ANCESTORS = 64
+_MAX_ANCESTORS = 64
 
 
 class Process(Struct, frozen=True):
@@ -19,12 +19,12 @@ class Process(Struct, frozen=True):
 
     pid: int
     started: str
-    space: str
+    pid_namespace: str
 
     def is_running(self) -> bool | None:
         """Whether this very process still runs; None if that cannot be seen from here."""
         try:
-            return _started(self.pid) == self.started if self.space == _space() else None
+            return _started(self.pid) == self.started if self.pid_namespace == _space() else None
         except OSError:
             return None
 
@@ -46,11 +46,11 @@ def identify(pid: int) -> Process | None:
         return None
 
 
-def programs_above() -> list[Process]:
+def ancestor_processes() -> list[Process]:
     """The ancestors of this process that are not shells, nearest first, as far as can be seen."""
     programs, pid = [], os.getppid()
     with suppress(OSError):
-        for _ in range(_MOST_ANCESTORS):
+        for _ in range(_MAX_ANCESTORS):
             if not pid or not (process := identify(pid)):
                 break
             programs += [] if is_shell(process) else [process]

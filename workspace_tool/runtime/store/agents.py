@@ -9,7 +9,7 @@ from workspace_tool.runtime.model.contract import Contract
 from workspace_tool.runtime.model.policy import SWITCHES, Decision, Switch, Switches, decide
 from workspace_tool.runtime.store.database import Transaction
 from wsctl_manifests.base.errors import NotFound, did_you_mean
-from wsctl_manifests.base.text import fold
+from wsctl_manifests.base.text import normalize_name
 
 ORCHESTRATOR = "orchestrator"
 AGENT_COLUMNS = "key, name, repo, roles, override, suspended, enabled, listening, reply, off_since"
@@ -69,17 +69,17 @@ def all_agents(tx: Transaction) -> list[Agent]:
 
 def find_agent(tx: Transaction, name: str) -> Agent | None:
     """The agent of that name, in any letter case."""
-    row = tx.db.execute("SELECT * FROM agents WHERE key = ?", (fold(name),)).fetchone()
+    row = tx.db.execute("SELECT * FROM agents WHERE key = ?", (normalize_name(name),)).fetchone()
     return agent_from(row) if row else None
 
 
-def agent_named(tx: Transaction, name: str) -> Agent:
+def get_agent(tx: Transaction, name: str) -> Agent:
     """The agent that a person means. A member's id names one even before it has joined."""
     name = name.strip().removeprefix("@")
     if agent := find_agent(tx, name):
         return agent
     if member := tx.contract.member(name):
-        return Agent(fold(member.id), member.id, member.id)
+        return Agent(normalize_name(member.id), member.id, member.id)
     known = [agent.name for agent in all_agents(tx)] + [m.id for m in tx.contract.members]
     hint = f"{did_you_mean(name, known)}Policy belongs to an agent, not to one of its sessions. "
     message = f"No agent in {tx.contract.workspace} is called '{name}'."

@@ -1,29 +1,18 @@
 """Who is calling: a session, the operator, or nobody in particular."""
 
 import hashlib
-import os
-import sys
 from typing import Literal
 
 from msgspec import Struct
 
-from workspace_tool.core.context import Context
+from workspace_tool.core.credentials import OPERATOR_VARIABLE, TOKEN_VARIABLE, Credentials
 from workspace_tool.runtime.store.agents import ORCHESTRATOR, Agent
 from workspace_tool.runtime.store.database import Transaction
 from workspace_tool.runtime.store.sessions import Session, sessions_where
 from wsctl_manifests.base.errors import Refused
 
-TOKEN_VARIABLE = "WSCTL_AGENT_TOKEN"
-OPERATOR_VARIABLE = "WSCTL_OPERATOR"
 OPERATOR_HINT = f"The operator is whoever has no token and a terminal, or {OPERATOR_VARIABLE}=1."
 _JOIN_HINT = f"Run `wsctl agents join` and set {TOKEN_VARIABLE}, or over MCP call agents_join."
-
-
-class Credentials(Struct, frozen=True):
-    """What a caller shows. Over MCP, `operator` is never set."""
-
-    token: str | None = None
-    operator: bool = False
 
 
 class Caller(Struct, frozen=True):
@@ -61,7 +50,7 @@ class Caller(Struct, frozen=True):
             hint = f"Do not retry. `wsctl agents policy {self.agent.name}` says why."
             raise Refused("agent-disabled", f"{self.agent.name} is disabled.", hint)
 
-    def require_governor(self, action: str) -> None:
+    def require_orchestrator(self, action: str) -> None:
         """Refuse all but the operator and enabled orchestrators."""
         message = f"Only the operator or an orchestrator can {action}."
         if self.kind == "anonymous":
@@ -79,13 +68,6 @@ class Caller(Struct, frozen=True):
 WSCTL = Caller("wsctl")
 
 
-def local_credentials(context: Context, token: str | None = None) -> Credentials:
-    """The credentials of a command or a script: its variables, and whether it has a terminal."""
-    if token is None:
-        token = context.env.get(TOKEN_VARIABLE) or None
-    return Credentials(token, context.env.get(OPERATOR_VARIABLE) == "1" or _has_terminal())
-
-
 def authenticate(tx: Transaction, credentials: Credentials) -> Caller:
     """The caller. A token decides alone: a wrong one never falls back to anything."""
     if credentials.token is None:
@@ -100,12 +82,3 @@ def authenticate(tx: Transaction, credentials: Credentials) -> Caller:
 def hashed(token: str) -> str:
     """A token as it is stored. Tokens are long and random, so a plain hash is enough."""
     return hashlib.sha256(token.strip().encode(errors="replace")).hexdigest()
-
-
-def _has_terminal() -> bool:
-    try:
-        if sys.platform == "win32":  # There, isatty() is true of NUL too.
-            return bool(os.get_terminal_size(sys.stderr.fileno()))
-        return any(stream and stream.isatty() for stream in (sys.stdin, sys.stderr))
-    except (OSError, ValueError):
-        return False

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 import msgspec
 
 from workspace_tool.runtime.model.contract import Contract
-from wsctl_manifests.paths import TREE_FILE, Places
+from wsctl_manifests.paths import TREE_FILE, RepoPaths
 
 Sources = dict[str, str]
 """The time and size of each file, by its path from the tree's root."""
@@ -27,7 +27,7 @@ def store_contract(db: sqlite3.Connection, contract: Contract, sources: Sources)
 
 def sources_of(home: str, contract: Contract) -> Sources:
     """How the files that hold a contract's policy look now."""
-    return _look(home, [TREE_FILE, *(Places(member.path).config for member in contract.members)])
+    return _look(home, [TREE_FILE, *(RepoPaths(member.path).config for member in contract.members)])
 
 
 def sources_changed(db: sqlite3.Connection, home: str) -> bool:

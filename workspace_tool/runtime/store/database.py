@@ -10,11 +10,11 @@ from dataclasses import dataclass, field
 
 from workspace_tool.core.context import Context
 from workspace_tool.runtime.model.contract import Contract
-from wsctl_manifests.base import atomic as durable
+from wsctl_manifests.base import atomic
 from wsctl_manifests.base.errors import BadInput, TryAgain, WsctlError
 from wsctl_manifests.base.findings import Finding
-from wsctl_manifests.base.locks import PATIENCE_SECONDS, locked
-from wsctl_manifests.base.text import fold
+from wsctl_manifests.base.locks import LOCK_TIMEOUT_SECONDS, locked
+from wsctl_manifests.base.text import normalize_name
 from wsctl_manifests.paths import RUNTIME_FOLDER
 
 APPLICATION_ID = int.from_bytes(b"wsct")
@@ -71,27 +71,27 @@ _DISK = (
 )
 
 
-def home_of(context: Context) -> str:
+def runtime_root(context: Context) -> str:
     """The folder that holds `.wsctl/`. Like the gates, it does not move with `--root`."""
     return os.path.dirname(context.tree_file) if context.tree_file else context.root
 
 
 def store_path(context: Context, workspace: str) -> str:
     """A workspace's database. Any name gives a file name that every system allows."""
-    name = fold(workspace)
+    name = normalize_name(workspace)
     if not re.fullmatch(r"[a-z0-9_-]{1,60}", name):
         name = "~" + hashlib.sha256(name.encode()).hexdigest()[:20]
-    return os.path.join(home_of(context), RUNTIME_FOLDER, f"workspace-{name}.db")
+    return os.path.join(runtime_root(context), RUNTIME_FOLDER, f"workspace-{name}.db")
 
 
 @contextmanager
-def connected(path: str) -> Iterator[sqlite3.Connection]:
+def connect(path: str) -> Iterator[sqlite3.Connection]:
     """An up-to-date database, made if need be. SQLite's failures become errors for users."""
     try:
         if not os.path.lexists(path):
             _create(path)
         with closing(_connect(path)) as db:
-            if _checked_version(db, path) < max(MIGRATIONS):
+            if _validate_version(db, path) < max(MIGRATIONS):
                 with locked(f"{path}.lock"):
                     migrate(db)
             db.execute("PRAGMA foreign_keys = ON")
@@ -103,7 +103,7 @@ def connected(path: str) -> Iterator[sqlite3.Connection]:
 
 
 @contextmanager
-def atomically(db: sqlite3.Connection, *, write: bool) -> Iterator[None]:
+def transaction(db: sqlite3.Connection, *, write: bool) -> Iterator[None]:
     """One transaction. A writer locks at the start: SQLite does not wait to upgrade a reader."""
     db.execute("BEGIN IMMEDIATE" if write else "BEGIN")
     with db:
@@ -111,7 +111,7 @@ def atomically(db: sqlite3.Connection, *, write: bool) -> Iterator[None]:
 
 
 def _connect(path: str) -> sqlite3.Connection:
-    db = sqlite3.connect(path, timeout=PATIENCE_SECONDS, isolation_level=None)
+    db = sqlite3.connect(path, timeout=LOCK_TIMEOUT_SECONDS, isolation_level=None)
     db.row_factory = sqlite3.Row
     return db
 
@@ -119,22 +119,22 @@ def _connect(path: str) -> sqlite3.Connection:
 def _create(path: str) -> None:
     """Build it aside: the switch to WAL fails, without waiting, if two processes try at once."""
     folder, aside = os.path.dirname(path), f"{path}.new"
-    durable.make_folders(os.path.dirname(folder), folder)
-    durable.write_new(os.path.join(folder, ".gitignore"), b"*\n")
+    atomic.make_folders(os.path.dirname(folder), folder)
+    atomic.create_exclusive(os.path.join(folder, ".gitignore"), b"*\n")
     with locked(f"{path}.lock"):
         if os.path.lexists(path):
             return
         # SQLite would replay the log of a database that was deleted into the new one.
         for leftover in (aside, *(name + end for name in (path, aside) for end in _SIDE_FILES)):
-            durable.remove(leftover)
+            atomic.remove(leftover)
         with closing(_connect(aside)) as db:
             db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
             migrate(db)
             db.execute("PRAGMA journal_mode = WAL")
-        durable.move(aside, path)
+        atomic.move(aside, path)
 
 
-def _checked_version(db: sqlite3.Connection, path: str) -> int:
+def _validate_version(db: sqlite3.Connection, path: str) -> int:
     if db.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
         raise _damaged(path, "it is not a wsctl database")
     if (version := version_of(db)) > max(MIGRATIONS):
@@ -152,7 +152,7 @@ def _translate(failure: sqlite3.DatabaseError, path: str) -> WsctlError | None:
     if code in _DAMAGE or str(failure).startswith(("no such table", "Could not decode")):
         return _damaged(path, str(failure))
     if code in _CONTENTION:
-        message = f"Another process has held {path} for {PATIENCE_SECONDS} seconds."
+        message = f"Another process has held {path} for {LOCK_TIMEOUT_SECONDS} seconds."
         return TryAgain("busy", message, "Run the command again when that one has ended.")
     if code in _DISK:
         hint = "Check the free space and the permissions there, then run the command again."

@@ -8,7 +8,7 @@ from typing import Any, Literal
 import msgspec
 from msgspec import Struct, field
 
-from workspace_tool.core.timestamps import stamp
+from workspace_tool.core.timestamps import format_timestamp
 from workspace_tool.runtime.model.channels import CONVERSATION, Channel
 from workspace_tool.runtime.store.auth import Caller
 from workspace_tool.runtime.store.database import Transaction
@@ -16,7 +16,7 @@ from workspace_tool.runtime.store.sessions import Session
 from wsctl_manifests.base.errors import Refused
 
 SkipReason = Literal["disabled", "not-listening", "gone", "no-session", "role-missing", "self"]
-LARGEST_NUMBER = 2**63 - 1
+MAX_NUMBER = 2**63 - 1
 
 
 class Event(Struct, frozen=True):
@@ -67,7 +67,7 @@ def append_event(
     on work that it already held. `subject` files the event for `events_about`.
     """
     if channel in CONVERSATION and not finishing:
-        require_voice(caller, channel)
+        require_can_post(caller, channel)
     author = (caller.session.agent.key, caller.session.id) if caller.session else (None, None)
     details = subject, reply_to, key, msgspec.json.encode(data or {}).decode()
     event = tx.db.execute(
@@ -88,7 +88,7 @@ def append_event(
     return appended
 
 
-def require_voice(caller: Caller, channel: Channel) -> None:
+def require_can_post(caller: Caller, channel: Channel) -> None:
     """Refuse a caller who may not speak in a channel."""
     caller.require_enabled()
     if channel == "lobby" and caller.agent and not caller.agent.reply:
@@ -111,7 +111,7 @@ def why_not_delivered(tx: Transaction, session: Session, channel: Channel) -> Sk
 
 def find_event(tx: Transaction, number: int) -> Event | None:
     """The event with this number."""
-    if not 0 < number <= LARGEST_NUMBER:
+    if not 0 < number <= MAX_NUMBER:
         return None
     row = tx.db.execute("SELECT * FROM events WHERE id = ?", (number,)).fetchone()
     return event_from(row) if row else None
@@ -136,7 +136,7 @@ def event_from(row: sqlite3.Row) -> Event:
 
 def time_of(seconds: float) -> str:
     """A stored time as results give it."""
-    return stamp(datetime.fromtimestamp(seconds, UTC))
+    return format_timestamp(datetime.fromtimestamp(seconds, UTC))
 
 
 # Left to choose, SQLite may start from `events`, and then the cost grows with the log.

@@ -8,10 +8,10 @@ from workspace_tool.runtime.store.agents import Agent, find_agent
 from workspace_tool.runtime.store.database import Transaction
 from workspace_tool.runtime.store.sessions import Session, find_session, present_sessions
 from wsctl_manifests.base.errors import BadInput, did_you_mean
-from wsctl_manifests.base.text import fold, one_line
+from wsctl_manifests.base.text import normalize_name, one_line
 from wsctl_manifests.identity import id_problem
 
-MOST_ROLES = 16
+MAX_ROLES = 16
 _RESERVED = ("operator", "anonymous", "wsctl")
 _LETTERS = (
     *("alpha", "beta", "gamma", "delta", "epsilon", "zeta", "eta", "theta", "iota", "kappa"),
@@ -25,21 +25,25 @@ _EMPHASIS = re.compile(r"(?<!\w)(_{1,2})(@\S{1,200}?)\1(?!\w)")
 _MENTION = re.compile(r"(?<![A-Za-z0-9_\\])@([^\W_][^\s@]*)")
 
 
-def checked_name(name: str, what: str = "an agent's name") -> str:
+def validate_name(name: str, what: str = "an agent's name") -> str:
     """A name that can be mentioned, or `BadInput`."""
     name = name.strip()
-    problem = "wsctl keeps that word for itself" if fold(name) in _RESERVED else id_problem(name)
+    problem = (
+        "wsctl keeps that word for itself"
+        if normalize_name(name) in _RESERVED
+        else id_problem(name)
+    )
     if problem:
         message = f"'{one_line(name, 60)}' cannot be {what}: {problem}."
         raise BadInput("name-invalid", message, "Choose another.")
     return name
 
 
-def checked_roles(roles: Iterable[str]) -> tuple[str, ...]:
+def validate_roles(roles: Iterable[str]) -> tuple[str, ...]:
     """Roles as they are stored and compared, or `BadInput`."""
-    checked = sorted({fold(checked_name(role, "a role")) for role in roles})
-    if len(checked) > MOST_ROLES:
-        raise BadInput("name-invalid", f"The limit is {MOST_ROLES} roles.", "Give fewer.")
+    checked = sorted({normalize_name(validate_name(role, "a role")) for role in roles})
+    if len(checked) > MAX_ROLES:
+        raise BadInput("name-invalid", f"The limit is {MAX_ROLES} roles.", "Give fewer.")
     return tuple(checked)
 
 
@@ -54,7 +58,7 @@ def next_handle(tx: Transaction, agent: Agent) -> str:
         used += 1
 
 
-def sessions_called(tx: Transaction, name: str) -> list[Session] | None:
+def resolve_sessions(tx: Transaction, name: str) -> list[Session] | None:
     """The one session of a handle or id, or an agent's present ones. None if it is unknown."""
     if session := find_session(tx, name):
         return [session]
@@ -79,7 +83,7 @@ def mentions_in(body: str) -> list[str]:
         name = "".join(itertools.takewhile(_is_in_name, word))
         if not re.match(r"/\w", word[len(name) :]):
             name = name.rstrip(".")
-            names.setdefault(fold(name), name)
+            names.setdefault(normalize_name(name), name)
     return list(names.values())
 
 

@@ -9,7 +9,7 @@ from msgspec import Struct
 from workspace_tool.runtime.model.processes import Pane, Process
 from workspace_tool.runtime.store.agents import Agent, agent_from
 from workspace_tool.runtime.store.database import Transaction
-from wsctl_manifests.base.text import fold
+from wsctl_manifests.base.text import normalize_name
 
 Presence = Literal["idle", "busy", "away", "gone"]
 AWAY_AFTER_SECONDS = 15 * 60
@@ -78,7 +78,14 @@ def present_sessions(tx: Transaction, agent: Agent | None = None) -> list[Sessio
 
 def find_session(tx: Transaction, name: str) -> Session | None:
     """The session with this handle or id, even if it has left."""
-    return next(iter(sessions_where(tx, "handle_key = ? OR id = ?", fold(name), fold(name))), None)
+    return next(
+        iter(
+            sessions_where(
+                tx, "handle_key = ? OR id = ?", normalize_name(name), normalize_name(name)
+            )
+        ),
+        None,
+    )
 
 
 def update_session(tx: Transaction, session_id: str, **columns: object) -> None:

@@ -5,13 +5,13 @@ import shlex
 from workspace_tool.core.context import Context
 from wsctl_manifests.base.errors import BadInput, Refused
 from wsctl_manifests.base.findings import first_error
-from wsctl_manifests.base.text import fold
+from wsctl_manifests.base.text import normalize_name
 
 
 def workspace_of(context: Context) -> str:
     """The acting repo's workspace. Outside any repo, the only one that could be meant."""
-    if context.acting_repo is None:
-        names = {fold(repo.workspace) for repo in context.scan.repos if repo.workspace}
+    if context.current_repo is None:
+        names = {normalize_name(repo.workspace) for repo in context.scan.repos if repo.workspace}
         embedded = {name for name in names if _is_embedded(context, name)}
         if len(candidates := embedded or names) == 1:
             return candidates.pop()

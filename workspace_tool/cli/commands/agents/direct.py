@@ -9,36 +9,35 @@ import typer
 
 from workspace_tool.cli.command import Command, command
 from workspace_tool.cli.options import Body, BodyFile, read_body
-from workspace_tool.cli.output import Style, Styled, paragraph, say
+from workspace_tool.cli.output import Style, Styled, echo, paragraph
 from workspace_tool.core.context import Context
 from workspace_tool.runtime.direct import outcomes
 from workspace_tool.runtime.direct import send as sending
-from workspace_tool.runtime.direct.send import Result, Sent
-from workspace_tool.runtime.store.auth import local_credentials
+from workspace_tool.runtime.direct.send import DirectSendResult, TargetResult
 
 _HELP_WIDTH = 74
 
 
-def _style(result: Result) -> Style:
+def _style(result: TargetResult) -> Style:
     if result.outcome == "delivered":
         return "green"
     return "yellow" if result.event or result.retryable else "red"
 
 
-def _print_sent(sent: Sent) -> None:
+def _print_sent(sent: DirectSendResult) -> None:
     for result in sent.results:
         number = f"  #{result.event}" if result.event else ""
-        say(Styled(result.to, "bold"), "  ", Styled(result.outcome, _style(result)), number)
+        echo(Styled(result.to, "bold"), "  ", Styled(result.outcome, _style(result)), number)
         paragraph(f"{result.message} {result.hint}", indent=2)
 
 
-def _direct_command(example: str) -> Callable[[Callable[..., Sent]], Command]:
+def _direct_command(example: str) -> Callable[[Callable[..., DirectSendResult]], Command]:
     """A command whose help ends with the outcomes. `\\b` keeps Typer from rewrapping them."""
     table = "\n".join(
         textwrap.fill(line, _HELP_WIDTH, subsequent_indent="    ") for line in outcomes.as_lines()
     )
 
-    def make(run: Callable[..., Sent]) -> Command:
+    def make(run: Callable[..., DirectSendResult]) -> Command:
         run.__doc__ = f"{inspect.getdoc(run)}\n\n\b\n{table}\n\n{outcomes.LIMITS}"
         return command(
             _print_sent,
@@ -57,13 +56,13 @@ def send(
     to: Annotated[list[str], typer.Argument(help="A handle, or an agent for all its sessions.")],
     body: Body = None,
     body_file: BodyFile = None,
-) -> Sent:
+) -> DirectSendResult:
     """Send a direct message, which wakes an idle agent.
 
     It is pasted into the target's tmux pane if that is safe, and otherwise kept for it. Each
     target gets one outcome:
     """
-    return sending.send(context, local_credentials(context), to, read_body(body, body_file))
+    return sending.send(context, to, read_body(body, body_file))
 
 
 @_direct_command('wsctl agents reply 42 --body "Thanks, rebasing now."')
@@ -72,12 +71,12 @@ def reply(
     event: Annotated[int, typer.Argument(help="The number of the message or post.")],
     body: Body = None,
     body_file: BodyFile = None,
-) -> Sent:
+) -> DirectSendResult:
     """Answer the session that wrote a message.
 
     It goes the same way as `agents send`, and gets one outcome:
     """
-    return sending.reply(context, local_credentials(context), event, read_body(body, body_file))
+    return sending.reply(context, event, read_body(body, body_file))
 
 
 @_direct_command("wsctl agents notify tamsin")
@@ -85,10 +84,10 @@ def notify(
     context: Context,
     to: Annotated[str, typer.Argument(help="A handle, or an agent for all its sessions.")],
     body: Annotated[str | None, typer.Option("--body", "--body-file", hidden=True)] = None,
-) -> Sent:
+) -> DirectSendResult:
     """Ask an agent to look at what is waiting for it.
 
     It carries only wsctl's own words, and takes no body. It goes the same way as `agents send`,
     and gets one outcome:
     """
-    return sending.notify(context, local_credentials(context), to, body)
+    return sending.notify(context, to, body)

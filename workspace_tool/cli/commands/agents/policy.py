@@ -5,12 +5,11 @@ from typing import Annotated
 import typer
 
 from workspace_tool.cli.command import command
-from workspace_tool.cli.output import Styled, paragraph, print_changes, quote, say, table
+from workspace_tool.cli.output import Styled, echo, paragraph, print_changes, quote, table
 from workspace_tool.core.context import Context
 from workspace_tool.runtime.agents import policy as governing
 from workspace_tool.runtime.agents.policy import AgentHistory, AgentPolicy, Proposal, persist
-from workspace_tool.runtime.model.policy import MEANINGS, SWITCHES, in_words
-from workspace_tool.runtime.store.auth import local_credentials
+from workspace_tool.runtime.model.policy import MEANINGS, SWITCHES, format_switches
 from wsctl_manifests.base.errors import BadInput
 
 AgentName = Annotated[str, typer.Argument(help="The agent.")]
@@ -19,8 +18,8 @@ _Reason = Annotated[str, typer.Option("--reason", metavar="TEXT", help="Why; for
 
 def _print_policy(result: AgentPolicy) -> None:
     roles = f" ({', '.join(result.roles)})" if result.roles else ""
-    say(Styled(result.agent, "bold"), f" in {result.repo}{roles}")
-    say()
+    echo(Styled(result.agent, "bold"), f" in {result.repo}{roles}")
+    echo()
     rows = []
     for switch in SWITCHES:
         decision = getattr(result, switch)
@@ -30,17 +29,17 @@ def _print_policy(result: AgentPolicy) -> None:
         rows.append((switch, state, decision.source, meaning))
     table(("switch", "now", "source", "meaning"), rows)
     if result.suspended:
-        say(f"\nOnly `wsctl agents resume {result.agent}` lifts the suspension.")
+        echo(f"\nOnly `wsctl agents resume {result.agent}` lifts the suspension.")
 
 
 def _print_history(result: AgentHistory) -> None:
     for event in result.events:
-        say(Styled(f"#{event.event}  {event.at}", "dim"), "  by ", Styled(event.sender, "bold"))
+        echo(Styled(f"#{event.event}  {event.at}", "dim"), "  by ", Styled(event.sender, "bold"))
         paragraph(event.body, indent=2)
         if reason := event.data.get("reason"):
             quote(reason)
     if not result.events:
-        say(f"Nothing has happened to {result.agent} yet.")
+        echo(f"Nothing has happened to {result.agent} yet.")
 
 
 @command(_print_policy, example="wsctl agents policy tamsin", scans=False)
@@ -49,7 +48,7 @@ def policy(
     name: Annotated[str | None, typer.Argument(help="The agent; by default, you.")] = None,
 ) -> AgentPolicy:
     """Show an agent's three switches and their sources."""
-    return governing.show_policy(context, local_credentials(context), name)
+    return governing.show_policy(context, name)
 
 
 @command(_print_policy, example='wsctl agents set tamsin --no-reply --reason "noisy"', scans=False)
@@ -81,7 +80,6 @@ def set_(
         raise BadInput("usage", "Both --role and --no-roles were given.", "Give one of them.")
     return governing.set_policy(
         context,
-        local_credentials(context),
         name,
         enabled=enabled,
         listening=listening,
@@ -94,7 +92,7 @@ def set_(
 @command(_print_policy, example="wsctl agents reset tamsin", scans=False)
 def reset(context: Context, name: AgentName, reason: _Reason = "") -> AgentPolicy:
     """Drop an agent's override, so that the files decide."""
-    return governing.reset_policy(context, local_credentials(context), name, reason=reason)
+    return governing.reset_policy(context, name, reason=reason)
 
 
 @command(_print_policy, example='wsctl agents suspend tamsin --reason "looping"', scans=False)
@@ -108,26 +106,26 @@ def suspend_(
 
     This does not stop its process.
     """
-    return governing.suspend(context, local_credentials(context), name, reason=reason, force=force)
+    return governing.suspend(context, name, reason=reason, force=force)
 
 
 @command(_print_policy, example="wsctl agents resume tamsin", scans=False)
 def resume_(context: Context, name: AgentName, reason: _Reason = "") -> AgentPolicy:
     """Lift a suspension."""
-    return governing.resume(context, local_credentials(context), name, reason=reason)
+    return governing.resume(context, name, reason=reason)
 
 
 @command(_print_history, example="wsctl agents history tamsin", scans=False)
 def history(context: Context, name: AgentName) -> AgentHistory:
     """Show who changed an agent's policy, when and why."""
-    return governing.show_history(context, local_credentials(context), name)
+    return governing.show_history(context, name)
 
 
 def _print(result: Proposal) -> None:
-    say(f"The profile {result.agent}: {in_words(result.profile)}")
+    echo(f"The profile {result.agent}: {format_switches(result.profile)}")
     print_changes(result.changes, dry_run=not result.applied)
     if result.changes and not result.applied:
-        say(f"To write it: `wsctl agents persist {result.agent} --apply {result.digest}`")
+        echo(f"To write it: `wsctl agents persist {result.agent} --apply {result.digest}`")
 
 
 @command(_print, example="wsctl agents persist tamsin", scans=False)
@@ -147,4 +145,4 @@ def persist_(
     It becomes a profile with the agent's name. Nothing is written without --apply, or if the
     config has changed since the proposal.
     """
-    return persist(context, local_credentials(context), name, apply=None if dry_run else apply)
+    return persist(context, name, apply=None if dry_run else apply)

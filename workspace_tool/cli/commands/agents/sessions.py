@@ -5,8 +5,9 @@ from typing import Annotated
 import typer
 
 from workspace_tool.cli.command import command
-from workspace_tool.cli.output import Style, Styled, paragraph, print_findings, say, table
+from workspace_tool.cli.output import Style, Styled, echo, paragraph, print_findings, table
 from workspace_tool.core.context import Context
+from workspace_tool.core.credentials import TOKEN_VARIABLE
 from workspace_tool.runtime.agents.sessions import (
     Joined,
     Left,
@@ -15,11 +16,10 @@ from workspace_tool.runtime.agents.sessions import (
     leave,
     list_sessions,
 )
-from workspace_tool.runtime.model.policy import Switches, in_words
-from workspace_tool.runtime.store.auth import TOKEN_VARIABLE, local_credentials
+from workspace_tool.runtime.model.policy import Switches, format_switches
 from workspace_tool.runtime.store.sessions import Presence
 from wsctl_manifests.base.errors import BadInput
-from wsctl_manifests.base.text import counted
+from wsctl_manifests.base.text import pluralize
 
 _Roles = Annotated[
     list[str] | None,
@@ -34,7 +34,7 @@ _PRESENCE_STYLES: dict[Presence, Style] = {
 
 
 def _off(switches: Switches) -> str:
-    return in_words({switch: False for switch, is_on in switches.items() if not is_on})
+    return format_switches({switch: False for switch, is_on in switches.items() if not is_on})
 
 
 def _welcome(result: Joined) -> str:
@@ -44,17 +44,17 @@ def _welcome(result: Joined) -> str:
 
 def _print_joined(result: Joined) -> None:
     paragraph(f"{_welcome(result)} To act as this session, set its token:")
-    say(f"  export {TOKEN_VARIABLE}={result.token}")
+    echo(f"  export {TOKEN_VARIABLE}={result.token}")
 
 
 def _announce(result: Joined) -> None:
-    paragraph(_welcome(result), aside=True)
-    print_findings(result.findings, aside=True)
+    paragraph(_welcome(result), err=True)
+    print_findings(result.findings, err=True)
 
 
 def _print_left(result: Left) -> None:
-    unread = f", with {counted(result.unread, 'event')} unread" if result.unread else ""
-    say(f"{result.handle} has left{unread}.")
+    unread = f", with {pluralize(result.unread, 'event')} unread" if result.unread else ""
+    echo(f"{result.handle} has left{unread}.")
 
 
 def _print_sessions(result: SessionList) -> None:
@@ -87,7 +87,7 @@ def join_(
     Each session gets a handle of its own, such as tamsin-alpha. Only the operator can change an
     existing agent's roles, or start an orchestrator.
     """
-    return join(context, local_credentials(context), name, roles or ())
+    return join(context, name, roles or ())
 
 
 @command(
@@ -118,10 +118,8 @@ def run(
     if len(names) > 1 or not program:
         hint = "For example: `wsctl agents run tamsin --role reviewer -- claude`."
         raise BadInput("usage", "Give at most a name and roles, then `--` and a command.", hint)
-    name, credentials = next(iter(names), None), local_credentials(context)
-    raise typer.Exit(
-        run_as_agent(context, credentials, program, name, roles or (), announce=_announce)
-    )
+    name = next(iter(names), None)
+    raise typer.Exit(run_as_agent(context, program, name, roles or (), announce=_announce))
 
 
 @command(_print_left, example="wsctl agents leave", scans=False)
@@ -132,10 +130,10 @@ def leave_(
     ] = None,
 ) -> Left:
     """End this session. Its token stops working."""
-    return leave(context, local_credentials(context), handle)
+    return leave(context, handle)
 
 
 @command(_print_sessions, example="wsctl agents list", scans=False)
 def list_(context: Context) -> SessionList:
     """Show who is here: idle, busy, away or gone."""
-    return list_sessions(context, local_credentials(context))
+    return list_sessions(context)

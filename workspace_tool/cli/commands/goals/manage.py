@@ -14,12 +14,10 @@ from workspace_tool.cli.commands.goals.shared import (
     print_revised,
 )
 from workspace_tool.core.context import Context
-from workspace_tool.runtime.goals import manage as shaping
-from workspace_tool.runtime.goals import manage as steering
-from workspace_tool.runtime.goals.manage import Revised
-from workspace_tool.runtime.goals.state.views import ShownGoal
+from workspace_tool.runtime.goals import manage
+from workspace_tool.runtime.goals.manage import GoalEditResult
+from workspace_tool.runtime.goals.state.views import GoalDetail
 from workspace_tool.runtime.goals.work import DEFAULT_TTL
-from workspace_tool.runtime.store.auth import local_credentials
 
 _Parent = Annotated[str, typer.Option("--parent", metavar="ID", help="The goal to put it under.")]
 _TITLE = typer.Option("--title", metavar="TEXT", help="What is to be done, in one line.")
@@ -55,15 +53,14 @@ def add(
     depends_on: _Needs = None,
     validations: _Validations = None,
     evidence: _Evidence = None,
-) -> Revised:
+) -> GoalEditResult:
     """Add a task that the plan does not have. For orchestrators.
 
     Compiling leaves it in place. It also owes the validations and evidence of its parent.
     --depends-on, --validation and --evidence can be repeated.
     """
-    return shaping.add(
+    return manage.add(
         context,
-        local_credentials(context),
         parent,
         title,
         name=name,
@@ -89,15 +86,14 @@ def edit(
     depends_on: _Needs = None,
     validations: _Validations = None,
     evidence: _Evidence = None,
-) -> Revised:
+) -> GoalEditResult:
     """Change a task. For orchestrators.
 
     --depends-on, --validation and --evidence can be repeated, and replace the whole list; ""
     empties it. For a task of the plan, the change lasts until the next compile.
     """
-    return shaping.edit(
+    return manage.edit(
         context,
-        local_credentials(context),
         id,
         title=title,
         description=description,
@@ -109,12 +105,12 @@ def edit(
 
 
 @command(print_revised, example="wsctl goals move IMP-007/T3 --parent IMP-007/T2", scans=False)
-def move(context: Context, id: GoalId, parent: _Parent) -> Revised:
+def move(context: Context, id: GoalId, parent: _Parent) -> GoalEditResult:
     """Put a task under another goal. For orchestrators.
 
     For a task of the plan, the change lasts until the next compile.
     """
-    return shaping.move(context, local_credentials(context), id, parent)
+    return manage.move(context, id, parent)
 
 
 @command(print_revised, example='wsctl goals split IMP-007/T1 "Endpoint" "Migration"', scans=False)
@@ -122,21 +118,21 @@ def split(
     context: Context,
     id: GoalId,
     titles: Annotated[list[str], typer.Argument(metavar="TITLE...", help="One for each part.")],
-) -> Revised:
+) -> GoalEditResult:
     """Divide a leaf into tasks. For orchestrators.
 
     Its holder loses it, and each part owes its validations and evidence.
     """
-    return shaping.split(context, local_credentials(context), id, titles)
+    return manage.split(context, id, titles)
 
 
 @command(print_revised, example="wsctl goals remove IMP-007/T2.1", scans=False)
-def remove(context: Context, id: GoalId, reason: Reason = "") -> Revised:
+def remove(context: Context, id: GoalId, reason: Reason = "") -> GoalEditResult:
     """Retire a goal and all below it. For orchestrators.
 
     Its evidence and history stay. If the plan still has it, the next compile brings it back.
     """
-    return shaping.remove(context, local_credentials(context), id, reason=reason)
+    return manage.remove(context, id, reason=reason)
 
 
 @command(
@@ -153,36 +149,35 @@ def assign(
     anyone: Annotated[bool, typer.Option("--anyone", help="Free it for any claimer.")] = False,
     note: Note = "",
     ttl: Ttl = DEFAULT_TTL,
-) -> ShownGoal:
+) -> GoalDetail:
     """Give a leaf to an agent or a session. For orchestrators.
 
     Whoever holds it loses it. A session that is named by its handle holds it at once, so it must
     be ready. For an agent, it is kept until one of that agent's sessions claims it.
     """
-    credentials = local_credentials(context)
-    return steering.assign(context, credentials, id, to, anyone=anyone, note=note, ttl=ttl)
+    return manage.assign(context, id, to, anyone=anyone, note=note, ttl=ttl)
 
 
 @command(print_revised, example='wsctl goals pause IMP-007 --reason "release freeze"', scans=False)
-def pause(context: Context, id: GoalId, reason: Reason = "") -> Revised:
+def pause(context: Context, id: GoalId, reason: Reason = "") -> GoalEditResult:
     """Stop new claims at and below a goal. For orchestrators.
 
     Holders are told. They keep what they hold, and may finish it.
     """
-    return steering.pause(context, local_credentials(context), id, reason=reason)
+    return manage.pause(context, id, reason=reason)
 
 
 @command(print_revised, example="wsctl goals resume IMP-007", scans=False)
-def resume(context: Context, id: GoalId, reason: Reason = "") -> Revised:
+def resume(context: Context, id: GoalId, reason: Reason = "") -> GoalEditResult:
     """Lift the pauses at and below a goal. For orchestrators."""
-    return steering.resume(context, local_credentials(context), id, reason=reason)
+    return manage.resume(context, id, reason=reason)
 
 
 @command(print_revised, example='wsctl goals cancel IMP-007/T2 --reason "not needed"', scans=False)
-def cancel(context: Context, id: GoalId, reason: Reason = "") -> Revised:
+def cancel(context: Context, id: GoalId, reason: Reason = "") -> GoalEditResult:
     """End the unfinished work at and below a goal. For orchestrators.
 
     Holders lose their goals. Compiling does not bring a cancelled goal back, and what depends on
     it goes on waiting.
     """
-    return steering.cancel(context, local_credentials(context), id, reason=reason)
+    return manage.cancel(context, id, reason=reason)

@@ -7,13 +7,12 @@ import typer
 
 from workspace_tool.cli.command import command
 from workspace_tool.cli.options import DryRun
-from workspace_tool.cli.output import paragraph, print_findings, say, table
+from workspace_tool.cli.output import echo, paragraph, print_findings, table
 from workspace_tool.core.context import Context
 from workspace_tool.runtime.goals.audit import GoalAudit, audit_goals
 from workspace_tool.runtime.goals.compile import Change, Compiled, Emitted, compile_plan, emit_plan
 from workspace_tool.runtime.goals.state.model import LIMITS
-from workspace_tool.runtime.store.auth import local_credentials
-from wsctl_manifests.base.text import counted
+from wsctl_manifests.base.text import pluralize
 
 
 def _print(result: Compiled | Emitted) -> None:
@@ -27,9 +26,9 @@ def _print(result: Compiled | Emitted) -> None:
         f"{result.retired:,} retired, {result.unchanged:,} unchanged."
     )
     if result.dry_run:
-        say("Dry run: nothing was stored.")
+        echo("Dry run: nothing was stored.")
     elif result.created:
-        say(f"See `wsctl goals tree {result.plan}`.")
+        echo(f"See `wsctl goals tree {result.plan}`.")
 
 
 def _detail(change: Change) -> str:
@@ -53,12 +52,12 @@ def compile_(
     """
     if emit:
         return emit_plan(context, plan)
-    return compile_plan(context, local_credentials(context), plan, dry_run=dry_run)
+    return compile_plan(context, plan, dry_run=dry_run)
 
 
 def _print_audit(result: GoalAudit) -> None:
-    found = counted(len(result.findings), "finding") if result.findings else "nothing is wrong"
-    say(f"Checked {counted(len(result.plans), 'plan')}: {found}.")
+    found = pluralize(len(result.findings), "finding") if result.findings else "nothing is wrong"
+    echo(f"Checked {pluralize(len(result.plans), 'plan')}: {found}.")
     print_findings(result.findings)
 
 
@@ -74,4 +73,4 @@ def audit(context: Context) -> GoalAudit:
 
     It exits with 1 if it finds any.
     """
-    return audit_goals(context, local_credentials(context))
+    return audit_goals(context)

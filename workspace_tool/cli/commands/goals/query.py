@@ -8,37 +8,36 @@ import typer
 
 from workspace_tool.cli.command import command
 from workspace_tool.cli.commands.chat import print_event
-from workspace_tool.cli.commands.goals.shared import GoalId, InRepo, TopId, print_goal, standing
+from workspace_tool.cli.commands.goals.shared import GoalId, InRepo, TopId, format_state, print_goal
 from workspace_tool.cli.options import Limit
 from workspace_tool.cli.output import (
     Styled,
-    columns,
+    display_width,
+    echo,
     paragraph,
     print_findings,
     quote,
-    say,
     table,
     width,
 )
 from workspace_tool.core.context import Context
-from workspace_tool.runtime.goals import query as looking
+from workspace_tool.runtime.goals import query
 from workspace_tool.runtime.goals.query import GoalHistory, GoalTree, Ready, Receipts, goal_tree
 from workspace_tool.runtime.goals.state.model import Goal
-from workspace_tool.runtime.goals.state.views import ShownGoal, percent
-from workspace_tool.runtime.store.auth import local_credentials
+from workspace_tool.runtime.goals.state.views import GoalDetail, percent
 from wsctl_manifests.base.text import one_line
 
 
 def _print_ready(result: Ready) -> None:
     if not result.goals:
-        say("Nothing is ready. See `wsctl goals tree`.")
+        echo("Nothing is ready. See `wsctl goals tree`.")
         return
     rows = [
         [goal.id, goal.repo or "", goal.assignee or "anyone", goal.title] for goal in result.goals
     ]
     table(["goal", "repo", "for", "title"], rows)
     if result.total > len(rows):
-        say(f"{result.total - len(rows):,} more: raise --limit.")
+        echo(f"{result.total - len(rows):,} more: raise --limit.")
 
 
 def _print_history(result: GoalHistory) -> None:
@@ -56,30 +55,30 @@ def _print_receipts(result: Receipts) -> None:
         for entry in receipt.entries:
             quote(f"{entry.name}: {entry.ref}")
     if result.receipts:
-        say("\nThis is a proposal; nothing was written. To keep it in a repo, save its --json.")
+        echo("\nThis is a proposal; nothing was written. To keep it in a repo, save its --json.")
     else:
-        say("No goal is finished yet.")
+        echo("No goal is finished yet.")
 
 
 @command(print_goal, example="wsctl goals show IMP-007/T1", scans=False)
-def show(context: Context, id: GoalId) -> ShownGoal:
+def show(context: Context, id: GoalId) -> GoalDetail:
     """Show one goal: its state, its holder and its evidence."""
-    return looking.show_goal(context, local_credentials(context), id)
+    return query.show_goal(context, id)
 
 
 @command(_print_ready, example="wsctl goals ready --in storefront", scans=False)
-def ready(context: Context, repo: InRepo = None, limit: Limit = looking.PAGE) -> Ready:
+def ready(context: Context, repo: InRepo = None, limit: Limit = query.PAGE) -> Ready:
     """List the goals that can be claimed now.
 
     That includes those whose lease has run out.
     """
-    return looking.list_ready(context, local_credentials(context), repo=repo, limit=limit)
+    return query.list_ready(context, repo=repo, limit=limit)
 
 
 @command(_print_history, example="wsctl goals history IMP-007/T1", scans=False)
 def history(context: Context, id: GoalId) -> GoalHistory:
     """Show who did what to a goal, and when."""
-    return looking.goal_history(context, local_credentials(context), id)
+    return query.goal_history(context, id)
 
 
 @command(
@@ -92,31 +91,31 @@ def receipts(context: Context, id: TopId = None, repo: InRepo = None) -> Receipt
 
     It writes nothing. Whoever keeps a repo's records decides what goes into them.
     """
-    return looking.list_receipts(context, local_credentials(context), id, repo=repo)
+    return query.list_receipts(context, id, repo=repo)
 
 
 _BAR = 10
-_LEAST_ROOM = 20
+_MIN_ROOM = 20
 
 
 def _print(result: GoalTree) -> None:
     for goal, branch, trunk in _branches(result.goals):
-        filled, state = int(goal.progress * _BAR), standing(goal)
+        filled, state = int(goal.progress * _BAR), format_state(goal)
         bar = Styled("█" * filled, "green"), Styled("░" * (_BAR - filled), "dim")
         lead = f" {percent(goal):>4}  "
         head = (*bar, lead, Styled(branch, "dim"), Styled(goal.id, "bold"), "  ", state)
         margin = _BAR + len(lead)
         title = "" if goal.kind == "repo" else one_line(goal.title)
         if not title:
-            say(*head)
-        elif margin + columns(f"{branch}{goal.id}  {state.text}  {title}") <= width():
-            say(*head, "  ", title)
+            echo(*head)
+        elif margin + display_width(f"{branch}{goal.id}  {state.text}  {title}") <= width():
+            echo(*head, "  ", title)
         else:
-            say(*head)
-            room = max(width() - margin - len(trunk), _LEAST_ROOM)
-            say(" " * margin, Styled(trunk, "dim"), one_line(title, room))
+            echo(*head)
+            room = max(width() - margin - len(trunk), _MIN_ROOM)
+            echo(" " * margin, Styled(trunk, "dim"), one_line(title, room))
     if not result.goals:
-        say("No goals. An orchestrator makes them with `wsctl goals compile PLAN`.")
+        echo("No goals. An orchestrator makes them with `wsctl goals compile PLAN`.")
 
 
 def _branches(goals: Sequence[Goal]) -> Iterator[tuple[Goal, str, str]]:
@@ -150,11 +149,11 @@ def tree(
 
     A leaf's progress counts its recorded entries, and a parent has the mean of its leaves.
     """
-    result = goal_tree(context, local_credentials(context), id, depth=depth, retired=retired)
+    result = goal_tree(context, id, depth=depth, retired=retired)
     if format in ("text", "json"):
         return result
     from workspace_tool.runtime.goals.export import to_dot, to_mermaid
 
     sys.stdout.write((to_dot if format == "dot" else to_mermaid)(result.goals))
-    print_findings(result.findings, aside=True)
+    print_findings(result.findings, err=True)
     return None

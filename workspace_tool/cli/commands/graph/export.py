@@ -7,7 +7,7 @@ import msgspec
 import typer
 
 from workspace_tool.cli.command import command
-from workspace_tool.cli.output import say, short_path
+from workspace_tool.cli.output import echo, short_path
 from workspace_tool.core.context import Context
 from workspace_tool.reports.graph_export import (
     Export,
@@ -20,7 +20,7 @@ from workspace_tool.reports.graph_export import (
 from workspace_tool.reports.graph_selection import Selection
 from wsctl_graph.export.drawing import GroupBy
 from wsctl_manifests.base.errors import BadInput
-from wsctl_manifests.base.text import counted
+from wsctl_manifests.base.text import pluralize
 
 Exported = Export | ExportSaved | msgspec.Raw
 
@@ -51,7 +51,8 @@ def deliver(export: Export, output: str | None, given: str | None) -> Exported:
 def print_export(result: Exported) -> None:
     """Print the export, or say where it went."""
     if isinstance(result, ExportSaved):
-        say(f"Wrote {short_path(result.file)}: {counted(result.repos, 'repo')} as {result.format}.")
+        size = pluralize(result.repos, "repo")
+        echo(f"Wrote {short_path(result.file)}: {size} as {result.format}.")
     elif isinstance(result, Export) and hasattr(sys.stdout, "buffer"):
         sys.stdout.buffer.write(result.content)
     elif isinstance(result, Export):

@@ -6,7 +6,7 @@ import typer
 
 from workspace_tool.cli.command import command
 from workspace_tool.cli.commands.graph.export import Infer
-from workspace_tool.cli.output import Styled, paragraph, say, table
+from workspace_tool.cli.output import Styled, echo, paragraph, table
 from workspace_tool.core.context import Context
 from workspace_tool.reports.graph_queries import (
     Cycles,
@@ -18,14 +18,14 @@ from workspace_tool.reports.graph_queries import (
     find_order,
     find_path,
 )
-from wsctl_manifests.base.text import counted
+from wsctl_manifests.base.text import pluralize
 
 
 def _print_impact(result: Impact) -> None:
     if not result.impacted:
         return paragraph(f"No repo depends on {result.repo}.")
-    paragraph(f"A change in {result.repo} can reach {counted(len(result.impacted), 'repo')}.")
-    say()
+    paragraph(f"A change in {result.repo} can reach {pluralize(len(result.impacted), 'repo')}.")
+    echo()
     rows = [
         (Styled(found.id, "bold"), str(found.distance), found.via, " ".join(found.owners))
         for found in result.impacted
@@ -42,9 +42,9 @@ def _print_cycles(result: Cycles) -> None:
         paragraph(" → ".join(chain), label=Styled("cycle", "yellow"))
     named = {key for chain in result.cycles for key in chain}
     if others := sum(len(knot) for knot in result.knots) - len(named):
-        say(f"\nOther cycles pass through {counted(others, 'more repo')}: --json lists them.")
+        echo(f"\nOther cycles pass through {pluralize(others, 'more repo')}: --json lists them.")
     if not result.cycles:
-        say("No repo depends on itself.")
+        echo("No repo depends on itself.")
 
 
 def _print_order(result: Order) -> None:
@@ -52,7 +52,7 @@ def _print_order(result: Order) -> None:
     if rows:
         table(("stage", "repos"), rows)
     if tangled := sum(len(knot) for knot in result.knots):
-        say()
+        echo()
         paragraph(f"{tangled:,} repos are in cycles, and share stages. See `wsctl graph cycles`.")
 
 

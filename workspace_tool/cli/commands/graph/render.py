@@ -9,11 +9,11 @@ from rich.table import Table
 from rich.text import Text
 from rich.tree import Tree
 
-from workspace_tool.cli import output as terminal
+from workspace_tool.cli import output
 from workspace_tool.reports.graph_selection import TreeMap
-from wsctl_graph.export.drawing import NODE_NOTES, Group, Line, groups_of, lines_of
+from wsctl_graph.export.drawing import NODE_NOTES, DrawnEdge, Group, groups_of, lines_of
 from wsctl_graph.model import Node, RouteMap
-from wsctl_manifests.base.text import counted, one_line
+from wsctl_manifests.base.text import one_line, pluralize
 
 
 class _Arrow(NamedTuple):
@@ -51,9 +51,9 @@ _IT_DECLARES = {
     "peers": "has us in its peers",
     "hub": "has us as its hub",
 }
-_WIDEST_NAME_COLUMN = 28
+_MAX_NAME_COLUMN = 28
 
-_Ends = dict[str, list[tuple[_Arrow, str, Line]]]
+_Ends = dict[str, list[tuple[_Arrow, str, DrawnEdge]]]
 
 
 def print_map(result: TreeMap) -> None:
@@ -71,12 +71,12 @@ def print_map(result: TreeMap) -> None:
         used = {arrow for key in ends if routes.nodes[key].is_repo for arrow, *_ in ends[key]}
     _print(tree)
     if used:
-        terminal.say()
+        output.echo()
         _print(_legend([arrow for arrow in _ARROWS if arrow in used]))
     if any(node.kind == "plain" and node.path != "." for node in routes.nodes.values()):
-        terminal.say("To make these routes: `wsctl init --all`, then `wsctl peers suggest`.")
+        output.echo("To make these routes: `wsctl init --all`, then `wsctl peers suggest`.")
     elif used & {_INFERRED_OUT, _INFERRED_IN}:
-        terminal.say("To make these routes: `wsctl peers suggest --apply`.")
+        output.echo("To make these routes: `wsctl peers suggest --apply`.")
 
 
 def _ends(routes: RouteMap) -> _Ends:
@@ -98,8 +98,8 @@ def _around(routes: RouteMap, focus: str, ends: _Ends) -> Tree:
         kinds = ours.get(other, ()) if arrow is _MUTUAL else line.declared_by
         note = ", ".join((_IT_DECLARES if arrow is _IN else _WE_DECLARE)[kind] for kind in kinds)
         rows[other].append((arrow, line.status if line.style == "broken" else note))
-    names = (terminal.columns(one_line(key)) for key in routes.nodes if key != focus)
-    room = min(max(names, default=0), _WIDEST_NAME_COLUMN)
+    names = (output.display_width(one_line(key)) for key in routes.nodes if key != focus)
+    room = min(max(names, default=0), _MAX_NAME_COLUMN)
     groups = groups_of(routes, "workspace")
     for group in sorted(groups, key=lambda group: not (group.name and home in group.nodes)):
         others = [node for node in group.nodes if node is not home]
@@ -118,7 +118,7 @@ def _around(routes: RouteMap, focus: str, ends: _Ends) -> Tree:
 def _neighbour(node: Node, arrow: _Arrow, note: str, room: int) -> Text:
     name, is_broken = one_line(node.id), arrow.style == "red"
     notes = [note] if is_broken else [note, NODE_NOTES[node.kind]]
-    padding = " " * (max(room - terminal.columns(name), 0) + 2)
+    padding = " " * (max(room - output.display_width(name), 0) + 2)
     return Text.assemble(
         name, padding, (", ".join(filter(None, notes)), "red" if is_broken else "dim")
     )
@@ -133,7 +133,7 @@ def _whole(routes: RouteMap, root: str, ends: _Ends) -> Tree:
         repos = [node for node in group.nodes if node.is_repo]
         if not repos:
             continue
-        branch = tree.add(_group_label(group, counted(len(repos), "repo")))
+        branch = tree.add(_group_label(group, pluralize(len(repos), "repo")))
         for node in repos:
             twig = branch.add(_repo_label(node))
             for arrow in _ARROWS:
@@ -143,7 +143,7 @@ def _whole(routes: RouteMap, root: str, ends: _Ends) -> Tree:
     return tree
 
 
-def _named(other: str, line: Line) -> Text:
+def _named(other: str, line: DrawnEdge) -> Text:
     if line.style == "broken":
         return Text.assemble(one_line(other), "  ", (line.status, "red"))
     return Text(one_line(other))
@@ -152,7 +152,7 @@ def _named(other: str, line: Line) -> Text:
 def _row(arrow: _Arrow, text: Text) -> RenderableType:
     """An arrow and its text, which hangs beside the arrow if it must wrap."""
     sign = Text.assemble((arrow.sign, arrow.style), " ")
-    if text.cell_len < terminal.width() // 2:
+    if text.cell_len < output.width() // 2:
         return sign + text
     grid = Table.grid()
     grid.add_column(width=sign.cell_len)
@@ -175,15 +175,15 @@ def _legend(arrows: list[_Arrow]) -> Text:
     rows = [Text()]
     for arrow in arrows:
         entry = Text.assemble((arrow.sign, arrow.style), " ", (arrow.meaning, "dim"), "   ")
-        if rows[-1].cell_len + entry.cell_len - 3 > terminal.width():
+        if rows[-1].cell_len + entry.cell_len - 3 > output.width():
             rows.append(Text())
         rows[-1] += entry
     return Text("\n").join(rows)
 
 
 def _print(drawing: RenderableType) -> None:
-    colours = terminal.has_colour(sys.stdout)
-    console = Console(width=terminal.width(), color_system="standard" if colours else None)
+    colours = output.has_colour(sys.stdout)
+    console = Console(width=output.width(), color_system="standard" if colours else None)
     with console.capture() as captured:
         console.print(drawing)
     sys.stdout.writelines(line.rstrip(" ") + "\n" for line in captured.get().splitlines())

@@ -5,17 +5,22 @@ from typing import Annotated
 import typer
 
 from workspace_tool.cli.command import command
-from workspace_tool.cli.commands.messages.shared import print_more, word
+from workspace_tool.cli.commands.messages.shared import print_more, style_status
 from workspace_tool.cli.options import Limit, Offset
-from workspace_tool.cli.output import say, table
+from workspace_tool.cli.output import echo, table
 from workspace_tool.core.context import Context
 from workspace_tool.core.timestamps import age
 from workspace_tool.messages import check as checking
-from workspace_tool.messages.check import DEFAULT_WAIT_SECONDS, PAGE_SIZE, Listed, Listing
-from wsctl_manifests.base.text import counted
+from workspace_tool.messages.check import (
+    DEFAULT_WAIT_SECONDS,
+    PAGE_SIZE,
+    MessageList,
+    MessageSummary,
+)
+from wsctl_manifests.base.text import pluralize
 
 
-def _title(message: Listed) -> str:
+def _title(message: MessageSummary) -> str:
     if message.kind == "reply":
         return f"Re{f' ({message.resolution})' if message.resolution else ''}: {message.subject}"
     return (
@@ -25,16 +30,16 @@ def _title(message: Listed) -> str:
     )
 
 
-def _print(result: Listing) -> None:
-    say(f"{result.repo}: {counted(result.total, 'message')}, {result.unread:,} unread")
+def _print(result: MessageList) -> None:
+    echo(f"{result.repo}: {pluralize(result.total, 'message')}, {result.unread:,} unread")
     if not result.messages:
         return
-    say()
-    rows = [(m.id, word(m.state), age(m.age_seconds), _title(m)) for m in result.messages]
+    echo()
+    rows = [(m.id, style_status(m.state), age(m.age_seconds), _title(m)) for m in result.messages]
     table(("id", "state", "age", "subject"), rows)
     print_more(more=result.more, shown=len(rows), total=result.total)
     if result.messages[0].state == "unread":
-        say(f"\nRead one with: wsctl messages show {result.messages[0].id}")
+        echo(f"\nRead one with: wsctl messages show {result.messages[0].id}")
 
 
 @command(_print, example="wsctl messages check --open")
@@ -49,7 +54,7 @@ def check(
     limit: Limit = PAGE_SIZE,
     offset: Offset = 0,
     no_sync: Annotated[bool, typer.Option("--no-sync", help="List only what is here.")] = False,
-) -> Listing:
+) -> MessageList:
     """List the requests and replies that were sent to this repo.
 
     Syncs first. Unread come first, newest first. Nothing is marked as read.
@@ -73,7 +78,7 @@ def wait(
     timeout: Annotated[
         float, typer.Option(metavar="SECONDS", help="Give up after this long, with exit code 5.")
     ] = DEFAULT_WAIT_SECONDS,
-) -> Listing:
+) -> MessageList:
     """Block until there is unread mail, or an answer to one request."""
     from workspace_tool.messages.wait import wait
 
@@ -86,7 +91,7 @@ def search(
     text: Annotated[str, typer.Argument(help="What to look for, in any letter case.")],
     limit: Limit = PAGE_SIZE,
     offset: Offset = 0,
-) -> Listing:
+) -> MessageList:
     """Find text in subjects and bodies, sent or received."""
     from workspace_tool.messages.search import search
 

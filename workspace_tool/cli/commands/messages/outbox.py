@@ -5,30 +5,37 @@ from typing import Annotated
 import typer
 
 from workspace_tool.cli.command import command
-from workspace_tool.cli.commands.messages.shared import print_more, word
+from workspace_tool.cli.commands.messages.shared import print_more, style_status
 from workspace_tool.cli.options import Limit, Offset
-from workspace_tool.cli.output import paragraph, say, table
+from workspace_tool.cli.output import echo, paragraph, table
 from workspace_tool.core.context import Context
 from workspace_tool.core.timestamps import age
 from workspace_tool.messages.check import PAGE_SIZE
-from workspace_tool.messages.sent import Asked, AskedList, list_sent
+from workspace_tool.messages.sent import SentList, SentRequest, list_sent
 from workspace_tool.messages.transport import sync as syncing
-from wsctl_manifests.base.text import counted
+from wsctl_manifests.base.text import pluralize
 
 
-def _title(asked: Asked) -> str:
-    unread = counted(asked.unread_replies, "unread reply", "unread replies")
+def _title(asked: SentRequest) -> str:
+    unread = pluralize(asked.unread_replies, "unread reply", "unread replies")
     return f"{asked.subject} ({unread})" if asked.unread_replies else asked.subject
 
 
-def _print_sent(result: AskedList) -> None:
-    say(f"{result.repo}: {counted(result.total, 'request')} sent")
+def _print_sent(result: SentList) -> None:
+    echo(f"{result.repo}: {pluralize(result.total, 'request')} sent")
     rows = [
-        (r.id, r.target_repo, word(r.delivery), word(r.resolution), age(r.age_seconds), _title(r))
+        (
+            r.id,
+            r.target_repo,
+            style_status(r.delivery),
+            style_status(r.resolution),
+            age(r.age_seconds),
+            _title(r),
+        )
         for r in result.requests
     ]
     if rows:
-        say()
+        echo()
         table(("id", "to", "delivery", "result", "age", "subject"), rows)
     print_more(more=result.more, shown=len(rows), total=result.total)
 
@@ -36,7 +43,7 @@ def _print_sent(result: AskedList) -> None:
 def _print_synced(result: syncing.Synced) -> None:
     names = ("delivered", "parked", "collected", "recorded", "pruned", "held")
     counts = ", ".join(f"{getattr(result, name)} {name}" for name in names if getattr(result, name))
-    paragraph(f"Synced {counted(result.repos, 'repo')}: {counts or 'nothing to do'}.")
+    paragraph(f"Synced {pluralize(result.repos, 'repo')}: {counts or 'nothing to do'}.")
 
 
 @command(_print_sent, example="wsctl messages sent --open")
@@ -46,7 +53,7 @@ def sent(
     to: Annotated[str | None, typer.Option(metavar="ID", help="Only to this repo.")] = None,
     limit: Limit = PAGE_SIZE,
     offset: Offset = 0,
-) -> AskedList:
+) -> SentList:
     """List what this repo has asked, and where each request stands."""
     return list_sent(context, open=open, to=to, limit=limit, offset=offset)
 

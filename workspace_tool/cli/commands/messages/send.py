@@ -5,9 +5,9 @@ from typing import Annotated
 import typer
 
 from workspace_tool.cli.command import command
-from workspace_tool.cli.commands.messages.shared import word
+from workspace_tool.cli.commands.messages.shared import style_status
 from workspace_tool.cli.options import Body, BodyFile, DryRun, read_body
-from workspace_tool.cli.output import say
+from workspace_tool.cli.output import echo
 from workspace_tool.core.context import Context
 from workspace_tool.messages import send as sending
 from workspace_tool.messages.storage.packages import Priority
@@ -20,17 +20,17 @@ _WHAT_NOW = {
 }
 
 
-def _print(result: sending.Sent) -> None:
+def _print(result: sending.SendResult) -> None:
     is_unasked = any(finding.code == "no-target" for finding in result.findings)
     lead = "Dry run, nothing written: " if result.dry_run else ""
     lead += "NOT SENT: " if is_unasked else ""
     tail = _WHAT_NOW[result.outcome].format(result.target_repo)
-    outcome = () if result.outcome == "local" else (word(result.outcome), " ")
-    say(lead, result.id, " would be " if result.dry_run else " ", *outcome, tail)
+    outcome = () if result.outcome == "local" else (style_status(result.outcome), " ")
+    echo(lead, result.id, " would be " if result.dry_run else " ", *outcome, tail)
     if result.outcome == "held" and not result.dry_run:
-        say("It is kept here, and goes at the next sync that can deliver it.")
+        echo("It is kept here, and goes at the next sync that can deliver it.")
     if result.repeated:
-        say("That key had been used for this request, so nothing new was sent.")
+        echo("That key had been used for this request, so nothing new was sent.")
 
 
 @command(
@@ -59,7 +59,7 @@ def send(
         str | None, typer.Option(metavar="TEXT", help="Makes a repeat of this send harmless.")
     ] = None,
     dry_run: DryRun = False,
-) -> sending.Sent:
+) -> sending.SendResult:
     """Ask another repo for something.
 
     The request is delivered to its inbox, or held here until it can be. It is refused, with

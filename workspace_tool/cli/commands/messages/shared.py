@@ -1,6 +1,6 @@
 """How the words for outcomes and states look, and the foot of a page."""
 
-from workspace_tool.cli.output import Style, Styled, say
+from workspace_tool.cli.output import Style, Styled, echo
 
 _STYLES: dict[str, Style] = {
     "delivered": "green",
@@ -20,7 +20,7 @@ AFTER_REPLY = {
 }
 
 
-def word(text: str | None) -> Styled:
+def style_status(text: str | None) -> Styled:
     """An outcome, a state or a resolution."""
     return Styled(text, _STYLES.get(text, "")) if text else Styled("-", "dim")
 
@@ -28,4 +28,4 @@ def word(text: str | None) -> Styled:
 def print_more(*, more: bool, shown: int, total: int) -> None:
     """Say that a list goes on."""
     if more:
-        say(f"\n{shown} of {total:,} shown. Page with --offset N or --limit N.")
+        echo(f"\n{shown} of {total:,} shown. Page with --offset N or --limit N.")

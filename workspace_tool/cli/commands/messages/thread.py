@@ -6,14 +6,14 @@ from typing import Annotated
 import typer
 
 from workspace_tool.cli.command import command
-from workspace_tool.cli.commands.messages.shared import AFTER_REPLY, word
+from workspace_tool.cli.commands.messages.shared import AFTER_REPLY, style_status
 from workspace_tool.cli.options import Body, BodyFile, read_body
-from workspace_tool.cli.output import Styled, paragraph, quote, say, table
+from workspace_tool.cli.output import Styled, echo, paragraph, quote, table
 from workspace_tool.core.context import Context
 from workspace_tool.messages import reply as replying
-from workspace_tool.messages.mark import States, set_state
+from workspace_tool.messages.mark import MarkResult, set_state
 from workspace_tool.messages.requests import Imported, import_request
-from workspace_tool.messages.show import Shown, showing
+from workspace_tool.messages.show import ThreadView, showing
 from workspace_tool.messages.storage.packages import Resolution, State, moment_of
 from wsctl_manifests.base.text import one_line
 
@@ -24,7 +24,7 @@ def _when(sent_at: str) -> str:
     return f"{moment_of(sent_at):%Y-%m-%d %H:%M} UTC"
 
 
-def _print_thread(shown: Shown) -> None:
+def _print_thread(shown: ThreadView) -> None:
     paragraph(shown.subject, label=Styled(shown.id, "bold"))
     facts = [
         ("from", f"{shown.origin_repo}, {_when(shown.sent_at)}"),
@@ -35,32 +35,34 @@ def _print_thread(shown: Shown) -> None:
         *(("ref", ref) for ref in shown.refs),
     ]
     table((), [(Styled(name, "dim"), value) for name, value in facts if value])
-    say()
+    echo()
     quote(shown.body)
     for message in shown.thread:
-        settles = (", resolves it as ", word(message.resolution)) if message.resolution else ()
-        say()
+        settles = (
+            (", resolves it as ", style_status(message.resolution)) if message.resolution else ()
+        )
+        echo()
         title = Styled(one_line(message.id), "bold")
-        say(title, f" {_when(message.sent_at)}, ", word(message.state), *settles)
+        echo(title, f" {_when(message.sent_at)}, ", style_status(message.state), *settles)
         quote(message.body)
     if shown.awaits_us:
-        say(f"\nAnswer with: wsctl messages reply {shown.id} --body TEXT")
-        say("Add `--resolve done` or `--resolve declined` to settle it.")
+        echo(f"\nAnswer with: wsctl messages reply {shown.id} --body TEXT")
+        echo("Add `--resolve done` or `--resolve declined` to settle it.")
 
 
 def _print_reply(result: replying.Replied) -> None:
-    say(result.id, " ", word(result.outcome), AFTER_REPLY[result.outcome])
+    echo(result.id, " ", style_status(result.outcome), AFTER_REPLY[result.outcome])
     if result.resolution:
-        say(result.in_reply_to, " is resolved as ", word(result.resolution))
+        echo(result.in_reply_to, " is resolved as ", style_status(result.resolution))
 
 
 def _print_import(result: Imported) -> None:
     already = "was already " if result.outcome == "already-imported" else ""
-    say(f"{result.id} {already}imported as this repo's {result.request_id}")
+    echo(f"{result.id} {already}imported as this repo's {result.request_id}")
 
 
-def _print_states(result: States) -> None:
-    table((), [(message.id, word(message.state)) for message in result.messages])
+def _print_states(result: MarkResult) -> None:
+    table((), [(message.id, style_status(message.state)) for message in result.messages])
 
 
 @command(_print_thread, example="wsctl messages show storefront:REQ-001")
@@ -68,7 +70,7 @@ def show(
     context: Context,
     id: Id,
     peek: Annotated[bool, typer.Option("--peek", help="Do not mark anything as read.")] = False,
-) -> Iterator[Shown]:
+) -> Iterator[ThreadView]:
     """Print a request and its whole thread, and mark it as read."""
     with showing(context, id, peek=peek) as shown:
         yield shown
@@ -113,7 +115,7 @@ def status(
     context: Context,
     ids: Annotated[list[str], typer.Argument(metavar="ID...", help="Items in the inbox.")],
     state: Annotated[State | None, typer.Option("--set", help="The new state.")] = None,
-) -> States:
+) -> MarkResult:
     """Mark messages as unread, read, actioned or archived.
 
     The mark is the whole repo's, and the asker sees it.

@@ -1,23 +1,23 @@
 """What the rest of the runtime needs of goals: an agent's holdings, and taking them back."""
 
 from workspace_tool.runtime.goals.state.history import record
-from workspace_tool.runtime.goals.state.rows import Row, held_by, offered, save, select
+from workspace_tool.runtime.goals.state.rows import GoalRow, claimable_goals, held_by, save, select
 from workspace_tool.runtime.goals.state.transitions import allows, apply, state_of
-from workspace_tool.runtime.goals.state.validation import some_of
+from workspace_tool.runtime.goals.state.validation import format_list
 from workspace_tool.runtime.store.agents import Agent
 from workspace_tool.runtime.store.auth import Caller
 from workspace_tool.runtime.store.database import Transaction
 from workspace_tool.runtime.store.sessions import Session
 from wsctl_manifests.base.findings import Finding
 
-MOST_NAMED = 3
+MAX_NAMED = 3
 
 
-def ask_back(tx: Transaction, caller: Caller, agent: Agent, force: bool) -> None:
+def request_release(tx: Transaction, caller: Caller, agent: Agent, force: bool) -> None:
     """Ask for what a disabled agent holds. With `force`, take it, and what is assigned to it."""
     held = held_by(tx, agent.key)
     if force and held:
-        message = f"taken from {agent.name}: {some_of([goal.id for goal in held])}"
+        message = f"taken from {agent.name}: {format_list([goal.id for goal in held])}"
         tx.findings.append(Finding("goal-revoked", "info", None, message, "Others can claim them."))
     for goal in held:
         if force:
@@ -52,18 +52,18 @@ def goals_briefing(tx: Transaction, session: Session) -> list[str]:
     return [" ".join([*sentences, how])] if sentences else []
 
 
-def _sentences(tx: Transaction, agent: Agent, held: list[Row]) -> list[str]:
+def _sentences(tx: Transaction, agent: Agent, held: list[GoalRow]) -> list[str]:
     sentences = []
     if held:
         states = [f"{goal.id} ({state_of(goal, tx.now)})" for goal in held]
-        sentences.append(f"Goals you hold: {some_of(states, MOST_NAMED)}.")
-    ready = offered(tx, agent.key, agent.repo, MOST_NAMED + 1) if agent.enabled else []
+        sentences.append(f"Goals you hold: {format_list(states, MAX_NAMED)}.")
+    ready = claimable_goals(tx, agent.key, agent.repo, MAX_NAMED + 1) if agent.enabled else []
     if ready:
-        more = ", and more" if len(ready) > MOST_NAMED else ""
-        sentences.append(f"Ready for you: {', '.join(g.id for g in ready[:MOST_NAMED])}{more}.")
+        more = ", and more" if len(ready) > MAX_NAMED else ""
+        sentences.append(f"Ready for you: {', '.join(g.id for g in ready[:MAX_NAMED])}{more}.")
     return sentences
 
 
-def _note(tx: Transaction, caller: Caller, goal: Row, kind: str, what: str) -> None:
+def _note(tx: Transaction, caller: Caller, goal: GoalRow, kind: str, what: str) -> None:
     save(tx, goal)
     record(tx, caller, goal, kind, what)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import networkx as nx
 
-from workspace_tool.runtime.goals.state.rows import LIVE, Row
+from workspace_tool.runtime.goals.state.rows import LIVE, GoalRow
 from workspace_tool.runtime.goals.state.validation import as_chain
 from wsctl_manifests.base.errors import BadInput
 
@@ -26,7 +26,7 @@ class Stall(NamedTuple):
     chain: list[str]
 
 
-def order_of(goals: Iterable[Row]) -> Order:
+def order_of(goals: Iterable[GoalRow]) -> Order:
     """What must come before what. Each goal is two moments, its start and its end.
 
     So a dependency is one edge, however many tasks inherit it.
@@ -42,7 +42,7 @@ def order_of(goals: Iterable[Row]) -> Order:
     return order
 
 
-def require_no_cycle(goals: Iterable[Row], place: str = "") -> None:
+def require_no_cycle(goals: Iterable[GoalRow], place: str = "") -> None:
     """Refuse goals that wait for each other, through their parents too."""
     kept = [goal for goal in goals if goal.stage != "retired"]
     order = order_of(kept)
@@ -63,7 +63,7 @@ def require_no_cycle(goals: Iterable[Row], place: str = "") -> None:
     )
 
 
-def stalls(goals: dict[str, Row], stuck: list[str]) -> dict[str, Stall]:
+def blocked_dependents(goals: dict[str, GoalRow], stuck: list[str]) -> dict[str, Stall]:
     """What waits behind each stuck goal. A leaf counts only for the nearest of them."""
     order, top = order_of(goal for goal in goals.values() if goal.stage in LIVE), ("", _END)
     order.add_node(top)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from workspace_tool.runtime.goals.state.rows import Row
+from workspace_tool.runtime.goals.state.rows import GoalRow
 from workspace_tool.runtime.goals.state.transitions import state_of
 from workspace_tool.runtime.store.auth import Caller
 from workspace_tool.runtime.store.database import Transaction
@@ -13,7 +13,7 @@ from workspace_tool.runtime.store.sessions import Session, sessions_where
 def record(
     tx: Transaction,
     caller: Caller,
-    goal: Row,
+    goal: GoalRow,
     kind: str,
     what: str,
     note: str = "",
@@ -39,12 +39,12 @@ def record(
     tx.db.executemany("INSERT INTO goal_events VALUES (?, ?)", links)
 
 
-def holder_of(tx: Transaction, goal: Row) -> list[Session]:
+def holder_of(tx: Transaction, goal: GoalRow) -> list[Session]:
     """The session that holds a goal, if any, to deliver to."""
     return sessions_where(tx, "id = ?", goal.session) if goal.session else []
 
 
-def history_of(tx: Transaction, goal: Row) -> list[Event]:
+def history_of(tx: Transaction, goal: GoalRow) -> list[Event]:
     """The events that changed a goal, oldest first."""
     query = "SELECT events.* FROM goal_events JOIN events ON id = event WHERE goal = ?"
     return [event_from(row) for row in tx.db.execute(f"{query} ORDER BY event", (goal.id,))]

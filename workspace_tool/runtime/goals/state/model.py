@@ -4,13 +4,13 @@ from typing import Literal
 
 from msgspec import Struct
 
-MOST_PLAN_BYTES = 8 * 1024 * 1024
-MOST_TASKS = 20_000
-MOST_LEVELS = 30
-MOST_DEPENDENCIES = 200_000
+MAX_PLAN_BYTES = 8 * 1024 * 1024
+MAX_TASKS = 20_000
+MAX_LEVELS = 30
+MAX_DEPENDENCIES = 200_000
 LIMITS = (
-    f"A plan may have {MOST_TASKS:,} tasks, {MOST_LEVELS} levels of them, "
-    f"{MOST_DEPENDENCIES:,} dependencies and {MOST_PLAN_BYTES // 2**20} MiB."
+    f"A plan may have {MAX_TASKS:,} tasks, {MAX_LEVELS} levels of them, "
+    f"{MAX_DEPENDENCIES:,} dependencies and {MAX_PLAN_BYTES // 2**20} MiB."
 )
 
 Kind = Literal["workspace", "repo", "task"]
@@ -53,7 +53,7 @@ class Plan(Struct, kw_only=True):
     tasks: list[Task]
 
 
-class Shape(Struct, kw_only=True):
+class GoalSpec(Struct, kw_only=True):
     """What a plan says about one goal. `depends_on` leaves out what its parents depend on."""
 
     id: str
@@ -68,7 +68,7 @@ class Shape(Struct, kw_only=True):
     evidence: tuple[str, ...] = ()
 
 
-class Goal(Shape, kw_only=True):
+class Goal(GoalSpec, kw_only=True):
     """A goal and where it stands. It also waits for whatever its parents depend on.
 
     `progress` runs from 0 to 1. Only a `leaf` can be claimed. One that is not `planned` was added

@@ -5,18 +5,18 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from workspace_tool.runtime.goals.state.history import holder_of, record
-from workspace_tool.runtime.goals.state.model import Shape
+from workspace_tool.runtime.goals.state.model import GoalSpec
 from workspace_tool.runtime.goals.state.rows import (
     HELD,
     LIVE,
-    Row,
+    GoalRow,
     row_of,
     save,
     save_needs,
     select,
 )
 from workspace_tool.runtime.goals.state.transitions import allows, apply, state_of
-from workspace_tool.runtime.goals.state.validation import some_of
+from workspace_tool.runtime.goals.state.validation import format_list
 from workspace_tool.runtime.store.auth import WSCTL, Caller
 from workspace_tool.runtime.store.database import Transaction
 from wsctl_manifests.base.findings import Finding
@@ -24,12 +24,12 @@ from wsctl_manifests.base.findings import Finding
 _UNMET = "SELECT 1 FROM goal_needs JOIN goals ON id = needs WHERE goal = ? AND stage != 'done'"
 
 
-def advance(tx: Transaction, suspects: Iterable[str]) -> list[Row]:
+def propagate_completion(tx: Transaction, suspects: Iterable[str]) -> list[GoalRow]:
     """Look again at these goals, and at all that a change to them touches. Gives what changed.
 
     Goals only move forward here, so the order in which they are looked at does not matter.
     """
-    changed: dict[str, Row] = {}
+    changed: dict[str, GoalRow] = {}
     wave = dict.fromkeys(suspects)
     while wave:
         following: list[str] = []
@@ -49,18 +49,18 @@ def advance(tx: Transaction, suspects: Iterable[str]) -> list[Row]:
     return list(changed.values())
 
 
-def affected_by(tx: Transaction, done: Row) -> list[str]:
+def affected_by(tx: Transaction, done: GoalRow) -> list[str]:
     """The goals to look at when this one is done."""
     dependents = _ids(tx, "SELECT goal FROM goal_needs WHERE needs = ?", done.id)
     return [done.parent, *dependents] if done.parent else dependents
 
 
-def _must_wait(tx: Transaction, goal: Row) -> bool:
+def _must_wait(tx: Transaction, goal: GoalRow) -> bool:
     inherited = _any(tx, "SELECT 1 FROM goals WHERE id = ? AND waiting", goal.parent)
     return inherited or _any(tx, _UNMET, goal.id)
 
 
-def _has_no_work_left(tx: Transaction, goal: Row) -> bool:
+def _has_no_work_left(tx: Transaction, goal: GoalRow) -> bool:
     children = "SELECT 1 FROM goals WHERE parent = ? AND stage"
     if _any(tx, f"{children} IN {LIVE}", goal.id):
         return False
@@ -75,26 +75,26 @@ def _ids(tx: Transaction, query: str, goal_id: str) -> list[str]:
     return [found for [found] in tx.db.execute(query, (goal_id,))]
 
 
-class Board:
+class PlanTree:
     """Change `goals`, call `settle`, and then `commit`. Each step is linear in the plan."""
 
-    def __init__(self, rows: Iterable[Row]) -> None:
+    def __init__(self, rows: Iterable[GoalRow]) -> None:
         self.goals = {row.id: row for row in rows}
         self.before = {goal_id: copy.copy(row) for goal_id, row in self.goals.items()}
 
     @property
-    def root(self) -> Row:
+    def root(self) -> GoalRow:
         """The plan's own goal."""
         return next(iter(self.goals.values()))
 
-    def children(self) -> dict[str | None, list[Row]]:
+    def children(self) -> dict[str | None, list[GoalRow]]:
         """The goals below each goal: those of the plan first, in its order."""
-        found: dict[str | None, list[Row]] = defaultdict(list)
+        found: dict[str | None, list[GoalRow]] = defaultdict(list)
         for goal in sorted(self.goals.values(), key=_sibling_order):
             found[goal.parent].append(goal)
         return found
 
-    def walk(self, top: Row | None = None) -> Iterator[tuple[Row, int]]:
+    def walk(self, top: GoalRow | None = None) -> Iterator[tuple[GoalRow, int]]:
         """A goal, by default the plan's own, and all below it, with how far below they are."""
         children = self.children()
         stack = [(goal, 0) for goal in ([top] if top else children[None])]
@@ -103,7 +103,7 @@ class Board:
             yield goal, depth
             stack += [(child, depth + 1) for child in reversed(children[goal.id])]
 
-    def settle(self) -> None:
+    def recompute(self) -> None:
         """Derive what follows from the goals' shape, short of finishing any."""
         self.goals = {goal.id: goal for goal, _ in self.walk()}
         self._inherit()
@@ -127,7 +127,7 @@ class Board:
             or (old.paused != goal.paused and goal.stage in LIVE)
         ]
 
-    def superseded(self) -> list[Row]:
+    def superseded(self) -> list[GoalRow]:
         """The goals that lose their holder, as they were."""
         return [old for old in self.before.values() if old.session != self.goals[old.id].session]
 
@@ -135,7 +135,7 @@ class Board:
         self,
         tx: Transaction,
         caller: Caller,
-        subject: Row,
+        subject: GoalRow,
         kind: str,
         what: str,
         note: str = "",
@@ -152,11 +152,13 @@ class Board:
                 record(tx, caller, goal, "notice", news, note, to=holder_of(tx, old))
         parents = (goal.parent for goal in goals if goal.stage == "done" and goal.parent)
         completed = (goal.id for goal in goals if goal.completed_by)
-        advance(tx, (id for id in (*completed, *parents) if self.goals[id].stage == "open"))
+        propagate_completion(
+            tx, (id for id in (*completed, *parents) if self.goals[id].stage == "open")
+        )
         finished = select(tx, "WHERE plan = ? AND stage = 'done' AND waiting", subject.plan)
         tx.findings.extend(done_too_early(finished))
 
-    def _old_needs(self, goal: Row) -> tuple[str, ...]:
+    def _old_needs(self, goal: GoalRow) -> tuple[str, ...]:
         return self.before[goal.id].depends_on if goal.id in self.before else ()
 
     def _inherit(self) -> None:
@@ -175,26 +177,28 @@ class Board:
                 apply(goal, "pause", paused=True)
 
 
-def differences(one: Shape, other: Shape) -> list[str]:
+def differences(one: GoalSpec, other: GoalSpec) -> list[str]:
     """The fields in which two shapes of a goal differ."""
-    return [name for name in Shape.__struct_fields__ if getattr(one, name) != getattr(other, name)]
+    return [
+        name for name in GoalSpec.__struct_fields__ if getattr(one, name) != getattr(other, name)
+    ]
 
 
-def done_too_early(goals: Iterable[Row]) -> list[Finding]:
+def done_too_early(goals: Iterable[GoalRow]) -> list[Finding]:
     """Finished goals stay finished, even if they are now said to depend on unfinished ones."""
     early = [goal.id for goal in goals if goal.stage == "done" and goal.waiting]
     if not early:
         return []
-    message = f"done, but now said to depend on work that is not: {some_of(early)}"
+    message = f"done, but now said to depend on work that is not: {format_list(early)}"
     hint = "They stay done. If the work must be done again, add a task for that."
     return [Finding("dependency-late", "warning", None, message, hint)]
 
 
-def _sibling_order(goal: Row) -> tuple[bool, int]:
+def _sibling_order(goal: GoalRow) -> tuple[bool, int]:
     return goal.dropped or not goal.planned, goal.position
 
 
-def _follow_children(goal: Row, children: list[Row]) -> None:
+def _follow_children(goal: GoalRow, children: list[GoalRow]) -> None:
     goal.leaf = goal.kind == "task" and not children
     if not goal.leaf and goal.stage in HELD:
         apply(goal, "revoke")
@@ -209,7 +213,7 @@ def _follow_children(goal: Row, children: list[Row]) -> None:
         apply(goal, "empty")
 
 
-def _news_for_holder(old: Row, goal: Row, now: float) -> str:
+def _news_for_holder(old: GoalRow, goal: GoalRow, now: float) -> str:
     if goal.session is None:
         cause = "was divided" if goal.stage in LIVE else f"is {state_of(goal, now)}"
         return f"{cause}, and {old.holder} no longer holds it"

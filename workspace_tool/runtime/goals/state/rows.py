@@ -6,11 +6,11 @@ from typing import Any, Literal
 
 import msgspec
 
-from workspace_tool.runtime.goals.state.model import Shape
-from workspace_tool.runtime.goals.state.validation import some_of
+from workspace_tool.runtime.goals.state.model import GoalSpec
+from workspace_tool.runtime.goals.state.validation import format_list
 from workspace_tool.runtime.store.database import Transaction
 from wsctl_manifests.base.errors import BadInput, NotFound, did_you_mean
-from wsctl_manifests.base.text import fold, one_line
+from wsctl_manifests.base.text import normalize_name, one_line
 
 # `emptied` is a parent with only cancelled children. Unlike a cancelled one, new work reopens it.
 Stage = Literal["open", "claimed", "release_requested", "done", "emptied", "cancelled", "retired"]
@@ -24,7 +24,7 @@ TO_AGENT = f"INDEXED BY goals_offered_to_agent WHERE {_OFFERED} AND assignee IS 
 CLAIM_ORDER = "ORDER BY free_at, plan, position"
 
 
-class Row(Shape, kw_only=True):
+class GoalRow(GoalSpec, kw_only=True):
     """One goal. Only `transitions.apply` changes its stage, its attempt, and what bars it."""
 
     planned: bool = True
@@ -49,7 +49,7 @@ class Row(Shape, kw_only=True):
     finished_at: float | None = None
 
 
-_COLUMNS = [name for name in Row.__struct_fields__ if name != "depends_on"]
+_COLUMNS = [name for name in GoalRow.__struct_fields__ if name != "depends_on"]
 _LISTS = ("validations", "evidence")
 _SELECT = (
     f"SELECT {', '.join(_COLUMNS)},"
@@ -61,22 +61,22 @@ _SAVE = (
 ) + ", ".join(f"{name} = excluded.{name}" for name in _COLUMNS if name != "id")
 
 
-def select(tx: Transaction, clause: str, *values: object) -> list[Row]:
+def select(tx: Transaction, clause: str, *values: object) -> list[GoalRow]:
     """The goals that `clause` picks. It is whatever follows `FROM goals`."""
     return [_row_from(found) for found in tx.db.execute(f"{_SELECT} {clause}", values)]
 
 
-def row_of(tx: Transaction, goal_id: str) -> Row:
+def row_of(tx: Transaction, goal_id: str) -> GoalRow:
     """The goal with an id that came from the store."""
     return select(tx, "WHERE id = ?", goal_id)[0]
 
 
-def rows_of(tx: Transaction, plan: str) -> list[Row]:
+def rows_of(tx: Transaction, plan: str) -> list[GoalRow]:
     """A plan's goals, each right before those below it."""
     return select(tx, "WHERE plan = ? ORDER BY position", plan)
 
 
-def lineage(tx: Transaction, goal: Row) -> list[Row]:
+def lineage(tx: Transaction, goal: GoalRow) -> list[GoalRow]:
     """A goal, its parent, and so on."""
     line = [goal]
     while parent := line[-1].parent:
@@ -84,14 +84,14 @@ def lineage(tx: Transaction, goal: Row) -> list[Row]:
     return line
 
 
-def goal_named(tx: Transaction, name: str) -> Row:
+def get_goal(tx: Transaction, name: str) -> GoalRow:
     """The goal that a person means. The part after the `/` will do, if only one has it."""
-    key = fold(one_line(name))
+    key = normalize_name(one_line(name))
     found = select(tx, "WHERE key = ?", key) or select(tx, "WHERE short_key = ?", key)
     if len(found) == 1:
         return found[0]
     if found:
-        message = f"'{name}' could be {some_of([goal.id for goal in found])}."
+        message = f"'{name}' could be {format_list([goal.id for goal in found])}."
         raise BadInput("goal-ambiguous", message, "Give the whole id.")
     ids = [goal_id for [goal_id] in tx.db.execute("SELECT id FROM goals")]
     near = did_you_mean(key, ids if "/" in key else (id.rpartition("/")[2] for id in ids))
@@ -99,25 +99,25 @@ def goal_named(tx: Transaction, name: str) -> Row:
     raise NotFound("goal-unknown", f"There is no goal '{one_line(name, 100)}'.", hint)
 
 
-def offered(tx: Transaction, agent: str, repo: str, limit: int) -> list[Row]:
+def claimable_goals(tx: Transaction, agent: str, repo: str, limit: int) -> list[GoalRow]:
     """The first goals that an agent may claim unasked: those kept for it, then its repo's."""
     page = f"AND free_at <= ? {CLAIM_ORDER} LIMIT ?"
     kept = select(tx, f"{TO_AGENT} AND assignee = ? {page}", agent, tx.now, limit)
     return kept + select(tx, f"{IN_REPO} AND repo = ? {page}", repo, tx.now, limit - len(kept))
 
 
-def held_by(tx: Transaction, agent: str) -> list[Row]:
+def held_by(tx: Transaction, agent: str) -> list[GoalRow]:
     """What the sessions of an agent hold."""
     sessions = "SELECT id FROM sessions WHERE agent = ?"
     return select(tx, f"WHERE session IN ({sessions}) ORDER BY +plan, position", agent)
 
 
-def save(tx: Transaction, *goals: Row) -> None:
+def save(tx: Transaction, *goals: GoalRow) -> None:
     """Write goals, all but their dependencies. A new parent must come before its children."""
     tx.db.executemany(_SAVE, map(_values_of, goals))
 
 
-def save_needs(tx: Transaction, goals: Iterable[Row]) -> None:
+def save_needs(tx: Transaction, goals: Iterable[GoalRow]) -> None:
     """Write the dependencies of goals that are saved."""
     for goal in goals:
         tx.db.execute("DELETE FROM goal_needs WHERE goal = ?", (goal.id,))
@@ -125,8 +125,8 @@ def save_needs(tx: Transaction, goals: Iterable[Row]) -> None:
         tx.db.executemany("INSERT INTO goal_needs VALUES (?, ?)", pairs)
 
 
-def _values_of(goal: Row) -> list[object]:
-    key, values = fold(goal.id), (getattr(goal, name) for name in _COLUMNS)
+def _values_of(goal: GoalRow) -> list[object]:
+    key, values = normalize_name(goal.id), (getattr(goal, name) for name in _COLUMNS)
     return [
         key,
         key.rpartition("/")[2],
@@ -134,9 +134,9 @@ def _values_of(goal: Row) -> list[object]:
     ]
 
 
-def _row_from(found: sqlite3.Row) -> Row:
+def _row_from(found: sqlite3.Row) -> GoalRow:
     values: dict[str, Any] = dict(zip(_COLUMNS, found, strict=False))
     values["depends_on"] = sorted((found["depends_on"] or "").split())
     for name in _LISTS:
         values[name] = values[name].splitlines()
-    return msgspec.convert(values, Row, strict=False)
+    return msgspec.convert(values, GoalRow, strict=False)

@@ -3,11 +3,11 @@
 from typing import Literal, NamedTuple
 
 from workspace_tool.runtime.goals.state.model import State
-from workspace_tool.runtime.goals.state.rows import HELD, LIVE, Row, Stage
+from workspace_tool.runtime.goals.state.rows import HELD, LIVE, GoalRow, Stage
 from wsctl_manifests.base.errors import Refused
 from wsctl_manifests.base.text import one_line
 
-Bar = Literal["paused", "blocked", "waiting"]
+Blocker = Literal["paused", "blocked", "waiting"]
 Verb = Literal[
     "claim",
     "give",
@@ -36,7 +36,7 @@ class Transition(NamedTuple):
 
     sources: tuple[Stage, ...]
     target: Stage | None = None
-    barred_by: tuple[Bar, ...] = ()
+    barred_by: tuple[Blocker, ...] = ()
     supersedes: bool = False
 
 
@@ -67,7 +67,7 @@ TRANSITIONS: dict[Verb, Transition] = {
     "empty": Transition(("open",), "emptied"),
 }
 
-_REFUSALS: dict[Stage | Bar, tuple[str, str, str]] = {
+_REFUSALS: dict[Stage | Blocker, tuple[str, str, str]] = {
     "open": ("not-holder", "has no holder", "Take it with `wsctl goals claim {id}`."),
     "claimed": ("goal-held", "is held by {holder}", "See `wsctl goals ready`."),
     "release_requested": (
@@ -97,7 +97,7 @@ _REFUSALS: dict[Stage | Bar, tuple[str, str, str]] = {
 }
 
 
-def apply(goal: Row, verb: Verb, **changes: object) -> None:
+def apply(goal: GoalRow, verb: Verb, **changes: object) -> None:
     """Make a transition and the `changes` that go with it, or raise `Refused`. It saves nothing."""
     transition = TRANSITIONS[verb]
     require_stage(goal, transition.sources)
@@ -114,19 +114,19 @@ def apply(goal: Row, verb: Verb, **changes: object) -> None:
         setattr(goal, name, value)
 
 
-def allows(goal: Row, verb: Verb) -> bool:
+def allows(goal: GoalRow, verb: Verb) -> bool:
     """Whether `apply` would go through."""
     sources, _, barred_by, _ = TRANSITIONS[verb]
     return goal.stage in sources and not any(getattr(goal, bar) for bar in barred_by)
 
 
-def require_stage(goal: Row, stages: tuple[Stage, ...]) -> None:
+def require_stage(goal: GoalRow, stages: tuple[Stage, ...]) -> None:
     """Refuse a goal in any other stage."""
     if goal.stage not in stages:
         raise refusal(goal, goal.stage)
 
 
-def require_leaf(goal: Row) -> None:
+def require_leaf(goal: GoalRow) -> None:
     """Refuse a goal that is over, or that is not itself a piece of work."""
     require_stage(goal, LIVE)
     if not goal.leaf:
@@ -134,14 +134,14 @@ def require_leaf(goal: Row) -> None:
         raise Refused("goal-not-leaf", message, f"Choose one from `wsctl goals tree {goal.id}`.")
 
 
-def refusal(goal: Row, cause: Stage | Bar) -> Refused:
+def refusal(goal: GoalRow, cause: Stage | Blocker) -> Refused:
     """The error for a stage or a bar that is in the way."""
     code, problem, hint = _REFUSALS[cause]
     facts = {"id": goal.id, "holder": goal.holder, "reason": one_line(goal.blocked or "", 200)}
     return Refused(code, f"{goal.id} {problem.format(**facts)}.", hint.format(**facts))
 
 
-def state_of(goal: Row, now: float) -> State:
+def state_of(goal: GoalRow, now: float) -> State:
     """The one word that is shown for a stage and its bars."""
     if goal.stage == "emptied":
         return "cancelled"

@@ -4,8 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from workspace_tool.runtime.goals.state.model import Entry, Goal, Shape
-from workspace_tool.runtime.goals.state.rows import LIVE, Row, lineage, row_of, rows_of
+from workspace_tool.runtime.goals.state.model import Entry, Goal, GoalSpec
+from workspace_tool.runtime.goals.state.rows import LIVE, GoalRow, lineage, row_of, rows_of
 from workspace_tool.runtime.goals.state.transitions import state_of
 from workspace_tool.runtime.goals.state.validation import name_key
 from workspace_tool.runtime.store.database import Transaction
@@ -14,13 +14,13 @@ from wsctl_manifests.base.findings import Finding
 
 Entries = Mapping[str, Sequence[Entry]]
 _COPIED = (
-    *Shape.__struct_fields__,
+    *GoalSpec.__struct_fields__,
     *("leaf", "planned", "holder", "attempt", "assignee", "blocked", "note"),
 )
 _UNMET = "SELECT needs FROM goal_needs JOIN goals ON id = needs WHERE goal = ? AND stage != 'done'"
 
 
-class ShownGoal(Goal, kw_only=True):
+class GoalDetail(Goal, kw_only=True):
     """One goal in full. `missing` names the entries that `complete` still needs."""
 
     waits_for: list[str]
@@ -29,14 +29,14 @@ class ShownGoal(Goal, kw_only=True):
     findings: list[Finding] = []
 
 
-def shown(tx: Transaction, goal_id: str) -> ShownGoal:
+def load_goal_detail(tx: Transaction, goal_id: str) -> GoalDetail:
     """A goal as it is stored now. For a leaf, the size of the plan does not matter."""
     goal = row_of(tx, goal_id)
     line = lineage(tx, goal)
     goals = {row.id: row for row in (reversed(line) if goal.leaf else rows_of(tx, goal.plan))}
     entries = entries_where(tx, *(("id = ?", goal.id) if goal.leaf else ("plan = ?", goal.plan)))
     unmet = (tx.db.execute(_UNMET, (row.id,)) for row in line if row.waiting)
-    return ShownGoal(
+    return GoalDetail(
         **fields_of(goal, progress_of(goals, entries)[goal.id], tx.now),
         waits_for=sorted({needed for found in unmet for [needed] in found}),
         missing=missing(goal, goals, entries) if goal.leaf and goal.stage in LIVE else [],
@@ -45,13 +45,13 @@ def shown(tx: Transaction, goal_id: str) -> ShownGoal:
     )
 
 
-def described(goals: Mapping[str, Row], entries: Entries, now: float) -> list[Goal]:
+def to_goals(goals: Mapping[str, GoalRow], entries: Entries, now: float) -> list[Goal]:
     """All goals of a plan, which must be given with each after its parent."""
     progress = progress_of(goals, entries)
     return [Goal(**fields_of(goal, progress[goal.id], now)) for goal in goals.values()]
 
 
-def fields_of(goal: Row, progress: float, now: float) -> dict[str, Any]:
+def fields_of(goal: GoalRow, progress: float, now: float) -> dict[str, Any]:
     """The fields of a `Goal`."""
     return {name: getattr(goal, name) for name in _COPIED} | {
         "state": state_of(goal, now),
@@ -72,7 +72,7 @@ def entries_where(tx: Transaction, condition: str, value: str) -> dict[str, list
     return entries
 
 
-def required(goal: Row, goals: Mapping[str, Row]) -> dict[str, str]:
+def required(goal: GoalRow, goals: Mapping[str, GoalRow]) -> dict[str, str]:
     """The names that a leaf needs entries for, by their keys.
 
     A goal that was added by hand also owes what its parent asks for. Otherwise splitting a task
@@ -85,13 +85,13 @@ def required(goal: Row, goals: Mapping[str, Row]) -> dict[str, str]:
     return {name_key(name): name for name in names}
 
 
-def missing(goal: Row, goals: Mapping[str, Row], entries: Entries) -> list[str]:
+def missing(goal: GoalRow, goals: Mapping[str, GoalRow], entries: Entries) -> list[str]:
     """Those of them that have no entry."""
     recorded = {name_key(entry.name) for entry in entries.get(goal.id, ())}
     return [name for key, name in required(goal, goals).items() if key not in recorded]
 
 
-def progress_of(goals: Mapping[str, Row], entries: Entries) -> dict[str, float]:
+def progress_of(goals: Mapping[str, GoalRow], entries: Entries) -> dict[str, float]:
     """A leaf's steps are its entries, and completing it. A parent has the mean of its leaves."""
     sums: dict[str | None, float] = defaultdict(float)
     leaves: Counter[str | None] = Counter()
@@ -112,7 +112,7 @@ def percent(goal: Goal) -> str:
     return f"{int(round(goal.progress * 100, 2))}%"
 
 
-def _share_of(leaf: Row, goals: Mapping[str, Row], entries: Entries) -> float:
+def _share_of(leaf: GoalRow, goals: Mapping[str, GoalRow], entries: Entries) -> float:
     if leaf.stage == "done":
         return 1
     if leaf.id not in entries:
