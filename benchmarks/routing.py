@@ -1,4 +1,4 @@
-"""Destinations, the export and the audit, from 10 to 10,000 repos."""
+"""Time `destinations`, the export and the audit, from 10 to 10,000 repos."""
 
 from benchmarks import peers, trees
 from benchmarks.measure import bare, in_turn, row, wsctl
@@ -40,7 +40,7 @@ def rows(folder):
 
 def _against_peers(folder, export, edges):
     workspace = peers.npm_workspace(folder / "npm", 1000)
-    for name, make, budget in [("`turbo query`", peers.turbo, None), ("`nx graph`", peers.nx, 0.5)]:
+    for name, make, budget in [("`turbo query`", peers.turbo, None), ("`nx graph`", peers.nx, 0.4)]:
         if peer := make(workspace, edges):
             ours, theirs = in_turn(export, peer, rounds=7)
             yield row("the same", ours / theirs, f"× {name}", budget)

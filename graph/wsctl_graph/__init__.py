@@ -1,1 +1,1 @@
-"""Many repos: the scan, routes, the networkx graph, queries and exports."""
+"""Scan a tree for repos, resolve their routes, and model the result as a networkx graph."""

@@ -1,4 +1,4 @@
-"""Whom a repo can reach, and by which channel."""
+"""Describe a route as a destination: whether it can be reached, and by which channel."""
 
 import shlex
 from collections.abc import Callable
@@ -6,10 +6,10 @@ from typing import Literal
 
 from msgspec import Struct
 
+from wsctl_graph.model import UnadoptedRepo
 from wsctl_graph.route_errors import declare_command
 from wsctl_graph.router import Route, Router, Status
 from wsctl_graph.settings import Substrate, WorkspaceSettings
-from wsctl_manifests.base.text import normalize_name
 from wsctl_manifests.declarations import Kind
 from wsctl_manifests.repo import RepoInfo
 
@@ -17,7 +17,7 @@ CHAT_COMMAND = "wsctl chat post"
 
 
 class Destination(Struct, frozen=True):
-    """One repo or name, as seen from the acting repo."""
+    """A repo or a declared name, as seen from the current repo."""
 
     id: str
     path: str | None
@@ -34,25 +34,10 @@ class Destination(Struct, frozen=True):
     inferred: bool = False
 
 
-def destination_routes(
-    router: Router, source: RepoInfo, *, with_peers: bool, everyone: bool
-) -> list[Route]:
-    """Routes to what `source` declares, and maybe to its workspace peers or all other repos."""
-    declared = [r for r in router.routes(source) if not r.is_external and not r.is_self]
-    peers = router.scan.members(source.manifest.workspace) if with_peers else []
-    others = router.scan.repos if everyone else peers
-    undeclared = [
-        router.route_to(source, other)
-        for other in others
-        if other is not source and not router.declares(source, other)
-    ]
-    return sorted(declared + undeclared, key=lambda route: normalize_name(route.name))
-
-
 def describe(
     route: Route, router: Router, settings_of: Callable[[str | None], WorkspaceSettings]
 ) -> Destination:
-    """A route as an agent needs to know it."""
+    """Describe a route, with the command that reaches its target."""
     target = route.target
     is_peer = target is not None and route.source.is_workspace_peer(target)
     workspace = settings_of(target.workspace if target else None)
@@ -69,19 +54,38 @@ def describe(
         mutual=route.mutual,
         addressable=route.status == "ok",
         status=route.status,
-        send_with=live or _durable_channel(route, router),
+        send_with=live or _mail_command(route, router),
+    )
+
+
+def describe_unadopted(target: RepoInfo | UnadoptedRepo) -> Destination:
+    """Describe an inferred route that cannot be declared yet, because one end is not adopted."""
+    return Destination(
+        id=target.id,
+        path=target.path,
+        prd_installed=isinstance(target, RepoInfo),
+        workspace=target.workspace if isinstance(target, RepoInfo) else None,
+        workspace_peer=False,
+        channel="messages",
+        substrate="none",
+        declared_by=[],
+        mutual=False,
+        addressable=False,
+        status="target-undeclared",
+        send_with="wsctl init --all",
+        inferred=True,
     )
 
 
 def live_channel(workspace: WorkspaceSettings) -> str | None:
-    """How to reach a workspace peer right now, if the workspace has a substrate."""
+    """Return how to reach a workspace peer live, or None if the workspace has no way."""
     if workspace.substrate == "embedded":
         return CHAT_COMMAND
     return (workspace.chat_hint or None) if workspace.substrate == "external" else None
 
 
-def _durable_channel(route: Route, router: Router) -> str:
-    """The send command, or the declaration that must come first."""
+def _mail_command(route: Route, router: Router) -> str:
+    """Return the send command, or the command for the declaration that must come first."""
     if route.target and route.status == "target-undeclared":
         return declare_command(route.target, router)
     if route.target and route.status == "mutual-required":

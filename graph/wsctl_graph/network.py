@@ -1,34 +1,174 @@
-"""The networkx graph of a tree: a node for each repo and an edge for each route."""
+"""Build the route graph: a `networkx.DiGraph` with a node per repo and an edge per route.
+
+Nodes have the attributes of `Node`, and edges those of `Edge`. Three more attributes hold the
+resolver's own objects, so that a finding can name a file and line. They are never exported:
+
+- `info`, on a node: its `RepoInfo` or `UnadoptedRepo`, or None if it is only a name.
+- `self_route`, on a node: the `Route` by which the repo declares itself, or None.
+- `routes`, on an edge: the `Route`s behind it. An inferred edge has none, and an edge has
+  several only if two unresolved declarations share a name.
+
+Nodes and edges are inserted in sorted order, so the same tree always gives the same output.
+"""
 
 from __future__ import annotations
 
+from collections import Counter, defaultdict
+from collections.abc import Collection
 from typing import TYPE_CHECKING, Any
 
 import networkx as nx
-from msgspec import Struct, structs
 
-from wsctl_graph.model import Inferred, RouteMap, map_routes
-from wsctl_graph.router import Router
+from wsctl_graph.model import REPO_KINDS, Edge, Inferred, Node, NodeKind, UnadoptedRepo
+from wsctl_graph.router import Route, Router
+from wsctl_graph.scan import Scan
+from wsctl_manifests.base.text import normalize_name, pluralize
+from wsctl_manifests.owners import code_owners, owners_of
+from wsctl_manifests.repo import RepoInfo
 
 if TYPE_CHECKING:
     Graph = nx.DiGraph[str]
+else:
+    Graph = nx.DiGraph
+
+Attributes = dict[str, Any]
+_NODE_FIELDS = Node.__struct_fields__[1:]
+_EDGE_FIELDS = Edge.__struct_fields__[2:]
 
 
 def build_graph(router: Router, inferred: Inferred | None = None) -> Graph:
-    """The routing graph of a whole tree."""
-    return to_networkx(map_routes(router, inferred))
+    """Return the route graph of a whole tree, with what was `inferred` from package files."""
+    scan, inferred = router.scan, inferred or Inferred()
+    routes = [route for repo in scan.repos for route in router.routes(repo)]
+    targets = (route.target for route in routes if route.target)
+    repos: dict[str, RepoInfo | UnadoptedRepo] = {repo.path: repo for repo in inferred.repos}
+    repos |= {repo.path: repo for repo in (*scan.repos, *targets)}
+    id_counts = Counter(normalize_name(repo.id) for repo in repos.values())
+    keys = {
+        path: repo.id
+        if id_counts[normalize_name(repo.id)] == 1
+        else f"{repo.id}@{scan.relative(path)}"
+        for path, repo in repos.items()
+    }
+    nodes = {keys[path]: _repo_attributes(repo, scan) for path, repo in repos.items()}
 
+    edges: dict[tuple[str, str], list[Route]] = defaultdict(list)
+    unresolved: dict[str, str] = {}
+    for route in routes:
+        source = keys[route.source.path]
+        if route.is_self:
+            nodes[source]["self_route"] = route
+        elif route.target:
+            edges[source, keys[route.target.path]].append(route)
+        else:
+            name = normalize_name(route.name)
+            if name not in unresolved:
+                # The suffix keeps a name that did not resolve apart from a repo with that id.
+                unresolved[name] = f"{route.name}?" if name in id_counts else route.name
+                kind: NodeKind = "external" if route.is_external else "missing"
+                nodes[unresolved[name]] = _node_attributes(kind, route.name)
+            edges[source, unresolved[name]].append(route)
+    required = {
+        (keys[source], keys[target])
+        for source, target in inferred.dependencies
+        if source != target and source in keys and target in keys
+    }
 
-def to_networkx(routes: RouteMap) -> Graph:
-    """A graph whose attributes are the fields of `Node` and `Edge`, in the map's order."""
+    order = sorted(nodes, key=lambda key: (normalize_name(key), key))
+    rank = {key: index for index, key in enumerate(order)}
+    pairs = sorted(required.union(edges), key=lambda pair: (rank[pair[0]], rank[pair[1]]))
     graph: Graph = nx.DiGraph()
-    graph.add_nodes_from((key, _fields(node, "id")) for key, node in routes.nodes.items())
-    graph.add_edges_from((e.source, e.target, _fields(e, "source", "target")) for e in routes.edges)
+    graph.add_nodes_from((key, nodes[key]) for key in order)
+    graph.add_edges_from(
+        (*pair, _edge_attributes(edges[pair], inferred=pair in required)) for pair in pairs
+    )
     return graph
 
 
-def _fields(record: Struct, *without: str) -> dict[str, Any]:
-    fields = structs.asdict(record)
-    for name in without:
-        del fields[name]
-    return fields
+def get_node(graph: Graph, key: str) -> Node:
+    """Return the public attributes of one node."""
+    return Node(key, *map(graph.nodes[key].__getitem__, _NODE_FIELDS))
+
+
+def list_nodes(graph: Graph) -> list[Node]:
+    """Return the public attributes of every node."""
+    return [get_node(graph, key) for key in graph]
+
+
+def list_edges(graph: Graph) -> list[Edge]:
+    """Return the public attributes of every edge."""
+    return [
+        Edge(source, target, *map(attributes.__getitem__, _EDGE_FIELDS))
+        for source, target, attributes in graph.edges(data=True)
+    ]
+
+
+def repo_keys(graph: Graph) -> list[str]:
+    """Return the nodes that stand for a folder on disk, as opposed to only a name."""
+    return [key for key, node in graph.nodes(data=True) if node["kind"] in REPO_KINDS]
+
+
+def key_of(graph: Graph, repo: RepoInfo) -> str:
+    """Return the key of a repo's node. This searches all nodes."""
+    return next(key for key, node in graph.nodes(data=True) if node["info"] is repo)
+
+
+def subgraph(graph: Graph, keys: Collection[str]) -> Graph:
+    """Return a copy with only these nodes. Unlike `DiGraph.subgraph`, it keeps their order."""
+    part = graph.copy()
+    part.remove_nodes_from([key for key in graph if key not in keys])
+    return part
+
+
+def public_copy(graph: Graph) -> Graph:
+    """Return a copy whose attributes are only the plain values of `Node` and `Edge`."""
+    copy = graph.copy()
+    for _, attributes in copy.nodes(data=True):
+        del attributes["info"], attributes["self_route"]
+    for _, _, attributes in copy.edges(data=True):
+        del attributes["routes"]
+    return copy
+
+
+def format_size(graph: Graph) -> str:
+    """Return the size of a graph as text, such as `8 repos, 16 routes`."""
+    declared = [target for _, target, edge in graph.edges(data=True) if edge["declared_by"]]
+    routes = sum(graph.nodes[target]["kind"] != "external" for target in declared)
+    size = f"{pluralize(len(repo_keys(graph)), 'repo')}, {pluralize(routes, 'route')}"
+    inferred = graph.number_of_edges() - len(declared)
+    return f"{size}, {inferred:,} inferred" if inferred else size
+
+
+def _repo_attributes(repo: RepoInfo | UnadoptedRepo, scan: Scan) -> Attributes:
+    if isinstance(repo, UnadoptedRepo):
+        attributes = _node_attributes("plain", repo.id)
+        attributes["owners"] = code_owners(repo.path, scan.root)
+    else:
+        attributes = _node_attributes("repo" if repo in scan else "outside", repo.id)
+        attributes.update(workspace=repo.workspace, owners=owners_of(repo, scan.root))
+    attributes.update(path=scan.relative(repo.path), info=repo)
+    return attributes
+
+
+def _node_attributes(kind: NodeKind, name: str) -> Attributes:
+    return {
+        "kind": kind,
+        "repo": name,
+        "path": None,
+        "workspace": None,
+        "owners": [],
+        "info": None,
+        "self_route": None,
+    }
+
+
+def _edge_attributes(routes: list[Route], *, inferred: bool) -> Attributes:
+    route = routes[-1] if routes else None
+    return {
+        "declared_by": route.declared_by if route else [],
+        "mutual": route.mutual if route else False,
+        "status": route.status if route else "target-undeclared",
+        "inferred": inferred,
+        "services": route.services if route else [],
+        "routes": routes,
+    }

@@ -1,4 +1,4 @@
-"""Why a route does not deliver, and what would mend it, in the words that every command uses."""
+"""The message and hint for each status of a broken route. Every command uses these."""
 
 import bisect
 import shlex
@@ -14,22 +14,22 @@ _MAX_NAMES_COMPARED = 200
 
 
 def route_finding(route: Route, router: Router) -> Finding | None:
-    """The finding for a route whose status is not `ok`, placed at its declaration."""
+    """Return a finding at the declaration of a route, or None if its status is `ok`."""
     if route.status == "ok":
         return None
     message, hint = _REASONS[route.status](route, router)
     declared = next(iter(route.broken_paths if not route.target else ()), None)
     declared = declared or next(iter(route.declarations), None)
-    place = (declared.file, declared.line) if declared else (None, None)
-    return Finding(route.status, "error", route.source.id, message, hint, *place)
+    file, line = (declared.file, declared.line) if declared else (None, None)
+    return Finding(route.status, "error", route.source.id, message, hint, file=file, line=line)
 
 
 def declare_command(target: RepoInfo, router: Router, acting: RepoInfo | None = None) -> str:
-    """The command that declares `target`: in the current repo, or in `acting` from any folder."""
-    place = ["-C", acting.path] if acting else []
+    """Return the command that declares `target` in the current repo, or in the one given."""
+    option = ["-C", acting.path] if acting else []
     is_found_by_id = list(router.scan.by_name(target.id)) == [target]
     path = [] if is_found_by_id else [target.path]
-    return shlex.join(["wsctl", *place, "peers", "add", target.id, *path])
+    return shlex.join(["wsctl", *option, "peers", "add", target.id, *path])
 
 
 def _undeclared(route: Route, router: Router) -> _Reason:
@@ -39,8 +39,8 @@ def _undeclared(route: Route, router: Router) -> _Reason:
     if route.is_self:
         return f"{source.id} cannot send to itself", "File it with `--scope local`."
     message = f"{source.id} does not declare '{route.name}'"
-    if fault := first_error(source.file_findings):
-        return f"{message} in what can be read of its files ({fault.describe()})", fault.hint
+    if error := first_error(source.file_findings):
+        return f"{message} in the readable part of its files ({error.describe()})", error.hint
     if route.target:
         return message, f"Its owner can declare it: `{declare_command(route.target, router)}`."
     declared = [known.name for known in router.routes(source)]
@@ -53,7 +53,7 @@ def _mutual_required(route: Route, router: Router) -> _Reason:
     who = "this tree" if router.settings.require_mutual else route.name
     return (
         f"{who} requires mutual declarations, and {route.name} does not declare {route.source.id}",
-        f"Its owner can consent: `{declare_command(route.source, router, route.target)}`.",
+        f"Its owner can declare it: `{declare_command(route.source, router, route.target)}`.",
     )
 
 
@@ -63,8 +63,8 @@ def _unresolved(route: Route, router: Router) -> _Reason:
         f"no repo in the tree is called '{route.name}'",
         (f"Did you mean '{guess}'? " if guess else "")
         + "Correct the name, run `wsctl init` in that repo, "
-        "give its path with `wsctl peers add ID PATH`, "
-        f"raise scan.max_depth if it lies over {router.scan.max_depth} folders deep, "
+        "specify its path with `wsctl peers add ID PATH`, "
+        f"raise scan.max_depth if it is more than {router.scan.max_depth} folders deep, "
         "or list it under routing.external if it is not a repo.",
     )
 
@@ -73,7 +73,7 @@ def _ambiguous(route: Route, router: Router) -> _Reason:
     paths = ", ".join(router.scan.relative(repo.path) for repo in route.candidates[:5])
     return (
         f"{len(route.candidates)} repos are called '{route.name}': {paths}",
-        f"Say which with `wsctl peers add {shlex.quote(route.name)} PATH`, or give one another id.",
+        f"Choose one with `wsctl peers add {shlex.quote(route.name)} PATH`, or change one id.",
     )
 
 
@@ -83,8 +83,11 @@ def _unreachable(route: Route, router: Router) -> _Reason:
     if declared.is_for_another_system:
         return message, "That path is for another system. A relative path works on all of them."
     if len(router.scan.by_name(route.name)) == 1 and declared.field:
-        return message, "The repo seems to have moved: `wsctl audit routing --fix` repoints it."
-    return message, "Bring the repo back to that path, or correct the path."
+        return (
+            message,
+            "The repo seems to have moved: `wsctl audit routing --fix` updates the path.",
+        )
+    return message, "Restore the repo at that path, or correct the path."
 
 
 def _not_prd(route: Route, _: Router) -> _Reason:
@@ -97,7 +100,7 @@ def _not_prd(route: Route, _: Router) -> _Reason:
 def _id_mismatch(route: Route, _: Router) -> _Reason:
     found = route.candidates[0].id
     return (
-        f"the path to {route.name}, {route.broken_paths[0].path}, holds the repo '{found}'",
+        f"the path to {route.name}, {route.broken_paths[0].path}, leads to the repo '{found}'",
         f"Correct the path or the name, or add '{route.name}' to the aliases of {found}.",
     )
 
@@ -111,14 +114,14 @@ def _no_inbox(route: Route, _: Router) -> _Reason:
 
 def _unreadable(route: Route, router: Router) -> _Reason:
     assert route.target
-    fault = first_error(route.target.file_findings)
-    assert fault
-    file = router.scan.relative(fault.file or route.target.path)
-    return f"{route.name} has a broken file, {file}: {fault.message}", fault.hint
+    error = first_error(route.target.file_findings)
+    assert error
+    file = router.scan.relative(error.file or route.target.path)
+    return f"{route.name} has a broken file, {file}: {error.message}", error.hint
 
 
 def _ids(route: Route, router: Router) -> list[str]:
-    """Ids worth comparing with a name. In a large tree, those that sort next to it."""
+    """Return the ids to check for a typo. In a large tree, only those that sort near the name."""
     repos = router.scan.repos
     middle = bisect.bisect(repos, route.name.casefold(), key=lambda repo: repo.key)
     reach = _MAX_NAMES_COMPARED if len(repos) <= _MAX_NAMES_COMPARED else 5

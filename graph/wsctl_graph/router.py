@@ -1,4 +1,8 @@
-"""Turn declarations into routes. Every command that asks "can A reach B?" asks here."""
+"""The resolver: turn declarations into routes, and decide whether a send is allowed.
+
+It builds every edge of the route graph. `send` and the hooks call it for a single route, so it
+must not import networkx.
+"""
 
 import os
 from collections import Counter, defaultdict
@@ -31,18 +35,18 @@ Verdict = Literal["delivered", "held", "refused"]
 
 
 class Resolution(Struct, frozen=True):
-    """Where the declarations of one name lead, before any gate."""
+    """The repo that the declarations of one name lead to, before any policy check."""
 
     status: Status
     target: RepoInfo | None = None
     candidates: Sequence[RepoInfo] = ()
-    """The repos that made it ambiguous, or the other repo that was found at the path."""
+    """The repos that share the name, or the unexpected repo that was found at the path."""
     broken_paths: tuple[Declaration, ...] = ()
     is_external: bool = False
 
 
 class Route(Struct, frozen=True):
-    """All that one repo declares about another, and what a send along it would do."""
+    """One repo's declarations of another, and the status that a send to it would get."""
 
     source: RepoInfo
     name: str
@@ -57,45 +61,53 @@ class Route(Struct, frozen=True):
 
     @property
     def declared_by(self) -> list[Kind]:
-        """The kinds of declaration behind it."""
+        """The kinds of declaration that make up this route."""
         kinds = {declaration.kind for declaration in self.declarations}
         return [kind for kind in KINDS if kind in kinds]
 
     @property
+    def services(self) -> list[str]:
+        """The names of the services in its declarations, sorted."""
+        return sorted({declared.service for declared in self.declarations if declared.service})
+
+    @property
     def verdict(self) -> Verdict:
-        """What happens to a send."""
+        """Whether a send would be delivered, held or refused."""
         if self.status in ("target-undeclared", "mutual-required"):
             return "refused"
         return "delivered" if self.status == "ok" else "held"
 
     @property
     def is_self(self) -> bool:
-        """Whether the repo names itself."""
+        """Whether the repo declares itself."""
         return self.target is self.source
 
 
 def resolve(source: RepoInfo, declarations: Sequence[Declaration], scan: Scan) -> Resolution:
-    """Resolve the declarations that share a name. A path wins, then the id. It never guesses."""
-    dead: list[tuple[Declaration, Resolution]] = []
+    """Resolve declarations that share a name: by a path if one works, otherwise by the id.
+
+    A name that matches several repos is ambiguous. The resolver never picks one.
+    """
+    failed: list[tuple[Declaration, Resolution]] = []
     for declaration in declarations:
         if declaration.path:
             found = _follow_path(source, declaration, scan)
             if found.target:
                 return found
-            dead.append((declaration, found))
-    dead_paths = tuple(declaration for declaration, _ in dead)
-    named = scan.by_name(declarations[0].name) if len(dead) < len(declarations) else ()
-    if len(named) == 1:
-        return Resolution("ok", named[0], broken_paths=dead_paths)
-    if named:
-        return Resolution("target-ambiguous", None, named, dead_paths)
-    if dead:
-        return Resolution(dead[0][1].status, None, dead[0][1].candidates, dead_paths)
+            failed.append((declaration, found))
+    broken_paths = tuple(declaration for declaration, _ in failed)
+    by_id = scan.by_name(declarations[0].name) if len(failed) < len(declarations) else ()
+    if len(by_id) == 1:
+        return Resolution("ok", by_id[0], broken_paths=broken_paths)
+    if by_id:
+        return Resolution("target-ambiguous", None, by_id, broken_paths)
+    if failed:
+        return Resolution(failed[0][1].status, None, failed[0][1].candidates, broken_paths)
     return Resolution("target-unresolved")
 
 
 def declared_name(declaration: Declaration) -> str:
-    """The name in a declaration. One that is only a path goes by its last part."""
+    """Return a declaration's name. One that has only a path is named after the last folder."""
     return declaration.name or id_from_folder(declaration.path.rstrip("/").rpartition("/")[2])
 
 
@@ -105,8 +117,8 @@ def _follow_path(source: RepoInfo, declaration: Declaration, scan: Scan) -> Reso
         return Resolution("target-unreachable")
     repo = scan.at(folder)
     if repo is None:
-        is_closed = os.path.isdir(folder) and not os.access(folder, os.X_OK)
-        return Resolution("target-unreachable" if is_closed else "target-not-prd")
+        is_denied = os.path.isdir(folder) and not os.access(folder, os.X_OK)
+        return Resolution("target-unreachable" if is_denied else "target-not-prd")
     if declaration.name and repo.manifest.id and not repo.answers_to(declaration.name):
         return Resolution("target-id-mismatch", None, (repo,))
     return Resolution("ok", repo)
@@ -116,7 +128,7 @@ _Link = tuple[tuple[Declaration, ...], Resolution]
 
 
 def _route_names(links: Collection[_Link]) -> list[str]:
-    """For each link its target's id, unless another link goes by that too: then as declared."""
+    """Name each link by its target's id, or as declared if another link uses that name too."""
     declared = [declared_name(declarations[0]) for declarations, _ in links]
     ids = [f.target.id if f.target else name for name, (_, f) in zip(declared, links, strict=True)]
     if ids == declared:
@@ -126,17 +138,22 @@ def _route_names(links: Collection[_Link]) -> list[str]:
     return [repo_id if uses[normalize_name(repo_id)] == 1 else name for repo_id, name in pairs]
 
 
-def _held_if_shared(route: Route, routes: list[Route]) -> Route:
-    """A hub has no declared name, so the one that it gets may be another route's."""
-    alike = [other for other in routes if normalize_name(other.name) == normalize_name(route.name)]
-    if len(alike) == 1 or route.is_self or route.is_external:
+def _mark_if_ambiguous(route: Route, routes: list[Route]) -> Route:
+    """Mark a route as ambiguous if its name is shared.
+
+    A hub has no declared name, so the name that it is given can be another route's.
+    """
+    same_name = [
+        other for other in routes if normalize_name(other.name) == normalize_name(route.name)
+    ]
+    if len(same_name) == 1 or route.is_self or route.is_external:
         return route
-    candidates = [other.target for other in alike if other.target]
+    candidates = [other.target for other in same_name if other.target]
     return structs.replace(route, status="target-ambiguous", candidates=candidates)
 
 
 class Router:
-    """The routes of a scanned tree, each worked out when it is first asked for."""
+    """Resolves the routes of a scanned tree on demand, and caches them."""
 
     def __init__(self, scan: Scan, settings: RoutingSettings) -> None:
         self.scan = scan
@@ -146,20 +163,20 @@ class Router:
         self._routes: dict[RepoInfo, list[Route]] = {}
 
     def routes(self, source: RepoInfo) -> list[Route]:
-        """One route for each repo or name that `source` declares, sorted by name."""
+        """Return one route for each repo or name that `source` declares, sorted by name."""
         if source not in self._routes:
             links = self._links_of(source).values()
             routes = [
-                self._gate(source, name, *link)
+                self._apply_policy(source, name, *link)
                 for name, link in zip(_route_names(links), links, strict=True)
             ]
             if len({normalize_name(route.name) for route in routes}) < len(routes):
-                routes = [_held_if_shared(route, routes) for route in routes]
+                routes = [_mark_if_ambiguous(route, routes) for route in routes]
             self._routes[source] = sorted(routes, key=lambda route: normalize_name(route.name))
         return self._routes[source]
 
     def route(self, source: RepoInfo, to: str) -> Route:
-        """The route that a send to the name `to` takes. It may be `target-undeclared`."""
+        """Return the route for a send to the name `to`. It may be `target-undeclared`."""
         key, routes = normalize_name(to.strip()), self.routes(source)
         matches = (
             [route for route in routes if normalize_name(route.name) == key]
@@ -170,8 +187,8 @@ class Router:
             ]
             or [route for route in routes if route.target and route.target.key == key]
         )
-        named = self.scan.by_name(key)
-        if not matches and all(repo.key != key for repo in named):
+        by_id = self.scan.by_name(key)
+        if not matches and all(repo.key != key for repo in by_id):
             matches = [route for route in routes if route.target and route.target.answers_to(key)]
         if len(matches) > 1:
             candidates = [route.target for route in matches if route.target]
@@ -179,22 +196,22 @@ class Router:
             return Route(source, to, "target-ambiguous", None, declarations, candidates=candidates)
         if matches:
             return matches[0]
-        if len(named) == 1:
-            return Route(source, named[0].id, "target-undeclared", named[0])
-        return Route(source, to, "target-undeclared", candidates=named)
+        if len(by_id) == 1:
+            return Route(source, by_id[0].id, "target-undeclared", by_id[0])
+        return Route(source, to, "target-undeclared", candidates=by_id)
 
     def route_to(self, source: RepoInfo, target: RepoInfo) -> Route:
-        """The route from one known repo to another. It may be `target-undeclared`."""
+        """Return the route from one repo to another. It may be `target-undeclared`."""
         if self.declares(source, target):
             return next(route for route in self.routes(source) if route.target is target)
         return Route(source, target.id, "target-undeclared", target)
 
     def declares(self, source: RepoInfo, target: RepoInfo) -> bool:
-        """Whether one of `source`'s declarations resolves to `target`."""
+        """Return whether one of `source`'s declarations resolves to `target`."""
         return target in self._links_of(source)
 
     def declarers(self, target: RepoInfo) -> list[RepoInfo]:
-        """The repos of the tree that declare `target`."""
+        """Return the repos of the tree that declare `target`."""
         return self._declarers.get(target, [])
 
     @cached_property
@@ -206,7 +223,7 @@ class Router:
         return declarers
 
     def _links_of(self, source: RepoInfo) -> dict[RepoInfo | str, _Link]:
-        """Declarations grouped by the repo that they lead to; those that lead nowhere, by name."""
+        """Group a repo's declarations by their target, or by name if they do not resolve."""
         if source in self._links:
             return self._links[source]
         by_name: dict[str, list[Declaration]] = defaultdict(list)
@@ -219,16 +236,16 @@ class Router:
             else:
                 found = resolve(source, group, self.scan)
             if found.target is source and group[0].kind == "hub":
-                continue  # The hub's own config, or a variable set for every repo, names it.
+                continue  # A shared config or variable makes the hub name itself. That is fine.
             if found.target in links:
                 earlier, first = links[found.target]
-                dead_paths = first.broken_paths + found.broken_paths
-                group, found = [*earlier, *group], Resolution("ok", found.target, (), dead_paths)
+                broken_paths = first.broken_paths + found.broken_paths
+                group, found = [*earlier, *group], Resolution("ok", found.target, (), broken_paths)
             links[found.target or key] = tuple(group), found
         self._links[source] = links
         return links
 
-    def _gate(
+    def _apply_policy(
         self, source: RepoInfo, name: str, declarations: tuple[Declaration, ...], found: Resolution
     ) -> Route:
         target, status, mutual = found.target, found.status, False
@@ -243,5 +260,14 @@ class Router:
                 status = "mutual-required"
             elif not target.paths.has_inbox():
                 status = "target-no-inbox"
-        details = found.candidates, found.broken_paths, found.is_external
-        return Route(source, name, status, target, declarations, mutual, *details)
+        return Route(
+            source=source,
+            name=name,
+            status=status,
+            target=target,
+            declarations=declarations,
+            mutual=mutual,
+            candidates=found.candidates,
+            broken_paths=found.broken_paths,
+            is_external=found.is_external,
+        )

@@ -1,4 +1,4 @@
-"""The repos of a tree, by path and by name."""
+"""Read the repos of a tree, and look them up by path or name."""
 
 import os
 from collections import defaultdict
@@ -16,7 +16,7 @@ from wsctl_manifests.worktrees import resolve_checkout
 
 
 class Scan:
-    """What one walk found. `known` repos are used as they are, and not read again."""
+    """The repos under a root. Repos passed as `known` are used as they are, and not reread."""
 
     def __init__(self, root: str, settings: ScanSettings, known: Iterable[RepoInfo] = ()) -> None:
         walk = Walk(root, settings)
@@ -41,12 +41,12 @@ class Scan:
         return repo in self._members
 
     def by_name(self, name: str) -> Sequence[RepoInfo]:
-        """The repos in the tree that have this id, or else those that have it as an alias."""
+        """Return the repos with this id, or if there are none, those with this alias."""
         key = normalize_name(name)
         return self._by_id.get(key) or self._by_alias.get(key) or ()
 
     def at(self, folder: str) -> RepoInfo | None:
-        """The repo in a folder, which may lie outside the tree."""
+        """Return the repo in a folder, which may be outside the tree."""
         if not is_repo(folder):
             return None
         real = os.path.realpath(folder)
@@ -57,12 +57,12 @@ class Scan:
         return self._by_path[real]
 
     def one(self, name: str) -> RepoInfo:
-        """The repo that a person means by an id, an alias or a path from the root."""
+        """Return the one repo with an id, an alias or a path from the root, or raise an error."""
         repos = self.by_name(name)
         if len(repos) > 1:
             paths = ", ".join(self.relative(repo.path) for repo in repos)
             message = f"Several repos are called '{name}': {paths}."
-            raise BadInput("target-ambiguous", message, "Name the one you mean by that path.")
+            raise BadInput("target-ambiguous", message, "Specify one of those paths instead.")
         found = repos[0] if repos else name and self.at(os.path.join(self.root, name))
         if not found:
             hint = did_you_mean(name, (repo.id for repo in self.repos)) + "See `wsctl repos`."
@@ -70,38 +70,38 @@ class Scan:
         return found
 
     def members(self, workspace: str) -> list[RepoInfo]:
-        """The repos that declare a workspace."""
+        """Return the repos of a workspace."""
         key = normalize_name(workspace)
         return [
             repo for repo in self.repos if key and normalize_name(repo.manifest.workspace) == key
         ]
 
     def relative(self, path: str) -> str:
-        """A path as it is shown: from the root, with `/`."""
+        """Return a path for display: relative to the root, with forward slashes."""
         if path.startswith(self.root + os.sep):
             return path[len(self.root) + 1 :].replace(os.sep, "/")
         return relative_path(path, self.root)
 
     def duplicate_finding(self, repo: RepoInfo) -> Finding | None:
-        """`identity-duplicate`, if another repo in the tree has the same id."""
-        twins = self._by_id.get(repo.key, ())
-        if len(twins) < 2:
+        """Return an `identity-duplicate` finding if another repo in the tree has the same id."""
+        duplicates = self._by_id.get(repo.key, ())
+        if len(duplicates) < 2:
             return None
-        paths = ", ".join(self.relative(twin.path) for twin in twins[:5])
-        message = f"{len(twins)} repos have the id '{repo.id}': {paths}"
-        hint = "Give one another id: `wsctl audit identity --fix --pin PATH=ID`."
+        paths = ", ".join(self.relative(duplicate.path) for duplicate in duplicates[:5])
+        message = f"{len(duplicates)} repos have the id '{repo.id}': {paths}"
+        hint = "Change one id with `wsctl audit identity --fix --pin PATH=ID`."
         field = repo.manifest.id_field
-        place = repo.manifest.file or repo.paths.plugin_dir, field.line if field else None
-        return Finding("identity-duplicate", "error", repo.id, message, hint, *place)
+        file, line = repo.manifest.file or repo.paths.plugin_dir, field.line if field else None
+        return Finding("identity-duplicate", "error", repo.id, message, hint, file=file, line=line)
 
     def unscanned_finding(self, repo: RepoInfo) -> Finding:
-        """`repo-unscanned`, for a repo that the walk passed over."""
+        """Return a `repo-unscanned` finding for a repo that the walk does not reach."""
         message = f"a scan of {self.root} does not find it, so other repos cannot name it by its id"
         hint = "Raise scan.max_depth, or declare it by its path: `wsctl peers add ID PATH`."
         return Finding("repo-unscanned", "warning", repo.id, message, hint)
 
     def findings(self) -> list[Finding]:
-        """What kept the scan from seeing everything: broken files and folders, or no repos."""
+        """Return findings for unreadable files and folders, and for a tree with no repos."""
         found = self.folder_findings + [f for repo in self.repos for f in repo.file_findings]
         if not self.repos:
             message = f"no folder down to {self.max_depth} levels below {self.root} has {MARKER}/"

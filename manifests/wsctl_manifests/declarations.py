@@ -22,6 +22,7 @@ class Declaration(Struct, frozen=True):
     name: str
     path: str = ""
     field: Field | None = None
+    service: str = ""
 
     @property
     def file(self) -> str | None:

@@ -14,8 +14,8 @@ import pytest
 
 from tests.graph.odd_names import ODD_NAMES, plant_odd_names
 from tests.support import FIXTURES, PROJECT, Sandbox, require_program
+from workspace_tool import Tree
 from workspace_tool.reports.graph_export import export_graph
-from wsctl_graph.network import build_graph
 
 TEXT_FORMATS = ["dot", "mermaid", "json", "graphml", "svg", "html"]
 
@@ -32,12 +32,13 @@ def svg_texts(svg):
 
 def test_networkx_loads_the_json_as_the_graph_that_wsctl_uses(faults):
     loaded = nx.node_link_graph(json.loads(export(faults, "json")), edges="edges")
-    assert nx.utils.graphs_equal(loaded, build_graph(faults.context().router))
+    assert nx.utils.graphs_equal(loaded, Tree.open(faults.root).graph)
     assert loaded.edges["caller", "moved"] == {
         "declared_by": ["consumes", "peers"],
         "mutual": False,
         "status": "ok",
         "inferred": False,
+        "services": ["g"],
     }
     assert loaded.nodes["api@foo/api"]["path"] == "foo/api"
     assert loaded.nodes["ghost"]["kind"] == "missing"
@@ -45,12 +46,12 @@ def test_networkx_loads_the_json_as_the_graph_that_wsctl_uses(faults):
 
 def test_networkx_loads_the_graphml(company):
     loaded = nx.parse_graphml(export(company, "graphml"))
-    assert list(loaded.edges) == list(build_graph(company.context().router).edges)
+    assert list(loaded.edges) == list(Tree.open(company.root).graph.edges)
     assert loaded.edges["billing", "ledger"]["mutual"] is True
     assert loaded.nodes["design-kit"]["owners"] == "@acme/design"
 
 
-def test_two_clones_give_the_same_bytes(faults, tmp_path):
+def test_two_clones_export_the_same_bytes(faults, tmp_path):
     """The second is exported by another process, whose sets are in another order."""
     clone = Sandbox(shutil.copytree(faults.root, tmp_path / "else where"))
     script = (
@@ -64,10 +65,10 @@ def test_two_clones_give_the_same_bytes(faults, tmp_path):
 
 
 def test_the_picture_in_the_docs_is_current():
-    """To renew it: wsctl graph export -C fixtures/company -o docs/company.svg"""
+    """To update it: wsctl graph export -C fixtures/company -o docs/company.svg"""
     picture = export_graph(Sandbox(FIXTURES / "company").context(), "svg").content.decode()
     committed = (PROJECT / "docs/company.svg").read_text(encoding="utf-8")
-    # A newer Graphviz may move things, so the places are left out.
+    # A newer Graphviz may move things, so positions are not compared.
     assert sorted(svg_texts(picture)) == sorted(svg_texts(committed))
     lines = re.compile(r'class="line [^>]*data-target="[^"]*"')
     assert sorted(lines.findall(picture)) == sorted(lines.findall(committed))
@@ -102,7 +103,7 @@ def test_filters(company, arguments, ids):
         ("--focus biling", 4, "Did you mean 'billing'?"),
         ("--focus hub --depth -1", 2, "--depth"),
         ("--format pdf", 2, "'mermaid'"),
-        ("-o map.pdf", 2, "Give --format"),
+        ("-o map.pdf", 2, "Pass --format"),
         ("-o map.svg --format dot", 2, "named like svg"),
         ("-o nowhere/map.dot", 2, "folder-missing"),
         ("-o hub --format dot", 2, "not a regular file"),
@@ -116,7 +117,7 @@ def test_bad_input_is_explained_and_writes_nothing(company, arguments, code, tex
     assert company.snapshot() == before
 
 
-def test_a_file_gets_what_would_be_printed(company):
+def test_the_saved_file_matches_the_printed_export(company):
     saved = company.json(".", "graph", "export", "-o", "map.json")
     assert saved == {
         "file": str(company / "map.json"),
@@ -167,11 +168,16 @@ def test_only_png_needs_graphviz(company):
         assert company.run(".", "graph", "export", "-o", name, env={"PATH": ""}).code == 0
 
 
-def test_a_whole_export_does_not_load_networkx(company):
-    env = {"PYTHONPROFILEIMPORTTIME": "1"}
-    imports = company.spawn(".", "graph", "export", "--json", env=env).err
-    assert "wsctl_graph.model" in imports
-    assert "networkx" not in imports
+def test_an_edge_lists_the_services_of_its_declarations(tree):
+    tree.repo("b")
+    manifest = {
+        "consumes": [{"service": name, "provider": "b"} for name in ("refunds", "invoices")],
+        "provides": [{"service": "invoices", "consumer": "b"}, {"consumer": "b"}],
+    }
+    tree.write("a/.prd_plugin/services.json", manifest)
+    graph = Tree.open(tree.root).graph
+    assert graph.edges["a", "b"]["services"] == ["invoices", "refunds"]
+    assert json.loads(json.dumps(nx.node_link_data(graph, edges="edges")))["edges"]
 
 
 @pytest.mark.parametrize(("repos", "workspaces"), [(12, 2), (60, 5), (150, 1)])
@@ -180,27 +186,27 @@ def test_a_picture_shows_every_route_and_no_box_covers_another(tree, repos, work
     for number, name in enumerate(needs):
         tree.repo(name, consumes=needs[name], workspace=f"w{number % workspaces}")
     picture = ElementTree.fromstring(export(tree, "svg"))
-    places, shown = [], set()
-    for element, x, y in placed(picture):
+    boxes, shown = [], set()
+    for element, x, y in positioned(picture):
         if name := element.get("data-id"):
             rect = {key: float(value) for key, value in element.find("{*}rect").items()}
-            places.append((x + rect["x"], y + rect["y"], rect["width"], rect["height"]))
+            boxes.append((x + rect["x"], y + rect["y"], rect["width"], rect["height"]))
             notes = [text.text[2:] for text in element.iterfind("{*}text") if text.text[0] == "→"]
             shown |= {(name, other) for note in notes for other in note.split(", ")}
         elif element.get("data-source"):
             shown.add((element.get("data-source"), element.get("data-target")))
     assert shown == {(name, other) for name in needs for other in needs[name]}
-    assert len(places) == repos
+    assert len(boxes) == repos
     width, height = int(picture.get("width")), int(picture.get("height"))
-    assert all(0 < x < x + w < width and 0 < y < y + h < height for x, y, w, h in places)
-    for (x, y, w, h), (u, v, s, t) in itertools.combinations(places, 2):
+    assert all(0 < x < x + w < width and 0 < y < y + h < height for x, y, w, h in boxes)
+    for (x, y, w, h), (u, v, s, t) in itertools.combinations(boxes, 2):
         assert x + w < u or u + s < x or y + h < v or v + t < y
 
 
-def placed(element, x=0, y=0):
-    """Each element under an SVG element, with the sum of the translations above it."""
+def positioned(element, x=0, y=0):
+    """Yield each element under an SVG element, with the sum of the translations above it."""
     if moved := re.fullmatch(r"translate\((\d+) (\d+)\)", element.get("transform", "")):
         x, y = x + int(moved[1]), y + int(moved[2])
     yield element, x, y
     for child in element:
-        yield from placed(child, x, y)
+        yield from positioned(child, x, y)

@@ -1,13 +1,14 @@
 import tempfile
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support import Sandbox, codes
+from workspace_tool.audit.rules import RULES
 from workspace_tool.messages.send import send
 from workspace_tool.reports.destinations import list_destinations
 from workspace_tool.reports.route import explain_route
-from wsctl_graph.network import build_graph
 from wsctl_manifests.base.errors import Refused
 
 SEND = ("messages", "send", "-s", "subject", "--body", "body", "--to")
@@ -18,7 +19,7 @@ def statuses(tree, at, *arguments, **options):
     return {destination["id"]: destination["status"] for destination in found}
 
 
-def test_each_fault_has_its_status(faults):
+def test_each_kind_of_broken_route_has_its_status(faults):
     expected = {
         "api": "target-ambiguous",
         "cut-short": "target-unreadable",
@@ -34,7 +35,7 @@ def test_each_fault_has_its_status(faults):
     assert statuses(faults, "caller").items() >= expected.items()
 
 
-def test_a_destination_has_all_that_an_agent_needs(company):
+def test_a_destination_has_every_documented_field(company):
     found = {d["id"]: d for d in company.json("shop/storefront", "destinations")["destinations"]}
     assert found["billing"] == {
         "id": "billing",
@@ -55,7 +56,7 @@ def test_a_destination_has_all_that_an_agent_needs(company):
     assert found["catalog"]["send_with"].startswith("wsctl chat post")
 
 
-def test_send_with_is_never_a_dead_end(tree):
+def test_send_with_is_the_declare_command_for_an_undeclared_peer(tree):
     tree.repo("a", workspace="w", consumes=["b"])
     tree.repo("b", workspace="W")
     tree.repo("c", workspace="w")
@@ -66,7 +67,7 @@ def test_send_with_is_never_a_dead_end(tree):
     assert statuses(tree, "d") == {}
 
 
-def test_a_slip_is_refused_with_the_nearest_name_and_nothing_is_written(tree):
+def test_a_typo_is_refused_with_the_closest_name_and_nothing_is_written(tree):
     tree.repo("a", consumes=["engine"], inbox=False)
     tree.repo("engine")
     before = tree.snapshot()
@@ -75,7 +76,7 @@ def test_a_slip_is_refused_with_the_nearest_name_and_nothing_is_written(tree):
     assert tree.snapshot() == before
 
 
-def test_twins_are_both_listed_and_a_send_names_both(tree):
+def test_repos_with_the_same_id_are_both_listed_and_a_send_names_both(tree):
     tree.repo("a", consumes=["api"])
     tree.repo("foo/api", "auto")
     tree.repo("bar/api", "auto")
@@ -93,7 +94,7 @@ def test_a_path_for_another_system_is_held_and_says_so(tree):
     assert "another system" in sent["findings"][0]["hint"]
 
 
-def test_a_live_id_beats_an_alias_and_names_compare_loosely(tree):
+def test_an_id_wins_over_an_alias_and_names_are_normalized(tree):
     tree.repo("a", consumes=["old", "taken", "CAFE\u0301"])
     tree.repo("renamed", aliases=["old", "taken"])
     tree.repo("taken")
@@ -108,19 +109,19 @@ def test_paths_may_start_at_home_and_leave_the_tree(tree, fenced_home):
     assert tree.json("a", *SEND, "far")["outcome"] == "delivered"
 
 
-def test_the_variable_replaces_the_hub(tree):
+def test_the_hub_variable_overrides_the_configured_hub(tree):
     tree.repo("a", upstream_hub_path="../hub")
     tree.repo("hub")
     tree.repo("other")
     assert statuses(tree, "a", env={"PRD_UPSTREAM_HUB": str(tree / "other")}) == {"other": "ok"}
 
 
-def test_no_declaration_is_transitive_and_externals_and_oneself_are_refused(company):
+def test_sends_to_indirect_external_and_own_repos_are_refused(company):
     for at, to in [("shop/storefront", "ledger"), ("finance/billing", "stripe"), ("hub", "hub")]:
         assert company.json(at, *SEND, to, code=3)["error"]["code"] == "target-undeclared"
 
 
-def test_another_root_does_not_get_round_the_gates(tree):
+def test_another_root_does_not_bypass_require_mutual(tree):
     tree.write("wsctl.toml", "[routing]\nrequire_mutual = true\n")
     tree.repo("group/a", consumes=["b"])
     tree.repo("group/b")
@@ -159,6 +160,31 @@ def test_a_name_that_the_hub_shares_with_a_peer_is_ambiguous_everywhere(tree):
     assert "target-ambiguous" in codes(tree.json(".", "audit", code=1))
 
 
+@pytest.mark.parametrize(
+    ("command", "loads_networkx"),
+    [
+        ("destinations", True),
+        ("audit identity", True),
+        ("audit routing", True),
+        ("graph export", True),
+        ("route b", False),
+        ("messages send --to b -s subject --body body", False),
+    ],
+)
+def test_only_whole_tree_commands_load_networkx(pair, command, loads_networkx):
+    outcome = pair.spawn("a", *command.split(), env={"PYTHONPROFILEIMPORTTIME": "1"})
+    assert (outcome.code, " networkx" in outcome.err) == (0, loads_networkx)
+
+
+def test_destinations_and_the_audit_read_the_graph(pair):
+    context = pair.context("a")
+    context.graph.remove_edge("a", "b")
+    assert list_destinations(context).destinations == []
+    one_sided = RULES["declaration-one-sided"]
+    assert list(one_sided.check(context)) == []
+    assert len(list(one_sided.check(pair.context("a")))) == 1
+
+
 FOLDERS = ["a", "b", "c", "x/a"]
 NAMES = ["a", "b", "c", "old", "ghost"]
 names = st.lists(st.sampled_from(NAMES), max_size=2)
@@ -187,7 +213,7 @@ def test_destinations_route_the_graph_and_send_always_agree(specs, require_mutua
             hub = spec["upstream_hub_path"] and str(tree / spec["upstream_hub_path"])
             tree.repo(at, **spec | {"peers": peers, "upstream_hub_path": hub})
         context = tree.context("a")
-        graph = build_graph(context.router)
+        graph = context.graph
         [node] = (key for key, path in graph.nodes(data="path") if path == "a")
         edges = graph.out_edges(node, data="status")
         listed = list_destinations(context).destinations

@@ -1,4 +1,4 @@
-"""A folder of repos, for Python."""
+"""The Python API for a whole tree."""
 
 from __future__ import annotations
 
@@ -17,36 +17,36 @@ if TYPE_CHECKING:
 
 
 class Tree:
-    """A folder of repos. Nothing is cached: each property and call reads the disk afresh."""
+    """A folder of repos. Nothing is cached: each property and call reads from disk."""
 
     def __init__(self, context: Context) -> None:
         self._context = context
 
     @classmethod
     def open(cls, path: str | os.PathLike[str] = ".", *, clock: Clock = system_clock) -> Tree:
-        """The tree that `path` is in, found as the command finds it."""
+        """Open the tree that contains `path`. The root is found as on the command line."""
         return cls(Context(os.fspath(path), clock=clock))
 
     @property
     def root(self) -> str:
         """The folder that is scanned."""
-        return self._whole().root
+        return self._tree().root
 
     @property
     def repos(self) -> list[RepoSummary]:
         """Every repo, as `wsctl repos` lists it."""
-        return list_repos(self._whole()).repos
+        return list_repos(self._tree()).repos
 
     @property
     def graph(self) -> Graph:
         """A `networkx.DiGraph` with a node for each repo and an edge for each route."""
-        from wsctl_graph.network import build_graph
+        from wsctl_graph.network import public_copy
 
-        return build_graph(self._whole().router)
+        return public_copy(self._tree().graph)
 
     def repo(self, id: str) -> Repo:
-        """One repo, by its id, an alias, or its path from the root."""
-        tree = self._whole()
+        """Return one repo by its id, an alias, or its path from the root."""
+        tree = self._tree()
         return Repo(Context(tree.scan.one(id).path, tree.root, clock=tree.clock))
 
     def audit(
@@ -61,19 +61,19 @@ class Tree:
         from workspace_tool.audit.run import run_audit
 
         return run_audit(
-            self._whole(), group, require_mutual=require_mutual, fix=fix, dry_run=dry_run
+            self._tree(), group, require_mutual=require_mutual, fix=fix, dry_run=dry_run
         )
 
     def status(self) -> Status:
-        """What waits in every repo, in both directions."""
-        return status(self._whole(), everyone=True)
+        """Count the incoming and outgoing mail that is waiting in every repo."""
+        return status(self._tree(), everyone=True)
 
     def sync(self) -> Synced:
         """Sync every repo in turn."""
-        return sync_all(self._whole())
+        return sync_all(self._tree())
 
     def __repr__(self) -> str:
         return f"Tree.open({self.root!r})"
 
-    def _whole(self) -> Context:
+    def _tree(self) -> Context:
         return self._context.reloaded().without_repo()

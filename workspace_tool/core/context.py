@@ -1,4 +1,4 @@
-"""The context of one command. It reads each thing when first asked, and at most once."""
+"""The context of one command: its folder, caller, clock, settings, repos and routes."""
 
 from __future__ import annotations
 
@@ -26,8 +26,9 @@ from wsctl_manifests.paths import (
 from wsctl_manifests.repo import RepoInfo, read_repo
 from wsctl_manifests.worktrees import Checkout, resolve_checkout
 
-if TYPE_CHECKING:  # A command that only reads its own repo's mail does without these.
+if TYPE_CHECKING:  # A command that only reads its own repo's mail does not import these.
     from workspace_tool.core.settings import LoadedSettings, Settings
+    from wsctl_graph.network import Graph
     from wsctl_graph.router import Router
     from wsctl_graph.scan import Scan
 
@@ -36,12 +37,12 @@ ROOT_VARIABLE = "WSCTL_ROOT"
 
 
 def system_clock() -> datetime:
-    """The time now, in UTC."""
+    """Return the current time in UTC."""
     return datetime.now(UTC)
 
 
 class Context:
-    """Where a command was started, and all that follows from that."""
+    """The inputs of a use case. Each property is read from disk on first use, and then cached."""
 
     def __init__(
         self,
@@ -55,19 +56,19 @@ class Context:
         self.env = os.environ if env is None else env
         self.clock = clock
         self.credentials = credentials
-        self.cwd = _existing_folder(cwd, "The folder to act in")
+        self.cwd = _existing_folder(cwd, "The folder to run in")
         self.is_root_given = bool(root)
         root = root or self.env.get(ROOT_VARIABLE)
         self._given_root = _existing_folder(root, "The root") if root else None
 
     def reloaded(self) -> Context:
-        """The same place with nothing remembered, for a process that outlives one command."""
+        """Return a copy with nothing cached, for a process that outlives one command."""
         return Context(
             self.cwd, self._given_root, env=self.env, clock=self.clock, credentials=self.credentials
         )
 
     def without_repo(self) -> Context:
-        """The same tree with no acting repo, for the owner's commands."""
+        """Return a context for the same tree with no current repo, for tree-wide commands."""
         tree = self.reloaded()
         tree.root, tree.checkout = self.root, None
         is_inside = self.tree_file and is_within(self.root, os.path.dirname(self.tree_file))
@@ -75,7 +76,7 @@ class Context:
         return tree
 
     def acting_as(self, repo: RepoInfo) -> Context:
-        """A context for one of this scan's repos, which shares the scan."""
+        """Return a context with `repo` as the current repo. It shares this scan."""
         self.router  # noqa: B018 - scan now, so that the copy has it
         other = copy.copy(self)
         other.cwd, other.current_repo = repo.path, repo
@@ -98,19 +99,19 @@ class Context:
         """Return a copy that uses `scan` in place of its own, such as one with planned edits."""
         other = copy.copy(self)
         other.scan = scan
-        with suppress(AttributeError):
-            del other.router
+        with suppress(AttributeError):  # Raised from the first one that was not cached.
+            del other.router, other.graph
         return other
 
     @cached_property
     def checkout(self) -> Checkout | None:
-        """The folder of the acting repo that the command stands in. It may be a worktree."""
+        """The current repo's checkout that the command runs from. It may be a worktree."""
         folder = nearest_repo(self.cwd)
         return resolve_checkout(folder) if folder else None
 
     @cached_property
     def current_repo(self) -> RepoInfo | None:
-        """The nearest repo at or above the start."""
+        """The nearest repo at or above `cwd`, if there is one."""
         if self.checkout is None:
             return None
         repo, hub = read_repo(self.checkout), self.env.get(HUB_VARIABLE, "").strip()
@@ -118,7 +119,7 @@ class Context:
 
     @property
     def repo(self) -> RepoInfo:
-        """The acting repo, for commands that need one."""
+        """The current repo, for commands that require one."""
         if self.current_repo is None:
             raise NotFound(
                 "not-in-repo",
@@ -139,7 +140,7 @@ class Context:
 
     @cached_property
     def tree_file(self) -> str | None:
-        """The `wsctl.toml` that sets the gates: the nearest one, whatever the root is."""
+        """The `wsctl.toml` that sets the policy: the nearest one, regardless of the root."""
         return nearest_tree_file(self._anchor) or nearest_tree_file(self.root)
 
     @cached_property
@@ -157,20 +158,27 @@ class Context:
 
     @cached_property
     def scan(self) -> Scan:
-        """The repos of the tree. The acting repo is always one of them."""
+        """The repos of the tree. The current repo is always one of them."""
         from wsctl_graph.scan import Scan
 
         return Scan(self.root, self.settings.scan, [self.current_repo] if self.current_repo else [])
 
     @cached_property
     def router(self) -> Router:
-        """The routes of the tree."""
+        """The resolver, for a single route. It does not load networkx."""
         from wsctl_graph.router import Router
 
         return Router(self.scan, self.settings.routing)
 
+    @cached_property
+    def graph(self) -> Graph:
+        """The route graph, for questions about the whole tree."""
+        from wsctl_graph.network import build_graph
+
+        return build_graph(self.router)
+
     def tree_findings(self) -> list[Finding]:
-        """What kept the settings and the scan from being read in full."""
+        """Return findings about settings, files and folders that could not be read."""
         return self.loaded_settings.findings + self.scan.findings()
 
     def _load(self, tree_file: str | None) -> LoadedSettings:
@@ -180,7 +188,7 @@ class Context:
 
     @property
     def _anchor(self) -> str:
-        """The start; from a worktree, its main checkout."""
+        """The folder from which to search for the root: `cwd`, or its main checkout."""
         checkout = self.checkout
         is_worktree = checkout and checkout.folder != checkout.paths.repo
         return checkout.paths.repo if checkout and is_worktree else self.cwd

@@ -1,13 +1,12 @@
-"""`wsctl destinations`: whom the acting repo can reach, and how."""
-
-from collections import defaultdict
+"""`wsctl destinations`: list the repos that the current repo can reach, and how."""
 
 from msgspec import Struct, structs
 
 from workspace_tool.core.context import Context
-from workspace_tool.reports.graph_selection import inferred_in
-from wsctl_graph.destinations import Destination, describe, destination_routes
-from wsctl_graph.model import Inferred
+from workspace_tool.reports.graph_selection import load_graph
+from wsctl_graph import routing
+from wsctl_graph.destinations import Destination, describe, describe_unadopted
+from wsctl_graph.network import Graph, key_of, repo_keys
 from wsctl_graph.route_errors import route_finding
 from wsctl_manifests.base.findings import Finding, Report
 from wsctl_manifests.base.text import normalize_name
@@ -24,7 +23,7 @@ class RepoDestinations(Struct):
 
 
 class Destinations(Report):
-    """Outside any repo, `repo` is None and `repos` has the destinations of each repo."""
+    """The current repo's destinations. Outside a repo, `repos` has those of every repo instead."""
 
     repo: str | None
     root: str
@@ -35,85 +34,58 @@ class Destinations(Report):
 def list_destinations(
     context: Context, *, everyone: bool = False, infer: bool = False
 ) -> Destinations:
-    """What the acting repo declares and its workspace peers; with `everyone`, all other repos.
+    """List the repos that the current repo declares, and its workspace peers.
 
-    `infer` adds plain git repos, and the dependencies that package files state.
+    `everyone` adds all other repos. `infer` adds unadopted git repos, and the dependencies that
+    package files state.
     """
-    inferred, findings = inferred_in(context, wanted=infer)
-    guesses = _Guesses(context, inferred)
+    tree = load_graph(context, infer=infer)
+    graph, findings = tree.graph, tree.findings
+    local = [key for key in repo_keys(graph) if graph.nodes[key]["kind"] != "outside"]
     if repo := context.current_repo:
-        found = _of(context, repo, findings, everyone=everyone, with_peers=True)
-        found = guesses.add_to(found, repo.path, every_plain_repo=everyone)
+        source = key_of(graph, repo)
+        others = local if everyone else routing.workspace_peers(graph, source)
+        found = _destinations(context, graph, source, others)
+        findings += _route_findings(context, graph, source)
         return Destinations(repo.id, context.root, found, findings=findings)
-    repos = [
-        RepoDestinations(r.id, r.path, guesses.add_to(_of(context, r, findings), r.path))
-        for r in context.scan.repos
-    ]
-    repos += (
-        RepoDestinations(plain.id, plain.path, guesses.add_to([], plain.path), inferred=True)
-        for plain in inferred.repos
-    )
-    repos.sort(key=lambda source: normalize_name(source.repo))
+    repos = []
+    for source in local:
+        info, found = graph.nodes[source]["info"], _destinations(context, graph, source, [])
+        is_unadopted = not isinstance(info, RepoInfo)
+        repos.append(RepoDestinations(info.id, info.path, found, inferred=is_unadopted))
+        findings += _route_findings(context, graph, source)
     return Destinations(None, context.root, [], repos, findings=findings)
 
 
-def _of(
-    context: Context,
-    repo: RepoInfo,
-    findings: list[Finding],
-    *,
-    everyone: bool = False,
-    with_peers: bool = False,
+def _destinations(
+    context: Context, graph: Graph, source: str, others: list[str]
 ) -> list[Destination]:
-    router = context.router
-    routes = destination_routes(router, repo, everyone=everyone, with_peers=with_peers)
-    broken = (route_finding(route, router) for route in routes if route.declarations)
-    findings += filter(None, broken)
-    return [describe(route, router, context.settings.workspace) for route in routes]
+    """Describe the edges that leave `source`, and the nodes in `others` that no edge leads to."""
+    found = [
+        describe(route, context.router, context.settings.workspace)
+        for route in routing.declared_routes(graph, source)
+        if not route.is_external
+    ]
+    found += (
+        structs.replace(_undeclared(context, graph, source, target), inferred=True)
+        for target in routing.inferred_targets(graph, source)
+    )
+    found += (
+        _undeclared(context, graph, source, other)
+        for other in others
+        if other != source and not graph.has_edge(source, other)
+    )
+    return sorted(found, key=lambda destination: normalize_name(destination.id))
 
 
-class _Guesses:
-    """The destinations that nobody has declared, but package files imply."""
+def _undeclared(context: Context, graph: Graph, source: str, target: str) -> Destination:
+    sender, recipient = graph.nodes[source]["info"], graph.nodes[target]["info"]
+    if isinstance(sender, RepoInfo) and isinstance(recipient, RepoInfo):
+        route = context.router.route_to(sender, recipient)
+        return describe(route, context.router, context.settings.workspace)
+    return describe_unadopted(recipient)
 
-    def __init__(self, context: Context, inferred: Inferred) -> None:
-        self._context = context
-        self._plain = {plain.path: plain for plain in inferred.repos}
-        self._needs: dict[str, set[str]] = defaultdict(set)
-        for source, target in inferred.dependencies:
-            self._needs[source].add(target)
 
-    def add_to(
-        self, known: list[Destination], source: str, *, every_plain_repo: bool = False
-    ) -> list[Destination]:
-        paths = self._needs[source].union(self._plain if every_plain_repo else ())
-        paths -= {source, *(found.path for found in known if found.declared_by)}
-        if not paths:
-            return known
-        guessed = filter(None, (self._describe(source, path) for path in sorted(paths)))
-        others = (found for found in known if found.path not in paths)
-        return sorted([*others, *guessed], key=lambda found: normalize_name(found.id))
-
-    def _describe(self, source_path: str, path: str) -> Destination | None:
-        context, router = self._context, self._context.router
-        source, target = context.scan.at(source_path), context.scan.at(path)
-        if source and target:
-            found = describe(router.route_to(source, target), router, context.settings.workspace)
-            return structs.replace(found, inferred=True)
-        named = target or self._plain.get(path)
-        if named is None:
-            return None
-        return Destination(
-            id=named.id,
-            path=path,
-            prd_installed=target is not None,
-            workspace=target.workspace if target else None,
-            workspace_peer=False,
-            channel="messages",
-            substrate="none",
-            declared_by=[],
-            mutual=False,
-            addressable=False,
-            status="target-undeclared",
-            send_with="wsctl init --all",
-            inferred=True,
-        )
+def _route_findings(context: Context, graph: Graph, source: str) -> list[Finding]:
+    routes = routing.broken_routes(graph, source)
+    return [finding for route in routes if (finding := route_finding(route, context.router))]

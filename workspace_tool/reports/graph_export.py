@@ -1,4 +1,4 @@
-"""`wsctl graph export`: the route map in a format that can be committed or handed on."""
+"""`wsctl graph export`: write the route graph in a format that can be committed or shared."""
 
 import os
 from typing import Literal, get_args
@@ -6,8 +6,15 @@ from typing import Literal, get_args
 from msgspec import Struct
 
 from workspace_tool.core.context import Context
-from workspace_tool.reports.graph_selection import Selection, TreeMap, map_tree, portable, select
+from workspace_tool.reports.graph_selection import (
+    GraphView,
+    Selection,
+    load_graph,
+    portable,
+    select,
+)
 from wsctl_graph.export.drawing import GroupBy
+from wsctl_graph.network import repo_keys
 from wsctl_manifests.base.atomic import replace_file
 from wsctl_manifests.base.errors import BadInput
 from wsctl_manifests.base.findings import Finding, Report
@@ -21,7 +28,7 @@ _MAX_EDGES_IN_PNG = 600
 
 
 class Export(Struct, frozen=True):
-    """A map in one format."""
+    """The graph, rendered in one format."""
 
     format: Format
     content: bytes
@@ -47,39 +54,39 @@ def export_graph(
 ) -> Export:
     """Export the whole tree, or the selected part. The same tree gives the same bytes."""
     tree = context.without_repo()
-    chosen = select(tree, map_tree(tree, infer=infer), selection or Selection())
-    return export_map(tree, chosen, format, group_by)
+    view = select(tree, load_graph(tree, infer=infer), selection or Selection())
+    return export_view(tree, view, format, group_by)
 
 
-def export_map(
-    context: Context, chosen: TreeMap, format: Format, group_by: GroupBy = "workspace"
+def export_view(
+    context: Context, view: GraphView, format: Format, group_by: GroupBy = "workspace"
 ) -> Export:
-    """Export a map that was made in this context."""
+    """Export a view that was loaded in this context."""
     if format == "png":
-        content = _png(context, chosen, group_by)
+        content = _png(context, view, group_by)
     else:
-        content = _text(context, chosen, format, group_by).encode()
-    return Export(format, content, chosen.routes.repo_count, chosen.findings)
+        content = _text(context, view, format, group_by).encode()
+    return Export(format, content, len(repo_keys(view.graph)), view.findings)
 
 
-def choose_format(given: Format | None, file: str | None) -> Format:
-    """The format that was asked for, or else the one that the file's name implies."""
+def choose_format(requested: Format | None, file: str | None) -> Format:
+    """Return the requested format, or else the one that the file extension implies."""
     implied = _EXTENSIONS.get(os.path.splitext(file or "")[1].lower())
-    if given and implied and given != implied:
-        message = f"The format is {given}, but {file} is named like {implied}."
-        raise BadInput("usage", message, "Drop --format or --json, or name the file otherwise.")
-    if file and not (given or implied):
-        hint = f"Give --format, or end the name in one of: {', '.join(sorted(_EXTENSIONS))}."
+    if requested and implied and requested != implied:
+        message = f"The format is {requested}, but {file} is named like {implied}."
+        raise BadInput("usage", message, "Drop --format or --json, or use another file extension.")
+    if file and not (requested or implied):
+        hint = f"Pass --format, or end the name in one of: {', '.join(sorted(_EXTENSIONS))}."
         raise BadInput("usage", f"The name {file} does not say which format to write.", hint)
-    return given or implied or "dot"
+    return requested or implied or "dot"
 
 
 def save(export: Export, file: str) -> ExportSaved:
-    """Write an export, replacing an earlier one all at once."""
+    """Write an export to a file, atomically replacing any that is there."""
     path = os.path.abspath(os.path.expanduser(file))
     if not os.path.isdir(os.path.dirname(path)):
         message = f"The folder {os.path.dirname(path)} does not exist."
-        raise BadInput("folder-missing", message, "Make it first, or choose another file.")
+        raise BadInput("folder-missing", message, "Create it first, or choose another file.")
     if os.path.exists(path) and not os.path.isfile(path):
         hint = "Name a file, or leave out -o to print the export."
         raise BadInput("usage", f"{file} is not a regular file.", hint)
@@ -87,40 +94,40 @@ def save(export: Export, file: str) -> ExportSaved:
     return ExportSaved(path, export.format, export.repos, findings=export.findings)
 
 
-def _text(context: Context, chosen: TreeMap, format: Format, group_by: GroupBy) -> str:
-    routes = chosen.routes
+def _text(context: Context, view: GraphView, format: Format, group_by: GroupBy) -> str:
+    graph = view.graph
     match format:
         case "json":
             from wsctl_graph.export.json_graphml import to_json
 
-            return to_json(routes, [portable(f, context.scan) for f in chosen.findings])
+            return to_json(graph, [portable(f, context.scan) for f in view.findings])
         case "graphml":
             from wsctl_graph.export.json_graphml import to_graphml
 
-            return to_graphml(routes)
+            return to_graphml(graph)
         case "mermaid":
             from wsctl_graph.export.mermaid import to_mermaid
 
-            return to_mermaid(routes, group_by, chosen.focus)
+            return to_mermaid(graph, group_by, view.focus)
         case "svg":
             from wsctl_graph.export.svg import to_svg
 
-            return to_svg(routes, group_by, chosen.focus)
+            return to_svg(graph, group_by, view.focus)
         case "html":
             from workspace_tool.reports.html.build import build_page
 
-            return build_page(context, chosen, group_by)
+            return build_page(context, view, group_by)
         case _:
             from wsctl_graph.export.dot import to_dot
 
-            return to_dot(routes, group_by, chosen.focus)
+            return to_dot(graph, group_by, view.focus)
 
 
-def _png(context: Context, chosen: TreeMap, group_by: GroupBy) -> bytes:
+def _png(context: Context, view: GraphView, group_by: GroupBy) -> bytes:
     from wsctl_graph.export.graphviz import to_png
 
-    if (edges := len(chosen.routes.edges)) > _MAX_EDGES_IN_PNG:
-        message = f"A PNG can show {_MAX_EDGES_IN_PNG} routes, and this map has {edges:,}."
+    if (edges := view.graph.number_of_edges()) > _MAX_EDGES_IN_PNG:
+        message = f"A PNG can show {_MAX_EDGES_IN_PNG} routes, and this graph has {edges:,}."
         hint = "Use `--format svg` or `--format html`, or narrow it with --workspace or --focus."
         raise BadInput("picture-too-large", message, hint)
-    return to_png(_text(context, chosen, "dot", group_by), context.env)
+    return to_png(_text(context, view, "dot", group_by), context.env)

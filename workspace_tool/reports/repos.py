@@ -1,4 +1,4 @@
-"""`wsctl repos`: what the scan found."""
+"""`wsctl repos`: list the repos under the root."""
 
 from msgspec import Struct
 

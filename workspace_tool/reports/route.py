@@ -1,4 +1,4 @@
-"""`wsctl route`: one route, step by step. This only reads."""
+"""`wsctl route`: explain the checks that a send would go through. Nothing is written."""
 
 from collections.abc import Iterator
 from typing import Literal
@@ -16,7 +16,7 @@ from wsctl_manifests.declarations import HUB_VARIABLE, Declaration, Kind
 
 
 class Step(Struct, frozen=True):
-    """One thing that a send checks. The steps end at the first that does not pass."""
+    """One check of a send. The list ends at the first that fails."""
 
     step: Literal["sender", "declared", "resolved", "readable", "mutual", "inbox"]
     passed: bool
@@ -26,7 +26,7 @@ class Step(Struct, frozen=True):
 
 
 class RouteReport(Report):
-    """`outcome` is what a send would do, and `mend` what would get it delivered."""
+    """The checks of one route. `outcome` is what a send would do, and `mend` is the fix."""
 
     repo: str
     root: str
@@ -50,15 +50,15 @@ _FAILS_AT: dict[Status, str] = {
 
 
 def explain_route(context: Context, to: str) -> RouteReport:
-    """How a send to `to` would be declared, resolved and gated."""
+    """Explain how a send to `to` would be declared, resolved and checked."""
     route = context.router.route(context.repo, to)
     problem = route_finding(route, context.router)
-    outcome, mend, findings = route.verdict, problem.hint if problem else None, list[Finding]()
+    outcome, fix, findings = route.verdict, problem.hint if problem else None, list[Finding]()
     try:
         findings += check_sender(context)
         steps = list(_steps(context, route, problem))
     except Refused as refusal:
-        outcome, mend, steps = "refused", refusal.hint, [Step("sender", False, refusal.message)]
+        outcome, fix, steps = "refused", refusal.hint, [Step("sender", False, refusal.message)]
     if outcome != "refused":
         findings += check_route(context, route)
     return RouteReport(
@@ -72,7 +72,7 @@ def explain_route(context: Context, to: str) -> RouteReport:
         outcome=outcome,
         steps=steps,
         send_with=describe(route, context.router, context.settings.workspace).send_with,
-        mend=mend,
+        mend=fix,
         findings=findings,
     )
 
@@ -90,17 +90,17 @@ def _passing_steps(context: Context, route: Route) -> Iterator[Step]:
     source = route.source
     pinned = "pinned" if source.id_source == "manifest" else "from its folder's name"
     yield Step("sender", True, f"{source.id} ({pinned})")
-    yield from (
-        map(_declared, route.declarations) if route.declarations else [Step("declared", True, "")]
-    )
+    if not route.declarations:
+        yield Step("declared", True, "")
+    yield from map(_declared, route.declarations)
     by_path = any(d.path and d not in route.broken_paths for d in route.declarations)
-    place = context.scan.relative(route.target.path) if route.target else ""
-    yield Step("resolved", True, f"{place}, by {'its declared path' if by_path else 'its id'}")
-    yield Step("readable", True, "its manifest and config are sound")
-    back = (
+    location = context.scan.relative(route.target.path) if route.target else ""
+    yield Step("resolved", True, f"{location}, by {'its declared path' if by_path else 'its id'}")
+    yield Step("readable", True, "its manifest and config are valid")
+    mutual = (
         f"{route.name} declares {source.id} too" if route.mutual else "one-sided, which is allowed"
     )
-    yield Step("mutual", True, back)
+    yield Step("mutual", True, mutual)
     yield Step("inbox", True, "it has an inbox")
 
 

@@ -1,1 +1,1 @@
-"""A route map as text and as pictures."""
+"""Export the route graph as text or as a picture."""

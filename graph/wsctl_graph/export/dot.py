@@ -1,4 +1,4 @@
-"""Graphviz's dot language."""
+"""Export the route graph in Graphviz's dot language."""
 
 from wsctl_graph.export.drawing import (
     LINE_COLOURS,
@@ -12,7 +12,10 @@ from wsctl_graph.export.drawing import (
     styles_in,
 )
 from wsctl_graph.export.json_graphml import xml_text
-from wsctl_graph.model import Node, NodeKind, RouteMap
+from wsctl_graph.model import Node, NodeKind
+from wsctl_graph.network import (
+    Graph,
+)
 from wsctl_manifests.base.text import one_line
 
 _PREAMBLE = (
@@ -38,13 +41,13 @@ _NODES: dict[NodeKind, str] = {
 }
 
 
-def to_dot(routes: RouteMap, group_by: GroupBy, focus: str | None = None) -> str:
-    """A digraph with a cluster for each group, and a legend."""
+def to_dot(graph: Graph, group_by: GroupBy, focus: str | None = None) -> str:
+    """Return a digraph with a cluster for each group, and a legend."""
     body = list(_PREAMBLE)
-    for number, group in enumerate(groups_of(routes, group_by)):
+    for number, group in enumerate(groups_of(graph, group_by)):
         nodes = [_node(node, is_focus=node.id == focus) for node in group.nodes]
         body += _cluster(str(number), group.name, nodes) if group.name else nodes
-    lines = lines_of(routes)
+    lines = lines_of(graph)
     body += map(_edge, lines)
     if styles := styles_in(lines):
         body += _legend(styles)
@@ -57,27 +60,27 @@ def _cluster(name: str, label: str, body: list[str]) -> list[str]:
 
 
 def _node(node: Node, *, is_focus: bool) -> str:
-    look = _NODES.get(node.kind, "") + (", penwidth=2.5" if is_focus else "")
-    return f"{_id(node.id)} [label={dot_label(node.id, NODE_NOTES[node.kind])}{look}]"
+    attributes = _NODES.get(node.kind, "") + (", penwidth=2.5" if is_focus else "")
+    return f"{_id(node.id)} [label={dot_label(node.id, NODE_NOTES[node.kind])}{attributes}]"
 
 
 def _edge(line: DrawnEdge) -> str:
-    why = f', label="{line.status}", fontcolor="{LINE_COLOURS["broken"]}"'
-    look = _look(line.style) + (why if line.style == "broken" else "")
-    return f"{_id(line.source)} -> {_id(line.target)} [{look}]"
+    label = f', label="{line.status}", fontcolor="{LINE_COLOURS["broken"]}"'
+    attributes = _line_attributes(line.style) + (label if line.style == "broken" else "")
+    return f"{_id(line.source)} -> {_id(line.target)} [{attributes}]"
 
 
-def _look(style: LineStyle) -> str:
+def _line_attributes(style: LineStyle) -> str:
     return f'{_LINES[style]}, color="{LINE_COLOURS[style]}"'
 
 
 def _legend(styles: list[LineStyle]) -> list[str]:
-    """Its nodes' names start with a space, as no repo's can."""
+    """Return the legend. Its node names start with a space, so they cannot clash with a repo's."""
     body = ['node [shape=plaintext, style="", fontsize=11, height=0.2, width=0.1, margin=0.04]']
     for style in styles:
         tail, head = f'" from {style}"', f'" {style}"'
         body += [f'{tail} [label=""]', f'{head} [label="{LINE_MEANINGS[style]}"]']
-        body.append(f"{tail} -> {head} [{_look(style)}]")
+        body.append(f"{tail} -> {head} [{_line_attributes(style)}]")
     return _cluster("legend", "Legend", body)
 
 
@@ -87,7 +90,7 @@ def _id(text: str) -> str:
 
 
 def dot_label(*rows: str) -> str:
-    """Rows of text as one quoted label. Graphviz reads entities and backslash escapes there."""
+    """Join rows of text into a quoted label, escaping the entities and backslashes of Graphviz."""
     return (
         '"'
         + r"\n".join(_id(one_line(row).replace("&", "&amp;"))[1:-1] for row in rows if row)

@@ -1,11 +1,16 @@
-"""What every drawing shows, whatever its format: groups of nodes, and the lines between them."""
+"""The parts that every drawing format shares: groups of nodes, and styled lines."""
 
 from collections import defaultdict
 from typing import Literal
 
 from msgspec import Struct
 
-from wsctl_graph.model import Edge, Node, NodeKind, RouteMap
+from wsctl_graph.model import Edge, Node, NodeKind
+from wsctl_graph.network import (
+    Graph,
+    list_edges,
+    list_nodes,
+)
 from wsctl_graph.router import Status
 from wsctl_manifests.base.text import normalize_name
 from wsctl_manifests.declarations import Kind
@@ -37,7 +42,7 @@ NODE_NOTES: dict[NodeKind, str] = {
 
 
 class DrawnEdge(Struct, frozen=True):
-    """An edge, or the two edges of a mutual route that delivers both ways."""
+    """A line in a drawing: one edge, or both edges of a mutual route that works both ways."""
 
     source: str
     target: str
@@ -47,48 +52,53 @@ class DrawnEdge(Struct, frozen=True):
 
 
 class Group(Struct, frozen=True):
-    """The nodes of one workspace or owner. Those that have none are in a group with no name."""
+    """The nodes of one workspace or owner. `name` is None for the nodes that have none."""
 
     name: str | None
     nodes: list[Node]
 
 
-def lines_of(routes: RouteMap) -> list[DrawnEdge]:
-    """The lines to draw for a map's edges."""
-    statuses = {(edge.source, edge.target): edge.status for edge in routes.edges}
+def lines_of(graph: Graph) -> list[DrawnEdge]:
+    """Return the lines to draw for a graph's edges."""
     lines: dict[tuple[str, str], DrawnEdge] = {}
-    for edge in routes.edges:
-        back = edge.target, edge.source
-        style = _style(edge, routes.nodes[edge.target], statuses.get(back, "ok"))
-        if style != "mutual" or back not in lines:
-            ends = edge.source, edge.target
-            lines[ends] = DrawnEdge(*ends, style, edge.status, edge.declared_by)
+    for edge in list_edges(graph):
+        style = _style(graph, edge)
+        if style != "mutual" or (edge.target, edge.source) not in lines:
+            lines[edge.source, edge.target] = DrawnEdge(
+                source=edge.source,
+                target=edge.target,
+                style=style,
+                status=edge.status,
+                declared_by=edge.declared_by,
+            )
     return list(lines.values())
 
 
-def groups_of(routes: RouteMap, by: GroupBy) -> list[Group]:
-    """Groups by name, the unnamed one last. A repo with several owners is with its first."""
+def groups_of(graph: Graph, by: GroupBy) -> list[Group]:
+    """Group nodes by workspace or by first owner. The unnamed group comes last."""
     members: dict[str, list[Node]] = defaultdict(list)
-    for node in routes.nodes.values():
+    for node in list_nodes(graph):
         members[normalize_name(_group_name(node, by) or "")].append(node)
     keys = sorted(members, key=lambda key: (not key, key))
     return [Group(_group_name(members[key][0], by), members[key]) for key in keys]
 
 
 def styles_in(lines: list[DrawnEdge]) -> list[LineStyle]:
-    """The styles that a legend must explain."""
+    """Return the line styles that the legend must explain."""
     used = {line.style for line in lines}
     return [style for style in LINE_MEANINGS if style in used]
 
 
-def _style(edge: Edge, target: Node, status_back: Status) -> LineStyle:
-    if target.kind == "external":
+def _style(graph: Graph, edge: Edge) -> LineStyle:
+    if graph.nodes[edge.target]["kind"] == "external":
         return "external"
     if not edge.declared_by:
         return "inferred"
     if edge.status != "ok":
         return "broken"
-    return "mutual" if edge.mutual and status_back == "ok" else "one-sided"
+    # The routes of a repo outside the tree are not in the graph, so the reverse edge may be absent.
+    reverse = graph.get_edge_data(edge.target, edge.source, {"status": "ok"})
+    return "mutual" if edge.mutual and reverse["status"] == "ok" else "one-sided"
 
 
 def _group_name(node: Node, by: GroupBy) -> str | None:

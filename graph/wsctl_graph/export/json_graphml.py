@@ -1,22 +1,28 @@
-"""The formats that programs read."""
+"""Export the route graph as JSON or GraphML."""
 
 import json
 
 import msgspec
+import networkx as nx
 
-from wsctl_graph.model import RouteMap
+from wsctl_graph.network import (
+    Graph,
+    list_edges,
+    list_nodes,
+    public_copy,
+)
 from wsctl_manifests.base.findings import Finding
 from wsctl_manifests.base.text import printable
 
 
-def to_json(routes: RouteMap, findings: list[Finding]) -> str:
-    """The node-link form that `networkx.node_link_graph` loads."""
+def to_json(graph: Graph, findings: list[Finding]) -> str:
+    """Return JSON in the node-link format that `networkx.node_link_graph` loads."""
     document = {
         "directed": True,
         "multigraph": False,
         "graph": {},
-        "nodes": list(routes.nodes.values()),
-        "edges": routes.edges,
+        "nodes": list_nodes(graph),
+        "edges": list_edges(graph),
         "findings": findings,
     }
     try:
@@ -25,14 +31,9 @@ def to_json(routes: RouteMap, findings: list[Finding]) -> str:
         return json.dumps(msgspec.to_builtins(document), indent=2) + "\n"
 
 
-def to_graphml(routes: RouteMap) -> str:
-    """GraphML has no lists and no null: a list is joined by commas, and a null is left out."""
-    import networkx as nx
-
-    from wsctl_graph.network import to_networkx
-
-    graph = to_networkx(routes)
-    graph = nx.relabel_nodes(graph, {key: xml_text(key) for key in graph})
+def to_graphml(graph: Graph) -> str:
+    """Return GraphML. It has no lists or nulls, so lists are joined by commas and nulls omitted."""
+    graph = nx.relabel_nodes(public_copy(graph), {key: xml_text(key) for key in graph})
     for *_, fields in (*graph.nodes(data=True), *graph.edges(data=True)):
         for name, value in list(fields.items()):
             if value is None:
@@ -44,5 +45,5 @@ def to_graphml(routes: RouteMap) -> str:
 
 
 def xml_text(text: str) -> str:
-    """Text with those characters spelled out that XML cannot hold even as references."""
+    """Escape the characters that XML cannot hold, even as character references."""
     return printable(text).replace("\ufffe", r"\ufffe").replace("\uffff", r"\uffff")

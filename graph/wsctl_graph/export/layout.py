@@ -1,8 +1,8 @@
-"""Where everything goes in a picture.
+"""Position the boxes, frames and lines of a picture.
 
-A small map is one panel, with its groups as clusters and a line for each route. That many lines
-would hide a large one, so there each group is a panel of its own, and a route that leaves its
-group is written in the boxes at its ends. A group with too many routes is a plain grid.
+A small graph is one panel, with a cluster for each group and a line for each route. In a large
+graph that many lines would be unreadable, so each group gets its own panel, and a route between
+groups is written in the boxes at its ends. A group with too many routes is laid out as a grid.
 """
 
 import json
@@ -14,7 +14,9 @@ from msgspec import Struct
 from wsctl_graph.export import graphviz
 from wsctl_graph.export.drawing import DrawnEdge, Group, GroupBy, groups_of, lines_of
 from wsctl_graph.export.labels import Box, make_boxes, split_hub_lines, text_width
-from wsctl_graph.model import RouteMap
+from wsctl_graph.network import (
+    Graph,
+)
 
 Point = tuple[float, float]
 
@@ -36,14 +38,14 @@ class Frame(Struct, frozen=True):
 
 
 class Curve(Struct, frozen=True):
-    """A line as cubic Bézier points. Its arrowheads reach on from the first and the last."""
+    """A line as cubic Bézier points. Arrowheads extend beyond the first and last points."""
 
     line: DrawnEdge
     points: list[Point]
 
 
 class Panel(Struct, frozen=True):
-    """A part of a picture, with coordinates of its own."""
+    """A part of a picture, with its own coordinate system."""
 
     width: int
     height: int
@@ -51,24 +53,24 @@ class Panel(Struct, frozen=True):
     boxes: list[Box]
     curves: list[Curve]
     origin: tuple[int, int] = (0, 0)
-    """Where (0, 0) lies, from the panel's top left corner."""
+    """The position of (0, 0), from the panel's top left corner."""
 
 
-def lay_out(routes: RouteMap, group_by: GroupBy) -> list[Panel]:
-    """The panels of a map's picture."""
-    groups = groups_of(routes, group_by)
-    lines, hubs = split_hub_lines(lines_of(routes))
-    if lines and max(len(routes.nodes), len(lines)) <= _MAX_IN_ONE_PANEL and len(groups) > 1:
-        return [_by_graphviz(groups, make_boxes(routes, (), hubs), lines)]
+def lay_out(graph: Graph, group_by: GroupBy) -> list[Panel]:
+    """Lay out a graph, and return the panels of its picture."""
+    groups = groups_of(graph, group_by)
+    lines, hubs = split_hub_lines(lines_of(graph))
+    if lines and max(len(graph), len(lines)) <= _MAX_IN_ONE_PANEL and len(groups) > 1:
+        return [_by_graphviz(groups, make_boxes(graph, (), hubs), lines)]
 
-    home = {node.id: number for number, group in enumerate(groups) for node in group.nodes}
+    group_of = {node.id: number for number, group in enumerate(groups) for node in group.nodes}
     inner: list[list[DrawnEdge]] = [[] for _ in groups]
     for line in lines:
-        if home[line.source] == home[line.target]:
-            inner[home[line.source]].append(line)
+        if group_of[line.source] == group_of[line.target]:
+            inner[group_of[line.source]].append(line)
     inner = [own if len(own) <= _MAX_LINES_IN_GROUP else [] for own in inner]
     drawn = {(line.source, line.target) for own in inner for line in own}
-    boxes = make_boxes(routes, (n for n in lines if (n.source, n.target) not in drawn), hubs)
+    boxes = make_boxes(graph, (n for n in lines if (n.source, n.target) not in drawn), hubs)
     return [
         _framed(group.name or f"no {group_by}", _one_group(group, boxes, own))
         for group, own in zip(groups, inner, strict=True)
@@ -76,23 +78,24 @@ def lay_out(routes: RouteMap, group_by: GroupBy) -> list[Panel]:
 
 
 def _one_group(group: Group, boxes: dict[str, Box], lines: list[DrawnEdge]) -> Panel:
-    """The repos that lines join, and under them a grid of the others."""
+    """Lay out the connected repos with Graphviz, and the others in a grid below them."""
     ends = {end for line in lines for end in (line.source, line.target)}
     joined = Group(None, [node for node in group.nodes if node.id in ends])
     top = _by_graphviz([joined], boxes, lines) if lines else Panel(0, 0, [], [], [])
-    loose = [boxes[node.id] for node in group.nodes if node.id not in ends]
-    if not loose:
+    unconnected = [boxes[node.id] for node in group.nodes if node.id not in ends]
+    if not unconnected:
         return top
-    across = max(box.width for box in loose) + _GRID_GAP
-    down = max(box.height for box in loose) + _GRID_GAP
-    count = max(math.ceil(math.sqrt(1.4 * len(loose) * down / across)), top.width // across)
+    cell_width = max(box.width for box in unconnected) + _GRID_GAP
+    cell_height = max(box.height for box in unconnected) + _GRID_GAP
+    landscape_count = math.ceil(math.sqrt(1.4 * len(unconnected) * cell_height / cell_width))
+    count = max(landscape_count, top.width // cell_width)
     start = top.height + 2 * _GRID_GAP if lines else 0
-    for number, box in enumerate(loose):
-        box.x, box.y = number % count * across, start + number // count * down
-        box.width = across - _GRID_GAP
-    width = max(top.width, *(box.x + box.width for box in loose))
-    height = max(box.y + box.height for box in loose)
-    return Panel(width, height, [], top.boxes + loose, top.curves)
+    for number, box in enumerate(unconnected):
+        box.x, box.y = number % count * cell_width, start + number // count * cell_height
+        box.width = cell_width - _GRID_GAP
+    width = max(top.width, *(box.x + box.width for box in unconnected))
+    height = max(box.y + box.height for box in unconnected)
+    return Panel(width, height, [], top.boxes + unconnected, top.curves)
 
 
 def _framed(title: str, panel: Panel) -> Panel:
@@ -104,9 +107,9 @@ def _framed(title: str, panel: Panel) -> Panel:
 
 def _by_graphviz(groups: list[Group], boxes: dict[str, Box], lines: list[DrawnEdge]) -> Panel:
     members = [boxes[node.id] for group in groups for node in group.nodes]
-    answer = json.loads(graphviz.positions(_layout_input(groups, members, lines)))
-    *_, width, height = _numbers(answer["bb"])
-    placed: dict[str, Any] = {found["name"]: found for found in answer["objects"]}
+    layout = json.loads(graphviz.positions(_layout_input(groups, members, lines)))
+    *_, width, height = _numbers(layout["bb"])
+    placed: dict[str, Any] = {found["name"]: found for found in layout["objects"]}
 
     def point(text: str) -> Point:
         x, y = _numbers(text)
@@ -125,13 +128,13 @@ def _by_graphviz(groups: list[Group], boxes: dict[str, Box], lines: list[DrawnEd
             lines[int(edge["id"])],
             [point(text) for text in edge["pos"].split() if text[:2] not in ("s,", "e,")],
         )
-        for edge in answer["edges"]
+        for edge in layout["edges"]
     ]
     return Panel(math.ceil(width), math.ceil(height), frames, members, curves)
 
 
 def _layout_input(groups: list[Group], members: list[Box], lines: list[DrawnEdge]) -> str:
-    """The graph for Graphviz to lay out. It holds sizes only, so no font and no name matters."""
+    """Return the dot source to lay out. It has only sizes, so fonts and names do not affect it."""
     names = {box.node.id: f"n{number}" for number, box in enumerate(members)}
     body = ['rankdir=LR nodesep=0.25 ranksep=0.7 node [shape=box fixedsize=true label=""]']
     for box in members:
@@ -149,7 +152,7 @@ def _layout_input(groups: list[Group], members: list[Box], lines: list[DrawnEdge
 
 
 def _spacer_label(width: int, height: int) -> str:
-    """An empty label of a given size."""
+    """Return an empty label of a given size."""
     size = f'width="{min(width, 65_000)}" height="{height}"'
     return f'<<table border="0" fixedsize="true" {size}><tr><td></td></tr></table>>'
 

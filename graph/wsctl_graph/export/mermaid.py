@@ -1,4 +1,4 @@
-"""A Mermaid flowchart, which code hosts draw from Markdown."""
+"""Export the route graph as a Mermaid flowchart, which code hosts render in Markdown."""
 
 import re
 from collections import defaultdict
@@ -13,7 +13,10 @@ from wsctl_graph.export.drawing import (
     lines_of,
     styles_in,
 )
-from wsctl_graph.model import Node, RouteMap
+from wsctl_graph.model import Node
+from wsctl_graph.network import (
+    Graph,
+)
 from wsctl_manifests.base.text import one_line
 
 _ARROWS: dict[LineStyle, str] = {
@@ -27,17 +30,17 @@ _ARROWS: dict[LineStyle, str] = {
 _SPECIAL = re.compile(r"[!-,:-?\[-`{-~]|^-|(?<=\d)\.(?= )")
 
 
-def to_mermaid(routes: RouteMap, group_by: GroupBy, focus: str | None = None) -> str:
-    """A flowchart with a subgraph for each group, and a legend."""
-    names = {key: f"n{number}" for number, key in enumerate(routes.nodes)}
+def to_mermaid(graph: Graph, group_by: GroupBy, focus: str | None = None) -> str:
+    """Return a flowchart with a subgraph for each group, and a legend."""
+    names = {key: f"n{number}" for number, key in enumerate(graph)}
     body: list[str] = []
-    for number, group in enumerate(groups_of(routes, group_by)):
+    for number, group in enumerate(groups_of(graph, group_by)):
         nodes = [_node(names[node.id], node) for node in group.nodes]
         body += _subgraph(f"g{number}", group.name, nodes) if group.name else nodes
-    lines = lines_of(routes)
+    lines = lines_of(graph)
     for line in lines:
-        why = f'|"{line.status}"|' if line.style == "broken" else ""
-        body.append(f"{names[line.source]} {_ARROWS[line.style]}{why} {names[line.target]}")
+        label = f'|"{line.status}"|' if line.style == "broken" else ""
+        body.append(f"{names[line.source]} {_ARROWS[line.style]}{label} {names[line.target]}")
     if styles := styles_in(lines):
         body += _legend(styles)
     body += _link_colours([line.style for line in lines] + styles)
@@ -70,15 +73,15 @@ def _legend(styles: list[LineStyle]) -> list[str]:
 
 
 def _link_colours(styles: list[LineStyle]) -> list[str]:
-    """Mermaid names a link by its place among all links."""
-    places = defaultdict(list)
-    for place, style in enumerate(styles):
-        places[style].append(str(place))
-    return [f"linkStyle {','.join(at)} stroke:{LINE_COLOURS[s]}" for s, at in places.items()]
+    """Return the `linkStyle` lines. Mermaid identifies a link by its index among all links."""
+    indexes = defaultdict(list)
+    for index, style in enumerate(styles):
+        indexes[style].append(str(index))
+    return [f"linkStyle {','.join(at)} stroke:{LINE_COLOURS[s]}" for s, at in indexes.items()]
 
 
 def mermaid_text(text: str) -> str:
-    """Text for the inside of a quoted label."""
+    """Escape text for use inside a quoted label."""
     # Icon names are found even when escaped, so an invisible joiner breaks them up.
     plain = one_line(text).replace(":fa-", ":\u2060fa-")
     return _SPECIAL.sub(lambda found: f"#{ord(found[0])};", plain)

@@ -1,4 +1,4 @@
-"""A laid-out map as SVG. It follows the viewer's light or dark setting."""
+"""Export the route graph as SVG that follows the viewer's light or dark theme."""
 
 import html
 import math
@@ -8,7 +8,10 @@ from wsctl_graph.export import labels
 from wsctl_graph.export.drawing import LINE_MEANINGS, GroupBy, LineStyle, lines_of, styles_in
 from wsctl_graph.export.json_graphml import xml_text
 from wsctl_graph.export.layout import MARGIN, Curve, Frame, Panel, lay_out
-from wsctl_graph.model import RouteMap
+from wsctl_graph.network import (
+    Graph,
+    repo_keys,
+)
 from wsctl_manifests.base.text import one_line, pluralize
 
 _GAP, _LEGEND_HEIGHT, _SAMPLE_WIDTH = 24, 26, 46
@@ -25,16 +28,16 @@ WRITTEN_ROUTES = (
 )
 
 
-def to_svg(routes: RouteMap, group_by: GroupBy, focus: str | None = None) -> str:
-    """A picture with a legend, and a background of its own so that it reads on any page."""
-    panels = lay_out(routes, group_by)
+def to_svg(graph: Graph, group_by: GroupBy, focus: str | None = None) -> str:
+    """Return a picture with a legend, and its own background so that it is legible on any page."""
+    panels = lay_out(graph, group_by)
     corners, width, height = _pack(panels)
     body = [
         f'<g transform="translate({x} {y})">\n{panel_markup(panel, focus)}</g>'
         for panel, (x, y) in zip(panels, corners, strict=True)
     ]
     x, y = _GAP, height + _LEGEND_HEIGHT // 2
-    for style in styles_in(lines_of(routes)):
+    for style in styles_in(lines_of(graph)):
         body.append(f'<g transform="translate({x} {y})">{legend_entry(style)}</g>')
         x += legend_width(style)
     if has_written_routes(panels):
@@ -46,7 +49,7 @@ def to_svg(routes: RouteMap, group_by: GroupBy, focus: str | None = None) -> str
     return "\n".join(
         [
             f'<svg xmlns="http://www.w3.org/2000/svg" {size} viewBox="0 0 {width} {height}">',
-            f"<title>Routes among {pluralize(routes.repo_count, 'repo')}</title>",
+            f"<title>Routes among {pluralize(len(repo_keys(graph)), 'repo')}</title>",
             f"<style>\n{stylesheet()}</style>",
             arrowheads(),
             f'<rect class="paper" {size} rx="10"/>',
@@ -57,12 +60,12 @@ def to_svg(routes: RouteMap, group_by: GroupBy, focus: str | None = None) -> str
 
 
 def stylesheet() -> str:
-    """The colours and strokes of a picture."""
+    """Return the CSS for a picture."""
     return files(__package__).joinpath("picture.css").read_text(encoding="utf-8")
 
 
 def arrowheads() -> str:
-    """The markers that the stylesheet refers to."""
+    """Return the markers that the stylesheet refers to."""
     shape = 'markerUnits="userSpaceOnUse" orient="auto-start-reverse" overflow="visible"'
     markers = (
         f'<marker id="head-{style}" {shape}><path class="head {style}" d="{path}"/></marker>\n'
@@ -72,7 +75,7 @@ def arrowheads() -> str:
 
 
 def panel_markup(panel: Panel, focus: str | None) -> str:
-    """A panel's frames, lines and boxes, with its top left corner at the origin."""
+    """Return a panel's frames, lines and boxes, with its top left corner at the origin."""
     parts = [
         *map(_frame, panel.frames),
         *map(_curve, panel.curves),
@@ -84,27 +87,27 @@ def panel_markup(panel: Panel, focus: str | None) -> str:
 
 
 def has_written_routes(panels: list[Panel]) -> bool:
-    """Whether some box lists routes that have no line."""
+    """Return whether any box lists routes that are not drawn as lines."""
     return any(style in LINE_MEANINGS for p in panels for box in p.boxes for style, _ in box.notes)
 
 
 def legend_entry(style: LineStyle) -> str:
-    """A sample of a line, centred on y = 0, and its meaning."""
+    """Return a sample of a line style, centred on y = 0, with its meaning."""
     sample = f'<path class="line {style}" d="M{10 if style == "mutual" else 0},0H28"/>'
     return sample + _text("note", _SAMPLE_WIDTH, 4, LINE_MEANINGS[style])
 
 
 def legend_width(style: LineStyle) -> int:
-    """The room for `legend_entry`, and a gap after it."""
+    """Return the width of `legend_entry`, including the gap after it."""
     return _SAMPLE_WIDTH + labels.text_width(LINE_MEANINGS[style], labels.NOTE_SIZE) + _GAP
 
 
 def _pack(panels: list[Panel]) -> tuple[list[tuple[int, int]], int, int]:
-    """Each panel's corner, in rows that make a landscape picture, and that picture's size."""
-    room = math.sqrt(2 * sum((panel.width + _GAP) * (panel.height + _GAP) for panel in panels))
+    """Pack panels into rows of a landscape picture. Return their corners, and its total size."""
+    row_width = math.sqrt(2 * sum((panel.width + _GAP) * (panel.height + _GAP) for panel in panels))
     corners, x, y, right, bottom = [], _GAP, _GAP, _GAP, _GAP
     for panel in panels:
-        if x > _GAP and x + panel.width / 2 > room:
+        if x > _GAP and x + panel.width / 2 > row_width:
             x, y = _GAP, bottom
         corners.append((x, y))
         x += panel.width + _GAP
@@ -113,8 +116,8 @@ def _pack(panels: list[Panel]) -> tuple[list[tuple[int, int]], int, int]:
 
 
 def _frame(frame: Frame) -> str:
-    place = f'x="{frame.x}" y="{frame.y}" width="{frame.width}" height="{frame.height}"'
-    return f'<rect class="frame" {place} rx="10"/>'
+    bounds = f'x="{frame.x}" y="{frame.y}" width="{frame.width}" height="{frame.height}"'
+    return f'<rect class="frame" {bounds} rx="10"/>'
 
 
 def _curve(curve: Curve) -> str:
@@ -132,12 +135,12 @@ def _box(box: labels.Box, *, is_focus: bool) -> str:
     ]
     for number, (style, text) in enumerate(box.notes, 1):
         parts.append(_text(style, left, box.y + 23 + number * labels.NOTE_HEIGHT, text))
-    look = f"box {node.kind}-node" + (" focus" if is_focus else "")
-    return f'<g class="{look}" data-id="{_escape(node.id)}">{"".join(parts)}</g>'
+    classes = f"box {node.kind}-node" + (" focus" if is_focus else "")
+    return f'<g class="{classes}" data-id="{_escape(node.id)}">{"".join(parts)}</g>'
 
 
-def _text(look: str, x: float, y: float, text: str) -> str:
-    return f'<text class="{look}" x="{x:g}" y="{y:g}">{_escape(one_line(text))}</text>'
+def _text(classes: str, x: float, y: float, text: str) -> str:
+    return f'<text class="{classes}" x="{x:g}" y="{y:g}">{_escape(one_line(text))}</text>'
 
 
 def _escape(text: str) -> str:

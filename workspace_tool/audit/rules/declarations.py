@@ -1,36 +1,36 @@
-"""Declarations that work today, but are lopsided, pointless or fragile."""
+"""Routing rules for declarations that are one-sided, redundant or fragile."""
 
 import shlex
 from collections.abc import Iterator
 
 from workspace_tool.audit.fixes import FixPlan
 from workspace_tool.audit.rule import Fix, Rule, ScopedFinding
-from workspace_tool.audit.rules.routes import all_routes, repoint
+from workspace_tool.audit.rules.routes import repoint
 from workspace_tool.core.context import Context
 from wsctl_graph.route_errors import declare_command
 from wsctl_graph.router import Route
+from wsctl_graph.routing import declared_routes, one_sided_routes, self_routes
 from wsctl_graph.scan import Scan
 from wsctl_manifests.base.findings import Finding, Severity
 from wsctl_manifests.declarations import Declaration
 
 ONE_SIDED = "declaration-one-sided"
-_REPOINT_HINT = "`wsctl audit routing --fix` writes the path from this repo."
+_REPOINT_HINT = "`wsctl audit routing --fix` writes the relative path."
 
 
 def _one_sided(tree: Context) -> Iterator[ScopedFinding]:
-    for route in all_routes(tree):
-        # `mutual-required` says the same more strongly, and a broken target may well declare us.
-        if route.target and not route.mutual and route.status in ("ok", "target-no-inbox"):
-            if any(declared.kind == "hub" for declared in route.declarations):
-                continue
+    for route in one_sided_routes(tree.graph):
+        if "hub" not in route.declared_by:
             message = f"it declares {route.name}, which does not declare it"
-            command = _consent_command(route, tree)
-            hint = f"To make it mutual: `{command}`."
-            yield _observed(ONE_SIDED, "info", route, route.declarations[0], message, hint)
+            hint = f"To make it mutual: `{_consent_command(route, tree)}`."
+            yield _at_declaration(ONE_SIDED, "info", route, route.declarations[0], message, hint)
 
 
 def _consent_command(route: Route, tree: Context) -> str:
-    """`peers connect` adds only the missing side, and works from anywhere in the tree."""
+    """Return the command that adds the missing side.
+
+    `peers connect` is preferred, because it works from anywhere in the tree.
+    """
     assert route.target
     ends = route.source, route.target
     if all(repo in tree.scan and len(tree.scan.by_name(repo.id)) == 1 for repo in ends):
@@ -39,59 +39,59 @@ def _consent_command(route: Route, tree: Context) -> str:
 
 
 def _self(tree: Context) -> Iterator[ScopedFinding]:
-    for route in all_routes(tree):
-        for declared in route.declarations if route.is_self else ():
+    for route in self_routes(tree.graph):
+        for declared in route.declarations:
             message = f"it names itself under {declared.kind}"
             hint = "Remove the entry, or correct the name."
-            yield _observed("declaration-self", "warning", route, declared, message, hint)
+            yield _at_declaration("declaration-self", "warning", route, declared, message, hint)
 
 
 def _stale_paths(tree: Context) -> Iterator[ScopedFinding]:
-    for route in all_routes(tree):
-        if route.target and not route.is_self:
+    for route in declared_routes(tree.graph):
+        if route.target:
             for declared in route.broken_paths:
-                place = tree.scan.relative(route.target.path)
-                message = f"the path {declared.path} does not lead to {route.name}, now at {place}"
+                folder = tree.scan.relative(route.target.path)
+                message = f"the path {declared.path} does not lead to {route.name}, now at {folder}"
                 code = "peer-path-stale"
-                yield _observed(code, "warning", route, declared, message, _REPOINT_HINT)
+                yield _at_declaration(code, "warning", route, declared, message, _REPOINT_HINT)
 
 
 def _absolute_paths(tree: Context) -> Iterator[ScopedFinding]:
-    for route in all_routes(tree):
+    for route in declared_routes(tree.graph):
         for declared in _working_absolute_paths(route, tree.scan):
             message = f"the path to {route.name}, {declared.path}, works on this machine only"
             code = "peer-path-absolute"
-            yield _observed(code, "warning", route, declared, message, _REPOINT_HINT)
+            yield _at_declaration(code, "warning", route, declared, message, _REPOINT_HINT)
 
 
 def _working_absolute_paths(route: Route, scan: Scan) -> list[Declaration]:
     return [
         declared
         for declared in route.declarations
-        if declared.path and declared.is_absolute and route.target and not route.is_self
+        if declared.path and declared.is_absolute and route.target
         if declared not in route.broken_paths
         and scan.at(declared.folder(route.source.path)) is route.target
     ]
 
 
-def _repoint_stale(plan: FixPlan, seen: ScopedFinding) -> None:
-    assert seen.route
-    assert seen.route.target
-    for declared in seen.route.broken_paths:
-        repoint(plan, seen, declared, seen.route.target)
+def _repoint_stale(plan: FixPlan, item: ScopedFinding) -> None:
+    assert item.route
+    assert item.route.target
+    for declared in item.route.broken_paths:
+        repoint(plan, item, declared, item.route.target)
 
 
-def _repoint_absolute(plan: FixPlan, seen: ScopedFinding) -> None:
-    assert seen.route
-    assert seen.route.target
-    for declared in _working_absolute_paths(seen.route, plan.tree.scan):
-        repoint(plan, seen, declared, seen.route.target)
+def _repoint_absolute(plan: FixPlan, item: ScopedFinding) -> None:
+    assert item.route
+    assert item.route.target
+    for declared in _working_absolute_paths(item.route, plan.tree.scan):
+        repoint(plan, item, declared, item.route.target)
 
 
-def _observed(
+def _at_declaration(
     code: str, severity: Severity, route: Route, at: Declaration, message: str, hint: str
 ) -> ScopedFinding:
-    finding = Finding(code, severity, route.source.id, message, hint, at.file, at.line)
+    finding = Finding(code, severity, route.source.id, message, hint, file=at.file, line=at.line)
     return ScopedFinding(finding, [route.source], route)
 
 
@@ -100,7 +100,7 @@ RULES = (
         ONE_SIDED,
         "info",
         "The repo declares another that does not declare it back. Requests are delivered and "
-        "answers get home, but only this side can start a thread. A route to the hub is exempt. "
+        "replies come back, but only this repo can start a thread. A route to the hub is exempt. "
         "With `--require-mutual` this is an error.",
         "If both owners agree, run `wsctl peers connect A B`. `--fix` leaves this alone, "
         "because a declaration is a repo's consent.",
@@ -109,7 +109,7 @@ RULES = (
     Rule(
         "declaration-self",
         "warning",
-        "The repo names itself as a provider, consumer or peer, which gives no route. "
+        "The repo names itself as a provider, consumer or peer, which creates no route. "
         "A manifest copied from another repo often does.",
         "Remove the entry, or correct the name in it or the repo's own id.",
         _self,
@@ -121,13 +121,13 @@ RULES = (
         "the same repo.",
         "Run `wsctl audit routing --fix`, or `wsctl peers remove ID`.",
         _stale_paths,
-        Fix("Repoints the path to where the repo is.", _repoint_stale),
+        Fix("Updates the path to the repo's current folder.", _repoint_stale),
     ),
     Rule(
         "peer-path-absolute",
         "warning",
         "The path of a peer or the hub is absolute, so it fails in anyone else's clone.",
-        "Write it from the repo's folder, like `../billing`, or start it with `~`.",
+        "Make it relative to the repo, like `../billing`, or start it with `~`.",
         _absolute_paths,
         Fix("Makes the path relative.", _repoint_absolute),
     ),

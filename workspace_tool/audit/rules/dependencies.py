@@ -1,45 +1,27 @@
-"""Do the declared dependencies make sense, and do they match the package files?"""
+"""Dependency rules: declarations must have no cycles, and must match the package files."""
 
 from collections.abc import Iterator
-from graphlib import CycleError, TopologicalSorter
 
 from workspace_tool.adopt.dependencies import infer_dependencies
 from workspace_tool.adopt.suggest import between_repos, is_declared
 from workspace_tool.audit.rule import Rule, ScopedFinding
-from workspace_tool.audit.rules.routes import all_routes
 from workspace_tool.core.context import Context
-from wsctl_graph.model import dependencies_along, node_ids
+from wsctl_graph.queries import cycles, dependency_graph
+from wsctl_graph.routing import tree_repos
 from wsctl_manifests.base.findings import Finding
 
 
 def _cycles(tree: Context) -> Iterator[ScopedFinding]:
-    """The cycles that `wsctl graph cycles` names."""
-    links = [(r.source, r.target, r) for r in all_routes(tree) if r.target and not r.is_self]
-    repos = {*tree.scan.repos, *(target for _, target, _ in links)}
-    keys = node_ids({repo.path: repo.id for repo in repos}, tree.scan)
-    needs: dict[str, list[str]] = {key: [] for key in keys.values()}
-    for source, target, route in links:
-        for key, needed in dependencies_along(
-            keys[source.path], keys[target.path], route.declared_by
-        ):
-            needs[key].append(needed)
-    inside = {keys[repo.path]: repo for repo in tree.scan.repos}
-    hint = "No order builds each after what it needs. Requests are not affected."
-    for chain in _chains(needs):
-        members = [inside[key] for key in chain[:-1] if key in inside]
+    """Yield the cycles that `wsctl graph cycles` lists."""
+    repos = tree_repos(tree.graph)
+    hint = "These repos have no valid build order. Requests are not affected."
+    for chain in cycles(dependency_graph(tree.graph)):
+        members = [repos[key] for key in chain[:-1] if key in repos]
         message = f"these depend on each other: {' -> '.join(chain)}"
-        about = members[0].id, message, hint, members[0].manifest.file
-        yield ScopedFinding(Finding("dependency-cycle", "info", *about), members)
-
-
-def _chains(needs: dict[str, list[str]]) -> Iterator[list[str]]:
-    try:
-        TopologicalSorter(needs).prepare()
-    except CycleError:
-        # Loading networkx takes longer than all the other checks, so it waits for a cycle.
-        from wsctl_graph.queries import cycles, graph_of
-
-        yield from cycles(graph_of(needs, ((a, b) for a in needs for b in needs[a])))
+        first = members[0]
+        file = first.manifest.file
+        finding = Finding("dependency-cycle", "info", first.id, message, hint, file=file)
+        yield ScopedFinding(finding, members)
 
 
 def _package_files(tree: Context) -> Iterator[ScopedFinding]:
@@ -48,8 +30,9 @@ def _package_files(tree: Context) -> Iterator[ScopedFinding]:
     for source, provider, found in between_repos(dependencies, tree.router):
         if not is_declared(tree.router, source, provider):
             message = f"it requires {found.requirement}, but does not declare {provider.id}"
-            about = source.id, message, hint, found.file
-            yield ScopedFinding(Finding("dependency-undeclared", "info", *about), [source])
+            file = found.file
+            finding = Finding("dependency-undeclared", "info", source.id, message, hint, file=file)
+            yield ScopedFinding(finding, [source])
     repos = {repo.path: repo for repo in tree.scan.repos}
     for finding, project in dependencies.findings.items():
         if project in repos:
@@ -60,17 +43,17 @@ RULES = (
     Rule(
         "dependency-cycle",
         "info",
-        "By `consumes` and `provides`, a chain of repos leads back to its start. Where many "
-        "cycles overlap, only some are named.",
-        "Look for an entry that points the wrong way. If the cycle is meant, ignore the finding "
-        "for any repo in it.",
+        "The `consumes` and `provides` entries of several repos form a cycle. If many cycles "
+        "overlap, only some are listed.",
+        "Look for an entry that points the wrong way. If the cycle is intended, ignore the "
+        "finding for any repo in it.",
         _cycles,
     ),
     Rule(
         "dependency-undeclared",
         "info",
         "A package file requires something that another repo publishes, and the repo has no "
-        "route there. What is needed only for development does not count.",
+        "route there. Development dependencies do not count.",
         "Review the list with `wsctl peers suggest`, and then add `--apply`.",
         _package_files,
     ),
@@ -87,7 +70,7 @@ RULES = (
         "package-file-invalid",
         "warning",
         "A `pyproject.toml`, `package.json`, `Cargo.toml`, `go.mod` or `go.work` cannot be "
-        "understood, so nothing is inferred from it. Declared routes are not affected.",
+        "parsed, so nothing is inferred from it. Declared routes are not affected.",
         "Correct the line that the finding names.",
         _package_files,
     ),

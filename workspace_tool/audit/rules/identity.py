@@ -1,23 +1,24 @@
-"""Does each repo have readable files and one stable id?"""
+"""Identity rules: each repo needs readable files and one stable id."""
 
 from collections.abc import Iterator
 
 from workspace_tool.audit.fixes import FixPlan
 from workspace_tool.audit.rule import Fix, Rule, ScopedFinding
 from workspace_tool.core.context import Context
+from wsctl_graph.routing import repos_sharing_an_id, tree_repos
 from wsctl_manifests.base.findings import Finding
 
 
 def files(tree: Context) -> Iterator[ScopedFinding]:
-    """What reading each manifest and config turned up."""
-    for repo in tree.scan.repos:
+    """Yield the findings from parsing each repo's manifest and config."""
+    for repo in tree_repos(tree.graph).values():
         yield from (ScopedFinding(finding, [repo]) for finding in repo.file_findings)
 
 
 def _ids(tree: Context) -> Iterator[ScopedFinding]:
-    for repo in tree.scan.repos:
+    for repo in tree_repos(tree.graph).values():
         finding = repo.id_finding()
-        # A repo with no manifest is told so once, by `manifest-missing`.
+        # A repo with no manifest gets only `manifest-missing`.
         if finding and (repo.manifest.file or finding.code != "identity-auto"):
             yield ScopedFinding(finding, [repo])
 
@@ -25,22 +26,23 @@ def _ids(tree: Context) -> Iterator[ScopedFinding]:
 def _missing_manifests(tree: Context) -> Iterator[ScopedFinding]:
     message = "it has no manifest, so its id follows the folder's name"
     hint = "Create one with `wsctl audit identity --fix`."
-    for repo in tree.scan.repos:
+    for repo in tree_repos(tree.graph).values():
         if repo.manifest.file is None:
-            about = repo.id, message, hint, repo.paths.default_manifest
-            yield ScopedFinding(Finding("manifest-missing", "warning", *about), [repo])
+            file = repo.paths.default_manifest
+            finding = Finding("manifest-missing", "warning", repo.id, message, hint, file=file)
+            yield ScopedFinding(finding, [repo])
 
 
 def _duplicates(tree: Context) -> Iterator[ScopedFinding]:
-    for repo in tree.scan.repos:
+    for repo in repos_sharing_an_id(tree.graph):
         if finding := tree.scan.duplicate_finding(repo):
             yield ScopedFinding(finding, [repo])
 
 
-def _pin(plan: FixPlan, seen: ScopedFinding) -> None:
-    [repo] = seen.repos
+def _pin(plan: FixPlan, item: ScopedFinding) -> None:
+    [repo] = item.repos
     with plan.batch.attempt(repo):
-        plan.pin(seen.finding.code, repo, repo.id)
+        plan.pin(item.finding.code, repo, repo.id)
 
 
 _PIN = Fix(
@@ -53,7 +55,7 @@ RULES = (
     Rule(
         "identity-auto",
         "warning",
-        "The manifest's id is `auto`, empty or absent, so the folder's name stands in. "
+        "The manifest's id is `auto`, empty or absent, so the folder's name is used. "
         "Cloning the repo under another name breaks the routes to it.",
         "Run `wsctl audit identity --fix`, or choose the id with `--pin REPO=ID`.",
         _ids,
@@ -70,7 +72,7 @@ RULES = (
     Rule(
         "identity-duplicate",
         "error",
-        "Several repos in the tree have one id; letter case does not tell ids apart. "
+        "Several repos in the tree have one id; ids are not case-sensitive. "
         "A declaration by that id alone reaches none of them.",
         "Rename all but one with `wsctl audit identity --pin PATH=ID`. "
         "If one is a spare clone, add it to `scan.exclude`.",
@@ -79,15 +81,15 @@ RULES = (
     Rule(
         "identity-invalid",
         "error",
-        "The id could not name a folder on every system, so the repo cannot send. An id starts "
-        "with a letter or digit, and goes on with those, `.`, `_` and `-`.",
+        "The id is not a valid folder name on every system, so the repo cannot send. An id starts "
+        "with a letter or digit, followed by letters, digits, `.`, `_` and `-`.",
         "Run `wsctl init --id ID` in the repo.",
         _ids,
     ),
     Rule(
         "manifest-invalid",
         "error",
-        "The manifest cannot be parsed, or has a value that could mean several things. "
+        "The manifest cannot be parsed, or has an ambiguous value. "
         "Mail for the repo is held, and some of its declarations may be missed.",
         "Correct the line that the finding names. `wsctl schema` describes the format.",
         files,
@@ -95,7 +97,7 @@ RULES = (
     Rule(
         "config-invalid",
         "error",
-        "`config.json` cannot be parsed, or has a value that could mean several things, such as "
+        "`config.json` cannot be parsed, or has an ambiguous value, such as "
         "a path with a single backslash. Mail for the repo is held.",
         "Correct the line that the finding names. Paths written with `/` work on every system.",
         files,

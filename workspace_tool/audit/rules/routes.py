@@ -1,4 +1,4 @@
-"""Would a send along each declared route be delivered?"""
+"""Routing rules: a send along each declared route must be deliverable."""
 
 from collections.abc import Iterator
 
@@ -9,7 +9,8 @@ from workspace_tool.audit.fixes import FixPlan
 from workspace_tool.audit.rule import Fix, Rule, ScopedFinding
 from workspace_tool.core.context import Context
 from wsctl_graph.route_errors import route_finding
-from wsctl_graph.router import Route, declared_name
+from wsctl_graph.router import declared_name
+from wsctl_graph.routing import broken_routes
 from wsctl_manifests import edits
 from wsctl_manifests.base.errors import Refused
 from wsctl_manifests.base.text import normalize_name
@@ -17,14 +18,9 @@ from wsctl_manifests.declarations import Declaration, relative_path
 from wsctl_manifests.repo import RepoInfo
 
 
-def all_routes(tree: Context) -> Iterator[Route]:
-    """Each route of each repo."""
-    return (route for repo in tree.scan.repos for route in tree.router.routes(repo))
-
-
-def repoint(plan: FixPlan, seen: ScopedFinding, declared: Declaration, target: RepoInfo) -> None:
-    """Plan to make a declared path lead to `target`, from any machine."""
-    repo = plan.latest(seen.repos[0])
+def repoint(plan: FixPlan, item: ScopedFinding, declared: Declaration, target: RepoInfo) -> None:
+    """Plan to replace a declared path with the relative path to `target`."""
+    repo = plan.latest(item.repos[0])
     path = relative_path(target.path, repo.path)
     if path != declared.path and target.path != repo.path and declared in repo.declarations:
         with plan.batch.attempt(repo) as changes:
@@ -33,49 +29,49 @@ def repoint(plan: FixPlan, seen: ScopedFinding, declared: Declaration, target: R
             declarations = tuple(moved if old == declared else old for old in repo.declarations)
             message = f"change the path to {target.id} from {declared.path} to {path}"
             revised = structs.replace(repo, declarations=declarations)
-            plan.record(seen.finding.code, repo, message, revised)
+            plan.record(item.finding.code, repo, message, revised)
 
 
 def _broken(tree: Context) -> Iterator[ScopedFinding]:
     adoption = adoption_hints(tree.scan)
-    for route in all_routes(tree):
-        # Of declared names, only the repo's own and an external's are `target-undeclared`.
-        if route.status != "target-undeclared" and (finding := route_finding(route, tree.router)):
-            if route.status == "target-unresolved":
-                hint = adoption.get(normalize_name(route.name), finding.hint)
-                finding = structs.replace(finding, hint=hint)
-            yield ScopedFinding(finding, [route.source], route)
+    for route in broken_routes(tree.graph):
+        finding = route_finding(route, tree.router)
+        assert finding
+        if route.status == "target-unresolved":
+            hint = adoption.get(normalize_name(route.name), finding.hint)
+            finding = structs.replace(finding, hint=hint)
+        yield ScopedFinding(finding, [route.source], route)
 
 
-def _follow_move(plan: FixPlan, seen: ScopedFinding) -> None:
-    assert seen.route
-    for declared in seen.route.broken_paths:
-        named = plan.tree.scan.by_name(declared_name(declared))
-        if len(named) == 1:
-            repoint(plan, seen, declared, named[0])
+def _follow_move(plan: FixPlan, item: ScopedFinding) -> None:
+    assert item.route
+    for declared in item.route.broken_paths:
+        matches = plan.tree.scan.by_name(declared_name(declared))
+        if len(matches) == 1:
+            repoint(plan, item, declared, matches[0])
 
 
-def _add_inbox(plan: FixPlan, seen: ScopedFinding) -> None:
-    assert seen.route
-    assert seen.route.target
-    target = seen.route.target
+def _add_inbox(plan: FixPlan, item: ScopedFinding) -> None:
+    assert item.route
+    assert item.route.target
+    target = item.route.target
     with plan.batch.attempt(target) as changes:
         if target not in plan.tree.scan:
-            message = f"{target.path} is outside the tree, so it was given no inbox."
+            message = f"{target.path} is outside the tree, so no inbox was created."
             raise Refused("folder-outside", message, "Run `wsctl init` there.")
         edits.add_inbox(changes, target.paths)
-        plan.record(seen.finding.code, target, "create its inbox")
+        plan.record(item.finding.code, target, "create its inbox")
 
 
-_FOLLOW_MOVE = Fix("Repoints the path, if exactly one repo in the tree has the name.", _follow_move)
+_FOLLOW_MOVE = Fix("Updates the path, if exactly one repo in the tree has the name.", _follow_move)
 
 RULES = (
     Rule(
         "target-unresolved",
         "error",
         "A declaration names a repo, and none in the tree has that id or alias. Sends are held.",
-        "Correct the name, clone the repo into the tree, adopt it with `wsctl init`, or give its "
-        "place with `wsctl peers add ID PATH`. If it is not a repo at all, "
+        "Correct the name, clone the repo into the tree, adopt it with `wsctl init`, or specify "
+        "its path with `wsctl peers add ID PATH`. If it is not a repo at all, "
         "list it in `routing.external`.",
         _broken,
     ),
@@ -83,15 +79,15 @@ RULES = (
         "target-ambiguous",
         "error",
         "A declaration names several repos at once. Sends are held, since wsctl does not guess.",
-        "Give the repos distinct ids, or pick one with `wsctl peers add ID PATH`.",
+        "Use distinct ids for the repos, or pick one with `wsctl peers add ID PATH`.",
         _broken,
     ),
     Rule(
         "target-unreachable",
         "error",
-        "A declared path does not exist, is closed to you, or is written for another operating "
+        "A declared path does not exist, is not accessible, or is written for another operating "
         "system. Sends are held.",
-        "Put the repo back, or set the path again with `wsctl peers add ID PATH`.",
+        "Restore the repo, or set the path again with `wsctl peers add ID PATH`.",
         _broken,
         _FOLLOW_MOVE,
     ),
@@ -106,8 +102,8 @@ RULES = (
     Rule(
         "target-id-mismatch",
         "error",
-        "A declared path leads to a repo that pins another id than the declared one. "
-        "Sends are held, so that they do not reach a stranger.",
+        "A declared path leads to a repo that has a different id from the declared one. "
+        "Sends are held, so that they do not reach the wrong repo.",
         "Correct the path or the name. If the repo was renamed, add the old id to its "
         "`repository.aliases`.",
         _broken,
@@ -124,9 +120,9 @@ RULES = (
     Rule(
         "target-unreadable",
         "error",
-        "The target's manifest or config is broken, so it is not known who it is or whom it "
-        "accepts. Sends are held.",
-        "Correct the target's file. `wsctl audit identity` gives the line.",
+        "The target's manifest or config is broken, so its id and its accept policy are "
+        "unknown. Sends are held.",
+        "Correct the target's file. `wsctl audit identity` shows the line.",
         _broken,
     ),
     Rule(

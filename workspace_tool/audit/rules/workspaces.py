@@ -1,4 +1,4 @@
-"""Do the workspaces look as their owner meant them?"""
+"""Workspace rules: find repos left out of a workspace, mistyped names and missing settings."""
 
 import re
 import shlex
@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from workspace_tool.audit.fixes import FixPlan
 from workspace_tool.audit.rule import Fix, Rule, ScopedFinding
 from workspace_tool.core.context import Context
+from wsctl_graph.routing import adjacent_workspaces, tree_repos, workspace_members
 from wsctl_manifests.base.findings import Finding
 from wsctl_manifests.base.text import normalize_name, pluralize
 from wsctl_manifests.repo import RepoInfo
@@ -16,73 +17,66 @@ _PUNCTUATION = re.compile(r"[\s!-/:-@\[-`{-~\u00b7\u2010-\u2027\u2212\u30fb]")
 
 
 def _undeclared(tree: Context) -> Iterator[ScopedFinding]:
-    nearby: dict[RepoInfo, dict[str, str]] = defaultdict(dict)
-    for repo in tree.scan.repos:
-        for target in filter(None, (route.target for route in tree.router.routes(repo))):
-            for outsider, member in ((repo, target), (target, repo)):
-                if member.workspace and not outsider.workspace:
-                    nearby[outsider].setdefault(normalize_name(member.workspace), member.workspace)
     hint = "If it belongs to one: `wsctl audit identity --assign REPO=NAME`."
-    for repo, names in nearby.items():
-        if repo in tree.scan and not repo.is_broken:
-            listed = ", ".join(sorted(names.values())[:5]) + (", ..." if len(names) > 5 else "")
+    for key, repo in tree_repos(tree.graph).items():
+        if repo.workspace or repo.is_broken:
+            continue
+        if names := adjacent_workspaces(tree.graph, key):
+            listed = ", ".join(names[:5]) + (", ..." if len(names) > 5 else "")
             message = f"it is in no workspace, but shares a route with members of {listed}"
-            about = repo.id, message, hint, repo.manifest.file
-            yield ScopedFinding(Finding("workspace-undeclared", "info", *about), [repo])
+            file = repo.manifest.file
+            finding = Finding("workspace-undeclared", "info", repo.id, message, hint, file=file)
+            yield ScopedFinding(finding, [repo])
 
 
-def _ask(plan: FixPlan, seen: ScopedFinding) -> None:
-    [repo] = seen.repos
+def _ask(plan: FixPlan, item: ScopedFinding) -> None:
+    [repo] = item.repos
     if plan.ask and repo.path not in plan.asked:
         plan.asked.add(repo.path)
-        if answer := plan.ask(repo.id, seen.finding.message).strip():
+        if answer := plan.ask(repo.id, item.finding.message).strip():
             with plan.batch.attempt(repo):
                 plan.assign(repo, answer)
 
 
 def _lookalikes(tree: Context) -> Iterator[ScopedFinding]:
-    """Reported on the members of each spelling but the commonest."""
-    alike: dict[str, list[list[RepoInfo]]] = defaultdict(list)
-    for key, members in _members(tree).items():
-        alike[_PUNCTUATION.sub("", key)].append(members)
-    for spellings in alike.values():
+    """Report the members of each variant of a name, except for the most common variant."""
+    variants: dict[str, list[list[RepoInfo]]] = defaultdict(list)
+    for key, members in workspace_members(tree.graph).items():
+        variants[_PUNCTUATION.sub("", key)].append(members)
+    for spellings in variants.values():
         usual, *others = sorted(spellings, key=len, reverse=True)
-        meant = usual[0].manifest.workspace
+        expected = usual[0].manifest.workspace
         for repo in (repo for members in others for repo in members):
             message = (
                 f"its workspace '{repo.workspace}' differs only in punctuation from "
-                f"'{meant}', which has {pluralize(len(usual), 'member')}"
+                f"'{expected}', which has {pluralize(len(usual), 'member')}"
             )
             is_unique = len(tree.scan.by_name(repo.id)) == 1
             name = repo.id if is_unique else tree.scan.relative(repo.path)
-            command = f"wsctl audit identity --assign {shlex.quote(f'{name}={meant}')}"
+            command = f"wsctl audit identity --assign {shlex.quote(f'{name}={expected}')}"
             field = repo.manifest.id_field
             line = field.document.line_of((*field.keys[:1], "workspace")) if field else None
-            about = repo.id, message, f"If they are one: `{command}`.", repo.manifest.file, line
-            yield ScopedFinding(Finding("workspace-lookalike", "warning", *about), [repo])
+            hint, file = f"If they are the same workspace: `{command}`.", repo.manifest.file
+            finding = Finding(
+                "workspace-lookalike", "warning", repo.id, message, hint, file=file, line=line
+            )
+            yield ScopedFinding(finding, [repo])
 
 
 def _unstated_substrates(tree: Context) -> Iterator[ScopedFinding]:
     stated = {
         normalize_name(name) for name, found in tree.settings.workspaces.items() if found.substrate
     }
-    for key, members in _members(tree).items():
+    for key, members in workspace_members(tree.graph).items():
         if len(members) > 1 and key not in stated:
             name = members[0].workspace
             message = f"the workspace '{name}' has {len(members):,} members and no stated substrate"
             hint = (
-                "Say embedded, external or none: `wsctl config set workspaces.NAME.substrate none`."
+                "Set embedded, external or none: `wsctl config set workspaces.NAME.substrate none`."
             )
-            about = None, message, hint, tree.tree_file
-            yield ScopedFinding(Finding("substrate-unstated", "info", *about), members)
-
-
-def _members(tree: Context) -> dict[str, list[RepoInfo]]:
-    members = defaultdict(list)
-    for repo in tree.scan.repos:
-        if repo.workspace:
-            members[normalize_name(repo.workspace)].append(repo)
-    return members
+            file = tree.tree_file
+            finding = Finding("substrate-unstated", "info", None, message, hint, file=file)
+            yield ScopedFinding(finding, members)
 
 
 RULES = (
@@ -90,7 +84,7 @@ RULES = (
         "workspace-undeclared",
         "info",
         "The repo names no workspace, but it declares a member of one, or a member declares it. "
-        "It is nobody's workspace peer.",
+        "It has no workspace peers.",
         "If it belongs there, run `wsctl audit identity --assign REPO=NAME`. "
         "A repo that serves several workspaces needs none; ignore the finding for it.",
         _undeclared,
@@ -101,7 +95,7 @@ RULES = (
         "warning",
         "Two workspace names differ only in punctuation, like `plat-form` and `platform`. "
         "They are separate workspaces, so their members are not peers.",
-        "Settle on one spelling with `wsctl audit identity --assign REPO=NAME`.",
+        "Choose one spelling with `wsctl audit identity --assign REPO=NAME`.",
         _lookalikes,
     ),
     Rule(

@@ -9,15 +9,15 @@ from workspace_tool.cli.commands.graph.export import (
     Exported,
     Infer,
     Output,
-    deliver,
-    format_for,
     print_export,
+    resolve_format,
+    save_or_return,
 )
 from workspace_tool.cli.output import Cell, Styled, display_width, echo, table, width
 from workspace_tool.core.context import Context
 from workspace_tool.reports.destinations import Destinations, list_destinations
-from workspace_tool.reports.graph_export import Format, export_map
-from workspace_tool.reports.graph_selection import TreeMap, map_destinations
+from workspace_tool.reports.graph_export import Format, export_view
+from workspace_tool.reports.graph_selection import GraphView, destinations_graph
 from wsctl_graph.destinations import Destination
 from wsctl_manifests.base.errors import BadInput
 from wsctl_manifests.base.text import one_line, pluralize
@@ -36,21 +36,23 @@ def _status(destination: Destination) -> Styled:
 
 
 def _print_one(result: Destinations) -> None:
-    """A command must be copied from one line, so one that would wrap goes under the table."""
+    """Print the table. A command too long for its cell goes below it, so that it can be copied."""
     found = result.destinations
     rows = [(Styled(d.id, "bold"), Styled(d.workspace or "-", ""), _status(d)) for d in found]
-    room = width() - sum(
+    available = width() - sum(
         max(len(header), *(display_width(one_line(cell.text)) for cell in column)) + 2
         for header, column in zip(_HEADERS, zip(*rows, strict=True), strict=False)
     )
-    long = list(dict.fromkeys(d.send_with for d in found if display_width(d.send_with) > room))
-    marks = {text: Styled(f"[{number}]", "cyan") for number, text in enumerate(long, 1)}
-    lasts = [marks.get(destination.send_with, destination.send_with) for destination in found]
-    table(_HEADERS, [(*row, last) for row, last in zip(rows, lasts, strict=True)])
-    if marks:
+    long = list(dict.fromkeys(d.send_with for d in found if display_width(d.send_with) > available))
+    footnotes = {text: Styled(f"[{number}]", "cyan") for number, text in enumerate(long, 1)}
+    commands = [
+        footnotes.get(destination.send_with, destination.send_with) for destination in found
+    ]
+    table(_HEADERS, [(*row, last) for row, last in zip(rows, commands, strict=True)])
+    if footnotes:
         echo()
-    for text, mark in marks.items():
-        echo(mark, " ", one_line(text))
+    for text, footnote in footnotes.items():
+        echo(footnote, " ", one_line(text))
 
 
 def _print_all(result: Destinations) -> None:
@@ -64,8 +66,8 @@ def _print_all(result: Destinations) -> None:
 
 
 def _print_table(result: Destinations) -> None:
-    whose = Styled(result.repo, "bold") if result.repo else pluralize(len(result.repos), "repo")
-    echo("Destinations of ", whose, f" under {result.root}")
+    subject = Styled(result.repo, "bold") if result.repo else pluralize(len(result.repos), "repo")
+    echo("Destinations of ", subject, f" under {result.root}")
     if result.destinations or any(s.destinations or s.inferred for s in result.repos):
         echo()
         (_print_one if result.repo else _print_all)(result)
@@ -73,10 +75,10 @@ def _print_table(result: Destinations) -> None:
         echo("None yet. Declare one with `wsctl peers add ID`, or try `wsctl peers suggest`.")
 
 
-def _print(result: Destinations | TreeMap | Exported) -> None:
+def _print(result: Destinations | GraphView | Exported) -> None:
     if isinstance(result, Destinations):
         _print_table(result)
-    elif isinstance(result, TreeMap):
+    elif isinstance(result, GraphView):
         from workspace_tool.cli.commands.graph.render import print_map
 
         print_map(result)
@@ -99,10 +101,10 @@ def destinations(
         ),
     ] = "text",
     output: Output = None,
-) -> Destinations | TreeMap | Exported:
-    """Show whom a repo can reach, and how.
+) -> Destinations | GraphView | Exported:
+    """Show which repos a repo can reach, and how.
 
-    Lists what the repo declares, and its workspace peers. Outside any repo it covers every
+    Lists what the repo declares, and its workspace peers. Outside a repo, it covers every
     repo in the tree.
     """
     if not graph and (output or format not in ("text", "json")):
@@ -111,7 +113,7 @@ def destinations(
     if not graph:
         return list_destinations(context, everyone=everyone, infer=infer)
     if format == "text" and not output:
-        return map_destinations(context, everyone=everyone, infer=infer)
-    chosen = format_for(None if format == "text" else format, output)
-    near = map_destinations(context, everyone=everyone, infer=infer)
-    return deliver(export_map(context, near, chosen), output, format)
+        return destinations_graph(context, everyone=everyone, infer=infer)
+    chosen = resolve_format(None if format == "text" else format, output)
+    view = destinations_graph(context, everyone=everyone, infer=infer)
+    return save_or_return(export_view(context, view, chosen), output, format)

@@ -37,7 +37,7 @@ def route(
 ) -> RouteReport:
     """Explain one route step by step.
 
-    Shows the line that declares it, how it resolved, each gate, what a send would do, and what
-    would mend it. Writes nothing.
+    Shows the line that declares it, how it resolved, each check, what a send would do, and how
+    to fix it. Writes nothing.
     """
     return explain_route(context, to)

@@ -1,1 +1,1 @@
-"""The owner's page: the map, findings and waiting mail in one offline file."""
+"""The HTML export: one offline page with the graph, its findings and the waiting mail."""

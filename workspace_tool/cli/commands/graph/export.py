@@ -25,31 +25,32 @@ from wsctl_manifests.base.text import pluralize
 Exported = Export | ExportSaved | msgspec.Raw
 
 Infer = Annotated[
-    bool, typer.Option("--infer", help="Add plain git repos, and what package files require.")
+    bool,
+    typer.Option("--infer", help="Add unadopted git repos, and dependencies from package files."),
 ]
 Output = Annotated[
     str | None, typer.Option("--output", "-o", metavar="FILE", help="Write FILE, not stdout.")
 ]
 
 
-def format_for(given: Format | None, output: str | None) -> Format:
-    """The format to export, settled before any work is done."""
+def resolve_format(requested: Format | None, output: str | None) -> Format:
+    """Choose and validate the format before any work is done."""
     file = None if output == "-" else output
-    format = choose_format(given, file)
+    format = choose_format(requested, file)
     if format == "png" and not file and sys.stdout.isatty():
         raise BadInput("usage", "A PNG cannot be printed on a terminal.", "Add `-o map.png`.")
     return format
 
 
-def deliver(export: Export, output: str | None, given: str | None) -> Exported:
-    """The result to print. When JSON was asked for, the export is itself that one object."""
+def save_or_return(export: Export, output: str | None, requested: str | None) -> Exported:
+    """Save the export if a file was named. With `--json`, the export itself is the result."""
     if output and output != "-":
         return save(export, output)
-    return msgspec.Raw(export.content.rstrip()) if given == "json" else export
+    return msgspec.Raw(export.content.rstrip()) if requested == "json" else export
 
 
 def print_export(result: Exported) -> None:
-    """Print the export, or say where it went."""
+    """Print the export, or the name of the file that it was saved to."""
     if isinstance(result, ExportSaved):
         size = pluralize(result.repos, "repo")
         echo(f"Wrote {short_path(result.file)}: {size} as {result.format}.")
@@ -70,7 +71,7 @@ def export(
         typer.Option(
             "--format",
             metavar="FORMAT",
-            help="dot, mermaid, json, graphml, svg, png or html. FILE's ending implies it.",
+            help="dot, mermaid, json, graphml, svg, png or html. Default: by FILE's extension.",
         ),
     ] = None,
     output: Output = None,
@@ -81,20 +82,23 @@ def export(
         str | None, typer.Option("--workspace", metavar="NAME", help="Keep this workspace.")
     ] = None,
     focus: Annotated[
-        str | None, typer.Option("--focus", metavar="REPO", help="Keep REPO and its neighbours.")
+        str | None,
+        typer.Option("--focus", metavar="REPO", help="Keep REPO and the repos next to it."),
     ] = None,
     depth: Annotated[
         int | None,
-        typer.Option("--depth", min=0, metavar="N", help="Follow N routes out from what is kept."),
+        typer.Option("--depth", min=0, metavar="N", help="Also keep repos up to N routes away."),
     ] = None,
-    group_by: Annotated[GroupBy, typer.Option(help="What a picture's clusters are.")] = "workspace",
+    group_by: Annotated[
+        GroupBy, typer.Option(help="How to group the repos in a picture.")
+    ] = "workspace",
     infer: Infer = False,
 ) -> Exported:
     """Export the routing graph as a picture, a page or data.
 
-    The output is sorted and its paths are relative, so it can be committed. Without a format
-    it is dot. Only png needs Graphviz to be installed.
+    The output is sorted and its paths are relative, so it can be committed. The default format
+    is dot. Only png needs Graphviz to be installed.
     """
-    chosen, selection = format_for(format, output), Selection(owner, workspace, focus, depth)
+    chosen, selection = resolve_format(format, output), Selection(owner, workspace, focus, depth)
     done = export_graph(context, chosen, selection, group_by=group_by, infer=infer)
-    return deliver(done, output, format)
+    return save_or_return(done, output, format)

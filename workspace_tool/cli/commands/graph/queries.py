@@ -24,7 +24,7 @@ from wsctl_manifests.base.text import pluralize
 def _print_impact(result: Impact) -> None:
     if not result.impacted:
         return paragraph(f"No repo depends on {result.repo}.")
-    paragraph(f"A change in {result.repo} can reach {pluralize(len(result.impacted), 'repo')}.")
+    paragraph(f"A change in {result.repo} can affect {pluralize(len(result.impacted), 'repo')}.")
     echo()
     rows = [
         (Styled(found.id, "bold"), str(found.distance), found.via, " ".join(found.owners))
@@ -41,7 +41,7 @@ def _print_cycles(result: Cycles) -> None:
     for chain in result.cycles:
         paragraph(" → ".join(chain), label=Styled("cycle", "yellow"))
     named = {key for chain in result.cycles for key in chain}
-    if others := sum(len(knot) for knot in result.knots) - len(named):
+    if others := sum(len(group) for group in result.knots) - len(named):
         echo(f"\nOther cycles pass through {pluralize(others, 'more repo')}: --json lists them.")
     if not result.cycles:
         echo("No repo depends on itself.")
@@ -51,9 +51,9 @@ def _print_order(result: Order) -> None:
     rows = [(str(number), ", ".join(stage)) for number, stage in enumerate(result.stages, 1)]
     if rows:
         table(("stage", "repos"), rows)
-    if tangled := sum(len(knot) for knot in result.knots):
+    if in_cycles := sum(len(group) for group in result.knots):
         echo()
-        paragraph(f"{tangled:,} repos are in cycles, and share stages. See `wsctl graph cycles`.")
+        paragraph(f"{in_cycles:,} repos are in cycles, and share stages. See `wsctl graph cycles`.")
 
 
 @command(_print_impact, example="wsctl graph impact ledger")
@@ -74,7 +74,7 @@ def impact(
 )
 def path(
     context: Context,
-    source: Annotated[str, typer.Argument(help="The repo that depends.")],
+    source: Annotated[str, typer.Argument(help="The dependent repo.")],
     target: Annotated[str, typer.Argument(help="The repo that it depends on.")],
     infer: Infer = False,
 ) -> DependencyPath:
@@ -87,7 +87,7 @@ def path(
 
 @command(_print_cycles, example="wsctl graph cycles", exit_code=lambda r: int(bool(r.cycles)))
 def cycles(context: Context, infer: Infer = False) -> Cycles:
-    """List the repos that depend on themselves through others.
+    """List dependency cycles.
 
     Exits with 1 if there are any.
     """
@@ -96,7 +96,7 @@ def cycles(context: Context, infer: Infer = False) -> Cycles:
 
 @command(_print_order, example="wsctl graph order")
 def order(context: Context, infer: Infer = False) -> Order:
-    """List repos in stages, each after all that it depends on.
+    """List repos in dependency order, providers first.
 
     The repos of one stage can be built or released together.
     """

@@ -1,4 +1,4 @@
-"""A route map in the terminal."""
+"""Draw the route graph in the terminal."""
 
 import sys
 from collections import defaultdict
@@ -10,14 +10,21 @@ from rich.text import Text
 from rich.tree import Tree
 
 from workspace_tool.cli import output
-from workspace_tool.reports.graph_selection import TreeMap
+from workspace_tool.reports.graph_selection import GraphView
 from wsctl_graph.export.drawing import NODE_NOTES, DrawnEdge, Group, groups_of, lines_of
-from wsctl_graph.model import Node, RouteMap
+from wsctl_graph.model import Node
+from wsctl_graph.network import (
+    Graph,
+    format_size,
+    get_node,
+    list_edges,
+    list_nodes,
+)
 from wsctl_manifests.base.text import one_line, pluralize
 
 
 class _Arrow(NamedTuple):
-    sign: str
+    symbol: str
     style: str
     meaning: str
 
@@ -39,13 +46,13 @@ _FROM_BOTH_ENDS = {
     "external": (_EXTERNAL, _EXTERNAL),
 }
 _ARROWS = [*dict.fromkeys(a for pair in _FROM_BOTH_ENDS.values() for a in pair), _UNDECLARED]
-_WE_DECLARE = {
+_OUTGOING_NOTES = {
     "consumes": "we consume from it",
     "provides": "we provide to it",
     "peers": "in our peers",
     "hub": "our hub",
 }
-_IT_DECLARES = {
+_INCOMING_NOTES = {
     "consumes": "consumes from us",
     "provides": "provides to us",
     "peers": "has us in its peers",
@@ -56,90 +63,94 @@ _MAX_NAME_COLUMN = 28
 _Ends = dict[str, list[tuple[_Arrow, str, DrawnEdge]]]
 
 
-def print_map(result: TreeMap) -> None:
-    """Draw the map around its focus, or else every repo of it."""
-    routes, ends = result.routes, _ends(result.routes)
-    if not routes.nodes:
+def print_map(result: GraphView) -> None:
+    """Draw the routes around the focus, or those of every repo if there is no focus."""
+    graph, ends = result.graph, _ends(result.graph)
+    if not graph:
         return
     if result.focus:
-        tree = _around(routes, result.focus, ends)
+        tree = _around(graph, result.focus, ends)
         used = {arrow for arrow, *_ in ends[result.focus]}
         is_listed = {result.focus, *(other for _, other, _ in ends[result.focus])}
-        used |= {_UNDECLARED} if routes.nodes.keys() - is_listed else set()
+        used |= {_UNDECLARED} if set(graph) - is_listed else set()
     else:
-        tree = _whole(routes, result.root, ends)
-        used = {arrow for key in ends if routes.nodes[key].is_repo for arrow, *_ in ends[key]}
+        tree = _whole(graph, result.root, ends)
+        used = {arrow for key in ends if get_node(graph, key).is_repo for arrow, *_ in ends[key]}
     _print(tree)
     if used:
         output.echo()
         _print(_legend([arrow for arrow in _ARROWS if arrow in used]))
-    if any(node.kind == "plain" and node.path != "." for node in routes.nodes.values()):
-        output.echo("To make these routes: `wsctl init --all`, then `wsctl peers suggest`.")
+    if any(node.kind == "plain" and node.path != "." for node in list_nodes(graph)):
+        output.echo("To turn these into routes: `wsctl init --all`, then `wsctl peers suggest`.")
     elif used & {_INFERRED_OUT, _INFERRED_IN}:
-        output.echo("To make these routes: `wsctl peers suggest --apply`.")
+        output.echo("To turn these into routes: `wsctl peers suggest --apply`.")
 
 
-def _ends(routes: RouteMap) -> _Ends:
-    """Each node's lines as that node sees them: the arrow, and who is at the other end."""
+def _ends(graph: Graph) -> _Ends:
+    """Return each node's lines from its own point of view: the arrow and the other end."""
     ends: _Ends = defaultdict(list)
-    for line in lines_of(routes):
+    for line in lines_of(graph):
         leaving, arriving = _FROM_BOTH_ENDS[line.style]
         ends[line.source].append((leaving, line.target, line))
         ends[line.target].append((arriving, line.source, line))
     return ends
 
 
-def _around(routes: RouteMap, focus: str, ends: _Ends) -> Tree:
-    home = routes.nodes[focus]
-    tree = Tree(_repo_label(home), guide_style="dim")
-    ours = {edge.target: edge.declared_by for edge in routes.edges if edge.source == focus}
+def _around(graph: Graph, focus: str, ends: _Ends) -> Tree:
+    center = get_node(graph, focus)
+    tree = Tree(_repo_label(center), guide_style="dim")
+    outgoing = {edge.target: edge.declared_by for edge in list_edges(graph) if edge.source == focus}
     rows: dict[str, list[tuple[_Arrow, str]]] = defaultdict(list)
     for arrow, other, line in ends[focus]:
-        kinds = ours.get(other, ()) if arrow is _MUTUAL else line.declared_by
-        note = ", ".join((_IT_DECLARES if arrow is _IN else _WE_DECLARE)[kind] for kind in kinds)
+        kinds = outgoing.get(other, ()) if arrow is _MUTUAL else line.declared_by
+        note = ", ".join(
+            (_INCOMING_NOTES if arrow is _IN else _OUTGOING_NOTES)[kind] for kind in kinds
+        )
         rows[other].append((arrow, line.status if line.style == "broken" else note))
-    names = (output.display_width(one_line(key)) for key in routes.nodes if key != focus)
-    room = min(max(names, default=0), _MAX_NAME_COLUMN)
-    groups = groups_of(routes, "workspace")
-    for group in sorted(groups, key=lambda group: not (group.name and home in group.nodes)):
-        others = [node for node in group.nodes if node is not home]
+    names = (output.display_width(one_line(key)) for key in graph if key != focus)
+    name_width = min(max(names, default=0), _MAX_NAME_COLUMN)
+    groups = groups_of(graph, "workspace")
+    for group in sorted(groups, key=lambda group: not (group.name and center in group.nodes)):
+        others = [node for node in group.nodes if node != center]
         if not others:
             continue
-        is_home = group.name and home in group.nodes
-        branch = tree.add(_group_label(group, "this workspace" if is_home else ""))
+        is_own_workspace = group.name and center in group.nodes
+        branch = tree.add(_group_label(group, "this workspace" if is_own_workspace else ""))
         for node in others:
             for arrow, note in rows.get(node.id, [(_UNDECLARED, "")]):
-                branch.add(_row(arrow, _neighbour(node, arrow, note, room)))
+                branch.add(_row(arrow, _remote_label(node, arrow, note, name_width)))
     if not tree.children:
         tree.add(Text("no routes yet: declare one with `wsctl peers add ID`", "dim"))
     return tree
 
 
-def _neighbour(node: Node, arrow: _Arrow, note: str, room: int) -> Text:
+def _remote_label(node: Node, arrow: _Arrow, note: str, name_width: int) -> Text:
     name, is_broken = one_line(node.id), arrow.style == "red"
     notes = [note] if is_broken else [note, NODE_NOTES[node.kind]]
-    padding = " " * (max(room - output.display_width(name), 0) + 2)
+    padding = " " * (max(name_width - output.display_width(name), 0) + 2)
     return Text.assemble(
         name, padding, (", ".join(filter(None, notes)), "red" if is_broken else "dim")
     )
 
 
-def _whole(routes: RouteMap, root: str, ends: _Ends) -> Tree:
-    size = routes.describe()
+def _whole(graph: Graph, root: str, ends: _Ends) -> Tree:
+    size = format_size(graph)
     tree = Tree(
         Text.assemble((size, "bold"), (f" under {one_line(root)}", "dim")), guide_style="dim"
     )
-    for group in groups_of(routes, "workspace"):
+    for group in groups_of(graph, "workspace"):
         repos = [node for node in group.nodes if node.is_repo]
         if not repos:
             continue
         branch = tree.add(_group_label(group, pluralize(len(repos), "repo")))
         for node in repos:
-            twig = branch.add(_repo_label(node))
+            repo_branch = branch.add(_repo_label(node))
             for arrow in _ARROWS:
                 if names := [_named(o, line) for a, o, line in ends[node.id] if a is arrow]:
-                    for text in names if arrow.style == "red" else [Text(", ").join(names)]:
-                        twig.add(_row(arrow, text))
+                    # Each broken route has its own status, so it gets its own row.
+                    texts = names if arrow.style == "red" else [Text(", ").join(names)]
+                    for text in texts:
+                        repo_branch.add(_row(arrow, text))
     return tree
 
 
@@ -150,14 +161,14 @@ def _named(other: str, line: DrawnEdge) -> Text:
 
 
 def _row(arrow: _Arrow, text: Text) -> RenderableType:
-    """An arrow and its text, which hangs beside the arrow if it must wrap."""
-    sign = Text.assemble((arrow.sign, arrow.style), " ")
+    """Return an arrow and its text, with a hanging indent if the text must wrap."""
+    symbol = Text.assemble((arrow.symbol, arrow.style), " ")
     if text.cell_len < output.width() // 2:
-        return sign + text
+        return symbol + text
     grid = Table.grid()
-    grid.add_column(width=sign.cell_len)
+    grid.add_column(width=symbol.cell_len)
     grid.add_column(overflow="fold")
-    grid.add_row(sign, text)
+    grid.add_row(symbol, text)
     return grid
 
 
@@ -174,7 +185,7 @@ def _group_label(group: Group, note: str) -> Text:
 def _legend(arrows: list[_Arrow]) -> Text:
     rows = [Text()]
     for arrow in arrows:
-        entry = Text.assemble((arrow.sign, arrow.style), " ", (arrow.meaning, "dim"), "   ")
+        entry = Text.assemble((arrow.symbol, arrow.style), " ", (arrow.meaning, "dim"), "   ")
         if rows[-1].cell_len + entry.cell_len - 3 > output.width():
             rows.append(Text())
         rows[-1] += entry
