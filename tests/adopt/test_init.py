@@ -13,14 +13,14 @@ def ids(result):
     return [repo["id"] for repo in result["repos"]]
 
 
-def checkouts(tree, *folders):
+def make_checkouts(tree, *folders):
     for folder in folders:
         (tree / folder / "src").mkdir(parents=True)
         tree.git(folder, "init", "-q")
 
 
-def test_a_new_repo_is_sound_and_its_inbox_survives_a_clone(tree):
-    checkouts(tree, "My Shop")
+def test_a_new_repo_is_valid_and_its_inbox_survives_a_clone(tree):
+    make_checkouts(tree, "My Shop")
     [repo] = tree.json("My Shop/src", "init", "--workspace", "shop")["repos"]
     assert (repo["id"], repo["path"]) == ("My-Shop", str(tree / "My Shop"))
     assert tree.json(".", "audit", "identity")["findings"] == []
@@ -35,7 +35,7 @@ def test_a_new_repo_is_sound_and_its_inbox_survives_a_clone(tree):
 
 @pytest.mark.parametrize("form", [[], ["--tree"], ["--all"], ["--all", "a"]])
 def test_a_dry_run_writes_nothing(tree, form):
-    checkouts(tree, "a")
+    make_checkouts(tree, "a")
     files = tree.snapshot()
     assert "+++ b/" in tree.run("." if form else "a", "init", *form, "--dry-run").out
     assert tree.snapshot() == files
@@ -50,7 +50,7 @@ def test_in_a_monorepo_a_package_or_a_named_folder_becomes_a_repo_of_its_own(tre
     assert ids(tree.json("mono/docs", "init", ".")) == ["docs"]
 
 
-def test_a_tree_that_is_under_git_is_not_taken_for_the_project(tree):
+def test_a_tree_that_is_under_git_is_not_mistaken_for_the_project(tree):
     tree.write("wsctl.toml", "")
     tree.git(".", "init", "-q")
     (tree / "new").mkdir()
@@ -58,7 +58,7 @@ def test_a_tree_that_is_under_git_is_not_taken_for_the_project(tree):
 
 
 def test_from_a_worktree_the_main_checkout_becomes_the_repo(tree):
-    checkouts(tree, "a")
+    make_checkouts(tree, "a")
     tree.commit("a")
     tree.git("a", "worktree", "add", "-q", "../a-wt")
     [repo] = tree.json("a-wt", "init")["repos"]
@@ -79,9 +79,9 @@ def test_a_changed_id_keeps_routes_working(tree):
     assert tree.json(".", "audit", "routing")["summary"]["errors"] == 0
 
 
-def test_the_name_by_which_a_plain_folder_was_declared_still_reaches_it(tree):
+def test_a_name_declared_before_adoption_still_resolves(tree):
     tree.repo("a", peers={"kit": "../design"})
-    checkouts(tree, "design")
+    make_checkouts(tree, "design")
     tree.json("design", "init")
     assert tree.json("a", "peers", "list")["peers"][0]["status"] == "ok"
 
@@ -102,13 +102,13 @@ def test_the_name_by_which_a_plain_folder_was_declared_still_reaches_it(tree):
 )
 def test_bad_input_writes_nothing(tree, arguments, exit_code, error):
     tree.repo("taken")
-    checkouts(tree, "a")
+    make_checkouts(tree, "a")
     files = tree.snapshot()
     assert tree.json("a", "init", *arguments, code=exit_code)["error"]["code"] == error
     assert tree.snapshot() == files
 
 
-def test_a_broken_manifest_is_left_and_the_inbox_still_made(tree):
+def test_a_broken_manifest_is_not_changed_and_the_inbox_is_still_created(tree):
     file = tree.write("a/.prd_plugin/services.json", '{"repository": ')
     assert codes(tree.json("a", "init", code=1)) == ["edit-skipped"]
     assert file.read_text() == '{"repository": '
@@ -126,8 +126,8 @@ def test_the_tree_file_sets_nothing_until_its_examples_are_uncommented(tree):
     assert tree.json(".", "init", "--tree")["changes"] == []
 
 
-def test_all_adopts_each_git_repo_once_and_tells_namesakes_apart(tree):
-    checkouts(tree, "a", "foo/api", "bar/api", "new/old", "node_modules/dep", "auto")
+def test_all_adopts_each_git_repo_once_and_gives_same_named_repos_unique_ids(tree):
+    make_checkouts(tree, "a", "foo/api", "bar/api", "new/old", "node_modules/dep", "auto")
     tree.git(".", "init", "-q")
     tree.commit("a")
     tree.git("a", "worktree", "add", "-q", "../a-wt")
@@ -144,8 +144,8 @@ def test_all_adopts_each_git_repo_once_and_tells_namesakes_apart(tree):
     assert tree.json("foo/api", "init", "--all")["changes"] == []
 
 
-def test_all_takes_named_folders_that_need_not_be_git_repos(tree):
-    checkouts(tree, "left")
+def test_all_accepts_named_folders_that_need_not_be_git_repos(tree):
+    make_checkouts(tree, "left")
     tree.write("packages/a/x", "")
     tree.write("packages/b/x", "")
     tree.json(".", "init", "--all", "packages/a", "packages/b/", "--workspace", "shop")
@@ -153,8 +153,8 @@ def test_all_takes_named_folders_that_need_not_be_git_repos(tree):
     assert [(repo["id"], repo["workspace"]) for repo in listed] == [("a", "shop"), ("b", "shop")]
 
 
-def test_the_worktrees_of_a_bare_repo_are_one_repo_named_for_it(tree):
-    checkouts(tree, "origin")
+def test_the_worktrees_of_a_bare_repo_are_one_repo_with_its_name(tree):
+    make_checkouts(tree, "origin")
     tree.commit("origin")
     tree.git(".", "clone", "-q", "--bare", "origin", "code/api/.bare")
     tree.write("code/api/.git", "gitdir: ./.bare\n")
@@ -165,7 +165,7 @@ def test_the_worktrees_of_a_bare_repo_are_one_repo_named_for_it(tree):
     assert tree.json("code", "init", "--all")["changes"] == []
 
 
-def test_a_pinned_id_that_is_unfit_is_pointed_out(tree):
+def test_an_invalid_pinned_id_is_reported(tree):
     tree.repo("a", "no good")
     assert codes(tree.json("a", "init")) == ["identity-invalid"]
     assert tree.json("a", "init", "--id", "good")["findings"] == []
@@ -173,28 +173,28 @@ def test_a_pinned_id_that_is_unfit_is_pointed_out(tree):
 
 
 def test_a_folder_of_repos_becomes_a_repo_only_when_it_is_named(tree):
-    checkouts(tree, "code/a", "code/b")
+    make_checkouts(tree, "code/a", "code/b")
     files = tree.snapshot()
     assert "init --all" in tree.json("code", "init", code=2)["error"]["hint"]
     assert tree.snapshot() == files
     assert "code would be the repo" in tree.run("code", "init", ".", "--dry-run").out
 
 
-def test_all_takes_no_repo_out_of_its_workspace_and_goes_on_past_a_broken_one(tree):
-    checkouts(tree, "new")
-    tree.repo("settled", workspace="bank")
+def test_all_keeps_existing_workspaces_and_continues_past_a_broken_repo(tree):
+    make_checkouts(tree, "new")
+    tree.repo("member", workspace="bank")
     tree.repo("broken")
     manifest = {"repository": {"id": "broken"}, "consumes": [{"provider": {"id": "new"}}]}
     tree.write("broken/.prd_plugin/services.json", manifest)
     result = tree.json(".", "init", "--all", "--workspace", "shop", code=1)
-    assert sorted(finding["repo"] for finding in result["findings"]) == ["broken", "settled"]
-    assert [repository(tree, at)["workspace"] for at in ("new", "settled")] == ["shop", "bank"]
-    tree.json(".", "init", "--all", "settled", "--workspace", "shop")
-    assert repository(tree, "settled")["workspace"] == "shop"
+    assert sorted(finding["repo"] for finding in result["findings"]) == ["broken", "member"]
+    assert [repository(tree, at)["workspace"] for at in ("new", "member")] == ["shop", "bank"]
+    tree.json(".", "init", "--all", "member", "--workspace", "shop")
+    assert repository(tree, "member")["workspace"] == "shop"
 
 
 @pytest.mark.parametrize("form", [[], ["--all"]])
 @pytest.mark.parametrize("folder", ["a/b/c/d/e", "vendor/lib"])
-def test_a_new_repo_that_the_scan_passes_over_is_warned_of(tree, form, folder):
-    checkouts(tree, folder)
+def test_a_new_repo_that_the_scan_skips_gets_a_warning(tree, form, folder):
+    make_checkouts(tree, folder)
     assert codes(tree.json(".", "init", *form, folder)) == ["repo-unscanned"]

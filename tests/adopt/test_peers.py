@@ -21,7 +21,7 @@ def test_add_list_and_remove(tree):
 
 
 @pytest.mark.parametrize("typed", ["../../b", "../b", "..\\b", "ABSOLUTE"])
-def test_a_path_is_stored_from_the_repo_however_it_was_typed(tree, typed):
+def test_a_path_is_stored_relative_to_the_repo_however_it_was_typed(tree, typed):
     tree.write("a/src/x", "")
     tree.repo("a")
     target = tree.repo("b", "auto")
@@ -52,13 +52,13 @@ def test_from_a_worktree_the_main_checkout_is_edited(tree):
     assert peers(tree, "a") == {"b": "../b"}
 
 
-def test_adding_says_when_the_route_does_not_deliver_yet(tree):
+def test_add_reports_when_the_route_does_not_deliver_yet(tree):
     tree.repo("a")
     tree.repo("b", accept="mutual")
     assert codes(tree.json("a", "peers", "add", "b")) == ["mutual-required"]
 
 
-def test_removing_says_when_the_manifest_keeps_the_route_open(company):
+def test_remove_reports_when_the_manifest_keeps_the_route_open(company):
     company.json("shop/storefront", "peers", "add", "billing")
     result = company.json("shop/storefront", "peers", "remove", "billing")
     assert "consumes" in result["still_declared_by"]

@@ -10,7 +10,7 @@ LIB = {
     "lib/pyproject.toml": '[project]\nname = "Acme_Lib"',
     "lib/package.json": {"name": "@acme/lib"},
     "lib/Cargo.toml": '[package]\nname = "acme-crate"',
-    "lib/go.mod": "module example.com/lib/v2 // remark\n",
+    "lib/go.mod": "module example.com/lib/v2 // comment\n",
 }
 RUNTIME, DEV, NONE = [("lib", False)], [("lib", True)], []
 PYTHON = [
@@ -30,7 +30,7 @@ PYTHON = [
     ('project.dependencies = ["other"]\ntool.uv.sources.Other.path = "../lib"', RUNTIME),
 ]
 NPM = [
-    ({"dependencies": {"@acme/lib": "^1", "//": ["remark"]}}, RUNTIME),
+    ({"dependencies": {"@acme/lib": "^1", "//": ["comment"]}}, RUNTIME),
     ({"dependencies": {"lib": "1", "@other/lib": "1", "@Acme/lib": "1", "acme-lib": "1"}}, NONE),
     ({"peerDependencies": {"@acme/lib": "*"}, "devDependencies": {"@acme/lib": "1"}}, RUNTIME),
     ({"devDependencies": {"@acme/lib": "workspace:^"}, "dependencies": []}, DEV),
@@ -54,7 +54,7 @@ CARGO = [
 ]
 GO = [
     ("require example.com/lib/v2 v2.0.0", RUNTIME),
-    ('require (\n\t// remark\n\t"example.com/lib/v2" v2.0.0 // not indirect\n)', RUNTIME),
+    ('require (\n\t// comment\n\t"example.com/lib/v2" v2.0.0 // not indirect\n)', RUNTIME),
     ("require example.com/lib v1.0.0", RUNTIME),
     ("require example.com/lib/v2 v2.0.0 // indirect", NONE),
     ("require (\nexample.com/Lib/v2 v2.0.0\nexample.com/lib/sub v1.0.0\n)", NONE),
@@ -72,7 +72,7 @@ CASES = [
 ]
 
 
-def plant(tree, files, marker=".prd_plugin/inbox"):
+def write_projects(tree, files, marker=".prd_plugin/inbox"):
     for path, content in files.items():
         tree.write(path, content)
         (tree / path.partition("/")[0] / marker).mkdir(parents=True, exist_ok=True)
@@ -86,7 +86,7 @@ def providers(tree):
 
 @pytest.mark.parametrize(("file", "content", "expected"), CASES)
 def test_each_ecosystem_is_read_by_its_own_rules(tree, file, content, expected):
-    plant(tree, LIB | {f"app/{file}": content})
+    write_projects(tree, LIB | {f"app/{file}": content})
     assert providers(tree) == expected
 
 
@@ -124,32 +124,34 @@ def test_each_ecosystem_is_read_by_its_own_rules(tree, file, content, expected):
     ],
 )
 def test_the_members_of_a_workspace_count_for_its_repo(tree, files):
-    plant(tree, LIB | files)
+    write_projects(tree, LIB | files)
     assert providers(tree) == RUNTIME
 
 
-def test_a_member_that_is_a_repo_speaks_for_itself(tree):
+def test_a_member_that_is_a_repo_has_its_own_dependencies(tree):
     tree.repo("mono/a")
     files = {
         "mono/package.json": {"workspaces": {"packages": ["*"]}},
         "mono/a/package.json": {"name": "a", "dependencies": {"b": "*"}},
         "mono/b/package.json": {"name": "b"},
     }
-    plant(tree, files)
+    write_projects(tree, files)
     [found] = suggest_peers(tree.context()).suggestions
     assert (found.repo, found.provider, found.package) == ("a", "mono", "b")
 
 
 def test_a_name_that_two_repos_publish_is_not_guessed(tree):
     needs = {"dependencies": {"@acme/lib": "1"}}
-    plant(tree, LIB | {"fork/package.json": {"name": "@acme/lib"}, "app/package.json": needs})
+    write_projects(
+        tree, LIB | {"fork/package.json": {"name": "@acme/lib"}, "app/package.json": needs}
+    )
     result = tree.json(".", "peers", "suggest", "--apply")
     assert (result["suggestions"], codes(result)) == ([], ["dependency-ambiguous"])
 
 
 def test_the_exact_major_version_of_a_go_module_wins(tree):
     needs = "module app\nrequire example.com/lib v1.0.0\n"
-    plant(tree, LIB | {"old/go.mod": "module example.com/lib\n", "app/go.mod": needs})
+    write_projects(tree, LIB | {"old/go.mod": "module example.com/lib\n", "app/go.mod": needs})
     assert providers(tree) == [("old", False)]
 
 
@@ -169,7 +171,7 @@ def test_the_exact_major_version_of_a_go_module_wins(tree):
 )
 def test_a_broken_package_file_is_one_finding(tree, file, content, line):
     needs = {"dependencies": {"@acme/lib": "1"}}
-    plant(tree, LIB | {f"bad/{file}": content, "app/package.json": needs})
+    write_projects(tree, LIB | {f"bad/{file}": content, "app/package.json": needs})
     result = suggest_peers(tree.context())
     [finding] = result.findings
     assert (finding.code, finding.repo, finding.line) == ("package-file-invalid", "bad", line)
@@ -179,7 +181,7 @@ def test_a_broken_package_file_is_one_finding(tree, file, content, line):
 def test_nothing_is_declared_until_apply_and_the_other_end_only_with_mutual(tree):
     needs = '[project]\ndependencies = ["acme-lib"]'
     dev_only = {"devDependencies": {"@acme/lib": "1"}}
-    plant(tree, LIB | {"app/pyproject.toml": needs, "tool/package.json": dev_only})
+    write_projects(tree, LIB | {"app/pyproject.toml": needs, "tool/package.json": dev_only})
     files = tree.snapshot()
     [found] = tree.json("tool", "peers", "suggest")["suggestions"]
     assert (found["repo"], found["provider"], found["requirement"]) == ("app", "lib", "acme-lib")
@@ -198,15 +200,17 @@ def test_nothing_is_declared_until_apply_and_the_other_end_only_with_mutual(tree
 
 
 def test_a_duplicated_id_is_not_declared(tree):
-    plant(tree, LIB | {"app/package.json": {"dependencies": {"@acme/lib": "1"}}})
+    write_projects(tree, LIB | {"app/package.json": {"dependencies": {"@acme/lib": "1"}}})
     tree.repo("other/lib")
     result = tree.json(".", "peers", "suggest", "--apply", code=1)
     assert (result["changes"], codes(result)) == ([], ["edit-skipped"])
 
 
-def test_infer_sees_plain_git_repos_once_each_and_writes_nothing(tree):
+def test_infer_finds_unadopted_git_repos_once_each_and_writes_nothing(tree):
     needs = {"dependencies": {"@acme/lib": "1"}}
-    plant(tree, LIB | {"app/package.json": needs, "t/package.json": {"devDependencies": {}}}, "src")
+    write_projects(
+        tree, LIB | {"app/package.json": needs, "t/package.json": {"devDependencies": {}}}, "src"
+    )
     for name in ("lib", "app"):
         tree.commit(name)
         tree.git(name, "worktree", "add", "-q", f"../{name}-wt")

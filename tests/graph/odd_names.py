@@ -1,4 +1,4 @@
-"""Names that mean something in a terminal, dot, Mermaid, XML or HTML."""
+"""Names that contain special characters for a terminal, dot, Mermaid, XML or HTML."""
 
 ODD_NAMES = [
     "[red]x[/red] :smile:",
@@ -12,7 +12,7 @@ ODD_NAMES = [
 
 
 def plant_odd_names(tree):
-    """Each name is a repo's id, workspace and owner, and that repo is declared by `caller`."""
+    """Create a repo with each name as its id, workspace and owner, declared by `caller`."""
     for number, name in enumerate(ODD_NAMES):
         tree.repo(f"r{number}", name, workspace=name, owners=[name])
     tree.repo("caller", consumes=[*ODD_NAMES, "bell\x07\x1b[2J\uffff"])

@@ -30,7 +30,7 @@ def test_outside_a_repo_the_whole_tree_is_drawn(company):
     assert "<── analytics, billing, catalog, storefront" in drawn
 
 
-def test_a_route_that_is_broken_one_way_is_not_called_mutual(tree):
+def test_a_route_that_is_broken_one_way_is_not_labelled_mutual(tree):
     tree.repo("a", consumes=["b"])
     tree.repo("b", provides=["a"], inbox=False)
     drawn = tree.run("a", "destinations", "--graph").out
@@ -48,7 +48,7 @@ def test_names_stay_text(tree, at):
     assert r"bell\x07\x1b[2J" in drawn
 
 
-def test_a_long_list_wraps_and_cuts_no_id(tree):
+def test_a_long_list_wraps_without_truncating_ids(tree):
     names = [f"a-service-with-a-long-name-{number}" for number in range(12)]
     tree.repo("hub")
     for name in names:
@@ -69,7 +69,7 @@ def test_a_long_command_is_printed_whole_under_the_table(tree):
     assert note == f"[1] {command}"
 
 
-def test_an_export_has_what_the_drawing_has(company):
+def test_an_export_has_the_same_content_as_the_drawing(company):
     graph = company.json("finance/reports", "destinations", "--graph")
     assert [node["id"] for node in graph["nodes"]] == ["analytics", "billing", "ledger", "reports"]
     assert [(edge["source"], edge["target"]) for edge in graph["edges"]] == [

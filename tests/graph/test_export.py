@@ -52,7 +52,7 @@ def test_networkx_loads_the_graphml(company):
 
 
 def test_two_clones_export_the_same_bytes(faults, tmp_path):
-    """The second is exported by another process, whose sets are in another order."""
+    """The clone is exported by another process, which iterates sets in another order."""
     clone = Sandbox(shutil.copytree(faults.root, tmp_path / "else where"))
     script = (
         "import sys; from workspace_tool.cli.main import run\n"
@@ -88,7 +88,7 @@ def test_the_picture_in_the_docs_is_current():
         ("--focus storefront --workspace finance", "billing storefront"),
     ],
 )
-def test_filters(company, arguments, ids):
+def test_filters_select_nodes_and_the_edges_between_them(company, arguments, ids):
     graph = json.loads(export(company, "json", *arguments.split()))
     assert [node["id"] for node in graph["nodes"]] == ids.split()
     whole = json.loads(export(company, "json"))["edges"]
@@ -153,7 +153,7 @@ def test_an_empty_tree_exports_and_says_why_it_is_empty(tree, format):
     assert "tree-empty" in outcome.out + outcome.err
 
 
-def test_png(company):
+def test_png_export_writes_an_image(company):
     require_program("dot")
     assert company.run(".", "graph", "export", "-o", "map.png").code == 0
     assert (company / "map.png").read_bytes().startswith(b"\x89PNG")
@@ -181,7 +181,7 @@ def test_an_edge_lists_the_services_of_its_declarations(tree):
 
 
 @pytest.mark.parametrize(("repos", "workspaces"), [(12, 2), (60, 5), (150, 1)])
-def test_a_picture_shows_every_route_and_no_box_covers_another(tree, repos, workspaces):
+def test_a_picture_shows_every_route_and_no_boxes_overlap(tree, repos, workspaces):
     needs = {f"r{n}": [f"r{(n + step) % repos}" for step in (1, 5)] for n in range(repos)}
     for number, name in enumerate(needs):
         tree.repo(name, consumes=needs[name], workspace=f"w{number % workspaces}")

@@ -1,4 +1,4 @@
-"""Questions about dependencies, checked against answers worked out without networkx."""
+"""Dependency queries, checked against results computed without networkx."""
 
 import itertools
 import math
@@ -24,7 +24,7 @@ declarations = st.sets(
 )
 
 
-def plant(tree, declared):
+def write_repos(tree, declared):
     for name in NAMES:
         own = sorted((kind, other) for source, kind, other in declared if source == name)
         tree.repo(
@@ -35,8 +35,8 @@ def plant(tree, declared):
         )
 
 
-def steps_between(declared):
-    """Floyd and Warshall's distances, straight from what the files say."""
+def distances(declared):
+    """Return the Floyd-Warshall distances, computed directly from the declarations."""
     steps = {(a, b): 0 if a == b else math.inf for a in NAMES for b in NAMES}
     for source, kind, other in declared:
         if kind != "peers" and other not in (source, "ghost"):
@@ -50,13 +50,13 @@ def steps_between(declared):
 @given(declarations, st.sampled_from(NAMES), st.sampled_from(NAMES))
 def test_every_answer_agrees_with_brute_force(tmp_path_factory, declared, one, other):
     tree = Sandbox(tmp_path_factory.mktemp("tree"))
-    plant(tree, declared)
-    steps, context = steps_between(declared), tree.context()
+    write_repos(tree, declared)
+    steps, context = distances(declared), tree.context()
 
     def is_chain(chain):
         return all(steps[pair] == 1 for pair in itertools.pairwise(chain))
 
-    def are_tangled(a, b):
+    def share_a_cycle(a, b):
         return steps[a, b] + steps[b, a] < math.inf
 
     impacted = find_impact(context, one).impacted
@@ -73,7 +73,7 @@ def test_every_answer_agrees_with_brute_force(tmp_path_factory, declared, one, o
         assert is_chain(path)
 
     found = find_cycles(context)
-    parts = {tuple(b for b in NAMES if are_tangled(a, b)) for a in NAMES}
+    parts = {tuple(b for b in NAMES if share_a_cycle(a, b)) for a in NAMES}
     assert found.knots == sorted(list(part) for part in parts if len(part) > 1)
     assert set(itertools.chain(*found.cycles)) == set(itertools.chain(*found.knots))
     for first, *rest in found.cycles:
@@ -86,11 +86,11 @@ def test_every_answer_agrees_with_brute_force(tmp_path_factory, declared, one, o
     assert sorted(order.order) == list(NAMES)
     assert order.order == sorted(NAMES, key=lambda name: (stage[name], name))
     for a in NAMES:
-        earlier = [stage[b] for b in NAMES if steps[a, b] < math.inf and not are_tangled(a, b)]
+        earlier = [stage[b] for b in NAMES if steps[a, b] < math.inf and not share_a_cycle(a, b)]
         assert stage[a] == max(earlier, default=-1) + 1
 
 
-def test_a_knot_with_countless_cycles_gives_a_few():
+def test_a_group_with_very_many_cycles_lists_only_a_few():
     graph = nx.DiGraph(itertools.permutations([f"r{number:02}" for number in range(60)], 2))
     assert len(list(cycles(graph))) == MAX_CYCLES_PER_KNOT
 
@@ -101,7 +101,7 @@ def test_a_long_ring_is_one_chain():
     assert list(cycles(ring)) == [[*names, names[0]]]
 
 
-def test_impact_names_the_owners_to_tell(company):
+def test_impact_lists_the_owners_to_notify(company):
     impacted = company.json("shop/catalog", "graph", "impact", "LEDGER")["impacted"]
     storefront = {"id": "storefront", "via": "billing", "distance": 2, "owners": ["@acme/web"]}
     assert storefront in impacted
@@ -120,7 +120,7 @@ def test_impact_names_the_owners_to_tell(company):
         (["impact", ""], 4, "repo-unknown"),
     ],
 )
-def test_what_a_person_reads(company, arguments, code, text):
+def test_text_output(company, arguments, code, text):
     outcome = company.run(".", "graph", *arguments)
     assert outcome.code == code
     assert text in outcome.out + outcome.err
@@ -131,14 +131,14 @@ def test_a_cycle_fails_the_check(faults):
     assert (outcome.code, outcome.out) == (1, "cycle loop-a → loop-b → loop-a\n")
 
 
-def test_a_shared_id_must_be_told_apart(faults):
+def test_a_shared_id_must_be_disambiguated(faults):
     error = faults.json(".", "graph", "impact", "api", code=2)["error"]
     assert "api@bar/api, api@foo/api" in error["message"]
     for name in ("api@foo/api", "foo/api"):
         assert faults.json(".", "graph", "impact", name)["repo"] == "api@foo/api"
 
 
-def test_an_alias_names_its_repo(tree):
+def test_an_alias_resolves_to_its_repo(tree):
     tree.repo("new", aliases=["old"])
     assert tree.json(".", "graph", "impact", "old")["repo"] == "new"
 

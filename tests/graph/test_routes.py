@@ -141,7 +141,7 @@ def test_route_shows_the_line_that_declares_it_and_writes_nothing(faults):
     assert faults.snapshot() == before
 
 
-def test_a_declared_name_is_not_taken_by_another_targets_id(tree):
+def test_a_declared_name_is_not_shadowed_by_another_targets_id(tree):
     tree.repo("a", peers={"next": "../b", "b": "../c"})
     for name in ("b", "c"):
         tree.repo(name, "auto")

@@ -14,10 +14,12 @@ def test_repos_may_be_grouped_or_nested(tree):
     assert set(found(tree)) == {"a", "b", "mono", "c", "build"}
 
 
-@pytest.mark.parametrize("place", ["node_modules", ".venv", "tests/fixtures", "dist", "env", "own"])
-def test_copies_are_not_found(tree, place):
+@pytest.mark.parametrize(
+    "folder", ["node_modules", ".venv", "tests/fixtures", "dist", "env", "own"]
+)
+def test_copies_are_not_found(tree, folder):
     tree.repo("a")
-    tree.repo(f"a/{place}/copy")
+    tree.repo(f"a/{folder}/copy")
     tree.write("a/env/pyvenv.cfg", "")
     tree.write("a/own/wsctl.toml", "")
     assert found(tree) == {"a": "a"}
@@ -32,7 +34,7 @@ def test_depth_and_exclusions_come_from_the_settings(tree):
     assert set(found(tree, env={"WSCTL_SCAN__MAX_DEPTH": "3"})) == {"a", "c"}
 
 
-def test_one_repo_reached_in_three_ways_is_one(tree):
+def test_a_repo_reached_by_three_paths_is_listed_once(tree):
     tree.repo("a", peers={"b": "../b/", "again": "../a/../b", "linked": "../link"})
     tree.repo("b", "auto")
     (tree / "link").symlink_to("b")
@@ -40,7 +42,7 @@ def test_one_repo_reached_in_three_ways_is_one(tree):
     assert [d["id"] for d in tree.json("a", "destinations")["destinations"]] == ["b"]
 
 
-def test_loops_dangling_links_and_closed_folders_do_not_stop_the_scan(open_tree):
+def test_loops_dangling_links_and_unreadable_folders_do_not_stop_the_scan(open_tree):
     tree = open_tree
     tree.repo("a")
     tree.repo("closed/hidden")
@@ -54,7 +56,7 @@ def test_loops_dangling_links_and_closed_folders_do_not_stop_the_scan(open_tree)
     assert named == {("folder-unreadable", str(tree / name)) for name in ("closed", "dangling")}
 
 
-def test_worktrees_are_their_main_checkout_and_a_submodule_is_its_own(tree, tmp_path):
+def test_worktrees_are_their_main_checkout_and_a_submodule_is_a_separate_repo(tree, tmp_path):
     tree.repo("../library", "sub")
     tree.commit("../library")
     tree.repo("a", "auto", consumes=["b"])
@@ -85,7 +87,7 @@ def test_with_a_bare_main_mail_outlives_any_worktree(tree):
     assert tree.json("a/feature", "messages", "check")["unread"] == 1
 
 
-def test_git_dir_from_a_git_hook_does_not_mislead(tree):
+def test_git_dir_from_a_git_hook_is_ignored(tree):
     for name in "ab":
         tree.repo(name)
         tree.commit(name)
@@ -93,7 +95,7 @@ def test_git_dir_from_a_git_hook_does_not_mislead(tree):
     assert tree.json("a", "destinations", env=env)["repo"] == "a"
 
 
-def test_the_root_is_chosen_in_order(tree):
+def test_root_settings_apply_in_order_of_precedence(tree):
     tree.repo("group/mono")
     tree.repo("group/mono/inner")
     (tree / "group/mono/inner/src").mkdir()

@@ -1,1 +1,1 @@
-"""Turning ordinary folders into repos, and declaring their peers."""
+"""Turn ordinary folders into repos, and declare their peers and dependencies."""

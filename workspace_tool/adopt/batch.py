@@ -1,4 +1,4 @@
-"""Edits to many repos, of which one that cannot be changed does not stop the others."""
+"""Edit many repos, continuing past any repo that cannot be changed."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -10,7 +10,7 @@ from wsctl_manifests.repo import RepoInfo
 
 
 class Batch:
-    """One `Changes` for each repo. What was left out, and why, is in `findings`."""
+    """The planned edits of several repos. `findings` lists the edits that were skipped."""
 
     def __init__(self, root: str) -> None:
         self.findings: list[Finding] = []
@@ -19,17 +19,17 @@ class Batch:
         self._root = root
         self._planned: dict[str, tuple[str, Changes]] = {}
 
-    def of(self, repo: RepoInfo) -> Changes:
-        """The planned edits of a repo."""
+    def changes_for(self, repo: RepoInfo) -> Changes:
+        """Return the planned edits of a repo."""
         if repo.path not in self._planned:
             self._planned[repo.path] = repo.id, Changes(self._root)
         return self._planned[repo.path][1]
 
     @contextmanager
     def attempt(self, repo: RepoInfo) -> Iterator[Changes]:
-        """Plan one edit. If it is turned down, that is a finding."""
+        """Plan one edit. If it raises `WsctlError`, record a finding instead."""
         try:
-            yield self.of(repo)
+            yield self.changes_for(repo)
         except WsctlError as error:
             finding = Finding("edit-skipped", "warning", repo.id, error.message, error.hint)
             self.findings.append(finding)
@@ -49,11 +49,11 @@ class Batch:
 
 
 def require_valid_manifest(repo: RepoInfo) -> None:
-    """Refuse to edit a manifest that is only partly understood."""
-    if fault := first_error(repo.manifest.findings):
-        raise Refused(fault.code, f"{fault.describe()}. It was left as it is.", fault.hint)
+    """Raise `Refused` if the manifest has an error, since editing it could lose data."""
+    if error := first_error(repo.manifest.findings):
+        raise Refused(error.code, f"{error.describe()}. The file was not changed.", error.hint)
 
 
-def left_undone(findings: Iterable[Finding]) -> bool:
-    """Whether a batch had to leave out an edit."""
+def has_skipped_edits(findings: Iterable[Finding]) -> bool:
+    """Return True if a batch skipped an edit or failed to write one."""
     return any(finding.code.startswith("edit-") for finding in findings)

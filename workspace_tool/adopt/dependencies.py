@@ -21,7 +21,7 @@ from wsctl_manifests.paths import self_and_parents
 
 
 class Dependency(Struct, frozen=True):
-    """One project needs a package of another. Both are given by their paths."""
+    """One project's dependency on a package of another. Projects are identified by path."""
 
     source: str
     provider: str
@@ -39,7 +39,7 @@ class _Read(NamedTuple):
 
 
 class Dependencies:
-    """The dependencies among `projects`, a table from real paths to ids. One for each pair."""
+    """The dependencies among `projects`, which maps real paths to ids. One for each pair."""
 
     def __init__(self, projects: Mapping[str, str], router: Router) -> None:
         self.findings: dict[Finding, str] = {}
@@ -58,12 +58,12 @@ class Dependencies:
         self.found = [pairs[pair] for pair in sorted(pairs)]
 
     def _read_all(self) -> Iterator[_Read]:
-        """The package files at the top of each project, and those of its workspaces' members."""
+        """Read the package files at the top of each project and in its workspace members."""
         waiting = deque(file for project in self._projects for file in _package_files(project))
         seen = set(waiting)
         while waiting:
             file = waiting.popleft()
-            project = self._project_around(os.path.dirname(file))
+            project = self._enclosing_project(os.path.dirname(file))
             if project and (read := self._read(project, file)):
                 members = dict.fromkeys(map(_real_file, read.package.members))
                 waiting += [member for member in members if member not in seen]
@@ -77,9 +77,17 @@ class Dependencies:
             return _Read(project, file, ecosystem, reader.read(file))
         except FileNotFoundError:
             return None
-        except ParseError as fault:
-            about = self._projects[project], fault.cause, fault.hint, file, fault.line
-            self.findings[Finding("package-file-invalid", "warning", *about)] = project
+        except ParseError as error:
+            finding = Finding(
+                "package-file-invalid",
+                "warning",
+                repo=self._projects[project],
+                message=error.cause,
+                hint=error.hint,
+                file=file,
+                line=error.line,
+            )
+            self.findings[finding] = project
             return None
 
     def _match(self, files: list[_Read]) -> Iterator[Dependency]:
@@ -87,15 +95,21 @@ class Dependencies:
             for wanted in read.package.requirements:
                 provider, package = self._provider(read, wanted)
                 if provider and provider != read.project:
-                    details = package or self._projects[provider], read.file, wanted.text
-                    yield Dependency(read.project, provider, *details, wanted.is_dev)
+                    yield Dependency(
+                        source=read.project,
+                        provider=provider,
+                        package=package or self._projects[provider],
+                        file=read.file,
+                        requirement=wanted.text,
+                        is_dev=wanted.is_dev,
+                    )
 
     def _provider(self, read: _Read, wanted: Requirement) -> tuple[str | None, str]:
-        """The project that meets a requirement, and the name of its package."""
+        """Return the project that satisfies a requirement, and the name of its package."""
         if wanted.folder:
             folder = os.path.realpath(wanted.folder)
             there = self._by_folder.get((read.ecosystem, folder))
-            project = self._project_around(folder) if os.path.isdir(folder) else None
+            project = self._enclosing_project(folder) if os.path.isdir(folder) else None
             return project, there.package.name if there else ""
         for name in wanted.names:
             publishers = self._publishers.get((read.ecosystem, name), {})
@@ -104,7 +118,7 @@ class Dependencies:
             if len(publishers) > 1:
                 declared = self._declared_by(read.project) & publishers.keys()
                 if not declared:
-                    self._report_rivals(read, wanted, publishers)
+                    self._report_ambiguous(read, wanted, publishers)
                 if len(declared) != 1:
                     break
                 publishers = {project: publishers[project] for project in declared}
@@ -117,15 +131,25 @@ class Dependencies:
         routes = self._router.routes(repo) if repo else ()
         return {route.target.path for route in routes if route.target}
 
-    def _report_rivals(self, read: _Read, wanted: Requirement, rivals: dict[str, _Read]) -> None:
-        paths = ", ".join(map(self._router.scan.relative, sorted(rivals)[:5]))
-        message = f"it requires {wanted.text}, which {len(rivals)} repos publish: {paths}"
-        hint = "Say which one it means, with `wsctl peers add ID PATH` in that repo."
-        about = self._projects[read.project], message, hint, read.file
+    def _report_ambiguous(
+        self, read: _Read, wanted: Requirement, candidates: dict[str, _Read]
+    ) -> None:
+        paths = ", ".join(map(self._router.scan.relative, sorted(candidates)[:5]))
+        message = f"it requires {wanted.text}, which {len(candidates)} repos publish: {paths}"
+        hint = "Run `wsctl peers add ID PATH` in that repo to choose one."
         if not wanted.is_dev:
-            self.findings[Finding("dependency-ambiguous", "info", *about)] = read.project
+            self.findings[
+                Finding(
+                    "dependency-ambiguous",
+                    "info",
+                    repo=self._projects[read.project],
+                    message=message,
+                    hint=hint,
+                    file=read.file,
+                )
+            ] = read.project
 
-    def _project_around(self, folder: str) -> str | None:
+    def _enclosing_project(self, folder: str) -> str | None:
         if folder in self._projects:
             return folder
         return next((above for above in self_and_parents(folder) if above in self._projects), None)
@@ -145,18 +169,20 @@ def _real_file(file: str) -> str:
 
 
 def infer(context: Context) -> Inferred:
-    """The plain git repos of the tree, and all dependencies that are not just for development."""
-    plain, dependencies = infer_dependencies(context.router)
+    """Return the unadopted git repos and all dependencies except development ones."""
+    unadopted, dependencies = infer_dependencies(context.router)
     pairs = [(found.source, found.provider) for found in dependencies.found if not found.is_dev]
-    return Inferred(plain, pairs, list(dependencies.findings))
+    return Inferred(unadopted, pairs, list(dependencies.findings))
 
 
 def infer_dependencies(router: Router) -> tuple[list[UnadoptedRepo], Dependencies]:
-    """The plain git repos, and the dependencies among those and the repos."""
+    """Return the unadopted git repos, and the dependencies among all repos."""
     scan = router.scan
-    plain = [
+    unadopted = [
         UnadoptedRepo(id_from_folder(checkout.name), checkout.paths.repo)
         for checkout in unadopted_checkouts(scan)
     ]
-    projects = {repo.path: repo.id for repo in scan.repos} | {repo.path: repo.id for repo in plain}
-    return plain, Dependencies(projects, router)
+    projects = {repo.path: repo.id for repo in scan.repos} | {
+        repo.path: repo.id for repo in unadopted
+    }
+    return unadopted, Dependencies(projects, router)

@@ -1,4 +1,4 @@
-"""Pin or change a repo's id and workspace, without sending any route somewhere else."""
+"""Pin or change a repo's id and workspace, without changing where any route leads."""
 
 import os
 from collections import defaultdict
@@ -19,28 +19,28 @@ from wsctl_manifests.repo import RepoInfo
 
 
 class IdRegistry:
-    """Who holds and who uses each name in a tree, kept up to date as ids are pinned."""
+    """An index of the repos that have or use each name, updated as ids are pinned."""
 
     def __init__(self, router: Router) -> None:
         self._scan = router.scan
         self._ids: dict[str, set[str]] = defaultdict(set)
         self._aliases: dict[str, set[str]] = defaultdict(set)
-        self._called: dict[str, dict[str, str]] = defaultdict(dict)
-        self._searchers: dict[str, RepoInfo] = {}
+        self._names_used_for: dict[str, dict[str, str]] = defaultdict(dict)
+        self._resolved_by_search: dict[str, RepoInfo] = {}
         self._paths = {repo.path for repo in router.scan.repos}
         for repo in router.scan.repos:
             self._register(repo)
             for route in router.routes(repo):
-                self._note(route)
+                self._record_route(route)
 
     def pin(self, changes: Changes, repo: RepoInfo, repo_id: str) -> RepoInfo:
-        """Plan to give `repo` an id, with aliases for its other names. Gives it as it will be."""
+        """Plan to pin an id and keep the other names as aliases. Return the updated repo."""
         check_id(repo_id)
         require_valid_manifest(repo)
         self._check_free(repo, repo_id)
         aliases = self._aliases_needed(repo, repo_id)
         for alias in aliases:
-            self._check_harmless(repo, alias)
+            self._check_alias(repo, alias)
         for alias in aliases:
             edits.add_alias(changes, repo, alias)
         edits.pin_id(changes, repo, repo_id)
@@ -54,26 +54,28 @@ class IdRegistry:
         for alias in repo.manifest.aliases:
             self._aliases[normalize_name(alias)].add(repo.path)
 
-    def _note(self, route: Route) -> None:
-        """Record what a route calls its target, and which names it leaves to a search."""
-        ends = {}
+    def _record_route(self, route: Route) -> None:
+        """Record a route's names for its target, and which of them are resolved by search."""
+        targets = {}
         for declared in route.declarations:
             if declared in route.broken_paths:
                 folder = os.path.realpath(declared.folder(route.source.path))
-                if folder in self._paths and not is_repo(folder):  # about to become one
-                    ends[normalize_name(declared_name(declared))] = folder
+                if folder in self._paths and not is_repo(folder):  # about to be adopted
+                    targets[normalize_name(declared_name(declared))] = folder
             elif declared.path and route.target:
-                ends[normalize_name(declared_name(declared))] = route.target.path
+                targets[normalize_name(declared_name(declared))] = route.target.path
         for declared in route.declarations:
             key = normalize_name(declared_name(declared))
-            if key not in ends and not route.is_external:
-                self._searchers.setdefault(key, route.source)
-            if declared.name and (end := ends.get(key) or (route.target and route.target.path)):
-                self._called[end].setdefault(key, declared.name)
+            if key not in targets and not route.is_external:
+                self._resolved_by_search.setdefault(key, route.source)
+            if declared.name and (
+                target := targets.get(key) or (route.target and route.target.path)
+            ):
+                self._names_used_for[target].setdefault(key, declared.name)
 
     def _aliases_needed(self, repo: RepoInfo, repo_id: str) -> list[str]:
-        names = dict(self._called[repo.path])
-        # Repos outside the tree, and mail on its way, may know a pinned id too.
+        names = dict(self._names_used_for[repo.path])
+        # Repos outside the tree, and mail in transit, may also use a pinned id.
         if repo.manifest.id and not id_problem(repo.id) and len(self._scan.by_name(repo.id)) == 1:
             names.setdefault(repo.key, repo.id)
         known = {normalize_name(repo_id), *map(normalize_name, repo.manifest.aliases)}
@@ -81,34 +83,34 @@ class IdRegistry:
 
     def _check_free(self, repo: RepoInfo, repo_id: str) -> None:
         key = normalize_name(repo_id)
-        holders = self._ids[key] - {repo.path}
-        if key in self._searchers and (key != repo.key or not is_repo(repo.path)):
-            holders |= self._aliases[key] - {repo.path}
-        if holders:
+        conflicts = self._ids[key] - {repo.path}
+        if key in self._resolved_by_search and (key != repo.key or not is_repo(repo.path)):
+            conflicts |= self._aliases[key] - {repo.path}
+        if conflicts:
             raise Refused(
                 "identity-duplicate",
-                f"The repo at {self._scan.relative(min(holders))} is called '{repo_id}' too.",
+                f"The repo at {self._scan.relative(min(conflicts))} already uses '{repo_id}'.",
                 "Choose another id: `wsctl init --id ID` in the repo, "
                 "or `wsctl audit identity --pin PATH=ID`.",
             )
 
-    def _check_harmless(self, repo: RepoInfo, alias: str) -> None:
-        """An alias is seen by the whole tree, so it could catch a route that means another."""
+    def _check_alias(self, repo: RepoInfo, alias: str) -> None:
+        """Refuse an alias that would redirect a route meant for another repo."""
         key = normalize_name(alias)
-        searcher = self._searchers.get(key)
+        searcher = self._resolved_by_search.get(key)
         is_shadowed = self._ids[key] - {repo.path}
-        is_ours = key == repo.key and not self._aliases[key] - {repo.path}
-        if searcher and not is_shadowed and not is_ours:
+        is_own_id = key == repo.key and not self._aliases[key] - {repo.path}
+        if searcher and not is_shadowed and not is_own_id:
             raise Refused(
                 "route-would-change",
                 f"{repo.id} needs the alias '{alias}', "
                 f"which would change where {searcher.id}'s route of that name leads.",
-                f"Say which repo {searcher.id} means, with `wsctl peers add ID PATH` there.",
+                f"Run `wsctl peers add ID PATH` in {searcher.id} to choose its target.",
             )
 
 
 def check_id(repo_id: str) -> None:
-    """Raise `BadInput` unless this can be an id."""
+    """Raise `BadInput` if the id is not valid."""
     problem = (
         "it stands for the folder's name"
         if normalize_name(repo_id) == AUTO
@@ -120,14 +122,14 @@ def check_id(repo_id: str) -> None:
 
 
 def check_workspace(workspace: str) -> None:
-    """Raise `BadInput` unless this can be the name of a workspace."""
+    """Raise `BadInput` if the workspace name is not valid."""
     if not workspace or one_line(workspace) != workspace:
         message = f"{workspace!r} cannot be the name of a workspace."
-        raise BadInput("workspace-invalid", message, "Give a word such as 'shop'.")
+        raise BadInput("workspace-invalid", message, "Use a name such as 'shop'.")
 
 
 def with_id(repo: RepoInfo, repo_id: str, aliases: list[str] | None = None) -> RepoInfo:
-    """The repo as it reads once an id is pinned."""
+    """Return a copy of the repo with a pinned id."""
     manifest = structs.replace(
         repo.manifest,
         file=repo.manifest.file or repo.paths.default_manifest,
@@ -137,8 +139,8 @@ def with_id(repo: RepoInfo, repo_id: str, aliases: list[str] | None = None) -> R
     return structs.replace(repo, id=repo_id, key=normalize_name(repo_id), manifest=manifest)
 
 
-def assign(changes: Changes, repo: RepoInfo, workspace: str) -> RepoInfo:
-    """Plan to put a repo into a workspace. Gives it as it will be."""
+def assign_workspace(changes: Changes, repo: RepoInfo, workspace: str) -> RepoInfo:
+    """Plan to put a repo into a workspace. Return the updated repo."""
     check_workspace(workspace)
     require_valid_manifest(repo)
     edits.set_workspace(changes, repo, workspace)
@@ -146,7 +148,7 @@ def assign(changes: Changes, repo: RepoInfo, workspace: str) -> RepoInfo:
 
 
 def find_repo(context: Context, name: str) -> RepoInfo:
-    """The repo that a person means: an id, an alias, or a path from here or from the root."""
+    """Find a repo by id, by alias, or by a path from the current folder or the root."""
     scan = context.scan
     by_path = name and not scan.by_name(name) and scan.at(typed_folder(context.cwd, name))
     try:
@@ -157,5 +159,5 @@ def find_repo(context: Context, name: str) -> RepoInfo:
 
 
 def typed_folder(start: str, path: str) -> str:
-    """Where a path typed on the command line leads."""
+    """Resolve a path that was typed on the command line, relative to `start`."""
     return os.path.join(start, os.path.expanduser(path.replace("\\", "/")))

@@ -1,4 +1,4 @@
-"""`wsctl init`: make one folder a repo, or give a repo what it lacks."""
+"""`wsctl init`: make one folder a repo, or add a repo's missing files."""
 
 import os
 from typing import Literal
@@ -6,7 +6,13 @@ from typing import Literal
 from msgspec import Struct
 
 from workspace_tool.adopt.batch import Batch
-from workspace_tool.adopt.identity import IdRegistry, assign, check_id, typed_folder, with_id
+from workspace_tool.adopt.identity import (
+    IdRegistry,
+    assign_workspace,
+    check_id,
+    typed_folder,
+    with_id,
+)
 from workspace_tool.adopt.unadopted import has_package_file
 from workspace_tool.core.context import Context
 from wsctl_graph.router import Router
@@ -22,7 +28,7 @@ from wsctl_manifests.worktrees import Checkout, resolve_checkout, resolve_unadop
 
 
 class Initialised(Struct, frozen=True):
-    """One repo, as `init` leaves it."""
+    """The state of one repo after `init`."""
 
     id: str
     path: str
@@ -48,8 +54,8 @@ def init_repo(
     workspace: str | None = None,
     dry_run: bool = False,
 ) -> InitReport:
-    """Give a folder a pinned id and an inbox. With no `path`, it is the project we stand in."""
-    checkout = checkout_at(context, path) if path else _checkout(_project_around(context.cwd))
+    """Pin an id and create an inbox in a folder, by default the current project."""
+    checkout = checkout_at(context, path) if path else _checkout(_enclosing_project(context.cwd))
     repo = read_repo(checkout)
     is_new = not is_repo(repo.path)
     if is_new and not path:
@@ -58,46 +64,51 @@ def init_repo(
     if is_new:
         check_id(wanted)
         repo = with_id(repo, wanted)
-    tree = _tree_around(context, repo.path)
+    tree = _enclosing_tree(context, repo.path)
     scan = Scan(tree.root, tree.settings.scan, [repo])
-    naming = IdRegistry(Router(scan, tree.settings.routing))
+    registry = IdRegistry(Router(scan, tree.settings.routing))
     batch = Batch(tree.root)
-    changes = batch.of(repo)
+    changes = batch.changes_for(repo)
     if is_new or repo_id is not None:
-        repo = naming.pin(changes, repo, wanted)
+        repo = registry.pin(changes, repo, wanted)
     elif not repo.manifest.id:
         with batch.attempt(repo):
-            repo = naming.pin(changes, repo, wanted)
+            repo = registry.pin(changes, repo, wanted)
     if workspace is not None:
-        repo = assign(changes, repo, workspace.strip())
+        repo = assign_workspace(changes, repo, workspace.strip())
     edits.add_inbox(changes, repo.paths)
     written = changes.finish(dry_run=dry_run)
     if not dry_run:
-        # A worktree needs the marker too. Git passes over an empty folder.
+        # A worktree needs the marker too. Git ignores an empty folder.
         os.makedirs(os.path.join(checkout.folder, MARKER), exist_ok=True)
     summary = summarise(repo, is_new=is_new, is_changed=bool(written))
-    faults = [*repo.file_findings, repo.id_finding(), scan.duplicate_finding(repo)]
-    findings = batch.findings or list(filter(None, faults))
+    problems = [*repo.file_findings, repo.id_finding(), scan.duplicate_finding(repo)]
+    findings = batch.findings or list(filter(None, problems))
     if is_new and not dry_run:
-        findings += unscanned(tree, [repo])
+        findings += unscanned_findings(tree, [repo])
     return InitReport(tree.root, [summary], dry_run, written, findings=findings)
 
 
 def summarise(repo: RepoInfo, *, is_new: bool, is_changed: bool) -> Initialised:
-    """A repo's line in the report."""
-    known = repo.id, repo.path, repo.workspace, list(repo.manifest.aliases)
-    return Initialised(*known, "created" if is_new else "updated" if is_changed else "unchanged")
+    """Return a repo's entry in the report."""
+    return Initialised(
+        id=repo.id,
+        path=repo.path,
+        workspace=repo.workspace,
+        aliases=list(repo.manifest.aliases),
+        outcome="created" if is_new else "updated" if is_changed else "unchanged",
+    )
 
 
-def unscanned(tree: Context, repos: list[RepoInfo]) -> list[Finding]:
-    """A warning for each of these new repos that a scan of the tree passes over."""
+def unscanned_findings(tree: Context, repos: list[RepoInfo]) -> list[Finding]:
+    """Return a warning for each of these new repos that a scan of the tree skips."""
     scan = Scan(tree.root, tree.settings.scan)
     found = {repo.path for repo in scan.repos}
     return [scan.unscanned_finding(repo) for repo in repos if repo.path not in found]
 
 
 def checkout_at(context: Context, path: str) -> Checkout:
-    """The checkout that a typed path names."""
+    """Return the checkout at a path that was typed on the command line."""
     folder = os.path.realpath(typed_folder(context.cwd, path))
     if not os.path.isdir(folder):
         raise BadInput("folder-missing", f"There is no folder {path}.", "Check the path.")
@@ -108,8 +119,8 @@ def _checkout(folder: str) -> Checkout:
     return resolve_checkout(folder) if is_repo(folder) else resolve_unadopted(folder)[1]
 
 
-def _project_around(start: str) -> str:
-    """The nearest repo, checkout or package. The home folder and a tree's root end the search."""
+def _enclosing_project(start: str) -> str:
+    """Return the nearest repo, checkout or package, searching up to $HOME or a tree's root."""
     home = os.path.realpath(os.path.expanduser("~"))
     for folder in self_and_parents(start):
         if is_repo(folder):
@@ -122,21 +133,21 @@ def _project_around(start: str) -> str:
 
 
 def _check_is_one_project(context: Context, folder: str) -> None:
-    """As a repo, a folder of repos would move the root to its parent and take in its neighbours."""
+    """Refuse a folder that only contains repos: adopting it would move the tree's root up."""
     if has_package_file(folder) or os.path.exists(os.path.join(folder, ".git")):
         return
     scan = Scan(folder, context.settings.scan)
-    if held := {*scan.git_roots, *(repo.path for repo in scan.repos)}:
+    if inner := {*scan.git_roots, *(repo.path for repo in scan.repos)}:
         raise BadInput(
             "usage",
-            f"{folder} holds {pluralize(len(held), 'repo')}, and is not a project itself.",
-            "Adopt what it holds with `wsctl init --all`. "
+            f"{folder} contains {pluralize(len(inner), 'repo')}, and is not a project itself.",
+            "Adopt those repos with `wsctl init --all`. "
             "To make the folder itself a repo, run `wsctl init .`.",
         )
 
 
-def _tree_around(context: Context, folder: str) -> Context:
-    """The tree that the folder belongs to once it is a repo."""
+def _enclosing_tree(context: Context, folder: str) -> Context:
+    """Return the tree that the folder will belong to once it is a repo."""
     if folder != context.root and is_within(folder, context.root):
         return context.without_repo()
     tree = Context(folder, env=context.env, clock=context.clock).without_repo()

@@ -7,8 +7,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from workspace_tool.adopt.batch import Batch
-from workspace_tool.adopt.identity import IdRegistry, assign, check_workspace, with_id
-from workspace_tool.adopt.init import InitReport, checkout_at, summarise, unscanned
+from workspace_tool.adopt.identity import IdRegistry, assign_workspace, check_workspace, with_id
+from workspace_tool.adopt.init import InitReport, checkout_at, summarise, unscanned_findings
 from workspace_tool.adopt.unadopted import unadopted_checkouts
 from workspace_tool.core.context import Context
 from wsctl_graph.router import Router
@@ -21,7 +21,7 @@ from wsctl_manifests.identity import AUTO, id_from_folder, id_problem
 from wsctl_manifests.paths import MARKER, TREE_FILE, is_repo, is_within
 from wsctl_manifests.repo import RepoInfo, read_repo
 
-# It sets nothing: a file with a setting has to be validated, which slows every command.
+# Comments only: a file that has a setting must be validated, which slows every command.
 TEMPLATE = """\
 # This file marks the root of a tree of repos. Every setting is optional.
 # `wsctl config show` lists them, and `wsctl config set KEY VALUE` changes one.
@@ -56,42 +56,45 @@ def init_all(
     workspace: str | None = None,
     dry_run: bool = False,
 ) -> InitReport:
-    """Give every git repo under the root, or each of `paths`, a pinned id and an inbox."""
+    """Pin an id and create an inbox in every git repo under the root, or in `paths`."""
     if workspace is not None:
         check_workspace(workspace.strip())
     tree = context.without_repo()
-    found = _named(tree, paths) if paths else _everything(tree)
-    new = _with_free_ids([repo for repo in found if not is_repo(repo.path)], tree.scan)
+    found = _repos_at(tree, paths) if paths else _all_repos(tree)
+    new = _with_unique_ids([repo for repo in found if not is_repo(repo.path)], tree.scan)
     scan = Scan(tree.root, tree.settings.scan, [new.get(repo.path, repo) for repo in found])
-    naming, batch = IdRegistry(Router(scan, tree.settings.routing)), Batch(tree.root)
-    done = []
+    registry, batch = IdRegistry(Router(scan, tree.settings.routing)), Batch(tree.root)
+    adopted = []
     for repo in (new.get(repo.path, repo) for repo in found):
         with batch.attempt(repo) as changes:
             if repo.path not in new:
                 edits.add_inbox(changes, repo.paths)
             if repo.path in new or not repo.manifest.id:
-                repo = naming.pin(changes, repo, repo.id)
+                repo = registry.pin(changes, repo, repo.id)
             edits.add_inbox(changes, repo.paths)
-            done.append(repo)
+            adopted.append(repo)
     if workspace is not None:
-        done = [_join(batch, repo, workspace.strip(), may_move=bool(paths)) for repo in done]
-    # Below another wsctl.toml, a new one would cut these repos off from that tree and its gates.
+        adopted = [
+            _join_workspace(batch, repo, workspace.strip(), may_move=bool(paths))
+            for repo in adopted
+        ]
+    # A nested wsctl.toml would separate these repos from the outer tree and its policies.
     written = [] if tree.tree_file else _mark_root(tree.root, dry_run=dry_run)
     written += batch.finish(dry_run=dry_run)
     changed = {change.file.rpartition(os.sep + MARKER)[0] for change in written}
     repos = [
         summarise(repo, is_new=repo.path in new, is_changed=repo.path in changed)
-        for repo in sorted(done, key=lambda repo: repo.key)
+        for repo in sorted(adopted, key=lambda repo: repo.key)
         if repo.path not in batch.unwritten
     ]
     findings = tree.scan.folder_findings + batch.findings
     if paths and not dry_run:
-        findings += unscanned(tree, [repo for repo in done if is_repo(repo.path)])
+        findings += unscanned_findings(tree, [repo for repo in adopted if is_repo(repo.path)])
     return InitReport(tree.root, repos, dry_run, written, findings=findings)
 
 
-def _join(batch: Batch, repo: RepoInfo, workspace: str, *, may_move: bool) -> RepoInfo:
-    """Only a repo that was named leaves the workspace that it is in."""
+def _join_workspace(batch: Batch, repo: RepoInfo, workspace: str, *, may_move: bool) -> RepoInfo:
+    """Put a repo into a workspace. It leaves its current one only if `may_move` is set."""
     with batch.attempt(repo) as changes:
         if (
             repo.workspace
@@ -101,7 +104,7 @@ def _join(batch: Batch, repo: RepoInfo, workspace: str, *, may_move: bool) -> Re
             command = shlex.join(["wsctl", "init", repo.path, "--workspace", workspace])
             message = f"It stays in the workspace '{repo.workspace}'."
             raise Refused("workspace-kept", message, f"To move it: `{command}`.")
-        return assign(changes, repo, workspace)
+        return assign_workspace(changes, repo, workspace)
     return repo
 
 
@@ -112,43 +115,43 @@ def _mark_root(root: str, *, dry_run: bool) -> list[FileChange]:
     return changes.finish(dry_run=dry_run)
 
 
-def _everything(tree: Context) -> list[RepoInfo]:
+def _all_repos(tree: Context) -> list[RepoInfo]:
     repos = [*tree.scan.repos, *map(read_repo, unadopted_checkouts(tree.scan))]
     if all(repo.path == tree.root for repo in repos) and not (repos and tree.tree_file):
         raise NotFound(
             "tree-empty",
             f"There is no git repo down to {tree.scan.max_depth} levels below {tree.root}.",
-            "Run this in the folder that holds your repos, or name folders: "
+            "Run this in the folder that holds your repos, or list folders: "
             "`wsctl init --all PATH...`. For this project alone, use `wsctl init`.",
         )
     return repos
 
 
-def _named(tree: Context, paths: Sequence[str]) -> list[RepoInfo]:
+def _repos_at(tree: Context, paths: Sequence[str]) -> list[RepoInfo]:
     repos: dict[str, RepoInfo] = {}
     for path in paths:
         repo = read_repo(checkout_at(tree, path))
         if not is_within(repo.path, tree.root) and repo.path not in tree.scan.git_roots:
             message = f"{path} is not under the root, {tree.root}."
-            raise BadInput("folder-outside", message, "Give the tree's root with --root PATH.")
+            raise BadInput("folder-outside", message, "Specify the tree's root with --root PATH.")
         repos.setdefault(repo.path, repo)
     return list(repos.values())
 
 
-def _with_free_ids(repos: list[RepoInfo], scan: Scan) -> dict[str, RepoInfo]:
-    """Folders that share a name all take their parent's too, so that none is favoured."""
+def _with_unique_ids(repos: list[RepoInfo], scan: Scan) -> dict[str, RepoInfo]:
+    """Assign unique ids. Folders that share a name are all prefixed with their parent's."""
     uses = Counter(repo.key for repo in repos)
-    given = {AUTO}
+    taken = {AUTO}
 
     def is_free(name: str) -> bool:
-        return not (id_problem(name) or normalize_name(name) in given or scan.by_name(name))
+        return not (id_problem(name) or normalize_name(name) in taken or scan.by_name(name))
 
     named = {}
     wanted = {repo for repo in repos if uses[repo.key] == 1 and is_free(repo.id)}
-    given |= {repo.key for repo in wanted}
+    taken |= {repo.key for repo in wanted}
     for repo in repos:
         repo_id = repo.id if repo in wanted else next(filter(is_free, _longer_ids(repo, scan)))
-        given.add(normalize_name(repo_id))
+        taken.add(normalize_name(repo_id))
         named[repo.path] = with_id(repo, repo_id)
     return named
 

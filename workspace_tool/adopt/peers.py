@@ -1,4 +1,4 @@
-"""`wsctl peers`: the declarations under `requests.peers`."""
+"""`wsctl peers`: list and edit the declarations under `requests.peers`."""
 
 import itertools
 import os
@@ -20,7 +20,7 @@ from wsctl_manifests.repo import RepoInfo
 
 
 class Peer(Struct, frozen=True):
-    """One entry of `requests.peers`. `path` is as it is written there."""
+    """One entry of `requests.peers`. `path` is the value as written."""
 
     id: str
     path: str | None
@@ -46,7 +46,7 @@ class PeerAdded(Report):
 
 
 class PeerRemoved(Report):
-    """The result of `peers remove`. The route stays open if `still_declared_by` has anything."""
+    """The result of `peers remove`. The route remains if `still_declared_by` is not empty."""
 
     repo: str
     id: str
@@ -65,7 +65,7 @@ class Connected(Report):
 
 
 def list_peers(context: Context) -> PeerList:
-    """The acting repo's peers, and where each one's route stands."""
+    """List the current repo's peers and the status of each route."""
     repo = context.repo
     routes = [route for route in context.router.routes(repo) if "peers" in route.declared_by]
     peers = [
@@ -90,7 +90,9 @@ def add_peer(
         name = name if declared and not declared.answers_to(name) else target.id
     check_id(name)
     if target is repo:
-        raise BadInput("declaration-self", f"{repo.id} cannot be its own peer.", "Name another.")
+        raise BadInput(
+            "declaration-self", f"{repo.id} cannot be its own peer.", "Name another repo."
+        )
     changes, written_path = Changes(context.root), relative_path(target.path, repo.path)
     if not _has_working_path(context.router.route(repo, name), target):
         edits.add_peer(changes, repo, name, written_path)
@@ -103,27 +105,27 @@ def add_peer(
 
 
 def remove_peer(context: Context, name: str, *, dry_run: bool = False) -> PeerRemoved:
-    """Take a peer out of the config, under every name that it has there."""
+    """Remove a peer from the config, under all of its names."""
     repo = context.repo
     route = context.router.route(repo, name)
     peers = [declared for declared in repo.declarations if declared.kind == "peers"]
-    doomed = [declared for declared in peers if declared in route.declarations]
-    if not doomed:
-        if fault := first_error(repo.config.findings):
-            raise BadInput(fault.code, fault.describe(), fault.hint)
+    to_remove = [declared for declared in peers if declared in route.declarations]
+    if not to_remove:
+        if error := first_error(repo.config.findings):
+            raise BadInput(error.code, error.describe(), error.hint)
         hint = did_you_mean(name, map(declared_name, peers)) + "See `wsctl peers list`."
         if other := next((declared for declared in route.declarations if declared.file), None):
             hint = f"It is declared as {other.kind} at {other.file}:{other.line}; edit that."
         raise NotFound("peer-unknown", f"{repo.id} has no peer '{name}'.", hint)
     changes = Changes(context.root)
-    for declared in reversed(doomed):  # so that the positions of the others in a list hold
+    for declared in reversed(to_remove):  # keeps the remaining list indexes valid
         edits.remove_declaration(changes, declared)
-    left: list[Kind] = [kind for kind in route.declared_by if kind != "peers"]
-    return PeerRemoved(repo.id, route.name, left, dry_run, changes.finish(dry_run=dry_run))
+    remaining: list[Kind] = [kind for kind in route.declared_by if kind != "peers"]
+    return PeerRemoved(repo.id, route.name, remaining, dry_run, changes.finish(dry_run=dry_run))
 
 
 def connect(context: Context, names: Sequence[str], *, dry_run: bool = False) -> Connected:
-    """Have each repo declare those of the others that it does not declare yet."""
+    """Add the declarations that are missing between each pair of these repos."""
     tree = context.without_repo()
     repos = list(dict.fromkeys(find_repo(tree, name) for name in names))
     if len(repos) < 2:
@@ -144,7 +146,7 @@ def connect(context: Context, names: Sequence[str], *, dry_run: bool = False) ->
 
 
 def _repo_at(context: Context, name: str, path: str) -> RepoInfo:
-    """The repo at a path from here, or else from the acting repo, as its config would have it."""
+    """Return the repo at a path relative to the current folder, or else to the current repo."""
     folders = [typed_folder(start, path) for start in (context.cwd, context.repo.path)]
     target = next(filter(None, map(context.scan.at, folders)), None)
     if target is None and any(map(os.path.isdir, folders)):
@@ -167,20 +169,20 @@ def _check_name_is_free(
     tree: Context, source: RepoInfo, target: RepoInfo, repos: list[RepoInfo]
 ) -> None:
     check_id(target.id)
-    rivals = [other for other in repos if other.key == target.key and other is not source]
+    same_named = [other for other in repos if other.key == target.key and other is not source]
     for route in tree.router.routes(source):
         if route.target and any(normalize_name(d.name) == target.key for d in route.declarations):
-            rivals.append(route.target)
-    if rival := next((other for other in rivals if other is not target), None):
-        paths = " and ".join(tree.scan.relative(repo.path) for repo in (rival, target))
+            same_named.append(route.target)
+    if conflict := next((other for other in same_named if other is not target), None):
+        paths = " and ".join(tree.scan.relative(repo.path) for repo in (conflict, target))
         raise Refused(
             "identity-duplicate",
-            f"{source.id} would call both {paths} '{target.id}'.",
-            "Give one another id: `wsctl audit identity --pin PATH=ID`.",
+            f"{source.id} would refer to both {paths} as '{target.id}'.",
+            "Change the id of one: `wsctl audit identity --pin PATH=ID`.",
         )
 
 
 def _warnings(context: Context, routes: list[Route]) -> list[Finding]:
-    """Why these routes do not deliver yet. The command itself did its work."""
+    """Return a warning for each route that does not deliver yet. The edit itself succeeded."""
     found = filter(None, (route_finding(route, context.router) for route in routes))
     return [structs.replace(finding, severity="warning") for finding in found]

@@ -19,7 +19,7 @@ _Add = Callable[[Changes, RepoInfo, str, str], None]
 
 
 class Suggestion(Struct, frozen=True):
-    """`repo` requires a `package` of `provider`; `requirement` is how `file` says so."""
+    """`repo` requires a `package` of `provider`. `requirement` is the text in `file`."""
 
     repo: str
     provider: str
@@ -30,7 +30,7 @@ class Suggestion(Struct, frozen=True):
 
 
 class Suggestions(Report):
-    """What could be declared, and with `--apply` what was written."""
+    """The undeclared dependencies, and the edits that `--apply` made."""
 
     root: str
     suggestions: list[Suggestion]
@@ -46,28 +46,38 @@ def suggest_peers(
     mutual: bool = False,
     dry_run: bool = False,
 ) -> Suggestions:
-    """Dependencies that are not declared yet; with `mutual`, not yet at both ends."""
+    """List undeclared dependencies. With `mutual`, also those declared at only one end."""
     tree = context.without_repo()
     router, batch = tree.router, Batch(tree.root)
-    plain, dependencies = infer_dependencies(router)
+    unadopted, dependencies = infer_dependencies(router)
     suggestions = []
     for source, provider, found in between_repos(dependencies, router, dev=dev):
         ends: list[tuple[RepoInfo, RepoInfo, _Add]] = [(source, provider, edits.add_provider)]
         ends += [(provider, source, edits.add_consumer)] if mutual else []
         missing = [end for end in ends if not is_declared(router, end[0], end[1])]
         if missing:
-            details = found.file, found.requirement, found.package, found.is_dev
-            suggestions.append(Suggestion(source.id, provider.id, *details))
-        for repo, other, add in missing if apply or dry_run else ():
+            suggestions.append(
+                Suggestion(
+                    repo=source.id,
+                    provider=provider.id,
+                    file=found.file,
+                    requirement=found.requirement,
+                    package=found.package,
+                    dev=found.is_dev,
+                )
+            )
+        if not (apply or dry_run):
+            continue
+        for repo, other, add in missing:
             with batch.attempt(repo) as changes:
-                _require_clear(router, repo, other)
+                _require_unambiguous(router, repo, other)
                 add(changes, repo, other.id, found.package)
     suggestions.sort(key=lambda found: (normalize_name(found.repo), normalize_name(found.provider)))
     written = batch.finish(dry_run=dry_run)
     findings = [*tree.tree_findings(), *dependencies.findings, *batch.findings]
-    if plain and tree.scan.repos:
-        names = ", ".join(repo.id for repo in plain[:5]) + (", ..." if plain[5:] else "")
-        message = f"left out {pluralize(len(plain), 'git repo')} not adopted yet: {names}"
+    if unadopted and tree.scan.repos:
+        names = ", ".join(repo.id for repo in unadopted[:5]) + (", ..." if unadopted[5:] else "")
+        message = f"skipped {pluralize(len(unadopted), 'unadopted git repo')}: {names}"
         findings.append(Finding("repo-unadopted", "info", None, message, "Run `wsctl init --all`."))
     return Suggestions(tree.root, suggestions, dry_run, written, findings=findings)
 
@@ -75,7 +85,7 @@ def suggest_peers(
 def between_repos(
     dependencies: Dependencies, router: Router, *, dev: bool = False
 ) -> Iterator[tuple[RepoInfo, RepoInfo, Dependency]]:
-    """The dependencies that have a repo at both ends, with those repos."""
+    """Yield each dependency between two adopted repos, with its consumer and provider."""
     repos = {repo.path: repo for repo in router.scan.repos}
     for found in dependencies.found:
         if found.source in repos and found.provider in repos and (dev or not found.is_dev):
@@ -83,19 +93,19 @@ def between_repos(
 
 
 def is_declared(router: Router, source: RepoInfo, target: RepoInfo) -> bool:
-    """Whether `source` declares `target`, or its manifest names it to no avail."""
+    """Return True if `source` declares `target`, even by a name that does not resolve."""
     names = (normalize_name(declared.name) for declared in source.manifest.declarations)
     return router.declares(source, target) or target.key in names
 
 
-def _require_clear(router: Router, repo: RepoInfo, other: RepoInfo) -> None:
-    """A declaration by id is of use only if that id leads to the repo that is meant."""
+def _require_unambiguous(router: Router, repo: RepoInfo, other: RepoInfo) -> None:
+    """Raise `Refused` unless the id of `other` resolves to it and to no other repo."""
     require_valid_manifest(repo)
-    leads_to = router.route(repo, other.id).target
-    if len(router.scan.by_name(other.id)) > 1 or leads_to not in (None, other):
+    resolved = router.route(repo, other.id).target
+    if len(router.scan.by_name(other.id)) > 1 or resolved not in (None, other):
         raise Refused(
             "target-ambiguous",
-            f"'{other.id}' was not declared, because that name does not single out "
+            f"'{other.id}' was not declared, because that name does not uniquely identify "
             f"{router.scan.relative(other.path)}.",
-            "Give it another id: `wsctl audit identity --pin PATH=ID`.",
+            "Change its id: `wsctl audit identity --pin PATH=ID`.",
         )

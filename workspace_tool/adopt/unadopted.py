@@ -1,4 +1,4 @@
-"""The git checkouts of a tree that are not repos yet."""
+"""Find the git checkouts in a tree that have not been adopted."""
 
 import os
 import shlex
@@ -12,21 +12,21 @@ from wsctl_manifests.worktrees import Checkout, resolve_unadopted
 
 
 def unadopted_checkouts(scan: Scan) -> list[Checkout]:
-    """One for each git repository, however many worktrees it has."""
-    plain = [folder for folder in scan.git_roots if not is_repo(folder)]
-    if not plain:
+    """Return one checkout for each unadopted git repository, whatever its worktrees."""
+    folders = [folder for folder in scan.git_roots if not is_repo(folder)]
+    if not folders:
         return []
     adopted = {resolve_unadopted(folder)[0] for folder in scan.git_roots if is_repo(folder)}
     found: dict[str, Checkout] = {}
-    for folder in plain:
+    for folder in folders:
         key, checkout = resolve_unadopted(folder)
-        if key not in adopted and not is_repo(key) and not _only_holds_others(folder, scan):
+        if key not in adopted and not is_repo(key) and not _is_container(folder, scan):
             found.setdefault(key, checkout)
     return sorted(found.values(), key=lambda checkout: checkout.paths.repo)
 
 
 def adoption_hints(scan: Scan) -> dict[str, str]:
-    """What to tell someone who names a plain checkout, by the folded id that it would have."""
+    """Return a hint for each unadopted checkout, keyed by its normalized future id."""
     return {
         normalize_name(
             id_from_folder(checkout.name)
@@ -37,12 +37,12 @@ def adoption_hints(scan: Scan) -> dict[str, str]:
 
 
 def has_package_file(folder: str) -> bool:
-    """Whether a folder is the top of a Python, npm, Cargo or Go project."""
+    """Return True if a folder is the top of a Python, npm, Cargo or Go project."""
     return any(os.path.isfile(os.path.join(folder, name)) for name in PACKAGE_FILES)
 
 
-def _only_holds_others(folder: str, scan: Scan) -> bool:
-    """A root that is under git just to keep the tree's files, or a bare main beside worktrees."""
+def _is_container(folder: str, scan: Scan) -> bool:
+    """Return True for a root that only versions the tree's files, or a bare repo's folder."""
     if os.path.isdir(os.path.join(folder, ".bare")):
         return True
     has_others = len(scan.git_roots) > 1 or bool(scan.repos)

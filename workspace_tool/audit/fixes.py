@@ -6,7 +6,7 @@ from functools import cached_property
 from msgspec import Struct
 
 from workspace_tool.adopt.batch import Batch
-from workspace_tool.adopt.identity import IdRegistry, assign
+from workspace_tool.adopt.identity import IdRegistry, assign_workspace
 from workspace_tool.core.context import Context
 from wsctl_graph.scan import Scan
 from wsctl_manifests.documents.changes import FileChange
@@ -56,16 +56,16 @@ class FixPlan:
         """Plan to pin an id."""
         repo = self.latest(repo)
         if repo.manifest.id != repo_id:
-            pinned = self.naming.pin(self.batch.of(repo), repo, repo_id)
+            pinned = self.naming.pin(self.batch.changes_for(repo), repo, repo_id)
             added = pinned.manifest.aliases[len(repo.manifest.aliases) :]
             aliases = f", and keep {', '.join(added)} as an alias" if added else ""
             self.record(code, repo, f"pin the id '{repo_id}'{aliases}", pinned)
 
-    def assign(self, repo: RepoInfo, workspace: str) -> None:
+    def assign_workspace(self, repo: RepoInfo, workspace: str) -> None:
         """Plan to put a repo into a workspace."""
         repo = self.latest(repo)
         if repo.workspace != workspace:
-            assigned = assign(self.batch.of(repo), repo, workspace)
+            assigned = assign_workspace(self.batch.changes_for(repo), repo, workspace)
             self.record("workspace-undeclared", repo, f"join the workspace '{workspace}'", assigned)
 
     def advance(self) -> bool:

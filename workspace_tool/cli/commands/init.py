@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from workspace_tool.adopt.batch import left_undone
+from workspace_tool.adopt.batch import has_skipped_edits
 from workspace_tool.adopt.init import InitReport, init_repo
 from workspace_tool.adopt.init_all import init_all, init_tree
 from workspace_tool.cli.command import command
@@ -29,7 +29,7 @@ def _print(result: InitReport) -> None:
         verb = "would be" if result.dry_run and result.changes else "is"
         echo(Styled(repo.id, "bold"), f" {verb} the repo at {repo.path}")
         if repo.aliases:
-            paragraph(f"It also answers to {', '.join(repo.aliases)}.")
+            paragraph(f"Aliases: {', '.join(repo.aliases)}")
     else:
         echo(f"The tree's root is {result.root}")
     if is_many and result.changes and not result.dry_run:
@@ -55,42 +55,47 @@ def _print_table(result: InitReport) -> None:
     echo()
 
 
-@command(_print, example=_EXAMPLE, exit_code=lambda result: int(left_undone(result.findings)))
+@command(_print, example=_EXAMPLE, exit_code=lambda result: int(has_skipped_edits(result.findings)))
 def init(
     context: Context,
     paths: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[PATH]...", help="The folder; with --all, any number."),
+        typer.Argument(metavar="[PATH]...", help="The folder to adopt. With --all, one or more."),
     ] = None,
     repo_id: Annotated[
         str | None,
-        typer.Option("--id", metavar="ID", help="Pin this id. A former id becomes an alias."),
+        typer.Option("--id", metavar="ID", help="Pin this id. The previous id becomes an alias."),
     ] = None,
     workspace: Annotated[
         str | None, typer.Option("--workspace", metavar="NAME", help="Join this workspace.")
     ] = None,
     tree: Annotated[
-        bool, typer.Option("--tree", help="Only mark the tree's root, with wsctl.toml.")
+        bool, typer.Option("--tree", help="Only write wsctl.toml to mark the tree's root.")
     ] = False,
-    everything: Annotated[
+    all_repos: Annotated[
         bool, typer.Option("--all", help="Adopt every git repo under the root, and mark the root.")
     ] = False,
     dry_run: DryRun = False,
 ) -> InitReport:
     """Make a folder a repo, or adopt a folder of repos.
 
-    A repo gets a pinned id and an inbox; one that has them is left as it is. With no PATH, the
-    folder is the nearest repo, git checkout or package at or above the current one. A worktree
-    stands for its main checkout.
+    Pin an id and create an inbox, if the repo lacks them. Without PATH, use the nearest repo, git
+    checkout or package at or above the current folder. In a worktree, write to the main checkout.
     """
     paths = paths or []
-    if everything and repo_id is None:
+    if all_repos and repo_id is None:
         return init_all(context, paths, workspace=workspace, dry_run=dry_run)
-    if everything or (tree and (paths or repo_id is not None or workspace is not None)):
-        message = "--id is for one repo." if everything else "--tree sets up no repo."
+    if all_repos or (tree and (paths or repo_id is not None or workspace is not None)):
+        message = (
+            "--id cannot be used with --all."
+            if all_repos
+            else "--tree takes no PATH, --id or --workspace."
+        )
         raise BadInput("usage", message, "Run the two as separate commands; see --help.")
     if tree:
         return init_tree(context, dry_run=dry_run)
     if len(paths) > 1:
-        raise BadInput("usage", "Several folders were named.", "Add --all to adopt them all.")
+        raise BadInput(
+            "usage", "More than one folder was specified.", "Add --all to adopt them all."
+        )
     return init_repo(context, *paths, repo_id=repo_id, workspace=workspace, dry_run=dry_run)

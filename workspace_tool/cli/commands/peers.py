@@ -1,11 +1,11 @@
-"""`wsctl peers suggest`."""
+"""`wsctl peers`."""
 
 from typing import Annotated
 
 import typer
 
 from workspace_tool.adopt import peers
-from workspace_tool.adopt.batch import left_undone
+from workspace_tool.adopt.batch import has_skipped_edits
 from workspace_tool.adopt.suggest import Suggestions, suggest_peers
 from workspace_tool.cli.command import command
 from workspace_tool.cli.options import DryRun
@@ -68,7 +68,8 @@ def add(
     context: Context,
     name: _PeerId,
     path: Annotated[
-        str | None, typer.Argument(help="Its folder, if the id does not find it in the tree.")
+        str | None,
+        typer.Argument(help="Its folder. Needed if it is outside the tree or shares its id."),
     ] = None,
     dry_run: DryRun = False,
 ) -> peers.PeerAdded:
@@ -78,7 +79,7 @@ def add(
 
 @command(_print_removed, example="wsctl peers remove billing")
 def remove(context: Context, name: _PeerId, dry_run: DryRun = False) -> peers.PeerRemoved:
-    """Take a peer out of this repo's config."""
+    """Remove a peer from this repo's config."""
     return peers.remove_peer(context, name, dry_run=dry_run)
 
 
@@ -94,11 +95,11 @@ def connect(
     names: Annotated[list[str], typer.Argument(metavar="REPO...", help="Ids or paths.")],
     dry_run: DryRun = False,
 ) -> peers.Connected:
-    """Have several repos declare each other."""
+    """Make several repos declare each other."""
     return peers.connect(context, names, dry_run=dry_run)
 
 
-_MAX_FILES_NAMED = 10
+_MAX_FILES_LISTED = 10
 
 
 def _print(result: Suggestions) -> None:
@@ -113,29 +114,27 @@ def _print(result: Suggestions) -> None:
     echo()
     table(("repo", "provider", "requirement"), rows)
     echo()
-    if len(result.changes) > _MAX_FILES_NAMED and not result.dry_run:
+    if len(result.changes) > _MAX_FILES_LISTED and not result.dry_run:
         echo(f"Declared them in {pluralize(len(result.changes), 'manifest')}.")
-    elif result.changes or left_undone(result.findings):
+    elif result.changes or has_skipped_edits(result.findings):
         print_changes(result.changes, dry_run=result.dry_run)
     else:
-        paragraph("Add --apply to declare them; with --mutual, at both ends.")
+        paragraph("Add --apply to declare them, and --mutual to declare them at both ends.")
 
 
 @command(
     _print,
     example="wsctl peers suggest\nwsctl peers suggest --apply --mutual",
-    exit_code=lambda result: int(left_undone(result.findings)),
+    exit_code=lambda result: int(has_skipped_edits(result.findings)),
 )
 def suggest(
     context: Context,
-    dev: Annotated[
-        bool, typer.Option("--dev", help="Include what is needed for development only.")
-    ] = False,
+    dev: Annotated[bool, typer.Option("--dev", help="Include development dependencies.")] = False,
     apply: Annotated[
         bool, typer.Option("--apply", help="Write each as a `consumes` entry.")
     ] = False,
     mutual: Annotated[
-        bool, typer.Option("--mutual", help="Cover the provider's `provides` entry too.")
+        bool, typer.Option("--mutual", help="Also include the provider's `provides` entry.")
     ] = False,
     dry_run: DryRun = False,
 ) -> Suggestions:
