@@ -61,7 +61,7 @@ class FixPlan:
             aliases = f", and keep {', '.join(added)} as an alias" if added else ""
             self.record(code, repo, f"pin the id '{repo_id}'{aliases}", pinned)
 
-    def assign_workspace(self, repo: RepoInfo, workspace: str) -> None:
+    def assign(self, repo: RepoInfo, workspace: str) -> None:
         """Plan to put a repo into a workspace."""
         repo = self.latest(repo)
         if repo.workspace != workspace:
