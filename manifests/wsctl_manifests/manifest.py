@@ -63,8 +63,15 @@ def _declarations(entries: Field, kind: Kind, party: str) -> list[Declaration]:
         names = entry.pick(party)[0] if isinstance(entry.value, dict) else entry
         for field in names.items():
             if name := field.text():
-                declarations.append(Declaration(kind, name, field=field))
+                declarations.append(Declaration(kind, name, field=field, service=_service(entry)))
     return declarations
+
+
+def _service(entry: Field) -> str:
+    """Return the service name of an entry. It is only a label, so a wrong type is not an error."""
+    members = entry.value.items() if isinstance(entry.value, dict) else ()
+    name = next((value for key, value in members if normalize_key(key) == "service"), "")
+    return name.strip().encode(errors="replace").decode() if isinstance(name, str) else ""
 
 
 def _open(places: RepoPaths, reading: ParseContext) -> Field | None:

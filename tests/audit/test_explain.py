@@ -10,7 +10,7 @@ CODE_POSITIONS = {
     "Finding": 0,
     "finding": 0,
     "ParseContext": 0,
-    "_observed": 0,
+    "_at_declaration": 0,
     "failure_as_warning": 1,
 }
 
