@@ -17,13 +17,13 @@ FILES = {
     "opencode": ["opencode.json", "AGENTS.md"],
     "cursor": [".cursor/mcp.json", "AGENTS.md"],
 }
-THEIR_HOOK = {"matcher": "startup", "hooks": [{"type": "command", "command": "other-tool go"}]}
-THEIRS = {"model": "é", "hooks": {"SessionStart": [THEIR_HOOK]}, "mcpServers": {"x": {"url": "u"}}}
-EARLIER = {
+OTHER_HOOK = {"matcher": "startup", "hooks": [{"type": "command", "command": "other-tool go"}]}
+OTHER_SETTINGS = {"model": "é", "hooks": {"SessionStart": [OTHER_HOOK]}, "mcpServers": {"x": {"url": "u"}}}
+ORIGINALS = {
     "json": [
-        json.dumps(THEIRS, indent=2) + "\n",
-        json.dumps(THEIRS, separators=(",", ":")),
-        codecs.BOM_UTF8 + json.dumps(THEIRS, indent="\t").replace("\n", "\r\n").encode(),
+        json.dumps(OTHER_SETTINGS, indent=2) + "\n",
+        json.dumps(OTHER_SETTINGS, separators=(",", ":")),
+        codecs.BOM_UTF8 + json.dumps(OTHER_SETTINGS, indent="\t").replace("\n", "\r\n").encode(),
         '{"mcpServers": {}, "mcp": { }, "hooks": {"Stop": []}}',
         '{"mcpServers": null, "mcp": null, "hooks": null}',
         "{}",
@@ -103,10 +103,10 @@ def test_uninstall_removes_the_files_and_folders_that_install_made(api, home, ho
         pytest.param(host, file, content, id=f"{host}-{file}-{number}")
         for host, files in FILES.items()
         for file in files
-        for number, content in enumerate(EARLIER[file.rsplit(".")[-1]])
+        for number, content in enumerate(ORIGINALS[file.rsplit(".")[-1]])
     ],
 )
-def test_install_twice_then_uninstall_gives_back_the_earlier_bytes(api, host, file, content):
+def test_install_twice_then_uninstall_restores_the_original_bytes(api, host, file, content):
     api.write(file, content)
     before = api.snapshot()
     install_host(api.context(), host)
@@ -116,9 +116,9 @@ def test_install_twice_then_uninstall_gives_back_the_earlier_bytes(api, host, fi
     assert api.snapshot() == before
 
 
-def test_any_settings_come_back_and_keep_their_values(api):
+def test_any_settings_survive_install_and_uninstall(api):
     keys = st.sampled_from(["a", "é", "Stop", "SessionStart"])
-    events = st.dictionaries(keys, st.lists(st.just(THEIR_HOOK), max_size=2))
+    events = st.dictionaries(keys, st.lists(st.just(OTHER_HOOK), max_size=2))
     settings = st.fixed_dictionaries({}, optional={"a": st.text(), "hooks": events, "z": events})
 
     @given(settings, st.sampled_from([None, 0, 2, "\t"]), st.sampled_from(["\n", "\r\n"]))
@@ -135,15 +135,15 @@ def test_any_settings_come_back_and_keep_their_values(api):
     check()
 
 
-def test_another_tools_hook_stays_beside_one_entry_of_ours(api):
-    api.write(".claude/settings.json", THEIRS)
+def test_another_tools_hook_is_kept_and_wsctls_is_added_once(api):
+    api.write(".claude/settings.json", OTHER_SETTINGS)
     for _ in range(2):
         api.json(".", "install", "claude-code")
-    theirs, ours = load(api, ".claude/settings.json")["hooks"]["SessionStart"]
-    assert (theirs, len(ours["hooks"])) == (THEIR_HOOK, 1)
+    other, generated = load(api, ".claude/settings.json")["hooks"]["SessionStart"]
+    assert (other, len(generated["hooks"])) == (OTHER_HOOK, 1)
 
 
-def test_an_empty_folder_that_was_there_stays(api):
+def test_an_existing_empty_folder_is_kept(api):
     (api / ".codex").mkdir()
     before = api.snapshot()
     api.json(".", "install", "codex")
@@ -151,7 +151,7 @@ def test_an_empty_folder_that_was_there_stays(api):
     assert api.snapshot() == before
 
 
-def test_the_memo_of_an_earlier_file_stays_out_of_git(api):
+def test_backups_are_git_ignored(api):
     api.write(".mcp.json", '{"mcpServers": {}}')
     api.json(".", "install", "claude-code")
     api.commit(".")
@@ -163,13 +163,13 @@ def test_uninstall_keeps_what_others_wrote_later(api):
     api.write(".codex/hooks.json", "{}")
     api.json(".", "install", "codex")
     hooks = load(api, ".codex/hooks.json")
-    hooks["hooks"]["Stop"][0]["hooks"] += THEIR_HOOK["hooks"]
+    hooks["hooks"]["Stop"][0]["hooks"] += OTHER_HOOK["hooks"]
     api.write(".codex/hooks.json", hooks)
     later = '# About x\n[mcp_servers.x]\ncommand = "x"\n'
-    ours = (api / ".codex/config.toml").read_text() + '\n[mcp_servers.wsctl.env]\nA = "1"\n'
-    api.write(".codex/config.toml", f"{ours}\n{later}")
+    generated = (api / ".codex/config.toml").read_text() + '\n[mcp_servers.wsctl.env]\nA = "1"\n'
+    api.write(".codex/config.toml", f"{generated}\n{later}")
     api.json(".", "uninstall", "codex")
-    assert load(api, ".codex/hooks.json") == {"hooks": {"Stop": [{"hooks": THEIR_HOOK["hooks"]}]}}
+    assert load(api, ".codex/hooks.json") == {"hooks": {"Stop": [{"hooks": OTHER_HOOK["hooks"]}]}}
     assert (api / ".codex/config.toml").read_text() == later
 
 
@@ -217,20 +217,20 @@ def test_a_file_that_cannot_be_parsed_stops_every_write(api, host, file, content
     assert api.snapshot() == before
 
 
-def test_a_similar_key_is_not_taken_for_the_hosts(api):
+def test_a_similar_key_is_not_mistaken_for_the_hosts_key(api):
     api.write(".mcp.json", {"mcp_servers": {}})
     api.json(".", "install", "claude-code")
     assert list(load(api, ".mcp.json")["mcpServers"]) == ["wsctl"]
 
 
 def test_opencode_is_set_up_in_the_file_and_the_table_that_are_in_use(api):
-    earlier = '{\n  // Mine\n  "mcp": {\n    "servers": {\n      "x": {},\n    },\n  },\n}\n'
-    file = api.write("opencode.jsonc", earlier)
+    original = '{\n  // Mine\n  "mcp": {\n    "servers": {\n      "x": {},\n    },\n  },\n}\n'
+    file = api.write("opencode.jsonc", original)
     api.json(".", "install", "opencode")
     assert not (api / "opencode.json").exists()
     assert '"x": {},\n      "wsctl": {' in file.read_text()
     api.json(".", "uninstall", "opencode")
-    assert file.read_text() == earlier
+    assert file.read_text() == original
 
 
 def test_the_block_stays_while_one_host_needs_it(api):
@@ -259,7 +259,7 @@ def test_a_link_is_followed_only_inside_the_repo(tree, api):
     assert tree.snapshot() == before
 
 
-def test_all_goes_on_past_a_broken_repo(tree):
+def test_all_continues_past_a_broken_repo(tree):
     for name in ("a", "b", "group/c"):
         tree.repo(name)
     tree.write("b/.claude/settings.json", "{")
@@ -282,7 +282,7 @@ def test_a_worktree_is_set_up_in_its_own_folder(tree, api):
     assert not (api / ".mcp.json").exists()
 
 
-def test_mistakes_name_the_way_out(tree):
+def test_errors_include_a_hint(tree):
     assert "Did you mean 'codex'" in tree.run(".", "install", "codx").err
     assert "wsctl init" in tree.json(".", "install", "codex", code=4)["error"]["hint"]
     for arguments in (("codex", "--all"), ("claude-desktop",)):
@@ -292,7 +292,7 @@ def test_mistakes_name_the_way_out(tree):
 def test_claude_desktop_gets_one_entry_with_absolute_paths(tree, home):
     tree.repo("one/api")
     tree.repo("two/web")
-    home.write(desktop_file(), THEIRS)
+    home.write(desktop_file(), OTHER_SETTINGS)
     before = home.snapshot()
     tree.json("one/api", "install", "claude-desktop")
     assert codes(tree.json("two/web", "install", "claude-desktop")) == ["host-root-replaced"]
@@ -324,20 +324,20 @@ def test_claude_desktops_folder_on_each_system(tmp_path):
         ("opencode", "opencode.json", '{"mcp": {"ws": {"command": ["/bin/wsctl", "mcp"]}}}'),
     ],
 )
-def test_a_server_under_another_name_is_not_doubled(api, host, file, content):
+def test_a_server_under_another_name_is_not_duplicated(api, host, file, content):
     path = api.write(file, content)
     for verb in ("install", "uninstall"):
         assert codes(api.json(".", verb, host)) == ["host-entry-kept"]
         assert path.read_text() == content
 
 
-def test_a_server_for_another_repo_is_not_taken_for_this_ones(api):
+def test_a_server_for_another_repo_is_not_mistaken_for_this_repos(api):
     entry = {"command": "wsctl", "args": ["mcp", "--repo", "../web"]}
     api.write(".mcp.json", {"mcpServers": {"web": entry}})
     api.json(".", "install", "claude-code")
     assert list(load(api, ".mcp.json")["mcpServers"]) == ["web", "wsctl"]
 
 
-def test_hints_at_the_top_of_a_tree_lead_to_all(tree, api):
+def test_hints_at_the_tree_root_suggest_all(tree, api):
     assert "--all" in tree.json(".", "install", "codex", code=4)["error"]["hint"]
     assert "`wsctl install codex --check --all`" in tree.run(".", "install", "codex", "--all").out

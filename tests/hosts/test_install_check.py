@@ -1,4 +1,4 @@
-"""What install writes is really run, with wsctl and the tree under paths with spaces."""
+"""Run the commands that install writes, with wsctl and the tree in paths that contain spaces."""
 
 import json
 import os
@@ -14,7 +14,7 @@ pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="the launcher is
 
 @pytest.fixture
 def wsctl(tmp_path, monkeypatch):
-    """The only wsctl on PATH. It logs how it was started."""
+    """The only wsctl on PATH, which logs its arguments and environment."""
     script = Sandbox(tmp_path).write(
         "my tools/wsctl",
         "#!/bin/sh\n"
@@ -34,7 +34,7 @@ def code(tmp_path):
     return tree
 
 
-def started(wsctl):
+def invocations(wsctl):
     return wsctl.with_suffix(".log").read_text().splitlines()
 
 
@@ -42,38 +42,38 @@ def check(code, host, *, exits=0, **options):
     return code.json("api", "install", host, "--check", code=exits, **options)
 
 
-def test_claude_code_gets_a_server_and_news_of_a_waiting_request(code, wsctl):
+def test_claude_code_gets_a_server_and_context_about_a_waiting_request(code, wsctl):
     code.json("web", "messages", "send", "--to", "api", "-s", "Add paging", "--body", "Please.")
     code.json("api", "install", "claude-code")
     found = {entry["part"]: entry for entry in check(code, "claude-code")["checks"]}
     assert list(found) == ["mcp", "SessionStart", "UserPromptSubmit", "Stop"]
-    assert found["SessionStart"]["detail"] == "it has news for the agent"
-    assert len(started(wsctl)) == 4
+    assert found["SessionStart"]["detail"] == "it has context for the agent"
+    assert len(invocations(wsctl)) == 4
 
     settings = json.loads((code / "api/.claude/settings.json").read_text())
-    done = subprocess.run(
+    process = subprocess.run(
         settings["hooks"]["SessionStart"][0]["hooks"][0]["command"],
         shell=True,
         input=json.dumps({"session_id": "s", "cwd": str(code / "api")}).encode(),
         capture_output=True,
         check=True,
     )
-    assert "Add paging" in json.loads(done.stdout)["hookSpecificOutput"]["additionalContext"]
+    assert "Add paging" in json.loads(process.stdout)["hookSpecificOutput"]["additionalContext"]
 
 
-def test_codex_is_tried_with_only_the_variables_that_it_passes_on(code, wsctl):
+def test_codex_is_checked_with_only_the_variables_that_it_passes_on(code, wsctl):
     code.json("api", "install", "codex")
     env = {"PRD_UPSTREAM_HUB": "../web", "OTHER": "x", "WSCTL_AGENT_TOKEN": "t"}
     result = check(code, "codex", env={**env, "WSCTL_SCAN__MAX_DEPTH": "3"})
-    assert started(wsctl)[:2] == ["mcp|../web||", "hook session-start|../web||x"]
+    assert invocations(wsctl)[:2] == ["mcp|../web||", "hook session-start|../web||x"]
     assert codes(result) == ["host-variable-withheld"]
 
 
-@pytest.mark.parametrize(("host", "words"), [("opencode", "mcp"), ("cursor", "mcp --repo {}")])
-def test_hosts_without_hooks_get_a_server_and_instructions(code, wsctl, host, words):
+@pytest.mark.parametrize(("host", "arguments"), [("opencode", "mcp"), ("cursor", "mcp --repo {}")])
+def test_hosts_without_hooks_get_a_server_and_instructions(code, wsctl, host, arguments):
     code.json("api", "install", host)
     assert [entry["part"] for entry in check(code, host)["checks"]] == ["mcp", "instructions"]
-    assert started(wsctl) == [words.format(code / "api") + "|||"]
+    assert invocations(wsctl) == [arguments.format(code / "api") + "|||"]
 
 
 def test_claude_desktop_starts_the_wsctl_that_installed_it(code, wsctl, monkeypatch):
@@ -81,7 +81,7 @@ def test_claude_desktop_starts_the_wsctl_that_installed_it(code, wsctl, monkeypa
     monkeypatch.setenv("PATH", os.devnull)
     code.json("api", "install", "claude-desktop")
     assert check(code, "claude-desktop")["ok"]
-    assert started(wsctl) == [f"mcp --root {code.root}|||"]
+    assert invocations(wsctl) == [f"mcp --root {code.root}|||"]
 
 
 def test_check_installs_nothing(code):
@@ -101,7 +101,7 @@ def test_check_fails_when_wsctl_is_not_on_path(code, wsctl):
 @pytest.mark.parametrize(
     ("script", "server", "hook"),
     [
-        ("echo broken >&2", "handshake: broken", "trouble: broken"),
+        ("echo broken >&2", "handshake: broken", "an error: broken"),
         ("echo hello", "handshake", "not JSON: hello"),
     ],
 )
@@ -113,21 +113,21 @@ def test_check_fails_when_another_program_has_the_name(code, wsctl, script, serv
     assert hook in details[1]
 
 
-def test_check_fails_for_an_entry_that_is_switched_off(code):
+def test_check_fails_for_an_entry_that_is_disabled(code):
     code.write("api/opencode.json", {"mcp": {"wsctl": {"command": ["wsctl"], "enabled": False}}})
-    assert "switched off" in code.run("api", "install", "opencode", "--check").out
+    assert "is disabled" in code.run("api", "install", "opencode", "--check").out
 
 
-def test_check_fails_for_what_claude_codes_settings_switch_off(code):
+def test_check_fails_when_claude_codes_settings_disable_wsctl(code):
     code.json("api", "install", "claude-code")
-    switches = {"disableAllHooks": True, "disabledMcpjsonServers": ["wsctl"]}
-    code.write("api/.claude/settings.local.json", switches)
+    settings = {"disableAllHooks": True, "disabledMcpjsonServers": ["wsctl"]}
+    code.write("api/.claude/settings.local.json", settings)
     server, *hooks = (entry["detail"] for entry in check(code, "claude-code", exits=1)["checks"])
     assert "disabledMcpjsonServers in .claude/settings.local.json" in server
     assert ["disableAllHooks" in detail for detail in hooks] == [True] * 3
 
 
-def test_a_local_setting_switches_hooks_on_again(code, wsctl):
+def test_a_local_setting_enables_hooks_again(code, wsctl):
     wsctl.write_text("#!/bin/sh\n")
     code.write("api/.claude/settings.json", {"disableAllHooks": True})
     code.write("api/.claude/settings.local.json", {"disableAllHooks": False})
@@ -142,11 +142,11 @@ def test_check_fails_when_codex_runs_no_hooks(code, wsctl):
     assert "features.hooks" in check(code, "codex", exits=1)["checks"][1]["detail"]
 
 
-@pytest.mark.parametrize(("place", "fault"), [("../web", "acts as web"), ("..", "tools refuse")])
-def test_check_fails_for_a_server_that_is_not_this_repos(code, wsctl, place, fault):
-    entry = {"command": ["wsctl", "mcp", "--repo", place]}
+@pytest.mark.parametrize(("folder", "detail"), [("../web", "acts as web"), ("..", "return an error")])
+def test_check_fails_for_a_server_that_is_not_this_repos(code, wsctl, folder, detail):
+    entry = {"command": ["wsctl", "mcp", "--repo", folder]}
     code.write("api/opencode.json", {"mcp": {"wsctl": entry}})
-    assert fault in check(code, "opencode", exits=1)["checks"][0]["detail"]
+    assert detail in check(code, "opencode", exits=1)["checks"][0]["detail"]
 
 
 def test_check_fails_when_claude_desktop_serves_another_tree(code, tmp_path):

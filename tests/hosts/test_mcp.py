@@ -9,7 +9,7 @@ from mcp import Client, StdioServerParameters, stdio_client
 from tests.messages.support import send
 from tests.support import WSCTL
 
-ELEVEN = {"destinations", "route", "status"} | {
+BASIC_TOOLS = {"destinations", "route", "status"} | {
     f"messages_{verb}"
     for verb in ("send", "check", "show", "reply", "status", "import", "sent", "wait")
 }
@@ -33,33 +33,33 @@ async def error_of(client, name, **arguments):
     return (await call(client, name, **arguments))["error"]
 
 
-def test_two_servers_complete_the_loop(pair):
+def test_two_servers_exchange_a_request_and_its_reply(pair):
     async def loop():
-        async with server(pair, "a") as asker, server(pair, ".", "--repo", "b") as answerer:
-            [destination] = (await call(asker, "destinations"))["destinations"]
-            sent = await call(asker, "messages_send", to=destination["id"], subject="s", body="b")
-            waiting = asyncio.create_task(call(asker, "messages_wait", id=sent["id"]))
+        async with server(pair, "a") as sender, server(pair, ".", "--repo", "b") as recipient:
+            [destination] = (await call(sender, "destinations"))["destinations"]
+            sent = await call(sender, "messages_send", to=destination["id"], subject="s", body="b")
+            waiting = asyncio.create_task(call(sender, "messages_wait", id=sent["id"]))
             # The wait does not block other calls to the same server.
-            assert (await call(asker, "status"))["awaiting"]["b"]["open"] == 1
-            listing = await call(answerer, "messages_check", **{"from": "a"})
+            assert (await call(sender, "status"))["awaiting"]["b"]["open"] == 1
+            listing = await call(recipient, "messages_check", **{"from": "a"})
             assert (listing["repo"], listing["waiting"]) == ("b", {"unread": 1})
             id = listing["messages"][0]["id"]
-            assert (await call(answerer, "messages_show", id=id))["waiting"] == {"unread": 0}
-            assert (await call(answerer, "messages_import", id=id))["outcome"] == "imported"
-            await call(answerer, "messages_reply", id=id, body="ok", resolve="done")
+            assert (await call(recipient, "messages_show", id=id))["waiting"] == {"unread": 0}
+            assert (await call(recipient, "messages_import", id=id))["outcome"] == "imported"
+            await call(recipient, "messages_reply", id=id, body="ok", resolve="done")
             [reply] = (await waiting)["messages"]
-            await call(asker, "messages_status", id=reply["id"], set="archived")
-            [asked] = (await call(asker, "messages_sent"))["requests"]
-            assert (asked["delivery"], asked["resolution"]) == ("actioned", "done")
+            await call(sender, "messages_status", id=reply["id"], set="archived")
+            [request] = (await call(sender, "messages_sent"))["requests"]
+            assert (request["delivery"], request["resolution"]) == ("actioned", "done")
 
     asyncio.run(loop())
 
 
-def test_the_tools_are_small_strict_and_follow_the_disk(pair):
+def test_the_tools_are_small_strict_and_see_config_changes(pair):
     async def use():
         async with server(pair, "a") as client:
             tools = (await client.list_tools()).tools
-            assert {tool.name for tool in tools} == ELEVEN
+            assert {tool.name for tool in tools} == BASIC_TOOLS
             assert len(json.dumps([(t.name, t.description, t.input_schema) for t in tools])) < 7000
             read_only = {tool.name for tool in tools if tool.annotations.read_only_hint}
             assert {"route", "messages_check"} <= read_only
@@ -87,18 +87,18 @@ def test_one_server_covers_a_tree_and_one_outside_a_repo_says_so(pair):
     os.makedirs(os.fsencode(pair.root) + b"/caf\xe9/.prd_plugin")
 
     async def use():
-        async with server(pair, "..", "--root", "tree") as whole, server(pair, ".") as lost:
-            tools = [tool for tool in (await whole.list_tools()).tools if tool.name != "repos"]
+        async with server(pair, "..", "--root", "tree") as tree_wide, server(pair, ".") as outside:
+            tools = [tool for tool in (await tree_wide.list_tools()).tools if tool.name != "repos"]
             assert {tool.input_schema["required"][0] for tool in tools} == {"repo"}
-            assert [repo["id"] for repo in (await call(whole, "repos"))["repos"]] == [
+            assert [repo["id"] for repo in (await call(tree_wide, "repos"))["repos"]] == [
                 "a",
                 "b",
                 "caf-",
             ]
-            assert (await call(whole, "messages_check", repo="b"))["unread"] == 1
-            assert (await error_of(whole, "messages_check"))["code"] == "usage"
-            assert (await error_of(whole, "messages_check", repo="z"))["code"] == "repo-unknown"
+            assert (await call(tree_wide, "messages_check", repo="b"))["unread"] == 1
+            assert (await error_of(tree_wide, "messages_check"))["code"] == "usage"
+            assert (await error_of(tree_wide, "messages_check", repo="z"))["code"] == "repo-unknown"
             for name in ("messages_check", "destinations", "status"):
-                assert (await error_of(lost, name))["code"] == "not-in-repo"
+                assert (await error_of(outside, name))["code"] == "not-in-repo"
 
     asyncio.run(use())

@@ -1,4 +1,4 @@
-"""A marked block in `AGENTS.md`, for hosts in which wsctl has no hooks."""
+"""A marked block of instructions in `AGENTS.md`, for hosts that run no wsctl hooks."""
 
 import os
 import re
@@ -9,7 +9,7 @@ from workspace_tool.install.host_files import (
     append_paragraph,
     cut_paragraph,
     invalid_file_error,
-    line_end_of,
+    detect_newline,
 )
 from wsctl_manifests.base.findings import Finding
 from wsctl_manifests.documents.editor import Editor
@@ -32,42 +32,42 @@ Other repos send requests to this one through wsctl. Use its MCP tools, or the `
 
 @dataclass(frozen=True)
 class AgentsBlock:
-    """The same block serves every host that reads the file."""
+    """The block, which is shared by every host that reads the file."""
 
-    def path(self, site: InstallTarget) -> str:
-        """The repo's `AGENTS.md`."""
-        return os.path.join(site.folder, "AGENTS.md")
+    def path(self, target: InstallTarget) -> str:
+        """Return the path of the repo's `AGENTS.md`."""
+        return os.path.join(target.folder, "AGENTS.md")
 
-    def is_in(self, editor: Editor) -> bool:
-        """Whether the file has the block."""
-        return _span(editor) is not None
+    def is_installed(self, editor: Editor) -> bool:
+        """Return True if the file contains the block."""
+        return _block_span(editor) is not None
 
-    def add(self, editor: Editor, site: InstallTarget) -> list[Finding]:
-        """Add the block at the end, or bring it up to date where it is."""
-        text, span = editor.text, _span(editor)
+    def add(self, editor: Editor, target: InstallTarget) -> list[Finding]:
+        """Append the block, or update it in place."""
+        text, span = editor.text, _block_span(editor)
         if span is None:
             editor.text = append_paragraph(text, _BLOCK)
         else:
             end = len(text[: span[1]].rstrip("\r\n"))
-            editor.text = text[: span[0]] + line_end_of(text).join(_BLOCK) + text[end:]
-        if editor.before is not None or not os.path.exists(os.path.join(site.folder, "CLAUDE.md")):
+            editor.text = text[: span[0]] + detect_newline(text).join(_BLOCK) + text[end:]
+        if editor.before is not None or not os.path.exists(os.path.join(target.folder, "CLAUDE.md")):
             return []
         message = "AGENTS.md is new, and opencode reads CLAUDE.md only where there is no AGENTS.md."
         hint = "If you use opencode, add a line to AGENTS.md that tells it to read CLAUDE.md too."
-        return [Finding("host-rules-hidden", "warning", site.repo, message, hint, editor.path)]
+        return [Finding("host-rules-hidden", "warning", target.repo, message, hint, editor.path)]
 
     def remove(self, editor: Editor) -> None:
-        """Take the block out."""
-        if span := _span(editor):
+        """Remove the block."""
+        if span := _block_span(editor):
             editor.text = cut_paragraph(editor.text, *span)
 
 
-def _span(editor: Editor) -> tuple[int, int] | None:
+def _block_span(editor: Editor) -> tuple[int, int] | None:
     markers = list(_MARKER.finditer(editor.text))
     if not markers:
         return None
     if [marker[1] for marker in markers] != ["begin", "end"]:
-        cause = "there should be one wsctl:begin marker and then one wsctl:end"
-        hint = "Delete what is left of wsctl's block, with its markers."
+        cause = "expected one wsctl:begin marker followed by one wsctl:end marker"
+        hint = "Delete the rest of wsctl's block, including its markers."
         raise invalid_file_error(editor, cause, line_at(editor.text, markers[-1].start()), hint)
     return markers[0].start(), markers[1].end()

@@ -1,4 +1,4 @@
-"""Install wsctl into a host, or take it out again."""
+"""Install wsctl into a host, and uninstall it."""
 
 import copy
 import os
@@ -10,7 +10,7 @@ from workspace_tool.core.context import Context
 from workspace_tool.install.backups import Backup, Backups
 from workspace_tool.install.host_files import ConfigEntry, InstallTarget
 from workspace_tool.install.hosts import HOSTS, Host, get_host
-from workspace_tool.install.mcp_entry import NAME, own_entry_kept, settings_folder
+from workspace_tool.install.mcp_entry import NAME, user_entry_warning, settings_folder
 from wsctl_manifests.base.errors import BadInput, NotFound, Refused, WsctlError, as_wsctl_error
 from wsctl_manifests.base.findings import Finding, Report
 from wsctl_manifests.documents.changes import Changes, FileChange
@@ -19,31 +19,31 @@ from wsctl_manifests.paths import is_within, self_and_parents
 from wsctl_manifests.repo import RepoInfo
 
 
-def sites_of(context: Context, host: Host, *, all_repos: bool) -> list[InstallTarget]:
-    """The user's settings, every repo, or the checkout that the command stands in."""
+def install_targets(context: Context, host: Host, *, all_repos: bool) -> list[InstallTarget]:
+    """Return where to install: the user's settings, every repo, or the current checkout."""
     root, env = context.root, context.env
     if host.is_per_user:
         return [InstallTarget(None, os.path.abspath(settings_folder(env)), root, env)]
     if not all_repos:
-        repo = _acting_repo(context)
+        repo = _current_repo(context)
         return [
             InstallTarget(
                 repo.id, context.checkout.folder if context.checkout else repo.path, root, env
             )
         ]
-    return [InstallTarget(repo.id, repo.path, root, env) for repo in repos_of(context)]
+    return [InstallTarget(repo.id, repo.path, root, env) for repo in require_repos(context)]
 
 
-def repos_of(context: Context) -> list[RepoInfo]:
-    """Every repo of the tree. Finding none is an error, since it means a wrong root."""
+def require_repos(context: Context) -> list[RepoInfo]:
+    """Return every repo in the tree. Raise `NotFound` if there is none: the root is wrong."""
     repos = list(context.without_repo().scan.repos)
     if not repos:
-        hint = "Name the folder of your repos with --root PATH, or make a repo with `wsctl init`."
+        hint = "Pass the folder of your repos as --root PATH, or run `wsctl init` in a repo."
         raise NotFound("tree-empty", f"There is no repo under {context.root}.", hint)
     return repos
 
 
-def _acting_repo(context: Context) -> RepoInfo:
+def _current_repo(context: Context) -> RepoInfo:
     try:
         return context.repo
     except NotFound as error:
@@ -54,64 +54,66 @@ def _acting_repo(context: Context) -> RepoInfo:
 Outcome = tuple[list[FileChange], list[Finding]]
 
 
-def install_at(host: Host, site: InstallTarget, base: str, *, dry_run: bool) -> Outcome:
-    """Add the host's parts. `base` is where the names in diffs start."""
+def _install_target(host: Host, target: InstallTarget, base: str, *, dry_run: bool) -> Outcome:
+    """Add the host's entries. Paths in diffs are relative to `base`."""
     changes, findings = Changes(base), []
-    fresh: dict[str, Backup | None] = {}
-    for part in host.parts:
-        editor = changes.edit(part.path(site))
-        was_in = part.is_in(editor)
-        findings += part.add(editor, site)
-        _check_stays_inside(editor, site)
-        if not was_in and editor.text != editor.original:
-            fresh[editor.path] = _original(part, editor, site)
+    new_backups: dict[str, Backup | None] = {}
+    for entry in host.entries:
+        editor = changes.edit(entry.path(target))
+        was_installed = entry.is_installed(editor)
+        findings += entry.add(editor, target)
+        _require_inside_repo(editor, target)
+        if not was_installed and editor.text != editor.original:
+            new_backups[editor.path] = _make_backup(entry, editor, target)
     changed = changes.finish(dry_run=dry_run)
-    originals = Backups(site)
-    for path, original in () if dry_run else fresh.items():
-        if original:
-            originals.keep(path, original)
-        else:
-            originals.forget(path)
+    backups = Backups(target)
+    if not dry_run:
+        for path, backup in new_backups.items():
+            if backup:
+                backups.save(path, backup)
+            else:
+                backups.delete(path)
     return changed, findings
 
 
-def uninstall_at(host: Host, site: InstallTarget, base: str, *, dry_run: bool) -> Outcome:
-    """Take out the host's parts, except one that another installed host needs."""
-    changes, originals = Changes(base), Backups(site)
-    server_file = Editor(host.server.path(site))
-    is_own = host.server.configured(server_file) is not None and not host.server.is_in(server_file)
-    findings = [own_entry_kept(server_file, site)] if is_own else []
-    memos: dict[str, Backup | None] = {}
-    for part in host.parts:
-        editor = changes.edit(part.path(site))
-        if part.is_in(editor) and not _is_shared(part, host, site):
-            memos[editor.path] = originals.recall(editor.path)
-            _revert(part, editor, memos[editor.path], changes)
-            _check_stays_inside(editor, site)
+def _uninstall_target(host: Host, target: InstallTarget, base: str, *, dry_run: bool) -> Outcome:
+    """Remove the host's entries, except those that another installed host needs."""
+    changes, backups = Changes(base), Backups(target)
+    server_file = Editor(host.server.path(target))
+    is_user_entry = host.server.find(server_file) is not None and not host.server.is_installed(server_file)
+    findings = [user_entry_warning(server_file, target)] if is_user_entry else []
+    restored: dict[str, Backup | None] = {}
+    for entry in host.entries:
+        editor = changes.edit(entry.path(target))
+        if entry.is_installed(editor) and not _is_shared(entry, host, target):
+            restored[editor.path] = backups.load(editor.path)
+            _revert(entry, editor, restored[editor.path], changes)
+            _require_inside_repo(editor, target)
     changed = changes.finish(dry_run=dry_run)
-    for path, memo in () if dry_run else memos.items():
-        originals.forget(path)
-        _remove_empty_folders(path, site, memo)
+    if not dry_run:
+        for path, backup in restored.items():
+            backups.delete(path)
+            _remove_empty_folders(path, target, backup)
     return changed, findings
 
 
-def _original(part: ConfigEntry, editor: Editor, site: InstallTarget) -> Backup | None:
-    """A memo, if uninstalling without one would not end where this began."""
+def _make_backup(entry: ConfigEntry, editor: Editor, target: InstallTarget) -> Backup | None:
+    """Return a backup, or None if the reverse edit alone would restore the file."""
     reverted = copy.copy(editor)
-    part.remove(reverted)
+    entry.remove(reverted)
     text = None if editor.before is None else editor.original
     folder = next(filter(os.path.isdir, self_and_parents(os.path.dirname(editor.path))))
-    is_folder_safe = folder == site.folder or (
-        is_within(folder, site.folder) and os.listdir(folder)
+    is_folder_safe = folder == target.folder or (
+        is_within(folder, target.folder) and os.listdir(folder)
     )
     if is_folder_safe and (reverted.text or None) == text:
         return None
-    return Backup(text, reverted.text, os.path.relpath(folder, site.folder))
+    return Backup(text, reverted.text, os.path.relpath(folder, target.folder))
 
 
-def _revert(part: ConfigEntry, editor: Editor, memo: Backup | None, changes: Changes) -> None:
-    part.remove(editor)
-    text = memo.text if memo and memo.reverted == editor.text else editor.text or None
+def _revert(entry: ConfigEntry, editor: Editor, backup: Backup | None, changes: Changes) -> None:
+    entry.remove(editor)
+    text = backup.text if backup and backup.reverted == editor.text else editor.text or None
     if text is not None:
         editor.text = text
     elif not os.path.islink(editor.path):
@@ -120,35 +122,35 @@ def _revert(part: ConfigEntry, editor: Editor, memo: Backup | None, changes: Cha
         editor.text = "{}\n"
 
 
-def _remove_empty_folders(path: str, site: InstallTarget, memo: Backup | None) -> None:
-    stays = os.path.normpath(os.path.join(site.folder, memo.folder if memo else ""))
+def _remove_empty_folders(path: str, target: InstallTarget, backup: Backup | None) -> None:
+    keep = os.path.normpath(os.path.join(target.folder, backup.folder if backup else ""))
     with suppress(OSError):
         for folder in self_and_parents(os.path.dirname(path)):
-            if folder == stays or not is_within(folder, stays):
+            if folder == keep or not is_within(folder, keep):
                 break
             os.rmdir(folder)
 
 
-def _is_shared(part: ConfigEntry, host: Host, site: InstallTarget) -> bool:
-    others = [other for other in HOSTS.values() if other is not host and other.briefing == part]
+def _is_shared(entry: ConfigEntry, host: Host, target: InstallTarget) -> bool:
+    others = [other for other in HOSTS.values() if other is not host and other.context_entry == entry]
     try:
-        return any(o.server.configured(Editor(o.server.path(site))) is not None for o in others)
+        return any(o.server.find(Editor(o.server.path(target))) is not None for o in others)
     except BadInput:
         return True
 
 
-def _check_stays_inside(editor: Editor, site: InstallTarget) -> None:
+def _require_inside_repo(editor: Editor, target: InstallTarget) -> None:
     real = os.path.realpath(editor.path)
-    if site.repo and editor.text != editor.original and not is_within(real, site.folder):
+    if target.repo and editor.text != editor.original and not is_within(real, target.folder):
         raise Refused(
             "link-outside-repo",
-            f"{editor.path} leads to {real}, which is outside the repo. Nothing was written.",
+            f"{editor.path} resolves to {real}, which is outside the repo. Nothing was written.",
             "Replace the link with a copy, or edit that file by hand.",
         )
 
 
 class HostChanged(Report):
-    """What an install or an uninstall did. `repos` are those in which it succeeded."""
+    """The result of an install or uninstall. `repos` lists the repos where it succeeded."""
 
     host: str
     dry_run: bool
@@ -160,11 +162,11 @@ class HostChanged(Report):
 def install_host(
     context: Context, name: str, *, all_repos: bool = False, dry_run: bool = False
 ) -> HostChanged:
-    """Set a host up for the acting repo, or for every repo."""
+    """Configure a host for the current repo, or for every repo."""
     host = get_host(name)
     if host.is_per_user:
-        repos_of(context)
-    result = _edit(context, name, install_at, all_repos, dry_run)
+        require_repos(context)
+    result = _edit_targets(context, name, _install_target, all_repos, dry_run)
     test = f"Test it with `wsctl install {name} --check{' --all' if all_repos else ''}`."
     result.next_steps = [*next_steps(context, host), test]
     return result
@@ -173,39 +175,39 @@ def install_host(
 def uninstall_host(
     context: Context, name: str, *, all_repos: bool = False, dry_run: bool = False
 ) -> HostChanged:
-    """Undo `install_host`, keeping what others have written since."""
-    result = _edit(context, name, uninstall_at, all_repos, dry_run)
+    """Undo `install_host`, keeping any changes that others have made since."""
+    result = _edit_targets(context, name, _uninstall_target, all_repos, dry_run)
     result.next_steps = [f"Restart {get_host(name).title}."] if result.changes else []
     return result
 
 
 def next_steps(context: Context, host: Host) -> list[str]:
-    """What only the user can do."""
+    """Return the steps that only the user can take."""
     if host.is_per_user or shutil.which(NAME, path=context.env.get("PATH", os.defpath)):
         return list(host.steps)
     return [f"Put wsctl on PATH, because {host.title} starts it by name.", *host.steps]
 
 
-def _edit(
-    context: Context, name: str, edit_at: Callable[..., Outcome], all_repos: bool, dry_run: bool
+def _edit_targets(
+    context: Context, name: str, edit_target: Callable[..., Outcome], all_repos: bool, dry_run: bool
 ) -> HostChanged:
     host = get_host(name)
     is_tree_wide = all_repos and not host.is_per_user
-    result = HostChanged(name, dry_run, [], [], [])
-    for site in sites_of(context, host, all_repos=all_repos):
+    result = HostChanged(host=name, dry_run=dry_run, repos=[], changes=[], next_steps=[])
+    for target in install_targets(context, host, all_repos=all_repos):
         try:
-            base = context.root if is_tree_wide else site.folder
-            changes, findings = edit_at(host, site, base, dry_run=dry_run)
-        except (WsctlError, OSError) as failure:
+            base = context.root if is_tree_wide else target.folder
+            changes, findings = edit_target(host, target, base, dry_run=dry_run)
+        except (WsctlError, OSError) as cause:
             if not is_tree_wide:
                 raise
-            error = as_wsctl_error(failure)
+            error = as_wsctl_error(cause)
             changes, findings = (
                 [],
-                [Finding(error.code, "error", site.repo, str(error), error.hint)],
+                [Finding(error.code, "error", target.repo, str(error), error.hint)],
             )
         else:
-            result.repos += [site.repo] if site.repo else []
+            result.repos += [target.repo] if target.repo else []
         result.changes += changes
         result.findings += findings
     return result

@@ -1,7 +1,7 @@
-"""What taking wsctl out of a file cannot give back by itself.
+"""Backups for the cases in which removing wsctl's entry does not restore a file.
 
-Nearly always the reverse edit restores the earlier bytes, and nothing is kept. It cannot know that
-an empty table, file or folder was there before, so in those cases install leaves a memo.
+The reverse edit nearly always restores the original bytes, so no backup is needed. It cannot tell
+whether an empty object, file or folder existed before the install; those cases get a backup.
 """
 
 import hashlib
@@ -16,10 +16,11 @@ from wsctl_manifests.paths import RepoPaths
 
 
 class Backup(msgspec.Struct, frozen=True):
-    """A file before wsctl came.
+    """The state of a file before the install.
 
-    `text` is None if there was no file. It applies as long as the reverse edit gives `reverted`,
-    which means that nobody else has changed the file. `folder` is the nearest one that existed.
+    `text` is None if the file did not exist. The backup applies only while the reverse edit
+    produces `reverted`, which means that nobody else has changed the file. `folder` is the nearest
+    parent folder that existed.
     """
 
     text: str | None
@@ -28,37 +29,37 @@ class Backup(msgspec.Struct, frozen=True):
 
 
 class Backups:
-    """The memos of one site. They may quote a host's keys, so git and other users are kept out."""
+    """One target's backups. They may contain API keys, so they are private and git-ignored."""
 
-    def __init__(self, site: InstallTarget) -> None:
-        self._base = site.folder
-        self._parent = RepoPaths(site.folder).local if site.repo else site.folder
-        self._folder = os.path.join(self._parent, "before-install" if site.repo else "before-wsctl")
+    def __init__(self, target: InstallTarget) -> None:
+        self._base = target.folder
+        self._parent = RepoPaths(target.folder).local if target.repo else target.folder
+        self._folder = os.path.join(self._parent, "before-install" if target.repo else "before-wsctl")
         self._ignore_file = os.path.join(self._folder, ".gitignore")
-        self._owns_parent = site.repo is not None
+        self._owns_parent = target.repo is not None
 
-    def keep(self, path: str, original: Backup) -> None:
-        """Write the memo for a file."""
+    def save(self, path: str, backup: Backup) -> None:
+        """Save the backup of a file."""
         os.makedirs(self._folder, mode=0o700, exist_ok=True)
         atomic.create_exclusive(self._ignore_file, b"*\n")
-        atomic.replace_file(self._memo(path), msgspec.json.encode(original))
+        atomic.replace_file(self._backup_path(path), msgspec.json.encode(backup))
 
-    def recall(self, path: str) -> Backup | None:
-        """The memo for a file. Without one, the reverse edit has to do."""
-        with suppress(OSError, ValueError, msgspec.MsgspecError), open(self._memo(path), "rb") as f:
+    def load(self, path: str) -> Backup | None:
+        """Return the backup of a file, or None if it is missing or unreadable."""
+        with suppress(OSError, ValueError, msgspec.MsgspecError), open(self._backup_path(path), "rb") as f:
             return msgspec.json.decode(f.read(), type=Backup)
         return None
 
-    def forget(self, path: str) -> None:
-        """Delete a file's memo, and the folder with the last one."""
+    def delete(self, path: str) -> None:
+        """Delete a file's backup, and the backup folder if that was the last one."""
         with suppress(OSError):
-            os.unlink(self._memo(path))
+            os.unlink(self._backup_path(path))
             if os.listdir(self._folder) == [".gitignore"]:
                 os.unlink(self._ignore_file)
                 os.rmdir(self._folder)
                 if self._owns_parent:
                     os.rmdir(self._parent)
 
-    def _memo(self, path: str) -> str:
+    def _backup_path(self, path: str) -> str:
         name = os.fsencode(os.path.relpath(path, self._base))
         return os.path.join(self._folder, f"{hashlib.sha256(name).hexdigest()[:16]}.json")

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from workspace_tool.install import host_files
-from workspace_tool.install.host_files import InstallTarget, exactly, value_at
+from workspace_tool.install.host_files import InstallTarget, exact_keys, value_at
 from wsctl_manifests.base.findings import Finding
 from wsctl_manifests.documents.editor import Editor
 from wsctl_manifests.documents.errors import Keys
@@ -17,38 +17,38 @@ TIMEOUT_SECONDS = 30
 
 @dataclass(frozen=True)
 class HookEntries:
-    """One group of wsctl's own under each event, beside the groups of other tools."""
+    """One hook group per event, alongside other tools' groups."""
 
     file: str
 
-    def path(self, site: InstallTarget) -> str:
-        """The file of hooks."""
-        return os.path.join(site.folder, *self.file.split("/"))
+    def path(self, target: InstallTarget) -> str:
+        """Return the path of the hooks file."""
+        return os.path.join(target.folder, *self.file.split("/"))
 
-    def configured(self, editor: Editor, event: str) -> str | None:
-        """The command that runs wsctl's hook for an event, however it names wsctl."""
-        runs_it = re.compile(rf"""wsctl(?:\.exe)?["']? +hook +{EVENTS[event]}(?![\w-])""")
-        return next((line for _, line in _commands(editor, event) if runs_it.search(line)), None)
+    def find(self, editor: Editor, event: str) -> str | None:
+        """Return the command that runs wsctl's hook for an event, however it starts wsctl."""
+        pattern = re.compile(rf"""wsctl(?:\.exe)?["']? +hook +{EVENTS[event]}(?![\w-])""")
+        return next((line for _, line in _commands(editor, event) if pattern.search(line)), None)
 
-    def is_in(self, editor: Editor) -> bool:
-        """Whether any hook is just as `add` writes it."""
-        return any(_ours(editor, event) for event in EVENTS)
+    def is_installed(self, editor: Editor) -> bool:
+        """Return True if any hook is exactly as `add` writes it."""
+        return any(_installed_keys(editor, event) for event in EVENTS)
 
-    def add(self, editor: Editor, site: InstallTarget) -> list[Finding]:
-        """Add a hook to each event that has none of wsctl's."""
+    def add(self, editor: Editor, target: InstallTarget) -> list[Finding]:
+        """Add a hook to each event that has no wsctl hook."""
         host_files.check_host_can_read(editor)
-        host_files.start_if_blank(editor, {})
+        host_files.initialize_if_blank(editor, {})
         for event in EVENTS:
-            if self.configured(editor, event) is None:
+            if self.find(editor, event) is None:
                 hook = {"type": "command", "command": _command(event), "timeout": TIMEOUT_SECONDS}
-                editor.append(exactly("hooks", event), {"hooks": [hook]})
+                editor.append(exact_keys("hooks", event), {"hooks": [hook]})
         return []
 
     def remove(self, editor: Editor) -> None:
-        """Take wsctl's hooks out. A group that another tool shares stays."""
+        """Remove wsctl's hooks, keeping any group that also holds another tool's hook."""
         for event in reversed(EVENTS):
-            for keys in reversed(_ours(editor, event)):
-                is_alone = len(editor.get(exactly(*keys[:-1]))) == 1
+            for keys in reversed(_installed_keys(editor, event)):
+                is_alone = len(editor.get(exact_keys(*keys[:-1]))) == 1
                 host_files.remove_and_prune(editor, keys[:-2] if is_alone else keys)
                 host_files.clear_if_blank(editor, {})
 
@@ -57,13 +57,13 @@ def _command(event: str) -> str:
     return f"wsctl hook {EVENTS[event]}"
 
 
-def _ours(editor: Editor, event: str) -> list[Keys]:
+def _installed_keys(editor: Editor, event: str) -> list[Keys]:
     return [keys for keys, line in _commands(editor, event) if line == _command(event)]
 
 
 def _commands(editor: Editor, event: str) -> Iterator[tuple[Keys, str]]:
-    for at, group in enumerate(value_at(editor, ("hooks", event), list) or ()):
+    for group_index, group in enumerate(value_at(editor, ("hooks", event), list) or ()):
         hooks = group.get("hooks") if isinstance(group, dict) else None
-        for within, hook in enumerate(hooks if isinstance(hooks, list) else ()):
+        for hook_index, hook in enumerate(hooks if isinstance(hooks, list) else ()):
             if isinstance(hook, dict) and isinstance(hook.get("command"), str):
-                yield ("hooks", event, at, "hooks", within), hook["command"]
+                yield ("hooks", event, group_index, "hooks", hook_index), hook["command"]

@@ -1,4 +1,4 @@
-"""The hosts. Supporting another one is one more entry here."""
+"""The supported hosts. To add one, add an entry to `HOSTS`."""
 
 import os
 from contextlib import suppress
@@ -9,7 +9,7 @@ from workspace_tool.core.context import ROOT_VARIABLE
 from workspace_tool.core.credentials import TOKEN_VARIABLE
 from workspace_tool.install.agents_md import AgentsBlock
 from workspace_tool.install.hook_entries import HookEntries
-from workspace_tool.install.host_files import ConfigEntry, InstallTarget, content_of
+from workspace_tool.install.host_files import ConfigEntry, InstallTarget, parse
 from workspace_tool.install.mcp_entry import DesktopEntry, ServerEntry
 from wsctl_manifests.base.errors import BadInput, did_you_mean
 from wsctl_manifests.declarations import HUB_VARIABLE
@@ -17,36 +17,36 @@ from wsctl_manifests.documents.editor import Editor
 
 
 @dataclass(frozen=True)
-class Switch:
-    """A setting that is off if it is `off`, or is a list that holds it.
+class DisableSetting:
+    """A host setting that disables a feature if it equals `off`, or is a list containing it.
 
-    Of several `files`, the first one that has a single value decides. Lists add up.
+    The first of `files` that has a boolean value decides. Lists from all files apply.
     """
 
     files: tuple[str, ...]
     key: str
     off: bool | str
 
-    def why_off(self, site: InstallTarget) -> str | None:
-        """The setting and the file that switch it off, if any do."""
+    def disabled_reason(self, target: InstallTarget) -> str | None:
+        """Return which setting in which file disables the feature, or None."""
         for file in self.files:
-            value = self._value_in(os.path.join(site.folder, *file.split("/")))
+            value = self._read(os.path.join(target.folder, *file.split("/")))
             if self.off in (value if isinstance(value, list) else [value]):
-                return f"it is switched off by {self.key} in {file}"
+                return f"it is disabled by {self.key} in {file}"
             if isinstance(value, bool):
                 break
         return None
 
-    def _value_in(self, path: str) -> Any:
+    def _read(self, path: str) -> Any:
         with suppress(BadInput):
-            value: Any = content_of(Editor(path))
+            value: Any = parse(Editor(path))
             for key in self.key.split("."):
                 value = value.get(key) if isinstance(value, dict) else None
             return value
         return None
 
 
-# WSCTL_OPERATOR is left out on purpose: a caller over MCP is never the operator.
+# WSCTL_OPERATOR is omitted on purpose: an MCP caller is never the operator.
 PASSED_VARIABLES = [
     TOKEN_VARIABLE,
     ROOT_VARIABLE,
@@ -60,23 +60,23 @@ _CLAUDE_SETTINGS = (".claude/settings.local.json", ".claude/settings.json")
 
 @dataclass(frozen=True)
 class Host:
-    """What a host needs: its MCP server, its context at the start, and what only a user can do."""
+    """A host's MCP entry, the entry that gives its agent context, and the user's manual steps."""
 
     title: str
     server: ServerEntry
-    briefing: HookEntries | AgentsBlock | None
+    context_entry: HookEntries | AgentsBlock | None
     steps: tuple[str, ...]
-    server_switch: Switch | None = None
-    hooks_switch: Switch | None = None
+    disable_server: DisableSetting | None = None
+    disable_hooks: DisableSetting | None = None
 
     @property
-    def parts(self) -> list[ConfigEntry]:
-        """One part for each file."""
-        return [self.server, self.briefing] if self.briefing else [self.server]
+    def entries(self) -> list[ConfigEntry]:
+        """The entries to install, one per file."""
+        return [self.server, self.context_entry] if self.context_entry else [self.server]
 
     @property
     def is_per_user(self) -> bool:
-        """Whether the host has one setting for the user, and none in a repo."""
+        """Whether the host is configured once per user instead of once per repo."""
         return isinstance(self.server, DesktopEntry)
 
 
@@ -93,8 +93,8 @@ HOSTS = {
             "Start Claude Code in the repo, or restart it.",
             "When it asks, trust the folder and approve the wsctl server.",
         ),
-        server_switch=Switch(_CLAUDE_SETTINGS, "disabledMcpjsonServers", off="wsctl"),
-        hooks_switch=Switch(_CLAUDE_SETTINGS, "disableAllHooks", off=True),
+        disable_server=DisableSetting(_CLAUDE_SETTINGS, "disabledMcpjsonServers", off="wsctl"),
+        disable_hooks=DisableSetting(_CLAUDE_SETTINGS, "disableAllHooks", off=True),
     ),
     "codex": Host(
         "Codex",
@@ -108,7 +108,7 @@ HOSTS = {
             "Start Codex in the repo, or restart it, and trust the project.",
             "Approve the three wsctl hooks with /hooks. Codex skips them until you do.",
         ),
-        hooks_switch=Switch((".codex/config.toml",), "features.hooks", off=False),
+        disable_hooks=DisableSetting((".codex/config.toml",), "features.hooks", off=False),
     ),
     "opencode": Host(
         "opencode",
@@ -143,20 +143,20 @@ HOSTS = {
             allows_comments=True,
         ),
         AgentsBlock(),
-        ("Open the repo's own folder in Cursor, and switch on wsctl in its MCP settings.",),
+        ("Open the repo's own folder in Cursor, and enable wsctl in its MCP settings.",),
     ),
     "claude-desktop": Host(
         "Claude Desktop",
         DesktopEntry(files=("claude_desktop_config.json",), tables=("mcpServers",), entry={}),
         None,
-        ("Quit Claude Desktop, not only its window, and start it again.",),
+        ("Quit Claude Desktop (closing its window is not enough) and start it again.",),
     ),
 }
 
 
 def get_host(name: str) -> Host:
-    """The table's entry, or `BadInput`."""
+    """Return a host by name, or raise `BadInput`."""
     if name not in HOSTS:
         hint = f"{did_you_mean(name, HOSTS)}The hosts are {', '.join(HOSTS)}."
-        raise BadInput("host-unknown", f"wsctl knows no host called '{name}'.", hint)
+        raise BadInput("host-unknown", f"Unknown host '{name}'.", hint)
     return HOSTS[name]

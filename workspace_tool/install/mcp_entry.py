@@ -1,4 +1,4 @@
-"""Claude Desktop has no project folder and not the shell's PATH, so its entry spells all out."""
+"""The entry that makes a host start wsctl's MCP server."""
 
 import glob
 import os
@@ -11,8 +11,8 @@ from dataclasses import dataclass, field
 from pathlib import PureWindowsPath
 from typing import Any
 
-from workspace_tool.install import host_files
-from workspace_tool.install.host_files import InstallTarget, exactly, value_at
+from workspace_tool.install import host_files, toml_tables
+from workspace_tool.install.host_files import InstallTarget, exact_keys, value_at
 from wsctl_manifests.base.errors import BadInput
 from wsctl_manifests.base.findings import Finding
 from wsctl_manifests.documents.editor import Editor
@@ -23,9 +23,9 @@ VARIABLES_KEY = "env_vars"
 
 @dataclass(frozen=True)
 class ServerEntry:
-    """An entry in a table of servers.
+    """An entry in a host's object of MCP servers.
 
-    Of several `files` or `tables`, the one in use is chosen, and else the first.
+    Of several `files` or `tables`, the one already in use is chosen; the default is the first.
     """
 
     files: tuple[str, ...]
@@ -34,100 +34,100 @@ class ServerEntry:
     blank: dict[str, Any] = field(default_factory=dict)
     allows_comments: bool = False
 
-    def path(self, site: InstallTarget) -> str:
-        """The file that has the entry, or else one that exists."""
-        paths = [os.path.join(site.folder, *name.split("/")) for name in self.files]
+    def path(self, target: InstallTarget) -> str:
+        """Return the file that has the entry, else one that exists, else the default."""
+        paths = [os.path.join(target.folder, *name.split("/")) for name in self.files]
         existing = list(filter(os.path.lexists, paths))
         for path in existing:
             with suppress(BadInput):
-                if self.configured(Editor(path)) is not None:
+                if self.find(Editor(path)) is not None:
                     return path
         return (existing or paths)[0]
 
-    def configured(self, editor: Editor) -> dict[str, Any] | None:
-        """The entry called wsctl, whoever wrote it, or else another one that starts wsctl."""
+    def find(self, editor: Editor) -> dict[str, Any] | None:
+        """Return the entry named wsctl, whoever wrote it, or another entry that starts wsctl."""
         found: dict[str, Any] | None = value_at(editor, self._keys(editor), dict)
         return found
 
-    def is_in(self, editor: Editor) -> bool:
-        """Whether the entry starts wsctl in the way that `add` writes."""
-        words = command_line(self.configured(editor) or {})
-        return self._keys(editor)[-1] == NAME and self._is_ours(words)
+    def is_installed(self, editor: Editor) -> bool:
+        """Return True if the entry starts wsctl with the command that `add` writes."""
+        argv = command_line(self.find(editor) or {})
+        return self._keys(editor)[-1] == NAME and self._is_generated(argv)
 
-    def add(self, editor: Editor, site: InstallTarget) -> list[Finding]:
-        """Add the entry, or what it lacks. One with a command of the user's own stays as it is."""
+    def add(self, editor: Editor, target: InstallTarget) -> list[Finding]:
+        """Add or complete the entry. Leave an entry with the user's own command unchanged."""
         host_files.check_host_can_read(editor, allows_comments=self.allows_comments)
-        keys, found, wanted = self._keys(editor), self.configured(editor), self._wanted(site)
+        keys, found, desired = self._keys(editor), self.find(editor), self._desired(target)
         if found is None and editor.path.endswith(".toml"):
-            host_files.add_table(editor, keys[0], NAME, wanted)
+            toml_tables.add_table(editor, keys[0], NAME, desired)
         elif found is None:
-            host_files.start_if_blank(editor, self.blank)
-            editor.set(exactly(*keys), wanted)
-        elif self.is_in(editor):
-            return self._update(editor, found, site)
+            host_files.initialize_if_blank(editor, self.blank)
+            editor.set(exact_keys(*keys), desired)
+        elif self.is_installed(editor):
+            return self._update(editor, found, target)
         else:
-            return [own_entry_kept(editor, site)]
+            return [user_entry_warning(editor, target)]
         return []
 
     def remove(self, editor: Editor) -> None:
-        """Take the entry out, with whatever was added to it."""
-        if not self.is_in(editor):
+        """Remove the entry, including any keys that were added to it."""
+        if not self.is_installed(editor):
             return
         keys = self._keys(editor)
         if editor.path.endswith(".toml"):
-            host_files.remove_table(editor, keys[0], NAME)
+            toml_tables.remove_table(editor, keys[0], NAME)
         else:
             host_files.remove_and_prune(editor, keys)
             host_files.clear_if_blank(editor, self.blank)
 
-    def _wanted(self, site: InstallTarget) -> dict[str, Any]:
+    def _desired(self, target: InstallTarget) -> dict[str, Any]:
         return self.entry
 
-    def _is_ours(self, words: list[str]) -> bool:
-        return words == command_line(self.entry)
+    def _is_generated(self, argv: list[str]) -> bool:
+        return argv == command_line(self.entry)
 
-    def _update(self, editor: Editor, found: dict[str, Any], site: InstallTarget) -> list[Finding]:
+    def _update(self, editor: Editor, found: dict[str, Any], target: InstallTarget) -> list[Finding]:
         keys = (*self._keys(editor), VARIABLES_KEY)
         for name in self.entry.get(VARIABLES_KEY, ()):
             if name not in (value_at(editor, keys, list) or ()):
-                editor.append(exactly(*keys), name)
+                editor.append(exact_keys(*keys), name)
         return []
 
     def _keys(self, editor: Editor) -> tuple[str, ...]:
-        usual, *others = (tuple(table.split(".")) for table in self.tables)
-        if NAME in (value_at(editor, usual, dict) or {}):
-            return (*usual, NAME)
+        default, *others = (tuple(table.split(".")) for table in self.tables)
+        if NAME in (value_at(editor, default, dict) or {}):
+            return (*default, NAME)
         in_use = (table for table in others if _holds_servers(value_at(editor, table, dict)))
-        table = next(in_use, usual)
+        table = next(in_use, default)
         servers = value_at(editor, table, dict) or {}
-        own = (name for name, entry in servers.items() if self._does_the_same(entry))
-        return (*table, NAME if NAME in servers else next(own, NAME))
+        equivalent = (name for name, entry in servers.items() if self._starts_wsctl(entry))
+        return (*table, NAME if NAME in servers else next(equivalent, NAME))
 
-    def _does_the_same(self, entry: object) -> bool:
-        """Whether an entry ends in our command, as `uv run wsctl mcp` does."""
-        ours = command_line(self.entry)
-        if not ours or not isinstance(entry, dict):
+    def _starts_wsctl(self, entry: object) -> bool:
+        """Return True if an entry ends with wsctl's command, as `uv run wsctl mcp` does."""
+        expected = command_line(self.entry)
+        if not expected or not isinstance(entry, dict):
             return False
-        tail = command_line(entry)[-len(ours) :]
-        return tail[1:] == ours[1:] and is_wsctl(tail[0])
+        tail = command_line(entry)[-len(expected) :]
+        return tail[1:] == expected[1:] and is_wsctl(tail[0])
 
 
 def command_line(entry: dict[str, Any]) -> list[str]:
-    """The words that a host runs for an entry."""
+    """Return the argument list that a host runs for an entry."""
     parts = (entry.get(key) or [] for key in ("command", "args"))
     return [str(word) for part in parts for word in (part if isinstance(part, list) else [part])]
 
 
 def is_wsctl(program: str) -> bool:
-    """Whether a name or a path, of any system, is that of the command."""
+    """Return True if a program name, or a POSIX or Windows path, refers to wsctl."""
     return PureWindowsPath(program).stem.lower() == NAME
 
 
-def own_entry_kept(editor: Editor, site: InstallTarget) -> Finding:
-    """The finding for an entry that stands where wsctl's would, and that wsctl did not write."""
-    message = "There is a wsctl server that you set up yourself, so it was left as it is."
-    hint = "If you no longer want it, take it out by hand."
-    return Finding("host-entry-kept", "warning", site.repo, message, hint, editor.path)
+def user_entry_warning(editor: Editor, target: InstallTarget) -> Finding:
+    """Build the warning for a wsctl server entry that the user wrote."""
+    message = "You configured a wsctl server yourself, so it was left unchanged."
+    hint = "If you no longer want it, remove it by hand."
+    return Finding("host-entry-kept", "warning", target.repo, message, hint, editor.path)
 
 
 def _holds_servers(table: dict[str, Any] | None) -> bool:
@@ -139,28 +139,31 @@ _SERVE = ["mcp", "--root"]
 
 
 class DesktopEntry(ServerEntry):
-    """One server for a whole tree, by absolute paths."""
+    """One server for a whole tree.
 
-    def _wanted(self, site: InstallTarget) -> dict[str, Any]:
-        program, *arguments = _this_wsctl()
-        return {"command": program, "args": [*arguments, *_SERVE, site.root]}
+    Claude Desktop has neither a project folder nor the shell's PATH, so all paths are absolute.
+    """
 
-    def _is_ours(self, words: list[str]) -> bool:
-        is_script = words[1:-1] == _SERVE and is_wsctl(words[0])
-        return is_script or words[1:-1] == [*_AS_MODULE, *_SERVE]
+    def _desired(self, target: InstallTarget) -> dict[str, Any]:
+        program, *arguments = _wsctl_command()
+        return {"command": program, "args": [*arguments, *_SERVE, target.root]}
 
-    def _update(self, editor: Editor, found: dict[str, Any], site: InstallTarget) -> list[Finding]:
-        for key, value in self._wanted(site).items():
-            editor.set(exactly(*self._keys(editor), key), value)
-        if (earlier := command_line(found)[-1]) == site.root:
+    def _is_generated(self, argv: list[str]) -> bool:
+        is_script = argv[1:-1] == _SERVE and is_wsctl(argv[0])
+        return is_script or argv[1:-1] == [*_AS_MODULE, *_SERVE]
+
+    def _update(self, editor: Editor, found: dict[str, Any], target: InstallTarget) -> list[Finding]:
+        for key, value in self._desired(target).items():
+            editor.set(exact_keys(*self._keys(editor), key), value)
+        if (previous := command_line(found)[-1]) == target.root:
             return []
-        message = f"Claude Desktop serves one tree, and {site.root} takes the place of {earlier}."
-        hint = "To serve both, give a folder that holds both as --root."
+        message = f"Claude Desktop serves one tree, and {target.root} replaces {previous}."
+        hint = "To serve both, pass a folder that contains both as --root."
         return [Finding("host-root-replaced", "warning", None, message, hint, editor.path)]
 
 
 def settings_folder(env: Mapping[str, str], platform: str = sys.platform) -> str:
-    """Where Claude Desktop looks for its settings."""
+    """Return Claude Desktop's settings folder."""
     home = env.get("USERPROFILE" if platform == "win32" else "HOME") or os.path.expanduser("~")
     if platform == "darwin":
         return os.path.join(home, "Library", "Application Support", "Claude")
@@ -174,8 +177,8 @@ def settings_folder(env: Mapping[str, str], platform: str = sys.platform) -> str
     return packaged[0] if packaged else os.path.join(roaming, "Claude")
 
 
-def _this_wsctl() -> list[str]:
-    """The running wsctl. A link is kept, because it outlives an upgrade of what it points to."""
+def _wsctl_command() -> list[str]:
+    """Return the command for this wsctl. Symlinks stay unresolved, to survive upgrades."""
     started_as = shutil.which(sys.argv[0]) if is_wsctl(sys.argv[0]) else None
     script = started_as or shutil.which(os.path.join(sysconfig.get_path("scripts"), NAME))
     return [os.path.abspath(script)] if script else [sys.executable, *_AS_MODULE]

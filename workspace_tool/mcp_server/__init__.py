@@ -1,1 +1,1 @@
-"""TODO."""
+"""The MCP front end: a stdio server that offers the use cases as tools."""

@@ -1,4 +1,4 @@
-"""Which tools are offered, and what a call gives back. Each call reads the disk afresh."""
+"""Decide which tools to offer, and run them. Every call rereads the disk."""
 
 import os
 import threading
@@ -24,21 +24,21 @@ def repos(call: Call) -> object:
     return list_repos(call.context)
 
 
-_REPOS = Tool(repos, read_only=True)
-_LIVE = [*agents.TOOLS, *direct.TOOLS, *goals.TOOLS]
-EVERY_TOOL = {t.name: t for t in (*messages.TOOLS, *notes.TOOLS, *_LIVE)}
+REPOS_TOOL = Tool(repos, read_only=True)
+_RUNTIME_TOOLS = [*agents.TOOLS, *direct.TOOLS, *goals.TOOLS]
+EVERY_TOOL = {t.name: t for t in (*messages.TOOLS, *notes.TOOLS, *_RUNTIME_TOOLS)}
 
 
 class ToolRegistry:
-    """The tools of one server: for the repo that it started in, or for a whole tree."""
+    """One server's tools, for the repo in which it started or for a whole tree."""
 
     def __init__(self, context: Context) -> None:
         self._context = context
         self.is_for_tree = context.is_root_given
-        self._memories: dict[str, dict[str, str]] = defaultdict(dict)
+        self._memory_by_repo: dict[str, dict[str, str]] = defaultdict(dict)
 
     def offered(self) -> list[Tool]:
-        """The tools that can work here today."""
+        """Return the tools that the current configuration supports."""
         context = self._context.reloaded()
         contexts = [context]
         if self.is_for_tree:
@@ -46,15 +46,15 @@ class ToolRegistry:
                 tree = context.without_repo()
                 contexts = [tree.acting_as(repo) for repo in tree.scan.repos]
         return [
-            *([_REPOS] if self.is_for_tree else []),
+            *([REPOS_TOOL] if self.is_for_tree else []),
             *messages.TOOLS,
             *(notes.TOOLS if any(map(_has_notes, contexts)) else []),
-            *(_LIVE if any(map(_has_runtime, contexts)) else []),
+            *(_RUNTIME_TOOLS if any(map(_has_runtime, contexts)) else []),
         ]
 
     def schema_of(self, tool: Tool) -> dict[str, Any]:
-        """A tool's input schema. For a whole tree, it starts with `repo`."""
-        if not self.is_for_tree or tool is _REPOS:
+        """Return a tool's input schema. A tree-wide server adds a required `repo` argument."""
+        if not self.is_for_tree or tool is REPOS_TOOL:
             return tool.schema
         properties = {"repo": _REPO_ARGUMENT, **tool.schema["properties"]}
         required = ["repo", *tool.schema.get("required", [])]
@@ -67,28 +67,28 @@ class ToolRegistry:
         cancelled: threading.Event,
         host_session: str | None = None,
     ) -> Any:
-        """The command's JSON, with the acting repo and what waits for it."""
-        if name == _REPOS.name and self.is_for_tree:
-            return msgspec.to_builtins(_REPOS(Call(self._context.reloaded()), arguments))
+        """Run a tool. Return its JSON result, plus the current repo and its unread counts."""
+        if name == REPOS_TOOL.name and self.is_for_tree:
+            return msgspec.to_builtins(REPOS_TOOL(Call(self._context.reloaded()), arguments))
         if name not in EVERY_TOOL:
             hint = did_you_mean(name, (tool.name for tool in self.offered())) + "List the tools."
             raise NotFound("tool-unknown", f"There is no tool '{name}'.", hint)
         arguments = dict(arguments)
         context = self._context.reloaded()
         if self.is_for_tree:
-            context = self._inside(context, arguments.pop("repo", None))
+            context = self._context_for_repo(context, arguments.pop("repo", None))
         repo = context.current_repo
         if repo is None and EVERY_TOOL[name] not in notes.TOOLS:
             message = f"This server was started in {context.cwd}, which is not in a repo."
             hint = "Ask the user to start it in a repo, or with --root PATH for a whole tree."
             raise NotFound("not-in-repo", message, hint)
-        memory = self._memories[repo.path if repo else ""]
+        memory = self._memory_by_repo[repo.path if repo else ""]
         context = context.with_credentials(agents.session_credentials(memory, context.env))
         call = Call(context, memory, cancelled, host_session)
         result = msgspec.to_builtins(EVERY_TOOL[name](call, arguments))
-        return {"repo": repo.id if repo else None, **result, "waiting": _waiting(call)}
+        return {"repo": repo.id if repo else None, **result, "waiting": _count_waiting(call)}
 
-    def _inside(self, context: Context, name: object) -> Context:
+    def _context_for_repo(self, context: Context, name: object) -> Context:
         tree = context.without_repo()
         if not isinstance(name, str):
             message = "`repo` is required: this server covers a whole tree."
@@ -100,12 +100,12 @@ class ToolRegistry:
         return Context(repo.path, tree.root, env=context.env, clock=context.clock)
 
 
-def _waiting(call: Call) -> dict[str, int]:
+def _count_waiting(call: Call) -> dict[str, int]:
     checkout = call.context.checkout
-    homes = checkout.mail_locations if checkout else []
-    in_inbox = tuple(home.inbox for home in homes)
-    found = find_unread(homes).items()
-    waiting = {"unread": sum(p.startswith(in_inbox) or not is_marked(homes, n) for n, p in found)}
+    locations = checkout.mail_locations if checkout else []
+    inboxes = tuple(location.inbox for location in locations)
+    found = find_unread(locations).items()
+    waiting = {"unread": sum(p.startswith(inboxes) or not is_marked(locations, n) for n, p in found)}
     if _has_runtime(call.context):
         waiting["deliveries"] = agents.waiting_deliveries(call)
     return waiting

@@ -1,4 +1,4 @@
-"""A tool: a plain function, whose signature gives its input schema and checks its arguments."""
+"""Turn a function into a tool. Its signature defines the schema and validates the arguments."""
 
 import inspect
 import threading
@@ -15,9 +15,10 @@ from wsctl_manifests.base.errors import BadInput, did_you_mean
 
 @dataclass(frozen=True)
 class Call:
-    """One call. `memory` lasts as long as the server, and there is one for each repo.
+    """The context of one tool call.
 
-    `host_session` is the host's id for the chat that made the call, if it said.
+    `memory` is per-repo state that lasts as long as the server. `host_session` is the host's id for
+    the conversation that made the call, if the host sent one.
     """
 
     context: Context
@@ -28,10 +29,10 @@ class Call:
 
 @dataclass(frozen=True)
 class Tool:
-    """A function of a `Call` and its own arguments. Its docstring is what the agent reads.
+    """A function that takes a `Call` and the tool's arguments. Its docstring is the description.
 
-    Describe an argument with `Annotated[..., msgspec.Meta(description=...)]`. A name that ends
-    in `_` is offered without it. `more` is added to the description.
+    Describe an argument with `Annotated[..., msgspec.Meta(description=...)]`. A trailing `_` is
+    dropped from an argument's name. `more` is appended to the description.
     """
 
     run: Callable[..., object]
@@ -50,11 +51,11 @@ class Tool:
 
     @cached_property
     def schema(self) -> dict[str, Any]:
-        """The input schema, as short as it can be: every byte is in every prompt."""
+        """The input schema, kept minimal because hosts include it in every prompt."""
         _, components = msgspec.json.schema_components([self._arguments])
-        whole = components[self.name]
-        properties = {name: _short(schema) for name, schema in whole["properties"].items()}
-        required = {"required": whole["required"]} if whole["required"] else {}
+        full_schema = components[self.name]
+        properties = {name: _compact(schema) for name, schema in full_schema["properties"].items()}
+        required = {"required": full_schema["required"]} if full_schema["required"] else {}
         return {
             "type": "object",
             "properties": properties,
@@ -68,12 +69,12 @@ class Tool:
         if unknown := next((name for name in arguments if name not in known), None):
             message = f"There is no argument '{unknown}'."
             raise BadInput("usage", message, did_you_mean(unknown, known) + hint)
-        given = {name: value for name, value in arguments.items() if value is not None}
+        provided = {name: value for name, value in arguments.items() if value is not None}
         try:
-            checked = msgspec.convert(given, self._arguments, strict=False)
-        except msgspec.ValidationError as failure:
-            raise BadInput("usage", f"{failure}.", hint) from None
-        return self.run(call, **msgspec.structs.asdict(checked))
+            validated = msgspec.convert(provided, self._arguments, strict=False)
+        except msgspec.ValidationError as error:
+            raise BadInput("usage", f"{error}.", hint) from None
+        return self.run(call, **msgspec.structs.asdict(validated))
 
     @cached_property
     def _arguments(self) -> type[msgspec.Struct]:
@@ -85,8 +86,8 @@ class Tool:
         return msgspec.defstruct(self.name, fields, kw_only=True, rename=lambda n: n.rstrip("_"))
 
 
-def _short(schema: dict[str, Any]) -> dict[str, Any]:
-    """An optional argument is simply left out, so its schema need not allow for null."""
+def _compact(schema: dict[str, Any]) -> dict[str, Any]:
+    """Drop null from the schema of an optional argument, which callers can simply omit."""
     options = [option for option in schema.get("anyOf", ()) if option != {"type": "null"}]
     if len(options) == 1:
         schema = options[0] | {key: value for key, value in schema.items() if key != "anyOf"}

@@ -24,7 +24,7 @@ HostName = Annotated[
         autocompletion=lambda: list(HOSTS),
     ),
 ]
-All = Annotated[bool, typer.Option("--all", help="Do it for every repo in the tree.")]
+All = Annotated[bool, typer.Option("--all", help="Apply to every repo in the tree.")]
 
 
 def _print_installed(result: HostChanged | HostChecked) -> None:
@@ -61,7 +61,7 @@ def _print_checks(checks: list[Check]) -> None:
 
 
 def _print_steps(steps: list[str]) -> None:
-    echo("\nStill to do, if you have not yet:")
+    echo("\nNext steps, unless already done:")
     for step in steps:
         paragraph(step, label="-", indent=2)
 
@@ -81,19 +81,19 @@ def install(
     context: Context,
     host: HostName,
     check: Annotated[
-        bool, typer.Option("--check", help="Install nothing; run the configured commands.")
+        bool, typer.Option("--check", help="Test the configured commands; install nothing.")
     ] = False,
     all_repos: All = False,
     dry_run: DryRun = False,
 ) -> HostChanged | HostChecked:
-    """Set up an agent host to use wsctl.
+    """Configure an agent host to use wsctl.
 
-    Adds the MCP server to the host's settings in this repo, with hooks or a block in AGENTS.md
-    that tell the agent what is waiting. All else in those files stays. Claude Desktop gets one
-    entry for the whole tree, in your own settings.
+    Adds the MCP server to the host's settings in this repo, plus hooks or a block in AGENTS.md
+    that tell the agent about waiting mail. The rest of each file is unchanged. Claude Desktop gets
+    one entry for the whole tree, in your user settings.
     """
     if check and dry_run:
-        raise BadInput("usage", "Both --check and --dry-run were given.", "Give one of them.")
+        raise BadInput("usage", "--check and --dry-run cannot be combined.", "Pass only one.")
     if check:
         return check_host(context, host, all_repos=all_repos)
     return install_host(context, host, all_repos=all_repos, dry_run=dry_run)
@@ -103,9 +103,8 @@ def install(
 def uninstall(
     context: Context, host: HostName, all_repos: All = False, dry_run: DryRun = False
 ) -> HostChanged:
-    """Take wsctl out of an agent host's settings.
+    """Remove wsctl from an agent host's settings.
 
-    Each file goes back to what it was, apart from what others have changed since. No mail is
-    touched.
+    Restores each file, keeping any changes that others have made since. Mail is not affected.
     """
     return uninstall_host(context, host, all_repos=all_repos, dry_run=dry_run)

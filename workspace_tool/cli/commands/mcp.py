@@ -8,8 +8,8 @@ from workspace_tool.core.context import Context
 def mcp(context: Context) -> None:
     """Serve wsctl's tools to an agent host over stdio.
 
-    It acts for the repo that it is started in. With --root it covers the whole tree, and each
-    tool takes a `repo` argument. `wsctl install HOST` sets a host up to start it.
+    The server acts for the repo in which it starts. With --root it covers the whole tree, and each
+    tool takes a `repo` argument. `wsctl install HOST` configures a host to start it.
     """
     from workspace_tool.mcp_server.server import serve
 

@@ -1,0 +1,56 @@
+"""Add or remove a whole TOML table by editing lines of text.
+
+tomlkit treats the comments after a table as part of it, so it would move or drop the comments of
+the next table. It remains the fallback for inline tables and dotted keys.
+"""
+
+import json
+import re
+import tomllib
+from typing import Any
+
+from workspace_tool.install.host_files import (
+    append_paragraph, cut_paragraph, exact_keys, parse, remove_and_prune
+)
+from wsctl_manifests.documents.editor import Editor
+
+
+def add_table(editor: Editor, parent: str, name: str, table: dict[str, Any]) -> None:
+    """Append `[parent.name]`. Its values must be strings or lists of strings."""
+    lines = [f"[{parent}.{name}]", *(f"{key} = {json.dumps(table[key])}" for key in table)]
+    text = append_paragraph(editor.text, lines)
+    if _try_parse(text) is None:
+        import tomlkit
+
+        inline = tomlkit.inline_table()
+        inline.update(table)
+        editor.set(exact_keys(parent, name), inline)
+    else:
+        editor.text = text
+
+
+def remove_table(editor: Editor, parent: str, name: str) -> None:
+    """Remove `[parent.name]` and its subtables."""
+    expected = parse(editor)
+    del expected[parent][name]
+    # The header and the lines below it, without the comments that precede the next header.
+    section = re.compile(
+        rf"""^[ \t]*\[ *{parent} *\. *["']?{name}["']? *[.\]].*\n?"""
+        r"(?:(?:[ \t]*(?:#.*)?\r?\n)*+[ \t]*[^\s\[#].*\n?)*+",
+        re.MULTILINE,
+    )
+    text = editor.text
+    while found := section.search(text):
+        text = cut_paragraph(text, *found.span())
+    rest = _try_parse(text)
+    if rest is not None and {parent: {}, **rest} == expected:
+        editor.text = text
+    else:
+        remove_and_prune(editor, (parent, name))
+
+
+def _try_parse(text: str) -> dict[str, Any] | None:
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError:
+        return None
