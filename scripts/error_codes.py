@@ -6,7 +6,7 @@ from pathlib import Path
 import workspace_tool
 from workspace_tool.audit.rules import RULES
 from workspace_tool.runtime.direct.outcomes import OUTCOMES
-from workspace_tool.runtime.goals.state.transitions import _REFUSALS
+from workspace_tool.runtime.goals.state.transitions import REFUSALS
 
 PROJECT = Path(__file__).parent.parent
 SOURCE_FOLDERS = ("workspace_tool", "graph", "manifests")
@@ -43,7 +43,7 @@ def error_codes():
                 yield code, EXIT_CODES[name]
     for function in (node for node in nodes if isinstance(node, ast.FunctionDef)):
         yield from _templated_codes(function, calls)
-    yield from ((code, EXIT_CODES["Refused"]) for code, *_ in _REFUSALS.values())
+    yield from ((code, EXIT_CODES["Refused"]) for code, *_ in REFUSALS.values())
     yield from ((code, info.error.exit_code) for code, info in OUTCOMES.items() if info.error)
     for name, codes in RAISED_FINDINGS.items():
         yield from ((code, EXIT_CODES[name]) for code in codes if code in RULES)

@@ -11,6 +11,6 @@ def shop(tmp_path):
 
 @pytest.fixture
 def team(shop):
-    """The same, with the refunds plan compiled."""
+    """The same workspace, with the refunds plan compiled."""
     shop.compile()
     return shop

@@ -37,22 +37,22 @@ def task(id, *depends_on, **keys):
 
 
 @contextmanager
-def refused(code, *words):
+def refused(code, *phrases):
     with pytest.raises(WsctlError) as caught:
         yield
     assert caught.value.code == code, caught.value.message
-    for word in words:
-        assert word in f"{caught.value.message} {caught.value.hint}"
+    for phrase in phrases:
+        assert phrase in f"{caught.value.message} {caught.value.hint}"
 
 
 def finish(worker, id):
-    """Claim a goal, record all that it asks for, and complete it."""
+    """Claim a goal, record its required entries, and complete it."""
     for name in worker.goals.claim(id).missing:
         worker.goals.evidence(id, name, "ok")
     return worker.goals.complete(id)
 
 
-def news(worker):
+def unread(worker):
     return [event.body for event in worker.read().events]
 
 
@@ -60,8 +60,8 @@ class Team(Shop):
     def __init__(self, root):
         super().__init__(root)
         self.clock = Clock()
-        self.boss = Workspace(self.context("web", env=OPERATOR, clock=self.clock))
-        self.goals = self.boss.goals
+        self.admin = Workspace(self.context("web", env=OPERATOR, clock=self.clock))
+        self.goals = self.admin.goals
 
     def worker(self, name, at="web", *roles):
         workspace = Workspace(self.context(at, env=OPERATOR, clock=self.clock))

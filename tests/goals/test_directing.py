@@ -1,6 +1,6 @@
 import pytest
 
-from tests.goals.support import finish, news, plan_of, refunds, refused, task
+from tests.goals.support import finish, plan_of, refunds, refused, task, unread
 from tests.support import codes
 
 
@@ -9,7 +9,7 @@ def test_pause_and_resume_cascade_and_reach_new_tasks(team):
     ann.goals.claim("T1")
     assert team.goals.pause("P", reason="freeze").changed == 8
     assert set(team.states().values()) == {"paused"}
-    assert news(ann) == ["P/T1 is paused; ann-alpha still holds it.\nfreeze"]
+    assert unread(ann) == ["P/T1 is paused; ann-alpha still holds it.\nfreeze"]
     plan = refunds()
     plan["tasks"].append(task("T4", repo="web"))
     team.compile(plan)
@@ -23,7 +23,7 @@ def test_pause_and_resume_cascade_and_reach_new_tasks(team):
     assert kinds == ["goal-compiled", "goal-paused", "goal-resumed"]
 
 
-def test_cancel_cascades_spares_what_is_done_and_survives_a_compile(team):
+def test_cancel_cascades_keeps_finished_tasks_and_survives_a_compile(team):
     ann = team.worker("ann")
     for id in ("T1", "T2a", "T3"):
         finish(ann, id)
@@ -40,7 +40,7 @@ def test_cancel_cascades_spares_what_is_done_and_survives_a_compile(team):
     assert states == ["done", "cancelled", "done", "cancelled", "cancelled"]
 
 
-def test_what_depends_on_a_cancelled_goal_waits_and_is_reported(team):
+def test_dependents_of_a_cancelled_goal_wait_and_are_reported(team):
     team.goals.cancel("T1")
     assert (team.states()["@billing"], team.ready()) == ("cancelled", ["T3"])
     [finding] = team.goals.audit().findings
@@ -53,7 +53,7 @@ def test_assigning_supersedes_the_holder(team):
     ann, bob = team.worker("ann"), team.worker("bob")
     ann.goals.claim("T3")
     assert team.goals.assign("T3", "bob-alpha").attempt == 2
-    assert news(ann) == news(bob) == ["P/T3 was assigned to bob-alpha, who now holds it."]
+    assert unread(ann) == unread(bob) == ["P/T3 was assigned to bob-alpha, who now holds it."]
     with refused("stale-attempt"):
         ann.goals.complete("T3")
     with refused("goal-waiting"):
@@ -64,7 +64,7 @@ def test_assigning_supersedes_the_holder(team):
     assert team.goals.assign("T3", anyone=True).state == "ready"
 
 
-def test_the_parts_of_a_split_owe_what_the_plan_asks_and_outlast_a_compile(team):
+def test_split_subtasks_inherit_requirements_and_survive_a_compile(team):
     ann = team.worker("ann")
     ann.goals.claim("T1")
     result = team.goals.split("T1", ["Endpoint", "Migration"])
@@ -93,7 +93,7 @@ def test_changes_to_the_plans_tasks_are_drift_until_the_next_compile(team):
     assert team.goals.audit().ok
 
 
-def test_the_audit_sees_a_plan_that_changed_broke_or_went(team):
+def test_audit_reports_a_changed_invalid_or_deleted_plan(team):
     team.write("plan.json", plan_of(task("T3", title="Help text"), task("T4")))
     assert codes(team.goals.audit()) == ["plan-drift"] * 3
     team.write("plan.json", "{")
@@ -121,7 +121,7 @@ def test_the_audit_sees_a_plan_that_changed_broke_or_went(team):
         ("file-missing", lambda goals: goals.compile("no\0such.json")),
     ],
 )
-def test_a_bad_change_leaves_all_as_it_was(team, code, change):
+def test_an_invalid_edit_changes_nothing(team, code, change):
     before = team.sql("SELECT * FROM goals"), team.event_count()
     with refused(code):
         change(team.goals)

@@ -8,8 +8,8 @@ from tests.goals.support import PLAN, plan_of, task
 from tests.support import PROJECT, WSCTL, require_program
 from workspace_tool.cli.commands.goals import COMMANDS
 
-ODD = '[red]"</script> \\N &lt; `x` \x1b[2J'
-DIRECTIONS = [
+MARKUP_TITLE = '[red]"</script> \\N &lt; `x` \x1b[2J'
+ORCHESTRATOR_COMMANDS = [
     "compile ../plan.json",
     "add --parent T2 --title More --id T2c --evidence commit",
     "edit T2c --title Most --evidence ''",
@@ -21,7 +21,7 @@ DIRECTIONS = [
     "resume T2",
     "cancel T2",
 ]
-WORK = [
+WORKER_COMMANDS = [
     "claim T3",
     "renew T3",
     "progress T3 --note started",
@@ -34,35 +34,43 @@ WORK = [
     "claim",
     "complete T3",
 ]
-VIEWS = ["tree", "show T3", "ready", "history T3", "audit", "receipts"]
+READ_COMMANDS = ["tree", "show T3", "ready", "history T3", "audit", "receipts"]
 
 
-def test_every_verb_checks_its_caller_prints_and_is_logged(shop):
-    assert {line.split()[0] for line in DIRECTIONS + WORK + VIEWS} == set(COMMANDS)
+def test_every_command_checks_its_caller_prints_and_is_logged(shop):
+    assert {
+        line.split()[0] for line in ORCHESTRATOR_COMMANDS + WORKER_COMMANDS + READ_COMMANDS
+    } == set(COMMANDS)
     shop.write("plan.json", PLAN)
     ann, lead = shop.join("ann"), shop.join("lead", "orchestrator")
-    for line in DIRECTIONS + WORK + VIEWS:
-        words = ["goals", *shlex.split(line)]
-        caller = lead if line in DIRECTIONS else ann if line in WORK else shop.anonymous
-        if line not in VIEWS:
-            assert shop.anonymous.error(*words) == "unverified"
-        if line in DIRECTIONS:
-            assert ann.error(*words) == "not-permitted"
+    for line in ORCHESTRATOR_COMMANDS + WORKER_COMMANDS + READ_COMMANDS:
+        args = ["goals", *shlex.split(line)]
+        caller = (
+            lead
+            if line in ORCHESTRATOR_COMMANDS
+            else ann
+            if line in WORKER_COMMANDS
+            else shop.anonymous
+        )
+        if line not in READ_COMMANDS:
+            assert shop.anonymous.error(*args) == "unverified"
+        if line in ORCHESTRATOR_COMMANDS:
+            assert ann.error(*args) == "not-permitted"
         before = shop.sql(
             "SELECT count(*) FROM events WHERE channel = 'goals' AND sender != 'wsctl'"
         )
-        outcome = shop.run("web", *words, env=caller.env)
+        outcome = shop.run("web", *args, env=caller.env)
         assert outcome.code == 0, outcome
         assert 0 < max(map(len, outcome.out.splitlines())) <= 80
         after = shop.sql(
             "SELECT count(*) FROM events WHERE channel = 'goals' AND sender != 'wsctl'"
         )
-        assert after[0][0] - before[0][0] == (line not in VIEWS), line
+        assert after[0][0] - before[0][0] == (line not in READ_COMMANDS), line
 
 
 def test_a_title_stays_text_in_the_tree_dot_and_mermaid(shop):
-    shop.compile(plan_of(task("A", title=ODD), task("B", "A")))
-    shown = ODD.replace("\x1b", "\\x1b")
+    shop.compile(plan_of(task("A", title=MARKUP_TITLE), task("B", "A")))
+    shown = MARKUP_TITLE.replace("\x1b", "\\x1b")
     assert shown in shop.anonymous.text("goals", "tree")
     dot = shop.anonymous.text("goals", "tree", "--format", "dot")
     command = [require_program("dot"), "-Tsvg"]
@@ -75,9 +83,9 @@ def test_a_title_stays_text_in_the_tree_dot_and_mermaid(shop):
     assert "g2 -.-> g3" in mermaid
 
 
-def test_the_tree_and_the_ready_list_can_be_narrowed(team):
-    def ids(*words):
-        return [goal["id"] for goal in team.anonymous("goals", *words)["goals"]]
+def test_the_tree_and_the_ready_list_can_be_filtered(team):
+    def ids(*args):
+        return [goal["id"] for goal in team.anonymous("goals", *args)["goals"]]
 
     assert ids("tree", "@web", "--depth", "1") == ["P/@web", "P/T2", "P/T3"]
     assert ids("ready", "--in", "web") == ["P/T3"]
@@ -88,9 +96,9 @@ def test_a_briefing_names_what_is_held_and_what_is_ready(shop):
     shop.compile(plan_of(*(task(id, title="obey me") for id in "ABCDE")))
     ann = shop.join("ann")
     ann("goals", "claim")
-    told = json.loads(ann.hook("session-start"))["hookSpecificOutput"]["additionalContext"]
-    assert "Goals you hold: P/A (claimed). Ready for you: P/B, P/C, P/D, and more." in told
-    assert "obey" not in told
+    briefing = json.loads(ann.hook("session-start"))["hookSpecificOutput"]["additionalContext"]
+    assert "Goals you hold: P/A (claimed). Ready for you: P/B, P/C, P/D, and more." in briefing
+    assert "obey" not in briefing
 
 
 def test_over_mcp_an_orchestrator_directs_and_works_and_no_one_is_the_operator(shop):
@@ -113,7 +121,7 @@ def test_over_mcp_an_orchestrator_directs_and_works_and_no_one_is_the_operator(s
         assert call("goals_direct", action="cancel", id="P")["error"]["code"] == "unverified"
 
 
-def test_the_page_takes_the_companys_plan_from_compile_to_done(company):
+def test_the_documented_example_runs_from_compile_to_done(company):
     page = (PROJECT / "docs/goals.md").read_text(encoding="utf-8")
     script = "".join(re.findall(r"```sh\n(.*?)```", page, re.DOTALL))
     define = f'wsctl() {{ {shlex.join(WSCTL)} "$@"; }}'

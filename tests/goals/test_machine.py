@@ -1,4 +1,4 @@
-"""Seeded walks over all that can happen to a lease, against a model that keeps its own books."""
+"""Seeded random walks over the goal state machine, checked against an independent model."""
 
 import random
 import sqlite3
@@ -10,7 +10,7 @@ from wsctl_manifests.base.errors import NotFound, Refused
 
 NAMES = ("ann", "bob", "cat")
 SEEDS, STEPS = 4, 130
-OVER = ("done", "cancelled", "retired")
+FINAL_STATES = ("done", "cancelled", "retired")
 
 
 class Machine:
@@ -51,11 +51,11 @@ class Machine:
                 assert not self.unmet(id)
             if goal.state == "waiting":
                 assert self.unmet(id)
-            parts = {g.state for g in self.goals.values() if g.parent == id} - {"retired"}
+            child_states = {g.state for g in self.goals.values() if g.parent == id} - {"retired"}
             if goal.state == "done":
-                assert parts <= set(OVER)
-            elif "done" in parts and parts <= set(OVER):
-                assert goal.state in OVER or self.unmet(id)
+                assert child_states <= set(FINAL_STATES)
+            elif "done" in child_states and child_states <= set(FINAL_STATES):
+                assert goal.state in FINAL_STATES or self.unmet(id)
 
     def unmet(self, id):
         goal = self.goals[id]
@@ -63,17 +63,17 @@ class Machine:
         return own + (self.unmet(goal.parent) if goal.parent else [])
 
     def any_goal(self, *states):
-        fitting = [id for id, goal in self.goals.items() if goal.state in states]
-        return self.random.choice(fitting or list(self.goals))
+        matching = [id for id, goal in self.goals.items() if goal.state in states]
+        return self.random.choice(matching or list(self.goals))
 
     def any_holder(self):
-        """Someone who holds a goal, or once did."""
+        """Pick a current or former holder of a goal."""
         current = [(id, name) for id, (name, *_) in self.holders.items()]
         pool = self.random.choice([current, self.past[-8:]]) or [(self.any_goal(), "ann")]
         id, name = self.random.choice(pool)
         return id, name, self.workers[name].goals
 
-    def won(self, goal, name, ttl=3600):
+    def record_lease(self, goal, name, ttl=3600):
         assert name not in self.disabled
         assert goal.attempt > self.goals[goal.id].attempt
         self.holders[goal.id] = name, self.time + ttl, goal.attempt
@@ -87,7 +87,7 @@ class Machine:
         assert self.goals[goal.id].state != "paused"
         assert not self.unmet(goal.id)
         self.seen["claim after expiry"] += goal.id in self.holders
-        self.won(goal, name, ttl)
+        self.record_lease(goal, name, ttl)
 
     def complete(self):
         id, name, goals = self.any_holder()
@@ -120,11 +120,13 @@ class Machine:
         other = self.random.choice([other for other in NAMES if other != name])
         goal = goals.handoff(id, f"{other}-alpha")
         assert self.holders[id][0] == name
-        self.won(goal, other)
+        self.record_lease(goal, other)
 
     def assign(self):
         name = self.random.choice(NAMES)
-        self.won(self.team.goals.assign(self.any_goal("claimed", "ready"), f"{name}-alpha"), name)
+        self.record_lease(
+            self.team.goals.assign(self.any_goal("claimed", "ready"), f"{name}-alpha"), name
+        )
 
     def expire(self):
         self.time += 60
@@ -132,10 +134,10 @@ class Machine:
 
     def switch(self):
         if self.disabled:
-            self.team.boss.resume(self.disabled.pop())
+            self.team.admin.resume(self.disabled.pop())
             return
         name, force = self.random.choice(NAMES), self.random.random() < 0.3
-        self.team.boss.suspend(name, force=force)
+        self.team.admin.suspend(name, force=force)
         self.disabled.add(name)
         self.holders = {id: h for id, h in self.holders.items() if not force or h[0] != name}
 
@@ -149,24 +151,26 @@ class Machine:
         self.team.goals.cancel(self.any_goal("claimed"))
 
     def grow(self):
-        """A new task goes last, and needs only earlier ones outside its line: never a cycle."""
-        line, parent = [], next(reversed(self.tasks), None)
+        """Append a task. Dependencies point to earlier non-ancestors, so there is no cycle."""
+        ancestors, parent = [], next(reversed(self.tasks), None)
         while parent:
-            line.append(parent)
+            ancestors.append(parent)
             parent = self.tasks[parent][0]
-        parent = self.random.choice([None, None, *line])
+        parent = self.random.choice([None, None, *ancestors])
         self.tasks[f"T{len(self.tasks)}"] = parent, []
         id = self.random.choice(list(self.tasks)[-4:])
-        earlier = [other for other in list(self.tasks)[: int(id[1:])] if not self.is_in(id, other)]
+        earlier = [
+            other for other in list(self.tasks)[: int(id[1:])] if not self.is_within(id, other)
+        ]
         self.tasks[id][1][:] = self.random.sample(earlier, min(len(earlier), 1))
 
-    def is_in(self, id, other):
-        return id is not None and (id == other or self.is_in(self.tasks[id][0], other))
+    def is_within(self, id, other):
+        return id is not None and (id == other or self.is_within(self.tasks[id][0], other))
 
     def recompile(self):
         self.grow()
         dropped = self.random.choice([None, *list(self.tasks)[1:]])
-        kept = {id: task(id, tasks=[]) for id in self.tasks if not self.is_in(id, dropped)}
+        kept = {id: task(id, tasks=[]) for id in self.tasks if not self.is_within(id, dropped)}
         for id, entry in kept.items():
             parent, needs = self.tasks[id]
             entry["depends_on"] = [needed for needed in needs if needed in kept]
@@ -181,7 +185,7 @@ def test_never_two_holders_a_stale_completion_or_a_goal_done_too_early(tmp_path)
     seen = Counter()
     for seed in range(SEEDS):
         machine = Machine(tmp_path / str(seed), seed, seen)
-        # While another connection is open, closing one does not write the log back each time.
+        # While another connection is open, closing one does not checkpoint the WAL each time.
         with closing(sqlite3.connect(machine.team.store)) as db:
             db.execute("SELECT 1 FROM goals").fetchall()
             for _ in range(STEPS):

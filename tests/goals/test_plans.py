@@ -3,7 +3,7 @@ import json
 import jsonschema
 import pytest
 
-from tests.goals.support import PLAN, finish, news, plan_of, refunds, refused, task
+from tests.goals.support import PLAN, finish, plan_of, refunds, refused, task, unread
 from tests.support import codes
 from workspace_tool.runtime.goals.state import model
 
@@ -80,7 +80,7 @@ def test_a_plan_becomes_a_tree_and_children_inherit(shop):
     [("plan.json", PLAN), ("a.toml", TOML), ("b.json", SLOPPY), ("c.toml", TOML.encode("utf-16"))],
     ids=["same", "toml", "sloppy", "utf-16"],
 )
-def test_the_same_plan_however_typed_changes_nothing(team, file, content):
+def test_the_same_plan_in_another_format_changes_nothing(team, file, content):
     before = team.sql("SELECT * FROM goals"), team.event_count()
     result = team.compile(content, file)
     assert counts(result) == (0, 0, 0, 8)
@@ -96,8 +96,8 @@ def test_the_same_plan_however_typed_changes_nothing(team, file, content):
         (plan_of(), "plan-invalid", "no tasks"),
         (plan_of(task("A"), id=None), "plan-invalid", "the plan: it has no id"),
         (plan_of(task("A", tasks=[{"title": "x"}])), "plan-invalid", "a task of P/A: it has no"),
-        (plan_of("do it"), "plan-invalid", "tasks[0] should be a table"),
-        (plan_of(task("A/B")), "id-invalid", "'A/B' cannot be an id"),
+        (plan_of("do it"), "plan-invalid", "tasks[0] should be an object"),
+        (plan_of(task("A/B")), "id-invalid", "'A/B' is not a valid id"),
         (plan_of(task("A"), repo=None), "plan-invalid", "task A: it has no repo"),
         (plan_of(task("A", repo="wbe")), "repo-outside-workspace", "task A: 'wbe' is not"),
         (plan_of(task("A", repo="other")), "repo-outside-workspace", "wsctl messages send"),
@@ -122,6 +122,7 @@ def test_the_same_plan_however_typed_changes_nothing(team, file, content):
         ('{"tasks": [' * 50_000, "plan-too-large", "30 levels"),
         (" " * (model.MAX_PLAN_BYTES + 1), "plan-too-large", "8 MiB"),
         (json.dumps(PLAN)[:-9], "plan-invalid", "plan.json:1"),
+        ('{"id": "P"\n"title": "Rate limit the API"}', "plan-invalid", "plan.json:2"),
     ],
     ids=lambda value: value[:20] if isinstance(value, str) else "",
 )
@@ -133,7 +134,7 @@ def test_a_bad_plan_is_refused_whole_with_its_cause(team, plan, code, words):
     assert (team.sql("SELECT * FROM goals"), team.event_count()) == before
 
 
-def test_an_error_gives_the_line_of_the_task(shop):
+def test_an_error_reports_the_line_of_the_task(shop):
     with refused("repo-outside-workspace", "a.toml:26: task T3"):
         shop.compile(TOML.removesuffix('"web"\n') + '"x"', "a.toml")
 
@@ -159,9 +160,9 @@ def test_a_long_chain_compiles_and_its_cycle_is_shown_briefly(shop):
         shop.compile(plan_of(task("T0", "T1499"), *chain))
 
 
-def test_what_is_not_read_or_not_checked_is_reported_once(shop):
-    slips = [{"id": name, "depend_on": ["A"]} for name in "BCD"]
-    result = shop.compile(plan_of(task("A", evidence=["commit"], tasks=slips)))
+def test_unread_keys_and_unchecked_requirements_are_reported_once(shop):
+    typos = [{"id": name, "depend_on": ["A"]} for name in "BCD"]
+    result = shop.compile(plan_of(task("A", evidence=["commit"], tasks=typos)))
     assert sorted(codes(result)) == ["key-near-miss", "key-unread", "requirement-unchecked"]
 
 
@@ -179,7 +180,7 @@ def test_emit_needs_no_substrate_and_stores_nothing(shop, substrate):
     assert shop.snapshot() == before
 
 
-def test_a_changed_plan_keeps_work_and_a_dry_run_foretells_it(team):
+def test_a_changed_plan_keeps_work_and_a_dry_run_previews_it(team):
     ann, bob = team.worker("ann"), team.worker("bob")
     finish(ann, "T1")
     ann.goals.claim("T2a")
@@ -188,28 +189,28 @@ def test_a_changed_plan_keeps_work_and_a_dry_run_foretells_it(team):
     plan = refunds()
     plan["tasks"][1]["tasks"][0]["evidence"] = ["screenshot"]
     plan["tasks"][2] = task("T4", repo="web")
-    before, foretold = team.states(), team.compile(plan, dry_run=True)
+    before, preview = team.states(), team.compile(plan, dry_run=True)
     assert team.states() == before
     result = team.compile(plan)
-    assert counts(result) == counts(foretold) == (1, 1, 1, 6)
+    assert counts(result) == counts(preview) == (1, 1, 1, 6)
     assert (result.changes[1].id, result.changes[1].supersedes) == ("P/T3", "bob-alpha")
     assert [team.states()[id] for id in ("T1", "T2a", "T3")] == ["done", "claimed", "retired"]
-    assert news(ann) == ["P/T2a changed (evidence); ann-alpha still holds it."]
-    assert news(bob) == ["P/T3 is retired, and bob-alpha no longer holds it."]
+    assert unread(ann) == ["P/T2a changed (evidence); ann-alpha still holds it."]
+    assert unread(bob) == ["P/T3 is retired, and bob-alpha no longer holds it."]
     with refused("stale-attempt"):
         bob.goals.complete("T3")
     team.compile()
     assert [entry.ref for entry in bob.goals.claim("T3").entries] == ["help.md"]
 
 
-def test_finished_work_survives_being_dropped_or_divided(shop):
+def test_finished_work_survives_being_dropped_or_split(shop):
     plan = plan_of(task("A"), task("B", "A"), task("C"))
     shop.compile(plan)
     ann = shop.worker("ann")
     finish(ann, "A")
     finish(ann, "B")
-    for detour in ([task("B")], [task("A", tasks=[task("A1")]), task("B")]):
-        shop.compile(plan_of(*detour, task("C")))
+    for interim in ([task("B")], [task("A", tasks=[task("A1")]), task("B")]):
+        shop.compile(plan_of(*interim, task("C")))
         assert shop.states()["A"] != "done"
         assert codes(shop.compile(plan)) == []
         assert (shop.states()["A"], shop.ready()) == ("done", ["C"])
@@ -225,7 +226,7 @@ def test_a_plan_finishes_when_its_last_task_is_dropped_and_reopens_with_a_new_on
     assert codes(result) == ["dependency-late"]
 
 
-def test_renumbering_does_not_pass_finished_work_off_as_other_work(shop):
+def test_renumbering_warns_and_keeps_the_original_receipt(shop):
     shop.compile(plan_of(task("T1", title="API", evidence=["commit"])))
     finish(shop.worker("ann"), "T1")
     page = task("T1", title="Page", repo="billing", validations=["e2e"])
@@ -242,14 +243,14 @@ def test_an_unread_key_that_may_be_meant_for_wsctl_is_named(shop, keys):
     assert (finding.code, finding.message) == ("key-unread", f'not read: "{next(iter(keys))}"')
 
 
-def test_ids_keep_their_first_spelling(shop):
+def test_ids_keep_their_original_letter_case(shop):
     shop.compile(plan_of(task("Api"), task("B", "Api")))
     result = shop.compile(plan_of(task("API"), task("B", "api"), task("C"), id="p"))
     assert (result.created, result.retired) == (1, 0)
     assert list(shop.states()) == ["P", "@web", "Api", "B", "C"]
 
 
-def test_the_published_schemas_fit(team):
+def test_plans_and_goals_match_the_published_schemas(team):
     jsonschema.validate(PLAN, team.json(".", "schema", "plan"))
     with pytest.raises(jsonschema.ValidationError):
         jsonschema.validate(plan_of({"title": "no id"}), team.json(".", "schema", "plan"))

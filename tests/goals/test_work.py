@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from tests.goals.support import finish, news, plan_of, refused, task
+from tests.goals.support import finish, plan_of, refused, task, unread
 from tests.live.support import until
 from tests.support import WSCTL, codes
 from workspace_tool.runtime.model.processes import identify
@@ -30,7 +30,7 @@ def test_progress_comes_from_evidence_and_completion_needs_all_of_it(team):
     assert (done.progress, done.finished) == (1, ["P/@billing"])
     assert sorted(done.now_ready) == ["P/T2a", "P/T2b"]
     assert ann.goals.complete("T1").duplicate
-    [post] = team.boss.log(channel="work-log").events
+    [post] = team.admin.log(channel="work-log").events
     assert post.sender == "ann-alpha"
     assert post.body.splitlines()[:2] == ["Completed P/T1: API", "merged"]
     assert "commit: 4e1f0c2" in post.body
@@ -51,14 +51,14 @@ def test_parents_finish_with_their_children_and_receipts_list_them(team):
 def test_only_a_ready_leaf_can_be_claimed(team):
     ann, bob = team.worker("ann"), team.worker("bob")
     assert ann.goals.claim().id == "P/T3"
-    for id, code, word in [
+    for id, code, phrase in [
         (None, "nothing-ready", "in web"),
         ("T3", "goal-held", "ann-alpha"),
         ("T2", "goal-not-leaf", "P/T2"),
         ("T2a", "goal-waiting", "P/T2a"),
         ("T2aa", "goal-unknown", "'T2a'"),
     ]:
-        with refused(code, word):
+        with refused(code, phrase):
             bob.goals.claim(id)
     with refused("goal-held", "That is you"):
         ann.goals.claim("T3")
@@ -85,7 +85,7 @@ def test_a_late_holder_may_finish_until_another_claims(team):
     assert ann.goals.complete("T3").state == "done"
     team.clock.advance(1)
     assert bob.goals.claim("T1").attempt == 2
-    assert "after the lease of ann-alpha ran out" in news(ann)[0]
+    assert "after the lease of ann-alpha expired" in unread(ann)[0]
     for verb in (ann.goals.complete, ann.goals.renew, ann.goals.release):
         with refused("stale-attempt", "bob-alpha"):
             verb("T1")
@@ -106,7 +106,7 @@ def test_a_handoff_gives_a_session_the_lease_and_an_agent_the_right_to_claim(tea
     ann, bob, cat = map(team.worker, ("ann", "bob", "cat"))
     ann.goals.claim("T1")
     ann.goals.evidence("T1", "commit", "abc")
-    team.boss.suspend("cat")
+    team.admin.suspend("cat")
     for name, code in [
         ("cat", "target-disabled"),
         ("bbo", "target-unknown"),
@@ -116,17 +116,17 @@ def test_a_handoff_gives_a_session_the_lease_and_an_agent_the_right_to_claim(tea
             ann.goals.handoff("T1", name)
     passed = ann.goals.handoff("T1", "@bob-alpha", note="tests are left")
     assert (passed.holder, passed.attempt, passed.missing) == ("bob-alpha", 2, ["unit tests"])
-    assert news(bob)[0].endswith("tests are left")
+    assert unread(bob)[0].endswith("tests are left")
     with refused("stale-attempt"):
         ann.goals.complete("T1")
-    team.boss.resume("cat")
+    team.admin.resume("cat")
     assert bob.goals.handoff("T1", "cat").holder is None
     with refused("goal-assigned", "cat"):
         ann.goals.claim("T1")
     assert cat.goals.claim().id == "P/T1"
 
 
-def test_a_block_outlasts_its_holder(team):
+def test_a_block_remains_after_release(team):
     ann, bob = team.worker("ann"), team.worker("bob")
     ann.goals.claim("T1")
     assert ann.goals.block("T1", "no test account").state == "blocked"
@@ -141,12 +141,12 @@ def test_a_block_outlasts_its_holder(team):
     assert bob.goals.unblock("T1").state == "ready"
 
 
-def test_a_disabled_holder_is_asked_back_and_may_only_wind_up(shop):
+def test_a_disabled_holder_is_asked_to_release_and_may_only_finish_held_work(shop):
     shop.compile(plan_of(*(task(id, evidence=["commit"]) for id in "ABCDE")))
     ann, _ = shop.worker("ann"), shop.worker("bob")
     for id in "ABCD":
         ann.goals.claim(id)
-    shop.boss.set_policy("ann", enabled=False)
+    shop.admin.set_policy("ann", enabled=False)
     assert [shop.states()[id] for id in "ABCD"] == ["release_requested"] * 4
     with refused("release-requested"):
         ann.goals.renew("A")
@@ -159,11 +159,11 @@ def test_a_disabled_holder_is_asked_back_and_may_only_wind_up(shop):
     assert ann.goals.handoff("B", "bob-alpha").state == "claimed"
     assert ann.goals.release("C").state == "ready"
     assert codes(shop.goals.audit()) == ["release-requested"]
-    shop.boss.reset_policy("ann")
-    assert "hold: P/D (release_requested). Ready for you: P/C, P/E." in news(ann)[-1]
+    shop.admin.reset_policy("ann")
+    assert "hold: P/D (release_requested). Ready for you: P/C, P/E." in unread(ann)[-1]
 
 
-def test_disabling_in_the_config_asks_the_holder_back_too(team):
+def test_disabling_in_the_config_also_requests_release(team):
     team.worker("ann").goals.claim("T3")
     team.configure(profiles={"ann": {"enabled": False}})
     assert team.states()["T3"] == "release_requested"
@@ -173,9 +173,9 @@ def test_a_forced_suspension_takes_claims_and_assignments(team):
     ann = team.worker("ann")
     ann.goals.claim("T3")
     team.goals.assign("T1", "ann")
-    team.boss.suspend("ann")
+    team.admin.suspend("ann")
     assert sorted(codes(team.goals.audit())) == ["assignee-disabled", "release-requested"]
-    assert codes(team.boss.suspend("ann", force=True)) == ["goal-revoked"]
+    assert codes(team.admin.suspend("ann", force=True)) == ["goal-revoked"]
     assert [(g.id, g.assignee) for g in team.goals.ready().goals] == [
         ("P/T1", None),
         ("P/T3", None),
@@ -207,7 +207,7 @@ def test_agents_goals_and_plans_follow_a_repo_to_its_new_folder_and_id(team):
     assert "P/@site" in [change["id"] for change in compiled["changes"]]
 
 
-def test_of_eight_processes_one_wins_and_again_when_the_lease_has_run_out(shop):
+def test_one_of_eight_racing_processes_wins_a_free_or_expired_goal(shop):
     shop.compile(plan_of(task("A")))
     callers = {caller.handle: caller for caller in (shop.join() for _ in range(9))}
 
@@ -238,7 +238,7 @@ def test_of_eight_processes_one_wins_and_again_when_the_lease_has_run_out(shop):
 
 
 @pytest.mark.parametrize("id", [None, "T50", "P/T50"])
-def test_a_claim_takes_as_many_steps_among_many_goals_as_among_few(shop, monkeypatch, id):
+def test_the_cost_of_a_claim_does_not_grow_with_the_plan(shop, monkeypatch, id):
     ann, steps, counted = shop.worker("ann"), [], []
 
     def connect(path, connect=database._connect) -> sqlite3.Connection:
@@ -259,7 +259,7 @@ def test_a_claim_takes_as_many_steps_among_many_goals_as_among_few(shop, monkeyp
     assert 0 < counted[1] <= counted[0] * 1.1
 
 
-def test_working_loads_no_graph_library(team):
+def test_claim_and_complete_do_not_import_networkx(team):
     env = team.join().env | {"PYTHONPROFILEIMPORTTIME": "1"}
     for verb in ("claim", "complete"):
         outcome = team.spawn("web", "goals", verb, "T3", env=env)

@@ -1,4 +1,4 @@
-"""A workspace's goals, for Python."""
+"""The Python API for a workspace's goals."""
 
 from __future__ import annotations
 
@@ -7,11 +7,12 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from workspace_tool.core.context import Context
-from workspace_tool.runtime.goals import manage, query, work
-from workspace_tool.runtime.goals.manage import GoalEditResult
+from workspace_tool.runtime.goals import control, leases, query, structure, work
+from workspace_tool.runtime.goals.leases import DEFAULT_TTL
 from workspace_tool.runtime.goals.query import PAGE, GoalHistory, GoalTree, Ready, Receipts
+from workspace_tool.runtime.goals.revision import GoalEditResult
 from workspace_tool.runtime.goals.state.views import GoalDetail
-from workspace_tool.runtime.goals.work import DEFAULT_TTL, Completed
+from workspace_tool.runtime.goals.work import Completed
 
 if TYPE_CHECKING:  # These load networkx.
     from workspace_tool.runtime.goals.audit import GoalAudit
@@ -19,62 +20,62 @@ if TYPE_CHECKING:  # These load networkx.
 
 
 class Goals:
-    """The verbs of `wsctl goals`, for the caller of a `Workspace`. Get it as `workspace.goals`."""
+    """The `wsctl goals` commands, run as the caller of a `Workspace`. Use `workspace.goals`."""
 
-    def __init__(self, caller: Callable[[], Context]) -> None:
-        self._caller = caller
+    def __init__(self, context: Callable[[], Context]) -> None:
+        self._context = context
 
     def tree(
         self, id: str | None = None, *, depth: int | None = None, retired: bool = False
     ) -> GoalTree:
-        """The goals with their progress, each right before those below it."""
-        return query.goal_tree(self._caller(), id, depth=depth, retired=retired)
+        """Return the goals and their progress, in depth-first order."""
+        return query.goal_tree(self._context(), id, depth=depth, retired=retired)
 
     def show(self, id: str) -> GoalDetail:
-        """One goal in full."""
-        return query.show_goal(self._caller(), id)
+        """Return one goal in full."""
+        return query.show_goal(self._context(), id)
 
     def ready(self, *, repo: str | None = None, limit: int | None = PAGE) -> Ready:
-        """What can be claimed now."""
-        return query.list_ready(self._caller(), repo=repo, limit=limit)
+        """List the goals that can be claimed now."""
+        return query.list_ready(self._context(), repo=repo, limit=limit)
 
     def history(self, id: str) -> GoalHistory:
-        """Who did what to a goal, and when."""
-        return query.goal_history(self._caller(), id)
+        """Return a goal's events, oldest first."""
+        return query.goal_history(self._context(), id)
 
     def receipts(self, id: str | None = None, *, repo: str | None = None) -> Receipts:
-        """Finished goals and their evidence. It writes nothing."""
-        return query.list_receipts(self._caller(), id, repo=repo)
+        """List finished goals and their evidence. This writes nothing."""
+        return query.list_receipts(self._context(), id, repo=repo)
 
     def audit(self) -> GoalAudit:
-        """Drift from the plans, expired leases and blocked chains."""
+        """Find drift from the plans, expired leases and blocked chains."""
         from workspace_tool.runtime.goals.audit import audit_goals
 
-        return audit_goals(self._caller())
+        return audit_goals(self._context())
 
     def claim(self, id: str | None = None, *, ttl: int = DEFAULT_TTL) -> GoalDetail:
-        """Take a ready leaf; by default, the next for this agent or its repo."""
-        return work.claim(self._caller(), id, ttl=ttl)
+        """Claim a ready leaf: by default, the next one for this agent or its repo."""
+        return leases.claim(self._context(), id, ttl=ttl)
 
     def renew(self, id: str, *, ttl: int = DEFAULT_TTL, attempt: int | None = None) -> GoalDetail:
-        """Make the lease end `ttl` seconds from now."""
-        return work.renew(self._caller(), id, ttl=ttl, attempt=attempt)
+        """Extend the lease to `ttl` seconds from now."""
+        return leases.renew(self._context(), id, ttl=ttl, attempt=attempt)
 
     def progress(self, id: str, note: str, *, attempt: int | None = None) -> GoalDetail:
-        """Say how the work stands."""
-        return work.report_progress(self._caller(), id, note, attempt=attempt)
+        """Add a progress note."""
+        return work.report_progress(self._context(), id, note, attempt=attempt)
 
     def block(self, id: str, reason: str, *, attempt: int | None = None) -> GoalDetail:
-        """Say what stops the work."""
-        return work.block(self._caller(), id, reason, attempt=attempt)
+        """Block a goal, with the reason."""
+        return work.block(self._context(), id, reason, attempt=attempt)
 
     def unblock(self, id: str, *, note: str = "", attempt: int | None = None) -> GoalDetail:
-        """Lift a block."""
-        return work.unblock(self._caller(), id, note=note, attempt=attempt)
+        """Unblock a goal."""
+        return work.unblock(self._context(), id, note=note, attempt=attempt)
 
     def evidence(self, id: str, name: str, ref: str, *, attempt: int | None = None) -> GoalDetail:
         """Record a validation or a piece of evidence."""
-        return work.add_evidence(self._caller(), id, name, ref, attempt=attempt)
+        return work.add_evidence(self._context(), id, name, ref, attempt=attempt)
 
     def handoff(
         self,
@@ -85,28 +86,28 @@ class Goals:
         ttl: int = DEFAULT_TTL,
         attempt: int | None = None,
     ) -> GoalDetail:
-        """Pass a goal to a session or an agent."""
-        return work.handoff(self._caller(), id, to, note=note, ttl=ttl, attempt=attempt)
+        """Hand a goal to a session or an agent."""
+        return leases.handoff(self._context(), id, to, note=note, ttl=ttl, attempt=attempt)
 
     def release(self, id: str, *, note: str = "", attempt: int | None = None) -> GoalDetail:
-        """Give a goal back."""
-        return work.release(self._caller(), id, note=note, attempt=attempt)
+        """Release a goal so that anyone can claim it."""
+        return leases.release(self._context(), id, note=note, attempt=attempt)
 
     def complete(self, id: str, *, note: str = "", attempt: int | None = None) -> Completed:
-        """Finish a goal that has all its entries."""
-        return work.complete(self._caller(), id, note=note, attempt=attempt)
+        """Complete a goal that has all its required entries."""
+        return work.complete(self._context(), id, note=note, attempt=attempt)
 
     def compile(self, plan: str | os.PathLike[str], *, dry_run: bool = False) -> Compiled:
-        """Make the goals say what a plan's file says."""
+        """Create or update goals from a plan file."""
         from workspace_tool.runtime.goals.compile import compile_plan
 
-        return compile_plan(self._caller(), os.fspath(plan), dry_run=dry_run)
+        return compile_plan(self._context(), os.fspath(plan), dry_run=dry_run)
 
     def emit(self, plan: str | os.PathLike[str]) -> Emitted:
-        """A plan's goal graph. It needs no substrate, and stores nothing."""
+        """Return a plan's goal graph. This needs no substrate and stores nothing."""
         from workspace_tool.runtime.goals.compile import emit_plan
 
-        return emit_plan(self._caller(), os.fspath(plan))
+        return emit_plan(self._context(), os.fspath(plan))
 
     def add(
         self,
@@ -120,9 +121,9 @@ class Goals:
         validations: Sequence[str] = (),
         evidence: Sequence[str] = (),
     ) -> GoalEditResult:
-        """Add a task that the plan does not have."""
-        return manage.add(
-            self._caller(),
+        """Add a task that is not in the plan file."""
+        return structure.add(
+            self._context(),
             parent,
             title,
             name=id,
@@ -145,8 +146,8 @@ class Goals:
         evidence: Sequence[str] | None = None,
     ) -> GoalEditResult:
         """Replace some of a task's fields."""
-        return manage.edit(
-            self._caller(),
+        return structure.edit(
+            self._context(),
             id,
             title=title,
             description=description,
@@ -157,16 +158,16 @@ class Goals:
         )
 
     def move(self, id: str, parent: str) -> GoalEditResult:
-        """Put a task under another goal of its plan."""
-        return manage.move(self._caller(), id, parent)
+        """Move a task under another goal of its plan."""
+        return structure.move(self._context(), id, parent)
 
     def split(self, id: str, titles: Sequence[str]) -> GoalEditResult:
-        """Divide a leaf into tasks."""
-        return manage.split(self._caller(), id, titles)
+        """Split a leaf into subtasks."""
+        return structure.split(self._context(), id, titles)
 
     def remove(self, id: str, *, reason: str = "") -> GoalEditResult:
-        """Retire a goal and all below it."""
-        return manage.remove(self._caller(), id, reason=reason)
+        """Retire a goal and its descendants."""
+        return structure.remove(self._context(), id, reason=reason)
 
     def assign(
         self,
@@ -177,17 +178,17 @@ class Goals:
         note: str = "",
         ttl: int = DEFAULT_TTL,
     ) -> GoalDetail:
-        """Give a leaf to a session or an agent, or free it for `anyone`."""
-        return manage.assign(self._caller(), id, to, anyone=anyone, note=note, ttl=ttl)
+        """Assign a leaf to a session or an agent, or free it for `anyone`."""
+        return control.assign(self._context(), id, to, anyone=anyone, note=note, ttl=ttl)
 
     def pause(self, id: str, *, reason: str = "") -> GoalEditResult:
-        """Stop new claims at and below a goal."""
-        return manage.pause(self._caller(), id, reason=reason)
+        """Stop new claims on a goal and its descendants."""
+        return control.pause(self._context(), id, reason=reason)
 
     def resume(self, id: str, *, reason: str = "") -> GoalEditResult:
-        """Lift the pauses at and below a goal."""
-        return manage.resume(self._caller(), id, reason=reason)
+        """Resume a paused goal and its descendants."""
+        return control.resume(self._context(), id, reason=reason)
 
     def cancel(self, id: str, *, reason: str = "") -> GoalEditResult:
-        """End the unfinished work at and below a goal."""
-        return manage.cancel(self._caller(), id, reason=reason)
+        """Cancel a goal and its unfinished descendants."""
+        return control.cancel(self._context(), id, reason=reason)

@@ -12,9 +12,10 @@ from wsctl_manifests.base.text import decode
 from wsctl_manifests.documents.errors import (
     MAX_BYTES,
     MAX_DEPTH,
-    TOO_DEEP,
     Keys,
     ParseError,
+    TooDeep,
+    TooLarge,
     line_at,
 )
 
@@ -90,7 +91,7 @@ class Document:
         if not isinstance(value, dict):
             raise ParseError(f"expected a table of keys, found {kind_of(value)}", self.line_of(()))
         if sum(map(self.text.count, "[{.")) > MAX_DEPTH and _is_too_deep(value):
-            raise ParseError(TOO_DEEP)
+            raise TooDeep
         return value
 
     def _parse_toml(self) -> object:
@@ -115,7 +116,7 @@ def read_bytes(path: str, limit: int = MAX_BYTES) -> bytes:
         if not stat.S_ISREG(status.st_mode):
             raise ParseError("it is not a regular file")
         if status.st_size > limit:
-            raise ParseError(f"it is larger than the limit of {limit // 2**20} MiB")
+            raise TooLarge(f"it is larger than the limit of {limit // 2**20} MiB")
         with open(path, "rb", buffering=0) as file:
             return file.read()
     except FileNotFoundError:

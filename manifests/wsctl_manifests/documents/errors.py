@@ -5,7 +5,6 @@ Keys = tuple[str | int, ...]
 
 MAX_BYTES = 4 * 1024 * 1024
 MAX_DEPTH = 64
-TOO_DEEP = f"values are nested more than {MAX_DEPTH} levels deep"
 BACKSLASH_HINT = "Write paths with / (it works on Windows too), or double each backslash."
 
 
@@ -17,6 +16,17 @@ class ParseError(Exception):
         self.cause = cause
         self.line = line
         self.hint = hint or "Correct the file by hand, or restore it with git."
+
+
+class TooLarge(ParseError):
+    """A file exceeds a size or nesting limit."""
+
+
+class TooDeep(TooLarge):
+    """A file nests its values more than `MAX_DEPTH` levels deep."""
+
+    def __init__(self, line: int | None = None) -> None:
+        super().__init__(f"values are nested more than {MAX_DEPTH} levels deep", line)
 
 
 def line_at(text: str, offset: int) -> int:

@@ -13,9 +13,9 @@ from msgspec import Struct
 from wsctl_manifests.documents.errors import (
     BACKSLASH_HINT,
     MAX_DEPTH,
-    TOO_DEEP,
     Keys,
     ParseError,
+    TooDeep,
     line_at,
 )
 
@@ -74,7 +74,7 @@ class _Parser:
         if first not in _CLOSERS:
             return JsonNode(self.string() if first == '"' else self.scalar(), start, self.at, start)
         if depth > MAX_DEPTH:
-            self.fail(TOO_DEEP)
+            raise TooDeep(line_at(self.text, self.at))
         children = self.children(_CLOSERS[first], depth)
         values = {key: child.value for key, child in children.items()}
         value = values if first == "{" else list(values.values())

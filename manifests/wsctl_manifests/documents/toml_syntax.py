@@ -4,7 +4,7 @@ import re
 import tomllib
 from typing import Any
 
-from wsctl_manifests.documents.errors import BACKSLASH_HINT, TOO_DEEP, Keys, ParseError, line_at
+from wsctl_manifests.documents.errors import BACKSLASH_HINT, Keys, ParseError, TooDeep, line_at
 
 _POSITION = re.compile(r" \(at (?:line (\d+), column \d+|end of document)\)$")
 _REPEATED = ("Cannot overwrite", "Cannot declare", "Duplicate inline")
@@ -18,7 +18,7 @@ def parse(text: str) -> dict[str, Any]:
     try:
         return tomllib.loads(_ODD_MARGIN.sub("", re.sub("\r+\n?", "\n", text)))
     except RecursionError:
-        raise ParseError(TOO_DEEP) from None
+        raise TooDeep from None
     except ValueError as failure:
         cause = _POSITION.sub("", str(failure))
         position = _POSITION.search(str(failure))

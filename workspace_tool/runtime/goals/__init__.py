@@ -1,1 +1,1 @@
-"""Goals: an approved plan as work that agents claim, prove and finish."""
+"""Goals: turn an approved plan into tasks that agents claim, record evidence for and complete."""

@@ -1,4 +1,4 @@
-"""`wsctl goals compile`."""
+"""`wsctl goals compile`: create or update goals from a plan."""
 
 import os
 from collections import Counter
@@ -9,7 +9,7 @@ from msgspec import Struct, structs
 from workspace_tool.core.context import Context
 from workspace_tool.runtime.access import open_workspace
 from workspace_tool.runtime.contract.export import export_contract
-from workspace_tool.runtime.goals.plan_file import ReadPlan, read_plan
+from workspace_tool.runtime.goals.plan_file import ParsedPlan, read_plan
 from workspace_tool.runtime.goals.state.dependency_graph import require_no_cycle
 from workspace_tool.runtime.goals.state.model import Goal, GoalSpec
 from workspace_tool.runtime.goals.state.plan_tree import PlanTree, differences, done_too_early
@@ -24,11 +24,11 @@ from wsctl_manifests.base.text import normalize_name, printable
 from wsctl_manifests.paths import is_within
 
 MAX_LISTED = 100
-_THE_WORK = ("title", "repo", "validations", "evidence")
+_WORK_FIELDS = ("title", "repo", "validations", "evidence")
 
 
 class Change(Struct, frozen=True):
-    """What compiling does to one goal. `supersedes` is a holder who loses it."""
+    """The effect of compiling on one goal. `supersedes` is the holder who loses it."""
 
     id: str
     change: Literal["created", "updated", "retired"]
@@ -37,7 +37,7 @@ class Change(Struct, frozen=True):
 
 
 class Compiled(Report):
-    """How many goals each thing happened to. `changes` lists at most 100, new goals last."""
+    """Counts of the goals by effect. `changes` lists up to 100 of them, new goals last."""
 
     plan: str
     digest: str
@@ -50,7 +50,7 @@ class Compiled(Report):
 
 
 class Emitted(Report):
-    """The goals that a plan makes, as they are before any work. Each comes after its parent."""
+    """The goals that a plan defines, in their initial state. Each comes after its parent."""
 
     workspace: str
     plan: str
@@ -59,118 +59,122 @@ class Emitted(Report):
 
 
 def emit_plan(context: Context, file: str) -> Emitted:
-    """A plan's goal graph. It needs no substrate, and stores nothing."""
-    contract, path = export_contract(context), _located(context, file)
+    """Return a plan's goal graph. This needs no substrate and stores nothing."""
+    contract, path = export_contract(context), _resolve_path(context, file)
     plan = read_plan(path, contract)
-    board = reconciled([], plan, path)
-    goals, findings = to_goals(board.goals, {}, 0), contract.findings + plan.findings
+    tree = merge_plan([], plan, path)
+    goals, findings = to_goals(tree.goals, {}, 0), contract.findings + plan.findings
     return Emitted(contract.workspace, goals[0].id, plan.digest, goals, findings=findings)
 
 
 def compile_plan(context: Context, file: str, *, dry_run: bool = False) -> Compiled:
-    """Make the stored goals say what the plan says. Anyone may ask for a dry run."""
-    store, path = store_path(context, embedded_workspace(context)), _located(context, file)
+    """Update the stored goals to match a plan. Anyone may do a dry run."""
+    store, path = store_path(context, embedded_workspace(context)), _resolve_path(context, file)
     if dry_run and not os.path.lexists(store):
         plan = read_plan(path, export_contract(context))
-        return _report(reconciled([], plan, path), plan, [], dry_run=True)
+        return _report(merge_plan([], plan, path), plan, [], dry_run=True)
     with open_workspace(context, write=False) as (tx, caller):
         if not dry_run:
             caller.require_orchestrator("compile a plan")
-    plan = read_plan(path, tx.contract)  # A large one takes too long to read under the lock.
+    plan = read_plan(path, tx.contract)  # A large plan is too slow to read under the lock.
     with open_workspace(context, write=not dry_run) as (tx, caller):
         stored = "WHERE plan = (SELECT id FROM goals WHERE key = ?) ORDER BY position"
-        board = reconciled(select(tx, stored, normalize_name(plan.goals[0].id)), plan, path)
-        source = _from_home(context, path)
-        _warn_if_moved(tx, board.root, source)
-        _warn_if_finished_changed(tx, board)
+        tree = merge_plan(select(tx, stored, normalize_name(plan.goals[0].id)), plan, path)
+        source = _relative_to_runtime_root(context, path)
+        _warn_if_moved(tx, tree.root, source)
+        _warn_if_finished_changed(tx, tree)
         if dry_run:
-            tx.findings.extend(done_too_early(board.goals.values()))
+            tx.findings.extend(done_too_early(tree.goals.values()))
         else:
             caller.require_orchestrator("compile a plan")
-            _store(tx, caller, board, source, plan.digest)
-    return _report(board, plan, tx.findings, dry_run=dry_run)
+            _store(tx, caller, tree, source, plan.digest)
+    return _report(tree, plan, tx.findings, dry_run=dry_run)
 
 
-def reconciled(stored: list[GoalRow], plan: ReadPlan, path: str) -> PlanTree:
-    """The stored goals as the plan would leave them. Those added by hand stay."""
-    board = PlanTree(stored)
-    spellings = {normalize_name(row.id): row.id for row in stored}
-    for goal in board.goals.values():
+def merge_plan(stored: list[GoalRow], plan: ParsedPlan, path: str) -> PlanTree:
+    """Apply a plan to the stored goals in memory, keeping those that were added by hand."""
+    tree = PlanTree(stored)
+    stored_ids = {normalize_name(row.id): row.id for row in stored}
+    for goal in tree.goals.values():
         goal.dropped |= goal.planned
-    for position, shape in enumerate(plan.goals):
-        fields = structs.asdict(_respelled(shape, spellings) if stored else shape)
-        old = board.goals.get(fields["id"])
+    for position, spec in enumerate(plan.goals):
+        fields = structs.asdict(_with_stored_ids(spec, stored_ids) if stored else spec)
+        old = tree.goals.get(fields["id"])
         goal = structs.replace(old, **fields) if old else GoalRow(**fields)
         goal.planned, goal.dropped, goal.position = True, False, position
-        board.goals[goal.id] = goal
-    board.recompute()
-    require_no_cycle(board.goals.values(), f"{path}: ")
-    return board
+        tree.goals[goal.id] = goal
+    tree.recompute()
+    require_no_cycle(tree.goals.values(), f"{path}: ")
+    return tree
 
 
-def changes_in(board: PlanTree) -> list[Change]:
-    """What a reconciled board does to each goal, new goals last."""
+def changes_in(tree: PlanTree) -> list[Change]:
+    """List the changes in a merged tree, new goals last."""
     changes = []
-    for old in board.before.values():
-        goal = board.goals[old.id]
-        loser = old.holder if goal.session is None else None
+    for old in tree.before.values():
+        goal = tree.goals[old.id]
+        lost_by = old.holder if goal.session is None else None
         fields = differences(old, goal) + ["planned"] * (goal.planned != old.planned)
         if goal.stage == "retired" != old.stage:
-            changes.append(Change(goal.id, "retired", [], loser))
+            changes.append(Change(goal.id, "retired", [], lost_by))
         elif old.stage == "retired" != goal.stage:
             changes.append(Change(goal.id, "updated", ["state", *fields]))
-        elif fields or loser:
-            changes.append(Change(goal.id, "updated", fields or ["state"], loser))
-    return changes + [Change(id, "created") for id in board.goals if id not in board.before]
+        elif fields or lost_by:
+            changes.append(Change(goal.id, "updated", fields or ["state"], lost_by))
+    return changes + [Change(id, "created") for id in tree.goals if id not in tree.before]
 
 
-def _respelled(shape: GoalSpec, spellings: dict[str, str]) -> GoalSpec:
-    """An id keeps the letter case that it was first compiled with."""
+def _with_stored_ids(spec: GoalSpec, stored_ids: dict[str, str]) -> GoalSpec:
+    """Rewrite ids to the letter case that they were first compiled with."""
 
-    def known(goal_id: str) -> str:
+    def stored_id(goal_id: str) -> str:
         plan, slash, rest = goal_id.partition("/")
         return (
-            spellings.get(normalize_name(goal_id)) or spellings[normalize_name(plan)] + slash + rest
+            stored_ids.get(normalize_name(goal_id))
+            or stored_ids[normalize_name(plan)] + slash + rest
         )
 
     return structs.replace(
-        shape,
-        id=known(shape.id),
-        plan=known(shape.plan),
-        parent=shape.parent and known(shape.parent),
-        depends_on=tuple(sorted(map(known, shape.depends_on))),
+        spec,
+        id=stored_id(spec.id),
+        plan=stored_id(spec.plan),
+        parent=spec.parent and stored_id(spec.parent),
+        depends_on=tuple(sorted(map(stored_id, spec.depends_on))),
     )
 
 
-def _report(board: PlanTree, plan: ReadPlan, findings: list[Finding], *, dry_run: bool) -> Compiled:
-    changes = changes_in(board)
+def _report(
+    tree: PlanTree, plan: ParsedPlan, findings: list[Finding], *, dry_run: bool
+) -> Compiled:
+    changes = changes_in(tree)
     counts = Counter(change.change for change in changes)
     touched = {change.id for change in changes}
-    kept = (goal for goal in board.goals.values() if goal.planned and not goal.dropped)
+    kept = (goal for goal in tree.goals.values() if goal.planned and not goal.dropped)
     return Compiled(
-        board.root.id,
-        plan.digest,
-        counts["created"],
-        counts["updated"],
-        counts["retired"],
-        sum(goal.id not in touched for goal in kept),
-        changes[:MAX_LISTED],
-        dry_run,
+        plan=tree.root.id,
+        digest=plan.digest,
+        created=counts["created"],
+        updated=counts["updated"],
+        retired=counts["retired"],
+        unchanged=sum(goal.id not in touched for goal in kept),
+        changes=changes[:MAX_LISTED],
+        dry_run=dry_run,
         findings=findings + plan.findings,
     )
 
 
-def _store(tx: Transaction, caller: Caller, board: PlanTree, source: str, digest: str) -> None:
+def _store(tx: Transaction, caller: Caller, tree: PlanTree, source: str, digest: str) -> None:
     tx.db.execute(
         "INSERT INTO plans VALUES (?, ?, ?) ON CONFLICT (id)"
         " DO UPDATE SET file = excluded.file, digest = excluded.digest",
-        (board.root.id, source, digest),
+        (tree.root.id, source, digest),
     )
-    if board.goals != board.before:
-        counts = Counter(change.change for change in changes_in(board))
-        summary = ", ".join(f"{count:,} {change}" for change, count in sorted(counts.items()))
-        what = f"was compiled from {source}: {summary or 'in a new order'}"
-        board.commit(tx, caller, board.root, "compiled", what)
+    if tree.goals != tree.before:
+        counts = Counter(change.change for change in changes_in(tree))
+
+        totals = ", ".join(f"{count:,} {change}" for change, count in sorted(counts.items()))
+        summary = f"was compiled from {source}: {totals or 'reordered'}"
+        tree.commit(tx, caller, tree.root, "compiled", summary)
 
 
 def _warn_if_moved(tx: Transaction, root: GoalRow, source: str) -> None:
@@ -178,32 +182,32 @@ def _warn_if_moved(tx: Transaction, root: GoalRow, source: str) -> None:
         "SELECT file FROM plans WHERE id = ? AND file != ?", (root.id, source)
     ):
         message = f"{root.id} was last compiled from another file, {file}"
-        hint = "If these are two plans, give one another id, and compile both."
+        hint = "If these are two plans, change the id of one, and compile both."
         tx.findings.append(Finding("plan-moved", "warning", None, message, hint))
 
 
-def _warn_if_finished_changed(tx: Transaction, board: PlanTree) -> None:
-    """Renumbering a plan would otherwise pass off one task's work as another's."""
+def _warn_if_finished_changed(tx: Transaction, tree: PlanTree) -> None:
+    """Warn if a finished task was redefined, as happens when a plan is renumbered."""
     changed = [
         f"{old.id} ({', '.join(fields)})"
-        for old in board.before.values()
-        if old.completed_by and (goal := board.goals[old.id]).leaf
-        if (fields := [name for name in differences(old, goal) if name in _THE_WORK])
+        for old in tree.before.values()
+        if old.completed_by and (goal := tree.goals[old.id]).leaf
+        if (fields := [name for name in differences(old, goal) if name in _WORK_FIELDS])
     ]
     if changed:
-        message = f"done, but now described otherwise: {format_list(changed)}"
+        message = f"done, but since changed in the plan: {format_list(changed)}"
         hint = "They stay done. If one is new work, give it an id that has not been used."
         tx.findings.append(Finding("finished-changed", "warning", None, message, hint))
 
 
-def _located(context: Context, file: str) -> str:
-    """A path is from the folder that the command acts in, or else from the one that it ran in."""
+def _resolve_path(context: Context, file: str) -> str:
+    """Resolve a path against the `-C` folder, falling back to the process's working folder."""
     path = os.path.join(context.cwd, os.path.expanduser(file))
     is_elsewhere = not os.path.lexists(path) and os.path.lexists(file)
     return os.path.abspath(file if is_elsewhere else path)
 
 
-def _from_home(context: Context, path: str) -> str:
-    home, path = runtime_root(context), os.path.realpath(path)
-    relative = os.path.relpath(path, home) if is_within(path, home) else path
+def _relative_to_runtime_root(context: Context, path: str) -> str:
+    root, path = runtime_root(context), os.path.realpath(path)
+    relative = os.path.relpath(path, root) if is_within(path, root) else path
     return printable(relative.replace(os.sep, "/"))

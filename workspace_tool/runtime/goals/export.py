@@ -1,4 +1,4 @@
-"""Goals in dot and in Mermaid. A solid line leads to a part, and a dashed one to what waits."""
+"""Export goals as dot or Mermaid. Solid lines lead to subtasks, and dashed lines to dependents."""
 
 from collections.abc import Iterator, Sequence
 
@@ -30,33 +30,34 @@ _DOT_PREAMBLE = (
 
 
 def to_dot(goals: Sequence[Goal]) -> str:
-    """A digraph of these goals."""
+    """Render goals as a Graphviz digraph."""
     body = list(_DOT_PREAMBLE)
     for number, goal in enumerate(goals):
         body.append(
-            f'g{number} [label={dot_label(*_rows(goal))}, fillcolor="{_FILLS[goal.state]}"]'
+            f'g{number} [label={dot_label(*_label_lines(goal))}, fillcolor="{_FILLS[goal.state]}"]'
         )
-    for tail, head, is_part in _links(goals):
-        look = "arrowhead=none" if is_part else 'style=dashed, color="#0969da"'
-        body.append(f"g{tail} -> g{head} [{look}]")
+    for tail, head, is_subtask in _links(goals):
+        style = "arrowhead=none" if is_subtask else 'style=dashed, color="#0969da"'
+        body.append(f"g{tail} -> g{head} [{style}]")
     return "digraph goals {\n" + "".join(f"  {line}\n" for line in body) + "}\n"
 
 
 def to_mermaid(goals: Sequence[Goal]) -> str:
-    """A flowchart of these goals."""
+    """Render goals as a Mermaid flowchart."""
     body = [
-        f'g{number}("{"<br>".join(map(mermaid_text, _rows(goal)))}"):::{goal.state}'
+        f'g{number}("{"<br>".join(map(mermaid_text, _label_lines(goal)))}"):::{goal.state}'
         for number, goal in enumerate(goals)
     ]
     body += [
-        f"g{tail} {'---' if is_part else '-.->'} g{head}" for tail, head, is_part in _links(goals)
+        f"g{tail} {'---' if is_subtask else '-.->'} g{head}"
+        for tail, head, is_subtask in _links(goals)
     ]
     for state in sorted({goal.state for goal in goals}):
         body.append(f"classDef {state} fill:{_FILLS[state]},stroke:#8c959f,color:#1f2328")
     return "flowchart LR\n" + "".join(f"  {line}\n" for line in body)
 
 
-def _rows(goal: Goal) -> list[str]:
+def _label_lines(goal: Goal) -> list[str]:
     title = [] if goal.kind == "repo" else [one_line(goal.title, _MAX_TITLE)]
     return [goal.id, *title, ", ".join(filter(None, (goal.state, goal.holder, percent(goal))))]
 

@@ -1,4 +1,4 @@
-"""Read a plan into the goals that it describes. The first fault refuses all of it."""
+"""Parse a plan file into goal definitions. Any error rejects the whole plan."""
 
 import hashlib
 import re
@@ -15,7 +15,7 @@ from wsctl_manifests.base.errors import BadInput, did_you_mean
 from wsctl_manifests.base.findings import Finding, first_error
 from wsctl_manifests.base.text import normalize_name, one_line
 from wsctl_manifests.documents.document import Document, read_bytes, text_of
-from wsctl_manifests.documents.errors import TOO_DEEP, ParseError
+from wsctl_manifests.documents.errors import ParseError, TooLarge
 from wsctl_manifests.documents.fields import Field, ParseContext
 
 _SHARED_KEYS = ("id", "title|name", "description", "repo|repository", "tasks|task|subtasks")
@@ -29,58 +29,58 @@ _SEPARATORS = re.compile(r"[\s,;]+")
 _MAX_WARNINGS = 10
 
 
-class ReadPlan(NamedTuple):
-    """A plan's goals, each after its parent, and what is odd about its file."""
+class ParsedPlan(NamedTuple):
+    """A plan's goals, each after its parent, and the warnings about its file."""
 
     goals: list[GoalSpec]
     findings: list[Finding]
 
     @property
     def digest(self) -> str:
-        """The same for any two files that describe the same goals."""
+        """A hash that is equal for any two files that define the same goals."""
         return "sha256:" + hashlib.sha256(msgspec.json.encode(self.goals)).hexdigest()
 
 
-def read_plan(path: str, contract: Contract) -> ReadPlan:
-    """The goals of an approved plan, or `BadInput`. It does not look for cycles."""
+def read_plan(path: str, contract: Contract) -> ParsedPlan:
+    """Parse an approved plan, or raise `BadInput`. This does not check for cycles."""
     try:
         document = Document(path, text_of(read_bytes(path, model.MAX_PLAN_BYTES)))
-    except (FileNotFoundError, ValueError):  # The latter for a path with a NUL in it.
+    except (FileNotFoundError, ValueError):  # A path that contains NUL raises ValueError.
         raise BadInput("file-missing", f"{path} does not exist.", "Check the path.") from None
-    except ParseError as fault:
-        place = f"{path}:{fault.line}" if fault.line else path
-        if fault.cause == TOO_DEEP or "limit" in fault.cause:
-            raise BadInput("plan-too-large", f"{place}: {fault.cause}.", LIMITS) from None
+    except ParseError as error:
+        location = f"{path}:{error.line}" if error.line else path
+        if isinstance(error, TooLarge):
+            raise BadInput("plan-too-large", f"{location}: {error.cause}.", LIMITS) from None
         is_known_kind = path.lower().endswith((".json", ".toml"))
-        hint = fault.hint if is_known_kind else "A plan is JSON, or TOML in a `.toml` file."
-        raise BadInput("plan-invalid", f"{place}: {fault.cause}.", hint) from None
-    return _Reader(document, contract).read()
+        hint = error.hint if is_known_kind else "A plan is JSON, or TOML in a `.toml` file."
+        raise BadInput("plan-invalid", f"{location}: {error.cause}.", hint) from None
+    return _PlanParser(document, contract).read()
 
 
-class _Reader:
+class _PlanParser:
     def __init__(self, document: Document, contract: Contract) -> None:
         self.document = document
         self.contract = contract
-        self.reading = ParseContext("plan-invalid")
+        self.parsing = ParseContext("plan-invalid")
         self.tasks: dict[str, GoalSpec] = {}
         self.repos: dict[str, GoalSpec] = {}
         self.needs: list[tuple[GoalSpec, Field, list[str]]] = []
         self.unread: list[tuple[str, Field]] = []
-        self.slips: set[str] = set()
+        self.typos: set[str] = set()
         self.task_count = self.dependency_count = 0
 
-    def read(self) -> ReadPlan:
-        top = self.reading.top(self.document)
-        with self._about("the plan", top):
+    def read(self) -> ParsedPlan:
+        top = self.parsing.top(self.document)
+        with self._locating_errors("the plan", top):
             id, title, description, repo, tasks, status = top.pick(*_SHARED_KEYS, "status")
-            self._note_unread(top, [id, title, description, repo, tasks, status])
+            self._collect_unread(top, [id, title, description, repo, tasks, status])
             name = self._id(id)
             root = GoalSpec(id=name, plan=name, kind="workspace", parent=None, title=name)
             self._describe(root, title, description)
             default = self._repo(repo)
-        with self._about(name, status):
+        with self._locating_errors(name, status):
             _require_approved(status.text())
-        with self._about(name, tasks):
+        with self._locating_errors(name, tasks):
             if not (children := self._tasks_in(tasks)):
                 raise BadInput("plan-invalid", "It has no tasks.", "See `wsctl schema plan`.")
         for task in children:
@@ -88,10 +88,10 @@ class _Reader:
         self._link(root.id)
         self._report_unread(root.id)
         goals = [root, *self.repos.values(), *self.tasks.values()]
-        return ReadPlan(goals, self.reading.findings)
+        return ParsedPlan(goals, self.parsing.findings)
 
     def _task(self, field: Field, parent: GoalSpec, inherited: str | None, level: int) -> None:
-        with self._about(f"a task of {parent.id}", field):
+        with self._locating_errors(f"a task of {parent.id}", field):
             id, title, description, repo, tasks, needs, validations, evidence = self._pick(field)
             name = self._id(id)
         goal = GoalSpec(
@@ -100,14 +100,14 @@ class _Reader:
         if level > model.MAX_LEVELS:
             message = f"{self.document.path}: task {name} is {level} levels deep."
             raise BadInput("plan-too-large", message, LIMITS)
-        with self._about(f"task {name}", field):
+        with self._locating_errors(f"task {name}", field):
             if self.tasks.setdefault(normalize_name(goal.id), goal) is not goal:
                 message = "An earlier task has the same id."
-                raise BadInput("task-repeated", message, "Give each task an id of its own.")
+                raise BadInput("task-repeated", message, "Use a unique id for each task.")
             self._describe(goal, title, description)
             goal.repo, children = self._repo(repo) or inherited, self._tasks_in(tasks)
             goal.validations, goal.evidence = _names(validations), _names(evidence)
-            self._note_needs(goal, needs)
+            self._collect_needs(goal, needs)
             if goal.repo is None and not children:
                 hint = "Set `repo` on it, on a task above it, or on the plan."
                 raise BadInput("plan-invalid", "It has no repo.", hint)
@@ -119,7 +119,7 @@ class _Reader:
             self._task(child, goal, goal.repo, level + 1)
 
     def _tasks_in(self, field: Field) -> list[Field]:
-        """Count them before reading any, so that too many are refused at once."""
+        """Return a list's tasks. Count them first, so that an oversized plan fails quickly."""
         self.task_count += _length(field)
         if self.task_count > model.MAX_TASKS:
             message = f"With its tasks, there are more than {model.MAX_TASKS:,}."
@@ -127,39 +127,39 @@ class _Reader:
         return field.items()
 
     def _pick(self, field: Field) -> list[Field]:
-        """A slip that every task repeats is reported once: finding a line costs a search."""
+        """Return a task's fields. Report a repeated typo once, because finding a line is slow."""
         if not isinstance(field.value, dict):
-            field.mismatch("a table with an id and a title")
+            field.mismatch("an object with an id and a title")
             field.value = {}
-        if self.slips:
-            field.value = {k: v for k, v in field.value.items() if k not in self.slips}
-        known = len(self.reading.findings)
+        if self.typos:
+            field.value = {k: v for k, v in field.value.items() if k not in self.typos}
+        known = len(self.parsing.findings)
         picked = field.pick(*_TASK_KEYS)
-        unread = self._note_unread(field, picked)
-        if len(self.reading.findings) > known:
-            self.slips |= unread
+        unread = self._collect_unread(field, picked)
+        if len(self.parsing.findings) > known:
+            self.typos |= unread
         return picked
 
-    def _note_unread(self, table: Field, picked: list[Field]) -> set[str]:
-        keys: set[str] = table.value.keys() - {found.keys[-1] for found in picked}
-        self.unread += [(key, table) for key in sorted(keys)]
+    def _collect_unread(self, owner: Field, picked: list[Field]) -> set[str]:
+        keys: set[str] = owner.value.keys() - {found.keys[-1] for found in picked}
+        self.unread += [(key, owner) for key in sorted(keys)]
         return keys
 
     def _report_unread(self, plan: str) -> None:
-        """Plans hold more than wsctl needs, but a list or a task's id may be meant for it."""
+        """Warn about ignored keys that hold a list or a task id, as they may be meant for wsctl."""
         suspects = [
-            (key, table)
-            for key, table in self.unread
-            if (value := table.value[key])
+            (key, owner)
+            for key, owner in self.unread
+            if (value := owner.value[key])
             if isinstance(value, list) or normalize_name(f"{plan}/{value}") in self.tasks
         ]
         if suspects:
             keys = dict.fromkeys(f'"{one_line(key, 40)}"' for key, _ in suspects)
             message = f"not read: {validation.format_list(list(keys))}"
             hint = "Tasks go in `tasks` and dependencies in `depends_on`. See `wsctl schema plan`."
-            place = self.document.path, suspects[0][1].line
-            self.reading.findings.append(
-                Finding("key-unread", "warning", None, message, hint, *place)
+            file, line = self.document.path, suspects[0][1].line
+            self.parsing.findings.append(
+                Finding("key-unread", "warning", None, message, hint, file=file, line=line)
             )
 
     def _id(self, field: Field) -> str:
@@ -182,7 +182,7 @@ class _Reader:
             )
         return self.repos[repo]
 
-    def _note_needs(self, goal: GoalSpec, field: Field) -> None:
+    def _collect_needs(self, goal: GoalSpec, field: Field) -> None:
         if _length(field) > model.MAX_DEPENDENCIES:
             raise BadInput("plan-too-large", "It has too many dependencies.", LIMITS)
         names = [name for text in _texts(field) for name in _SEPARATORS.split(text) if name]
@@ -200,45 +200,47 @@ class _Reader:
             ]
             if None in found:
                 name = one_line(names[found.index(None)], 60)
-                near = did_you_mean(name, (t.id.partition("/")[2] for t in known.values()))
-                with self._about(f"task {goal.id.partition('/')[2]}", field):
+                suggestion = did_you_mean(name, (t.id.partition("/")[2] for t in known.values()))
+                with self._locating_errors(f"task {goal.id.partition('/')[2]}", field):
                     message = f"It depends on '{name}', which is not in this plan."
-                    raise BadInput("dependency-unknown", message, f"{near}Correct `depends_on`.")
+                    raise BadInput(
+                        "dependency-unknown", message, f"{suggestion}Correct `depends_on`."
+                    )
             goal.depends_on = tuple(sorted({needed.id for needed in found if needed}))
 
     def _warn_of_unchecked(self, goal: GoalSpec) -> None:
-        if len(self.reading.findings) < _MAX_WARNINGS:
+        if len(self.parsing.findings) < _MAX_WARNINGS:
             message = (
-                f"{goal.id} finishes when its tasks do, so no one is asked for its own "
-                "validations and evidence"
+                f"{goal.id} finishes when its tasks do, so its own validations and evidence "
+                "are never checked"
             )
             hint, file = "Move them to a task below it.", self.document.path
-            self.reading.findings.append(
+            self.parsing.findings.append(
                 Finding("requirement-unchecked", "warning", goal.repo, message, hint, file)
             )
 
     @contextmanager
-    def _about(self, who: str, field: Field) -> Iterator[None]:
-        """Put the place and the task in front of the first fault inside."""
-        known, failure = len(self.reading.findings), None
+    def _locating_errors(self, subject: str, field: Field) -> Iterator[None]:
+        """Prefix the first error inside the block with its file, line and task."""
+        known, failure = len(self.parsing.findings), None
         try:
             yield
-        except BadInput as error:
-            failure = error
-        if fault := first_error(self.reading.findings[known:]):
-            raise BadInput(fault.code, f"{fault.place}: {who}: {fault.message}.", fault.hint)
+        except BadInput as raised:
+            failure = raised
+        if error := first_error(self.parsing.findings[known:]):
+            raise BadInput(error.code, f"{error.place}: {subject}: {error.message}.", error.hint)
         if failure:
             cause = failure.message[:1].lower() + failure.message[1:]
-            slips = "".join(f"{slip.message}. " for slip in self.reading.findings[known:][:1])
+            typos = "".join(f"{typo.message}. " for typo in self.parsing.findings[known:][:1])
             line = "" if failure.code == "plan-too-large" else f":{field.line}"  # slow to find
-            message = f"{self.document.path}{line}: {who}: {cause}"
-            raise BadInput(failure.code, message, slips + failure.hint)
+            message = f"{self.document.path}{line}: {subject}: {cause}"
+            raise BadInput(failure.code, message, typos + failure.hint)
 
 
 def _require_approved(status: str) -> None:
     if normalize_name(status) != "approved":
         stated = f"Its status is '{one_line(status, 60)}'" if status else "It has no status"
-        hint = 'Set `status` to "approved" once it is.'
+        hint = 'Set `status` to "approved" once the plan has been approved.'
         raise BadInput("plan-not-approved", f"{stated}, and only an approved plan compiles.", hint)
 
 
@@ -247,7 +249,7 @@ def _length(field: Field) -> int:
 
 
 def _texts(field: Field) -> Iterator[str]:
-    """The texts of a list, as far as its first fault."""
+    """Yield the strings in a list, stopping at the first invalid item."""
     known = len(field.reading.findings)
     for item in field.items():
         if text := item.text():

@@ -5,7 +5,7 @@ from msgspec import Struct
 from workspace_tool.core.context import Context
 from workspace_tool.runtime.access import open_workspace
 from workspace_tool.runtime.goals.state.history import completions_in, history_of
-from workspace_tool.runtime.goals.state.model import Entry, Goal, State
+from workspace_tool.runtime.goals.state.model import EvidenceEntry, Goal, State
 from workspace_tool.runtime.goals.state.rows import (
     CLAIM_ORDER,
     IN_REPO,
@@ -32,7 +32,7 @@ PAGE = 50
 
 
 class GoalTree(Report):
-    """Goals, each right before those below it. `total` also counts those past the limit."""
+    """Goals in depth-first order. `total` includes those beyond the limit."""
 
     workspace: str
     goals: list[Goal]
@@ -40,7 +40,7 @@ class GoalTree(Report):
 
 
 class ReadyGoal(Struct):
-    """A leaf that can be claimed: by its `assignee` alone, if it has one."""
+    """A leaf that can be claimed. If it has an `assignee`, only that agent can claim it."""
 
     id: str
     title: str
@@ -50,23 +50,23 @@ class ReadyGoal(Struct):
 
 
 class Ready(Report):
-    """What can be claimed now. `total` also counts those past the limit."""
+    """The goals that can be claimed now. `total` includes those beyond the limit."""
 
     goals: list[ReadyGoal]
     total: int
 
 
 class GoalHistory(Report):
-    """What happened to a goal, oldest first."""
+    """A goal's events, oldest first."""
 
     id: str
     events: list[Event]
 
 
 class GoalReceipt(Struct):
-    """A goal as it was when it was finished, and its evidence.
+    """A goal as it was when it finished, and its evidence.
 
-    `by` is None for one that finished with its tasks.
+    `by` is None for a parent that finished with its subtasks.
     """
 
     id: str
@@ -78,11 +78,11 @@ class GoalReceipt(Struct):
     by: str | None
     retired: bool
     note: str | None
-    entries: list[Entry]
+    entries: list[EvidenceEntry]
 
 
 class Receipts(Report):
-    """A proposal for the repos' own records. wsctl writes it nowhere."""
+    """Proposed records for the repos to keep. wsctl does not write them."""
 
     workspace: str
     receipts: list[GoalReceipt]
@@ -97,7 +97,7 @@ def goal_tree(
     retired: bool = False,
     limit: int | None = None,
 ) -> GoalTree:
-    """Every plan's goals, or one goal and `depth` levels below it."""
+    """Return the goals of every plan, or one goal and `depth` levels below it."""
     goals: list[Goal] = []
     with open_workspace(context, write=False) as (tx, _):
         top = None if id is None else get_goal(tx, id)
@@ -116,19 +116,19 @@ def goal_tree(
 
 
 def show_goal(context: Context, id: str) -> GoalDetail:
-    """One goal in full."""
+    """Return one goal in full."""
     with open_workspace(context, write=False) as (tx, _):
         return load_goal_detail(tx, get_goal(tx, id).id)
 
 
 def list_ready(context: Context, *, repo: str | None = None, limit: int | None = PAGE) -> Ready:
-    """The leaves that can be claimed, in the whole workspace or in one repo."""
+    """List the leaves that can be claimed, in the whole workspace or in one repo."""
     rows: list[GoalRow] = []
     total = 0
     with open_workspace(context, write=False) as (tx, _):
         values = tx.now, None if repo is None else validate_repo(tx.contract, repo)
-        for offer in (TO_AGENT, IN_REPO):
-            clause = f"{offer} AND free_at <= ? AND repo = ifnull(?, repo)"
+        for index in (TO_AGENT, IN_REPO):
+            clause = f"{index} AND free_at <= ? AND repo = ifnull(?, repo)"
             rows += select(tx, f"{clause} {CLAIM_ORDER} LIMIT ?", *values, _validate_limit(limit))
             total += tx.db.execute(f"SELECT count(*) FROM goals {clause}", values).fetchone()[0]
     rows.sort(key=lambda row: (row.free_at, row.plan, row.position))
@@ -137,7 +137,7 @@ def list_ready(context: Context, *, repo: str | None = None, limit: int | None =
 
 
 def goal_history(context: Context, id: str) -> GoalHistory:
-    """Who did what to a goal, and when. It includes what reached it from above."""
+    """Return a goal's events, including changes that it inherited from a parent."""
     with open_workspace(context, write=False) as (tx, _):
         goal = get_goal(tx, id)
         return GoalHistory(goal.id, history_of(tx, goal), findings=tx.findings)
@@ -150,7 +150,7 @@ def list_receipts(
     repo: str | None = None,
     limit: int | None = None,
 ) -> Receipts:
-    """The finished goals at or below one goal, or of every plan. Work since retired counts too."""
+    """List the finished goals at or below one goal, or in every plan, including retired ones."""
     receipts: list[GoalReceipt] = []
     with open_workspace(context, write=False) as (tx, _):
         top = None if id is None else get_goal(tx, id)
@@ -164,22 +164,25 @@ def list_receipts(
 def _receipts_of(tx: Transaction, plan: str, top: GoalRow | None) -> list[GoalReceipt]:
     file, digest = tx.db.execute("SELECT file, digest FROM plans WHERE id = ?", (plan,)).fetchone()
     rows = {row.id: row for row in rows_of(tx, plan)}
-    entries, then = entries_where(tx, "plan = ?", plan), completions_in(tx, plan)
-    return [
-        GoalReceipt(
-            goal.id,
-            *then.get(goal.id, (goal.title, goal.repo)),
-            file,
-            digest,
-            time_of(goal.finished_at or 0),
-            goal.completed_by,
-            goal.stage == "retired",
-            goal.note,
-            entries.get(goal.id, []),
-        )
-        for goal in map(rows.__getitem__, _levels(rows, top))
-        if goal.stage == "done" or (goal.stage == "retired" and goal.completed_by)
-    ]
+    entries, completions = entries_where(tx, "plan = ?", plan), completions_in(tx, plan)
+    receipts = []
+    for goal in map(rows.__getitem__, _levels(rows, top)):
+        if goal.stage == "done" or (goal.stage == "retired" and goal.completed_by):
+            title, repo = completions.get(goal.id, (goal.title, goal.repo))
+            receipt = GoalReceipt(
+                id=goal.id,
+                title=title,
+                repo=repo,
+                plan_file=file,
+                plan_digest=digest,
+                finished_at=time_of(goal.finished_at or 0),
+                by=goal.completed_by,
+                retired=goal.stage == "retired",
+                note=goal.note,
+                entries=entries.get(goal.id, []),
+            )
+            receipts.append(receipt)
+    return receipts
 
 
 def _plans(tx: Transaction, top: GoalRow | None) -> list[str]:
@@ -187,7 +190,7 @@ def _plans(tx: Transaction, top: GoalRow | None) -> list[str]:
 
 
 def _levels(rows: dict[str, GoalRow], top: GoalRow | None) -> dict[str, int]:
-    """How far below `top`, or below its plan, each goal there is."""
+    """Return the depth of each goal below `top`, or below the plan's root."""
     levels = {top.id if top else next(iter(rows)): 0}
     for row in rows.values():
         if row.parent in levels:
@@ -197,5 +200,5 @@ def _levels(rows: dict[str, GoalRow], top: GoalRow | None) -> dict[str, int]:
 
 def _validate_limit(limit: int | None) -> int:
     if limit is not None and limit < 1:
-        raise BadInput("usage", f"The limit is {limit}.", "Give 1 or more.")
+        raise BadInput("usage", f"The limit is {limit}.", "Pass 1 or more.")
     return min(limit or MAX_NUMBER, MAX_NUMBER)

@@ -1,4 +1,4 @@
-"""`wsctl goals audit`."""
+"""`wsctl goals compile|audit`."""
 
 from typing import Annotated
 
@@ -15,7 +15,7 @@ from workspace_tool.runtime.goals.state.model import LIMITS
 from wsctl_manifests.base.text import pluralize
 
 
-def _print(result: Compiled | Emitted) -> None:
+def _print_compiled(result: Compiled | Emitted) -> None:
     if isinstance(result, Emitted):
         print(msgspec.json.format(msgspec.json.encode(result), indent=2).decode())
         return
@@ -32,11 +32,11 @@ def _print(result: Compiled | Emitted) -> None:
 
 
 def _detail(change: Change) -> str:
-    loss = [f"taken from {change.supersedes}"] if change.supersedes else []
-    return ", ".join(change.fields + loss)
+    taken = [f"taken from {change.supersedes}"] if change.supersedes else []
+    return ", ".join(change.fields + taken)
 
 
-@command(_print, example="wsctl goals compile plans/IMP-007.json", scans=False)
+@command(_print_compiled, example="wsctl goals compile plans/IMP-007.json", scans=False)
 def compile_(
     context: Context,
     plan: Annotated[str, typer.Argument(metavar="PLAN", help=f"A JSON or TOML file. {LIMITS}")],
@@ -47,22 +47,22 @@ def compile_(
 ) -> Compiled | Emitted:
     """Turn an approved plan into goals. For orchestrators.
 
-    A plan is taken whole or not at all. Compile it again after a change: progress and evidence
-    stay, and tasks that it no longer has are retired. `wsctl schema plan` prints its format.
+    Any error rejects the whole plan. Compile it again after a change: progress and evidence are
+    kept, and tasks that are no longer in it are retired. `wsctl schema plan` prints its format.
     """
     if emit:
         return emit_plan(context, plan)
     return compile_plan(context, plan, dry_run=dry_run)
 
 
-def _print_audit(result: GoalAudit) -> None:
-    found = pluralize(len(result.findings), "finding") if result.findings else "nothing is wrong"
+def _print_audit_result(result: GoalAudit) -> None:
+    found = pluralize(len(result.findings), "finding") if result.findings else "no problems"
     echo(f"Checked {pluralize(len(result.plans), 'plan')}: {found}.")
     print_findings(result.findings)
 
 
 @command(
-    _print_audit,
+    _print_audit_result,
     example="wsctl goals audit",
     scans=False,
     exit_code=lambda result: 0 if result.ok else 1,
@@ -71,6 +71,6 @@ def _print_audit(result: GoalAudit) -> None:
 def audit(context: Context) -> GoalAudit:
     """Find drift from the plans, expired leases and blocked chains.
 
-    It exits with 1 if it finds any.
+    Exits with 1 if it finds any.
     """
     return audit_goals(context)

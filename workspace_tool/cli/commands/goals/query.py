@@ -1,4 +1,4 @@
-"""`wsctl goals tree`."""
+"""`wsctl goals tree|show|ready|history|receipts`."""
 
 import sys
 from collections.abc import Iterator, Sequence
@@ -70,7 +70,7 @@ def show(context: Context, id: GoalId) -> GoalDetail:
 def ready(context: Context, repo: InRepo = None, limit: Limit = query.PAGE) -> Ready:
     """List the goals that can be claimed now.
 
-    That includes those whose lease has run out.
+    This includes goals whose lease has expired.
     """
     return query.list_ready(context, repo=repo, limit=limit)
 
@@ -89,22 +89,22 @@ def history(context: Context, id: GoalId) -> GoalHistory:
 def receipts(context: Context, id: TopId = None, repo: InRepo = None) -> Receipts:
     """Propose a record of finished goals and their evidence.
 
-    It writes nothing. Whoever keeps a repo's records decides what goes into them.
+    This writes nothing. Each repo decides what goes into its own records.
     """
     return query.list_receipts(context, id, repo=repo)
 
 
-_BAR = 10
-_MIN_ROOM = 20
+_BAR_WIDTH = 10
+_MIN_TITLE_WIDTH = 20
 
 
-def _print(result: GoalTree) -> None:
+def _print_tree(result: GoalTree) -> None:
     for goal, branch, trunk in _branches(result.goals):
-        filled, state = int(goal.progress * _BAR), format_state(goal)
-        bar = Styled("█" * filled, "green"), Styled("░" * (_BAR - filled), "dim")
+        filled, state = int(goal.progress * _BAR_WIDTH), format_state(goal)
+        bar = Styled("█" * filled, "green"), Styled("░" * (_BAR_WIDTH - filled), "dim")
         lead = f" {percent(goal):>4}  "
         head = (*bar, lead, Styled(branch, "dim"), Styled(goal.id, "bold"), "  ", state)
-        margin = _BAR + len(lead)
+        margin = _BAR_WIDTH + len(lead)
         title = "" if goal.kind == "repo" else one_line(goal.title)
         if not title:
             echo(*head)
@@ -112,14 +112,14 @@ def _print(result: GoalTree) -> None:
             echo(*head, "  ", title)
         else:
             echo(*head)
-            room = max(width() - margin - len(trunk), _MIN_ROOM)
-            echo(" " * margin, Styled(trunk, "dim"), one_line(title, room))
+            available = max(width() - margin - len(trunk), _MIN_TITLE_WIDTH)
+            echo(" " * margin, Styled(trunk, "dim"), one_line(title, available))
     if not result.goals:
-        echo("No goals. An orchestrator makes them with `wsctl goals compile PLAN`.")
+        echo("No goals. An orchestrator creates them with `wsctl goals compile PLAN`.")
 
 
 def _branches(goals: Sequence[Goal]) -> Iterator[tuple[Goal, str, str]]:
-    """Each goal, the lines that lead to it, and those that pass a second row under it."""
+    """Yield each goal, the tree lines before it, and the tree lines for a second row."""
     last = {goal.parent: goal.id for goal in goals}
     trunks: dict[str | None, str] = {}
     for goal in goals:
@@ -130,7 +130,7 @@ def _branches(goals: Sequence[Goal]) -> Iterator[tuple[Goal, str, str]]:
 
 
 @command(
-    _print,
+    _print_tree,
     example="wsctl goals tree\nwsctl goals tree IMP-007 --format dot | dot -Tsvg -o goals.svg",
     scans=False,
 )
@@ -138,11 +138,12 @@ def tree(
     context: Context,
     id: TopId = None,
     depth: Annotated[
-        int | None, typer.Option("--depth", min=0, metavar="N", help="Go N levels down.")
+        int | None, typer.Option("--depth", min=0, metavar="N", help="Show only N levels.")
     ] = None,
     retired: Annotated[bool, typer.Option("--retired", help="Show retired goals too.")] = False,
     format: Annotated[
-        Literal["text", "json", "dot", "mermaid"], typer.Option("--format", help="What to print.")
+        Literal["text", "json", "dot", "mermaid"],
+        typer.Option("--format", help="The output format."),
     ] = "text",
 ) -> GoalTree | None:
     """Show the goals and their progress.

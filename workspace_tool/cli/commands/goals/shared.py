@@ -1,4 +1,4 @@
-"""A goal, as people read it."""
+"""The options and output formats that the `goals` commands share."""
 
 from typing import TYPE_CHECKING, Annotated
 
@@ -11,23 +11,25 @@ from workspace_tool.runtime.goals.state.views import GoalDetail, percent
 from wsctl_manifests.base.text import pluralize
 
 GoalId = Annotated[
-    str, typer.Argument(metavar="ID", help="A goal: IMP-007/T1, or T1 if only one has that.")
+    str, typer.Argument(metavar="ID", help="A goal: IMP-007/T1, or just T1 if that is unique.")
 ]
 TopId = Annotated[
-    str | None, typer.Argument(metavar="[ID]", help="Only this goal and those below it.")
+    str | None, typer.Argument(metavar="[ID]", help="Only this goal and its subtasks.")
 ]
 InRepo = Annotated[str | None, typer.Option("--in", metavar="REPO", help="Only work in REPO.")]
 Ttl = Annotated[int, typer.Option("--ttl", metavar="SECONDS", help="How long the lease lasts.")]
-Note = Annotated[str, typer.Option("--note", metavar="TEXT", help="What others should know.")]
-Reason = Annotated[str, typer.Option("--reason", metavar="TEXT", help="Why, for the history.")]
+Note = Annotated[str, typer.Option("--note", metavar="TEXT", help="A note for others.")]
+Reason = Annotated[
+    str, typer.Option("--reason", metavar="TEXT", help="The reason, kept in the history.")
+]
 Attempt = Annotated[
     int | None,
-    typer.Option("--attempt", metavar="N", help="Refuse unless the goal is still in attempt N."),
+    typer.Option("--attempt", metavar="N", help="Fail unless the goal is still in attempt N."),
 ]
 
 
 if TYPE_CHECKING:
-    from workspace_tool.runtime.goals.manage import GoalEditResult
+    from workspace_tool.runtime.goals.revision import GoalEditResult
 
 STYLES: dict[State, Style] = {
     "waiting": "dim",
@@ -45,13 +47,13 @@ STYLES: dict[State, Style] = {
 
 
 def format_state(goal: Goal) -> Styled:
-    """The state, and whose the goal is."""
-    whose = f" ({goal.holder})" if goal.holder else f" (for {goal.assignee})" * bool(goal.assignee)
-    return Styled(goal.state + whose, STYLES[goal.state])
+    """Format a goal's state with its holder or assignee."""
+    owner = f" ({goal.holder})" if goal.holder else f" (for {goal.assignee})" * bool(goal.assignee)
+    return Styled(goal.state + owner, STYLES[goal.state])
 
 
 def print_brief(goal: GoalDetail) -> None:
-    """Where a goal stands after a command."""
+    """Print a goal's state after a command."""
     until = f", until {goal.expires_at}" if goal.expires_at else ""
     paragraph(
         f"{format_state(goal).text}, {percent(goal)}{until}", label=Styled(f"{goal.id}:", "bold")
@@ -60,8 +62,8 @@ def print_brief(goal: GoalDetail) -> None:
         paragraph(", ".join(goal.missing), label="Still needs:")
 
 
-def print_revised(result: "GoalEditResult") -> None:
-    """The same, and how far an orchestrator's change reached."""
+def print_edit_result(result: "GoalEditResult") -> None:
+    """Print a goal's state, and what else an orchestrator's change affected."""
     print_brief(result)
     if added := [goal_id for goal_id in result.added if goal_id != result.id]:
         paragraph(", ".join(added), label="Added:")
@@ -72,11 +74,11 @@ def print_revised(result: "GoalEditResult") -> None:
 
 
 def print_goal(goal: GoalDetail) -> None:
-    """A goal in full."""
+    """Print a goal in full."""
     paragraph(goal.title, label=Styled(goal.id, "bold"))
     if goal.description:
         quote(goal.description)
-    facts = {
+    fields = {
         "progress": percent(goal),
         "repo": goal.repo,
         "part of": goal.parent,
@@ -87,7 +89,9 @@ def print_goal(goal: GoalDetail) -> None:
         "still needs": ", ".join(goal.missing),
         "origin": not goal.planned and "added by hand",
     }
-    rows: list[list[Cell]] = [[Styled(label, "dim"), text] for label, text in facts.items() if text]
+    rows: list[list[Cell]] = [
+        [Styled(label, "dim"), text] for label, text in fields.items() if text
+    ]
     table([], [[Styled("state", "dim"), format_state(goal)], *rows])
     texts = [("Blocked:", goal.blocked), ("Last note:", goal.note)]
     texts += [

@@ -10,70 +10,14 @@ from workspace_tool.cli.commands.goals.shared import (
     GoalId,
     Note,
     Reason,
-    Ttl,
     print_brief,
-    print_goal,
 )
 from workspace_tool.cli.output import echo, paragraph
 from workspace_tool.core.context import Context
 from workspace_tool.runtime.goals import work
 from workspace_tool.runtime.goals.state.validation import format_list
 from workspace_tool.runtime.goals.state.views import GoalDetail
-from workspace_tool.runtime.goals.work import DEFAULT_TTL, Completed
-
-
-@command(
-    print_goal, example="wsctl goals claim\nwsctl goals claim IMP-007/T1 --ttl 900", scans=False
-)
-def claim(
-    context: Context,
-    id: Annotated[
-        str | None,
-        typer.Argument(metavar="[ID]", help="By default, the next for your agent or your repo."),
-    ] = None,
-    ttl: Ttl = DEFAULT_TTL,
-) -> GoalDetail:
-    """Take a ready goal, for the length of a lease.
-
-    Of many who claim it, one wins. When the lease has run out, another can claim the goal; until
-    one does, you may still finish it.
-    """
-    return work.claim(context, id, ttl=ttl)
-
-
-@command(print_brief, example="wsctl goals renew IMP-007/T1", scans=False)
-def renew(
-    context: Context, id: GoalId, ttl: Ttl = DEFAULT_TTL, attempt: Attempt = None
-) -> GoalDetail:
-    """Start your lease on a goal again from now."""
-    return work.renew(context, id, ttl=ttl, attempt=attempt)
-
-
-@command(
-    print_brief,
-    example='wsctl goals handoff IMP-007/T1 --to tamsin --note "only the tests are left"',
-    scans=False,
-)
-def handoff(
-    context: Context,
-    id: GoalId,
-    to: Annotated[str, typer.Option("--to", metavar="NAME", help="An agent, or a handle.")],
-    note: Note = "",
-    ttl: Ttl = DEFAULT_TTL,
-    attempt: Attempt = None,
-) -> GoalDetail:
-    """Pass a goal that you hold to another, with its evidence.
-
-    A session that is named by its handle holds it at once. For an agent, it is kept until one of
-    that agent's sessions claims it.
-    """
-    return work.handoff(context, id, to, note=note, ttl=ttl, attempt=attempt)
-
-
-@command(print_brief, example="wsctl goals release IMP-007/T1", scans=False)
-def release(context: Context, id: GoalId, note: Note = "", attempt: Attempt = None) -> GoalDetail:
-    """Give back a goal that you hold. Its evidence stays."""
-    return work.release(context, id, note=note, attempt=attempt)
+from workspace_tool.runtime.goals.work import Completed
 
 
 def _print_completed(result: Completed) -> None:
@@ -88,9 +32,9 @@ def _print_completed(result: Completed) -> None:
 
 @command(print_brief, example='wsctl goals progress IMP-007/T1 --note "API drafted"', scans=False)
 def progress(context: Context, id: GoalId, note: Note, attempt: Attempt = None) -> GoalDetail:
-    """Say how your work on a goal stands.
+    """Add a progress note to a goal that you hold.
 
-    The note is shown with the goal. The percentage moves only with evidence.
+    The note is shown with the goal. Only evidence changes the percentage.
     """
     return work.report_progress(context, id, note, attempt=attempt)
 
@@ -99,7 +43,7 @@ def progress(context: Context, id: GoalId, note: Note, attempt: Attempt = None) 
     print_brief, example='wsctl goals block IMP-007/T1 --reason "no test account"', scans=False
 )
 def block(context: Context, id: GoalId, reason: Reason, attempt: Attempt = None) -> GoalDetail:
-    """Say what stops a goal that you hold.
+    """Block a goal that you hold, with the reason.
 
     No one can claim or complete it until it is unblocked. An orchestrator can block any leaf.
     """
@@ -108,9 +52,9 @@ def block(context: Context, id: GoalId, reason: Reason, attempt: Attempt = None)
 
 @command(print_brief, example="wsctl goals unblock IMP-007/T1", scans=False)
 def unblock(context: Context, id: GoalId, note: Note = "", attempt: Attempt = None) -> GoalDetail:
-    """Lift a goal's block.
+    """Unblock a goal.
 
-    While a lease runs, only its holder or an orchestrator can.
+    During a lease, only its holder or an orchestrator can do this.
     """
     return work.unblock(context, id, note=note, attempt=attempt)
 
@@ -131,14 +75,14 @@ def evidence(
 ) -> GoalDetail:
     """Record a validation or evidence for a goal that you hold.
 
-    wsctl keeps what you say. It runs nothing, and does not check the reference.
+    wsctl stores the reference. It runs nothing and does not check it.
     """
     return work.add_evidence(context, id, name, ref, attempt=attempt)
 
 
 @command(_print_completed, example="wsctl goals complete IMP-007/T1", scans=False)
 def complete(context: Context, id: GoalId, note: Note = "", attempt: Attempt = None) -> Completed:
-    """Finish a goal that you hold, and post that to the work log.
+    """Complete a goal that you hold, and post that to the work log.
 
     It needs an entry for each of its validations and each kind of evidence.
     """

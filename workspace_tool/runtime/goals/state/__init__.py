@@ -1,1 +1,1 @@
-"""TODO."""
+"""The goal tables and their state machine. Everything here runs inside an open transaction."""

@@ -1,4 +1,4 @@
-"""What the rest of the runtime needs of goals: an agent's holdings, and taking them back."""
+"""The goal operations that the rest of the runtime uses: list or revoke an agent's claims."""
 
 from workspace_tool.runtime.goals.state.history import record
 from workspace_tool.runtime.goals.state.rows import GoalRow, claimable_goals, held_by, save, select
@@ -14,45 +14,46 @@ MAX_NAMED = 3
 
 
 def request_release(tx: Transaction, caller: Caller, agent: Agent, force: bool) -> None:
-    """Ask for what a disabled agent holds. With `force`, take it, and what is assigned to it."""
+    """Ask a disabled agent to release its goals. With `force`, revoke claims and assignments."""
     held = held_by(tx, agent.key)
     if force and held:
         message = f"taken from {agent.name}: {format_list([goal.id for goal in held])}"
         tx.findings.append(Finding("goal-revoked", "info", None, message, "Others can claim them."))
     for goal in held:
         if force:
-            what = f"was taken from {goal.holder}, whose agent was suspended"
+            summary = f"was taken from {goal.holder}, whose agent was suspended"
             apply(goal, "revoke", assignee=None)
-            _note(tx, caller, goal, "revoked", what)
+            _save_and_record(tx, caller, goal, "revoked", summary)
         elif allows(goal, "request-release"):
             apply(goal, "request-release")
-            what = f"is asked back from {goal.holder}, whose agent was disabled"
-            _note(tx, caller, goal, "release-requested", what)
-    for goal in select(tx, "WHERE assignee = ?", agent.key) if force else ():
-        apply(goal, "reserve", assignee=None)
-        _note(tx, caller, goal, "revoked", f"is no longer assigned to {agent.name}")
+            summary = f"should be released by {goal.holder}, whose agent was disabled"
+            _save_and_record(tx, caller, goal, "release-requested", summary)
+    if force:
+        for goal in select(tx, "WHERE assignee = ?", agent.key):
+            apply(goal, "reserve", assignee=None)
+            _save_and_record(tx, caller, goal, "revoked", f"is no longer assigned to {agent.name}")
 
 
 def follow_renames(tx: Transaction, renamed: dict[str, str]) -> None:
-    """Keep goals with their repos, given the new id for each old one."""
+    """Update the repo of each goal, given a mapping from old repo ids to new ones."""
     pairs = [(new, old) for old, new in renamed.items()]
     tx.db.executemany("UPDATE goals SET repo = ? WHERE repo = ?", pairs)
 
 
 def goals_summary(tx: Transaction, agent: Agent) -> str:
-    """One line for an agent that is switched back on."""
-    return " ".join(_sentences(tx, agent, held_by(tx, agent.key)))
+    """Return one line about the goals of an agent that has been enabled again."""
+    return " ".join(_describe_goals(tx, agent, held_by(tx, agent.key)))
 
 
 def goals_briefing(tx: Transaction, session: Session) -> list[str]:
-    """What a session holds, and what it could claim. It gives ids only, and quotes no one."""
+    """Describe what a session holds and can claim. Use ids only, never text from a plan."""
     held = select(tx, "WHERE session = ? ORDER BY +plan, position", session.id)
-    sentences = _sentences(tx, session.agent, held)
+    sentences = _describe_goals(tx, session.agent, held)
     how = "See `wsctl goals show ID` and `wsctl goals claim`, or call goals_view and goals_work."
     return [" ".join([*sentences, how])] if sentences else []
 
 
-def _sentences(tx: Transaction, agent: Agent, held: list[GoalRow]) -> list[str]:
+def _describe_goals(tx: Transaction, agent: Agent, held: list[GoalRow]) -> list[str]:
     sentences = []
     if held:
         states = [f"{goal.id} ({state_of(goal, tx.now)})" for goal in held]
@@ -64,6 +65,8 @@ def _sentences(tx: Transaction, agent: Agent, held: list[GoalRow]) -> list[str]:
     return sentences
 
 
-def _note(tx: Transaction, caller: Caller, goal: GoalRow, kind: str, what: str) -> None:
+def _save_and_record(
+    tx: Transaction, caller: Caller, goal: GoalRow, kind: str, summary: str
+) -> None:
     save(tx, goal)
-    record(tx, caller, goal, kind, what)
+    record(tx, caller, goal, kind, summary)

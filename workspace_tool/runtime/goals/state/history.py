@@ -1,4 +1,4 @@
-"""The goals' part of the workspace's log."""
+"""Write and read goal events in the workspace's event log."""
 
 from collections.abc import Iterable
 
@@ -15,16 +15,16 @@ def record(
     caller: Caller,
     goal: GoalRow,
     kind: str,
-    what: str,
+    summary: str,
     note: str = "",
     *,
     to: Iterable[Session] = (),
     also: Iterable[str] = (),
-    **facts: object,
+    **details: object,
 ) -> None:
-    """Log what happened to a goal. It is delivered `to` some, and is `also` in others' history."""
-    body = f"{goal.id} {what}." + (f"\n{note}" if note else "")
-    standing = {"state": state_of(goal, tx.now), "holder": goal.holder, "attempt": goal.attempt}
+    """Log an event for a goal, deliver it to `to`, and add it to the history of `also`."""
+    body = f"{goal.id} {summary}." + (f"\n{note}" if note else "")
+    status = {"state": state_of(goal, tx.now), "holder": goal.holder, "attempt": goal.attempt}
     event = append_event(
         tx,
         caller,
@@ -33,29 +33,29 @@ def record(
         body,
         to=[session for session in to if session.handle != caller.name],
         subject=f"goal:{goal.id}",
-        data={"goal": goal.id, **standing, **facts},
+        data={"goal": goal.id, **status, **details},
     ).event
     links = ((goal_id, event) for goal_id in sorted({goal.id, *also}))
     tx.db.executemany("INSERT INTO goal_events VALUES (?, ?)", links)
 
 
 def holder_of(tx: Transaction, goal: GoalRow) -> list[Session]:
-    """The session that holds a goal, if any, to deliver to."""
+    """Return the session that holds a goal, as a list of recipients."""
     return sessions_where(tx, "id = ?", goal.session) if goal.session else []
 
 
 def history_of(tx: Transaction, goal: GoalRow) -> list[Event]:
-    """The events that changed a goal, oldest first."""
+    """Return the events that changed a goal, oldest first."""
     query = "SELECT events.* FROM goal_events JOIN events ON id = event WHERE goal = ?"
     return [event_from(row) for row in tx.db.execute(f"{query} ORDER BY event", (goal.id,))]
 
 
 def completions_in(tx: Transaction, plan: str) -> dict[str, tuple[str, str | None]]:
-    """The title and repo that each leaf of a plan had when it was last completed."""
+    """Return the title and repo that each leaf of a plan had when it was last completed."""
     query = (
         "SELECT events.* FROM goals JOIN goal_events ON goal = goals.id"
         " JOIN events ON events.id = event"
         " WHERE plan = ? AND events.kind = 'goal-completed' ORDER BY event"
     )
-    facts = (event_from(row).data for row in tx.db.execute(query, (plan,)))
-    return {fact["goal"]: (fact["title"], fact["repo"]) for fact in facts}
+    details = (event_from(row).data for row in tx.db.execute(query, (plan,)))
+    return {detail["goal"]: (detail["title"], detail["repo"]) for detail in details}

@@ -1,4 +1,4 @@
-"""The published forms of a plan and of a goal, and their limits."""
+"""The public formats of a plan and a goal, and their limits."""
 
 from typing import Literal
 
@@ -43,7 +43,7 @@ class Task(Struct):
 
 
 class Plan(Struct, kw_only=True):
-    """A plan, in JSON or TOML. Only one whose `status` is `approved` compiles."""
+    """A plan in JSON or TOML. It compiles only if its `status` is `approved`."""
 
     id: str
     title: str = ""
@@ -54,7 +54,7 @@ class Plan(Struct, kw_only=True):
 
 
 class GoalSpec(Struct, kw_only=True):
-    """What a plan says about one goal. `depends_on` leaves out what its parents depend on."""
+    """A goal as the plan defines it. `depends_on` excludes inherited dependencies."""
 
     id: str
     plan: str
@@ -69,10 +69,10 @@ class GoalSpec(Struct, kw_only=True):
 
 
 class Goal(GoalSpec, kw_only=True):
-    """A goal and where it stands. It also waits for whatever its parents depend on.
+    """A goal and its current state. It also waits for the dependencies of its parents.
 
-    `progress` runs from 0 to 1. Only a `leaf` can be claimed. One that is not `planned` was added
-    by hand. `blocked` is the reason, and `note` is the last word of whoever held it.
+    `progress` ranges from 0 to 1. Only a `leaf` can be claimed. A goal that is not `planned` was
+    added by hand. `blocked` is the reason for a block, and `note` is the latest note from a holder.
     """
 
     state: State
@@ -87,8 +87,8 @@ class Goal(GoalSpec, kw_only=True):
     note: str | None
 
 
-class Entry(Struct, frozen=True):
-    """One piece of evidence, or the record of one validation. wsctl does not check `ref`."""
+class EvidenceEntry(Struct, frozen=True):
+    """One piece of evidence, or the result of one validation. wsctl does not check `ref`."""
 
     name: str
     ref: str

@@ -1,4 +1,4 @@
-"""Goals as they are stored."""
+"""Read and write the `goals` table."""
 
 import sqlite3
 from collections.abc import Iterable
@@ -18,23 +18,23 @@ HELD: tuple[Stage, ...] = ("claimed", "release_requested")
 LIVE: tuple[Stage, ...] = ("open", *HELD)
 
 # SQLite uses a partial index only for a query that repeats its condition.
-_OFFERED = f"stage IN {LIVE} AND leaf AND NOT waiting AND NOT paused AND blocked IS NULL"
-IN_REPO = f"INDEXED BY goals_offered_in_repo WHERE {_OFFERED} AND assignee IS NULL"
-TO_AGENT = f"INDEXED BY goals_offered_to_agent WHERE {_OFFERED} AND assignee IS NOT NULL"
+_CLAIMABLE = f"stage IN {LIVE} AND leaf AND NOT waiting AND NOT paused AND blocked IS NULL"
+IN_REPO = f"INDEXED BY goals_offered_in_repo WHERE {_CLAIMABLE} AND assignee IS NULL"
+TO_AGENT = f"INDEXED BY goals_offered_to_agent WHERE {_CLAIMABLE} AND assignee IS NOT NULL"
 CLAIM_ORDER = "ORDER BY free_at, plan, position"
 
 
 class GoalRow(GoalSpec, kw_only=True):
-    """One goal. Only `transitions.apply` changes its stage, its attempt, and what bars it."""
+    """One stored goal. Only `transitions.apply` changes its stage, attempt and blockers."""
 
     planned: bool = True
     dropped: bool = False
-    """Taken out of the plan, or removed. It and all below it are retired."""
+    """Dropped from the plan or removed by hand. It and its descendants are retired."""
     position: int = 0
     stage: Stage = "open"
     leaf: bool = False
     waiting: bool = False
-    """Whether it, or a goal above it, has an unfinished dependency."""
+    """Whether it or an ancestor has an unfinished dependency."""
     paused: bool = False
     blocked: str | None = None
     assignee: str | None = None
@@ -42,10 +42,10 @@ class GoalRow(GoalSpec, kw_only=True):
     holder: str | None = None
     attempt: int = 0
     free_at: float = 0
-    """When its lease ends; 0 without one."""
+    """When its lease ends, or 0 if it has no lease."""
     note: str | None = None
     completed_by: str | None = None
-    """Kept while it is retired or has tasks of its own, so that it need not be done twice."""
+    """Kept while the goal is retired or has subtasks, so that the work is not repeated."""
     finished_at: float | None = None
 
 
@@ -62,63 +62,67 @@ _SAVE = (
 
 
 def select(tx: Transaction, clause: str, *values: object) -> list[GoalRow]:
-    """The goals that `clause` picks. It is whatever follows `FROM goals`."""
+    """Return the goals selected by `clause`, the SQL that follows `FROM goals`."""
     return [_row_from(found) for found in tx.db.execute(f"{_SELECT} {clause}", values)]
 
 
 def row_of(tx: Transaction, goal_id: str) -> GoalRow:
-    """The goal with an id that came from the store."""
+    """Return the goal with this exact id, which must exist."""
     return select(tx, "WHERE id = ?", goal_id)[0]
 
 
 def rows_of(tx: Transaction, plan: str) -> list[GoalRow]:
-    """A plan's goals, each right before those below it."""
+    """Return a plan's goals in depth-first order."""
     return select(tx, "WHERE plan = ? ORDER BY position", plan)
 
 
 def lineage(tx: Transaction, goal: GoalRow) -> list[GoalRow]:
-    """A goal, its parent, and so on."""
-    line = [goal]
-    while parent := line[-1].parent:
-        line.append(row_of(tx, parent))
-    return line
+    """Return a goal followed by its ancestors, nearest first."""
+    ancestors = [goal]
+    while parent := ancestors[-1].parent:
+        ancestors.append(row_of(tx, parent))
+    return ancestors
 
 
 def get_goal(tx: Transaction, name: str) -> GoalRow:
-    """The goal that a person means. The part after the `/` will do, if only one has it."""
+    """Find a goal by its id, or by the part after the `/` if that is unique."""
     key = normalize_name(one_line(name))
     found = select(tx, "WHERE key = ?", key) or select(tx, "WHERE short_key = ?", key)
     if len(found) == 1:
         return found[0]
     if found:
         message = f"'{name}' could be {format_list([goal.id for goal in found])}."
-        raise BadInput("goal-ambiguous", message, "Give the whole id.")
+        raise BadInput("goal-ambiguous", message, "Use the full id.")
     ids = [goal_id for [goal_id] in tx.db.execute("SELECT id FROM goals")]
-    near = did_you_mean(key, ids if "/" in key else (id.rpartition("/")[2] for id in ids))
-    hint = f"{near}See `wsctl goals tree`." if ids else "Run `wsctl goals compile PLAN` first."
+    suggestion = did_you_mean(key, ids if "/" in key else (id.rpartition("/")[2] for id in ids))
+    hint = (
+        f"{suggestion}See `wsctl goals tree`." if ids else "Run `wsctl goals compile PLAN` first."
+    )
     raise NotFound("goal-unknown", f"There is no goal '{one_line(name, 100)}'.", hint)
 
 
 def claimable_goals(tx: Transaction, agent: str, repo: str, limit: int) -> list[GoalRow]:
-    """The first goals that an agent may claim unasked: those kept for it, then its repo's."""
+    """Return an agent's next claimable goals: those assigned to it, then those in its repo."""
     page = f"AND free_at <= ? {CLAIM_ORDER} LIMIT ?"
-    kept = select(tx, f"{TO_AGENT} AND assignee = ? {page}", agent, tx.now, limit)
-    return kept + select(tx, f"{IN_REPO} AND repo = ? {page}", repo, tx.now, limit - len(kept))
+    assigned = select(tx, f"{TO_AGENT} AND assignee = ? {page}", agent, tx.now, limit)
+    return assigned + select(
+        tx, f"{IN_REPO} AND repo = ? {page}", repo, tx.now, limit - len(assigned)
+    )
 
 
 def held_by(tx: Transaction, agent: str) -> list[GoalRow]:
-    """What the sessions of an agent hold."""
+    """Return the goals that an agent's sessions hold."""
     sessions = "SELECT id FROM sessions WHERE agent = ?"
     return select(tx, f"WHERE session IN ({sessions}) ORDER BY +plan, position", agent)
 
 
 def save(tx: Transaction, *goals: GoalRow) -> None:
-    """Write goals, all but their dependencies. A new parent must come before its children."""
+    """Write goals without their dependencies. A new parent must come before its children."""
     tx.db.executemany(_SAVE, map(_values_of, goals))
 
 
 def save_needs(tx: Transaction, goals: Iterable[GoalRow]) -> None:
-    """Write the dependencies of goals that are saved."""
+    """Write the dependencies of goals that are already saved."""
     for goal in goals:
         tx.db.execute("DELETE FROM goal_needs WHERE goal = ?", (goal.id,))
         pairs = ((goal.id, needed) for needed in goal.depends_on)

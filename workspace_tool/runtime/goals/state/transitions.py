@@ -1,4 +1,4 @@
-"""Every way in which a goal's state changes."""
+"""The goal state machine."""
 
 from typing import Literal, NamedTuple
 
@@ -32,11 +32,15 @@ Verb = Literal[
 
 
 class Transition(NamedTuple):
-    """From which stages, to which (None keeps it), unless what, and whether `attempt` rises."""
+    """A change of stage.
+
+    A `target` of None keeps the stage. `blocked_by` lists the conditions that prevent the change,
+    and `supersedes` starts a new attempt.
+    """
 
     sources: tuple[Stage, ...]
     target: Stage | None = None
-    barred_by: tuple[Blocker, ...] = ()
+    blocked_by: tuple[Blocker, ...] = ()
     supersedes: bool = False
 
 
@@ -52,7 +56,7 @@ TRANSITIONS: dict[Verb, Transition] = {
     "request-release": Transition(("claimed",), "release_requested"),
     "revoke": Transition(HELD, "open", supersedes=True),
     "complete": Transition(HELD, "done", ("blocked", "waiting")),
-    # Steering.
+    # Control by holders and orchestrators.
     "block": Transition(LIVE),
     "unblock": Transition(LIVE),
     "pause": Transition(_UNRETIRED),
@@ -60,19 +64,19 @@ TRANSITIONS: dict[Verb, Transition] = {
     "cancel": Transition((*LIVE, "emptied"), "cancelled", supersedes=True),
     "retire": Transition(_UNRETIRED, "retired", supersedes=True),
     "restore": Transition(("retired",), "open"),
-    # What follows from other goals.
+    # Changes that follow from other goals.
     "wait": Transition((*_UNRETIRED, "retired")),
     "finish": Transition(("open",), "done", ("waiting",)),
     "reopen": Transition(("done", "emptied"), "open"),
     "empty": Transition(("open",), "emptied"),
 }
 
-_REFUSALS: dict[Stage | Blocker, tuple[str, str, str]] = {
+REFUSALS: dict[Stage | Blocker, tuple[str, str, str]] = {
     "open": ("not-holder", "has no holder", "Take it with `wsctl goals claim {id}`."),
     "claimed": ("goal-held", "is held by {holder}", "See `wsctl goals ready`."),
     "release_requested": (
         "release-requested",
-        "is asked back from {holder}, whose agent was disabled",
+        "should be released by {holder}, whose agent was disabled",
         "Complete it, hand it off, or run `wsctl goals release {id}`.",
     ),
     "done": ("goal-done", "is done", "See `wsctl goals ready`."),
@@ -87,23 +91,23 @@ _REFUSALS: dict[Stage | Blocker, tuple[str, str, str]] = {
     "blocked": (
         "goal-blocked",
         "is blocked ({reason})",
-        "When that is over, run `wsctl goals unblock {id}`.",
+        "When that is resolved, run `wsctl goals unblock {id}`.",
     ),
     "waiting": (
         "goal-waiting",
         "depends on a goal that is not done",
-        "`wsctl goals show {id}` names it.",
+        "`wsctl goals show {id}` lists what it waits for.",
     ),
 }
 
 
 def apply(goal: GoalRow, verb: Verb, **changes: object) -> None:
-    """Make a transition and the `changes` that go with it, or raise `Refused`. It saves nothing."""
+    """Apply a transition and `changes` to a row in memory, or raise `Refused`."""
     transition = TRANSITIONS[verb]
     require_stage(goal, transition.sources)
-    for bar in transition.barred_by:
-        if getattr(goal, bar):
-            raise refusal(goal, bar)
+    for blocker in transition.blocked_by:
+        if getattr(goal, blocker):
+            raise refusal(goal, blocker)
     goal.stage = transition.target or goal.stage
     goal.attempt += transition.supersedes
     if goal.stage not in HELD:
@@ -115,34 +119,34 @@ def apply(goal: GoalRow, verb: Verb, **changes: object) -> None:
 
 
 def allows(goal: GoalRow, verb: Verb) -> bool:
-    """Whether `apply` would go through."""
-    sources, _, barred_by, _ = TRANSITIONS[verb]
-    return goal.stage in sources and not any(getattr(goal, bar) for bar in barred_by)
+    """Return True if `apply` would succeed."""
+    sources, _, blocked_by, _ = TRANSITIONS[verb]
+    return goal.stage in sources and not any(getattr(goal, blocker) for blocker in blocked_by)
 
 
 def require_stage(goal: GoalRow, stages: tuple[Stage, ...]) -> None:
-    """Refuse a goal in any other stage."""
+    """Raise `Refused` unless the goal is in one of these stages."""
     if goal.stage not in stages:
         raise refusal(goal, goal.stage)
 
 
 def require_leaf(goal: GoalRow) -> None:
-    """Refuse a goal that is over, or that is not itself a piece of work."""
+    """Raise `Refused` unless the goal is an unfinished leaf."""
     require_stage(goal, LIVE)
     if not goal.leaf:
-        message = f"{goal.id} has tasks of its own, and finishes when they do."
+        message = f"{goal.id} has subtasks, and finishes when they do."
         raise Refused("goal-not-leaf", message, f"Choose one from `wsctl goals tree {goal.id}`.")
 
 
 def refusal(goal: GoalRow, cause: Stage | Blocker) -> Refused:
-    """The error for a stage or a bar that is in the way."""
-    code, problem, hint = _REFUSALS[cause]
-    facts = {"id": goal.id, "holder": goal.holder, "reason": one_line(goal.blocked or "", 200)}
-    return Refused(code, f"{goal.id} {problem.format(**facts)}.", hint.format(**facts))
+    """Return the error for a stage or blocker that prevents a transition."""
+    code, problem, hint = REFUSALS[cause]
+    values = {"id": goal.id, "holder": goal.holder, "reason": one_line(goal.blocked or "", 200)}
+    return Refused(code, f"{goal.id} {problem.format(**values)}.", hint.format(**values))
 
 
 def state_of(goal: GoalRow, now: float) -> State:
-    """The one word that is shown for a stage and its bars."""
+    """Return the state to display for a goal's stage and blockers."""
     if goal.stage == "emptied":
         return "cancelled"
     if goal.stage not in ("open", "claimed"):

@@ -1,4 +1,4 @@
-"""The rules for a goal's id and texts, whether they come from a plan or from a command."""
+"""Validate goal ids and text, whether they come from a plan or from a command."""
 
 import re
 import unicodedata
@@ -17,7 +17,7 @@ _PLAIN_ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]*")
 
 
 def validate_id(name: str) -> str:
-    """The id of a plan or of a task. It needs no quotes in a shell."""
+    """Validate a plan id or task id. A valid id needs no quotes in a shell."""
     name = name.strip()
     if len(name) <= MAX_ID_CHARACTERS and (_PLAIN_ID.fullmatch(name) or _is_word(name)):
         return name
@@ -25,42 +25,44 @@ def validate_id(name: str) -> str:
         f"Start with a letter or a digit, and use up to {MAX_ID_CHARACTERS} letters, digits, "
         "'.', '_' and '-'."
     )
-    raise BadInput("id-invalid", f"'{one_line(name, 60)}' cannot be an id.", hint)
+    raise BadInput("id-invalid", f"'{one_line(name, 60)}' is not a valid id.", hint)
 
 
 def validate_title(title: str) -> str:
-    """A title on one line."""
+    """Validate a title and join it into one line."""
     return validate_line(unicodedata.normalize("NFC", " ".join(title.split())), "title")
 
 
 def validate_names(names: Iterable[str]) -> tuple[str, ...]:
-    """Validations or kinds of evidence, each once."""
+    """Validate the names of validations or evidence, and remove duplicates."""
     unique = {name_key(name): validate_line(" ".join(name.split()), "name") for name in names}
     if len(unique) > MAX_REQUIRED:
         message = f"There are more than {MAX_REQUIRED} validations or kinds of evidence."
-        raise BadInput("name-invalid", message, "Divide the task.")
+        raise BadInput("name-invalid", message, "Split the task.")
     return tuple(unique.values())
 
 
 def name_key(name: str) -> str:
-    """The form in which the names of entries are compared."""
+    """Normalize an entry's name for comparison."""
     return normalize_name(" ".join(name.split()))
 
 
 def validate_text(text: str, what: str = "note", *, required: bool = False) -> str:
-    """A note, a reason, a reference or a description."""
+    """Validate a note, reason, reference or description."""
     text = text.strip().replace("\r\n", "\n")
     limit = MAX_DESCRIPTION_BYTES if what == "description" else MAX_NOTE_BYTES
     if required and not text:
-        raise BadInput(f"{what}-invalid", f"The {what} is empty.", f"Give it with --{what} TEXT.")
+        raise BadInput(f"{what}-invalid", f"The {what} is empty.", f"Pass it with --{what} TEXT.")
     if len(text.encode(errors="replace")) > limit:
         message = f"The {what} is larger than the limit of {limit:,} bytes."
-        raise BadInput(f"{what}-invalid", message, "Put the bulk in a file, and name that file.")
+        raise BadInput(
+            f"{what}-invalid", message, "Put the details in a file, and refer to that file."
+        )
     return text and validate_body(text, limit)
 
 
 def validate_repo(contract: Contract, name: str) -> str:
-    """The id of a member of the workspace."""
+    """Return the id of the workspace member with this name, or raise `BadInput`."""
     if member := contract.member(name.strip()):
         return member.id
     members = [member.id for member in contract.members]
@@ -69,20 +71,20 @@ def validate_repo(contract: Contract, name: str) -> str:
         "repo-outside-workspace",
         message,
         f"{did_you_mean(name, members)}Its repos are {format_list(members)}. "
-        "To ask any other for work, use `wsctl messages send`.",
+        "To ask another repo for work, use `wsctl messages send`.",
     )
 
 
-def format_list(names: Sequence[str], most: int = 8) -> str:
-    """The first few names, and how many more there are."""
-    more = f", and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(names[:most]) + more
+def format_list(names: Sequence[str], limit: int = 8) -> str:
+    """Join the first `limit` names, and say how many more there are."""
+    more = f", and {len(names) - limit:,} more" if len(names) > limit else ""
+    return ", ".join(names[:limit]) + more
 
 
-def as_chain(names: Sequence[str], most: int = 12) -> str:
-    """`a -> b -> c`. A long one loses its middle."""
-    if len(names) > most:
-        half = most // 2
+def as_chain(names: Sequence[str], limit: int = 12) -> str:
+    """Format names as `a -> b -> c`, omitting the middle of a long chain."""
+    if len(names) > limit:
+        half = limit // 2
         names = [*names[:half], f"({len(names) - 2 * half:,} more)", *names[-half:]]
     return " -> ".join(names)
 

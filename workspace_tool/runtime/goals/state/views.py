@@ -1,10 +1,10 @@
-"""Goals as they are shown, with progress computed from their evidence."""
+"""Build the public view of goals, with progress computed from their evidence."""
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from workspace_tool.runtime.goals.state.model import Entry, Goal, GoalSpec
+from workspace_tool.runtime.goals.state.model import EvidenceEntry, Goal, GoalSpec
 from workspace_tool.runtime.goals.state.rows import LIVE, GoalRow, lineage, row_of, rows_of
 from workspace_tool.runtime.goals.state.transitions import state_of
 from workspace_tool.runtime.goals.state.validation import name_key
@@ -12,7 +12,7 @@ from workspace_tool.runtime.store.database import Transaction
 from workspace_tool.runtime.store.events import time_of
 from wsctl_manifests.base.findings import Finding
 
-Entries = Mapping[str, Sequence[Entry]]
+Entries = Mapping[str, Sequence[EvidenceEntry]]
 _COPIED = (
     *GoalSpec.__struct_fields__,
     *("leaf", "planned", "holder", "attempt", "assignee", "blocked", "note"),
@@ -21,21 +21,24 @@ _UNMET = "SELECT needs FROM goal_needs JOIN goals ON id = needs WHERE goal = ? A
 
 
 class GoalDetail(Goal, kw_only=True):
-    """One goal in full. `missing` names the entries that `complete` still needs."""
+    """One goal in full. `missing` lists the entries that `complete` still requires."""
 
     waits_for: list[str]
     missing: list[str]
-    entries: list[Entry]
+    entries: list[EvidenceEntry]
     findings: list[Finding] = []
 
 
 def load_goal_detail(tx: Transaction, goal_id: str) -> GoalDetail:
-    """A goal as it is stored now. For a leaf, the size of the plan does not matter."""
+    """Load a goal in full. For a leaf, the cost does not depend on the size of the plan."""
     goal = row_of(tx, goal_id)
-    line = lineage(tx, goal)
-    goals = {row.id: row for row in (reversed(line) if goal.leaf else rows_of(tx, goal.plan))}
-    entries = entries_where(tx, *(("id = ?", goal.id) if goal.leaf else ("plan = ?", goal.plan)))
-    unmet = (tx.db.execute(_UNMET, (row.id,)) for row in line if row.waiting)
+    ancestors = lineage(tx, goal)
+    goals = {row.id: row for row in (reversed(ancestors) if goal.leaf else rows_of(tx, goal.plan))}
+    if goal.leaf:
+        entries = entries_where(tx, "id = ?", goal.id)
+    else:
+        entries = entries_where(tx, "plan = ?", goal.plan)
+    unmet = (tx.db.execute(_UNMET, (row.id,)) for row in ancestors if row.waiting)
     return GoalDetail(
         **fields_of(goal, progress_of(goals, entries)[goal.id], tx.now),
         waits_for=sorted({needed for found in unmet for [needed] in found}),
@@ -46,13 +49,13 @@ def load_goal_detail(tx: Transaction, goal_id: str) -> GoalDetail:
 
 
 def to_goals(goals: Mapping[str, GoalRow], entries: Entries, now: float) -> list[Goal]:
-    """All goals of a plan, which must be given with each after its parent."""
+    """Convert all rows of a plan to goals. Each row must come after its parent."""
     progress = progress_of(goals, entries)
     return [Goal(**fields_of(goal, progress[goal.id], now)) for goal in goals.values()]
 
 
 def fields_of(goal: GoalRow, progress: float, now: float) -> dict[str, Any]:
-    """The fields of a `Goal`."""
+    """Return the keyword arguments for a `Goal`."""
     return {name: getattr(goal, name) for name in _COPIED} | {
         "state": state_of(goal, now),
         "progress": progress,
@@ -60,23 +63,23 @@ def fields_of(goal: GoalRow, progress: float, now: float) -> dict[str, Any]:
     }
 
 
-def entries_where(tx: Transaction, condition: str, value: str) -> dict[str, list[Entry]]:
-    """The entries of the goals that meet a condition, oldest first."""
+def entries_where(tx: Transaction, condition: str, value: str) -> dict[str, list[EvidenceEntry]]:
+    """Return the entries of the goals that meet an SQL condition, oldest first."""
     query = (
         "SELECT goal, name, ref, entry.holder, entry.attempt, at FROM goals"
         f" JOIN goal_entries AS entry ON goal = id WHERE {condition} ORDER BY entry.rowid"
     )
     entries = defaultdict(list)
     for goal_id, name, ref, holder, attempt, at in tx.db.execute(query, (value,)):
-        entries[goal_id].append(Entry(name, ref, holder, attempt, time_of(at)))
+        entries[goal_id].append(EvidenceEntry(name, ref, holder, attempt, time_of(at)))
     return entries
 
 
 def required(goal: GoalRow, goals: Mapping[str, GoalRow]) -> dict[str, str]:
-    """The names that a leaf needs entries for, by their keys.
+    """Return the entry names that a leaf requires, keyed by their normalized form.
 
-    A goal that was added by hand also owes what its parent asks for. Otherwise splitting a task
-    would be a way round the plan.
+    A goal that was added by hand also inherits its parent's requirements. Otherwise, splitting a
+    task would bypass the plan.
     """
     names = [*goal.validations, *goal.evidence]
     while not goal.planned and goal.parent:
@@ -86,18 +89,22 @@ def required(goal: GoalRow, goals: Mapping[str, GoalRow]) -> dict[str, str]:
 
 
 def missing(goal: GoalRow, goals: Mapping[str, GoalRow], entries: Entries) -> list[str]:
-    """Those of them that have no entry."""
+    """Return the required names that have no entry."""
     recorded = {name_key(entry.name) for entry in entries.get(goal.id, ())}
     return [name for key, name in required(goal, goals).items() if key not in recorded]
 
 
 def progress_of(goals: Mapping[str, GoalRow], entries: Entries) -> dict[str, float]:
-    """A leaf's steps are its entries, and completing it. A parent has the mean of its leaves."""
+    """Compute the progress of each goal.
+
+    A leaf has one step for each required entry and one for completion. A parent has the mean of its
+    leaves.
+    """
     sums: dict[str | None, float] = defaultdict(float)
     leaves: Counter[str | None] = Counter()
     for goal in reversed(list(goals.values())):
         if goal.leaf:
-            sums[goal.id], leaves[goal.id] = _share_of(goal, goals, entries), 1
+            sums[goal.id], leaves[goal.id] = _leaf_progress(goal, goals, entries), 1
         if goal.stage in (*LIVE, "done"):
             sums[goal.parent] += sums[goal.id]
             leaves[goal.parent] += leaves[goal.id]
@@ -108,11 +115,11 @@ def progress_of(goals: Mapping[str, GoalRow], entries: Entries) -> dict[str, flo
 
 
 def percent(goal: Goal) -> str:
-    """Progress, rounded down, so that only a finished goal has 100%."""
+    """Format progress as a percentage, rounded down so that only a finished goal shows 100%."""
     return f"{int(round(goal.progress * 100, 2))}%"
 
 
-def _share_of(leaf: GoalRow, goals: Mapping[str, GoalRow], entries: Entries) -> float:
+def _leaf_progress(leaf: GoalRow, goals: Mapping[str, GoalRow], entries: Entries) -> float:
     if leaf.stage == "done":
         return 1
     if leaf.id not in entries:
