@@ -15,7 +15,7 @@ from scripts.error_codes import PROJECT, SOURCE_FOLDERS, error_codes
 from workspace_tool.audit.rules import RULES
 from workspace_tool.cli.app import every_command
 from workspace_tool.core.config import known_settings
-from workspace_tool.mcp_server.registry import REPOS_TOOL, EVERY_TOOL
+from workspace_tool.mcp_server.registry import EVERY_TOOL, REPOS_TOOL
 from workspace_tool.reports.schemas import FORMATS
 
 PROMISES = PROJECT / "tests" / "promises" / "surface.txt"

@@ -1,6 +1,6 @@
 """Typed records for the nodes and edges of the route graph, and for what inference adds to it."""
 
-from typing import Literal
+from typing import Literal, get_args
 
 from msgspec import Struct
 
@@ -13,6 +13,15 @@ NodeKind = Literal["repo", "outside", "plain", "external", "missing"]
 provider, or the `missing` target of a broken route."""
 
 REPO_KINDS: tuple[NodeKind, ...] = ("repo", "outside", "plain")
+
+View = Literal["routes", "dependencies"]
+"""What the edges of a graph mean: who may write to whom, or who uses whom."""
+
+Scope = Literal["runtime", "build", "deploy", "ci", "dev"]
+"""When a dependency is needed, in order of importance."""
+
+SCOPES: tuple[Scope, ...] = get_args(Scope)
+DEFAULT_SCOPES: frozenset[Scope] = frozenset({"runtime", "build", "deploy"})
 
 
 class Node(Struct, frozen=True):
@@ -46,6 +55,38 @@ class Edge(Struct, frozen=True):
     services: list[str]
 
 
+class DependencyEdge(Struct, frozen=True):
+    """The public attributes of an edge of the dependency graph: `source` uses `target`."""
+
+    source: str
+    target: str
+    services: list[str]
+    """The services that either manifest declares, and the packages that package files require."""
+    declared: bool
+    inferred: bool
+
+
+class Dependency(Struct, frozen=True):
+    """One statement in a package file that a project requires another. Projects are paths."""
+
+    source: str
+    provider: str
+    package: str
+    scope: Scope
+    file: str
+    line: int | None
+    requirement: str
+    """The requirement as it is written in the file."""
+
+
+class Inference(Struct, frozen=True):
+    """What to infer from package files."""
+
+    scopes: frozenset[Scope] = DEFAULT_SCOPES
+    packages: bool = False
+    """Whether each member of a package workspace is a node."""
+
+
 class UnadoptedRepo(Struct, frozen=True):
     """A git checkout with no `.prd_plugin/`."""
 
@@ -54,8 +95,8 @@ class UnadoptedRepo(Struct, frozen=True):
 
 
 class Inferred(Struct, frozen=True):
-    """Unadopted repos, and dependencies from package files as (consumer, provider) paths."""
+    """Unadopted repos, and the dependencies that package files state."""
 
     repos: list[UnadoptedRepo] = []
-    dependencies: list[tuple[str, str]] = []
+    dependencies: list[Dependency] = []
     findings: list[Finding] = []

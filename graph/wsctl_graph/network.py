@@ -1,12 +1,13 @@
 """Build the route graph: a `networkx.DiGraph` with a node per repo and an edge per route.
 
-Nodes have the attributes of `Node`, and edges those of `Edge`. Three more attributes hold the
+Nodes have the attributes of `Node`, and edges those of `Edge`. Four more attributes hold the
 resolver's own objects, so that a finding can name a file and line. They are never exported:
 
 - `info`, on a node: its `RepoInfo` or `UnadoptedRepo`, or None if it is only a name.
 - `self_route`, on a node: the `Route` by which the repo declares itself, or None.
 - `routes`, on an edge: the `Route`s behind it. An inferred edge has none, and an edge has
   several only if two unresolved declarations share a name.
+- `required`, on an edge: the `Dependency`s that package files state for it.
 
 Nodes and edges are inserted in sorted order, so the same tree always gives the same output.
 """
@@ -19,7 +20,17 @@ from typing import TYPE_CHECKING, Any
 
 import networkx as nx
 
-from wsctl_graph.model import REPO_KINDS, Edge, Inferred, Node, NodeKind, UnadoptedRepo
+from wsctl_graph.model import (
+    REPO_KINDS,
+    Dependency,
+    DependencyEdge,
+    Edge,
+    Inferred,
+    Node,
+    NodeKind,
+    UnadoptedRepo,
+    View,
+)
 from wsctl_graph.router import Route, Router
 from wsctl_graph.scan import Scan
 from wsctl_manifests.base.text import normalize_name, pluralize
@@ -68,19 +79,17 @@ def build_graph(router: Router, inferred: Inferred | None = None) -> Graph:
                 kind: NodeKind = "external" if route.is_external else "missing"
                 nodes[unresolved[name]] = _node_attributes(kind, route.name)
             edges[source, unresolved[name]].append(route)
-    required = {
-        (keys[source], keys[target])
-        for source, target in inferred.dependencies
-        if source != target and source in keys and target in keys
-    }
+    required: dict[tuple[str, str], list[Dependency]] = defaultdict(list)
+    for dependency in inferred.dependencies:
+        required[keys[dependency.source], keys[dependency.provider]].append(dependency)
 
     order = sorted(nodes, key=lambda key: (normalize_name(key), key))
     rank = {key: index for index, key in enumerate(order)}
-    pairs = sorted(required.union(edges), key=lambda pair: (rank[pair[0]], rank[pair[1]]))
+    pairs = sorted({*edges, *required}, key=lambda pair: (rank[pair[0]], rank[pair[1]]))
     graph: Graph = nx.DiGraph()
     graph.add_nodes_from((key, nodes[key]) for key in order)
     graph.add_edges_from(
-        (*pair, _edge_attributes(edges[pair], inferred=pair in required)) for pair in pairs
+        (*pair, _edge_attributes(edges[pair], required.get(pair, []))) for pair in pairs
     )
     return graph
 
@@ -96,9 +105,23 @@ def list_nodes(graph: Graph) -> list[Node]:
 
 
 def list_edges(graph: Graph) -> list[Edge]:
-    """Return the public attributes of every edge."""
+    """Return the public attributes of every edge of a route graph."""
     return [
         Edge(source, target, *map(attributes.__getitem__, _EDGE_FIELDS))
+        for source, target, attributes in graph.edges(data=True)
+    ]
+
+
+def view_of(graph: Graph) -> View:
+    """Return whether a graph is the route graph, or the dependency graph derived from it."""
+    view: View = graph.graph.get("view", "routes")
+    return view
+
+
+def list_dependencies(graph: Graph) -> list[DependencyEdge]:
+    """Return the public attributes of every edge of a dependency graph."""
+    return [
+        DependencyEdge(source=source, target=target, **attributes)
         for source, target, attributes in graph.edges(data=True)
     ]
 
@@ -121,20 +144,24 @@ def subgraph(graph: Graph, keys: Collection[str]) -> Graph:
 
 
 def public_copy(graph: Graph) -> Graph:
-    """Return a copy whose attributes are only the plain values of `Node` and `Edge`."""
+    """Return a copy whose attributes are only the public, plain values."""
     copy = graph.copy()
     for _, attributes in copy.nodes(data=True):
         del attributes["info"], attributes["self_route"]
-    for _, _, attributes in copy.edges(data=True):
-        del attributes["routes"]
+    if view_of(copy) == "routes":
+        for _, _, attributes in copy.edges(data=True):
+            del attributes["routes"], attributes["required"]
     return copy
 
 
 def format_size(graph: Graph) -> str:
     """Return the size of a graph as text, such as `8 repos, 16 routes`."""
+    repos = pluralize(len(repo_keys(graph)), "repo")
+    if view_of(graph) == "dependencies":
+        return f"{repos}, {pluralize(graph.number_of_edges(), 'dependency', 'dependencies')}"
     declared = [target for _, target, edge in graph.edges(data=True) if edge["declared_by"]]
     routes = sum(graph.nodes[target]["kind"] != "external" for target in declared)
-    size = f"{pluralize(len(repo_keys(graph)), 'repo')}, {pluralize(routes, 'route')}"
+    size = f"{repos}, {pluralize(routes, 'route')}"
     inferred = graph.number_of_edges() - len(declared)
     return f"{size}, {inferred:,} inferred" if inferred else size
 
@@ -162,13 +189,14 @@ def _node_attributes(kind: NodeKind, name: str) -> Attributes:
     }
 
 
-def _edge_attributes(routes: list[Route], *, inferred: bool) -> Attributes:
+def _edge_attributes(routes: list[Route], required: list[Dependency]) -> Attributes:
     route = routes[-1] if routes else None
     return {
         "declared_by": route.declared_by if route else [],
         "mutual": route.mutual if route else False,
         "status": route.status if route else "target-undeclared",
-        "inferred": inferred,
+        "inferred": bool(required),
         "services": route.services if route else [],
         "routes": routes,
+        "required": required,
     }

@@ -3,6 +3,7 @@
 Each query takes time proportional to the size of the graph, and has one stable answer.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator
 from itertools import islice
 
@@ -14,22 +15,36 @@ from wsctl_graph.network import Graph, repo_keys
 MAX_CYCLES_PER_KNOT = 10
 
 
-def dependency_graph(routes: Graph) -> Graph:
+def dependency_graph(routes: Graph, *, non_repos: bool = False) -> Graph:
     """Return a graph with an edge from each repo to each repo that it depends on.
 
-    A depends on B if A consumes from B, B provides to A, or A's package files require B.
+    A depends on B if A consumes from B, B provides to A, or A's package files require B. Nodes
+    keep their attributes, and edges have those of `DependencyEdge`. With `non_repos`, external
+    providers and unresolved names are included too.
     """
-    dependencies: Graph = nx.DiGraph()
-    dependencies.add_nodes_from(repo_keys(routes))
-    pairs = set()
+    services: dict[tuple[str, str], set[str]] = defaultdict(set)
+    declared, inferred = set(), set()
     for source, target, edge in routes.edges(data=True):
-        if target not in dependencies:
-            continue
-        if edge["inferred"] or "consumes" in edge["declared_by"]:
-            pairs.add((source, target))
-        if "provides" in edge["declared_by"]:
-            pairs.add((target, source))
-    dependencies.add_edges_from(sorted(pairs))  # Sorted, so that searches break ties the same way.
+        for route in edge["routes"]:
+            for declaration in route.declarations:
+                if declaration.kind in ("consumes", "provides"):
+                    pair = (source, target) if declaration.kind == "consumes" else (target, source)
+                    declared.add(pair)
+                    services[pair].add(declaration.service)
+        if edge["required"]:
+            inferred.add((source, target))
+            services[source, target].update(found.package for found in edge["required"])
+    kept = set(repo_keys(routes))
+    if non_repos:
+        kept.update(*services)
+    dependencies: Graph = nx.DiGraph(view="dependencies")
+    dependencies.add_nodes_from(node for node in routes.nodes(data=True) if node[0] in kept)
+    for pair in sorted(services):  # Sorted, so that searches break ties the same way.
+        if kept.issuperset(pair):
+            names = sorted(filter(None, services[pair]))
+            dependencies.add_edge(
+                *pair, services=names, declared=pair in declared, inferred=pair in inferred
+            )
     return dependencies
 
 

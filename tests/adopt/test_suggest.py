@@ -5,6 +5,7 @@ import pytest
 from tests.support import codes
 from workspace_tool.adopt.dependencies import infer
 from workspace_tool.adopt.suggest import suggest_peers
+from wsctl_graph.model import Inference
 
 LIB = {
     "lib/pyproject.toml": '[project]\nname = "Acme_Lib"',
@@ -216,8 +217,10 @@ def test_infer_finds_unadopted_git_repos_once_each_and_writes_nothing(tree):
         tree.git(name, "worktree", "add", "-q", f"../{name}-wt")
     tree.repo("app")
     files = tree.snapshot()
-    inferred = infer(tree.context())
+    inferred = infer(tree.context(), Inference())
     assert [(repo.id, repo.path) for repo in inferred.repos] == [("lib", str(tree / "lib"))]
-    assert inferred.dependencies == [(str(tree / "app"), str(tree / "lib"))]
+    assert [(d.source, d.provider) for d in inferred.dependencies] == [
+        (str(tree / "app"), str(tree / "lib"))
+    ]
     assert codes(tree.json(".", "peers", "suggest")) == ["repo-unadopted"]
     assert tree.snapshot() == files

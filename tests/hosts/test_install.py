@@ -18,7 +18,11 @@ FILES = {
     "cursor": [".cursor/mcp.json", "AGENTS.md"],
 }
 OTHER_HOOK = {"matcher": "startup", "hooks": [{"type": "command", "command": "other-tool go"}]}
-OTHER_SETTINGS = {"model": "é", "hooks": {"SessionStart": [OTHER_HOOK]}, "mcpServers": {"x": {"url": "u"}}}
+OTHER_SETTINGS = {
+    "model": "é",
+    "hooks": {"SessionStart": [OTHER_HOOK]},
+    "mcpServers": {"x": {"url": "u"}},
+}
 ORIGINALS = {
     "json": [
         json.dumps(OTHER_SETTINGS, indent=2) + "\n",

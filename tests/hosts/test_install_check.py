@@ -142,7 +142,9 @@ def test_check_fails_when_codex_runs_no_hooks(code, wsctl):
     assert "features.hooks" in check(code, "codex", exits=1)["checks"][1]["detail"]
 
 
-@pytest.mark.parametrize(("folder", "detail"), [("../web", "acts as web"), ("..", "return an error")])
+@pytest.mark.parametrize(
+    ("folder", "detail"), [("../web", "acts as web"), ("..", "return an error")]
+)
 def test_check_fails_for_a_server_that_is_not_this_repos(code, wsctl, folder, detail):
     entry = {"command": ["wsctl", "mcp", "--repo", folder]}
     code.write("api/opencode.json", {"mcp": {"wsctl": entry}})

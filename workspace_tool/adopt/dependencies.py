@@ -12,6 +12,7 @@ from workspace_tool.adopt.ecosystems import PACKAGE_FILES
 from workspace_tool.adopt.ecosystems.base import PackageInfo, Requirement
 from workspace_tool.adopt.unadopted import unadopted_checkouts
 from workspace_tool.core.context import Context
+from wsctl_graph import model
 from wsctl_graph.model import Inferred, UnadoptedRepo
 from wsctl_graph.router import Router
 from wsctl_manifests.base.findings import Finding
@@ -168,10 +169,22 @@ def _real_file(file: str) -> str:
     return os.path.join(os.path.realpath(folder), name)
 
 
-def infer(context: Context) -> Inferred:
-    """Return the unadopted git repos and all dependencies except development ones."""
+def infer(context: Context, options: model.Inference) -> Inferred:
+    """Return the unadopted git repos and the dependencies in the selected scopes."""
     unadopted, dependencies = infer_dependencies(context.router)
-    pairs = [(found.source, found.provider) for found in dependencies.found if not found.is_dev]
+    pairs = [
+        model.Dependency(
+            source=found.source,
+            provider=found.provider,
+            package=found.package,
+            scope="dev" if found.is_dev else "runtime",
+            file=found.file,
+            line=None,
+            requirement=found.requirement,
+        )
+        for found in dependencies.found
+        if not found.is_dev or "dev" in options.scopes
+    ]
     return Inferred(unadopted, pairs, list(dependencies.findings))
 
 

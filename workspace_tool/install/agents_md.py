@@ -8,8 +8,8 @@ from workspace_tool.install.host_files import (
     InstallTarget,
     append_paragraph,
     cut_paragraph,
-    invalid_file_error,
     detect_newline,
+    invalid_file_error,
 )
 from wsctl_manifests.base.findings import Finding
 from wsctl_manifests.documents.editor import Editor
@@ -50,7 +50,9 @@ class AgentsBlock:
         else:
             end = len(text[: span[1]].rstrip("\r\n"))
             editor.text = text[: span[0]] + detect_newline(text).join(_BLOCK) + text[end:]
-        if editor.before is not None or not os.path.exists(os.path.join(target.folder, "CLAUDE.md")):
+        if editor.before is not None or not os.path.exists(
+            os.path.join(target.folder, "CLAUDE.md")
+        ):
             return []
         message = "AGENTS.md is new, and opencode reads CLAUDE.md only where there is no AGENTS.md."
         hint = "If you use opencode, add a line to AGENTS.md that tells it to read CLAUDE.md too."

@@ -10,7 +10,7 @@ from workspace_tool.core.context import Context
 from workspace_tool.install.backups import Backup, Backups
 from workspace_tool.install.host_files import ConfigEntry, InstallTarget
 from workspace_tool.install.hosts import HOSTS, Host, get_host
-from workspace_tool.install.mcp_entry import NAME, user_entry_warning, settings_folder
+from workspace_tool.install.mcp_entry import NAME, settings_folder, user_entry_warning
 from wsctl_manifests.base.errors import BadInput, NotFound, Refused, WsctlError, as_wsctl_error
 from wsctl_manifests.base.findings import Finding, Report
 from wsctl_manifests.documents.changes import Changes, FileChange
@@ -80,7 +80,9 @@ def _uninstall_target(host: Host, target: InstallTarget, base: str, *, dry_run: 
     """Remove the host's entries, except those that another installed host needs."""
     changes, backups = Changes(base), Backups(target)
     server_file = Editor(host.server.path(target))
-    is_user_entry = host.server.find(server_file) is not None and not host.server.is_installed(server_file)
+    is_user_entry = host.server.find(server_file) is not None and not host.server.is_installed(
+        server_file
+    )
     findings = [user_entry_warning(server_file, target)] if is_user_entry else []
     restored: dict[str, Backup | None] = {}
     for entry in host.entries:
@@ -132,7 +134,9 @@ def _remove_empty_folders(path: str, target: InstallTarget, backup: Backup | Non
 
 
 def _is_shared(entry: ConfigEntry, host: Host, target: InstallTarget) -> bool:
-    others = [other for other in HOSTS.values() if other is not host and other.context_entry == entry]
+    others = [
+        other for other in HOSTS.values() if other is not host and other.context_entry == entry
+    ]
     try:
         return any(o.server.find(Editor(o.server.path(target))) is not None for o in others)
     except BadInput:

@@ -34,7 +34,9 @@ class Backups:
     def __init__(self, target: InstallTarget) -> None:
         self._base = target.folder
         self._parent = RepoPaths(target.folder).local if target.repo else target.folder
-        self._folder = os.path.join(self._parent, "before-install" if target.repo else "before-wsctl")
+        self._folder = os.path.join(
+            self._parent, "before-install" if target.repo else "before-wsctl"
+        )
         self._ignore_file = os.path.join(self._folder, ".gitignore")
         self._owns_parent = target.repo is not None
 
@@ -46,7 +48,10 @@ class Backups:
 
     def load(self, path: str) -> Backup | None:
         """Return the backup of a file, or None if it is missing or unreadable."""
-        with suppress(OSError, ValueError, msgspec.MsgspecError), open(self._backup_path(path), "rb") as f:
+        with (
+            suppress(OSError, ValueError, msgspec.MsgspecError),
+            open(self._backup_path(path), "rb") as f,
+        ):
             return msgspec.json.decode(f.read(), type=Backup)
         return None
 

@@ -1,13 +1,8 @@
 """Check a host's configuration by running the commands in its files."""
 
-import json
-import os
 import shlex
-import shutil
-import subprocess
-import tempfile
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any, TextIO, cast
+from collections.abc import Callable, Iterator
+from typing import Any
 
 from msgspec import Struct
 
@@ -15,17 +10,15 @@ from workspace_tool.core.context import Context
 from workspace_tool.core.credentials import TOKEN_VARIABLE
 from workspace_tool.core.settings import ENV_DELIMITER, ENV_PREFIX
 from workspace_tool.install.agents_md import AgentsBlock
-from workspace_tool.install.apply import next_steps, install_targets
-from workspace_tool.install.hook_entries import EVENTS, TIMEOUT_SECONDS, HookEntries
+from workspace_tool.install.apply import install_targets, next_steps
+from workspace_tool.install.hook_entries import EVENTS, HookEntries
 from workspace_tool.install.host_files import InstallTarget, check_host_can_read
-from workspace_tool.install.hosts import Host, DisableSetting, get_host
+from workspace_tool.install.hosts import DisableSetting, Host, get_host
 from workspace_tool.install.mcp_entry import VARIABLES_KEY, ServerEntry, command_line
 from workspace_tool.install.probes import ProbeFailed, probe_hook, probe_server
 from wsctl_manifests.base.errors import BadInput
 from wsctl_manifests.base.findings import Finding, Report
-from wsctl_manifests.base.text import one_line, pluralize
 from wsctl_manifests.documents.editor import Editor
-from wsctl_manifests.paths import is_within
 
 _NOT_INSTALLED = "it is not installed"
 
@@ -67,7 +60,13 @@ def check_host(context: Context, name: str, *, all_repos: bool = False) -> HostC
         steps.insert(0, f"Run `wsctl install {name}{' --all' if all_repos else ''}`.")
     elif host.is_per_user and not checks[0].ok:
         steps.insert(0, f"Run `wsctl install {name}` in the tree that it should serve.")
-    return HostChecked(host=name, ok=all(check.ok for check in checks), checks=checks, next_steps=steps, findings=findings)
+    return HostChecked(
+        host=name,
+        ok=all(check.ok for check in checks),
+        checks=checks,
+        next_steps=steps,
+        findings=findings,
+    )
 
 
 def _expected_tree(context: Context) -> str | None:
@@ -100,7 +99,9 @@ def _check_server(
     return _run_check(Check(target.repo, "mcp", server.path(target)), attempt)
 
 
-def _check_hooks(hooks: HookEntries, setting: DisableSetting | None, target: InstallTarget) -> Iterator[Check]:
+def _check_hooks(
+    hooks: HookEntries, setting: DisableSetting | None, target: InstallTarget
+) -> Iterator[Check]:
     def attempt(check: Check, editor: Editor) -> str:
         check_host_can_read(editor)
         check.command = hooks.find(editor, check.part)
@@ -140,7 +141,9 @@ def _probe_env(target: InstallTarget) -> dict[str, str]:
     return {name: value for name, value in target.env.items() if name != TOKEN_VARIABLE}
 
 
-def _server_env(server: ServerEntry, entry: dict[str, Any], target: InstallTarget) -> dict[str, str]:
+def _server_env(
+    server: ServerEntry, entry: dict[str, Any], target: InstallTarget
+) -> dict[str, str]:
     """Return the server's environment. Codex and desktop apps do not pass on the shell's."""
     env = _probe_env(target)
     if VARIABLES_KEY in server.entry or target.repo is None:
@@ -148,7 +151,11 @@ def _server_env(server: ServerEntry, entry: dict[str, Any], target: InstallTarge
         passed = ["PATH", *(listed if isinstance(listed, list) else ())]
         env = {name: value for name, value in env.items() if name in passed}
     overrides = entry.get("env") or entry.get("environment")
-    return env | {name: str(overrides[name]) for name in overrides} if isinstance(overrides, dict) else env
+    return (
+        env | {name: str(overrides[name]) for name in overrides}
+        if isinstance(overrides, dict)
+        else env
+    )
 
 
 def _withheld_variables(env: dict[str, str], target: InstallTarget, file: str) -> Iterator[Finding]:

@@ -148,5 +148,3 @@ def cut_paragraph(text: str, start: int, end: int) -> str:
     if not before:
         return re.sub(r"\A\r?\n", "", after)
     return re.sub(r"(?<=\n)\r?\n\Z", "", before) + after
-
-

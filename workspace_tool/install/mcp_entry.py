@@ -86,7 +86,9 @@ class ServerEntry:
     def _is_generated(self, argv: list[str]) -> bool:
         return argv == command_line(self.entry)
 
-    def _update(self, editor: Editor, found: dict[str, Any], target: InstallTarget) -> list[Finding]:
+    def _update(
+        self, editor: Editor, found: dict[str, Any], target: InstallTarget
+    ) -> list[Finding]:
         keys = (*self._keys(editor), VARIABLES_KEY)
         for name in self.entry.get(VARIABLES_KEY, ()):
             if name not in (value_at(editor, keys, list) or ()):
@@ -152,7 +154,9 @@ class DesktopEntry(ServerEntry):
         is_script = argv[1:-1] == _SERVE and is_wsctl(argv[0])
         return is_script or argv[1:-1] == [*_AS_MODULE, *_SERVE]
 
-    def _update(self, editor: Editor, found: dict[str, Any], target: InstallTarget) -> list[Finding]:
+    def _update(
+        self, editor: Editor, found: dict[str, Any], target: InstallTarget
+    ) -> list[Finding]:
         for key, value in self._desired(target).items():
             editor.set(exact_keys(*self._keys(editor), key), value)
         if (previous := command_line(found)[-1]) == target.root:

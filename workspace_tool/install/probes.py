@@ -35,14 +35,18 @@ def probe_server(
     program = os.path.join(folder, argv[0]) if os.path.dirname(argv[0]) else argv[0]
     found = shutil.which(program, path=env.get("PATH", os.defpath))
     if found is None:
-        raise ProbeFailed(f"{argv[0]} is not {'a program' if os.path.dirname(program) else 'on PATH'}")
+        raise ProbeFailed(
+            f"{argv[0]} is not {'a program' if os.path.dirname(program) else 'on PATH'}"
+        )
     with tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace") as log:
         try:
             stream = cast(TextIO, log)  # On Windows it is a wrapper.
             tools, result = anyio.run(_query_server, [found, *argv[1:]], folder, env, stream)
         except Exception:  # The SDK raises many kinds of exception group for a dead server.
             log.seek(0)
-            raise ProbeFailed(_with_output("it did not complete the MCP handshake", log.read())) from None
+            raise ProbeFailed(
+                _with_output("it did not complete the MCP handshake", log.read())
+            ) from None
     if _REQUIRED_TOOL not in tools:
         raise ProbeFailed(f"it responds, but has no tool named {_REQUIRED_TOOL}")
     if mismatch := _describe_mismatch(result, repo, tree):
@@ -72,7 +76,9 @@ def probe_hook(command: str, event: str, folder: str, env: Mapping[str, str]) ->
         raise ProbeFailed("it is not a command line") from None
     # wsctl's hooks always exit 0, and report errors only on stderr.
     if process.returncode or process.stderr.strip():
-        summary = f"it exited with {process.returncode}" if process.returncode else "it reported an error"
+        summary = (
+            f"it exited with {process.returncode}" if process.returncode else "it reported an error"
+        )
         raise ProbeFailed(_with_output(summary, process.stderr))
     if not process.stdout.strip():
         return "it has nothing to report"
@@ -118,5 +124,3 @@ async def _query_server(
 def _with_output(summary: str, output: str) -> str:
     cause = output.strip().splitlines()[-1] if "Traceback" in output else output
     return f"{summary}: {one_line(cause, 300)}" if cause.strip() else summary
-
-

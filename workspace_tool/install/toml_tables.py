@@ -10,7 +10,11 @@ import tomllib
 from typing import Any
 
 from workspace_tool.install.host_files import (
-    append_paragraph, cut_paragraph, exact_keys, parse, remove_and_prune
+    append_paragraph,
+    cut_paragraph,
+    exact_keys,
+    parse,
+    remove_and_prune,
 )
 from wsctl_manifests.documents.editor import Editor
 

@@ -105,7 +105,9 @@ def _count_waiting(call: Call) -> dict[str, int]:
     locations = checkout.mail_locations if checkout else []
     inboxes = tuple(location.inbox for location in locations)
     found = find_unread(locations).items()
-    waiting = {"unread": sum(p.startswith(inboxes) or not is_marked(locations, n) for n, p in found)}
+    waiting = {
+        "unread": sum(p.startswith(inboxes) or not is_marked(locations, n) for n, p in found)
+    }
     if _has_runtime(call.context):
         waiting["deliveries"] = agents.waiting_deliveries(call)
     return waiting

@@ -55,7 +55,12 @@ class _Server(MCPServer[Any]):
         cancelled, host_session = threading.Event(), _host_session(context)
         try:
             result = await to_thread.run_sync(
-                self._registry.call, name, arguments, cancelled, host_session, abandon_on_cancel=True
+                self._registry.call,
+                name,
+                arguments,
+                cancelled,
+                host_session,
+                abandon_on_cancel=True,
             )
         except Exception as error:
             return _result(as_wsctl_error(error).as_json(), is_error=True)

@@ -3,7 +3,7 @@
 from msgspec import Struct, structs
 
 from workspace_tool.core.context import Context
-from workspace_tool.reports.graph_selection import load_graph
+from workspace_tool.reports.graph_selection import Infer, load_graph
 from wsctl_graph import routing
 from wsctl_graph.destinations import Destination, describe, describe_unadopted
 from wsctl_graph.network import Graph, key_of, repo_keys
@@ -32,7 +32,7 @@ class Destinations(Report):
 
 
 def list_destinations(
-    context: Context, *, everyone: bool = False, infer: bool = False
+    context: Context, *, everyone: bool = False, infer: Infer = None
 ) -> Destinations:
     """List the repos that the current repo declares, and its workspace peers.
 

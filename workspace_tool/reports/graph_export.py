@@ -1,4 +1,4 @@
-"""`wsctl graph export`: write the route graph in a format that can be committed or shared."""
+"""`wsctl graph export`: write the routes or dependencies in a format that can be shared."""
 
 import os
 from typing import Literal, get_args
@@ -8,12 +8,15 @@ from msgspec import Struct
 from workspace_tool.core.context import Context
 from workspace_tool.reports.graph_selection import (
     GraphView,
+    Infer,
     Selection,
+    as_dependencies,
     load_graph,
     portable,
     select,
 )
 from wsctl_graph.export.drawing import GroupBy
+from wsctl_graph.model import View
 from wsctl_graph.network import repo_keys
 from wsctl_manifests.base.atomic import replace_file
 from wsctl_manifests.base.errors import BadInput
@@ -50,12 +53,15 @@ def export_graph(
     selection: Selection | None = None,
     *,
     group_by: GroupBy = "workspace",
-    infer: bool = False,
+    infer: Infer = None,
+    view: View = "routes",
 ) -> Export:
     """Export the whole tree, or the selected part. The same tree gives the same bytes."""
     tree = context.without_repo()
-    view = select(tree, load_graph(tree, infer=infer), selection or Selection())
-    return export_view(tree, view, format, group_by)
+    whole = load_graph(tree, infer=infer)
+    if view == "dependencies":
+        whole = as_dependencies(whole)
+    return export_view(tree, select(tree, whole, selection or Selection()), format, group_by)
 
 
 def export_view(

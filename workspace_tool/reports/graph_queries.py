@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from workspace_tool.core.context import Context
-from workspace_tool.reports.graph_selection import GraphView, find_node, load_graph
+from workspace_tool.reports.graph_selection import GraphView, Infer, find_node, load_graph
 from wsctl_graph import queries
 from wsctl_graph.network import Graph
 from wsctl_manifests.base.findings import Report
@@ -49,7 +49,7 @@ class Order(Report):
     knots: list[list[str]]
 
 
-def find_impact(context: Context, repo: str, *, infer: bool = False) -> Impact:
+def find_impact(context: Context, repo: str, *, infer: Infer = None) -> Impact:
     """Find the repos that depend on a repo, directly or indirectly."""
     tree, view, dependencies = _load(context, infer)
     key = find_node(tree, view.graph, repo)
@@ -61,7 +61,7 @@ def find_impact(context: Context, repo: str, *, infer: bool = False) -> Impact:
     return Impact(key, impacted, findings=view.findings)
 
 
-def find_path(context: Context, source: str, target: str, *, infer: bool = False) -> DependencyPath:
+def find_path(context: Context, source: str, target: str, *, infer: Infer = None) -> DependencyPath:
     """Find a shortest chain by which `source` depends on `target`."""
     tree, view, dependencies = _load(context, infer)
     start, end = (find_node(tree, view.graph, name) for name in (source, target))
@@ -69,14 +69,14 @@ def find_path(context: Context, source: str, target: str, *, infer: bool = False
     return DependencyPath(start, end, chain, findings=view.findings)
 
 
-def find_cycles(context: Context, *, infer: bool = False) -> Cycles:
+def find_cycles(context: Context, *, infer: Infer = None) -> Cycles:
     """Find dependency cycles."""
     _, view, dependencies = _load(context, infer)
     chains = list(queries.cycles(dependencies))
     return Cycles(chains, queries.strongly_connected(dependencies), findings=view.findings)
 
 
-def find_order(context: Context, *, infer: bool = False) -> Order:
+def find_order(context: Context, *, infer: Infer = None) -> Order:
     """Find an order in which to build, release or upgrade: providers first."""
     _, view, dependencies = _load(context, infer)
     stages = queries.stages(dependencies)
@@ -84,7 +84,7 @@ def find_order(context: Context, *, infer: bool = False) -> Order:
     return Order(order, stages, queries.strongly_connected(dependencies), findings=view.findings)
 
 
-def _load(context: Context, infer: bool) -> tuple[Context, GraphView, Graph]:
+def _load(context: Context, infer: Infer) -> tuple[Context, GraphView, Graph]:
     tree = context.without_repo()
     view = load_graph(tree, infer=infer)
     return tree, view, queries.dependency_graph(view.graph)

@@ -8,17 +8,21 @@ from msgspec import Struct, structs
 
 from workspace_tool.core.context import Context
 from workspace_tool.core.filters import filter_by
-from wsctl_graph.model import Node
+from wsctl_graph.model import Inference, Node
 from wsctl_graph.network import Graph, build_graph, key_of, list_nodes, repo_keys, subgraph
+from wsctl_graph.queries import dependency_graph
 from wsctl_graph.routing import neighborhood, workspace_peers
 from wsctl_graph.scan import Scan
 from wsctl_manifests.base.errors import BadInput, NotFound, did_you_mean
 from wsctl_manifests.base.findings import Finding
 from wsctl_manifests.base.text import normalize_name
 
+Infer = Inference | bool | None
+"""What to infer from package files. True stands for the defaults."""
+
 
 class GraphView(Struct, frozen=True):
-    """The route graph or a part of it, with findings about what could not be read."""
+    """A graph or a part of it, with findings about what could not be read."""
 
     root: str
     graph: Graph
@@ -37,14 +41,14 @@ class Selection(Struct, frozen=True):
     """How many routes to follow from the focus (default 1), or from the other filters (0)."""
 
 
-def load_graph(context: Context, *, infer: bool = False) -> GraphView:
+def load_graph(context: Context, *, infer: Infer = None) -> GraphView:
     """Return the whole route graph. `infer` adds unadopted repos and package dependencies."""
     findings = context.tree_findings()
     if not infer:
         return GraphView(context.root, context.graph, findings)
     from workspace_tool.adopt import dependencies
 
-    inferred = dependencies.infer(context)
+    inferred = dependencies.infer(context, Inference() if infer is True else infer)
     if any(repo.path != context.root for repo in inferred.repos):
         findings = [f for f in findings if f.code != "tree-empty"]
     # The usual hint for an empty tree is to add --infer.
@@ -54,8 +58,13 @@ def load_graph(context: Context, *, infer: bool = False) -> GraphView:
     return GraphView(context.root, graph, findings + inferred.findings)
 
 
+def as_dependencies(view: GraphView) -> GraphView:
+    """Replace the routes of a view with the dependencies that they imply."""
+    return structs.replace(view, graph=dependency_graph(view.graph, non_repos=True))
+
+
 def destinations_graph(
-    context: Context, *, everyone: bool = False, infer: bool = False
+    context: Context, *, everyone: bool = False, infer: Infer = None
 ) -> GraphView:
     """Return the current repo's routes in both directions, and its workspace peers.
 

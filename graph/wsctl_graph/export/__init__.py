@@ -1,1 +1,1 @@
-"""Export the route graph as text or as a picture."""
+"""Export the route graph or the dependency graph as text or as a picture."""

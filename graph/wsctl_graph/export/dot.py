@@ -1,4 +1,4 @@
-"""Export the route graph in Graphviz's dot language."""
+"""Export a graph in Graphviz's dot language."""
 
 from wsctl_graph.export.drawing import (
     LINE_COLOURS,
@@ -13,9 +13,7 @@ from wsctl_graph.export.drawing import (
 )
 from wsctl_graph.export.json_graphml import xml_text
 from wsctl_graph.model import Node, NodeKind
-from wsctl_graph.network import (
-    Graph,
-)
+from wsctl_graph.network import Graph, view_of
 from wsctl_manifests.base.text import one_line
 
 _PREAMBLE = (
@@ -32,6 +30,8 @@ _LINES: dict[LineStyle, str] = {
     "broken": "style=dashed, arrowhead=tee, penwidth=1.5",
     "inferred": "style=dotted, arrowhead=empty, penwidth=1.5",
     "external": "style=dotted, arrowhead=odot",
+    "declared": "style=solid",
+    "required": "style=dashed",
 }
 _HOLLOW = 'style="rounded,dashed"'
 _NODES: dict[NodeKind, str] = {
@@ -44,6 +44,8 @@ _NODES: dict[NodeKind, str] = {
 def to_dot(graph: Graph, group_by: GroupBy, focus: str | None = None) -> str:
     """Return a digraph with a cluster for each group, and a legend."""
     body = list(_PREAMBLE)
+    if view_of(graph) == "dependencies":
+        body.append("graph [newrank=true]")
     for number, group in enumerate(groups_of(graph, group_by)):
         nodes = [_node(node, is_focus=node.id == focus) for node in group.nodes]
         body += _cluster(str(number), group.name, nodes) if group.name else nodes
@@ -51,7 +53,7 @@ def to_dot(graph: Graph, group_by: GroupBy, focus: str | None = None) -> str:
     body += map(_edge, lines)
     if styles := styles_in(lines):
         body += _legend(styles)
-    return "digraph routes {\n" + "".join(f"  {line}\n" for line in body) + "}\n"
+    return f"digraph {view_of(graph)} {{\n" + "".join(f"  {line}\n" for line in body) + "}\n"
 
 
 def _cluster(name: str, label: str, body: list[str]) -> list[str]:
@@ -65,8 +67,11 @@ def _node(node: Node, *, is_focus: bool) -> str:
 
 
 def _edge(line: DrawnEdge) -> str:
-    label = f', label="{line.status}", fontcolor="{LINE_COLOURS["broken"]}"'
-    attributes = _line_attributes(line.style) + (label if line.style == "broken" else "")
+    attributes = _line_attributes(line.style)
+    if line.style == "broken":
+        attributes += f', label="{line.status}", fontcolor="{LINE_COLOURS["broken"]}"'
+    elif line.label:
+        attributes += f", label={dot_label(line.label)}"
     return f"{_id(line.source)} -> {_id(line.target)} [{attributes}]"
 
 

@@ -1,4 +1,4 @@
-"""Export the route graph as JSON or GraphML."""
+"""Export a graph as JSON or GraphML."""
 
 import json
 
@@ -7,9 +7,11 @@ import networkx as nx
 
 from wsctl_graph.network import (
     Graph,
+    list_dependencies,
     list_edges,
     list_nodes,
     public_copy,
+    view_of,
 )
 from wsctl_manifests.base.findings import Finding
 from wsctl_manifests.base.text import printable
@@ -20,9 +22,9 @@ def to_json(graph: Graph, findings: list[Finding]) -> str:
     document = {
         "directed": True,
         "multigraph": False,
-        "graph": {},
+        "graph": graph.graph,
         "nodes": list_nodes(graph),
-        "edges": list_edges(graph),
+        "edges": list_edges(graph) if view_of(graph) == "routes" else list_dependencies(graph),
         "findings": findings,
     }
     try:

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from msgspec import Struct
 from rich.cells import cell_len
 
-from wsctl_graph.export.drawing import NODE_NOTES, DrawnEdge, LineStyle, lines_of
+from wsctl_graph.export.drawing import NODE_NOTES, DrawnEdge, LineStyle, lines_of, list_that_fits
 from wsctl_graph.export.json_graphml import xml_text
 from wsctl_graph.model import Node
 from wsctl_graph.network import (
@@ -19,7 +19,7 @@ from wsctl_manifests.base.text import one_line, pluralize
 _EM = 0.61
 NAME_SIZE, NOTE_SIZE, NOTE_HEIGHT, PADDING = 14, 11, 15, 12
 NAME_HEIGHT = 34
-_MAX_NOTE_WIDTH = 28
+_MAX_NOTE_WIDTH = 26
 _MAX_HUB_LINES = 8
 _SYMBOLS: dict[LineStyle, tuple[str, str]] = {
     "mutual": ("⇄", "⇄"),
@@ -27,6 +27,8 @@ _SYMBOLS: dict[LineStyle, tuple[str, str]] = {
     "broken": ("×", ""),
     "inferred": ("⇢", "⇠"),
     "external": ("○", "←"),
+    "declared": ("→", "←"),
+    "required": ("⇢", "⇠"),
 }
 
 
@@ -81,7 +83,7 @@ def make_boxes(graph: Graph, written: Iterable[DrawnEdge], hubs: dict[str, int])
         if key in hubs:
             notes.append(("note", f"hub of {pluralize(hubs[key], 'repo')}"))
         notes += [
-            (style, _listing(symbol, others[key][style, symbol]))
+            (style, f"{symbol} {list_that_fits(others[key][style, symbol], _MAX_NOTE_WIDTH)}")
             for style, symbol in order
             if symbol and (style, symbol) in others[key]
         ]
@@ -89,11 +91,3 @@ def make_boxes(graph: Graph, written: Iterable[DrawnEdge], hubs: dict[str, int])
         height = NAME_HEIGHT + NOTE_HEIGHT * len(notes)
         boxes[key] = Box(node, notes, max(widths) + 2 * PADDING, height)
     return boxes
-
-
-def _listing(symbol: str, names: list[str]) -> str:
-    """List as many whole names as fit, at least one, followed by the number left out."""
-    text, shown = f"{symbol} {names[0]}", 1
-    while shown < len(names) and cell_len(f"{text}, {names[shown]}") <= _MAX_NOTE_WIDTH:
-        text, shown = f"{text}, {names[shown]}", shown + 1
-    return text if shown == len(names) else f"{text} +{len(names) - shown}"

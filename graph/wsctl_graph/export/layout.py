@@ -12,8 +12,22 @@ from typing import Any
 from msgspec import Struct
 
 from wsctl_graph.export import graphviz
-from wsctl_graph.export.drawing import DrawnEdge, Group, GroupBy, groups_of, lines_of
-from wsctl_graph.export.labels import Box, make_boxes, split_hub_lines, text_width
+from wsctl_graph.export.drawing import (
+    DEPENDENCY_STYLES,
+    DrawnEdge,
+    Group,
+    GroupBy,
+    groups_of,
+    lines_of,
+)
+from wsctl_graph.export.labels import (
+    NOTE_HEIGHT,
+    NOTE_SIZE,
+    Box,
+    make_boxes,
+    split_hub_lines,
+    text_width,
+)
 from wsctl_graph.network import (
     Graph,
 )
@@ -42,6 +56,7 @@ class Curve(Struct, frozen=True):
 
     line: DrawnEdge
     points: list[Point]
+    label_center: Point | None = None
 
 
 class Panel(Struct, frozen=True):
@@ -127,6 +142,7 @@ def _by_graphviz(groups: list[Group], boxes: dict[str, Box], lines: list[DrawnEd
         Curve(
             lines[int(edge["id"])],
             [point(text) for text in edge["pos"].split() if text[:2] not in ("s,", "e,")],
+            point(edge["lp"]) if "lp" in edge else None,
         )
         for edge in layout["edges"]
     ]
@@ -136,7 +152,11 @@ def _by_graphviz(groups: list[Group], boxes: dict[str, Box], lines: list[DrawnEd
 def _layout_input(groups: list[Group], members: list[Box], lines: list[DrawnEdge]) -> str:
     """Return the dot source to lay out. It has only sizes, so fonts and names do not affect it."""
     names = {box.node.id: f"n{number}" for number, box in enumerate(members)}
-    body = ['rankdir=LR nodesep=0.25 ranksep=0.7 node [shape=box fixedsize=true label=""]']
+    # Labels take a rank of their own, which already separates the boxes.
+    gap = 0.3 if any(line.label for line in lines) else 0.7
+    body = [f'rankdir=LR nodesep=0.25 ranksep={gap} node [shape=box fixedsize=true label=""]']
+    if any(line.style in DEPENDENCY_STYLES for line in lines):
+        body.append("newrank=true")  # Keep the layers even where arrows cross between groups.
     for box in members:
         width, height = box.width / _POINTS_PER_INCH, box.height / _POINTS_PER_INCH
         body.append(f"{names[box.node.id]} [width={width:.4f} height={height:.4f}]")
@@ -147,7 +167,10 @@ def _layout_input(groups: list[Group], members: list[Box], lines: list[DrawnEdge
             body.append(f"subgraph cluster{number} {{ margin={MARGIN} label={title} {inside} }}")
     for number, line in enumerate(lines):
         heads = "both" if line.style == "mutual" else "forward"
-        body.append(f"{names[line.source]} -> {names[line.target]} [id={number} dir={heads}]")
+        attributes = f"id={number} dir={heads}"
+        if line.label:
+            attributes += f" label={_spacer_label(text_width(line.label, NOTE_SIZE), NOTE_HEIGHT)}"
+        body.append(f"{names[line.source]} -> {names[line.target]} [{attributes}]")
     return "digraph {\n" + "\n".join(body) + "\n}"
 
 

@@ -1,4 +1,4 @@
-"""Export the route graph as a Mermaid flowchart, which code hosts render in Markdown."""
+"""Export a graph as a Mermaid flowchart, which code hosts render in Markdown."""
 
 import re
 from collections import defaultdict
@@ -14,9 +14,7 @@ from wsctl_graph.export.drawing import (
     styles_in,
 )
 from wsctl_graph.model import Node
-from wsctl_graph.network import (
-    Graph,
-)
+from wsctl_graph.network import Graph
 from wsctl_manifests.base.text import one_line
 
 _ARROWS: dict[LineStyle, str] = {
@@ -25,6 +23,8 @@ _ARROWS: dict[LineStyle, str] = {
     "broken": "-.-x",
     "inferred": "-.->",
     "external": "-.-o",
+    "declared": "-->",
+    "required": "-.->",
 }
 # A label is read as Markdown, HTML, maths and icon names, so nearly all punctuation is special.
 _SPECIAL = re.compile(r"[!-,:-?\[-`{-~]|^-|(?<=\d)\.(?= )")
@@ -39,7 +39,8 @@ def to_mermaid(graph: Graph, group_by: GroupBy, focus: str | None = None) -> str
         body += _subgraph(f"g{number}", group.name, nodes) if group.name else nodes
     lines = lines_of(graph)
     for line in lines:
-        label = f'|"{line.status}"|' if line.style == "broken" else ""
+        text = line.status if line.style == "broken" else mermaid_text(line.label)
+        label = f'|"{text}"|' if text else ""
         body.append(f"{names[line.source]} {_ARROWS[line.style]}{label} {names[line.target]}")
     if styles := styles_in(lines):
         body += _legend(styles)

@@ -1,4 +1,4 @@
-"""Export the route graph as SVG that follows the viewer's light or dark theme."""
+"""Export a graph as SVG that follows the viewer's light or dark theme."""
 
 import html
 import math
@@ -11,6 +11,7 @@ from wsctl_graph.export.layout import MARGIN, Curve, Frame, Panel, lay_out
 from wsctl_graph.network import (
     Graph,
     repo_keys,
+    view_of,
 )
 from wsctl_manifests.base.text import one_line, pluralize
 
@@ -22,10 +23,13 @@ _HEADS: dict[LineStyle, str] = {
     "broken": "M0,-4 8,4M0,4 8,-4",
     "inferred": "M0,-4 9,0 0,4z",
     "external": "M0,0a4,4 0 1 0 8,0a4,4 0 1 0 -8,0",
+    "declared": _ARROW,
+    "required": _ARROW,
 }
 WRITTEN_ROUTES = (
     "In a box, routes not drawn: ⇄ mutual, → outgoing, ← incoming, × broken, ⇢ inferred"
 )
+WRITTEN_DEPENDENCIES = "In a box, lines not drawn: → depends on, ← used by, ⇢ ⇠ inferred"
 
 
 def to_svg(graph: Graph, group_by: GroupBy, focus: str | None = None) -> str:
@@ -42,14 +46,16 @@ def to_svg(graph: Graph, group_by: GroupBy, focus: str | None = None) -> str:
         x += legend_width(style)
     if has_written_routes(panels):
         y += _LEGEND_HEIGHT
-        body.append(_text("note", _GAP, y + 4, WRITTEN_ROUTES))
-        x = max(x, labels.text_width(WRITTEN_ROUTES, labels.NOTE_SIZE) + 2 * _GAP)
+        note = WRITTEN_ROUTES if view_of(graph) == "routes" else WRITTEN_DEPENDENCIES
+        body.append(_text("note", _GAP, y + 4, note))
+        x = max(x, labels.text_width(note, labels.NOTE_SIZE) + 2 * _GAP)
     width, height = max(width, x), y + _GAP
+    title = f"{view_of(graph).title()} among {pluralize(len(repo_keys(graph)), 'repo')}"
     size = f'width="{width}" height="{height}"'
     return "\n".join(
         [
             f'<svg xmlns="http://www.w3.org/2000/svg" {size} viewBox="0 0 {width} {height}">',
-            f"<title>Routes among {pluralize(len(repo_keys(graph)), 'repo')}</title>",
+            f"<title>{title}</title>",
             f"<style>\n{stylesheet()}</style>",
             arrowheads(),
             f'<rect class="paper" {size} rx="10"/>',
@@ -79,6 +85,11 @@ def panel_markup(panel: Panel, focus: str | None) -> str:
     parts = [
         *map(_frame, panel.frames),
         *map(_curve, panel.curves),
+        *(
+            _text("label", c.label_center[0], c.label_center[1] + 4, c.line.label)
+            for c in panel.curves
+            if c.label_center
+        ),
         *(_text("title", f.x + MARGIN, f.y + 23, f.title) for f in panel.frames),
         *(_box(box, is_focus=box.node.id == focus) for box in panel.boxes),
     ]

@@ -7,12 +7,12 @@ import typer
 from workspace_tool.cli.command import command
 from workspace_tool.cli.commands.graph.export import (
     Exported,
-    Infer,
     Output,
     print_export,
     resolve_format,
     save_or_return,
 )
+from workspace_tool.cli.commands.graph.options import Dev, Infer, Packages, Scopes, inference
 from workspace_tool.cli.output import Cell, Styled, display_width, echo, table, width
 from workspace_tool.core.context import Context
 from workspace_tool.reports.destinations import Destinations, list_destinations
@@ -92,6 +92,9 @@ def destinations(
     graph: Annotated[bool, typer.Option("--graph", help="Draw it, with incoming routes.")] = False,
     everyone: Annotated[bool, typer.Option("--all", help="Add every other repo.")] = False,
     infer: Infer = False,
+    dev: Dev = False,
+    scopes: Scopes = None,
+    packages: Packages = False,
     format: Annotated[
         Literal["text", Format],
         typer.Option(
@@ -110,10 +113,11 @@ def destinations(
     if not graph and (output or format not in ("text", "json")):
         flag = "--output" if output else f"--format {format}"
         raise BadInput("usage", f"{flag} exports a graph.", "Add --graph.")
+    inferring = inference(infer, dev, scopes, packages)
     if not graph:
-        return list_destinations(context, everyone=everyone, infer=infer)
+        return list_destinations(context, everyone=everyone, infer=inferring)
     if format == "text" and not output:
-        return destinations_graph(context, everyone=everyone, infer=infer)
+        return destinations_graph(context, everyone=everyone, infer=inferring)
     chosen = resolve_format(None if format == "text" else format, output)
-    view = destinations_graph(context, everyone=everyone, infer=infer)
+    view = destinations_graph(context, everyone=everyone, infer=inferring)
     return save_or_return(export_view(context, view, chosen), output, format)

@@ -7,6 +7,7 @@ import msgspec
 import typer
 
 from workspace_tool.cli.command import command
+from workspace_tool.cli.commands.graph.options import Dev, Infer, Packages, Scopes, inference
 from workspace_tool.cli.output import echo, short_path
 from workspace_tool.core.context import Context
 from workspace_tool.reports.graph_export import (
@@ -19,15 +20,12 @@ from workspace_tool.reports.graph_export import (
 )
 from workspace_tool.reports.graph_selection import Selection
 from wsctl_graph.export.drawing import GroupBy
+from wsctl_graph.model import View
 from wsctl_manifests.base.errors import BadInput
 from wsctl_manifests.base.text import pluralize
 
 Exported = Export | ExportSaved | msgspec.Raw
 
-Infer = Annotated[
-    bool,
-    typer.Option("--infer", help="Add unadopted git repos, and dependencies from package files."),
-]
 Output = Annotated[
     str | None, typer.Option("--output", "-o", metavar="FILE", help="Write FILE, not stdout.")
 ]
@@ -62,7 +60,9 @@ def print_export(result: Exported) -> None:
 
 @command(
     print_export,
-    example="wsctl graph export -o map.html\nwsctl graph export --format mermaid --focus billing",
+    example="wsctl graph export -o map.html\n"
+    "wsctl graph export --view dependencies --infer -o map.svg\n"
+    "wsctl graph export --format mermaid --focus billing",
 )
 def export(
     context: Context,
@@ -75,6 +75,9 @@ def export(
         ),
     ] = None,
     output: Output = None,
+    view: Annotated[
+        View, typer.Option(help="Show who may write to whom, or who uses whom.")
+    ] = "routes",
     owner: Annotated[
         str | None, typer.Option("--owner", metavar="NAME", help="Keep this owner's repos.")
     ] = None,
@@ -87,18 +90,28 @@ def export(
     ] = None,
     depth: Annotated[
         int | None,
-        typer.Option("--depth", min=0, metavar="N", help="Also keep repos up to N routes away."),
+        typer.Option("--depth", min=0, metavar="N", help="Also keep repos up to N edges away."),
     ] = None,
     group_by: Annotated[
         GroupBy, typer.Option(help="How to group the repos in a picture.")
     ] = "workspace",
     infer: Infer = False,
+    dev: Dev = False,
+    scopes: Scopes = None,
+    packages: Packages = False,
 ) -> Exported:
-    """Export the routing graph as a picture, a page or data.
+    """Export the routes or the dependencies as a picture, a page or data.
 
     The output is sorted and its paths are relative, so it can be committed. The default format
     is dot. Only png needs Graphviz to be installed.
     """
     chosen, selection = resolve_format(format, output), Selection(owner, workspace, focus, depth)
-    done = export_graph(context, chosen, selection, group_by=group_by, infer=infer)
+    done = export_graph(
+        context,
+        chosen,
+        selection,
+        group_by=group_by,
+        infer=inference(infer, dev, scopes, packages),
+        view=view,
+    )
     return save_or_return(done, output, format)

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from workspace_tool.cli.command import command
-from workspace_tool.cli.commands.graph.export import Infer
+from workspace_tool.cli.commands.graph.options import Dev, Infer, Packages, Scopes, inference
 from workspace_tool.cli.output import Styled, echo, paragraph, table
 from workspace_tool.core.context import Context
 from workspace_tool.reports.graph_queries import (
@@ -61,12 +61,15 @@ def impact(
     context: Context,
     repo: Annotated[str, typer.Argument(help="An id, an alias or a path.")],
     infer: Infer = False,
+    dev: Dev = False,
+    scopes: Scopes = None,
+    packages: Packages = False,
 ) -> Impact:
     """List the repos that depend on a repo, and their owners.
 
     A depends on B if A consumes from B, or B provides to A.
     """
-    return find_impact(context, repo, infer=infer)
+    return find_impact(context, repo, infer=inference(infer, dev, scopes, packages))
 
 
 @command(
@@ -77,27 +80,42 @@ def path(
     source: Annotated[str, typer.Argument(help="The dependent repo.")],
     target: Annotated[str, typer.Argument(help="The repo that it depends on.")],
     infer: Infer = False,
+    dev: Dev = False,
+    scopes: Scopes = None,
+    packages: Packages = False,
 ) -> DependencyPath:
     """Show a shortest chain by which one repo depends on another.
 
     Exits with 1 if there is none.
     """
-    return find_path(context, source, target, infer=infer)
+    return find_path(context, source, target, infer=inference(infer, dev, scopes, packages))
 
 
 @command(_print_cycles, example="wsctl graph cycles", exit_code=lambda r: int(bool(r.cycles)))
-def cycles(context: Context, infer: Infer = False) -> Cycles:
+def cycles(
+    context: Context,
+    infer: Infer = False,
+    dev: Dev = False,
+    scopes: Scopes = None,
+    packages: Packages = False,
+) -> Cycles:
     """List dependency cycles.
 
     Exits with 1 if there are any.
     """
-    return find_cycles(context, infer=infer)
+    return find_cycles(context, infer=inference(infer, dev, scopes, packages))
 
 
 @command(_print_order, example="wsctl graph order")
-def order(context: Context, infer: Infer = False) -> Order:
+def order(
+    context: Context,
+    infer: Infer = False,
+    dev: Dev = False,
+    scopes: Scopes = None,
+    packages: Packages = False,
+) -> Order:
     """List repos in dependency order, providers first.
 
     The repos of one stage can be built or released together.
     """
-    return find_order(context, infer=infer)
+    return find_order(context, infer=inference(infer, dev, scopes, packages))
