@@ -21,7 +21,6 @@ from wsctl_graph.export.drawing import (
     lines_of,
 )
 from wsctl_graph.export.labels import (
-    NOTE_HEIGHT,
     NOTE_SIZE,
     Box,
     make_boxes,
@@ -39,6 +38,8 @@ _MAX_IN_ONE_PANEL = 50
 _MAX_LINES_IN_GROUP = 120
 _GRID_GAP = 10
 _POINTS_PER_INCH = 72
+_COURIER_EM = 0.6
+_MAX_LABEL_WIDTH = 60_000
 
 
 class Frame(Struct, frozen=True):
@@ -164,20 +165,20 @@ def _layout_input(groups: list[Group], members: list[Box], lines: list[DrawnEdge
         if group.name:
             title = _spacer_label(text_width(group.name, TITLE_SIZE) + MARGIN, TITLE_SIZE)
             inside = " ".join(names[node.id] for node in group.nodes)
-            body.append(f"subgraph cluster{number} {{ margin={MARGIN} label={title} {inside} }}")
+            body.append(f"subgraph cluster{number} {{ margin={MARGIN} {title} {inside} }}")
     for number, line in enumerate(lines):
         heads = "both" if line.style == "mutual" else "forward"
         attributes = f"id={number} dir={heads}"
         if line.label:
-            attributes += f" label={_spacer_label(text_width(line.label, NOTE_SIZE), NOTE_HEIGHT)}"
+            attributes += " " + _spacer_label(text_width(line.label, NOTE_SIZE) + 8, NOTE_SIZE)
         body.append(f"{names[line.source]} -> {names[line.target]} [{attributes}]")
     return "digraph {\n" + "\n".join(body) + "\n}"
 
 
-def _spacer_label(width: int, height: int) -> str:
-    """Return an empty label of a given size."""
-    size = f'width="{min(width, 65_000)}" height="{height}"'
-    return f'<<table border="0" fixedsize="true" {size}><tr><td></td></tr></table>>'
+def _spacer_label(width: int, font_size: int) -> str:
+    """Return attributes for a label of this width. The bundled Graphviz has no HTML labels."""
+    length = math.ceil(min(width, _MAX_LABEL_WIDTH) / (font_size * _COURIER_EM))
+    return f'label="{"x" * length}" fontname=Courier fontsize={font_size}'
 
 
 def _numbers(text: str) -> list[float]:
