@@ -6,10 +6,10 @@ import sys
 
 
 def main() -> int:
-    """Run the command line. Hooks run on every prompt, so they do not wait for Typer to load."""
+    """Run the command line. Hooks bypass Typer, because they run on every prompt."""
     arguments = sys.argv[1:]
     if sys.getfilesystemencoding() != "utf-8":
-        # Arguments and file names are UTF-8 whatever the locale, and only a new start can say so.
+        # Treat arguments and file names as UTF-8 in any locale. That requires a restart.
         os.execv(
             sys.executable, [sys.executable, "-Xutf8", "-P", "-m", "workspace_tool", *arguments]
         )
@@ -18,8 +18,8 @@ def main() -> int:
 
         return run_hook(arguments)
 
-    # Most of a short command's objects are its modules, which are no garbage: looking for
-    # cycles among them, while they load and again at exit, would take a tenth of its time.
+    # Most objects in a short command belong to its modules and are never garbage. Scanning
+    # them for cycles, during import and again at exit, would take a tenth of the run time.
     gc.set_threshold(200_000)
     from workspace_tool.cli.main import run
 

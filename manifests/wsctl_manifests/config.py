@@ -1,4 +1,4 @@
-"""A repo's `config.json`: its peers, its hub, and whom it accepts requests from."""
+"""A repo's `config.json`: its peers, its hub, and which repos it accepts requests from."""
 
 from msgspec import Struct
 
@@ -13,7 +13,7 @@ _REQUESTS_KEYS = dict.fromkeys(
 
 
 class Config(Struct, frozen=True):
-    """What a config says about requests. Other features read their own tables from `top`."""
+    """The `requests` section of a config. Other features read their sections from `top`."""
 
     declarations: tuple[Declaration, ...] = ()
     accepts_only_mutual: bool = False
@@ -21,12 +21,12 @@ class Config(Struct, frozen=True):
     findings: tuple[Finding, ...] = ()
 
 
-def read_config(places: RepoPaths) -> Config:
-    """Read as much as can be read. What cannot is in `findings`."""
-    reading = ParseContext("config-invalid")
-    top = reading.open(places.config)
+def read_config(paths: RepoPaths) -> Config:
+    """Read a repo's config. Problems are returned in `findings`, not raised."""
+    parsing = ParseContext("config-invalid")
+    top = parsing.open(paths.config)
     if top is None:
-        return Config(findings=tuple(reading.findings))
+        return Config(findings=tuple(parsing.findings))
     [requests] = top.pick("requests")
     top.report_misplaced_keys(_REQUESTS_KEYS)
     peers, hub, accept = requests.pick("peers|peer", "upstream_hub_path", "accept")
@@ -34,13 +34,13 @@ def read_config(places: RepoPaths) -> Config:
     if hub_path := hub.path():
         declarations.append(Declaration("hub", "", hub_path, hub))
     only_mutual = accept.choice("any", "mutual") == "mutual"
-    return Config(tuple(declarations), only_mutual, top, tuple(reading.findings))
+    return Config(tuple(declarations), only_mutual, top, tuple(parsing.findings))
 
 
 def _peers(peers: Field) -> list[Declaration]:
-    """A table of ids and paths, or else a list in which each item is an id or a path."""
+    """Parse a table of ids and paths, or a list in which each item is an id or a path."""
     if isinstance(peers.value, dict):
-        return [Declaration("peers", name, at.path(), at) for name, at in peers.entries() if name]
+        return [Declaration("peers", name, field.path(), field) for name, field in peers.entries() if name]
     declarations = []
     for item in peers.items():
         if isinstance(item.value, dict):
@@ -49,9 +49,9 @@ def _peers(peers: Field) -> list[Declaration]:
                 declarations.append(Declaration("peers", name.text(), path.path(), path))
             else:
                 declarations += _peers(item)
-        elif word := item.path():
-            is_path = "/" in word or word.startswith((".", "~"))
-            declarations.append(
-                Declaration("peers", *(("", word) if is_path else (word, "")), item)
-            )
+        elif value := item.path():
+            if "/" in value or value.startswith((".", "~")):
+                declarations.append(Declaration("peers", name="", path=value, field=item))
+            else:
+                declarations.append(Declaration("peers", name=value, field=item))
     return declarations

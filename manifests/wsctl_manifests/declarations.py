@@ -1,4 +1,4 @@
-"""A declaration: one repo naming another, which is its consent to write to that repo's inbox."""
+"""Declarations: one repo naming another, which allows it to write to that repo's inbox."""
 
 import os
 import re
@@ -36,7 +36,7 @@ class Declaration(Struct, frozen=True):
 
     @property
     def is_for_another_system(self) -> bool:
-        """Whether the path is absolute in a way that this system does not understand."""
+        """Whether the path is an absolute path of a different operating system."""
         if os.name == "nt":
             return self.path.startswith("/") and not self.path.startswith("//")
         return bool(_WINDOWS_PATH.match(self.path))
@@ -47,12 +47,12 @@ class Declaration(Struct, frozen=True):
         return self.path.startswith("/") or bool(_WINDOWS_PATH.match(self.path))
 
     def folder(self, repo: str) -> str:
-        """Where the path leads from the declaring repo."""
+        """Return the path, resolved against the declaring repo."""
         return os.path.join(repo, os.path.expanduser(self.path))
 
 
 def relative_path(target: str, repo: str) -> str:
-    """The path to write in `repo` for `target`, so that it works on any machine."""
+    """Return the portable path from `repo` to `target`, with forward slashes."""
     try:
         path = os.path.relpath(target, repo)
     except ValueError:  # another drive

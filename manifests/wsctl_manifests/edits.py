@@ -1,4 +1,4 @@
-"""The changes that wsctl makes to a repo's own files, planned into a `Changes`."""
+"""Edits to a repo's manifest, config and ignore files. Each is planned in a `Changes`."""
 
 from wsctl_manifests.base.text import normalize_name
 from wsctl_manifests.declarations import Declaration
@@ -11,7 +11,7 @@ from wsctl_manifests.repo import RepoInfo
 
 
 def pin_id(changes: Changes, repo: RepoInfo, repo_id: str) -> None:
-    """Write the id into the manifest, creating that if need be."""
+    """Write the id into the manifest, creating the manifest if necessary."""
     _manifest(changes, repo).set(("repository", "id"), repo_id)
 
 
@@ -21,10 +21,10 @@ def set_workspace(changes: Changes, repo: RepoInfo, workspace: str) -> None:
 
 
 def add_alias(changes: Changes, repo: RepoInfo, alias: str) -> None:
-    """Keep another name working for the repo."""
+    """Add an alias to the manifest, unless it is already listed."""
     if all(normalize_name(alias) != normalize_name(known) for known in repo.manifest.aliases):
         editor = _manifest(changes, repo)
-        editor.append(_spelt(editor, "repository", "aliases", "alias"), alias)
+        editor.append(_key_variant(editor, "repository", "aliases", "alias"), alias)
 
 
 def add_provider(changes: Changes, repo: RepoInfo, provider: str, service: str) -> None:
@@ -40,7 +40,7 @@ def add_consumer(changes: Changes, repo: RepoInfo, consumer: str, service: str) 
 def add_peer(changes: Changes, repo: RepoInfo, name: str, path: str) -> None:
     """Declare a peer, in the form that the config already uses for its peers."""
     editor = changes.edit(repo.paths.config)
-    peers = _spelt(editor, "requests", "peers", "peer")
+    peers = _key_variant(editor, "requests", "peers", "peer")
     for declared in repo.config.declarations:
         if declared.kind == "peers" and normalize_name(declared.name) == normalize_name(name):
             if declared.field and isinstance(declared.field.keys[-1], str) and declared.field.value:
@@ -53,39 +53,39 @@ def add_peer(changes: Changes, repo: RepoInfo, name: str, path: str) -> None:
 
 
 def repoint(changes: Changes, declaration: Declaration, path: str) -> None:
-    """Give a declared peer or hub another path."""
+    """Change the path of a declared peer or hub."""
     if declaration.field and declaration.path != path:
-        # In a list of peers, a word without a slash would be read as an id.
-        is_word = not declaration.name and "/" not in path and not path.startswith(".")
+        # In a list of peers, a value without a slash would be read as an id.
+        looks_like_id = not declaration.name and "/" not in path and not path.startswith(".")
         editor = changes.edit(declaration.field.document.path)
-        editor.set(declaration.field.keys, f"./{path}" if is_word else path)
+        editor.set(declaration.field.keys, f"./{path}" if looks_like_id else path)
 
 
 def remove_declaration(changes: Changes, declaration: Declaration) -> None:
-    """Take a peer out of the config."""
+    """Remove a peer from the config."""
     if declaration.field:
         keys = declaration.field.keys
         is_listed_table = isinstance(keys[-2], int) and normalize_key(str(keys[-1])) == "path"
         changes.edit(declaration.field.document.path).remove(keys[:-1] if is_listed_table else keys)
 
 
-def add_inbox(changes: Changes, places: RepoPaths) -> None:
-    """Give the repo an inbox that survives a clone, though git ignores the mail in it."""
-    add_lines(changes.edit(places.inbox_ignore_file), INBOX_IGNORE_LINES)
+def add_inbox(changes: Changes, paths: RepoPaths) -> None:
+    """Create an inbox that exists in every clone, although git ignores the mail in it."""
+    add_lines(changes.edit(paths.inbox_ignore_file), INBOX_IGNORE_LINES)
 
 
 def add_lines(editor: Editor, lines: tuple[str, ...]) -> None:
-    """Append those of `lines` that a text file lacks."""
+    """Append each of `lines` that a text file does not already contain."""
     present = {line.strip() for line in editor.text.splitlines()}
     newline = "\r\n" if "\r\n" in editor.text else "\n"
     if missing := [line + newline for line in lines if line not in present]:
-        is_open = editor.text and not editor.text.endswith("\n")
-        editor.text += (newline if is_open else "") + "".join(missing)
+        lacks_newline = editor.text and not editor.text.endswith("\n")
+        editor.text += (newline if lacks_newline else "") + "".join(missing)
 
 
 def _manifest(changes: Changes, repo: RepoInfo) -> Editor:
     return changes.edit(repo.manifest.file or repo.paths.default_manifest)
 
 
-def _spelt(editor: Editor, table: str, plural: str, singular: str) -> Keys:
+def _key_variant(editor: Editor, table: str, plural: str, singular: str) -> Keys:
     return (table, plural if editor.get((table, singular)) is None else singular)

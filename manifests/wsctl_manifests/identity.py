@@ -1,4 +1,4 @@
-"""What may be an id, and the id that a folder gets when none is pinned."""
+"""Validate repo ids, and derive an id from a folder name."""
 
 import re
 import unicodedata
@@ -10,12 +10,12 @@ _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com[0-9¹²³]|lpt[0-9¹²³])(\
 
 
 def id_problem(name: str) -> str | None:
-    """Why `name` cannot be an id, or None. Ids become folder names on every system."""
+    """Return why `name` is not a valid id, or None. Ids are folder names on every system."""
     if not _PLAIN.fullmatch(name):
         if not name[:1].isalnum():
             return "it must start with a letter or a digit"
-        if odd := next((character for character in name if not _is_allowed(character)), None):
-            return f"it holds {odd!r}; use letters, digits, '.', '_' and '-'"
+        if invalid := next((character for character in name if not _is_allowed(character)), None):
+            return f"it contains {invalid!r}; use letters, digits, '.', '_' and '-'"
     if len(name.encode()) > MAX_BYTES:
         return f"it is longer than {MAX_BYTES} bytes"
     if name.endswith("."):
@@ -26,7 +26,7 @@ def id_problem(name: str) -> str | None:
 
 
 def id_from_folder(name: str) -> str:
-    """A folder's name with each character that an id cannot hold turned into `-`."""
+    """Return a folder name with each character that is invalid in an id replaced by `-`."""
     if _PLAIN.fullmatch(name):
         return name
     composed = unicodedata.normalize("NFC", name)

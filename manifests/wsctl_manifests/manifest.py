@@ -1,4 +1,4 @@
-"""The service manifest: who a repo is, and what it consumes and provides."""
+"""The service manifest: a repo's identity, and what it consumes and provides."""
 
 import fnmatch
 import os
@@ -11,11 +11,11 @@ from wsctl_manifests.documents.fields import Field, ParseContext, normalize_key
 from wsctl_manifests.identity import AUTO
 from wsctl_manifests.paths import MANIFEST_NAMES, RepoPaths
 
-_OTHER_NAMES = ("service*.json", "*manifest*.json")
+_ALTERNATIVE_NAMES = ("service*.json", "*manifest*.json")
 
 
 class Manifest(Struct, frozen=True):
-    """What a manifest says. `file` is None if there is none; `id` is empty unless pinned."""
+    """A parsed manifest. `file` is None if there is none; `id` is empty unless pinned."""
 
     file: str | None = None
     id: str = ""
@@ -27,13 +27,13 @@ class Manifest(Struct, frozen=True):
     findings: tuple[Finding, ...] = ()
 
 
-def read_manifest(places: RepoPaths) -> Manifest:
-    """Read as much as can be read. What cannot is in `findings`."""
-    reading = ParseContext("manifest-invalid")
-    top = _open(places, reading)
+def read_manifest(paths: RepoPaths) -> Manifest:
+    """Read a repo's manifest. Problems are returned in `findings`, not raised."""
+    parsing = ParseContext("manifest-invalid")
+    top = _open(paths, parsing)
     if top is None:
-        file = reading.findings[0].file if reading.findings else None
-        return Manifest(file, findings=tuple(reading.findings))
+        file = parsing.findings[0].file if parsing.findings else None
+        return Manifest(file, findings=tuple(parsing.findings))
     repository, consumes, provides = top.pick("repository", "consumes", "provides")
     id_field, workspace, owners, aliases = repository.pick(
         "id", "workspace", "owners|owner", "aliases|alias"
@@ -53,14 +53,14 @@ def read_manifest(places: RepoPaths) -> Manifest:
             *_declarations(consumes, "consumes", "provider|providers"),
             *_declarations(provides, "provides", "consumer|consumers"),
         ),
-        findings=tuple(reading.findings),
+        findings=tuple(parsing.findings),
     )
 
 
-def _declarations(entries: Field, kind: Kind, party: str) -> list[Declaration]:
+def _declarations(entries: Field, kind: Kind, peer_key: str) -> list[Declaration]:
     declarations = []
     for entry in entries.items():
-        names = entry.pick(party)[0] if isinstance(entry.value, dict) else entry
+        names = entry.pick(peer_key)[0] if isinstance(entry.value, dict) else entry
         for field in names.items():
             if name := field.text():
                 declarations.append(Declaration(kind, name, field=field, service=_service(entry)))
@@ -74,32 +74,32 @@ def _service(entry: Field) -> str:
     return name.strip().encode(errors="replace").decode() if isinstance(name, str) else ""
 
 
-def _open(places: RepoPaths, reading: ParseContext) -> Field | None:
-    first, second = (os.path.join(places.plugin_dir, name) for name in MANIFEST_NAMES)
-    top = reading.open(first)
+def _open(paths: RepoPaths, parsing: ParseContext) -> Field | None:
+    first, second = (os.path.join(paths.plugin_dir, name) for name in MANIFEST_NAMES)
+    top = parsing.open(first)
     if top and os.access(second, os.F_OK):
         message = f"this file is not read, because there is a {MANIFEST_NAMES[0]} too"
         hint = "Keep one of the two."
-        reading.findings.append(
+        parsing.findings.append(
             Finding("manifest-shadowed", "warning", None, message, hint, second)
         )
-    if not top and not reading.findings:
-        top = reading.open(second)
-    return top if top or reading.findings else _open_by_another_name(places, reading)
+    if not top and not parsing.findings:
+        top = parsing.open(second)
+    return top if top or parsing.findings else _open_alternative(paths, parsing)
 
 
-def _open_by_another_name(places: RepoPaths, reading: ParseContext) -> Field | None:
+def _open_alternative(paths: RepoPaths, parsing: ParseContext) -> Field | None:
     try:
-        names = sorted(os.listdir(places.plugin_dir))
+        names = sorted(os.listdir(paths.plugin_dir))
     except OSError:
         return None
-    paths = [os.path.join(places.plugin_dir, name) for name in names if _may_be_manifest(name)]
-    trial = ParseContext(reading.code)
-    tops = [top for path in paths if (top := trial.open(path)) and _has_repository(top)]
+    files = [os.path.join(paths.plugin_dir, name) for name in names if _may_be_manifest(name)]
+    trial = ParseContext(parsing.code)
+    tops = [top for file in files if (top := trial.open(file)) and _has_repository(top)]
     if not tops:
-        reading.findings += trial.findings
+        parsing.findings += trial.findings
         return None
-    top = reading.top(tops[0].document)
+    top = parsing.top(tops[0].document)
     if len(tops) > 1:
         other = os.path.basename(tops[1].document.path)
         top.add_error(f"{other} is a manifest too", f"Rename the right one to {MANIFEST_NAMES[0]}.")
@@ -107,7 +107,7 @@ def _open_by_another_name(places: RepoPaths, reading: ParseContext) -> Field | N
 
 
 def _may_be_manifest(name: str) -> bool:
-    matches = (fnmatch.fnmatchcase(name.lower(), pattern) for pattern in _OTHER_NAMES)
+    matches = (fnmatch.fnmatchcase(name.lower(), pattern) for pattern in _ALTERNATIVE_NAMES)
     return not name.startswith(".") and any(matches)
 
 

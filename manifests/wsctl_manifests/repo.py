@@ -1,4 +1,4 @@
-"""A repo: a folder with `.prd_plugin/` in it, and all that it says about itself."""
+"""A repo: a folder that contains `.prd_plugin/`, with its parsed manifest and config."""
 
 from typing import Literal
 
@@ -21,7 +21,7 @@ class RepoInfo(Struct, frozen=True, eq=False):
 
     id: str
     key: str
-    """The id as it is compared, and as it names folders."""
+    """The normalized id, used for comparisons and folder names."""
     paths: RepoPaths
     manifest: Manifest
     config: Config
@@ -44,39 +44,39 @@ class RepoInfo(Struct, frozen=True, eq=False):
 
     @property
     def file_findings(self) -> list[Finding]:
-        """What is wrong with its manifest and config."""
+        """The findings from parsing its manifest and config."""
         findings = self.manifest.findings + self.config.findings
         return [structs.replace(finding, repo=self.id) for finding in findings]
 
     @property
     def is_broken(self) -> bool:
-        """Whether its manifest or config cannot be trusted."""
+        """Whether its manifest or config has an error."""
         return first_error(self.manifest.findings + self.config.findings) is not None
 
     def answers_to(self, name: str) -> bool:
-        """Whether `name` is its id or one of its aliases."""
+        """Return whether `name` is its id or one of its aliases."""
         key = normalize_name(name)
         return key == self.key or any(
             key == normalize_name(alias) for alias in self.manifest.aliases
         )
 
     def is_workspace_peer(self, other: "RepoInfo") -> bool:
-        """Whether two repos share a workspace. Having none is not sharing one."""
-        ours, theirs = self.manifest.workspace, other.manifest.workspace
-        return other is not self and bool(ours) and normalize_name(ours) == normalize_name(theirs)
+        """Return whether both repos declare the same, non-empty workspace."""
+        workspace, other_workspace = self.manifest.workspace, other.manifest.workspace
+        return other is not self and bool(workspace) and normalize_name(workspace) == normalize_name(other_workspace)
 
     def with_hub(self, path: str) -> "RepoInfo":
-        """This repo with another hub than the one in its config."""
+        """Return a copy whose hub is `path`, overriding the config."""
         others = (declared for declared in self.declarations if declared.kind != "hub")
         hub = Declaration("hub", "", path.replace("\\", "/"))
         return structs.replace(self, declarations=(*others, hub))
 
     def id_finding(self) -> Finding | None:
-        """`identity-invalid` or `identity-auto`, if either applies."""
+        """Return an `identity-invalid` or `identity-auto` finding, if either applies."""
         field = self.manifest.id_field
         if problem := id_problem(self.id):
             message = f"'{self.id}' cannot be an id: {problem}"
-            hint = "Give it another with `wsctl init --id ID` in that repo."
+            hint = "Choose another with `wsctl init --id ID` in that repo."
             line = field.line if field else None
             return Finding(
                 "identity-invalid", "error", self.id, message, hint, self.manifest.file, line
@@ -90,7 +90,7 @@ class RepoInfo(Struct, frozen=True, eq=False):
 
 
 def read_repo(checkout: Checkout) -> RepoInfo:
-    """Read a repo's files. This never fails: a broken file is a finding on the repo."""
+    """Read a repo's files. A broken file becomes a finding on the repo, not an exception."""
     manifest, config = read_manifest(checkout.paths), read_config(checkout.paths)
     repo_id = manifest.id or id_from_folder(checkout.name)
     declarations = manifest.declarations + config.declarations

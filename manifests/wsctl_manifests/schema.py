@@ -1,4 +1,4 @@
-"""The clean form of a manifest and a config, for `wsctl schema`. Reading forgives much more."""
+"""The canonical manifest and config, for `wsctl schema`. The readers accept more variants."""
 
 from typing import Literal
 
@@ -6,7 +6,7 @@ from msgspec import Struct
 
 
 class Repository(Struct):
-    """Who the repo is. An id of `auto` follows the folder's name."""
+    """The repo's identity. An id of `auto` follows the folder's name."""
 
     id: str = "auto"
     workspace: str | None = None
@@ -37,7 +37,7 @@ class ManifestFile(Struct):
 
 
 class Requests(Struct):
-    """Peers by id and path, the hub's path, and whose requests are accepted."""
+    """Peers by id and path, the hub's path, and which senders are accepted."""
 
     peers: dict[str, str] = {}
     upstream_hub_path: str | None = None

@@ -47,7 +47,7 @@ def test_a_code_is_explained_anywhere_and_as_a_report_shows_it(tree):
     result = tree.json(".", "explain", "[Identity-Auto]")
     assert (result["code"], result["group"]) == ("identity-auto", "identity")
     assert result["fix"]
-    assert "To mend it" in tree.run(".", "explain", "settings-invalid").out
+    assert "How to fix it" in tree.run(".", "explain", "settings-invalid").out
 
 
 def test_a_slip_gets_the_nearest_code(tree):

@@ -3,6 +3,8 @@ import os
 
 import pytest
 
+from msgspec import to_builtins
+from workspace_tool import Tree
 from tests.audit.support import routes_of
 from tests.support import codes
 from workspace_tool.audit.run import run_audit
@@ -201,3 +203,12 @@ def test_requests_added_on_two_branches_are_both_kept(tree):
     assert codes(tree.json(".", "audit", "transport", "--fix")) == []
     records = json.loads((tree / "a/.prd_plugin/state/requests.json").read_text())["requests"]
     assert sorted(record["subject"] for record in records) == ["base", "ours", "theirs"]
+
+
+def test_a_dry_run_plans_the_same_fixes_from_python_as_from_the_command_line(tree):
+    tree.repo("a", id="auto")
+    before = tree.snapshot()
+    result = Tree.open(tree.root).audit(dry_run=True)
+    assert [fixed.code for fixed in result.fixed] == ["identity-auto"]
+    assert to_builtins(result.changes) == tree.json(".", "audit", "--dry-run")["changes"]
+    assert tree.snapshot() == before

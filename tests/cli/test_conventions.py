@@ -117,8 +117,8 @@ def test_completion_offers_commands(tree):
         (["hook", "prompt"], set()),
         (["messages", "check", "--no-sync", "--json"], {"typer", "msgspec"}),
         ([*SEND, "subject", "--json"], {"typer", "msgspec", "filelock"}),
-        (["destinations"], {"typer", "msgspec"}),
-        (["audit"], {"typer", "msgspec"}),
+        (["destinations"], {"typer", "msgspec", "networkx"}),
+        (["audit"], {"typer", "msgspec", "networkx"}),
         (["--help"], {"typer", "msgspec"}),
     ],
 )
@@ -152,7 +152,7 @@ def test_real_files_fit_their_schemas_and_wrong_ones_do_not(pair):
 
 
 def test_two_formats_at_once_are_refused(pair):
-    assert "two" in pair.json(".", "graph", "export", "--format", "svg", code=2)["error"]["message"]
+    assert "formats" in pair.json(".", "graph", "export", "--format", "svg", code=2)["error"]["message"]
 
 
 @pytest.mark.parametrize(

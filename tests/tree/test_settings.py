@@ -68,3 +68,32 @@ def test_set_keeps_comments_and_refuses_what_would_not_load(tree):
     error = tree.json(".", "config", "set", "scan.maxdeth", "3", code=2)["error"]
     assert "scan.max_depth" in error["hint"]
     assert file.read_text() == written
+
+
+def test_show_prints_the_policy_in_force_and_reports_a_variable_that_has_no_effect(tree):
+    tree.repo("a", workspace="shop")
+    tree.write("wsctl.toml", '[workspaces.shop]\nsubstrate = "embedded"\ndefaults.reply = true\n')
+    env = {
+        "WSCTL_WORKSPACES__SHOP__DEFAULTS__ENABLED": "false",
+        "WSCTL_WORKSPACES__SHOP__DEFAULTS__REPLY": "false",
+    }
+    found = shown(tree, env=env)
+    assert found["workspaces.shop.defaults.enabled"] == (None, "default")
+    assert found["workspaces.shop.defaults.reply"] == (True, "wsctl.toml")
+    contract = tree.json("a", "contract", "export", env=env)
+    assert contract["policy"]["defaults"] == {"reply": True}
+    assert codes(tree.json(".", "config", "show", env=env)) == ["variable-ignored"] * 2
+
+
+def test_settings_come_from_the_environment_of_the_context_and_not_of_the_process(
+    tree, monkeypatch
+):
+    monkeypatch.setenv("WSCTL_SCAN__MAX_DEPTH", "1")
+    monkeypatch.setenv("WSCTL_ROUTING", "not json")
+    ignore = '[{"code": "tree-empty", "reason": "new"}]'
+    settings = tree.context(env={"WSCTL_AUDIT__IGNORE": ignore}).settings
+    assert (settings.scan.max_depth, settings.audit.ignore[0].reason) == (4, "new")
+
+
+def test_an_empty_variable_is_not_a_source(tree):
+    assert shown(tree, env={"WSCTL_SCAN__MAX_DEPTH": ""})["scan.max_depth"] == (4, "default")

@@ -1,4 +1,4 @@
-"""`wsctl explain`, and the page that says the same of every code."""
+"""`wsctl explain`: describe finding codes, on the terminal and in docs/findings.md."""
 
 import textwrap
 
@@ -20,8 +20,8 @@ _INTRODUCTION = """\
 <!-- Generated from workspace_tool/audit/rules. Edit the rules, not this page. -->
 
 `wsctl explain CODE` prints the same text. [The audit](audit.md) describes how findings are
-filtered, ignored and fixed. The severity is the one that the audit gives; a send that is only held
-may report the same code as a warning.
+filtered, ignored and fixed. The severity shown is the audit's. A send that is held may report the
+same code as a warning.
 """
 
 
@@ -42,30 +42,29 @@ class CodeList(Report):
     codes: list[Explanation]
 
 
-def explain(code: str) -> Explanation:
-    """What a code means, and how to mend it."""
+def explain_code(code: str) -> Explanation:
+    """Return what a code means and how to fix it."""
     rule = rule_for(code)
-    texts = rule.meaning, rule.remedy, rule.fix.summary if rule.fix else None
-    return Explanation(rule.code, SECTION_OF[rule.code], rule.severity, *texts)
+    return Explanation(code=rule.code, group=SECTION_OF[rule.code], severity=rule.severity, meaning=rule.meaning, remedy=rule.remedy, fix=rule.fix.summary if rule.fix else None)
 
 
 def list_codes() -> CodeList:
-    """Every code, in the order of the table."""
-    return CodeList([explain(code) for code in RULES])
+    """Return every code, in the order of the rule table."""
+    return CodeList([explain_code(code) for code in RULES])
 
 
 def rule_for(code: str) -> Rule:
-    """The rule of a code, which may be typed as a report shows it: `[identity-auto]`."""
+    """Return the rule for a code. The code may be pasted from a report: `[identity-auto]`."""
     rule = RULES.get(code.strip("[]: \t").lower().replace("_", "-"))
     if rule is None:
         hint = did_you_mean(code, RULES) + "`wsctl explain` lists the codes."
-        message = f"No finding has the code '{code}'. An error carries its own explanation."
+        message = f"No finding has the code '{code}'. Error codes are not listed here."
         raise NotFound("code-unknown", message, hint)
     return rule
 
 
 def findings_page() -> str:
-    """The Markdown of docs/findings.md."""
+    """Return the Markdown of docs/findings.md."""
     blocks = [_INTRODUCTION.rstrip()]
     for section, rules in SECTIONS.items():
         rows = [
@@ -74,11 +73,11 @@ def findings_page() -> str:
         blocks += [f"## {TITLES[section]}"]
         blocks += ["\n".join(["| Code | Severity | `--fix` |", "|---|---|---|", *rows])]
         for rule in rules:
-            texts = [rule.meaning, f"**To mend it:** {rule.remedy}"]
+            texts = [rule.meaning, f"**How to fix it:** {rule.remedy}"]
             texts += [f"**`--fix`:** {rule.fix.summary}"] if rule.fix else []
-            blocks += [f"### {rule.code}", *map(_wrapped, texts)]
+            blocks += [f"### {rule.code}", *map(_wrap, texts)]
     return "\n\n".join(blocks) + "\n"
 
 
-def _wrapped(text: str) -> str:
+def _wrap(text: str) -> str:
     return textwrap.fill(text, 100, break_long_words=False, break_on_hyphens=False)

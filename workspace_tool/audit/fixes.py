@@ -1,7 +1,6 @@
-"""The fixes of one audit, and the tree as it will read once they are written."""
+"""Plan the fixes of one audit, and model the tree as it will be once they are written."""
 
 from collections.abc import Callable
-from functools import cached_property
 
 from msgspec import Struct
 
@@ -13,11 +12,11 @@ from wsctl_manifests.documents.changes import FileChange
 from wsctl_manifests.repo import RepoInfo
 
 Ask = Callable[[str, str], str]
-"""Given a repo's id and why it may need a workspace, answers with a name or with nothing."""
+"""Takes a repo's id and why it may need a workspace. Returns a workspace name, or ""."""
 
 
 class Fixed(Struct, frozen=True):
-    """One thing that was done, or in a dry run would be."""
+    """One fix that was made, or would be made in a dry run."""
 
     code: str
     repo: str
@@ -25,7 +24,7 @@ class Fixed(Struct, frozen=True):
 
 
 class FixPlan:
-    """One fix can uncover the need for another, so the checks run again on `tree` until none."""
+    """The planned fixes. One fix can reveal another, so the checks are repeated on `tree`."""
 
     def __init__(self, tree: Context, ask: Ask | None = None) -> None:
         self.tree = tree
@@ -34,20 +33,16 @@ class FixPlan:
         self.asked: set[str] = set()
         self._revised: dict[str, RepoInfo] = {}
         self._fixed: dict[tuple[str, Fixed], None] = {}
-
-    @cached_property
-    def naming(self) -> IdRegistry:
-        """The names of `tree`, and of the pins planned since."""
-        return IdRegistry(self.tree.router)
+        self._ids: IdRegistry | None = None  # The names in `tree`, plus the pins planned since.
 
     def latest(self, repo: RepoInfo) -> RepoInfo:
-        """A repo with all that is planned for it."""
+        """Return a repo with its planned changes applied."""
         return self._revised.get(repo.path, repo)
 
     def record(
         self, code: str, repo: RepoInfo, message: str, revised: RepoInfo | None = None
     ) -> None:
-        """Note a planned fix, and how the repo reads after it."""
+        """Record a planned fix, and the repo as it will be afterwards."""
         self._fixed[repo.path, Fixed(code, repo.id, message)] = None
         if revised:
             self._revised[repo.path] = revised
@@ -56,7 +51,8 @@ class FixPlan:
         """Plan to pin an id."""
         repo = self.latest(repo)
         if repo.manifest.id != repo_id:
-            pinned = self.naming.pin(self.batch.changes_for(repo), repo, repo_id)
+            self._ids = self._ids or IdRegistry(self.tree.router)
+            pinned = self._ids.pin(self.batch.changes_for(repo), repo, repo_id)
             added = pinned.manifest.aliases[len(repo.manifest.aliases) :]
             aliases = f", and keep {', '.join(added)} as an alias" if added else ""
             self.record(code, repo, f"pin the id '{repo_id}'{aliases}", pinned)
@@ -69,17 +65,16 @@ class FixPlan:
             self.record("workspace-undeclared", repo, f"join the workspace '{workspace}'", assigned)
 
     def advance(self) -> bool:
-        """Bring `tree` up to date with the plan. False if it already was."""
+        """Apply the planned changes to `tree`. Return False if there were none."""
         if not self._revised:
             return False
         tree = self.tree
         scan = Scan(tree.root, tree.settings.scan, map(self.latest, tree.scan.repos))
-        self.tree, self._revised = tree.with_scan(scan), {}
-        vars(self).pop("naming", None)
+        self.tree, self._revised, self._ids = tree.with_scan(scan), {}, None
         return True
 
     def finish(self, *, dry_run: bool) -> tuple[list[Fixed], list[FileChange]]:
-        """Write the files, and say which fixes that made."""
+        """Write the files, and return the fixes that were made and the changes."""
         changes = self.batch.finish(dry_run=dry_run)
         unwritten = self.batch.unwritten
         return [fixed for path, fixed in self._fixed if path not in unwritten], changes

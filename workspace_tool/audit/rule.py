@@ -14,7 +14,7 @@ GROUPS: tuple[Group, ...] = ("identity", "routing", "transport")
 
 
 class ScopedFinding(NamedTuple):
-    """A finding, with the repos that it is about. Filters, ignores and fixes go by those."""
+    """A finding and the repos that it concerns, which filters, ignores and fixes use."""
 
     finding: Finding
     repos: Sequence[RepoInfo] = ()
@@ -25,14 +25,17 @@ Check = Callable[[Context], Iterable[ScopedFinding]]
 
 
 class Fix(NamedTuple):
-    """What `--fix` does about a finding: in words, and as a function that plans it."""
+    """What `--fix` does about a finding: a description, and a function that plans it."""
 
     summary: str
     plan: Callable[[FixPlan, ScopedFinding], None]
 
 
 class Rule(NamedTuple):
-    """Rules may share a check, which then runs once. One without a check is only explained."""
+    """One finding code. A check that several rules share runs once.
+
+    A rule without a check documents a code that another command reports.
+    """
 
     code: str
     severity: Severity

@@ -1,1 +1,1 @@
-"""The commands: arguments in, one use case, text or JSON out."""
+"""The command line: parse arguments, call one use case, and print text or JSON."""

@@ -23,7 +23,7 @@ _SETTINGS = {"help_option_names": ["-h", "--help"], "max_content_width": 100}
 
 
 class _LazyGroup(TyperGroup):
-    """A group whose commands are `targets`, in the form that `table` describes."""
+    """A group that imports its commands from `targets`, as described in `registry`."""
 
     targets: dict[str, str]
 
@@ -47,8 +47,8 @@ class _LazyGroup(TyperGroup):
     def resolve_command(self, ctx: Any, args: list[str]) -> Any:
         name = args[0]
         if name not in self.targets and not name.startswith("-") and not ctx.resilient_parsing:
-            meant = next((w for w in _SYNONYMS.get(name, ()) if w in self.targets), name)
-            hint = f"{did_you_mean(meant, self.targets)}See `{ctx.command_path} --help`."
+            intended = next((w for w in _SYNONYMS.get(name, ()) if w in self.targets), name)
+            hint = f"{did_you_mean(intended, self.targets)}See `{ctx.command_path} --help`."
             raise BadInput("usage", f"`{ctx.command_path}` has no command '{name}'.", hint)
         return super().resolve_command(ctx, args)
 
@@ -60,7 +60,7 @@ class _LazyGroup(TyperGroup):
             formatter.write(f"  {commands[0][1].epilog.splitlines()[0]}\n")
 
 
-class _Top(_LazyGroup):
+class _RootGroup(_LazyGroup):
     targets = {name: entry.target for name, entry in ENTRIES.items()}
 
     def format_options(self, ctx: Any, formatter: Any) -> None:
@@ -77,13 +77,13 @@ class _Top(_LazyGroup):
             formatter.write("  wsctl destinations --graph\n  wsctl messages send --help\n")
 
 
-def _print_version(wanted: bool) -> None:
-    if wanted:
+def _print_version(requested: bool) -> None:
+    if requested:
         print(f"wsctl {VERSION}")
         raise typer.Exit
 
 
-def _top(
+def _root_callback(
     click: typer.Context,
     repo: RepoOption = None,
     debug: DebugOption = False,
@@ -94,18 +94,18 @@ def _top(
 ) -> None:
     """Map a folder of repos, audit it, and carry requests between them. There is no server."""
     invocation = click.ensure_object(Invocation)
-    invocation.start, invocation.debug = repo or ".", invocation.debug or debug
+    invocation.cwd, invocation.debug = repo or ".", invocation.debug or debug
 
 
 def build_app() -> Any:
-    """The top of the command tree."""
-    app = typer.Typer(cls=_Top, rich_markup_mode=None, pretty_exceptions_enable=False)
-    app.callback(context_settings=_SETTINGS)(_top)
+    """Build the root of the command tree."""
+    app = typer.Typer(cls=_RootGroup, rich_markup_mode=None, pretty_exceptions_enable=False)
+    app.callback(context_settings=_SETTINGS)(_root_callback)
     return typer.main.get_command(app)
 
 
 def every_command() -> Iterator[tuple[str, Any]]:
-    """Each command with its full name, such as `messages send`. This imports all of them."""
+    """Yield each command with its full name, such as `messages send`. This imports them all."""
     top = build_app()
     for name in top.list_commands(None):
         found = top.get_command(None, name)

@@ -1,4 +1,4 @@
-"""What every command shares: its options, its context, and how its result is printed."""
+"""Turn a function into a command: add the shared options, build the context, print the result."""
 
 import inspect
 import os
@@ -20,7 +20,7 @@ from wsctl_manifests.base.text import printable
 R = TypeVar("R")
 
 RepoOption = Annotated[
-    str | None, typer.Option("--repo", "-C", metavar="PATH", help="Act as if started in PATH.")
+    str | None, typer.Option("--repo", "-C", metavar="PATH", help="Run as if started in PATH.")
 ]
 DebugOption = Annotated[bool, typer.Option("--debug", help="Show a traceback on failure.")]
 _RootOption = Annotated[
@@ -31,9 +31,9 @@ _FormatOption = Annotated[Literal["text", "json"], typer.Option("--format", hidd
 
 
 class Invocation(Struct):
-    """What the error boundary needs to know about the command line."""
+    """The global options that error reporting needs."""
 
-    start: str = "."
+    cwd: str = "."
     json: bool = False
     debug: bool = False
 
@@ -61,17 +61,16 @@ def command(
     interactive: bool = False,
     passes_arguments: bool = False,
 ) -> Callable[[Callable[..., R | Iterator[R] | None]], Command]:
-    """Make a command of a function whose first parameter is the context.
+    """Declare a command. The function's first parameter is the context.
 
-    Its result is printed as JSON, or by `render` and then its findings (unless `render` does
-    that itself). A function that has printed its own output returns None. One that has a
-    `format` parameter finds `"json"` in it after `--json`. An `interactive` command prompts,
-    waits or streams, so it gets no progress line. `example` may have several lines.
+    The result is printed as JSON, or by `render` followed by its findings (unless
+    `renders_findings`). A function that prints its own output returns None. If it has a
+    `format` parameter, `--json` sets that to `"json"`. An `interactive` command prompts, waits
+    or streams, so it shows no progress line. `example` may have several lines.
 
-    A function that yields its result goes on only once that has been written out.
+    A function that yields its result is resumed only after the result has been flushed.
     """
-    details = example, scans, exit_code, renders_findings, interactive, passes_arguments
-    return lambda run: Command(run, render, *details)
+    return lambda run: Command(run=run, render=render, example=example, scans=scans, exit_code=exit_code, renders_findings=renders_findings, interactive=interactive, passes_arguments=passes_arguments)
 
 
 class _WithExample(TyperCommand):
@@ -90,7 +89,7 @@ class _WithExample(TyperCommand):
 
 
 def build(name: str, spec: Command) -> Any:
-    """The Typer command: the function's own parameters, and then the shared ones."""
+    """Build the Typer command from the function's own parameters and the shared options."""
     own = list(inspect.signature(spec.run).parameters.values())[1:]
     has_format = any(parameter.name == "format" for parameter in own)
     shared: list[tuple[str, Any, Any]] = [("_json", _JsonOption, False)]
@@ -126,26 +125,26 @@ def build(name: str, spec: Command) -> Any:
 def _invoke(spec: Command, invocation: Invocation, arguments: dict[str, Any]) -> int:
     if arguments.pop("_json"):
         if arguments.get("format") not in (None, "text", "json"):
-            message = f"--json and --format {arguments['format']} ask for two formats."
-            raise BadInput("usage", message, "Give one of them.")
+            message = f"--json and --format {arguments['format']} request different formats."
+            raise BadInput("usage", message, "Use only one of them.")
         arguments["format" if "format" in arguments else "_format"] = "json"
     invocation.json = "json" in (arguments.pop("_format", None), arguments.get("format"))
     invocation.debug |= arguments.pop("_debug")
-    cwd, root = arguments.pop("_repo") or invocation.start, arguments.pop("_root", None)
+    cwd, root = arguments.pop("_repo") or invocation.cwd, arguments.pop("_root", None)
     context = Context(cwd, root, credentials=local_credentials(os.environ))
     _check_encoding(arguments)
     with output.progress(enabled=not spec.interactive):
         result = spec.run(context, **arguments)
     if not inspect.isgenerator(result):
-        return 0 if result is None else _present(spec, invocation, result)
+        return 0 if result is None else _print_result(spec, invocation, result)
     code = 0
     for part in result:
-        code = _present(spec, invocation, part)
+        code = _print_result(spec, invocation, part)
         sys.stdout.flush()
     return code
 
 
-def _present(spec: Command, invocation: Invocation, result: object) -> int:
+def _print_result(spec: Command, invocation: Invocation, result: object) -> int:
     if invocation.json:
         output.print_json(result)
     elif spec.render:

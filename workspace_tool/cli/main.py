@@ -1,4 +1,4 @@
-"""The one place where a failure becomes a message and an exit code."""
+"""Run the command line, and turn any failure into a message and an exit code."""
 
 import errno
 import io
@@ -18,7 +18,7 @@ _CLOSED_PIPE = (errno.EPIPE, errno.EINVAL)  # Windows reports the second.
 
 
 def run(arguments: list[str]) -> int:
-    """Run one command line, and give its exit code."""
+    """Run one command line and return its exit code."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
@@ -27,15 +27,15 @@ def run(arguments: list[str]) -> int:
         sys.stdout.flush()
     except OSError as failure:
         return _output_failed(failure)
-    except SystemExit as ending:  # Typer turns a closed pipe into an exit of its own.
-        if not isinstance(ending.__context__, BrokenPipeError):
+    except SystemExit as system_exit:  # Typer turns a closed pipe into an exit of its own.
+        if not isinstance(system_exit.__context__, BrokenPipeError):
             raise
-        return _output_failed(ending.__context__)
+        return _output_failed(system_exit.__context__)
     return code
 
 
 def _output_failed(failure: OSError) -> int:
-    """A reader that has seen enough is no error. A full disk is."""
+    """Handle a failed write to stdout. A closed pipe is not an error, but a full disk is."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     if failure.errno in _CLOSED_PIPE:
         return 0
@@ -45,7 +45,7 @@ def _output_failed(failure: OSError) -> int:
 
 
 def _run(arguments: list[str]) -> int:
-    # If parsing fails, this first guess decides how the error is printed.
+    # If parsing fails, this guess decides whether the error is printed as JSON.
     pairs = itertools.pairwise(arguments)
     wants_json = not {"--json", "--format=json"}.isdisjoint(arguments)
     invocation = Invocation(json=wants_json or ("--format", "json") in pairs)

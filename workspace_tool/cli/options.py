@@ -25,9 +25,9 @@ _MAX_READ = 2 * MAX_BODY_BYTES + 4
 
 
 def read_body(body: str | None, body_file: str | None) -> str:
-    """The text of `--body` or `--body-file`; empty if neither was given."""
+    """Return the text of `--body` or `--body-file`, or "" if neither was passed."""
     if body is not None and body_file is not None:
-        raise BadInput("usage", "Both --body and --body-file were given.", "Give one of them.")
+        raise BadInput("usage", "Both --body and --body-file were given.", "Use only one of them.")
     if body_file is None and body != "-":
         return body or ""
     source = "stdin" if body_file in (None, "-") else str(body_file)

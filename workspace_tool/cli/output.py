@@ -1,4 +1,4 @@
-"""Findings and file changes, as people read them."""
+"""Print to the terminal: wrapped text, tables, diffs, findings and JSON."""
 
 import os
 import re
@@ -13,7 +13,12 @@ import msgspec
 from wsctl_manifests.base.findings import Finding, Severity
 from wsctl_manifests.base.text import one_line, pluralize, printable
 
+if TYPE_CHECKING:
+    from wsctl_manifests.documents.changes import FileChange
+
 Style = Literal["bold", "dim", "red", "green", "yellow", "cyan", ""]
+SEVERITY_STYLES: dict[Severity, Style] = {"error": "red", "warning": "yellow", "info": "cyan"}
+_MAX_STDERR_FINDINGS = 10
 _CODES = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "cyan": 36}
 # A command in backticks is one word, so that it can be copied from one line.
 _WORD = re.compile(r"(?:`[^`\n]*`|\S)+")
@@ -33,30 +38,30 @@ Cell = str | Styled
 
 
 def echo(*parts: Cell, err: bool = False) -> None:
-    """Print parts side by side as one line. What is `aside` goes to stderr."""
+    """Print the parts as one line, to stderr if `err` is true."""
     if err:
         sys.stdout.flush()
     stream = sys.stderr if err else sys.stdout
-    stream.write("".join(_paint(part, stream) for part in parts) + "\n")
+    stream.write("".join(_colourize(part, stream) for part in parts) + "\n")
 
 
 def paragraph(text: str, *, label: Cell = "", indent: int = 0, err: bool = False) -> None:
-    """Print wrapped text. Lines after the first hang under the label."""
-    lead = f"{_text(label)} " if label else ""
-    first, *rest = _wrap(lead + one_line(text), width() - indent, hang=2 if label else 0)
+    """Print wrapped text. With a label, continuation lines are indented."""
+    prefix = f"{_text(label)} " if label else ""
+    first, *rest = _wrap(prefix + one_line(text), width() - indent, hanging_indent=2 if label else 0)
     echo(" " * indent, label, first[len(_text(label)) :], err=err)
     for line in rest:
         echo(" " * indent, line, err=err)
 
 
 def quote(text: str, indent: int = 2) -> None:
-    """Print another party's text behind a bar, so that no line of it passes for wsctl's own."""
+    """Print untrusted text behind a bar, so that it cannot be mistaken for wsctl's output."""
     for line in printable(text).rstrip("\n").split("\n"):
         echo(" " * indent, Styled("│ ", "dim"), line)
 
 
 def table(headers: Sequence[str], rows: Sequence[Sequence[Cell]]) -> None:
-    """Print aligned columns. Nothing is cut: the last column wraps, or moves to its own line."""
+    """Print aligned columns. The last column wraps or moves to its own line if necessary."""
     cells = [[Styled(one_line(_text(cell)), _style(cell)) for cell in row] for row in rows]
     if headers:
         cells.insert(0, [Styled(header.upper(), "dim") for header in headers])
@@ -70,12 +75,14 @@ def table(headers: Sequence[str], rows: Sequence[Sequence[Cell]]) -> None:
     margin = 2 * len(_GAP) if is_stacked else start
     for *leading, last in cells:
         line: list[Cell] = []
-        for cell, room in zip(leading, widths, strict=False):
-            line += [cell, " " * (room - display_width(cell.text)) + _GAP]
+        for cell, columns in zip(leading, widths, strict=False):
+            line += [cell, " " * (columns - display_width(cell.text)) + _GAP]
         if is_stacked or not last.text:
             echo(*line[:-1])
             line = [" " * margin]
-        for piece in _wrap(last.text, width() - margin) if last.text else ():
+        if not last.text:
+            continue
+        for piece in _wrap(last.text, width() - margin):
             echo(*line, Styled(piece, last.style))
             line = [" " * margin]
 
@@ -88,7 +95,7 @@ def print_diff(diff: str) -> None:
 
 
 def print_json(result: object) -> None:
-    """Print one JSON object: indented for a person, on one line for a program."""
+    """Print one JSON object: indented on a terminal, otherwise on one line."""
     try:
         text = msgspec.json.encode(result).decode()
     except UnicodeEncodeError:  # a file name that is not UTF-8
@@ -99,7 +106,7 @@ def print_json(result: object) -> None:
 
 
 def short_path(path: str) -> str:
-    """A path from the current folder, if that is shorter."""
+    """Return the path relative to the current folder, if that is shorter."""
     try:
         return min(os.path.relpath(path), path, key=len)
     except (OSError, ValueError):
@@ -107,12 +114,12 @@ def short_path(path: str) -> str:
 
 
 def width() -> int:
-    """The columns that output may use."""
+    """Return the number of columns available for output."""
     return max(shutil.get_terminal_size((80, 24)).columns, 40)
 
 
 def display_width(text: str) -> int:
-    """The columns that `text` takes."""
+    """Return the number of columns that `text` occupies."""
     if text.isascii():
         return len(text)
     from rich.cells import cell_len
@@ -121,7 +128,7 @@ def display_width(text: str) -> int:
 
 
 def has_colour(stream: TextIO) -> bool:
-    """Whether colour is wanted on a stream."""
+    """Return whether to use colour on a stream."""
     if sys.platform == "win32" and _TERMINAL_VARIABLES.isdisjoint(os.environ):
         return False  # The old console would show the codes as text.
     return stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
@@ -129,7 +136,7 @@ def has_colour(stream: TextIO) -> bool:
 
 @contextmanager
 def progress(*, enabled: bool) -> Iterator[None]:
-    """Show the seconds passing on a terminal, once the work has taken one."""
+    """Show the elapsed time on a terminal once the work has taken a second."""
     if not enabled or not sys.stderr.isatty():
         yield
         return
@@ -154,17 +161,17 @@ def progress(*, enabled: bool) -> Iterator[None]:
         counter.join()
 
 
-def _wrap(text: str, room: int, hang: int = 0) -> list[str]:
+def _wrap(text: str, columns: int, hanging_indent: int = 0) -> list[str]:
     lines = [""]
     for word in _WORD.findall(text):
-        if lines[-1] and display_width(lines[-1]) + 1 + display_width(word) > room:
-            lines.append(" " * hang + word)
+        if lines[-1] and display_width(lines[-1]) + 1 + display_width(word) > columns:
+            lines.append(" " * hanging_indent + word)
         else:
             lines[-1] += f" {word}" if lines[-1] else word
     return lines
 
 
-def _paint(cell: Cell, stream: TextIO) -> str:
+def _colourize(cell: Cell, stream: TextIO) -> str:
     text, style = printable(_text(cell)), _style(cell)
     return f"\x1b[{_CODES[style]}m{text}\x1b[0m" if style and text and has_colour(stream) else text
 
@@ -177,21 +184,17 @@ def _style(cell: Cell) -> Style:
     return "" if isinstance(cell, str) else cell.style
 
 
-if TYPE_CHECKING:
-    from wsctl_manifests.documents.changes import FileChange
 
-SEVERITY_STYLES: dict[Severity, Style] = {"error": "red", "warning": "yellow", "info": "cyan"}
-_MAX_STDERR_FINDINGS = 10
 
 
 def print_findings(findings: Sequence[Finding], *, err: bool = False) -> None:
-    """Print findings. Beside another result they go to stderr, and only the first few."""
+    """Print findings. With `err`, print only the first few, to stderr."""
     shown = findings[:_MAX_STDERR_FINDINGS] if err else findings
     for finding in shown:
         label = Styled(f"{finding.severity} [{finding.code}]", SEVERITY_STYLES[finding.severity])
-        about = f"{finding.repo}: " if finding.repo else ""
+        prefix = f"{finding.repo}: " if finding.repo else ""
         echo(err=err)
-        paragraph(about + finding.message, label=label, err=err)
+        paragraph(prefix + finding.message, label=label, err=err)
         if finding.file:
             echo("  ", format_location(finding.file, finding.line), err=err)
         if finding.hint:
@@ -202,12 +205,12 @@ def print_findings(findings: Sequence[Finding], *, err: bool = False) -> None:
 
 
 def format_location(file: str, line: int | None) -> Styled:
-    """`file:line`, from the current folder if that is shorter."""
+    """Format `file:line`, relative to the current folder if that is shorter."""
     return Styled(one_line(short_path(file)) + (f":{line}" if line else ""), "dim")
 
 
 def print_changes(changes: "Sequence[FileChange]", *, dry_run: bool) -> None:
-    """Name the files that were written. A dry run shows the diffs instead."""
+    """List the files that were written, or show their diffs in a dry run."""
     for change in changes:
         if dry_run:
             print_diff(change.diff)

@@ -1,7 +1,7 @@
-"""Every command, so that `--help` and "did you mean" need import none of them.
+"""The table of commands. `--help` and "did you mean" read it without importing any command.
 
-A target is `module:attribute` under this package. It names a `Command`, or a group's own
-table from each subcommand to its target.
+A target is `module:attribute` under this package. It names either a `Command`, or a group's
+dict from subcommand names to their targets.
 """
 
 from typing import NamedTuple
@@ -17,13 +17,13 @@ class CommandEntry(NamedTuple):
 SECTIONS: dict[str, dict[str, CommandEntry]] = {
     "The main job": {
         "destinations": CommandEntry(
-            "commands.destinations:destinations", "Show whom a repo can reach, and how."
+            "commands.destinations:destinations", "Show which repos a repo can reach, and how."
         ),
         "audit": CommandEntry(
-            "commands.audit:audit", "Check identity, routing and transport in every repo."
+            "commands.audit.command:audit", "Check identity, routing and transport in every repo."
         ),
         "graph": CommandEntry(
-            "commands.graph:COMMANDS", "Export the routing graph, or ask it a question."
+            "commands.graph:COMMANDS", "Export or query the routing graph."
         ),
         "messages": CommandEntry(
             "commands.messages:COMMANDS", "Send, read and answer requests between repos."
@@ -39,7 +39,7 @@ SECTIONS: dict[str, dict[str, CommandEntry]] = {
         "repos": CommandEntry("commands.repos:repos", "List every repo in the tree."),
         "route": CommandEntry("commands.route:route", "Explain one route step by step."),
         "explain": CommandEntry(
-            "commands.explain:explain", "Say what a finding's code means, and how to mend it."
+            "commands.explain:explain", "Explain a finding code and how to fix it."
         ),
     },
     "Set up": {
@@ -55,17 +55,17 @@ SECTIONS: dict[str, dict[str, CommandEntry]] = {
     "Agent hosts": {
         "install": CommandEntry("commands.install:install", "Set up an agent host to use wsctl."),
         "uninstall": CommandEntry(
-            "commands.install:uninstall", "Take wsctl out of an agent host's settings."
+            "commands.install:uninstall", "Remove wsctl from an agent host's settings."
         ),
         "mcp": CommandEntry("commands.mcp:mcp", "Serve wsctl's tools to an agent host over stdio."),
-        "hook": CommandEntry("commands.hook:hook", "Tell an agent what is new. Hosts call this."),
+        "hook": CommandEntry("commands.hook:hook", "Notify an agent of new messages. Hosts call this."),
         "notes": CommandEntry(
             "commands.notes:COMMANDS", "Leave notes for whoever next works in this checkout."
         ),
     },
     "Inside a workspace": {
         "agents": CommandEntry(
-            "commands.agents:COMMANDS", "Join, list, govern and message agent sessions."
+            "commands.agents:COMMANDS", "Join, list, manage and message agent sessions."
         ),
         "chat": CommandEntry(
             "commands.chat:COMMANDS", "Post to and read the workspace's channels."

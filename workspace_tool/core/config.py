@@ -11,15 +11,10 @@ from typing import Any, NamedTuple, get_args, get_origin
 from msgspec import Struct, to_builtins
 
 from workspace_tool.core.context import ROOT_VARIABLE, Context
-from workspace_tool.core.settings import (
-    ENV_DELIMITER,
-    ENV_PREFIX,
-    LoadedSettings,
-    Settings,
-    list_from_words,
-)
+from workspace_tool.core.settings import Settings, is_file_only, keys_for, parse_list, variable_for
+from workspace_tool.core.settings_loader import LoadedSettings
 from wsctl_manifests.base.errors import BadInput, did_you_mean
-from wsctl_manifests.base.findings import Report
+from wsctl_manifests.base.findings import Finding, Report
 from wsctl_manifests.base.text import normalize_name
 from wsctl_manifests.documents.changes import Changes, FileChange
 from wsctl_manifests.documents.document import Document
@@ -29,7 +24,7 @@ from wsctl_manifests.paths import TREE_FILE
 
 
 class SettingSpec(NamedTuple):
-    """A setting that may be made."""
+    """The declaration of one setting."""
 
     keys: tuple[str, ...]
     shape: Any
@@ -63,18 +58,18 @@ class SettingChanged(Report):
 
 
 def show_settings(context: Context) -> SettingList:
-    """Each effective value and its source."""
+    """Return each value that is in force, with its source."""
     loaded = context.loaded_settings
     in_file = {normalize_name(".".join(keys)) for keys, _ in _leaves(loaded.from_file)}
     variables = {name.upper(): name for name in loaded.variables}
     settings = [Setting("root", context.root, _root_source(context))]
     for keys, value in _leaves(to_builtins(context.settings)):
         key = ".".join(keys)
-        source = variables.get(variable_for(keys)) or (
-            TREE_FILE if normalize_name(key) in in_file else None
-        )
-        settings.append(Setting(key, value, source or "default"))
-    return SettingList(context.root, loaded.path, settings, findings=loaded.findings)
+        variable = None if is_file_only(keys) else variables.get(variable_for(keys))
+        fallback = TREE_FILE if normalize_name(key) in in_file else "default"
+        settings.append(Setting(key, value, source=variable or fallback))
+    findings = [*loaded.findings, *_ignored_variables(loaded)]
+    return SettingList(context.root, loaded.path, settings, findings=findings)
 
 
 def set_setting(context: Context, key: str, value: str, *, dry_run: bool = False) -> SettingChanged:
@@ -89,13 +84,11 @@ def set_setting(context: Context, key: str, value: str, *, dry_run: bool = False
     return SettingChanged(".".join(keys), parsed, dry_run, changes.finish(dry_run=dry_run))
 
 
-def variable_for(keys: tuple[str, ...]) -> str:
-    """The variable that overrides a setting."""
-    return ENV_PREFIX + ENV_DELIMITER.join(keys).upper()
+
 
 
 def known_settings(shape: Any = Settings) -> Iterator[SettingSpec]:
-    """Every setting that there is. `NAME` stands for a key that the user chooses."""
+    """Yield every setting. `NAME` stands for a user-defined key."""
     for field in dataclasses.fields(shape):
         is_named = get_origin(field.type) is dict
         keys = (field.name, "NAME") if is_named else (field.name,)
@@ -105,6 +98,14 @@ def known_settings(shape: Any = Settings) -> Iterator[SettingSpec]:
         else:
             default = None if is_named else field.default
             yield SettingSpec(keys, inner, default, field.metadata["description"])
+
+
+def _ignored_variables(loaded: LoadedSettings) -> Iterator[Finding]:
+    for name in loaded.variables:
+        if is_file_only(keys := keys_for(name)):
+            message = f"{name} has no effect, because this setting is read only from {TREE_FILE}"
+            hint = f"Run `wsctl config set {'.'.join(keys)} VALUE`."
+            yield Finding("variable-ignored", "info", None, message, hint)
 
 
 def _root_source(context: Context) -> str:
@@ -125,8 +126,8 @@ def _find(key: str) -> tuple[tuple[str, ...], Any]:
     shapes = {known.keys: known.shape for known in known_settings()}
     for keys, shape in shapes.items():
         pattern = r"\.".join("(.+)" if part == "NAME" else part for part in keys)
-        if found := re.fullmatch(pattern, key.strip(), re.IGNORECASE):
-            names = iter(found.groups())
+        if match := re.fullmatch(pattern, key.strip(), re.IGNORECASE):
+            names = iter(match.groups())
             return tuple(Name(next(names)) if part == "NAME" else part for part in keys), shape
     known = [".".join(keys) for keys in shapes]
     hint = f"{did_you_mean(key, known)}The settings are: {', '.join(known)}."
@@ -134,9 +135,9 @@ def _find(key: str) -> tuple[tuple[str, ...], Any]:
 
 
 def _parse(value: str, shape: Any) -> Any:
-    """Words become what the setting holds. What does not fit is left for validation to name."""
+    """Convert an argument to the setting's type. Invalid values are left for validation."""
     if get_origin(shape) is tuple:
-        return list_from_words(value)
+        return parse_list(value)
     if shape is int or bool in (shape, *get_args(shape)):
         with suppress(ValueError):
             return json.loads(value.lower())

@@ -27,7 +27,8 @@ from wsctl_manifests.repo import RepoInfo, read_repo
 from wsctl_manifests.worktrees import Checkout, resolve_checkout
 
 if TYPE_CHECKING:  # A command that only reads its own repo's mail does not import these.
-    from workspace_tool.core.settings import LoadedSettings, Settings
+    from workspace_tool.core.settings import Settings
+    from workspace_tool.core.settings_loader import LoadedSettings
     from wsctl_graph.network import Graph
     from wsctl_graph.router import Router
     from wsctl_graph.scan import Scan
@@ -99,7 +100,7 @@ class Context:
         """Return a copy that uses `scan` in place of its own, such as one with planned edits."""
         other = copy.copy(self)
         other.scan = scan
-        with suppress(AttributeError):  # Raised from the first one that was not cached.
+        with suppress(AttributeError):  # Raised at the first one that is not cached.
             del other.router, other.graph
         return other
 
@@ -182,7 +183,7 @@ class Context:
         return self.loaded_settings.findings + self.scan.findings()
 
     def _load(self, tree_file: str | None) -> LoadedSettings:
-        from workspace_tool.core.settings import LoadedSettings
+        from workspace_tool.core.settings_loader import LoadedSettings
 
         return LoadedSettings(tree_file, self.env)
 

@@ -29,7 +29,7 @@ def local_credentials(env: Mapping[str, str], token: str | None = None) -> Crede
 
 def _has_terminal() -> bool:
     try:
-        if sys.platform == "win32":  # There, isatty() is true of NUL too.
+        if sys.platform == "win32":  # On Windows, isatty() is also true for NUL.
             return bool(os.get_terminal_size(sys.stderr.fileno()))
         return any(stream and stream.isatty() for stream in (sys.stdin, sys.stderr))
     except (OSError, ValueError):

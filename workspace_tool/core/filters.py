@@ -1,4 +1,4 @@
-"""Choosing repos by owner or workspace, as the audit and the exports do."""
+"""Select repos by owner or workspace, for the audit and the exports."""
 
 from collections.abc import Mapping, Sequence
 
@@ -6,15 +6,15 @@ from wsctl_manifests.base.errors import NotFound, did_you_mean
 from wsctl_manifests.base.text import normalize_name
 
 
-def filter_by(kind: str, wanted: Sequence[str], held: Mapping[str, Sequence[str]]) -> set[str]:
-    """The keys of `held` that have one of the wanted names. An owner's `@` may be left out."""
-    known = {_key(name): name for names in held.values() for name in names}
+def filter_by(kind: str, wanted: Sequence[str], names_by_repo: Mapping[str, Sequence[str]]) -> set[str]:
+    """Return the keys of `names_by_repo` that have a wanted name. An owner's `@` is optional."""
+    known = {_key(name): name for names in names_by_repo.values() for name in names}
     for name in wanted:
         if _key(name) not in known:
             hint = did_you_mean(name, known.values()) + "See `wsctl repos`."
             raise NotFound(f"{kind}-unknown", f"No repo has the {kind} '{name}'.", hint)
     keys = set(map(_key, wanted))
-    return {holder for holder, names in held.items() if not keys.isdisjoint(map(_key, names))}
+    return {repo for repo, names in names_by_repo.items() if not keys.isdisjoint(map(_key, names))}
 
 
 def _key(name: str) -> str:

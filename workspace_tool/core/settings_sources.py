@@ -1,10 +1,12 @@
-"""Lay variables over the file and validate the result. Loaded only when something is set."""
+"""Merge and validate the sources of settings with pydantic-settings, which is slow to import."""
 
+import dataclasses
 from collections.abc import Mapping
 from contextvars import ContextVar
-from typing import Any
+from typing import Any, get_origin
 
-from pydantic import Field, ValidationError, field_validator
+from pydantic import Field, ValidationError, create_model
+from pydantic.fields import FieldInfo
 from pydantic_settings import (
     BaseSettings,
     EnvSettingsSource,
@@ -15,39 +17,40 @@ from pydantic_settings import (
 from workspace_tool.core.settings import (
     ENV_DELIMITER,
     ENV_PREFIX,
-    AuditSettings,
-    LoadedSettings,
+    FILE_ONLY_WORKSPACE_KEYS,
     Settings,
-    list_from_words,
+    parse_list,
 )
-from wsctl_graph.settings import RoutingSettings, ScanSettings, WorkspaceSettings
-from wsctl_manifests.base.errors import BadInput
 
+# pydantic-settings builds its sources in a class method, which has no way to take an argument.
 _variables: ContextVar[Mapping[str, str]] = ContextVar("variables")
 
 
-class _Variables(EnvSettingsSource):
+class InvalidSetting(Exception):
+    """The value at `keys` failed validation."""
+
+    def __init__(self, keys: tuple[str | int, ...], cause: str) -> None:
+        super().__init__(keys, cause)
+        self.keys = keys
+        self.cause = cause
+
+
+class _ContextVariables(EnvSettingsSource):
     """Reads the context's environment instead of the process's."""
 
-    def _load_env_vars(self) -> Mapping[str, str | None]:
-        return {name.lower(): value for name, value in _variables.get().items() if value}
+    def prepare_field_value(
+        self, field_name: str, field: FieldInfo, value: Any, value_is_complex: bool
+    ) -> Any:
+        table = self.explode_env_vars(field_name, field, _variables.get())
+        if dataclasses.is_dataclass(field.annotation):
+            for key in dataclasses.fields(field.annotation):
+                if get_origin(key.type) is tuple and isinstance(table.get(key.name), str):
+                    table[key.name] = parse_list(table[key.name])
+        return table or None
 
 
-class _Layers(BaseSettings):
+class _Sources(BaseSettings):
     model_config = SettingsConfigDict(env_prefix=ENV_PREFIX, env_nested_delimiter=ENV_DELIMITER)
-
-    scan: ScanSettings = ScanSettings()
-    routing: RoutingSettings = RoutingSettings()
-    workspaces: dict[str, WorkspaceSettings] = Field(default_factory=dict)
-    audit: AuditSettings = AuditSettings()
-
-    @field_validator("scan", "routing", mode="before")
-    @classmethod
-    def _split_lists(cls, table: Any) -> Any:
-        if not isinstance(table, dict):
-            return table
-        lists = (key for key in ("exclude", "external") if isinstance(table.get(key), str))
-        return table | {key: list_from_words(table[key]) for key in lists}
 
     @classmethod
     def settings_customise_sources(
@@ -58,26 +61,51 @@ class _Layers(BaseSettings):
         dotenv_settings: PydanticBaseSettingsSource,
         file_secret_settings: PydanticBaseSettingsSource,
     ) -> tuple[PydanticBaseSettingsSource, ...]:
-        return _Variables(settings_cls), init_settings
+        return _ContextVariables(settings_cls), init_settings
 
 
-def layered(loaded: LoadedSettings) -> Settings:
-    """The effective settings. A bad value raises `BadInput` that names where it was set."""
-    from_file = dict(loaded.from_file)
-    if "workspaces" in from_file:
-        # Variables arrive in lower case, and must meet the table that they override.
-        tables = from_file["workspaces"].items()
-        from_file["workspaces"] = {name.lower(): table for name, table in tables}
-    _variables.set(loaded.variables)
+def _build_model() -> type[BaseSettings]:
+    """Derive the pydantic model from `Settings`, so that each section is declared only there."""
+    sections: dict[str, Any] = {
+        section.name: (section.type, Field(default=getattr(Settings(), section.name)))
+        for section in dataclasses.fields(Settings)
+    }
+    return create_model("Settings", __base__=_Sources, **sections)
+
+
+_MODEL = _build_model()
+
+
+def merge_sources(from_file: Mapping[str, Any], variables: Mapping[str, str]) -> Settings:
+    """Return the effective settings, or raise `InvalidSetting`."""
+    settings = _validate(from_file, variables)
+    if not variables:
+        return settings
+    in_file = _validate({"workspaces": _file_only_values(from_file)}, {})
+    workspaces = {
+        name: dataclasses.replace(
+            workspace,
+            **{key: getattr(in_file.workspace(name), key) for key in FILE_ONLY_WORKSPACE_KEYS},
+        )
+        for name, workspace in settings.workspaces.items()
+    }
+    return dataclasses.replace(settings, workspaces=workspaces)
+
+
+def _file_only_values(from_file: Mapping[str, Any]) -> dict[str, Any]:
+    return {
+        name: {key: table[key] for key in FILE_ONLY_WORKSPACE_KEYS if key in table}
+        for name, table in from_file.get("workspaces", {}).items()
+    }
+
+
+def _validate(from_file: Mapping[str, Any], variables: Mapping[str, str]) -> Settings:
+    # Variable names are lowercased, and must match the name of the table that they override.
+    workspaces = {name.lower(): table for name, table in from_file.get("workspaces", {}).items()}
+    _variables.set({name.lower(): value for name, value in variables.items()})
     try:
-        return Settings(**dict(_Layers(**from_file)))
+        return Settings(**dict(_MODEL(**{**from_file, "workspaces": workspaces})))
     except ValidationError as failure:
         error = failure.errors()[0]
-        keys, cause = error["loc"], error["msg"].removeprefix("Value error, ")
-    label = ".".join(map(str, keys))
-    variable = ENV_PREFIX + ENV_DELIMITER.join(map(str, keys)).upper()
-    place = next((name for name in loaded.variables if variable.startswith(name.upper())), None)
-    if place is None and loaded.top:
-        place = f"{loaded.path}:{loaded.top.document.line_of(keys)}"
-    message = f"{place or 'A variable'}: {label}: {cause[:1].lower()}{cause[1:]}"
-    raise BadInput("settings-invalid", message, "`wsctl schema settings` shows what is allowed.")
+        cause = error["msg"].removeprefix("Value error, ")
+        raise InvalidSetting(error["loc"], cause[:1].lower() + cause[1:]) from None

@@ -1,4 +1,4 @@
-"""The limits on text that one party sends to another."""
+"""Validate the text of messages, notes and posts."""
 
 from typing import get_args
 
@@ -9,14 +9,14 @@ MAX_BODY_BYTES = 1024 * 1024
 
 
 def validate_subject(subject: str) -> str:
-    """The subject without stray spaces, or `BadInput`."""
+    """Return the subject without surrounding whitespace, or raise `BadInput`."""
     return validate_line(subject, "subject")
 
 
 def validate_line(text: str, what: str) -> str:
-    """One short line without stray spaces, or `BadInput` with the code `WHAT-invalid`."""
+    """Return one short line, stripped, or raise `BadInput` with the code `WHAT-invalid`."""
     text = text.strip()
-    _size_of(text, what)
+    _utf8_size(text, what)
     if not text:
         problem = "is empty"
     elif len(text.splitlines()) > 1 or "\0" in text:
@@ -25,35 +25,35 @@ def validate_line(text: str, what: str) -> str:
         problem = f"has {len(text):,} characters"
     else:
         return text
-    hint = f"Give one line of at most {MAX_SUBJECT_CHARACTERS} characters."
+    hint = f"Use one line of at most {MAX_SUBJECT_CHARACTERS} characters."
     raise BadInput(f"{what}-invalid", f"The {what} {problem}.", hint)
 
 
 def validate_body(body: str, limit: int = MAX_BODY_BYTES) -> str:
-    """The body exactly as given, or `BadInput`."""
+    """Return the body unchanged, or raise `BadInput`."""
     if not body.strip():
-        hint = "Give it with --body TEXT or --body-file PATH; - reads stdin."
+        hint = "Pass it with --body TEXT or --body-file PATH; - reads stdin."
         raise BadInput("body-empty", "The body is empty.", hint)
-    if _size_of(body, "body") > limit:
+    if _utf8_size(body, "body") > limit:
         raise body_too_large(limit)
     return body
 
 
-def validate_choice(word: str | None, choices: object, what: str) -> None:
-    """Raise `BadInput` unless a word is None or one of the `Literal` type `choices`."""
+def validate_choice(value: str | None, choices: object, what: str) -> None:
+    """Raise `BadInput` unless `value` is None or a member of the `Literal` type `choices`."""
     known = get_args(choices)
-    if word is not None and word not in known:
-        hint = f"{did_you_mean(str(word), known)}Use one of: {', '.join(known)}."
-        raise BadInput("usage", f"'{word}' is not a {what}.", hint)
+    if value is not None and value not in known:
+        hint = f"{did_you_mean(str(value), known)}Use one of: {', '.join(known)}."
+        raise BadInput("usage", f"'{value}' is not a {what}.", hint)
 
 
 def body_too_large(limit: int = MAX_BODY_BYTES) -> BadInput:
-    """The error for a body past its limit."""
+    """Return the error for a body that exceeds its limit."""
     message = f"The body is larger than the limit of {limit:,} bytes."
-    return BadInput("body-too-large", message, "Put the bulk in a file, and name that file.")
+    return BadInput("body-too-large", message, "Save the text in a file, and send its path.")
 
 
-def _size_of(text: str, what: str) -> int:
+def _utf8_size(text: str, what: str) -> int:
     try:
         return len(text.encode())
     except UnicodeEncodeError:

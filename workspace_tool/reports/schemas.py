@@ -1,4 +1,4 @@
-"""`wsctl schema`: the JSON Schema of each format, made from the types that hold it."""
+"""`wsctl schema`: the JSON Schema of each format, generated from its type."""
 
 from typing import Any, Literal
 
@@ -49,7 +49,7 @@ FORMATS: dict[str, type] = {
     "plan": Plan,
     "goal": Goal,
 }
-_OTHER_NAMES = {
+_ALIASES = {
     "services": "manifest",
     "tree": "settings",
     "wsctl": "settings",
@@ -58,9 +58,9 @@ _OTHER_NAMES = {
 
 
 def schema_of(name: str) -> dict[str, Any]:
-    """The schema of one format. A file's own name, such as `wsctl.toml`, works too."""
+    """Return the schema of one format. A file name, such as `wsctl.toml`, is accepted too."""
     stem = name.lower().removesuffix(".json").removesuffix(".toml")
-    shape = FORMATS.get(_OTHER_NAMES.get(stem, stem))
+    shape = FORMATS.get(_ALIASES.get(stem, stem))
     if shape is None:
         hint = f"{did_you_mean(name, FORMATS)}The formats are: {', '.join(FORMATS)}."
         raise NotFound("schema-unknown", f"There is no format called '{name}'.", hint)

@@ -1,1 +1,1 @@
-"""Errors, findings, durable writes, locks and safe text."""
+"""Errors, findings, durable writes, locks and text sanitizing."""

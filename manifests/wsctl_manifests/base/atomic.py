@@ -1,4 +1,4 @@
-"""Writes that survive a kill or a power cut: write aside, sync, publish, sync the folder."""
+"""Durable writes: write a temporary file, sync it, rename it, then sync the folder."""
 
 import errno
 import os
@@ -11,35 +11,35 @@ from contextlib import contextmanager, suppress
 # On Windows a rename fails while a reader, an indexer or a virus scanner has the file open.
 _RENAME_PAUSES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.4)
 _NO_HARD_LINKS = {errno.EPERM, errno.EINVAL, errno.ENOSYS, errno.ENOTSUP, errno.EOPNOTSUPP}
-_ASIDE_PREFIX = ".wsctl-tmp-"
+_TEMP_PREFIX = ".wsctl-tmp-"
 
 
 def create_exclusive(path: str, data: bytes) -> bool:
-    """Publish a whole file, never over another. False means that the name was taken."""
+    """Create a file atomically. Return False if the name is already taken."""
     folder = os.path.dirname(path)
-    with _temp_file(folder, data) as aside:
+    with _temp_file(folder, data) as temp_path:
         try:
-            os.link(aside, path)
+            os.link(temp_path, path)
         except FileExistsError:
             return False
-        except OSError as failure:
-            if failure.errno not in _NO_HARD_LINKS:
+        except OSError as error:
+            if error.errno not in _NO_HARD_LINKS:
                 raise
             if os.path.lexists(path):
                 return False
-            _rename(aside, path)
+            _rename(temp_path, path)
     _sync_folder(folder)
     return True
 
 
 def replace_file(path: str, data: bytes) -> None:
-    """Swap in new content all at once. A link stays a link, and the file keeps its mode."""
+    """Replace a file's content atomically, preserving symlinks and the file's mode."""
     path = os.path.realpath(path)
     folder = os.path.dirname(path)
-    with _temp_file(folder, data) as aside:
+    with _temp_file(folder, data) as temp_path:
         with suppress(FileNotFoundError):
-            os.chmod(aside, stat.S_IMODE(os.stat(path).st_mode))
-        _rename(aside, path)
+            os.chmod(temp_path, stat.S_IMODE(os.stat(path).st_mode))
+        _rename(temp_path, path)
     _sync_folder(folder)
 
 
@@ -50,13 +50,13 @@ def move(source: str, target: str) -> None:
 
 
 def remove(path: str) -> None:
-    """Delete a file, if it is still there."""
+    """Delete a file if it exists."""
     with suppress(FileNotFoundError):
         os.unlink(path)
 
 
 def make_folders(base: str, path: str) -> None:
-    """Create `path` below `base`. A `base` that has gone is an error, and is not recreated."""
+    """Create `path` below `base`. Raise `OSError` if `base` no longer exists."""
     if path == base or os.path.isdir(path):
         return
     parent = os.path.dirname(path)
@@ -67,7 +67,7 @@ def make_folders(base: str, path: str) -> None:
 
 
 def make_ignored_folder(path: str) -> None:
-    """Create a folder that keeps itself out of git, whatever branch is checked out."""
+    """Create a folder with its own `.gitignore`, so that git ignores it on every branch."""
     ignore_file = os.path.join(path, ".gitignore")
     if not os.path.exists(ignore_file):
         make_folders(os.path.dirname(path), path)
@@ -76,20 +76,20 @@ def make_ignored_folder(path: str) -> None:
 
 @contextmanager
 def _temp_file(folder: str, data: bytes) -> Iterator[str]:
-    aside = os.path.join(folder, _ASIDE_PREFIX + os.urandom(6).hex())
+    temp_path = os.path.join(folder, _TEMP_PREFIX + os.urandom(6).hex())
     try:
-        with open(aside, "xb") as file:
+        with open(temp_path, "xb") as file:
             file.write(data)
             file.flush()
             os.fsync(file.fileno())
-        yield aside
-    except OSError as failure:
-        if failure.filename in (None, aside):
-            failure.filename = folder
+        yield temp_path
+    except OSError as error:
+        if error.filename in (None, temp_path):
+            error.filename = folder
         raise
     finally:
         with suppress(OSError):
-            os.unlink(aside)
+            os.unlink(temp_path)
 
 
 def _rename(source: str, target: str) -> None:

@@ -1,4 +1,4 @@
-"""The errors that users are meant to see. The class decides the exit code."""
+"""Errors that are shown to users. The class determines the exit code."""
 
 from collections.abc import Iterable
 
@@ -19,7 +19,7 @@ class WsctlError(Exception):
         return self.message
 
     def as_json(self) -> dict[str, dict[str, str | bool]]:
-        """The form in which every front end reports an error."""
+        """Return the JSON form that every front end uses for errors."""
         return {
             "error": {
                 "code": self.code,
@@ -31,39 +31,39 @@ class WsctlError(Exception):
 
 
 class BadInput(WsctlError):
-    """An argument or a file is wrong."""
+    """An argument or a file is invalid."""
 
     exit_code = 2
 
 
 class Refused(WsctlError):
-    """A gate said no, and nothing was written."""
+    """A policy check failed, and nothing was written."""
 
     exit_code = 3
 
 
 class NotFound(WsctlError):
-    """The thing that was named does not exist."""
+    """The requested item does not exist."""
 
     exit_code = 4
 
 
 class TryAgain(WsctlError):
-    """Time ran out, or the same call may work later."""
+    """The operation timed out, or may succeed if it is retried."""
 
     exit_code = 5
     retryable = True
 
 
 def as_wsctl_error(failure: Exception) -> WsctlError:
-    """Say any failure in the terms that front ends report."""
+    """Convert any exception to a `WsctlError`."""
     if isinstance(failure, WsctlError):
         return failure
     if isinstance(failure, OSError):
-        place = f"{failure.filename}: " if failure.filename else ""
+        prefix = f"{failure.filename}: " if failure.filename else ""
         return TryAgain(
             "io-error",
-            f"{place}{failure.strerror or failure}",
+            f"{prefix}{failure.strerror or failure}",
             "Check the free space and the permissions there, then run the command again.",
         )
     return WsctlError(
@@ -74,15 +74,15 @@ def as_wsctl_error(failure: Exception) -> WsctlError:
 
 
 def closest_match(name: str, known: Iterable[str], cutoff: float = 0.6) -> str | None:
-    """The known name that `name` is most likely a slip for."""
+    """Return the known name that `name` is most likely a typo for, if any."""
     import difflib
 
-    by_folded = {candidate.casefold(): candidate for candidate in known}
-    matches = difflib.get_close_matches(name.casefold()[:200], by_folded, n=1, cutoff=cutoff)
-    return by_folded[matches[0]] if matches else None
+    by_casefold = {candidate.casefold(): candidate for candidate in known}
+    matches = difflib.get_close_matches(name.casefold()[:200], by_casefold, n=1, cutoff=cutoff)
+    return by_casefold[matches[0]] if matches else None
 
 
 def did_you_mean(name: str, known: Iterable[str]) -> str:
-    """The start of a hint, with a space after it; empty if nothing is near."""
+    """Return a suggestion to start a hint with, including a trailing space, or ""."""
     match = closest_match(name, known)
     return f"Did you mean '{match}'? " if match else ""

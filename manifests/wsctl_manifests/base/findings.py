@@ -1,4 +1,4 @@
-"""A finding: a named, coded observation that does not stop the work."""
+"""Findings: problems that are reported with a code and do not stop the command."""
 
 from collections.abc import Iterable
 from typing import Literal
@@ -9,7 +9,7 @@ Severity = Literal["error", "warning", "info"]
 
 
 class Finding(Struct, frozen=True, omit_defaults=True):
-    """What is wrong, where, and what would mend it. `wsctl explain CODE` says more."""
+    """A problem, its location and how to fix it. `wsctl explain CODE` has the details."""
 
     code: str
     severity: Severity
@@ -21,20 +21,20 @@ class Finding(Struct, frozen=True, omit_defaults=True):
 
     @property
     def place(self) -> str:
-        """`file:line`, as far as they are known."""
+        """The location as `file:line`, or as much of it as is known."""
         return f"{self.file}:{self.line}" if self.file and self.line else self.file or ""
 
     def describe(self) -> str:
-        """The message with its place in front."""
+        """Return the message, prefixed with its location."""
         return f"{self.place}: {self.message}" if self.file else self.message
 
 
 def first_error(findings: Iterable[Finding]) -> Finding | None:
-    """The first finding that is more than a warning."""
+    """Return the first finding whose severity is `error`, if any."""
     return next((finding for finding in findings if finding.severity == "error"), None)
 
 
 class Report(Struct, kw_only=True):
-    """What every use case returns. Its fields are the command's JSON."""
+    """The base class of every use case's result. Its fields are the command's JSON."""
 
     findings: list[Finding] = []

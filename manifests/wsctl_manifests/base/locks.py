@@ -1,4 +1,4 @@
-"""A lock between processes. The system frees it when its holder dies."""
+"""An inter-process lock. The operating system releases it if its holder dies."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -20,7 +20,7 @@ def locked(path: str) -> Iterator[None]:
         raise TryAgain(
             "busy",
             f"Another wsctl command has held {path} for {LOCK_TIMEOUT_SECONDS} seconds.",
-            "Run the command again when that one has ended.",
+            "Run the command again when that one has finished.",
         ) from None
     try:
         yield

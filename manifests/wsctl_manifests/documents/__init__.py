@@ -1,1 +1,1 @@
-"""JSON and TOML files that people type: read tolerantly, edited minimally."""
+"""Hand-written JSON and TOML files: tolerant reading and minimal editing."""

@@ -12,7 +12,7 @@ from wsctl_manifests.documents.editor import Editor
 
 
 class FileChange(Struct, frozen=True):
-    """What happened to one file, or would happen."""
+    """A change to one file that was made, or would be made in a dry run."""
 
     file: str
     diff: str
@@ -27,7 +27,7 @@ class Changes:
         self._deleted: set[str] = set()
 
     def edit(self, path: str) -> Editor:
-        """The editor of a file, which need not exist yet."""
+        """Return the editor of a file, which need not exist yet."""
         if path not in self._editors:
             self._editors[path] = Editor(path)
         return self._editors[path]
@@ -38,7 +38,7 @@ class Changes:
         self._deleted.add(path)
 
     def finish(self, *, dry_run: bool) -> list[FileChange]:
-        """Write every changed file, unless this is a dry run, and say what changed."""
+        """Write every changed file, unless this is a dry run, and return the diffs."""
         changed = [editor for editor in self._editors.values() if self._differs(editor)]
         if not dry_run:
             for editor in changed:
@@ -78,6 +78,6 @@ def _check_writable(editor: Editor) -> None:
             f"{editor.path} changed while wsctl was editing it. Nothing was written.",
             "Run the command again.",
         )
-    # A rename would get past a read-only file, which its owner marked so on purpose.
+    # Replacing by rename ignores the read-only flag, so check it explicitly.
     if editor.before is not None and not os.access(editor.path, os.W_OK):
         raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), editor.path)

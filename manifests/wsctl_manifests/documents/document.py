@@ -1,4 +1,4 @@
-"""One JSON or TOML file, read the way people really save it."""
+"""Parse one JSON or TOML file, and find the line of any value in it."""
 
 import json
 import os
@@ -24,11 +24,11 @@ if TYPE_CHECKING:
 
 _CONFLICT = re.compile(r"^(?:<{7}|>{7})(?: |\r?$)", re.MULTILINE)
 _MAX_SEARCHED = 20_000  # Beyond this, a search for each value costs more than tokenizing once.
-_ODD_SPACING = re.compile(r'\s:|":(?! \S)')
+_UNUSUAL_SPACING = re.compile(r'\s:|":(?! \S)')
 
 
 class Document:
-    """The table at the top of a file, and the line of anything in it. Raises `ParseError`."""
+    """A parsed file whose top level is a table. Invalid text raises `ParseError`."""
 
     def __init__(self, path: str, text: str) -> None:
         self.path = path
@@ -39,27 +39,30 @@ class Document:
 
     @classmethod
     def read(cls, path: str) -> "Document":
-        """Read a file. One that is not there raises `FileNotFoundError`."""
+        """Read and parse a file. Raise `FileNotFoundError` if it does not exist."""
         return cls(path, text_of(read_bytes(path)))
 
     def line_of(self, keys: Keys) -> int:
-        """The line of a value, or of the nearest thing around it that exists."""
+        """Return the line of a value, or of its nearest existing parent."""
         if self.is_toml:
             from wsctl_manifests.documents import toml_syntax
 
             return toml_syntax.line_of(self.text, keys)
         is_short = len(self.text) <= _MAX_SEARCHED
-        if keys and is_short and (offset := self._only_mention(keys)) is not None:
+        if keys and is_short and (offset := self._find_unique(keys)) is not None:
             return line_at(self.text, offset)
         *_, node = self.nodes.along(keys)
         return bisect_left(self._line_ends, node.head) + 1
 
     @cached_property
     def _line_ends(self) -> list[int]:
-        return [found.start() for found in re.finditer(r"\r\n?|\n", self.text)]
+        return [match.start() for match in re.finditer(r"\r\n?|\n", self.text)]
 
-    def _only_mention(self, keys: Keys) -> int | None:
-        """Where a string is, if a search settles it. An audit asks this of every declaration."""
+    def _find_unique(self, keys: Keys) -> int | None:
+        """Return the offset of a string value, if a text search finds it unambiguously.
+
+        This avoids tokenizing, since an audit needs the line of every declaration.
+        """
         value: Any = self.value
         try:
             for key in keys:
@@ -68,14 +71,14 @@ class Document:
             return None
         if not isinstance(value, str) or not self._is_strict or "\\" in self.text:
             return None
-        word = f'"{value}"'
-        member = word if isinstance(keys[-1], int) else f'"{keys[-1]}": {word}'
-        is_ours = self.text.count(word) == 1 or not _ODD_SPACING.search(self.text)
-        return self.text.find(member) if is_ours and self.text.count(member) == 1 else None
+        quoted = f'"{value}"'
+        member = quoted if isinstance(keys[-1], int) else f'"{keys[-1]}": {quoted}'
+        is_reliable = self.text.count(quoted) == 1 or not _UNUSUAL_SPACING.search(self.text)
+        return self.text.find(member) if is_reliable and self.text.count(member) == 1 else None
 
     @cached_property
     def nodes(self) -> "JsonNode":
-        """The spans of a JSON document. Clean files are not tokenized until this is asked for."""
+        """The syntax tree of a JSON document. Strict JSON is tokenized only on demand."""
         from wsctl_manifests.documents import json_syntax
 
         return json_syntax.parse(self.text)
@@ -110,7 +113,7 @@ class Document:
 
 
 def read_bytes(path: str, limit: int = MAX_BYTES) -> bytes:
-    """A file's content. Raises `FileNotFoundError`, or `ParseError` for any other trouble."""
+    """Return a file's content. Raise `FileNotFoundError`, or `ParseError` for other errors."""
     try:
         status = os.stat(path)
         if not stat.S_ISREG(status.st_mode):
@@ -121,30 +124,30 @@ def read_bytes(path: str, limit: int = MAX_BYTES) -> bytes:
             return file.read()
     except FileNotFoundError:
         if os.path.islink(path):
-            raise ParseError("it is a link to nothing") from None
+            raise ParseError("it is a broken link") from None
         raise
-    except OSError as failure:
-        cause = f"it cannot be read: {failure.strerror}"
+    except OSError as error:
+        cause = f"it cannot be read: {error.strerror}"
         raise ParseError(cause, hint="Check its permissions.") from None
 
 
 def text_of(data: bytes) -> str:
-    """Decode a file, or raise `ParseError` with the line where that fails."""
+    """Decode a file, or raise `ParseError` with the line of the first invalid byte."""
     try:
         return decode(data)
-    except UnicodeDecodeError as failure:
-        line = data.count(b"\n", 0, failure.start) + 1
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
         raise ParseError("it is not UTF-8 or UTF-16 text", line, "Save it as UTF-8.") from None
 
 
 def kind_of(value: object) -> str:
-    """A value as an error message names it."""
+    """Describe a value for an error message."""
     if isinstance(value, dict | list):
         return "a table" if isinstance(value, dict) else "a list"
     return json.dumps(value, default=str)[:60]
 
 
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def _reject_duplicate_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     table = dict(pairs)
     if len(table) < len(pairs):
         raise ValueError("repeated key")
@@ -159,4 +162,4 @@ def _is_too_deep(value: object) -> bool:
     return bool(level)
 
 
-_STRICT = json.JSONDecoder(object_pairs_hook=_without_repeats)
+_STRICT = json.JSONDecoder(object_pairs_hook=_reject_duplicate_keys)

@@ -3,8 +3,7 @@
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from types import ModuleType
-from typing import Any
+from typing import Any, Protocol
 
 from wsctl_manifests.base.errors import BadInput, Refused
 from wsctl_manifests.base.text import encoding_of, normalize_name
@@ -15,13 +14,22 @@ from wsctl_manifests.documents.fields import normalize_key
 
 
 class Name(str):
-    """A key that the user chose, such as a peer's id: `a-b` and `a_b` are two names."""
+    """A user-defined key, such as a peer's id. `a-b` and `a_b` are different names."""
+
+
+class _Syntax(Protocol):
+    """The edits that `json_edit` and `toml_edit` both implement."""
+
+    def put(self, text: str, keys: Keys, value: Any) -> str: ...
+    def wrap_in_list(self, text: str, keys: Keys) -> str: ...
+    def remove(self, text: str, keys: Keys) -> str: ...
 
 
 class Editor:
-    """A file's next content. Keys match as in reading: a `Name` in any case, others in any style.
+    """The pending content of one file.
 
-    `text` may be set directly, for files that are neither JSON nor TOML.
+    Keys match as they do when reading: a `Name` ignores case, and other keys also ignore `-` and
+    `_`. Set `text` directly for a file that is neither JSON nor TOML.
     """
 
     def __init__(self, path: str) -> None:
@@ -40,12 +48,12 @@ class Editor:
         return mark + self.text.encode(codec)
 
     def get(self, keys: Keys) -> Any:
-        """The value at `keys`, or None."""
+        """Return the value at `keys`, or None."""
         found, value = self._walk(keys)
         return value if len(found) == len(keys) else None
 
     def set(self, keys: Keys, value: Any) -> None:
-        """Set a value, adding the tables on the way to it."""
+        """Set a value, creating its parent tables if necessary."""
         found, old = self._walk(keys)
         missing = keys[len(found) :]
         if not missing and old == value and type(old) is type(value):
@@ -56,23 +64,25 @@ class Editor:
             raise self._wrong_shape(found, old)
         for key in reversed(missing):
             value = {str(key): value}
-        self._edit("put", found, value)
+        self._put(found, value)
 
     def append(self, keys: Keys, value: Any) -> None:
-        """Add an item to a list. A single value that stands there becomes its first item."""
+        """Append an item to a list. An existing single value becomes the first item."""
         found, old = self._walk(keys)
         if len(found) < len(keys) or old is None:
             self.set(keys, [value])
             return
         if not isinstance(old, list):
-            self._edit("wrap_in_list", found)
-        self._edit("put", (*found, len(old) if isinstance(old, list) else 1), value)
+            with self._editing(found, f"make {_label(found)} a list") as (syntax, text):
+                self.text = syntax.wrap_in_list(text, found)
+        self._put((*found, len(old) if isinstance(old, list) else 1), value)
 
     def remove(self, keys: Keys) -> None:
-        """Take a value out, if it is there."""
+        """Remove a value if it exists."""
         found, _ = self._walk(keys)
         if len(found) == len(keys):
-            self._edit("remove", found)
+            with self._editing(found, f"remove {_label(found)}") as (syntax, text):
+                self.text = syntax.remove(text, found)
 
     def _document(self) -> Document:
         is_new = self.before is None and not self.text and not self.path.endswith(".toml")
@@ -80,55 +90,68 @@ class Editor:
             return Document(self.path, "{}\n" if is_new else self.text)
 
     def _walk(self, keys: Keys) -> tuple[Keys, Any]:
-        """As many of `keys` as exist, spelt as the file spells them, and the value there."""
+        """Return the existing prefix of `keys`, as written in the file, and the value there."""
         found: Keys = ()
         value: Any = self._document().value
         for key in keys:
-            spelt = _spelling_in(value, key)
-            if spelt is None:
+            actual = _matching_key(value, key)
+            if actual is None:
                 break
-            found, value = (*found, spelt), value[spelt]
+            found, value = (*found, actual), value[actual]
         return found, value
 
-    def _edit(self, verb: str, keys: Keys, *value: Any) -> None:
+    def _put(self, keys: Keys, value: Any) -> None:
+        change = f"set {_label(keys)} to {json.dumps(value, default=str)}"
+        with self._editing(keys, change) as (syntax, text):
+            self.text = syntax.put(text, keys, value)
+
+    @contextmanager
+    def _editing(self, keys: Keys, change: str) -> Iterator[tuple[_Syntax, str]]:
+        """Yield the file's syntax and text. If the edit fails, ask the user to make `change`."""
         document = self._document()
-        syntax: ModuleType = json_edit
-        if document.is_toml:
-            from wsctl_manifests.documents import toml_edit as syntax
         try:
-            self.text = getattr(syntax, verb)(document.text, keys, *value)
-        except (json_edit.DropsComment, ValueError) as failure:
-            why = str(failure) or "it would drop a comment"
-            label = ".".join(map(str, keys))
-            change = f"set {label} to {json.dumps(value[0])}" if value else f"remove {label}"
+            yield _syntax_of(document), document.text
+        except (json_edit.DropsComment, ValueError) as error:
+            reason = str(error) or "it would drop a comment"
             raise Refused(
                 "edit-refused",
-                f"{self.path}:{document.line_of(keys)}: not edited, because {why}.",
+                f"{self.path}:{document.line_of(keys)}: not edited, because {reason}.",
                 f"Make the change by hand: {change}.",
             ) from None
 
     def _wrong_shape(self, keys: Keys, value: object) -> BadInput:
-        label = ".".join(map(str, keys))
-        place = f"{self.path}:{self._document().line_of(keys)}"
-        message = f"{place}: {label} should be a table, but is {kind_of(value)}."
+        location = f"{self.path}:{self._document().line_of(keys)}"
+        message = f"{location}: {_label(keys)} should be a table, but is {kind_of(value)}."
         return BadInput("file-invalid", message, "Correct the file by hand.")
 
     @contextmanager
     def _as_bad_input(self) -> Iterator[None]:
         try:
             yield
-        except ParseError as fault:
-            place = f"{self.path}:{fault.line}" if fault.line else self.path
-            message = f"{place}: {fault.cause}. The file was left as it is."
-            raise BadInput("file-invalid", message, fault.hint) from None
+        except ParseError as error:
+            location = f"{self.path}:{error.line}" if error.line else self.path
+            message = f"{location}: {error.cause}. The file was not changed."
+            raise BadInput("file-invalid", message, error.hint) from None
 
 
-def _spelling_in(container: Any, key: str | int) -> str | int | None:
+def _syntax_of(document: Document) -> _Syntax:
+    if not document.is_toml:
+        return json_edit
+    from wsctl_manifests.documents import toml_edit
+
+    return toml_edit
+
+
+def _label(keys: Keys) -> str:
+    return ".".join(map(str, keys))
+
+
+def _matching_key(container: Any, key: str | int) -> str | int | None:
     if isinstance(key, int):
         return key if isinstance(container, list) and key < len(container) else None
     if not isinstance(container, dict):
         return None
     if key in container:
         return str(key)
-    same = (lambda name: normalize_name(name.strip())) if isinstance(key, Name) else normalize_key
-    return next((name for name in container if same(name) == same(key)), None)
+    normalize = (lambda name: normalize_name(name.strip())) if isinstance(key, Name) else normalize_key
+    return next((name for name in container if normalize(name) == normalize(key)), None)

@@ -1,7 +1,7 @@
-"""What can be wrong with a typed file as a whole."""
+"""The parse error, and the limits that apply to every document."""
 
 Keys = tuple[str | int, ...]
-"""The way to a value: keys of tables and positions in lists."""
+"""The path to a value: table keys and list indexes."""
 
 MAX_BYTES = 4 * 1024 * 1024
 MAX_DEPTH = 64
@@ -9,7 +9,7 @@ BACKSLASH_HINT = "Write paths with / (it works on Windows too), or double each b
 
 
 class ParseError(Exception):
-    """A file cannot be understood at all."""
+    """A file cannot be read or parsed."""
 
     def __init__(self, cause: str, line: int | None = None, hint: str = "") -> None:
         super().__init__(cause)
@@ -30,5 +30,5 @@ class TooDeep(TooLarge):
 
 
 def line_at(text: str, offset: int) -> int:
-    """The line number, from 1, of a position in `text`."""
+    """Return the 1-based line number of an offset in `text`."""
     return (text.count("\n", 0, offset) or text.count("\r", 0, offset)) + 1

@@ -1,4 +1,4 @@
-"""Change one value in JSON text and leave every other character where it is."""
+"""Change one value in JSON text, preserving every other character."""
 
 import json
 import re
@@ -21,8 +21,8 @@ def put(text: str, keys: Keys, value: Any) -> str:
     old = parent.children.get(keys[-1])
     if old is None:
         return _insert(text, parent, keys[-1], value)
-    spread = _starts_line(text, old.head) and isinstance(old.key, str)
-    new = _dump(text, value, _indent_at(text, old.head) if spread else None)
+    multiline = _starts_line(text, old.head) and isinstance(old.key, str)
+    new = _dump(text, value, _indent_at(text, old.head) if multiline else None)
     return _splice(text, old.start, old.end, new)
 
 
@@ -33,7 +33,7 @@ def wrap_in_list(text: str, keys: Keys) -> str:
 
 
 def remove(text: str, keys: Keys) -> str:
-    """Take out the value at `keys`, with its key, its comma and the line that it leaves empty."""
+    """Remove the value at `keys`, with its key, its comma and any line that becomes empty."""
     *_, parent, node = parse(text).along(keys)
     siblings = list(parent.children.values())
     start, end = node.head, node.end if node.comma is None else node.comma + 1
@@ -61,11 +61,11 @@ def _insert(text: str, parent: JsonNode, key: str | int, value: Any) -> str:
     if not _starts_line(text, last.head):
         return _splice(text, end, end, f"{before} {label}{_dump(text, value, None)}{after}")
     indent = _indent_at(text, last.head)
-    spread = bool(label) or "\n" in text[last.start : last.end]
-    member = f"{_newline(text)}{indent}{label}{_dump(text, value, indent if spread else None)}"
+    multiline = bool(label) or "\n" in text[last.start : last.end]
+    member = f"{_newline(text)}{indent}{label}{_dump(text, value, indent if multiline else None)}"
     rest = _REST_OF_LINE.match(text, end)
-    remark = rest[0] if rest else ""
-    return text[:end] + before + remark + member + after + text[end + len(remark) :]
+    comment = rest[0] if rest else ""
+    return text[:end] + before + comment + member + after + text[end + len(comment) :]
 
 
 def _insert_first(text: str, parent: JsonNode, label: str, value: Any) -> str:
@@ -74,7 +74,7 @@ def _insert_first(text: str, parent: JsonNode, label: str, value: Any) -> str:
     if not is_top and not _starts_line(text, parent.head):
         return _splice(text, inside, inside, label + _dump(text, value, None))
     outer = _indent_at(text, parent.head)
-    indent, newline = outer + _step(text), _newline(text)
+    indent, newline = outer + _indent_unit(text), _newline(text)
     member = f"{newline}{indent}{label}{_dump(text, value, indent if label else None)}"
     closing = "" if _REST_OF_LINE.match(text, inside) else newline + outer
     return _splice(text, inside, inside, member + closing)
@@ -87,38 +87,38 @@ def _splice(text: str, start: int, end: int, new: str) -> str:
 
 
 def _dump(text: str, value: Any, indent: str | None) -> str:
-    """`value` on one line, or spread over lines that continue at `indent`."""
+    """Serialize `value` on one line, or on several lines that continue at `indent`."""
     is_flat_list = isinstance(value, list) and all(isinstance(item, str) for item in value)
     if indent is None or is_flat_list:
         return json.dumps(value, ensure_ascii=False)
-    spread = json.dumps(value, ensure_ascii=False, indent=_step(text))
-    return spread.replace("\n", _newline(text) + indent)
+    dumped = json.dumps(value, ensure_ascii=False, indent=_indent_unit(text))
+    return dumped.replace("\n", _newline(text) + indent)
 
 
-def _comment_follows(text: str, at: int) -> bool:
-    rest = _REST_OF_LINE.match(text, at)
+def _comment_follows(text: str, offset: int) -> bool:
+    rest = _REST_OF_LINE.match(text, offset)
     return bool(rest and rest[0].strip())
 
 
-def _line_start(text: str, at: int) -> int:
-    return max(text.rfind("\n", 0, at), text.rfind("\r", 0, at)) + 1
+def _line_start(text: str, offset: int) -> int:
+    return max(text.rfind("\n", 0, offset), text.rfind("\r", 0, offset)) + 1
 
 
-def _starts_line(text: str, at: int) -> bool:
-    start = _line_start(text, at)
-    return start > 0 and not text[start:at].strip()
+def _starts_line(text: str, offset: int) -> bool:
+    start = _line_start(text, offset)
+    return start > 0 and not text[start:offset].strip()
 
 
-def _indent_at(text: str, at: int) -> str:
-    found = _INDENT.match(text, _line_start(text, at))
-    return found[0] if found else ""
+def _indent_at(text: str, offset: int) -> str:
+    match = _INDENT.match(text, _line_start(text, offset))
+    return match[0] if match else ""
 
 
-def _step(text: str) -> str:
-    found = re.search(r'[\r\n]([ \t]+)"', text)
-    return found[1] if found else "  "
+def _indent_unit(text: str) -> str:
+    match = re.search(r'[\r\n]([ \t]+)"', text)
+    return match[1] if match else "  "
 
 
 def _newline(text: str) -> str:
-    found = re.search(r"\r\n?|\n", text)
-    return found[0] if found else "\n"
+    match = re.search(r"\r\n?|\n", text)
+    return match[0] if match else "\n"

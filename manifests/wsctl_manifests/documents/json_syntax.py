@@ -1,6 +1,6 @@
-"""JSON with comments and trailing commas, parsed into nodes that know their place.
+"""Parse JSON with comments and trailing commas into nodes that record their position.
 
-JSON5 libraries swallow single backslashes and give no positions, hence this parser.
+JSON5 libraries drop single backslashes silently and report no positions, hence this parser.
 """
 
 import json
@@ -37,14 +37,14 @@ class JsonNode(Struct):
     comma: int | None = None
 
     def along(self, keys: Keys) -> Iterator["JsonNode"]:
-        """This node, then each one on the way to `keys`, as far as they exist."""
+        """Yield this node, then each existing node on the path to `keys`."""
         yield self
         if keys and keys[0] in self.children:
             yield from self.children[keys[0]].along(keys[1:])
 
 
 def parse(text: str) -> JsonNode:
-    """Parse a whole document. Raises `ParseError` with the line and the cause."""
+    """Parse a document. Raise `ParseError` with the line and the cause."""
     parser = _Parser(text)
     root = parser.value(1)
     if parser.peek():
@@ -53,47 +53,47 @@ def parse(text: str) -> JsonNode:
 
 
 def has_comment(text: str) -> bool:
-    """Whether a stretch of valid JSON holds a comment."""
+    """Return whether a fragment of valid JSON contains a comment."""
     return re.search("[/#]", re.sub(f"{_STRING.pattern}|(?=[/#])(.)", r"\1", text)) is not None
 
 
 class _Parser:
     def __init__(self, text: str) -> None:
         self.text = text
-        self.at = 0
+        self.offset = 0
 
     def peek(self) -> str:
-        """Move past spaces and comments, and give the next character."""
-        if gap := _GAP.match(self.text, self.at):
-            self.at = gap.end()
-        return self.text[self.at : self.at + 1]
+        """Skip whitespace and comments, and return the next character."""
+        if gap := _GAP.match(self.text, self.offset):
+            self.offset = gap.end()
+        return self.text[self.offset : self.offset + 1]
 
     def value(self, depth: int) -> JsonNode:
         first = self.peek()
-        start = self.at
+        start = self.offset
         if first not in _CLOSERS:
-            return JsonNode(self.string() if first == '"' else self.scalar(), start, self.at, start)
+            return JsonNode(self.string() if first == '"' else self.scalar(), start, self.offset, start)
         if depth > MAX_DEPTH:
             raise TooDeep(line_at(self.text, self.at))
         children = self.children(_CLOSERS[first], depth)
         values = {key: child.value for key, child in children.items()}
         value = values if first == "{" else list(values.values())
-        return JsonNode(value, start, self.at, start, children=children)
+        return JsonNode(value, start, self.offset, start, children=children)
 
     def children(self, closer: str, depth: int) -> dict[str | int, JsonNode]:
         children: dict[str | int, JsonNode] = {}
-        self.at += 1
+        self.offset += 1
         while self.peek() != closer:
-            head = self.at
+            head = self.offset
             key = self.key(children) if closer == "}" else len(children)
             children[key] = child = self.value(depth + 1)
             child.key, child.head = key, head
             if self.peek() == ",":
-                child.comma = self.at
-                self.at += 1
+                child.comma = self.offset
+                self.offset += 1
             elif self.peek() != closer:
                 self.expected(f"a comma or {closer}")
-        self.at += 1
+        self.offset += 1
         return children
 
     def key(self, earlier: dict[str | int, JsonNode]) -> str:
@@ -105,37 +105,37 @@ class _Parser:
             self.fail(f'the key "{key}" is repeated (first on line {first})', "Keep one of them.")
         if self.peek() != ":":
             self.expected("a colon")
-        self.at += 1
+        self.offset += 1
         return key
 
     def string(self) -> str:
-        found = _STRING.match(self.text, self.at)
-        if not found:
+        match = _STRING.match(self.text, self.offset)
+        if not match:
             self.fail("a string has no closing quote")
         try:
-            value: str = json.loads(found[0], strict=False)
+            value: str = json.loads(match[0], strict=False)
         except ValueError:
-            self.fail(f"{found[0][:80]} has a single backslash", BACKSLASH_HINT)
-        self.at = found.end()
+            self.fail(f"{match[0][:80]} has a single backslash", BACKSLASH_HINT)
+        self.offset = match.end()
         return value
 
     def scalar(self) -> Any:
-        found = _SCALAR.match(self.text, self.at)
-        if not found:
+        match = _SCALAR.match(self.text, self.offset)
+        if not match:
             self.expected("a value")
         try:
-            value = json.loads(found[0])
+            value = json.loads(match[0])
         except ValueError:
             self.fail("a number is too long")
-        self.at = found.end()
+        self.offset = match.end()
         return value
 
     def expected(self, what: str) -> NoReturn:
-        rest = self.text[self.at : self.at + 20].splitlines()
+        rest = self.text[self.offset : self.offset + 20].splitlines()
         if not rest:
-            self.at = len(self.text.rstrip())
+            self.offset = len(self.text.rstrip())
             self.fail(f"the file is cut short: expected {what}")
         self.fail(f"expected {what}, found {rest[0]!r}")
 
     def fail(self, cause: str, hint: str = "") -> NoReturn:
-        raise ParseError(cause, line_at(self.text, self.at), hint)
+        raise ParseError(cause, line_at(self.text, self.offset), hint)

@@ -19,7 +19,7 @@ def put(text: str, keys: Keys, value: Any) -> str:
         else:
             parent[keys[-1]] = value
 
-    return _edited(text, keys, change)
+    return _apply(text, keys, change)
 
 
 def wrap_in_list(text: str, keys: Keys) -> str:
@@ -29,15 +29,15 @@ def wrap_in_list(text: str, keys: Keys) -> str:
         old = parent[keys[-1]]
         parent[keys[-1]] = AoT([old]) if isinstance(old, tomlkit.items.Table) else [old]
 
-    return _edited(text, keys, change)
+    return _apply(text, keys, change)
 
 
 def remove(text: str, keys: Keys) -> str:
-    """Take out the value at `keys`."""
-    return _edited(text, keys, lambda parent: parent.pop(keys[-1]))
+    """Remove the value at `keys`."""
+    return _apply(text, keys, lambda parent: parent.pop(keys[-1]))
 
 
-def _edited(text: str, keys: Keys, change: Callable[[Any], object]) -> str:
+def _apply(text: str, keys: Keys, change: Callable[[Any], object]) -> str:
     # tomlkit ends the lines that it adds with LF, whatever the file uses.
     uses_crlf = text.count("\r\n") == text.count("\n") > 0
     document = tomlkit.parse(text.replace("\r\n", "\n") if uses_crlf else text)
@@ -45,11 +45,11 @@ def _edited(text: str, keys: Keys, change: Callable[[Any], object]) -> str:
     for key in keys[:-1]:
         parent = parent[key]
     change(parent)
-    edited = _spaced(tomlkit.dumps(document), set(text.splitlines()))
+    edited = _separate_tables(tomlkit.dumps(document), set(text.splitlines()))
     return edited.replace("\n", "\r\n") if uses_crlf else edited
 
 
-def _spaced(edited: str, old_lines: set[str]) -> str:
+def _separate_tables(edited: str, old_lines: set[str]) -> str:
     """Put a blank line between a new last line of one table and the header of the next."""
     return re.sub(
         r"(?m)^(.+)\n(?=\[)", lambda line: line[0] + "\n" * (line[1] not in old_lines), edited

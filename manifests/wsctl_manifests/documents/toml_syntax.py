@@ -1,4 +1,4 @@
-"""TOML, read by the standard library, with causes and line numbers added."""
+"""Parse TOML with the standard library, adding line numbers and clearer errors."""
 
 import re
 import tomllib
@@ -9,19 +9,19 @@ from wsctl_manifests.documents.errors import BACKSLASH_HINT, Keys, ParseError, T
 _POSITION = re.compile(r" \(at (?:line (\d+), column \d+|end of document)\)$")
 _REPEATED = ("Cannot overwrite", "Cannot declare", "Duplicate inline")
 _BACKSLASH = ("Unescaped '\\'", "Invalid hex value")
-# What a paste from a web page or an old editor leaves between the words.
-_ODD_MARGIN = re.compile(r"^[ \t]*[\u00a0\ufeff][ \t\u00a0]*|[ \t\u00a0]+$|\x1a\Z", re.MULTILINE)
+# Invisible characters that come from pasting out of a web page, or from old editors.
+_STRAY_WHITESPACE = re.compile(r"^[ \t]*[\u00a0\ufeff][ \t\u00a0]*|[ \t\u00a0]+$|\x1a\Z", re.MULTILINE)
 
 
 def parse(text: str) -> dict[str, Any]:
-    """Parse a whole document. Raises `ParseError` with the line and the cause."""
+    """Parse a document. Raise `ParseError` with the line and the cause."""
     try:
-        return tomllib.loads(_ODD_MARGIN.sub("", re.sub("\r+\n?", "\n", text)))
+        return tomllib.loads(_STRAY_WHITESPACE.sub("", re.sub("\r+\n?", "\n", text)))
     except RecursionError:
         raise TooDeep from None
-    except ValueError as failure:
-        cause = _POSITION.sub("", str(failure))
-        position = _POSITION.search(str(failure))
+    except ValueError as error:
+        cause = _POSITION.sub("", str(error))
+        position = _POSITION.search(str(error))
         line = int(position[1]) if position and position[1] else line_at(text, len(text.rstrip()))
     if cause.startswith(_REPEATED):
         raise ParseError("a key or table is repeated", line, "Keep one of them.")
@@ -31,21 +31,21 @@ def parse(text: str) -> dict[str, Any]:
 
 
 def line_of(text: str, keys: Keys) -> int:
-    """The line of a value. tomllib keeps no positions, so this looks for each key in turn."""
+    """Return the line of a value. tomllib keeps no positions, so search for each key in turn."""
     code = re.sub(r"(?m)^\s*?#.*$", lambda comment: "\n" * comment[0].count("\n"), text)
-    at, words = 0, []
+    offset, patterns = 0, []
     for key, following in zip(keys, (*keys[1:], None), strict=False):
         if isinstance(key, int):
             continue
-        word = re.escape(key)
-        words.append(word)
+        pattern = re.escape(key)
+        patterns.append(pattern)
         if isinstance(following, int):
-            path = r"""["' \t]*\.["' \t]*""".join(words)
+            path = r"""["' \t]*\.["' \t]*""".join(patterns)
             header = re.compile(rf"""\[\[["' \t]*{path}["' \t]*\]\]""")
-            headers = list(header.finditer(code, code.rfind("\n", 0, at) + 1))
+            headers = list(header.finditer(code, code.rfind("\n", 0, offset) + 1))
             if following < len(headers):
-                at = headers[following].start()
+                offset = headers[following].start()
                 continue
-        if found := re.compile(rf"""(?<![\w-]){word}["']?\s*[=.\]]""").search(code, at):
-            at = found.start()
-    return line_at(code, at)
+        if match := re.compile(rf"""(?<![\w-]){pattern}["']?\s*[=.\]]""").search(code, offset):
+            offset = match.start()
+    return line_at(code, offset)

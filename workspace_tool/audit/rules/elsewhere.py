@@ -14,7 +14,7 @@ RULES = (
     Rule(
         "target-unwritable",
         "warning",
-        "The route is sound, but writing to the target's inbox failed, as it does in a sandbox. "
+        "The route is valid, but writing to the target's inbox failed, as it does in a sandbox. "
         "The package is held in the sender's outbox.",
         "Nothing is lost: the target collects it when it next syncs. To deliver it from here, "
         "correct the permissions and run `wsctl messages sync`.",
@@ -23,14 +23,14 @@ RULES = (
         "prefer-workspace-chat",
         "warning",
         "The request was sent to a workspace peer, and that workspace has a live channel.",
-        "Nothing needs mending. For a quick question, use the channel that `wsctl destinations` "
-        "shows; keep requests for what must outlast the session.",
+        "Nothing needs fixing. For a quick question, use the channel that `wsctl destinations` "
+        "shows; use requests for what must outlast the session.",
     ),
     Rule(
         "no-target",
         "warning",
-        "A send had no `--to`, so the request was filed in the repo itself and went nowhere.",
-        "Send it with `--to ID`. If it was meant to stay, say so with `--scope local`.",
+        "A send had no `--to`, so the request was filed in the repo itself and not delivered.",
+        "Send it with `--to ID`. If it is meant for this repo, pass `--scope local`.",
     ),
     Rule(
         "no-hub",
@@ -42,24 +42,31 @@ RULES = (
     Rule(
         "request-not-withdrawn",
         "warning",
-        "A request was closed in the repo that sent it. Its target has not been told, and may "
+        "A request was closed in the repo that sent it. Its target was not notified, and may "
         "still act on it.",
-        "To take it back, run `wsctl requests close ID --resolve withdrawn`.",
+        "To withdraw it, run `wsctl requests close ID --resolve withdrawn`.",
     ),
     Rule(
         "sync-failed",
         "warning",
         "A command could not collect or mark mail, because a file could not be written or read. "
         "What it shows may be out of date. Nothing is lost.",
-        "Mend the cause that the finding names, and run `wsctl messages sync`.",
+        "Fix the cause that the finding names, and run `wsctl messages sync`.",
     ),
     Rule(
         "settings-invalid",
         "error",
         "`wsctl.toml` or a `WSCTL_*` variable has a value that cannot be used. Commands that scan "
-        "stop, because going on without the tree's gates could let through what they forbid.",
+        "stop, because continuing without the tree's policy could allow what it forbids.",
         "Correct the line or the variable that the error names. "
         "`wsctl schema settings` shows what is allowed.",
+    ),
+    Rule(
+        "variable-ignored",
+        "info",
+        "A `WSCTL_*` variable sets a workspace's `defaults` or `channels`. All agents share those, "
+        "so they are read only from `wsctl.toml`.",
+        "Unset the variable, and use `wsctl config set KEY VALUE`.",
     ),
     Rule(
         "repo-unadopted",
@@ -70,7 +77,7 @@ RULES = (
     Rule(
         "repo-unscanned",
         "warning",
-        "A repo lies where the scan does not look: too deep, excluded, in a "
+        "The scan does not reach a repo, because it is too deep, excluded, in a "
         "dot-folder, or under a folder such as `vendor` or `tests`.",
         "Raise `scan.max_depth`, change `scan.exclude`, or move it. Other repos can also declare "
         "it by its path, with `wsctl peers add ID PATH`.",
@@ -85,8 +92,8 @@ RULES = (
     Rule(
         "host-root-replaced",
         "warning",
-        "Claude Desktop has one wsctl server for one tree, and this install gave it another root.",
-        "To serve both trees, install again with a `--root` that holds both.",
+        "Claude Desktop has one wsctl server for one tree, and this install changed its root.",
+        "To serve both trees, install again with a `--root` that contains both.",
     ),
     Rule(
         "host-rules-hidden",
@@ -97,7 +104,7 @@ RULES = (
     Rule(
         "host-variable-withheld",
         "warning",
-        "A `WSCTL_*` setting is in your shell's environment, but the host does not give it to the "
+        "A `WSCTL_*` setting is in your shell's environment, but the host does not pass it to the "
         "server, so agents run with another value.",
         "Move it into `wsctl.toml` with `wsctl config set KEY VALUE`.",
     ),

@@ -7,7 +7,7 @@ from workspace_tool.audit.rules.identity import files
 from workspace_tool.core.context import Context
 
 
-def _tree(tree: Context) -> Iterator[ScopedFinding]:
+def _tree_findings(tree: Context) -> Iterator[ScopedFinding]:
     return (ScopedFinding(finding) for finding in tree.tree_findings() if finding.repo is None)
 
 
@@ -15,9 +15,9 @@ RULES = (
     Rule(
         "key-near-miss",
         "warning",
-        "A file has a key that wsctl does not read: it is spelt much like one that is missing, "
-        "or it stands in the wrong table.",
-        "Rename or move the key if it is a slip. If it belongs to another tool, "
+        "A file has a key that wsctl does not read: it looks like a typo for a missing key, "
+        "or it is in the wrong table.",
+        "Rename or move the key if it is a mistake. If it belongs to another tool, "
         "ignore the finding.",
         files,
     ),
@@ -25,15 +25,15 @@ RULES = (
         "manifest-shadowed",
         "warning",
         "A repo has both `services.json` and `services.toml`. Only the first is read.",
-        "Move what matters into one of them, and delete the other.",
+        "Merge them into one file, and delete the other.",
         files,
     ),
     Rule(
         "folder-unreadable",
         "warning",
-        "A folder cannot be entered, or a link leads nowhere. Repos or mail in it are missed.",
+        "A folder cannot be read, or a link is broken. Repos or mail in it are missed.",
         "Correct the permissions or the link, or add the folder to `scan.exclude`.",
-        _tree,
+        _tree_findings,
     ),
     Rule(
         "tree-empty",
@@ -41,21 +41,21 @@ RULES = (
         "The scan found no folder with `.prd_plugin/` under the root.",
         "Check the root, which `--root PATH` sets, and `scan.max_depth`. "
         "To adopt ordinary git repos, run `wsctl init --all`.",
-        _tree,
+        _tree_findings,
     ),
     Rule(
         "ignore-unused",
         "warning",
-        "An `[[audit.ignore]]` entry in `wsctl.toml` hides nothing: the fault is gone, the code or "
-        "repo is misspelt, or the entry gives no reason.",
-        "Remove or correct the entry, so that it cannot hide a new fault later.",
+        "An `[[audit.ignore]]` entry in `wsctl.toml` matches nothing: the problem is fixed, the "
+        "code or repo is misspelled, or the entry has no reason.",
+        "Remove or correct the entry, so that it cannot hide a new problem later.",
     ),
     Rule(
         "edit-skipped",
         "warning",
-        "A command that edits many repos left one edit out, because it would have changed a route, "
+        "A command that edits many repos skipped one edit, because it would have changed a route, "
         "dropped a comment, or touched a file that is broken. The other edits were made.",
-        "Do what the finding's hint says, and run the command again.",
+        "Follow the finding's hint, and run the command again.",
     ),
     Rule(
         "edit-failed",

@@ -7,14 +7,15 @@ RULES = (
         "note-secret",
         "error",
         "A line of a note, archived or not, looks like a key, a token or a password. `post` and "
-        "`reply` report it too, but still write the note.",
-        "Take it out and, if it is real, replace it where it was issued.",
+        "`reply` refuse such a note unless you pass `--allow-secret`. A line that only might be "
+        "one is a warning.",
+        "Remove it. If it is a real credential, revoke it and issue a new one.",
     ),
     Rule(
         "note-unreadable",
         "error",
         "A note cannot be opened, or is over 4 MiB.",
-        "Mend the file, or move it out of the folder.",
+        "Fix the file, or move it out of the folder.",
     ),
     Rule(
         "note-header-missing",
@@ -38,7 +39,7 @@ RULES = (
         "note-reply-orphaned",
         "warning",
         "`In reply to` names no note.",
-        "Give the file name of the note that it answers.",
+        "Set it to the file name of the note that it answers.",
     ),
     Rule(
         "note-reply-missing",
@@ -51,7 +52,7 @@ RULES = (
         "info",
         "A note is `open`, and another replies to it. From `reply` it is a warning: the original "
         "is read-only or a link.",
-        "If that settles it, set its status to answered.",
+        "If the reply resolves it, set its status to answered.",
     ),
     Rule(
         "note-still-open",

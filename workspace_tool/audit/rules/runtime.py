@@ -7,26 +7,26 @@ RULES = (
         "policy-invalid",
         "error",
         "A repo's `agents` table, or a workspace's `defaults`, cannot be read in full. Its last "
-        "good policy applies; if it never had one, its agents are disabled.",
+        "valid policy applies; if it never had one, its agents are disabled.",
         "Correct the line that the finding names.",
     ),
     Rule(
         "channel-unknown",
         "warning",
-        "`channels` in `wsctl.toml` gives a title to something that is not a channel's role.",
+        "`channels` in `wsctl.toml` has a key that is not a channel role.",
         "Use one of the roles that the finding lists.",
     ),
     Rule(
         "contract-altered",
         "error",
-        "A saved contract was edited after its export, so its digest does not fit.",
+        "A saved contract was edited after its export, so its digest does not match.",
         "Export it again with `wsctl contract export`.",
     ),
     Rule(
         "role-unheld",
         "warning",
         "A case was posted for a role that no session has. It is only in the log.",
-        "`wsctl agents list` shows the roles. Post it again when one is here.",
+        "`wsctl agents list` shows the roles. Post it again when a session has the role.",
     ),
     Rule(
         "author-not-told",
@@ -44,26 +44,26 @@ RULES = (
     Rule(
         "requirement-unchecked",
         "warning",
-        "A task with tasks of its own lists validations or evidence. Only leaves are asked for "
-        "those.",
-        "Move them to a task below it.",
+        "A task with subtasks lists validations or evidence. These are checked only on tasks "
+        "without subtasks.",
+        "Move them to a subtask.",
     ),
     Rule(
         "plan-moved",
         "warning",
-        "A plan was compiled from another file than last time.",
-        "If these are two plans, give one another id, and compile both.",
+        "A plan was compiled from a different file than last time.",
+        "If these are two plans, change the id of one, and compile both.",
     ),
     Rule(
         "plan-unusable",
         "warning",
-        "The file that goals were compiled from is gone, broken, or now holds another plan.",
-        "Mend it, compile it from its new place, or remove the plan's goal.",
+        "The file that goals were compiled from is missing, invalid, or now has another plan.",
+        "Fix it, compile it from its new location, or remove the plan's goal.",
     ),
     Rule(
         "plan-drift",
         "warning",
-        "The goals and their plan differ. The next compile makes them as the plan says.",
+        "The goals and their plan differ. The next compile updates the goals to match the plan.",
         "Change the plan, or run `wsctl goals compile PLAN`.",
     ),
     Rule(
@@ -81,32 +81,32 @@ RULES = (
     Rule(
         "finished-changed",
         "warning",
-        "The plan now gives a finished task another title, repo or requirement. It stays done, "
+        "The title, repo or requirement of a finished task changed in the plan. It stays done, "
         "and its receipt says what was done then.",
-        "Give new work an id that has not been used.",
+        "Use a new id for new work.",
     ),
     Rule(
         "goal-elsewhere",
         "warning",
-        "A session claimed a goal of another repo than its own.",
-        "If that was a slip, run `wsctl goals release ID`.",
+        "A session claimed a goal that belongs to another repo.",
+        "If that was a mistake, run `wsctl goals release ID`.",
     ),
     Rule(
         "goal-revoked",
         "info",
-        "A forced suspension took goals from an agent.",
+        "A forced suspension revoked an agent's goals.",
         "Others can claim them. Their evidence is kept.",
     ),
     Rule(
         "entry-near-miss",
         "warning",
-        "Evidence was recorded under a name much like one that the goal still needs.",
+        "Evidence was recorded under a name similar to one that the goal still needs.",
         "Record it again under that name.",
     ),
     Rule(
         "lease-expired",
         "warning",
-        "A holder's lease ran out, or its session left. Another can claim the goal.",
+        "A holder's lease expired, or its session ended. Another agent can claim the goal.",
         "To free it, run `wsctl goals assign ID --anyone`.",
     ),
     Rule(
@@ -118,13 +118,13 @@ RULES = (
     Rule(
         "assignee-disabled",
         "warning",
-        "A goal is kept for an agent that is disabled, so no one can claim it.",
+        "A goal is assigned to an agent that is disabled, so no one can claim it.",
         "Run `wsctl goals assign ID --anyone`.",
     ),
     Rule(
         "chain-blocked",
         "warning",
         "A goal is blocked, or is cancelled or retired while others wait for it.",
-        "Unblock it, take it out of `depends_on`, or cancel what waits for it.",
+        "Unblock it, remove it from `depends_on`, or cancel the goals that depend on it.",
     ),
 )

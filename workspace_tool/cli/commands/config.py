@@ -35,7 +35,7 @@ def _print_change(result: SettingChanged) -> None:
 
 @command(_print_settings, example="wsctl config show")
 def show(context: Context) -> SettingList:
-    """Print each effective setting and its source."""
+    """Print each setting that is in force, with its source."""
     return show_settings(context)
 
 
@@ -43,7 +43,7 @@ def show(context: Context) -> SettingList:
 def set_(
     context: Context,
     key: Annotated[str, typer.Argument(help="A setting, such as scan.max_depth.")],
-    value: Annotated[str, typer.Argument(help="Its value. Put commas between a list's items.")],
+    value: Annotated[str, typer.Argument(help="Its value. Separate list items with commas.")],
     dry_run: DryRun = False,
 ) -> SettingChanged:
     """Write one setting into wsctl.toml, keeping its comments."""

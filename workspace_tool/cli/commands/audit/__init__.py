@@ -1,0 +1,1 @@
+"""`wsctl audit`: the command and its output formats."""

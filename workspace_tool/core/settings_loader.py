@@ -1,0 +1,90 @@
+"""Load the settings. `WSCTL_*` variables override `wsctl.toml`, which overrides the defaults."""
+
+import dataclasses
+from collections.abc import Mapping
+from typing import Any, Literal, get_args, get_origin
+
+from workspace_tool.core.settings import ENV_DELIMITER, Settings, variable_for
+from wsctl_graph.settings import RoutingSettings, ScanSettings, WorkspaceSettings
+from wsctl_manifests.base.errors import BadInput
+from wsctl_manifests.base.findings import Finding, first_error
+from wsctl_manifests.documents.fields import Field, ParseContext, normalize_key
+
+_TABLE_BY_KEY = {
+    normalize_key(field.name): table
+    for table, shape in [
+        ("[scan]", ScanSettings),
+        ("[routing]", RoutingSettings),
+        ("[workspaces.NAME]", WorkspaceSettings),
+    ]
+    for field in dataclasses.fields(shape)
+}
+_VARIABLE_PREFIXES = tuple(
+    variable_for([section.name]) + ENV_DELIMITER for section in dataclasses.fields(Settings)
+)
+
+
+class LoadedSettings:
+    """The effective settings and their sources. An invalid file or variable raises `BadInput`.
+
+    The file holds the routing policy, so continuing without it could allow what it forbids.
+    """
+
+    def __init__(self, path: str | None, env: Mapping[str, str], top: Field | None = None) -> None:
+        self.path = path
+        parsing = top.reading if top else ParseContext("settings-invalid")
+        self.top = top or (parsing.open(path) if path else None)
+        self.from_file: dict[str, Any] = _normalize(self.top, Settings) if self.top else {}
+        self.findings: list[Finding] = parsing.findings
+        if error := first_error(parsing.findings):
+            raise BadInput(error.code, error.describe(), error.hint)
+        self.variables = {
+            name: env[name]
+            for name in env
+            if name.upper().startswith(_VARIABLE_PREFIXES) and env[name]
+        }
+        self.settings = self._validate() if self.from_file or self.variables else Settings()
+
+    def _validate(self) -> Settings:
+        from workspace_tool.core.settings_sources import InvalidSetting, merge_sources
+
+        try:
+            return merge_sources(self.from_file, self.variables)
+        except InvalidSetting as error:
+            label = ".".join(map(str, error.keys))
+            message = f"{self._source_of(error.keys)}: {label}: {error.cause}"
+        raise BadInput("settings-invalid", message, "`wsctl schema settings` shows what is allowed.")
+
+    def _source_of(self, keys: tuple[str | int, ...]) -> str:
+        """Return the variable, or else the file and line, that set a value."""
+        for name in self.variables:
+            if variable_for(keys).startswith(name.upper()):
+                return name
+        return f"{self.path}:{self.top.document.line_of(keys)}" if self.top else "A variable"
+
+
+def _normalize(field: Field, shape: Any) -> Any:
+    """Return a value with canonical keys and types, or None if it is not set."""
+    if field.value is None:
+        return None
+    if dataclasses.is_dataclass(shape):
+        return _normalize_table(field, shape)
+    origin, arguments = get_origin(shape), get_args(shape)
+    if origin is dict:
+        return {name: _normalize(child, arguments[1]) for name, child in field.entries()}
+    if origin is tuple:
+        return [_normalize(item, arguments[0]) for item in field.items()]
+    if origin is Literal:
+        return field.choice(*arguments)
+    if type(None) in arguments:
+        return _normalize(field, arguments[0])
+    return field.flag() if shape is bool else field.text() if shape is str else field.value
+
+
+def _normalize_table(table: Field, shape: Any) -> dict[str, Any]:
+    types = {field.name: field.type for field in dataclasses.fields(shape)}
+    own_keys = set(map(normalize_key, types))
+    table.report_misplaced_keys({k: name for k, name in _TABLE_BY_KEY.items() if k not in own_keys})
+    children = zip(types, table.pick(*types), strict=True)
+    values = {name: _normalize(child, types[name]) for name, child in children}
+    return {name: value for name, value in values.items() if value not in (None, {})}
