@@ -74,7 +74,7 @@ class _Parser:
         if first not in _CLOSERS:
             return JsonNode(self.string() if first == '"' else self.scalar(), start, self.offset, start)
         if depth > MAX_DEPTH:
-            raise TooDeep(line_at(self.text, self.at))
+            raise TooDeep(line_at(self.text, self.offset))
         children = self.children(_CLOSERS[first], depth)
         values = {key: child.value for key, child in children.items()}
         value = values if first == "{" else list(values.values())
