@@ -9,15 +9,15 @@ from tests.notes.support import FOLDER, NAME, NOTE, names
 from tests.support import WSCTL
 
 
-def talk(folder, conversation, *arguments):
+def run_client(folder, conversation, *arguments):
     async def main():
-        program, *words = *WSCTL, "mcp", *arguments
+        program, *command_line = *WSCTL, "mcp", *arguments
         async with Client(
-            stdio_client(StdioServerParameters(command=program, args=words, cwd=folder))
+            stdio_client(StdioServerParameters(command=program, args=command_line, cwd=folder))
         ) as client:
 
-            async def call(tool, **given):
-                return (await client.call_tool(tool, given)).structured_content
+            async def call(tool, **arguments):
+                return (await client.call_tool(tool, arguments)).structured_content
 
             tools = (await client.list_tools()).tools
             await conversation(call, {tool.name: tool for tool in tools})
@@ -37,13 +37,15 @@ def test_an_exchange_in_a_plain_checkout(checkout):
         refused = await call("notes_reply", file=posted["file"], body="Mine")
         assert refused["error"]["code"] == "sender-unknown"
         assert (await call("notes_post", **note, dir=".."))["error"]["code"] == "usage"
-        await call("notes_reply", file=posted["file"], body="Mine", **{"from": "dev"})
+        leak = {"file": posted["file"], "body": "AKIA" + "A1" * 8, "from": "dev"}
+        assert (await call("notes_reply", **leak))["error"]["code"] == "note-secret"
+        await call("notes_reply", **leak, allow_secret=True)
         asked, answer = (await call("notes_show", file=posted["file"]))["notes"]
         assert (asked["status"], answer["from"], answer["to"]) == ("answered", "dev", "qa")
         assert "## Context\n\nSince Monday" in asked["text"]
         assert len((await call("notes_archive", file=answer["file"]))["archived"]) == 2
 
-    talk(checkout.root, conversation)
+    run_client(checkout.root, conversation)
     assert names(checkout) == [NAME]
 
 
@@ -59,7 +61,7 @@ def test_a_server_for_a_tree_keeps_each_repos_notes_apart(tree):
             "code"
         ] == "note-not-found"
 
-    talk(tree.root, conversation, "--root", ".")
+    run_client(tree.root, conversation, "--root", ".")
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")
@@ -71,5 +73,5 @@ def test_a_name_that_is_not_utf8_does_not_end_the_server(checkout):
         assert (await call("notes_list"))["notes"][0]["file"] == "café.md"
         assert (await call("notes_archive", file="café.md"))["findings"]
 
-    talk(checkout.root, conversation)
+    run_client(checkout.root, conversation)
     assert os.listdir(checkout / FOLDER / "archive") == [name]

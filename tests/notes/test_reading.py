@@ -62,7 +62,7 @@ def read(text):
 @pytest.mark.parametrize("shape", SHAPES)
 def test_every_shape_says_the_same(shape):
     assert read(SHAPES[shape]) == READ
-    answered = NoteFile("n.md", SHAPES[shape].encode()).answered().decode()
+    answered = NoteFile("n.md", SHAPES[shape].encode()).with_status_answered().decode()
     assert read(answered) == {**READ, "status": "answered"}
 
 
@@ -160,8 +160,8 @@ def test_text_from_a_note_cannot_steer_the_terminal(checkout):
 def test_answering_any_file_changes_only_its_status(text, codec, tail):
     mark = codecs.BOM_UTF8.decode().encode(codec)
     before = NoteFile("n.md", mark + text.encode(codec) + tail)
-    after = NoteFile("n.md", before.answered())
-    assert after.is_settled == ("status" in before.headers)
+    after = NoteFile("n.md", before.with_status_answered())
+    assert after.is_closed == ("status" in before.headers)
     assert msgspec.structs.replace(after.note, status=before.note.status) == before.note
     pairs = zip(before.text.split("\n"), after.text.split("\n"), strict=True)
     assert sum(old != new for old, new in pairs) <= 1

@@ -191,3 +191,12 @@ def test_a_file_in_a_folders_place_is_named(checkout):
     for words in (("archive", NAME), ("post", *note)):
         error = checkout.json(".", "notes", *words, code=2)["error"]
         assert error["message"] == f"{blocker} is not a folder."
+
+
+def test_a_dry_run_of_a_reply_names_the_file_and_writes_nothing(checkout):
+    checkout.write(f"{FOLDER}/{NAME}", NOTE)
+    before = checkout.snapshot()
+    result = checkout.json(".", "notes", "reply", NAME, "--body", "Yes.", "--dry-run")
+    assert (result["dry_run"], result["to"], result["in_reply_to"]) == (True, "planner", NAME)
+    assert result["file"].endswith("-reviewer-planner-re-check-the-migration.md")
+    assert checkout.snapshot() == before

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 
+from workspace_tool.api.notes import Notes
 from workspace_tool.api.workspace import Workspace
 from workspace_tool.core.context import Context
 from workspace_tool.messages import check, mark, reply, requests, send, sent, show
@@ -141,6 +142,11 @@ class Repo:
     ) -> Closed:
         """Close a record. Closing an imported one sends its resolution."""
         return requests.close_record(self._now(), id, resolve=resolve, body=body)
+
+    @property
+    def notes(self) -> Notes:
+        """The notes of its checkout."""
+        return Notes(self._context)
 
     def workspace(self, token: str | None = None) -> Workspace:
         """Its workspace's embedded runtime, as the session of `token` sees it."""

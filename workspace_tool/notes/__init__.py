@@ -1,1 +1,1 @@
-"""A Markdown mailbox in one checkout."""
+"""Notes: Markdown files that agents leave for each other in one checkout."""

@@ -1,10 +1,11 @@
-"""Move whole exchanges out of the way."""
+"""`wsctl notes archive`: move whole exchanges to the archive folder."""
 
 import os
 from collections.abc import Sequence
 
 from workspace_tool.core.context import Context
-from workspace_tool.notes.folder import Mailbox, check_can_be_made, is_follow_up
+from workspace_tool.notes.folder import require_creatable
+from workspace_tool.notes.mailbox import Mailbox, is_follow_up
 from workspace_tool.notes.note import NoteFile
 from wsctl_manifests.base import atomic
 from wsctl_manifests.base.errors import BadInput, Refused
@@ -29,39 +30,40 @@ def archive_notes(
 ) -> Archived:
     """Archive the exchanges of the named notes and, if `answered`, every finished one."""
     if not files and not answered:
-        raise BadInput("usage", "No note was named.", "Name notes, or give --answered.")
+        raise BadInput("usage", "No note was named.", "Name notes, or pass --answered.")
     mailbox = Mailbox(context, dir)
     exchanges = [mailbox.find_exchange(file) for file in files]
     if answered:
-        exchanges += [found for found in _exchanges(mailbox) if not _waiting(mailbox, found)]
-    moving = list(dict.fromkeys(f for exchange in exchanges for f in exchange if not f.archived))
-    waiting = {file for exchange in exchanges for file in _waiting(mailbox, exchange)}
-    for file in moving:
-        _check_place_is_free(mailbox, file)
-    for file in () if dry_run else moving:
+        exchanges += [found for found in _exchanges(mailbox) if not _open_questions(mailbox, found)]
+    to_move = list(dict.fromkeys(f for exchange in exchanges for f in exchange if not f.archived))
+    unanswered = {file for exchange in exchanges for file in _open_questions(mailbox, exchange)}
+    for file in to_move:
+        _require_free_name(mailbox, file)
+    if to_move and not dry_run:
         atomic.make_folders(mailbox.folder, mailbox.archive)
-        atomic.move(file.path, _place_of(mailbox, file))
+        for file in to_move:
+            atomic.move(file.path, _archive_path(mailbox, file))
     hint = "If it still needs an answer, keep it in the notes folder."
     findings = [
         file.finding("note-still-open", "warning", f"{file.name} has no answer yet.", hint)
-        for file in moving
-        if file in waiting
+        for file in to_move
+        if file in unanswered
     ]
-    return Archived(mailbox.archive, [file.name for file in moving], dry_run, findings=findings)
+    return Archived(mailbox.archive, [file.name for file in to_move], dry_run, findings=findings)
 
 
 def _exchanges(mailbox: Mailbox) -> list[list[NoteFile]]:
     exchanges: list[list[NoteFile]] = []
-    placed: set[NoteFile] = set()
+    seen: set[NoteFile] = set()
     for file in mailbox.current:
-        if file not in placed:
+        if file not in seen:
             exchanges.append(mailbox.exchange_of(file))
-            placed.update(exchanges[-1])
+            seen.update(exchanges[-1])
     return exchanges
 
 
-def _waiting(mailbox: Mailbox, exchange: list[NoteFile]) -> list[NoteFile]:
-    """The open notes that ask for something: the first one, and any follow-up to a responder."""
+def _open_questions(mailbox: Mailbox, exchange: list[NoteFile]) -> list[NoteFile]:
+    """Return the notes that await an answer: the first note, and its sender's follow-ups."""
     first = exchange[0]
     return [
         file
@@ -71,13 +73,13 @@ def _waiting(mailbox: Mailbox, exchange: list[NoteFile]) -> list[NoteFile]:
     ]
 
 
-def _place_of(mailbox: Mailbox, file: NoteFile) -> str:
+def _archive_path(mailbox: Mailbox, file: NoteFile) -> str:
     return os.path.join(mailbox.archive, os.path.basename(file.path))
 
 
-def _check_place_is_free(mailbox: Mailbox, file: NoteFile) -> None:
-    check_can_be_made(mailbox.archive)
-    if os.path.lexists(_place_of(mailbox, file)):
+def _require_free_name(mailbox: Mailbox, file: NoteFile) -> None:
+    require_creatable(mailbox.archive)
+    if os.path.lexists(_archive_path(mailbox, file)):
         raise Refused(
             "note-name-taken",
             f"{mailbox.archive} already has a {file.name}. Nothing was moved.",

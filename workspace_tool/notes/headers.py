@@ -1,7 +1,7 @@
-"""Find the title and the headers at the top of a note, however they were typed.
+"""Parse the title and the headers at the top of a note, in any common Markdown style.
 
-Headers form one block. It ends at the first line that is neither a header nor the rest of one,
-so nothing in a body can pass for a header.
+Headers form one block. It ends at the first line that is neither a header nor a continuation of
+one, so text in the body cannot be mistaken for a header.
 """
 
 import itertools
@@ -9,7 +9,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-_SPELLINGS = {
+_ALIASES = {
     "subject": ("subject", "title"),
     "to": ("to", "recipient", "recipients"),
     "from": ("from", "sender", "author"),
@@ -17,7 +17,7 @@ _SPELLINGS = {
     "status": ("status",),
     "in_reply_to": ("inreplyto", "replyto", "replyingto"),
 }
-_KEYS = {spelling: key for key, spellings in _SPELLINGS.items() for spelling in spellings}
+_KEYS = {alias: key for key, aliases in _ALIASES.items() for alias in aliases}
 _MAX_LINES = 200
 _LINE = re.compile(r"([^\r\n]*)(?:\r*\n|\r|\Z)")
 _SPACE = " \t\u00a0\u3000\u200b\ufeff"
@@ -28,8 +28,8 @@ _LABELLED = re.compile(
 )
 _ROW = re.compile(r"\|[ *`]*+(?P<key>\w[\w -]{0,40}+)[ *`:]*+\|(?P<value>[^|]*)\|?")
 _HEADING = re.compile(rf"#{{1,6}}+[{_SPACE}]*+(.*)")
-_RULE = re.compile(r"[-=|: ]{3,}|<!--.*-->")
-_NAMES_A_NOTE = re.compile(r"(?i)\.(?:md|markdown)\b|\d{8}T\d{6}Z")
+_SEPARATOR = re.compile(r"[-=|: ]{3,}|<!--.*-->")
+_NOTE_REFERENCE = re.compile(r"(?i)\.(?:md|markdown)\b|\d{8}T\d{6}Z")
 _FENCES = ("```", "~~~")
 _HEADER_SECTIONS = ("header", "headers", "metadata")
 
@@ -50,14 +50,14 @@ class _Line(NamedTuple):
     text: str
 
 
-class _Labelled(NamedTuple):
+class _HeaderLine(NamedTuple):
     key: str | None
     bullet: str
     header: Header
 
 
 def read_headers(text: str) -> dict[str, Header]:
-    """The known headers, with the title as `subject`. Of a repeated one, the first counts."""
+    """Return the known headers, with the title as `subject`. If one repeats, the first wins."""
     lines = _lines(text)
     first = _block_start(lines)
     found, end = _read_block(lines, first)
@@ -73,7 +73,7 @@ def _lines(text: str) -> list[_Line]:
     return lines
 
 
-def _labelled(line: _Line) -> _Labelled | None:
+def _parse_header(line: _Line) -> _HeaderLine | None:
     bullet = _BULLET.match(line.text)
     attempts = (
         _ROW.fullmatch(line.text),
@@ -85,75 +85,75 @@ def _labelled(line: _Line) -> _Labelled | None:
         return None
     value = found["value"].strip(_SPACE)
     start = line.start + found.end("value") - len(found["value"].lstrip(_SPACE))
-    spelling = re.sub(r"[\W_]", "", found["key"].lower())
-    is_return_address = spelling == "replyto" and not _NAMES_A_NOTE.search(value)
-    key = None if is_return_address else _KEYS.get(spelling)
+    alias = re.sub(r"[\W_]", "", found["key"].lower())
+    is_return_address = alias == "replyto" and not _NOTE_REFERENCE.search(value)
+    key = None if is_return_address else _KEYS.get(alias)
     style = "|" if found.re is _ROW else "-" if found.start() else ""
-    return _Labelled(key, style, Header(value, line.number, start, start + len(value)))
+    return _HeaderLine(key, style, Header(value, line.number, start, start + len(value)))
 
 
 def _block_start(lines: Sequence[_Line]) -> int:
-    """The first known header, if it comes before any section or code; else the end."""
+    """Return the index of the first known header before any section or code, or the end."""
     has_title = False
-    for at, line in enumerate(lines):
+    for index, line in enumerate(lines):
         heading = _HEADING.fullmatch(line.text)
         is_section = has_title and heading and heading[1].lower() not in _HEADER_SECTIONS
         if is_section or line.text.startswith(_FENCES):
             break
         has_title = has_title or bool(heading)
-        if (labelled := _labelled(line)) and labelled.key:
-            return at
+        if (parsed := _parse_header(line)) and parsed.key:
+            return index
     return len(lines)
 
 
 def _read_block(lines: Sequence[_Line], first: int) -> tuple[dict[str, Header], int]:
-    """The headers of the block that starts at `first`, and where it ends."""
-    block: list[_Labelled] = []
+    """Return the headers of the block that starts at `first`, and the index of its end."""
+    block: list[_HeaderLine] = []
     end = first
-    for at, line in enumerate(lines[first:], first):
+    for index, line in enumerate(lines[first:], first):
         if not line.text:
             continue
-        labelled, follows_gap = _labelled(line), at > end
-        if block and not follows_gap and _is_wrapped(lines, at, lines[block[-1].header.line - 1]):
-            block[-1] = _extended(block[-1], line.text)
-        elif labelled and (not follows_gap or _goes_on(block, labelled)):
-            block.append(labelled)
-        elif follows_gap or not (line.text.startswith("|") and _RULE.fullmatch(line.text)):
+        parsed, follows_gap = _parse_header(line), index > end
+        if block and not follows_gap and _is_continuation(lines, index, lines[block[-1].header.line - 1]):
+            block[-1] = _append_continuation(block[-1], line.text)
+        elif parsed and (not follows_gap or _continues_block(block, parsed)):
+            block.append(parsed)
+        elif follows_gap or not (line.text.startswith("|") and _SEPARATOR.fullmatch(line.text)):
             break
-        end = at + 1
+        end = index + 1
     return {entry.key: entry.header for entry in reversed(block) if entry.key}, end
 
 
-def _is_wrapped(lines: Sequence[_Line], at: int, head: _Line) -> bool:
-    """Whether a line is the rest of a header: indented under it, or between two of a list."""
-    line, labelled = lines[at], _labelled(lines[at])
+def _is_continuation(lines: Sequence[_Line], index: int, head: _Line) -> bool:
+    """Return whether a line continues a header: it is indented, or between two list items."""
+    line, parsed = lines[index], _parse_header(lines[index])
     if line.indent > head.indent:
-        return not (labelled and labelled.key and (labelled.bullet or not _BULLET.match(head.text)))
-    if labelled or _HEADING.match(line.text) or _RULE.fullmatch(line.text):
+        return not (parsed and parsed.key and (parsed.bullet or not _BULLET.match(head.text)))
+    if parsed or _HEADING.match(line.text) or _SEPARATOR.fullmatch(line.text):
         return False
-    rest = itertools.takewhile(lambda below: below.text[:1] not in "#`~", lines[at + 1 : at + 4])
-    return any(below and below.bullet == "-" for below in map(_labelled, rest))
+    rest = itertools.takewhile(lambda below: below.text[:1] not in "#`~", lines[index + 1 : index + 4])
+    return any(below and below.bullet == "-" for below in map(_parse_header, rest))
 
 
-def _extended(entry: _Labelled, text: str) -> _Labelled:
+def _append_continuation(entry: _HeaderLine, text: str) -> _HeaderLine:
     item = re.match(r"[-*+] +", text)
     parts = filter(None, (entry.header.value, text[item.end() :] if item else text))
     return entry._replace(header=entry.header._replace(value=(", " if item else " ").join(parts)))
 
 
-def _goes_on(block: Sequence[_Labelled], entry: _Labelled) -> bool:
-    """Whether a header after a blank line is of the block: its list, or one to a paragraph."""
+def _continues_block(block: Sequence[_HeaderLine], entry: _HeaderLine) -> bool:
+    """Return whether a header after a blank line is in the block's list or paragraph style."""
     is_spaced = all(b.header.line - a.header.line > 1 for a, b in itertools.pairwise(block))
     only_subject = all(earlier.key == "subject" for earlier in block)
     return only_subject or (entry.bullet == block[-1].bullet and (bool(entry.bullet) or is_spaced))
 
 
 def _title(lines: Sequence[_Line]) -> Header | None:
-    """The first heading before any code, or else the first line of words."""
+    """Return the first heading before any code, or else the first line of text."""
     above = itertools.takewhile(lambda line: not line.text.startswith(_FENCES), lines)
-    worded = [line for line in above if line.text and not _RULE.fullmatch(line.text)]
-    headings = (line for line in worded if _HEADING.match(line.text))
-    line = next(itertools.chain(headings, (line for line in worded if not _labelled(line))), None)
+    with_text = [line for line in above if line.text and not _SEPARATOR.fullmatch(line.text)]
+    headings = (line for line in with_text if _HEADING.match(line.text))
+    line = next(itertools.chain(headings, (line for line in with_text if not _parse_header(line))), None)
     if line is None:
         return None
     heading = _HEADING.fullmatch(line.text)
@@ -162,6 +162,6 @@ def _title(lines: Sequence[_Line]) -> Header | None:
 
 
 def _title_below(lines: Sequence[_Line]) -> Header | None:
-    """A top-level heading right after the headers, as with front matter."""
-    line = next((line for line in lines if line.text and not _RULE.fullmatch(line.text)), None)
+    """Return a top-level heading that directly follows the headers, as after front matter."""
+    line = next((line for line in lines if line.text and not _SEPARATOR.fullmatch(line.text)), None)
     return _title([line]) if line and line.text.startswith("# ") else None

@@ -1,12 +1,12 @@
-"""Say what is wrong with the notes of a checkout."""
+"""`wsctl notes lint`: check the notes of a checkout."""
 
 import re
 from collections.abc import Iterator
 
 from workspace_tool.core.context import Context
-from workspace_tool.notes.folder import Mailbox, unreadable
+from workspace_tool.notes.mailbox import Mailbox, unreadable_findings
 from workspace_tool.notes.note import ANSWERED, OPEN, NoteFile
-from workspace_tool.notes.secrets import secrets_in
+from workspace_tool.notes.secrets import find_secrets
 from wsctl_manifests.base.errors import did_you_mean
 from wsctl_manifests.base.findings import Finding, Report
 from wsctl_manifests.base.text import one_line
@@ -26,23 +26,24 @@ class Linted(Report):
 def lint_notes(context: Context, *, dir: str | None = None) -> Linted:
     """Check each current note. Archived ones are checked for secrets only."""
     mailbox = Mailbox(context, dir)
-    findings = unreadable(mailbox.current)
+    findings = unreadable_findings(mailbox.current)
     for file in mailbox.everything:
-        if not file.archived and not file.fault:
-            findings += [*_name(file), *_headers(file), *_time(file), *_thread(mailbox, file)]
-        findings += secrets_in(file)
+        if not file.archived and not file.error:
+            findings += [*_check_name(file), *_check_headers(file), *_check_time(file)]
+            findings += _check_thread(mailbox, file)
+        findings += find_secrets(file)
     ok = all(finding.severity == "info" for finding in findings)
     return Linted(mailbox.folder, len(mailbox.everything), ok, findings=findings)
 
 
-def _name(file: NoteFile) -> Iterator[Finding]:
+def _check_name(file: NoteFile) -> Iterator[Finding]:
     if not _NAME.fullmatch(file.name) or file.named_time is None:
         message = "The name is not a UTC time, a sender, a reader and a subject."
         hint = "Name it like 20260301T141500Z-planner-reviewer-check-the-migration.md."
         yield file.finding("note-name-invalid", "warning", message, hint)
 
 
-def _headers(file: NoteFile) -> Iterator[Finding]:
+def _check_headers(file: NoteFile) -> Iterator[Finding]:
     if file.note.subject is None:
         hint = "Start the note with a line such as `# Check the migration`."
         yield file.finding("note-header-missing", "warning", "The note has no subject.", hint, 1)
@@ -53,7 +54,7 @@ def _headers(file: NoteFile) -> Iterator[Finding]:
             yield file.finding("note-header-missing", "warning", message, hint)
 
 
-def _time(file: NoteFile) -> Iterator[Finding]:
+def _check_time(file: NoteFile) -> Iterator[Finding]:
     header = file.headers.get("posted")
     if header and header.value and file.posted is None:
         message = f"'{one_line(header.value, 60)}' is not an ISO 8601 time."
@@ -61,11 +62,11 @@ def _time(file: NoteFile) -> Iterator[Finding]:
         yield file.finding("note-time-invalid", "warning", message, hint, header.line)
 
 
-def _thread(mailbox: Mailbox, file: NoteFile) -> Iterator[Finding]:
+def _check_thread(mailbox: Mailbox, file: NoteFile) -> Iterator[Finding]:
     if (named := file.note.in_reply_to) and mailbox.original_of(file) is None:
-        near = did_you_mean(named, (o.name for o in mailbox.everything if o is not file))
+        suggestion = did_you_mean(named, (o.name for o in mailbox.everything if o is not file))
         message = f"It replies to {one_line(named, 200)}, and there is no such note."
-        hint = f"{near}Correct the name, or archive this note."
+        hint = f"{suggestion}Correct the name, or archive this note."
         line = file.headers["in_reply_to"].line
         yield file.finding("note-reply-orphaned", "warning", message, hint, line)
     if not (status := file.note.status):
@@ -77,5 +78,5 @@ def _thread(mailbox: Mailbox, file: NoteFile) -> Iterator[Finding]:
         yield file.finding("note-reply-missing", "warning", message, hint, line)
     if status == OPEN and (answers := mailbox.answers_to(file)):
         message = f"It is still open, although {answers[0].name} replies to it."
-        hint = "If that settles it, set the status to answered."
+        hint = "If the reply resolves it, set the status to answered."
         yield file.finding("note-not-marked", "info", message, hint, line)

@@ -1,4 +1,4 @@
-"""One note: its bytes, and what they say."""
+"""Parse one note, and change its status without touching any other byte."""
 
 import os
 import re
@@ -15,8 +15,8 @@ from wsctl_manifests.documents.errors import ParseError
 
 OPEN = "open"
 ANSWERED = "answered"
-# A status that is not known counts as open, so that no note drops out of sight by a slip.
-_SETTLED = re.compile(
+# An unknown status counts as open, so that a typo cannot hide a note.
+_CLOSED = re.compile(
     r"[\W_]*(?:answered|replied|closed|done|completed?|resolved|consumed|archived|superseded"
     r"|withdrawn|cancell?ed)(?![a-z])"
 )
@@ -24,13 +24,13 @@ _OPEN = re.compile(r"(?i)[*_`\"'\[]*(open)(?![a-z])")
 _NAME_TIME = re.compile(r"\d{8}T\d{6}Z")
 _WRAPPED = re.compile(r"""(\*\*|__|[`*"'])((?:(?!\1).)+)\1""")
 _LINK_TARGET = re.compile(r"\]\(<?([^()<>]+)>?\)")
-_NOTHING = ("", "-", "none", "n/a", "null")
+_EMPTY_VALUES = ("", "-", "none", "n/a", "null")
 # A byte that is not UTF-8 most likely comes from an editor on Windows.
-_STRAY_BYTES = {0xDC00 + b: bytes([b]).decode("cp1252", "replace") for b in range(0x80, 0x100)}
+_CP1252_FALLBACK = {0xDC00 + b: bytes([b]).decode("cp1252", "replace") for b in range(0x80, 0x100)}
 
 
 class Note(Struct):
-    """What a note's headers say. Whatever it leaves out is None."""
+    """A note's headers. A missing header is None."""
 
     file: str
     subject: str | None
@@ -42,18 +42,18 @@ class Note(Struct):
 
 
 class NoteFile:
-    """A file in the notes folder or its archive, read as far as it can be."""
+    """A file in the notes folder or its archive. If it could not be read, `error` says why."""
 
-    def __init__(self, path: str, data: bytes, *, archived: bool = False, fault: str = "") -> None:
+    def __init__(self, path: str, data: bytes, *, archived: bool = False, error: str = "") -> None:
         self.path = path
-        self.name = os.path.basename(path).translate(_STRAY_BYTES)
+        self.name = os.path.basename(path).translate(_CP1252_FALLBACK)
         self.data = data
         self.archived = archived
-        self.fault = fault
-        self._mark, self._codec = encoding_of(data)
+        self.error = error
+        self._bom, self._codec = encoding_of(data)
         self._errors = "surrogateescape" if self._codec == "utf-8" else "replace"
-        self._exact = data[len(self._mark) :].decode(self._codec, self._errors)
-        self.headers = read_headers(self._exact)
+        self._decoded = data[len(self._bom) :].decode(self._codec, self._errors)
+        self.headers = read_headers(self._decoded)
         sent_at = self.posted or self.named_time
         self.note = Note(
             self.name,
@@ -62,21 +62,21 @@ class NoteFile:
             self._value("from", plain=True),
             format_timestamp(sent_at) if sent_at else None,
             (self._value("status", plain=True) or "").lower() or None,
-            _file_named(self._value("in_reply_to", plain=True) or ""),
+            _extract_file_name(self._value("in_reply_to", plain=True) or ""),
         )
 
     @classmethod
     def read(cls, path: str, *, archived: bool = False) -> "NoteFile":
-        """Read a file. One that is not there raises `FileNotFoundError`."""
+        """Read a note. Raise `FileNotFoundError` if it does not exist."""
         try:
             return cls(path, read_bytes(path), archived=archived)
-        except ParseError as fault:
-            return cls(path, b"", archived=archived, fault=fault.cause)
+        except ParseError as error:
+            return cls(path, b"", archived=archived, error=error.cause)
 
     @property
     def text(self) -> str:
         """The whole file."""
-        return self._exact.translate(_STRAY_BYTES)
+        return self._decoded.translate(_CP1252_FALLBACK)
 
     @property
     def posted(self) -> datetime | None:
@@ -87,55 +87,55 @@ class NoteFile:
     @property
     def named_time(self) -> datetime | None:
         """The time that the file's name starts with."""
-        found = _NAME_TIME.match(self.name)
-        return parse_timestamp(found[0]) if found else None
+        match = _NAME_TIME.match(self.name)
+        return parse_timestamp(match[0]) if match else None
 
     @property
-    def is_settled(self) -> bool:
-        """Whether the status says that nothing more is expected."""
-        return bool(_SETTLED.match(self.note.status or ""))
+    def is_closed(self) -> bool:
+        """Whether the status says that no answer is expected."""
+        return bool(_CLOSED.match(self.note.status or ""))
 
     @property
     def status_to_replace(self) -> str | None:
-        """A status in the writer's own words, which `answered` would overwrite."""
+        """A custom status that `answered` would overwrite."""
         status = self._value("status")
-        return None if self.is_settled or _OPEN.match(status or OPEN) else status
+        return None if self.is_closed or _OPEN.match(status or OPEN) else status
 
-    def answered(self) -> bytes:
-        """The file with its status changed to `answered`, and every other byte as it is."""
+    def with_status_answered(self) -> bytes:
+        """Return the file's bytes with the status set to `answered`, and no other change."""
         header = self.headers.get("status")
-        if header is None or self.is_settled:
+        if header is None or self.is_closed:
             return self.data
-        start, end, word = header.start, header.end, ANSWERED
-        if old := _OPEN.match(self._exact, start, end):
+        start, end, status = header.start, header.end, ANSWERED
+        if old := _OPEN.match(self._decoded, start, end):
             start, end = old.span(1)
-        elif self._exact[start - 1] == ":":
-            word = f" {word}"
+        elif self._decoded[start - 1] == ":":
+            status = f" {status}"
         head, tail = self._byte_at(start), self._byte_at(end)
-        return self.data[:head] + word.encode(self._codec) + self.data[tail:]
+        return self.data[:head] + status.encode(self._codec) + self.data[tail:]
 
     def finding(
         self, code: str, severity: Severity, message: str, hint: str, line: int | None = None
     ) -> Finding:
-        """A finding about this file."""
-        shown = os.path.join(os.path.dirname(self.path), self.name)
-        return Finding(code, severity, None, message, hint, shown, line)
+        """Return a finding about this file."""
+        path = os.path.join(os.path.dirname(self.path), self.name)
+        return Finding(code, severity, None, message, hint, path, line)
 
     def _byte_at(self, offset: int) -> int:
-        return len(self._mark) + len(self._exact[:offset].encode(self._codec, self._errors))
+        return len(self._bom) + len(self._decoded[:offset].encode(self._codec, self._errors))
 
     def _value(self, key: str, *, plain: bool = False) -> str | None:
         header = self.headers.get(key)
-        value = header.value.translate(_STRAY_BYTES) if header else ""
+        value = header.value.translate(_CP1252_FALLBACK) if header else ""
         if plain:
             value = " ".join(value.removesuffix("\\").removesuffix("<br>").split())
             value = wrapped[2].strip() if (wrapped := _WRAPPED.fullmatch(value)) else value
         return value or None
 
 
-def _file_named(value: str) -> str | None:
-    """The file name in a header that may hold a path, a link or a remark."""
-    if value.lower() in _NOTHING:
+def _extract_file_name(value: str) -> str | None:
+    """Return the file name in a header, which may also contain a path, a link or a comment."""
+    if value.lower() in _EMPTY_VALUES:
         return None
     if link := _LINK_TARGET.search(value):
         value = link[1].replace("%20", " ")

@@ -4,74 +4,37 @@ import itertools
 import os
 import re
 import unicodedata
+from collections.abc import Iterator
 from datetime import UTC
 from typing import Literal
+
+from msgspec import structs
 
 from workspace_tool.core.context import Context
 from workspace_tool.core.timestamps import format_timestamp
 from workspace_tool.core.validation import validate_body, validate_subject
-from workspace_tool.notes.folder import Mailbox, check_can_be_made, is_follow_up
+from workspace_tool.notes.folder import require_creatable
+from workspace_tool.notes.mailbox import Mailbox, is_follow_up
 from workspace_tool.notes.note import OPEN, Note, NoteFile
 from workspace_tool.notes.recipients import EVERYONE, includes, is_everyone, validate_label
-from workspace_tool.notes.secrets import secrets_in
+from workspace_tool.notes.secrets import find_secrets
 from wsctl_manifests.base import atomic
-from wsctl_manifests.base.errors import BadInput
-from wsctl_manifests.base.findings import Finding, Report
+from wsctl_manifests.base.errors import BadInput, Refused
+from wsctl_manifests.base.findings import Finding, Report, first_error
 from wsctl_manifests.base.text import one_line, printable
-
-TemplateName = Literal["review", "handoff"]
-
-_RULES = {"Rules": "Conventions and decisions that hold here, and that the reader may not know."}
-_SECTIONS: dict[TemplateName, dict[str, str]] = {
-    "review": {
-        "What to review": "The exact commits or paths.",
-        "What to look for": "The questions that the review should settle.",
-        "May the reader edit?": "Yes, and which files; or no, report findings only.",
-        **_RULES,
-    },
-    "handoff": {
-        "Result and purpose": "What should exist at the end, and what it is for.",
-        "Constraints": "What must hold, and what must not change.",
-        "Free choices": "What the reader may decide alone.",
-        "Owned outputs": "The files that the reader may write.",
-        "Inputs": "What to read first, by path or commit.",
-        "Other owners": "Who else is working here, and on what.",
-        "Verification": "The commands or checks that show that it is done.",
-        "Return channel": "Where to report, and what the report should hold.",
-        "When to stop": "The point at which to stop and ask.",
-        "Delegation": "Whether the reader may pass on any of the work.",
-        **_RULES,
-    },
-}
-
-
-class Template(Report):
-    """A body to fill in and then post."""
-
-    template: TemplateName
-    body: str
-
-
-def note_template(name: TemplateName) -> Template:
-    """The skeleton of a review or a handoff. Nothing is written."""
-    opening = (
-        "## Request\n\n<!-- The request in a sentence. Drop any section that is of no use. -->\n"
-    )
-    sections = (f"### {title}\n\n<!-- {ask} -->\n" for title, ask in _SECTIONS[name].items())
-    return Template(name, "\n".join((opening, *sections)))
-
 
 NOTICE = "A note starts no agent, reserves no work and grants no authority."
 
 
 class PostedNote(Report):
-    """A note that is now on disk. `file` is its name, and `path` is where it lies."""
+    """A note that was written, or would be in a dry run. `file` is its name."""
 
     file: str
     path: str
     to: str
     in_reply_to: str | None
     notice: str = NOTICE
+    dry_run: bool = False
 
 
 def post_note(
@@ -83,46 +46,56 @@ def post_note(
     body: str,
     background: str | None = None,
     dir: str | None = None,
+    allow_secret: bool = False,
+    dry_run: bool = False,
 ) -> PostedNote:
     """Write one new note. `background` becomes its Context section."""
     to, sender = validate_label(to, "to"), validate_label(sender, "from")
-    note = Note("", validate_subject(subject), to, sender, None, OPEN, None)
+    note = _new_note(validate_subject(subject), to=to, sender=sender)
     sections = [_section("Request", validate_body(body))]
     if background and background.strip():
         sections.append(_section("Context", validate_body(background)))
-    return _publish(context, Mailbox(context, dir, to_post=True), note, sections)
+    data, stem = _render(context, note, sections)
+    mailbox = Mailbox(context, dir, to_post=True)
+    return _publish(mailbox, note, stem, data, allow_secret=allow_secret, dry_run=dry_run)
 
 
 def reply_to_note(
-    context: Context, file: str, *, body: str, sender: str | None = None, dir: str | None = None
+    context: Context, file: str, *, body: str, sender: str | None = None, dir: str | None = None, allow_secret: bool = False, dry_run: bool = False
 ) -> PostedNote:
     """Write a reply, and only then mark the original as answered.
 
-    A reply from the original's own sender answers nothing: it goes to the same reader.
+    A reply from the original's own sender is a follow-up: it goes to the same reader, and the
+    original stays open.
     """
     mailbox = Mailbox(context, dir)
     original = mailbox.find(file)
-    _check_answerable(original)
-    asked = original.note
-    if sender is None and (asked.to is None or is_everyone(asked.to)):
+    _require_answerable(original)
+    question = original.note
+    if sender is None and (question.to is None or is_everyone(question.to)):
         message = f"{original.name} is not for one reader, so the reply's sender is not known."
-        raise BadInput("sender-unknown", message, "Say who is answering with --from NAME.")
-    sender = one_line(asked.to or "") if sender is None else validate_label(sender, "from")
-    subject = re.sub(r"(?i)^re: *", "", one_line(asked.subject or original.name))
-    to = one_line((asked.to if includes(sender, asked.sender or "") else asked.sender) or EVERYONE)
-    note = Note("", f"Re: {subject}", to, sender, None, OPEN, original.name)
-    sections = [_section("Reply", validate_body(body))]
-    if is_follow_up(note, asked):
-        return _publish(context, mailbox, note, sections)
-    posted = _publish(context, mailbox, note, sections, original.status_to_replace)
-    posted.findings += _mark_answered(original)
+        raise BadInput("sender-unknown", message, "Specify the sender with --from NAME.")
+    sender = one_line(question.to or "") if sender is None else validate_label(sender, "from")
+    subject = re.sub(r"(?i)^re: *", "", one_line(question.subject or original.name))
+    to = one_line((question.to if includes(sender, question.sender or "") else question.sender) or EVERYONE)
+    note = _new_note(f"Re: {subject}", to=to, sender=sender, in_reply_to=original.name)
+    is_answer = not is_follow_up(note, question)
+    earlier_status = original.status_to_replace if is_answer else None
+    data, stem = _render(context, note, [_section("Reply", validate_body(body))], earlier_status)
+    posted = _publish(mailbox, note, stem, data, allow_secret=allow_secret, dry_run=dry_run)
+    if is_answer and not dry_run:
+        posted.findings += _mark_answered(original)
     return posted
 
 
-def _check_answerable(original: NoteFile) -> None:
-    if original.fault:
-        message = f"{original.path} was not read: {original.fault}."
-        raise BadInput("note-unreadable", message, "Mend the file, or post a new note.")
+def _new_note(subject: str, *, to: str, sender: str, in_reply_to: str | None = None) -> Note:
+    return Note(file="", subject=subject, to=to, sender=sender, sent_at=None, status=OPEN, in_reply_to=in_reply_to)
+
+
+def _require_answerable(original: NoteFile) -> None:
+    if original.error:
+        message = f"{original.path} was not read: {original.error}."
+        raise BadInput("note-unreadable", message, "Fix the file, or post a new note.")
     header = NoteFile("", f"In reply to: {one_line(original.name)}".encode())
     if printable(original.name) != original.name or header.note.in_reply_to != original.name:
         message = f"The name {original.name!r} cannot be written in a header."
@@ -130,18 +103,13 @@ def _check_answerable(original: NoteFile) -> None:
 
 
 def _section(title: str, text: str) -> str:
-    """The heading is what ends the headers, so every body comes after one."""
-    has_own = text.split("\n", 1)[0].rstrip() == f"## {title}"
-    return ("" if has_own else f"## {title}\n\n") + text + ("" if text.endswith("\n") else "\n")
+    """Put the text under a heading. The heading ends the headers, so every body needs one."""
+    has_heading = text.split("\n", 1)[0].rstrip() == f"## {title}"
+    return ("" if has_heading else f"## {title}\n\n") + text + ("" if text.endswith("\n") else "\n")
 
 
-def _publish(
-    context: Context,
-    mailbox: Mailbox,
-    note: Note,
-    sections: list[str],
-    earlier_status: str | None = None,
-) -> PostedNote:
+def _render(context: Context, note: Note, sections: list[str], earlier_status: str | None = None) -> tuple[bytes, str]:
+    """Return a note's content, and its file name without the suffix."""
     now = context.clock().astimezone(UTC)
     headers = {
         "To": note.to,
@@ -154,38 +122,57 @@ def _publish(
     block = "".join(f"- {key}: {value}\n" for key, value in headers.items() if value)
     data = "\n".join((f"# {note.subject}\n", block, *sections)).encode()
     words = _slug(note.sender, 24), _slug(note.to, 24), _slug(note.subject, 48)
-    path = _write_under_free_name(mailbox, f"{now:%Y%m%dT%H%M%SZ}-{'-'.join(words)}", data)
-    findings = secrets_in(NoteFile(path, data))
+    return data, f"{now:%Y%m%dT%H%M%SZ}-{'-'.join(words)}"
+
+
+def _publish(
+    mailbox: Mailbox, note: Note, stem: str, data: bytes, *, allow_secret: bool, dry_run: bool
+) -> PostedNote:
+    secrets = find_secrets(NoteFile("", data))
+    if not allow_secret and (secret := first_error(secrets)):
+        raise Refused(
+            "note-secret",
+            f"Nothing was written, because of line {secret.line} of the note. {secret.message}",
+            "Remove it and say where to find it. If it is not real, pass --allow-secret.",
+        )
+    require_creatable(mailbox.folder)
+    paths = _candidate_paths(mailbox, stem)
+    if dry_run:
+        path = next(path for path in paths if not os.path.lexists(path))
+    else:
+        os.makedirs(mailbox.folder, exist_ok=True)
+        path = next(path for path in paths if atomic.create_exclusive(path, data))
     return PostedNote(
-        os.path.basename(path), path, str(note.to), note.in_reply_to, findings=findings
+        file=os.path.basename(path),
+        path=path,
+        to=str(note.to),
+        in_reply_to=note.in_reply_to,
+        dry_run=dry_run,
+        findings=[structs.replace(secret, severity="warning", file=path) for secret in secrets],
     )
 
 
-def _write_under_free_name(mailbox: Mailbox, stem: str, data: bytes) -> str:
-    check_can_be_made(mailbox.folder)
-    os.makedirs(mailbox.folder, exist_ok=True)
+def _candidate_paths(mailbox: Mailbox, stem: str) -> Iterator[str]:
+    """Yield the path for `stem`, then numbered ones, skipping names that the archive has."""
     numbered = (f"{stem}-{number}.md" for number in itertools.count(2))
-    paths = (
-        os.path.join(mailbox.folder, name)
-        for name in itertools.chain([f"{stem}.md"], numbered)
-        if not os.path.lexists(os.path.join(mailbox.archive, name))
-    )
-    return next(path for path in paths if atomic.create_exclusive(path, data))
+    for name in itertools.chain([f"{stem}.md"], numbered):
+        if not os.path.lexists(os.path.join(mailbox.archive, name)):
+            yield os.path.join(mailbox.folder, name)
 
 
 def _slug(text: str | None, limit: int) -> str:
-    """ASCII words, since file systems disagree about the rest."""
-    bare = unicodedata.normalize("NFKD", (text or "").casefold())
-    words = re.findall("[a-z0-9]+", "".join(c for c in bare if not unicodedata.combining(c)))
+    """Return hyphenated ASCII words, since file systems differ on other characters."""
+    decomposed = unicodedata.normalize("NFKD", (text or "").casefold())
+    words = re.findall("[a-z0-9]+", "".join(c for c in decomposed if not unicodedata.combining(c)))
     slug = "-".join(words)
     return slug if 0 < len(slug) <= limit else slug[: limit + 1].rsplit("-", 1)[0][:limit] or "x"
 
 
 def _mark_answered(original: NoteFile) -> list[Finding]:
-    """The reply is already safe, so trouble here is a finding and not a failure."""
+    """Update the original's status. The reply is already written, so a failure is a finding."""
     try:
         latest = NoteFile.read(original.path)
-        if (data := latest.answered()) == latest.data:
+        if (data := latest.with_status_answered()) == latest.data:
             return []
         if os.path.islink(original.path):
             cause = "it is a link"
@@ -194,8 +181,8 @@ def _mark_answered(original: NoteFile) -> list[Finding]:
         else:
             atomic.replace_file(original.path, data)
             return []
-    except OSError as failure:
-        cause = str(failure.strerror)
+    except OSError as error:
+        cause = str(error.strerror)
     message = f"The reply is posted, but the original was not marked: {cause}."
     hint = "Change its status to answered by hand. Do not reply again."
     return [original.finding("note-not-marked", "warning", message, hint)]

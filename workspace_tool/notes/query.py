@@ -3,7 +3,7 @@
 from msgspec import structs
 
 from workspace_tool.core.context import Context
-from workspace_tool.notes.folder import Mailbox, unreadable
+from workspace_tool.notes.mailbox import Mailbox, unreadable_findings
 from workspace_tool.notes.note import Note
 from workspace_tool.notes.recipients import includes, is_everyone
 from wsctl_manifests.base.findings import Report
@@ -25,7 +25,7 @@ class WholeNote(Note):
 
 
 class Exchange(Report):
-    """A first note and all the replies that follow from it."""
+    """A note and all its direct and indirect replies."""
 
     folder: str
     notes: list[WholeNote]
@@ -40,7 +40,7 @@ def list_notes(
     limit: int | None = None,
     offset: int = 0,
 ) -> NoteList:
-    """List notes. Those for `to` include the ones for all agents."""
+    """List notes. Filtering by `to` also keeps the notes for all agents."""
     mailbox = Mailbox(context, dir)
     notes = [
         file.note
@@ -49,15 +49,15 @@ def list_notes(
         if not only_open or mailbox.is_open(file)
     ]
     page = notes[offset:][:limit]
-    return NoteList(mailbox.folder, len(notes), page, findings=unreadable(mailbox.current))
+    return NoteList(mailbox.folder, len(notes), page, findings=unreadable_findings(mailbox.current))
 
 
 def show_exchange(context: Context, file: str, *, dir: str | None = None) -> Exchange:
-    """The whole exchange that a note is part of, archived notes included."""
+    """Return the whole exchange that a note belongs to, including archived notes."""
     mailbox = Mailbox(context, dir)
     files = mailbox.find_exchange(file)
     notes = [
         WholeNote(**structs.asdict(found.note), archived=found.archived, text=found.text)
         for found in files
     ]
-    return Exchange(mailbox.folder, notes, findings=unreadable(files))
+    return Exchange(mailbox.folder, notes, findings=unreadable_findings(files))

@@ -8,39 +8,39 @@ from wsctl_manifests.base.text import normalize_name, printable
 EVERYONE = "all agents"
 MAX_LABEL_CHARACTERS = 200
 _FOR_EVERYONE = {EVERYONE, "all", "everyone", "anyone", "any agent"}
-_REMARK = re.compile(r"\([^()]*\)")
-_BETWEEN = re.compile(r"[,;&]| (?:and|or|/) ")
+_PARENTHESES = re.compile(r"\([^()]*\)")
+_SEPARATOR = re.compile(r"[,;&]| (?:and|or|/) ")
 
 
 def validate_label(label: str, role: str) -> str:
-    """The label without stray spaces, or `BadInput`. `role` is `to` or `from`."""
-    words = label.strip()
-    if not words:
+    """Return the label with normalized spaces, or raise `BadInput`. `role` is `to` or `from`."""
+    text = label.strip()
+    if not text:
         problem = "is empty"
-    elif "\n" in words or printable(words) != words:
+    elif "\n" in text or printable(text) != text:
         problem = "is not one line of plain text"
-    elif len(words) > MAX_LABEL_CHARACTERS:
+    elif len(text) > MAX_LABEL_CHARACTERS:
         problem = f"is longer than {MAX_LABEL_CHARACTERS} characters"
     else:
-        return " ".join(words.split())
-    hint = "Give a short name or role, such as reviewer."
+        return " ".join(text.split())
+    hint = "Use a short name or role, such as reviewer."
     raise BadInput("label-invalid", f"The label for '{role}' {problem}.", hint)
 
 
 def is_everyone(label: str | None) -> bool:
-    """Whether a label stands for every reader."""
+    """Return whether a label addresses every reader."""
     return not _FOR_EVERYONE.isdisjoint(_names(label or ""))
 
 
-def includes(label: str | None, party: str) -> bool:
-    """Whether a label is this party, or a list with this party in it."""
-    return _plain(party) in _names(label or "")
+def includes(label: str | None, name: str) -> bool:
+    """Return whether a label is `name`, or a list that contains it."""
+    return _normalize(name) in _names(label or "")
 
 
 def _names(label: str) -> set[str]:
-    parts = _BETWEEN.split(_REMARK.sub("", label))
-    return {_plain(name) for name in (label, *parts)} - {""}
+    parts = _SEPARATOR.split(_PARENTHESES.sub("", label))
+    return {_normalize(name) for name in (label, *parts)} - {""}
 
 
-def _plain(name: str) -> str:
+def _normalize(name: str) -> str:
     return " ".join(re.sub(r"""[-_`*"'@\[\]]""", " ", normalize_name(name)).split())

@@ -1,4 +1,4 @@
-"""`wsctl notes archive` and `wsctl notes lint`."""
+"""`wsctl notes`."""
 
 from typing import Annotated
 
@@ -11,14 +11,8 @@ from workspace_tool.core.context import Context
 from workspace_tool.notes.archive import Archived, archive_notes
 from workspace_tool.notes.lint import Linted, lint_notes
 from workspace_tool.notes.note import OPEN
-from workspace_tool.notes.post import (
-    PostedNote,
-    Template,
-    TemplateName,
-    note_template,
-    post_note,
-    reply_to_note,
-)
+from workspace_tool.notes.post import PostedNote, post_note, reply_to_note
+from workspace_tool.notes.templates import Template, TemplateName, note_template
 from workspace_tool.notes.query import Exchange, NoteList, list_notes, show_exchange
 from wsctl_manifests.base.errors import BadInput
 from wsctl_manifests.base.text import one_line, pluralize
@@ -38,8 +32,12 @@ Dir = Annotated[
     typer.Option("--dir", metavar="PATH", help="The notes folder, if it is not kb/messages."),
 ]
 File = Annotated[
-    str, typer.Argument(help="A note's name or path, or a part of the name that only it has.")
+    str, typer.Argument(help="A note's name or path, or a unique part of its name.")
 ]
+
+
+Sender = Annotated[str | None, typer.Option("--from", metavar="NAME", help="The sender: a name or a role.")]
+AllowSecret = Annotated[bool, typer.Option("--allow-secret", help="Post it even if it seems to contain a credential.")]
 
 
 def _print_list(result: NoteList) -> None:
@@ -48,10 +46,10 @@ def _print_list(result: NoteList) -> None:
     for note in result.notes:
         status = one_line(note.status or "no status", 30)
         label = Styled(f"[{status}]", "yellow" if status == OPEN else "dim")
-        parties = f"from {one_line(note.sender or '?', 80)} to {one_line(note.to or '?', 80)}"
+        route = f"from {one_line(note.sender or '?', 80)} to {one_line(note.to or '?', 80)}"
         echo()
         paragraph(one_line(note.subject or "(no subject)", 300), label=label)
-        paragraph(", ".join(filter(None, (parties, note.sent_at))), indent=2)
+        paragraph(", ".join(filter(None, (route, note.sent_at))), indent=2)
         echo("  ", Styled(one_line(note.file), "dim"))
     if result.notes:
         echo("\nRead one with `wsctl notes show FILE`.")
@@ -71,7 +69,7 @@ def list_(
         str | None,
         typer.Option("--to", metavar="NAME", help="Only notes for NAME or for all agents."),
     ] = None,
-    only_open: Annotated[bool, typer.Option("--open", help="Only notes that still wait.")] = False,
+    only_open: Annotated[bool, typer.Option("--open", help="Only open notes.")] = False,
     limit: Annotated[
         int | None, typer.Option("--limit", min=1, metavar="N", help="Show at most N.")
     ] = None,
@@ -88,23 +86,21 @@ def show(context: Context, file: File, dir: Dir = None) -> Exchange:
     return show_exchange(context, file, dir=dir)
 
 
-Sender = Annotated[
-    str | None, typer.Option("--from", metavar="NAME", help="Who is writing: a name or a role.")
-]
 
 
-def _print(result: PostedNote | Template) -> None:
+
+def _print_posted(result: PostedNote | Template) -> None:
     if isinstance(result, Template):
         echo(result.body.rstrip("\n"))
         return
     what = "a reply" if result.in_reply_to else "a note"
-    paragraph(f"{what} for {result.to}:", label=Styled("Posted", "green"))
+    paragraph(f"{what} for {result.to}:", label=Styled("Would post" if result.dry_run else "Posted", "green"))
     echo("  ", one_line(short_path(result.path)))
-    paragraph(result.notice)
+    paragraph("Dry run: nothing was written." if result.dry_run else result.notice)
 
 
 @command(
-    _print,
+    _print_posted,
     example=(
         'wsctl notes post --to qa --from dev -s "Check 0042" --body "Is it safe?"\n'
         "wsctl notes post --template handoff > handoff.md"
@@ -132,6 +128,8 @@ def post(
         typer.Option("--template", help="Print a body to fill in, and post nothing."),
     ] = None,
     dir: Dir = None,
+    allow_secret: AllowSecret = False,
+    dry_run: DryRun = False,
 ) -> PostedNote | Template:
     """Leave a note for whoever next works in this checkout.
 
@@ -139,8 +137,8 @@ def post(
     `wsctl messages send`.
     """
     if template and (body, body_file, background) != (None, None, None):
-        message = "--template only prints a skeleton, so it takes no text."
-        raise BadInput("usage", message, "To post the text, leave --template out.")
+        message = "--template only prints a template, so it takes no text."
+        raise BadInput("usage", message, "To post the text, omit --template.")
     if template:
         return note_template(template)
     if to is None or sender is None or subject is None:
@@ -148,16 +146,16 @@ def post(
         missing = ", ".join(flag for flag, value in given.items() if value is None)
         raise BadInput("usage", f"A note needs {missing}.", "See `wsctl notes post --help`.")
     if background == "-" and "-" in (body, body_file):
-        message = "Both the body and --context are to come from stdin."
-        raise BadInput("usage", message, "Give one of them as text.")
+        message = "The body and --context cannot both be read from stdin."
+        raise BadInput("usage", message, "Pass one of them as text.")
     text = read_body(body, body_file)
     background = read_body("-", None) if background == "-" else background
     return post_note(
-        context, to=to, sender=sender, subject=subject, body=text, background=background, dir=dir
+        context, to=to, sender=sender, subject=subject, body=text, background=background, dir=dir, allow_secret=allow_secret, dry_run=dry_run
     )
 
 
-@command(_print, example='wsctl notes reply check-the-migration --body "It is safe."', scans=False)
+@command(_print_posted, example='wsctl notes reply check-the-migration --body "It is safe."', scans=False)
 def reply(
     context: Context,
     file: File,
@@ -165,6 +163,8 @@ def reply(
     body_file: BodyFile = None,
     sender: Sender = None,
     dir: Dir = None,
+    allow_secret: AllowSecret = False,
+    dry_run: DryRun = False,
 ) -> PostedNote:
     """Answer a note, and mark it as answered.
 
@@ -172,7 +172,7 @@ def reply(
     for all agents needs --from. With --from as the note's own sender, the reply adds to the note
     and leaves it open.
     """
-    return reply_to_note(context, file, body=read_body(body, body_file), sender=sender, dir=dir)
+    return reply_to_note(context, file, body=read_body(body, body_file), sender=sender, dir=dir, allow_secret=allow_secret, dry_run=dry_run)
 
 
 def _print_archived(result: Archived) -> None:
@@ -197,7 +197,7 @@ def _print_linted(result: Linted) -> None:
 def archive(
     context: Context,
     files: Annotated[
-        list[str] | None, typer.Argument(help="Notes whose exchanges are finished.")
+        list[str] | None, typer.Argument(help="A note from each exchange to archive.")
     ] = None,
     answered: Annotated[
         bool, typer.Option("--answered", help="Every exchange in which no question is open.")

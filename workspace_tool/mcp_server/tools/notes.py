@@ -1,6 +1,6 @@
 """The tools for a checkout's notes. They are offered only where the notes folder exists.
 
-None takes a folder, so that an agent cannot write outside the checkout.
+No tool takes a folder, so that an agent cannot write outside the checkout.
 """
 
 from typing import Annotated
@@ -16,6 +16,7 @@ _PAGE_SIZE = 50
 
 File = Annotated[str, Meta(description="A file from notes_list")]
 Label = Annotated[str, Meta(description="A name or role, such as reviewer")]
+AllowSecret = Annotated[bool, Meta(description="Only if what was refused as note-secret is not real")]
 
 
 def notes_list(
@@ -36,24 +37,24 @@ def notes_show(call: Call, file: File) -> object:
 
 
 def notes_post(
-    call: Call, to: Label, from_: Label, subject: str, body: str, context: str | None = None
+    call: Call, to: Label, from_: Label, subject: str, body: str, context: str | None = None, allow_secret: AllowSecret = False
 ) -> object:
     """Leave a note for whoever next works in this checkout; `to` may be "all agents". It starts no
     agent and reserves no work. Make the body self-contained: name commits or paths, and say whether
     the reader may edit. For another repo, use messages_send."""
     return post_note(
-        call.context, to=to, sender=from_, subject=subject, body=body, background=context
+        call.context, to=to, sender=from_, subject=subject, body=body, background=context, allow_secret=allow_secret
     )
 
 
-def notes_reply(call: Call, file: File, body: str, from_: Label | None = None) -> object:
+def notes_reply(call: Call, file: File, body: str, from_: Label | None = None, allow_secret: AllowSecret = False) -> object:
     """Answer a note, and mark it as answered. A note for all agents needs `from`. To add to your
-    own note and leave it open, give your own name as `from`."""
-    return reply_to_note(call.context, file, body=body, sender=from_)
+    own note and leave it open, pass your own name as `from`."""
+    return reply_to_note(call.context, file, body=body, sender=from_, allow_secret=allow_secret)
 
 
 def notes_archive(call: Call, file: File) -> object:
-    """Put away a note and all its replies, once the answer has been read."""
+    """Archive a note and all its replies, once the answer has been read."""
     return archive_notes(call.context, [file])
 
 
