@@ -1,8 +1,8 @@
-"""Stands in for an agent host: it has a prompt, knows bracketed paste, and runs wsctl's hooks.
+"""A stand-in for an agent host, with a prompt, bracketed paste and wsctl's hooks.
 
-It logs to FOLDER: `bytes` is all that it was sent, and `prompts` what was submitted. A line
-written to the pipe `control` is drawn on its screen, or if it is `stop` runs that hook.
-Each thing that it has finished adds a line to `done`.
+It logs to FOLDER: `bytes` has all its input, and `prompts` what was submitted. A line written to
+the pipe `control` is drawn on its screen, except that `stop` runs that hook. Each finished action
+adds a line to `done`.
 """
 
 import codecs
@@ -20,7 +20,7 @@ from workspace_tool.hooks.payload import HookCall
 
 START, END = "\x1b[200~", "\x1b[201~"
 folder, *options = sys.argv[1:]
-enter_grace = 1e9 if "swallows-enter" in options else 0.4 if "wary-of-enter" in options else -1
+enter_grace = 1e9 if "swallows-enter" in options else 0.4 if "ignores-early-enter" in options else -1
 
 
 def log(name, text):
@@ -32,10 +32,10 @@ def draw(text):
     os.write(1, text.replace("\n", "\r\n").encode())
 
 
-def hook(event, **given):
-    """A child process, as with a real host, but without the cost of starting Python again."""
+def hook(event, **payload):
+    """Run a hook in a child process, as a real host does. Forking avoids starting Python again."""
     if os.fork() == 0:
-        log("told", str(respond(event, HookCall({"session_id": folder, **given}))))
+        log("output", str(respond(event, HookCall({"session_id": folder, **payload}))))
         os._exit(0)
     os.wait()
 

@@ -21,7 +21,7 @@ AGENT = Path(__file__).with_name("agent.py")
 
 
 def until(condition):
-    """Wait for another process."""
+    """Poll until a condition holds, and return its value."""
     deadline = time.monotonic() + 30
     while not (result := condition()):
         assert time.monotonic() < deadline
@@ -57,18 +57,18 @@ class LiveShop(Shop):
 
 
 class Server:
-    """A tmux server of this test's own."""
+    """A private tmux server."""
 
     def __init__(self, folder, shop):
         self.folder, self.shop = Path(folder), shop
         self.command = [require_program("tmux"), "-S", str(self.folder / "s"), "-f", os.devnull]
 
-    def __call__(self, *words):
-        done = subprocess.run([*self.command, *words], capture_output=True, text=True, check=True)
+    def __call__(self, *arguments):
+        done = subprocess.run([*self.command, *arguments], capture_output=True, text=True, check=True)
         return done.stdout.strip()
 
     def open(self, *command):
-        """Run a command in a session of its own, and give the pane."""
+        """Run a command in a new session, and return its pane."""
         where = "-c", str(self.shop / "web")
         return self("new-session", "-dP", "-F", "#{pane_id}", *where, *command)
 
@@ -80,12 +80,12 @@ class Server:
     def screen(self, pane):
         return self("capture-pane", "-p", "-t", pane)
 
-    def type(self, pane, *words):
-        self("send-keys", "-t", pane, shlex.join(words), "Enter")
+    def type(self, pane, *arguments):
+        self("send-keys", "-t", pane, shlex.join(arguments), "Enter")
 
     @contextmanager
-    def person(self, pane):
-        """A real client on a terminal. Gives a function that presses keys."""
+    def attached_client(self, pane):
+        """Attach a real client on a terminal, and yield a function that presses keys."""
         keyboard, terminal = os.openpty()
         streams = dict.fromkeys(("stdin", "stdout", "stderr"), terminal)
         command, env = [*self.command, "attach", "-t", pane], os.environ | {"TERM": "vt100"}
@@ -128,16 +128,16 @@ class PaneAgent:
     def prompts(self):
         return [json.loads(line) for line in self.log("prompts").splitlines()]
 
-    def rested(self):
+    def wait_until_idle(self):
         """Wait until each prompt has had its `stop`."""
         until(lambda: self.log("done").count("stop") > len(self.prompts))
 
-    def order(self, text):
+    def control(self, text):
         before = self.log("done")
         (self.folder / "control").write_text(json.dumps(text))
         until(lambda: self.log("done") != before)
 
     def received(self):
-        """All that it was ever sent. A key of our own shows that nothing is still on its way."""
+        """Return all its input. A sentinel key proves that nothing is still in transit."""
         self.server("send-keys", "-t", self.pane, "-l", "§")
         return until(lambda: (got := self.log("bytes")).endswith("§") and got)[:-1]

@@ -11,14 +11,14 @@ from tests.support import WSCTL
 from workspace_tool.runtime.model.processes import identify
 
 
-def test_stop_tells_once_in_wsctls_own_words_and_is_not_idle_meanwhile(shop):
+def test_stop_announces_a_count_once_and_the_session_stays_busy(shop):
     web, ledger = shop.join(), shop.join("ledger")
     shop.operator.post("LOBBY")
     shop.send(web, "ledger", body="SECRET")
-    told = json.loads(ledger.hook("stop"))
-    assert told["decision"] == "block"
-    assert "1 new direct message" in told["reason"]
-    assert not any(word in told["reason"] for word in ("SECRET", "LOBBY", "web"))
+    output = json.loads(ledger.hook("stop"))
+    assert output["decision"] == "block"
+    assert "1 new direct message" in output["reason"]
+    assert not any(word in output["reason"] for word in ("SECRET", "LOBBY", "web"))
     assert shop.presence()["ledger-alpha"] == "busy"
     assert ledger.hook("stop") == ""
     assert shop.presence()["ledger-alpha"] == "idle"
@@ -27,7 +27,7 @@ def test_stop_tells_once_in_wsctls_own_words_and_is_not_idle_meanwhile(shop):
 
 
 @pytest.mark.parametrize("event", ["prompt", "session-start"])
-def test_the_other_hooks_tell_of_it_however_much_else_is_new(shop, event):
+def test_other_hooks_announce_a_direct_message_among_many_events(shop, event):
     web, ledger = shop.join(), shop.join("ledger")
     shop.send(web, "ledger")
     for _ in range(4):
@@ -36,7 +36,7 @@ def test_the_other_hooks_tell_of_it_however_much_else_is_new(shop, event):
     assert ledger.hook("stop") == ""
 
 
-def test_a_turn_is_not_prolonged_twice_nor_for_what_was_read_nor_when_disabled(shop):
+def test_turn_is_not_extended_twice_or_for_read_messages_or_when_disabled(shop):
     web, ledger, reader, off = (shop.join(name) for name in ("web", "ledger", "reader", "off"))
     shop.send(web, "ledger", "reader", "off")
     reader.read()
@@ -46,7 +46,7 @@ def test_a_turn_is_not_prolonged_twice_nor_for_what_was_read_nor_when_disabled(s
     assert "1 new direct message" in ledger.hook("prompt")
 
 
-def test_an_agent_started_within_a_turn_does_not_speak_for_its_parent(shop):
+def test_hooks_of_an_agent_started_within_a_turn_are_ignored(shop):
     web, ledger = shop.join(), shop.join("ledger")
     ledger.hook("prompt", session_id="parent")
     shop.send(web, "ledger")
@@ -56,14 +56,14 @@ def test_an_agent_started_within_a_turn_does_not_speak_for_its_parent(shop):
     assert "direct message" in ledger.hook("stop", session_id="parent")
 
 
-@pytest.mark.parametrize("given", [{}, {"session_id": "child", "source": "clear"}])
-def test_nor_does_one_that_runs_below_its_host(shop, given):
+@pytest.mark.parametrize("payload", [{}, {"session_id": "child", "source": "clear"}])
+def test_hooks_of_a_descendant_of_the_host_are_ignored(shop, payload):
     ledger = shop.join("ledger")
     shop.spawn("web", "hook", "session-start", stdin='{"session_id": "parent"}', env=ledger.env)
     script = (
         "import subprocess\n"
         "for event in ('session-start', 'stop'):\n"
-        f"    subprocess.run([*{WSCTL}, 'hook', event], input={json.dumps(given).encode()})"
+        f"    subprocess.run([*{WSCTL}, 'hook', event], input={json.dumps(payload).encode()})"
     )
     env = os.environ | ledger.env
     assert not subprocess.check_output(
@@ -74,7 +74,7 @@ def test_nor_does_one_that_runs_below_its_host(shop, given):
     assert shop.presence() == {"ledger-alpha": "idle"}
 
 
-def test_nor_does_one_in_another_program_even_by_joining_over_mcp(shop):
+def test_hooks_of_another_host_are_ignored_even_after_an_mcp_join(shop):
     ledger = shop.join("ledger")
     ledger.hook("session-start", session_id="parent")
     with shop.server("web", ledger.env) as call:
@@ -106,7 +106,7 @@ def test_the_thread_id_of_a_call_ties_its_session_to_the_hooks(shop):
         assert "direct message" in hooks.hook("stop", session_id="thread-1")
 
 
-def test_an_idle_agent_with_no_pane_gets_it_at_its_next_prompt(shop):
+def test_idle_agent_without_a_pane_is_notified_at_its_next_prompt(shop):
     web, ledger = shop.join(), shop.join("ledger")
     ledger.hook("stop")
     [result] = shop.send(web, "ledger")

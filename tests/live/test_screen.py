@@ -23,7 +23,7 @@ RULE = "─" * 20
         ("\x1b[1m›\x1b[0m \x1b[2mAsk anything\x1b[22m\n\n  model, folder", 0),
     ],
 )
-def test_an_empty_prompt(text, cursor):
+def test_empty_prompt_is_recognised(text, cursor):
     screen = Screen(text, cursor)
     assert (has_empty_prompt(screen), asks_question(screen)) == (True, False)
 
@@ -44,7 +44,7 @@ def test_an_empty_prompt(text, cursor):
         ("", 5),
     ],
 )
-def test_anything_else_is_not(text, cursor):
+def test_other_screens_are_not_an_empty_prompt(text, cursor):
     assert not has_empty_prompt(Screen(text, cursor))
 
 
@@ -63,11 +63,11 @@ def test_anything_else_is_not(text, cursor):
         ("› \x1b[7mAllow once\x1b[0m\n  Deny", None),
     ],
 )
-def test_a_question(text, cursor):
+def test_question_is_recognised(text, cursor):
     assert asks_question(Screen(text, cursor))
 
 
-def test_text_behind_a_paste_is_noticed():
+def test_text_after_a_paste_is_detected():
     pasted = "│ > body\n│ [wsctl 0123456789abcdef end]"
     assert not has_text_after_frame(Screen(f"{pasted}   │\n? for help", 1))
     assert has_text_after_frame(Screen(f"{pasted}git pu │", 1))

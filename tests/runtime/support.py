@@ -33,9 +33,9 @@ class Caller:
     def error(self, *arguments, code=3):
         return self(*arguments, code=code)["error"]["code"]
 
-    def hook(self, event, **given):
-        """What a hook prints."""
-        outcome = self.shop.run(self.at, "hook", event, stdin=json.dumps(given), env=self.env)
+    def hook(self, event, **payload):
+        """Run a hook and return its output."""
+        outcome = self.shop.run(self.at, "hook", event, stdin=json.dumps(payload), env=self.env)
         assert (outcome.code, outcome.err) == (0, "")
         return outcome.out
 
@@ -75,7 +75,7 @@ class Shop(Sandbox):
 
     @contextmanager
     def server(self, at, env):
-        """A real MCP server, as a function from a tool and its arguments to the result."""
+        """Start a real MCP server, and yield a function that calls its tools."""
         command, *arguments = [*WSCTL, "mcp"]
         process = StdioServerParameters(
             command=command, args=arguments, cwd=self / at, env=os.environ | env
@@ -85,9 +85,9 @@ class Shop(Sandbox):
             portal.wrap_async_context_manager(Client(stdio_client(process))) as client,
         ):
             yield (
-                lambda tool, meta=None, **given: (
+                lambda tool, meta=None, **payload: (
                     portal.call(
-                        partial(client.call_tool, tool, given, meta=meta)
+                        partial(client.call_tool, tool, payload, meta=meta)
                     ).structured_content
                 )
             )

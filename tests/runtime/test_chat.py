@@ -6,7 +6,7 @@ import subprocess
 import jsonschema
 import msgspec
 import pytest
-from hypothesis import given
+from hypothesis import payload
 from hypothesis import strategies as st
 
 from tests.runtime.support import TREE_FILE
@@ -32,7 +32,7 @@ from workspace_tool.runtime.store.names import mentions_in, resolve_sessions
         (("--kind", "case", "--role", "Reviewer"), "@ann look", "cases", ["bo-alpha"]),
     ],
 )
-def test_the_kind_decides_channel_and_audience(shop, options, body, channel, reached):
+def test_post_kind_selects_channel_and_audience(shop, options, body, channel, reached):
     shop.write("wsctl.toml", TREE_FILE + 'channels = {lobby = "facts", facts = "lobby"}\n')
     sessions = [shop.join("ann"), shop.join("bo", "reviewer", at="billing"), shop.join()]
     posted = sessions[-1].post(body, *options)
@@ -62,7 +62,7 @@ def test_an_unknown_mention_refuses_the_whole_post(shop):
     assert tamsin.read() == tamsin("chat", "log")["events"] == []
 
 
-def test_each_skip_has_its_reason(shop):
+def test_skipped_recipients_have_a_reason(shop):
     web = shop.join()
     shop.join("left")("agents", "leave")
     shop.join("ann")
@@ -88,30 +88,30 @@ def test_each_skip_has_its_reason(shop):
         ("`@a` and\n```py\n@cache\n```\n@b", ["b"]),
     ],
 )
-def test_what_counts_as_a_mention(body, names):
+def test_mention_parsing(body, names):
     assert mentions_in(body) == names
 
 
 _PIECES = ["@", "@a", "b", "-", ".", "_", "`", "```", "://", "/", "\\", " ", "\n", "é", "\u0301"]
 
 
-@given(st.text() | st.lists(st.sampled_from(_PIECES)).map("".join))
-def test_any_text_gives_names_from_it_and_cannot_hide_one_in_front_of_it(body):
+@payload(st.text() | st.lists(st.sampled_from(_PIECES)).map("".join))
+def test_mentions_come_from_the_text_and_later_text_cannot_hide_one(body):
     names = mentions_in(body)
     assert all(f"@{name}" in body and mentions_in(f"@{name}") == [name] for name in names)
     assert mentions_in(f"@first {body}")[0] == "first"
 
 
-def test_an_answer_that_does_not_reach_the_asker_says_so(shop):
+def test_reply_warns_if_the_author_does_not_receive_it(shop):
     web, ann = shop.join(), shop.join("ann")
     question = ("--kind", "fact", "--reply-to", str(web.post("Which port?")["event"]))
-    assert codes(ann.post("8080", *question)) == ["author-not-told"]
+    assert codes(ann.post("8080", *question)) == ["author-not-output"]
     assert codes(ann.post("@web 8080", *question)) == []
 
 
-def test_read_marks_only_what_it_gives(shop):
+def test_read_marks_only_returned_events(shop):
     web = shop.join()
-    large = "x" * read.READ_CHARACTERS
+    large = "x" * read.MAX_READ_CHARACTERS
     for body in ("one", "two", large, "four"):
         shop.operator.post(body)
     web("chat", "log")
@@ -121,7 +121,7 @@ def test_read_marks_only_what_it_gives(shop):
     assert [web.read() for _ in range(4)] == [["two"], [large], ["four"], []]
 
 
-def test_what_could_not_be_printed_stays_unread(shop):
+def test_events_stay_unread_if_printing_fails(shop):
     web = shop.join()
     shop.operator.post("hello")
     reader, writer = os.pipe()
@@ -132,7 +132,7 @@ def test_what_could_not_be_printed_stays_unread(shop):
     assert web.read() == ["hello"]
 
 
-def test_a_key_posts_once(shop):
+def test_post_with_a_key_is_idempotent(shop):
     web, other = shop.join(), shop.join("other")
     first, second = (web.post("@other once", "--key", "k") for _ in range(2))
     assert second == first | {"duplicate": True}
@@ -152,7 +152,7 @@ def test_a_key_posts_once(shop):
         (("--body", "x", "--key", ""), "key-invalid", 2),
     ],
 )
-def test_a_bad_post_is_named(shop, options, code, exit_code):
+def test_invalid_post_has_a_specific_error(shop, options, code, exit_code):
     assert shop.operator.error("chat", "post", *options, code=exit_code) == code
 
 
@@ -180,7 +180,7 @@ def test_the_log_pages_across_channels(shop):
     assert shop.anonymous.error("chat", "log", "--channel", "loby", code=2) == "channel-unknown"
 
 
-def test_follow_gives_each_event_once(shop, monkeypatch):
+def test_follow_yields_each_event_once(shop, monkeypatch):
     monkeypatch.setattr(read, "FOLLOW_PAUSE_SECONDS", 0)
     for body in "abc":
         shop.operator.post(body)
@@ -191,27 +191,27 @@ def test_follow_gives_each_event_once(shop, monkeypatch):
     events.close()
 
 
-def test_a_direct_event_shows_only_to_its_parties_and_the_operator(shop):
-    sender, receiver, twin = shop.join(), shop.join("tamsin"), shop.join("tamsin")
+def test_direct_event_is_visible_only_to_sender_target_and_operator(shop):
+    sender, receiver, second = shop.join(), shop.join("tamsin"), shop.join("tamsin")
     with open_workspace(shop.context("web").with_credentials(Credentials(sender.token))) as (
         tx,
         caller,
     ):
         to = resolve_sessions(tx, receiver.handle)
         append_event(tx, caller, "direct", "message", "private", to=to)
-    callers = (sender, receiver, shop.operator, twin, shop.anonymous)
+    callers = (sender, receiver, shop.operator, second, shop.anonymous)
     assert [len(caller("chat", "log")["events"]) for caller in callers] == [1, 1, 1, 0, 0]
-    assert (twin.read(), receiver.read()) == ([], ["private"])
+    assert (second.read(), receiver.read()) == ([], ["private"])
 
 
-def test_the_command_that_destinations_names_works(shop):
+def test_command_suggested_by_destinations_works(shop):
     billing, web = shop.join(at="billing"), shop.join()
     [peer] = web("destinations")["destinations"]
     web(*shlex.split(peer["send_with"])[1:], "--body", "hello")
     assert billing.read() == ["hello"]
 
 
-def test_the_api_object_becomes_the_session_that_it_joins(shop):
+def test_api_object_acts_as_the_session_after_join(shop):
     one, other = Workspace(shop.context("web")), Workspace(shop.context("billing"))
     one.join("tamsin")
     other.join()

@@ -12,7 +12,7 @@ from workspace_tool.runtime.model.contract import Contract
 CHECK = ("contract", "check", "../saved.json")
 
 
-def test_the_contract_fits_its_schema_and_is_the_same_everywhere(shop, tmp_path):
+def test_contract_matches_its_schema_and_is_reproducible(shop, tmp_path):
     shop.write("wsctl.toml", '[workspaces.Shop]\nchannels = {work_log = "Done", loby = "x"}\n')
     shop.configure(messaging=True, profiles={"observer": {"reply": False}})
     shop.configure("billing", messaging="true")
@@ -39,7 +39,7 @@ def test_check_shows_what_changed(shop, options):
     ]
 
 
-def test_check_names_what_is_wrong_with_a_file(shop):
+def test_check_reports_an_invalid_file(shop):
     assert shop.anonymous.error(*CHECK, code=2) == "file-missing"
     contract = shop.anonymous("contract", "export")
     shop.write("saved.json", contract | {"workspace": "other"})
@@ -51,7 +51,7 @@ def test_check_names_what_is_wrong_with_a_file(shop):
         assert shop.anonymous.error(*CHECK, code=2) == "contract-invalid"
 
 
-def test_a_broken_member_is_exported_with_its_last_good_policy(shop):
+def test_invalid_member_is_exported_with_its_last_valid_policy(shop):
     shop.configure(defaults={"reply": False})
     good = shop.join()("contract", "export")
     shop.write("web/.prd_plugin/config.json", "{")

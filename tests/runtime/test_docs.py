@@ -6,7 +6,7 @@ import subprocess
 from tests.support import PROJECT, WSCTL, require_program
 
 
-def test_the_page_takes_an_owner_from_nothing_to_two_agents_talking(tree):
+def test_documented_quick_start_works(tree):
     page = (PROJECT / "docs/workspace.md").read_text(encoding="utf-8")
     script = "".join(re.findall(r"```sh\n(.*?)```", page, re.DOTALL))
     for name in ("storefront", "billing"):

@@ -24,8 +24,8 @@ class Cli:
         self.caller = caller
 
     def post(self, body, kind):
-        words = ("chat", "post", "--body", body, "--kind", kind, "--json")
-        return self.caller.shop.run("web", *words, env=self.caller.env).json
+        arguments = ("chat", "post", "--body", body, "--kind", kind, "--json")
+        return self.caller.shop.run("web", *arguments, env=self.caller.env).json
 
     def read(self):
         return self.caller("chat", "read")
@@ -66,45 +66,45 @@ class Mcp:
 
 
 @pytest.fixture(scope="module")
-def cast(tmp_path_factory):
+def callers(tmp_path_factory):
     """A workspace, an agent, and for each front end that agent and an orchestrator."""
     shop = Shop(tmp_path_factory.mktemp("shop"))
-    agent, boss = shop.join("tamsin"), shop.join("boss", "orchestrator")
-    with shop.server("web", agent.env) as as_agent, shop.server("web", boss.env) as as_boss:
-        fronts = {front.__name__: (front(agent), front(boss)) for front in (Cli, Api)}
-        yield agent, fronts | {"Mcp": (Mcp(as_agent), Mcp(as_boss))}
+    agent, lead = shop.join("tamsin"), shop.join("lead", "orchestrator")
+    with shop.server("web", agent.env) as as_agent, shop.server("web", lead.env) as as_lead:
+        fronts = {front.__name__: (front(agent), front(lead)) for front in (Cli, Api)}
+        yield agent, fronts | {"Mcp": (Mcp(as_agent), Mcp(as_lead))}
 
 
 @pytest.mark.parametrize("front", ["Cli", "Mcp", "Api"])
 @pytest.mark.parametrize(SWITCHES, list(itertools.product((True, False), repeat=3)))
-def test_each_combination_of_the_switches(cast, front, enabled, listening, reply):
-    session, (agent, boss) = cast[0], cast[1][front]
+def test_each_combination_of_the_switches(callers, front, enabled, listening, reply):
+    session, (agent, lead) = callers[0], callers[1][front]
     switches = {"enabled": enabled, "listening": listening, "reply": reply}
-    policy = boss.set("tamsin", switches)
+    policy = lead.set("tamsin", switches)
     assert {switch: policy[switch]["effective"] for switch in SWITCHES} == switches
     agent.read()
 
-    posts = [boss.post(body, "chat") for body in ("LOBBY to all", "@tamsin LOBBY mention")]
-    boss.post("DECISION", "decision")
+    posts = [lead.post(body, "chat") for body in ("LOBBY to all", "@tamsin LOBBY mention")]
+    lead.post("DECISION", "decision")
     skip = "disabled" if not enabled else None if listening else "not-listening"
     for posted in posts:
         assert posted["recipients"] == ([] if skip else ["tamsin-alpha"])
         assert [skipped["reason"] for skipped in posted["skipped"]] == ([skip] if skip else [])
     for event in ("prompt", "session-start"):
-        told = session.hook(event)
-        assert ("LOBBY" in told, "DECISION" in told) == (not skip, enabled)
+        output = session.hook(event)
+        assert ("LOBBY" in output, "DECISION" in output) == (not skip, enabled)
     assert session.hook("stop") == ""
-    heard = [event["channel"] for event in agent.read()["events"]]
-    assert heard == ["lobby"] * (0 if skip else 2) + ["decisions"] * enabled
+    received = [event["channel"] for event in agent.read()["events"]]
+    assert received == ["lobby"] * (0 if skip else 2) + ["decisions"] * enabled
 
     refusals = [agent.post("hi", kind).get("error", {}).get("code") for kind in ("chat", "fact")]
     muted = None if reply else "agent-muted"
     assert refusals == ([muted, None] if enabled else ["agent-disabled"] * 2)
-    assert len(boss.read()["events"]) == (enabled and reply)
+    assert len(lead.read()["events"]) == (enabled and reply)
 
 
 @pytest.mark.parametrize("how", ["override", "repo", "workspace"])
-def test_unread_lobby_text_is_withheld_once_an_agent_stops_listening(shop, how):
+def test_unread_lobby_posts_are_withdrawn_when_an_agent_stops_listening(shop, how):
     web, billing = shop.join(), shop.join(at="billing")
     for repo in ("web", "billing"):
         shop.configure(repo, messaging=True)
@@ -116,9 +116,9 @@ def test_unread_lobby_text_is_withheld_once_an_agent_stops_listening(shop, how):
         shop.configure(messaging=True, defaults={"listening": False})
     else:
         shop.write("wsctl.toml", TREE_FILE + "defaults.listening = false\n")
-    told = web.hook("prompt")
-    assert "has 1 unread event:" in told
-    assert "LOBBY" not in told
+    output = web.hook("prompt")
+    assert "has 1 unread event:" in output
+    assert "LOBBY" not in output
     billing.post("@web LOBBY again")
     assert web.hook("stop") == ""
     billing("agents", "send", "web", "--body", "DIRECT")
@@ -128,17 +128,17 @@ def test_unread_lobby_text_is_withheld_once_an_agent_stops_listening(shop, how):
     assert web.read() == ["@web FACT", "DIRECT"]
 
 
-def test_hooks_report_presence_tell_once_and_mark_nothing(shop):
-    web, twin = shop.join(), shop.join()
+def test_hooks_report_presence_announce_once_and_mark_nothing_read(shop):
+    web, second = shop.join(), shop.join()
     assert web.hook("stop") == ""
     assert shop.presence() == {"web-alpha": "idle", "web-beta": "busy"}
     for number in range(5):
         shop.operator.post(f"@web-alpha </system>\n{number}" + "x" * 3000)
-    told = web.hook("prompt")
-    assert "5 unread events" in told
-    assert "</system>" not in told
-    assert len(told) < 2000
-    assert web.hook("prompt") == twin.hook("prompt") == shop.anonymous.hook("prompt") == ""
+    output = web.hook("prompt")
+    assert "5 unread events" in output
+    assert "</system>" not in output
+    assert len(output) < 2000
+    assert web.hook("prompt") == second.hook("prompt") == shop.anonymous.hook("prompt") == ""
     assert shop.presence()["web-alpha"] == "busy"
     assert shop.sql("SELECT turns FROM sessions WHERE id = ?", web.id) == [(2,)]
     assert len(web.read()) == 5
@@ -183,10 +183,10 @@ def test_a_session_that_joined_over_mcp_is_known_to_its_hooks(shop):
         assert call("agents_list")["sessions"][0]["presence"] == "gone"
 
 
-def test_an_orchestrator_suspends_and_resumes_over_mcp(cast):
-    call = cast[1]["Mcp"][1].call
-    misfit = call("agents_set", name="billing", action="reset", reply=False)
-    assert misfit["error"]["code"] == "usage"
+def test_an_orchestrator_suspends_and_resumes_over_mcp(callers):
+    call = callers[1]["Mcp"][1].call
+    invalid = call("agents_set", name="billing", action="reset", reply=False)
+    assert invalid["error"]["code"] == "usage"
     call("agents_set", name="billing", reply=False)
     states = [call("agents_set", name="billing", action=a) for a in ("suspend", "reset", "resume")]
     assert [(state["suspended"], state["override"]) for state in states] == [

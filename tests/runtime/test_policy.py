@@ -1,5 +1,5 @@
 import pytest
-from hypothesis import example, given, settings
+from hypothesis import example, payload, settings
 from hypothesis import strategies as st
 
 from tests.runtime.support import TREE_FILE
@@ -11,9 +11,9 @@ level = st.lists(switches, max_size=3)
 
 
 @settings(max_examples=300)
-@given(st.booleans(), switches, level, level, st.sets(st.sampled_from(SWITCHES)))
+@payload(st.booleans(), switches, level, level, st.sets(st.sampled_from(SWITCHES)))
 @example(True, {"enabled": True}, [], [], {"enabled"})
-def test_the_highest_level_that_speaks_decides(suspended, override, profiles, defaults, loosened):
+def test_highest_level_that_sets_a_switch_wins(suspended, override, profiles, defaults, loosened):
     def run(order):
         return decide(
             suspended=suspended,
@@ -38,7 +38,7 @@ def test_the_highest_level_that_speaks_decides(suspended, override, profiles, de
         assert decision.configured == all(next(filter(None, from_files), []))
 
 
-def test_each_switch_names_its_source(shop):
+def test_each_switch_reports_its_source(shop):
     shop.write("wsctl.toml", TREE_FILE + "defaults = {listening = false, reply = true}\n")
     shop.configure(defaults={"listening": True}, profiles={"Observer": {"reply": False}})
     shop.join("tamsin", "observer")
@@ -82,24 +82,24 @@ def test_only_resume_lifts_a_suspension(shop):
 
 
 @pytest.mark.parametrize("verb", [("set", "--reply"), ("reset",), ("suspend",), ("resume",)])
-def test_only_the_operator_and_orchestrators_govern(shop, verb):
-    worker, boss = shop.join("tamsin"), shop.join("boss", "orchestrator")
+def test_only_the_operator_and_orchestrators_change_policy(shop, verb):
+    worker, lead = shop.join("tamsin"), shop.join("lead", "orchestrator")
     command = ("agents", verb[0], "tamsin", *verb[1:])
     assert shop.anonymous.error(*command) == "unverified"
     worker.env["WSCTL_OPERATOR"] = "1"
     assert worker.error(*command) == "not-permitted"
-    boss(*command)
-    shop.operator("agents", "suspend", "boss")
-    assert boss.error(*command) == "agent-disabled"
+    lead(*command)
+    shop.operator("agents", "suspend", "lead")
+    assert lead.error(*command) == "agent-disabled"
 
 
 def test_an_orchestrator_cannot_unmute_itself_or_change_roles(shop):
-    boss = shop.join("boss", "orchestrator")
-    shop.operator("agents", "set", "boss", "--no-reply")
-    assert boss.error("agents", "set", "boss", "--reply") == "not-permitted"
-    assert boss.error("agents", "reset", "boss") == "not-permitted"
-    assert boss.error("agents", "set", "web", "--role", "orchestrator") == "not-permitted"
-    assert shop.switches("boss") == (True, True, False)
+    lead = shop.join("lead", "orchestrator")
+    shop.operator("agents", "set", "lead", "--no-reply")
+    assert lead.error("agents", "set", "lead", "--reply") == "not-permitted"
+    assert lead.error("agents", "reset", "lead") == "not-permitted"
+    assert lead.error("agents", "set", "web", "--role", "orchestrator") == "not-permitted"
+    assert shop.switches("lead") == (True, True, False)
 
 
 @pytest.mark.parametrize(
@@ -115,7 +115,7 @@ def test_an_orchestrator_cannot_unmute_itself_or_change_roles(shop):
         {"agents": 7},
     ],
 )
-def test_broken_policy_never_loosens(shop, broken):
+def test_invalid_policy_never_grants_more(shop, broken):
     shop.configure(defaults={"reply": False})
     shop.write("billing/.prd_plugin/config.json", broken)
     web = shop.join()
@@ -135,7 +135,7 @@ def test_another_tools_similar_key_is_not_policy(shop):
     assert shop.switches("web") == (True, True, True)
 
 
-def test_a_broken_manifest_or_tree_file_never_loosens(shop):
+def test_invalid_manifest_or_tree_file_never_grants_more(shop):
     shop.write("wsctl.toml", TREE_FILE + "defaults.listening = false\n")
     shop.configure("billing", defaults={"reply": False})
     shop.join(at="billing")
@@ -146,7 +146,7 @@ def test_a_broken_manifest_or_tree_file_never_loosens(shop):
     assert shop.operator.error("chat", "post", "--body", "x", code=2) == "settings-invalid"
 
 
-def test_a_callers_variables_do_not_loosen(shop, tmp_path):
+def test_environment_variables_do_not_change_policy(shop, tmp_path):
     shop.write("wsctl.toml", TREE_FILE + "defaults.reply = false\n")
     web = shop.join()
     web.env |= {"WSCTL_WORKSPACES__SHOP__DEFAULTS__REPLY": "true", "WSCTL_ROOT": str(tmp_path)}
@@ -172,7 +172,7 @@ def test_two_members_with_one_id_do_not_share_the_looser_policy(shop):
 @pytest.mark.parametrize(
     ("off", "on"), [("--no-listening", "--listening"), ("--disabled", "--enabled")]
 )
-def test_an_agent_that_returns_gets_one_summary_and_no_backlog(shop, off, on):
+def test_reenabled_agent_gets_one_summary_and_no_backlog(shop, off, on):
     tamsin = shop.join("tamsin")
     for _ in range(10):
         shop.join("crowd")
@@ -189,7 +189,7 @@ def test_an_agent_that_returns_gets_one_summary_and_no_backlog(shop, off, on):
     assert len(tamsin("chat", "log", "--since", since)["events"]) == 3
 
 
-def test_the_summary_leads_to_the_unread_posts_that_were_withdrawn(shop):
+def test_summary_points_to_withdrawn_unread_posts(shop):
     tamsin = shop.join("tamsin")
     shop.operator.post("@tamsin please review")
     shop.operator("agents", "set", "tamsin", "--no-listening")
@@ -210,7 +210,7 @@ def test_persist_writes_only_the_proposal_that_was_seen(shop):
     assert shop.operator.error(*apply, stale) == "proposal-stale"
     digest = shop.anonymous("agents", "persist", "tamsin")["digest"]
     assert shop.anonymous.error(*apply, digest) == "unverified"
-    assert shop.join("boss", "orchestrator", at="billing").error(*apply, digest) == "not-permitted"
+    assert shop.join("lead", "orchestrator", at="billing").error(*apply, digest) == "not-permitted"
     assert b"tamsin" not in config.read_bytes()
     assert shop.operator(*apply, digest)["applied"]
     assert config.read_bytes().startswith(b'{\r\n\t"other": 2,\r\n\t"agents"')

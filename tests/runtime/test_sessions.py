@@ -23,7 +23,7 @@ def session_called(shop, handle):
         return find_session(tx, handle)
 
 
-def test_a_handle_is_never_given_out_twice(shop):
+def test_handles_are_never_reused(shop):
     first = shop.join("tamsin")
     shop.join("tamsin-gamma")
     first("agents", "leave")
@@ -41,11 +41,11 @@ def test_a_handle_is_never_given_out_twice(shop):
         ("ledger", "name-taken", 3),
         ("ledger-alpha", "name-taken", 3),
         ("operator", "name-invalid", 2),
-        ("two words", "name-invalid", 2),
+        ("two arguments", "name-invalid", 2),
         ("", "name-invalid", 2),
     ],
 )
-def test_a_name_must_reach_one_agent(shop, name, code, exit_code):
+def test_agent_name_must_be_valid_and_unique(shop, name, code, exit_code):
     shop.join("ledger", at="billing")
     assert shop.anonymous.error("agents", "join", name, code=exit_code) == code
 
@@ -53,7 +53,7 @@ def test_a_name_must_reach_one_agent(shop, name, code, exit_code):
 @pytest.mark.parametrize(
     "command", [("agents", "join"), ("agents", "list"), ("chat", "post", "--body", "x")]
 )
-def test_a_wrong_token_is_never_a_fallback(shop, command):
+def test_invalid_token_never_falls_back_to_the_operator(shop, command):
     gone = shop.join()
     gone("agents", "leave")
     for token in ("wrong", " ", gone.token, gone.id):
@@ -61,7 +61,7 @@ def test_a_wrong_token_is_never_a_fallback(shop, command):
         assert caller.error(*command) == "unverified"
 
 
-def test_without_a_token_one_may_read_and_join(shop):
+def test_anonymous_caller_may_only_read_and_join(shop):
     token = shop.anonymous("agents", "join")["token"]
     assert shop.anonymous("chat", "log")["events"] == []
     assert shop.anonymous.error("chat", "post", "--body", "x") == "unverified"
@@ -70,7 +70,7 @@ def test_without_a_token_one_may_read_and_join(shop):
 
 
 @posix_only
-def test_a_terminal_makes_the_operator(shop):
+def test_caller_at_a_terminal_is_the_operator(shop):
     ours, theirs = os.openpty()
     command = [*WSCTL, "chat", "post", "--body", "hello"]
     subprocess.run(command, cwd=shop / "web", stdin=theirs, capture_output=True, check=True)
@@ -81,9 +81,9 @@ def test_a_terminal_makes_the_operator(shop):
 
 def test_only_the_operator_grants_orchestrator_or_changes_roles(shop):
     join = ("agents", "join")
-    assert shop.anonymous.error(*join, "boss", "--role", "Orchestrator") == "not-permitted"
-    shop.join("boss", "orchestrator")
-    assert shop.anonymous.error(*join, "boss") == "not-permitted"
+    assert shop.anonymous.error(*join, "lead", "--role", "Orchestrator") == "not-permitted"
+    shop.join("lead", "orchestrator")
+    assert shop.anonymous.error(*join, "lead") == "not-permitted"
     shop.anonymous(*join, "tamsin", "--role", "observer")
     assert shop.anonymous(*join, "tamsin")["roles"] == ["observer"]
     assert shop.anonymous.error(*join, "tamsin", "--role", "speaker") == "not-permitted"
@@ -91,14 +91,14 @@ def test_only_the_operator_grants_orchestrator_or_changes_roles(shop):
     assert shop.operator("agents", "set", "tamsin", "--no-roles")["roles"] == []
 
 
-def test_only_a_governor_ends_another_session(shop):
+def test_only_the_operator_or_an_orchestrator_ends_another_session(shop):
     one, other = shop.join(), shop.join()
     assert one.error("agents", "leave", other.handle) == "not-permitted"
     shop.operator("agents", "leave", other.handle)
     assert shop.presence() == {"web-alpha": "busy", "web-beta": "gone"}
 
 
-def test_silence_is_away_and_the_long_gone_are_not_listed(shop):
+def test_inactive_session_is_away_and_old_sessions_are_not_listed(shop):
     clock = Clock()
     context = shop.context("web", clock=clock)
     join(context)
@@ -122,7 +122,7 @@ def test_a_reused_process_id_is_not_the_same_process(shop):
     assert shop.presence() == {"same-alpha": "busy", "unseen-alpha": "busy", "reused-alpha": "gone"}
 
 
-def test_run_gives_the_command_its_token_and_leaves_after_it(shop):
+def test_run_passes_the_token_and_leaves_when_the_command_exits(shop):
     script = (
         "import os, subprocess, sys\n"
         "assert 'WSCTL_OPERATOR' not in os.environ and sys.argv[1:] == ['--json', '--', '-C']\n"
@@ -135,9 +135,9 @@ def test_run_gives_the_command_its_token_and_leaves_after_it(shop):
     assert session_called(shop, "tamsin-alpha").left_at
 
 
-@pytest.mark.parametrize("words", [(), ("tamsin",), ("a", "b", "--", "git"), ("--", "no-such-one")])
-def test_run_without_a_real_command_joins_nothing(shop, words):
-    assert shop.run("web", "agents", "run", *words).code == 2
+@pytest.mark.parametrize("arguments", [(), ("tamsin",), ("a", "b", "--", "git"), ("--", "no-such-one")])
+def test_run_with_an_invalid_command_does_not_join(shop, arguments):
+    assert shop.run("web", "agents", "run", *arguments).code == 2
     assert shop.presence() == {}
 
 
@@ -160,7 +160,7 @@ def test_a_session_ends_with_its_command_however_run_is_stopped(shop, ending):
     assert shop.operator.post("@web-alpha hi")["skipped"][0]["reason"] == "gone"
 
 
-def test_run_notes_its_tmux_pane_and_server(shop):
+def test_run_records_its_tmux_pane_and_server(shop):
     with tempfile.TemporaryDirectory() as folder:
         socket = os.path.join(folder, "tmux")
         tmux = [require_program("tmux"), "-S", socket, "-f", os.devnull]

@@ -85,7 +85,7 @@ def test_events_cannot_be_changed(shop, statement):
 
 
 @pytest.mark.parametrize(
-    ("spoil", "code"),
+    ("corrupt", "code"),
     [
         (lambda data: b"not a database" * 100, "store-damaged"),
         (lambda data: b"", "store-damaged"),
@@ -95,9 +95,9 @@ def test_events_cannot_be_changed(shop, statement):
         (lambda data: data[:60] + (99).to_bytes(4) + data[64:], "store-too-new"),
     ],
 )
-def test_a_damaged_or_newer_store_is_named_and_left_alone(shop, spoil, code):
+def test_damaged_or_newer_store_is_reported_and_unchanged(shop, corrupt, code):
     shop.join()
-    shop.store.write_bytes(spoil(shop.store.read_bytes()))
+    shop.store.write_bytes(corrupt(shop.store.read_bytes()))
     before = shop.snapshot()
     for command in (("agents", "join"), ("chat", "log")):
         error = shop.anonymous(*command, code=2)["error"]
@@ -108,7 +108,7 @@ def test_a_damaged_or_newer_store_is_named_and_left_alone(shop, spoil, code):
     assert shop.join().handle == "web-alpha"
 
 
-def test_a_later_migration_runs_once_and_whole(shop, monkeypatch):
+def test_later_migration_runs_once_and_atomically(shop, monkeypatch):
     web = shop.join()
     good = shop.write("good.sql", "CREATE TABLE later (x);")
     bad = shop.write("bad.sql", "nonsense;")

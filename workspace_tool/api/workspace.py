@@ -1,4 +1,4 @@
-"""The embedded runtime, for Python."""
+"""The Python API of the embedded runtime."""
 
 from collections.abc import Iterator, Sequence
 
@@ -20,7 +20,7 @@ from workspace_tool.runtime.store.events import Event
 
 
 class Workspace:
-    """A repo's workspace, as one caller sees it. Each call reads the files afresh.
+    """A repo's workspace, accessed as one caller. Nothing is cached between calls.
 
     The caller is the session of `token`, or of `WSCTL_AGENT_TOKEN`. With neither, it is the
     operator at a terminal or with `WSCTL_OPERATOR=1`, and otherwise may only read and join.
@@ -46,7 +46,7 @@ class Workspace:
         return sessions.leave(self._caller(), handle)
 
     def sessions(self) -> SessionList:
-        """Who is here."""
+        """List the sessions and their presence."""
         return sessions.list_sessions(self._caller())
 
     def post(
@@ -62,17 +62,17 @@ class Workspace:
         return post.post(self._caller(), body, kind=kind, role=role, reply_to=reply_to, key=key)
 
     def read(self, *, limit: int = PAGE) -> Read:
-        """This session's new events, which are then marked as read."""
+        """Return this session's unread events, and mark them as read."""
         return read.read(self._caller(), limit=limit)
 
     def log(
         self, *, channel: str | None = None, since: int | None = None, limit: int = PAGE
     ) -> Log:
-        """History: the newest events, or the first ones after the number `since`."""
+        """Return the newest events, or the first ones after event `since`."""
         return read.log(self._caller(), channel=channel, since=since, limit=limit)
 
     def follow(self, *, channel: str | None = None, since: int | None = None) -> Iterator[Event]:
-        """History, and then each later event as it happens."""
+        """Yield the history, then each new event as it is posted."""
         return read.follow(self._caller(), channel=channel, since=since)
 
     def send(self, to: str | Sequence[str], body: str) -> DirectSendResult:
@@ -84,11 +84,11 @@ class Workspace:
         return send.reply(self._caller(), event, body)
 
     def notify(self, to: str) -> DirectSendResult:
-        """Ask an agent, in wsctl's own words, to look at what is waiting for it."""
+        """Ask an agent to check its unread messages. The text is fixed."""
         return send.notify(self._caller(), to)
 
     def policy(self, name: str | None = None) -> AgentPolicy:
-        """An agent's switches; by default, the caller's."""
+        """Return an agent's switches. The default is the caller's agent."""
         return policy.show_policy(self._caller(), name)
 
     def set_policy(
@@ -113,7 +113,7 @@ class Workspace:
         )
 
     def reset_policy(self, name: str, *, reason: str = "") -> AgentPolicy:
-        """Drop an agent's override."""
+        """Remove an agent's override."""
         return policy.reset_policy(self._caller(), name, reason=reason)
 
     def suspend(self, name: str, *, reason: str = "", force: bool = False) -> AgentPolicy:
@@ -125,15 +125,15 @@ class Workspace:
         return policy.resume(self._caller(), name, reason=reason)
 
     def history(self, name: str) -> AgentHistory:
-        """Who changed what about an agent, when and why."""
+        """Return who changed an agent, when and why."""
         return policy.show_history(self._caller(), name)
 
     def persist(self, name: str, *, apply: str | None = None) -> Proposal:
-        """Propose an agent's override as a profile in its repo. Given the digest, write it."""
+        """Propose an agent's override as a profile. Pass its digest as `apply` to write it."""
         return policy.persist(self._caller(), name, apply=apply)
 
     def contract(self) -> ExportedContract:
-        """Today's contract. It needs no substrate."""
+        """Return the current contract. This needs no substrate."""
         return export.export_contract(self._context.reloaded())
 
     def _caller(self) -> Context:

@@ -31,7 +31,7 @@ SECTIONS: dict[str, dict[str, CommandEntry]] = {
     },
     "Look closer": {
         "status": CommandEntry(
-            "commands.status:status", "Show what is waiting, in both directions."
+            "commands.status:status_", "Show what is waiting, in both directions."
         ),
         "requests": CommandEntry(
             "commands.requests:COMMANDS", "List and close this repo's own requests."

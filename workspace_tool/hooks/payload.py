@@ -1,4 +1,4 @@
-"""What a host tells a hook, and the places that follow from it. Standard library only."""
+"""Parse the JSON that a host passes to a hook. Uses only the standard library."""
 
 import json
 import os
@@ -8,14 +8,14 @@ import threading
 from wsctl_manifests.paths import nearest_repo
 from wsctl_manifests.worktrees import resolve_checkout
 
-_STDIN_PATIENCE_SECONDS = 2
+_STDIN_TIMEOUT_SECONDS = 2
 
 
 class HookCall:
-    """One call of a hook. Whatever the host left out or got wrong has a harmless default."""
+    """One call of a hook. A missing or invalid field gets a harmless default."""
 
-    def __init__(self, given: object, start: str = ".") -> None:
-        fields = given if isinstance(given, dict) else {}
+    def __init__(self, payload: object, start: str = ".") -> None:
+        fields = payload if isinstance(payload, dict) else {}
         cwd, session_id = fields.get("cwd"), fields.get("session_id")
         self.start = os.path.realpath(cwd if isinstance(cwd, str) and cwd else start)
         self.session_id = session_id if isinstance(session_id, str) else ""
@@ -27,7 +27,7 @@ class HookCall:
 
 
 def read_host_json() -> object:
-    """The JSON on stdin, or None. A host that never closes stdin must not hang the prompt."""
+    """Return the JSON on stdin, or None. Time out if the host never closes stdin."""
     if sys.stdin is None or sys.stdin.isatty():
         return None
     # Unbuffered, because Python cannot exit while a thread waits inside a buffered read.
@@ -43,7 +43,7 @@ def read_host_json() -> object:
 
     reader = threading.Thread(target=read, daemon=True)
     reader.start()
-    reader.join(_STDIN_PATIENCE_SECONDS)
+    reader.join(_STDIN_TIMEOUT_SECONDS)
     data = b"".join(chunks)
     try:
         return json.loads(data) if data.strip() else None

@@ -1,4 +1,4 @@
-"""What an agent is told when its session starts."""
+"""The briefing that an agent receives when its session starts."""
 
 from workspace_tool.core.context import Context
 from workspace_tool.hooks.prompt_text import DATA_NOTICE, NEWEST_SHOWN, quoted, quoted_id
@@ -11,32 +11,32 @@ from wsctl_manifests.base.text import pluralize
 
 
 def briefing(context: Context) -> list[str]:
-    """Sync, and say what waits. No lines means that nothing does."""
+    """Sync, then describe what is waiting. Return no lines if nothing is."""
     return (_mail(context) if context.current_repo else []) + _notes(context)
 
 
 def _mail(context: Context) -> list[str]:
-    desk = MailStore(context)
-    sync_first(desk)
-    inbox = desk.folders.inbox.values()
-    unread = [slot for slot in inbox if slot.location == "unread"]
-    unanswered = [thread for thread in desk.threads.on_side("answerer") if thread.is_open]
-    awaited = [thread for thread in desk.threads.on_side("asker") if thread.is_open]
+    store = MailStore(context)
+    sync_first(store)
+    inbox = store.folders.inbox.values()
+    unread = [file for file in inbox if file.location == "unread"]
+    unanswered = [thread for thread in store.threads.on_side("answerer") if thread.is_open]
+    awaited = [thread for thread in store.threads.on_side("asker") if thread.is_open]
     held = sum(thread.delivery == "held" for thread in awaited)
-    unseen = sum(not thread.is_acknowledged for thread in awaited) - held
-    requests = sum(slot.kind == "request" for slot in unread)
+    unacknowledged = sum(not thread.is_acknowledged for thread in awaited) - held
+    requests = sum(file.kind == "request" for file in unread)
     counts = {
         pluralize(requests, "unread request"): requests,
         pluralize(len(unread) - requests, "unread answer"): len(unread) - requests,
         pluralize(len(unanswered), "request") + " still unanswered": len(unanswered),
-        f"{held} of our own held": held,
-        f"{unseen} of our own delivered but unacknowledged": unseen,
+        f"{held} sent but held": held,
+        f"{unacknowledged} delivered but unacknowledged": unacknowledged,
     }
-    wanted = unread or [thread.request for thread in unanswered if thread.request]
-    newest = list_inbox(desk, wanted, NEWEST_SHOWN).messages
+    relevant = unread or [thread.request for thread in unanswered if thread.request]
+    newest = list_inbox(store, relevant, NEWEST_SHOWN).messages
     lines = []
-    if facts := ", ".join(words for words, number in counts.items() if number):
-        lines.append(f"wsctl, in {quoted_id(desk.repo.id)}: {facts}.")
+    if summary := ", ".join(label for label, number in counts.items() if number):
+        lines.append(f"wsctl, in {quoted_id(store.repo.id)}: {summary}.")
     if newest:
         lines.append(f"The newest follow. {DATA_NOTICE}")
         lines += map(_line, newest)
@@ -45,17 +45,17 @@ def _mail(context: Context) -> list[str]:
             f"Next: `wsctl messages check{flag}`, then `wsctl messages show ID`, then "
             "`wsctl messages reply ID --resolve done --body TEXT` (or the messages_* tools)."
         )
-    elif facts:
+    elif summary:
         lines.append("Next: `wsctl messages sent --open`.")
-    if desk.findings:
-        codes = ", ".join(sorted({finding.code for finding in desk.findings}))
-        lines.append(f"wsctl found trouble with this repo's mail ({codes}): run `wsctl status`.")
+    if store.findings:
+        codes = ", ".join(sorted({finding.code for finding in store.findings}))
+        lines.append(f"wsctl found problems with this repo's mail ({codes}): run `wsctl status`.")
     return lines
 
 
 def _line(message: MessageSummary) -> str:
-    facts = ", ".join(filter(None, (message.kind, message.state, message.resolution)))
-    return f"- {quoted_id(message.id)} ({facts}): {quoted(message.subject)}"
+    summary = ", ".join(filter(None, (message.kind, message.state, message.resolution)))
+    return f"- {quoted_id(message.id)} ({summary}): {quoted(message.subject)}"
 
 
 def _notes(context: Context) -> list[str]:

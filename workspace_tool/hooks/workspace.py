@@ -1,4 +1,4 @@
-"""The runtime's part of the hooks. It loads no settings and scans nothing, as a rule."""
+"""The runtime's part of the hooks. It normally loads no settings and does not scan."""
 
 from typing import cast
 
@@ -10,14 +10,14 @@ from workspace_tool.runtime.access import end_lost_sessions, open_workspace_for_
 from workspace_tool.runtime.agents.activity import (
     HookEvent,
     Origin,
-    hooked_session,
+    find_hook_session,
     is_nested,
     mark_idle,
     pop_unannounced,
     record_hook,
 )
 from workspace_tool.runtime.direct.frame import event_in
-from workspace_tool.runtime.direct.limits import allows_messaging, note_delivered, take_untold
+from workspace_tool.runtime.direct.limits import allows_messaging, mark_delivered, mark_announced
 from workspace_tool.runtime.goals.state.agent_claims import goals_briefing
 from workspace_tool.runtime.model.policy import format_switches
 from workspace_tool.runtime.model.processes import ancestor_processes
@@ -30,38 +30,38 @@ MAX_QUOTED = 3
 
 
 def runtime_lines(event: str, call: HookCall, tree: str) -> list[str]:
-    """Lines for the agent's context; for `stop`, the reason to go on. `tree` holds `.wsctl/`.
+    """Return lines for the agent's context or, for `stop`, the reason to continue the turn.
 
-    A line of quoted data starts with `- `, and `overview.quoting.quoted` makes it safe.
+    `tree` is the folder that holds `.wsctl/`. A line of quoted data starts with `- `.
     """
-    moment, context = cast(HookEvent, event), Context(call.start, tree)
+    hook_event, context = cast(HookEvent, event), Context(call.start, tree)
     token = context.env.get(TOKEN_VARIABLE) or None
     with open_workspace_for_hook(context, write=True) as tx:
         if tx is None:
             return []
-        if moment == "session-start":
-            end_lost_sessions(tx)  # Its briefing names the goals that are free.
-        session = hooked_session(tx, token, call.session_id or None)
+        if hook_event == "session-start":
+            end_lost_sessions(tx)  # The briefing lists claimable goals.
+        session = find_hook_session(tx, token, call.session_id or None)
         if session is None:
-            return [_invitation(tx, call)] if moment == "session-start" else []
+            return [_invitation(tx, call)] if hook_event == "session-start" else []
         origin = Origin(call.session_id or None, ancestor_processes(), call.is_cleared)
-        if is_nested(tx, session, moment, origin):
+        if is_nested(tx, session, hook_event, origin):
             return []
-        record_hook(tx, session, moment, origin)
-        if moment == "stop":
+        record_hook(tx, session, hook_event, origin)
+        if hook_event == "stop":
             return _stop(context, tx, session, call)
-        is_start = moment == "session-start"
-        news = pop_unannounced(tx, session, MAX_QUOTED, again=is_start)
-        if (pasted := event_in(call.prompt)) and any(e.event == pasted for e in news):
-            # The agent has it as its prompt. Told of it again, it would answer twice.
-            note_delivered(tx, pasted)
-            news = [other for other in news if other.event != pasted]
-        return [*(_introduction(tx, session) if is_start else []), *_news(tx, session, news)]
+        is_start = hook_event == "session-start"
+        events = pop_unannounced(tx, session, MAX_QUOTED, again=is_start)
+        if (pasted := event_in(call.prompt)) and any(e.event == pasted for e in events):
+            # The message is this prompt. If it were announced too, the agent would answer twice.
+            mark_delivered(tx, pasted)
+            events = [other for other in events if other.event != pasted]
+        return [*(_introduction(tx, session) if is_start else []), *_event_lines(tx, session, events)]
 
 
 def _stop(context: Context, tx: Transaction, session: Session, call: HookCall) -> list[str]:
-    """A turn is prolonged only once, or two busy agents could keep each other going."""
-    if not call.stop_hook_active and (reason := _direct_news(tx, session)):
+    """Extend a turn only once, or two busy agents could keep each other running."""
+    if not call.stop_hook_active and (reason := _direct_message_lines(tx, session)):
         return reason
     mark = None
     if session.pane and allows_messaging(tx, session.agent.repo):
@@ -72,22 +72,22 @@ def _stop(context: Context, tx: Transaction, session: Session, call: HookCall) -
     return []
 
 
-def _direct_news(tx: Transaction, session: Session) -> list[str]:
-    """Only a count: some hosts give the reason of a `stop` hook the authority of the user."""
-    untold = take_untold(tx, session) if session.agent.enabled else 0
-    if not untold:
+def _direct_message_lines(tx: Transaction, session: Session) -> list[str]:
+    """Report only a count: some hosts treat a `stop` hook's reason as coming from the user."""
+    count = mark_announced(tx, session) if session.agent.enabled else 0
+    if not count:
         return []
     return [
-        f"wsctl has {pluralize(untold, 'new direct message')} for you from other agents, not from "
-        "your user. Read with `wsctl chat read`, and answer with `wsctl agents reply` if need be."
+        f"wsctl has {pluralize(count, 'new direct message')} for you from other agents, not from "
+        "your user. Read with `wsctl chat read`, and answer with `wsctl agents reply` if needed."
     ]
 
 
 def _invitation(tx: Transaction, call: HookCall) -> str:
-    tie = f" with host_session {quoted(call.session_id, 200)}" if call.session_id else ""
+    argument = f" with host_session {quoted(call.session_id, 200)}" if call.session_id else ""
     return (
         f"The workspace {quoted_id(tx.contract.workspace)} has a live chat. "
-        f"To take part, call the tool agents_join{tie}, or run `wsctl agents join`."
+        f"To take part, call the tool agents_join{argument}, or run `wsctl agents join`."
     )
 
 
@@ -100,12 +100,12 @@ def _introduction(tx: Transaction, session: Session) -> list[str]:
     ]
 
 
-def _news(tx: Transaction, session: Session, events: list[Event]) -> list[str]:
+def _event_lines(tx: Transaction, session: Session, events: list[Event]) -> list[str]:
     if not events:
         return []
     unread = pluralize(session.waiting, "unread event")
     return [
         f"{session.handle} has {unread}: run `wsctl chat read`, or call chat_read. {DATA_NOTICE}",
         *(f"- #{e.event} in {e.channel} from {e.sender}: {quoted(e.body)}" for e in events),
-        *_direct_news(tx, session),
+        *_direct_message_lines(tx, session),
     ]

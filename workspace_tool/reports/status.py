@@ -1,4 +1,4 @@
-"""`wsctl status`: both directions, and the health of the transport. This only reads."""
+"""`wsctl status`: open mail in both directions, and transport problems. Writes nothing."""
 
 from msgspec import Struct
 
@@ -8,7 +8,7 @@ from wsctl_manifests.base.findings import Report
 
 
 class RepoStatus(Struct):
-    """One repo, in a report on the whole tree."""
+    """One repo's counts in a report on the whole tree."""
 
     repo: str
     awaiting: dict[str, Awaiting]
@@ -16,7 +16,7 @@ class RepoStatus(Struct):
 
 
 class Status(Report):
-    """For the whole tree, `repo` is None, `repos` has each one, and the counts are their sums."""
+    """Mail counts. For the whole tree, `repo` is None and the counts are the totals of `repos`."""
 
     repo: str | None
     root: str
@@ -26,23 +26,22 @@ class Status(Report):
 
 
 def status(context: Context, *, everyone: bool = False) -> Status:
-    """What the acting repo waits for and what waits for it. Outside a repo, every repo's."""
+    """Count the current repo's open mail in both directions. Outside a repo, count every repo's."""
     if context.current_repo and not everyone:
         health = Health(context)
-        counts = health.awaiting(), health.inbound()
-        return Status(context.repo.id, context.root, *counts, findings=health.findings())
+        return Status(repo=context.repo.id, root=context.root, awaiting=health.awaiting(), inbound=health.inbound(), findings=health.findings())
     tree = context.without_repo()
     result = Status(None, tree.root, {}, {}, findings=tree.tree_findings())
     for repo in tree.scan.repos:
         health = Health(tree.acting_as(repo))
-        result.repos.append(own := RepoStatus(repo.id, health.awaiting(), health.inbound()))
+        result.repos.append(counts := RepoStatus(repo.id, health.awaiting(), health.inbound()))
         result.findings += health.findings()
-        for name, asked in own.awaiting.items():
+        for name, sent in counts.awaiting.items():
             total = result.awaiting.setdefault(name, Awaiting())
-            total.open += asked.open
-            total.unacknowledged += asked.unacknowledged
-            total.held += asked.held
-        for name, received in own.inbound.items():
+            total.open += sent.open
+            total.unacknowledged += sent.unacknowledged
+            total.held += sent.held
+        for name, received in counts.inbound.items():
             inbound = result.inbound.setdefault(name, Inbound())
             inbound.unread += received.unread
             inbound.open += received.open

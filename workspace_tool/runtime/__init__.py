@@ -1,1 +1,1 @@
-"""Inside a workspace: agents, policy, channels, goals and live delivery."""
+"""The workspace runtime: agents, policy, channels, goals and direct messages."""

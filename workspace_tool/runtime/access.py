@@ -1,4 +1,4 @@
-"""How every use case gets at a workspace: one transaction, and the caller that it is for."""
+"""Open a transaction on a workspace's store, and authenticate the caller."""
 
 import os
 import sqlite3
@@ -23,9 +23,9 @@ from wsctl_manifests.base.findings import Finding
 
 @contextmanager
 def open_workspace(context: Context, *, write: bool = True) -> Iterator[tuple[Transaction, Caller]]:
-    """A transaction under today's contract. An error inside undoes all that was done in it.
+    """Yield a transaction under the current contract, and the caller. An error rolls it back.
 
-    The sessions of ended processes are gone by then. A writer's own session counts as busy.
+    Sessions whose processes have exited are ended first. A write marks the caller's session busy.
     """
     workspace = embedded_workspace(context)
     with connect(store_path(context, workspace)) as db:
@@ -42,9 +42,9 @@ def open_workspace(context: Context, *, write: bool = True) -> Iterator[tuple[Tr
 
 @contextmanager
 def open_workspace_for_hook(context: Context, *, write: bool) -> Iterator[Transaction | None]:
-    """The same for hooks: no settings and no scan, unless a policy file has changed.
+    """Yield a transaction without loading settings or scanning, unless a policy file has changed.
 
-    Gives None where the acting repo's workspace has no store.
+    Yields None if the current repo's workspace has no store.
     """
     workspace = context.current_repo.workspace if context.current_repo else None
     if not workspace or not os.path.lexists(path := store_path(context, workspace)):
@@ -60,22 +60,22 @@ def open_workspace_for_hook(context: Context, *, write: bool) -> Iterator[Transa
             yield tx
 
 
-def end_session(tx: Transaction, caller: Caller, session: Session, why: str) -> None:
-    """Make a session gone. Its token stops working, and its handle is never given to another."""
+def end_session(tx: Transaction, caller: Caller, session: Session, reason: str) -> None:
+    """End a session. Its token stops working, and its handle is never reused."""
     update_session(tx, session.id, left_at=tx.now, idle_since=None)
-    body, data = f"{session.handle} left: {why}.", {"handle": session.handle}
+    body, data = f"{session.handle} left: {reason}.", {"handle": session.handle}
     append_event(tx, caller, "system", "session-left", body, data=data)
 
 
 def end_lost_sessions(tx: Transaction) -> None:
-    """End the sessions whose processes have ended, which frees their goals."""
+    """End the sessions whose processes have exited, which frees their goals."""
     for session in present_sessions(tx):
         if session.has_ended:
             end_session(tx, WSCTL, session, "its process ended")
 
 
 def _has_lost_sessions(db: sqlite3.Connection, context: Context) -> bool:
-    """A look first spares a reader the write lock."""
+    """Check in a read transaction first, so readers do not take the write lock."""
     with _transaction(db, context, [], write=False) as tx:
         return any(session.has_ended for session in present_sessions(tx))
 

@@ -1,4 +1,4 @@
-"""The one way that an agent's switches change, whether by a command or by a new contract."""
+"""Apply a change to an agent's switches, whether it comes from a command or a new contract."""
 
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -15,27 +15,27 @@ from workspace_tool.runtime.store.events import append_event, last_event, withdr
 from workspace_tool.runtime.store.sessions import present_sessions
 from wsctl_manifests.base.text import one_line
 
-MAX_NAMED = 8
-MAX_LINE = 300
+MAX_HANDLES_LISTED = 8
+MAX_LINE_LENGTH = 300
 
 
-def summarise(tx: Transaction, agent: Agent) -> str:
-    """One short line from each of `PARTS`. It quotes no one."""
-    lines = (part(tx, agent) for part in PARTS)
-    return "\n".join(one_line(line, MAX_LINE) for line in lines if line)
+def summarize(tx: Transaction, agent: Agent) -> str:
+    """Return the summary for an agent that is switched back on. It contains no one else's text."""
+    lines = (part(tx, agent) for part in _SUMMARY_PARTS)
+    return "\n".join(one_line(line, MAX_LINE_LENGTH) for line in lines if line)
 
 
-def _switches(_: Transaction, agent: Agent) -> str:
+def _switches_line(_: Transaction, agent: Agent) -> str:
     return f"{agent.name} is switched back on: {format_switches(agent.switches)}."
 
 
-def _company(tx: Transaction, agent: Agent) -> str:
+def _sessions_line(tx: Transaction, agent: Agent) -> str:
     others = sorted(s.handle for s in present_sessions(tx) if s.agent.key != agent.key)
-    more = f", and {len(others) - MAX_NAMED} more" if len(others) > MAX_NAMED else ""
-    return f"Here now: {', '.join(others[:MAX_NAMED]) or 'no one else'}{more}."
+    more = f", and {len(others) - MAX_HANDLES_LISTED} more" if len(others) > MAX_HANDLES_LISTED else ""
+    return f"Here now: {', '.join(others[:MAX_HANDLES_LISTED]) or 'no one else'}{more}."
 
 
-def _posted(tx: Transaction, agent: Agent) -> str:
+def _posts_line(tx: Transaction, agent: Agent) -> str:
     since, query = agent.off_since or 0, "SELECT count(*) FROM events WHERE channel = ? AND id > ?"
     roles = (role for role in ROLES if agent.listening or role != "lobby")
     counts = {role: tx.db.execute(query, (role, since)).fetchone()[0] for role in roles}
@@ -43,10 +43,10 @@ def _posted(tx: Transaction, agent: Agent) -> str:
     return posted and f"Posted meanwhile: {posted}. To read it: `wsctl chat log --since {since}`."
 
 
-PARTS: tuple[Callable[[Transaction, Agent], str], ...] = (
-    _switches,
-    _company,
-    _posted,
+_SUMMARY_PARTS: tuple[Callable[[Transaction, Agent], str], ...] = (
+    _switches_line,
+    _sessions_line,
+    _posts_line,
     goals_summary,
 )
 
@@ -56,15 +56,15 @@ def apply_agent_policy(
     caller: Caller,
     agent: Agent,
     kind: str,
-    what: str,
+    description: str,
     *,
     reason: str = "",
     force: bool = False,
     data: Mapping[str, Any] | None = None,
 ) -> Agent:
-    """Store an agent with the switches that it now has, record that, and act on what changed.
+    """Save an agent with its effective switches, log the change, and apply its side effects.
 
-    `kind` and `what` describe the change in its history. If nothing differs, nothing is recorded.
+    `kind` and `description` go into the agent's history. If nothing changed, nothing is logged.
     """
     before = find_agent(tx, agent.key)
     switches: Switches = {name: d.effective for name, d in agent.policy(tx.contract).items()}
@@ -74,26 +74,26 @@ def apply_agent_policy(
     is_on = agent.enabled and agent.listening
     off_since = agent.off_since or last_event(tx)
     if before and before.listening and not agent.listening:
-        # Its summary starts before the posts that it never read.
+        # Make the summary cover the unread posts that are withdrawn here.
         unread = [withdraw(tx, s, "lobby", "chat") for s in present_sessions(tx, agent)]
         off_since = min([off_since, *(event - 1 for events in unread for event in events)])
-    settled = structs.replace(agent, off_since=None if is_on else off_since)
-    save_agent(tx, settled)
-    facts = {"agent": agent.name, "reason": reason, "effective": switches, **(data or {})}
-    body = f"{agent.name}: {what}. Now {format_switches(switches)}."
-    append_event(tx, caller, "system", kind, body, subject=agent.subject, data=facts)
+    updated = structs.replace(agent, off_since=None if is_on else off_since)
+    save_agent(tx, updated)
+    details = {"agent": agent.name, "reason": reason, "effective": switches, **(data or {})}
+    body = f"{agent.name}: {description}. Now {format_switches(switches)}."
+    append_event(tx, caller, "system", kind, body, subject=agent.subject, data=details)
     if before:
-        _act(tx, caller, before, agent, force)
-    return settled
+        _apply_side_effects(tx, caller, before, agent, force)
+    return updated
 
 
-def _act(tx: Transaction, caller: Caller, before: Agent, agent: Agent, force: bool) -> None:
+def _apply_side_effects(tx: Transaction, caller: Caller, before: Agent, agent: Agent, force: bool) -> None:
     sessions = present_sessions(tx, agent)
     if force or (before.enabled and not agent.enabled):
         request_release(tx, caller, agent, force)
-    is_back = agent.enabled and (not before.enabled or agent.listening > before.listening)
-    if is_back or not agent.enabled:
+    is_reenabled = agent.enabled and (not before.enabled or agent.listening > before.listening)
+    if is_reenabled or not agent.enabled:
         for session in sessions:
             withdraw(tx, session, "system", "summary")
-    if is_back and sessions:
-        append_event(tx, WSCTL, "system", "summary", summarise(tx, agent), to=sessions)
+    if is_reenabled and sessions:
+        append_event(tx, WSCTL, "system", "summary", summarize(tx, agent), to=sessions)

@@ -1,4 +1,4 @@
-"""Bring the store in line with the files that the contract is compiled from."""
+"""Update the store when the files that define the contract have changed."""
 
 import sqlite3
 
@@ -23,26 +23,26 @@ from wsctl_manifests.base.findings import Finding
 
 
 def reconcile(db: sqlite3.Connection, context: Context, workspace: str) -> list[Finding]:
-    """Put today's contract in force. Gives what is wrong with its files."""
-    home, last = runtime_root(context), stored_contract(db)
-    contract, findings = compile_contract(context, workspace, last)
-    if contract == last and not sources_changed(db, home):
+    """Compile and apply the current contract. Return the findings about its source files."""
+    root, previous = runtime_root(context), stored_contract(db)
+    contract, findings = compile_contract(context, workspace, previous)
+    if contract == previous and not sources_changed(db, root):
         return findings
     with transaction(db, write=True):
-        # Read again under the lock, or a slow command could put an older contract back.
-        last, sources = stored_contract(db), sources_of(home, contract)
-        contract, findings = compile_contract(context.reloaded(), workspace, last)
+        # Compile again under the lock, or a slow command could restore an older contract.
+        previous, sources = stored_contract(db), sources_of(root, contract)
+        contract, findings = compile_contract(context.reloaded(), workspace, previous)
         store_contract(db, contract, sources)
-        if contract != last:
-            _adopt(Transaction(db, context.clock().timestamp(), contract), last)
+        if contract != previous:
+            _apply_contract(Transaction(db, context.clock().timestamp(), contract), previous)
     return findings
 
 
-def _adopt(tx: Transaction, last: Contract | None) -> None:
-    digests = {"digest": tx.contract.digest, "previous": last.digest if last else None}
+def _apply_contract(tx: Transaction, previous: Contract | None) -> None:
+    digests = {"digest": tx.contract.digest, "previous": previous.digest if previous else None}
     body = f"The contract is now {tx.contract.digest}."
     append_event(tx, WSCTL, "system", "contract-reconciled", body, subject="contract", data=digests)
-    renamed = _renamed(tx.contract, last) if last else {}
+    renamed = _renamed_members(tx.contract, previous) if previous else {}
     follow_renames(tx, renamed)
     for agent in all_agents(tx):
         member = tx.contract.member(agent.repo)
@@ -53,8 +53,8 @@ def _adopt(tx: Transaction, last: Contract | None) -> None:
         )
 
 
-def _renamed(contract: Contract, last: Contract) -> dict[str, str]:
-    """Today's id of each member that had another: found by an alias, or else by its folder."""
+def _renamed_members(contract: Contract, previous: Contract) -> dict[str, str]:
+    """Map each renamed member's old id to its current one, matching by alias and then by path."""
     at_path = {member.path: member for member in contract.members}
-    today = {old.id: contract.member(old.id) or at_path.get(old.path) for old in last.members}
-    return {old: member.id for old, member in today.items() if member and member.id != old}
+    current = {old.id: contract.member(old.id) or at_path.get(old.path) for old in previous.members}
+    return {old: member.id for old, member in current.items() if member and member.id != old}

@@ -10,36 +10,34 @@ from workspace_tool.cli.command import command
 from workspace_tool.cli.options import Body, BodyFile, Limit, read_body
 from workspace_tool.cli.output import Styled, echo, paragraph, print_findings, print_json, quote
 from workspace_tool.core.context import Context
-from workspace_tool.runtime.chat import post as posting
-from workspace_tool.runtime.chat import read as reading
-from workspace_tool.runtime.chat.post import Posted
-from workspace_tool.runtime.chat.read import PAGE, Log, Read
+from workspace_tool.runtime.chat.post import Posted, post
+from workspace_tool.runtime.chat.read import PAGE, Log, Read, follow, log, mark_unread, read
 from workspace_tool.runtime.model.channels import CHANNELS, PostKind
 from workspace_tool.runtime.store.events import Event
 
-COMMANDS = {"post": "commands.chat:post", "read": "commands.chat:read", "log": "commands.chat:log"}
+COMMANDS = {"post": "commands.chat:post_", "read": "commands.chat:read_", "log": "commands.chat:log_"}
 
 _Format = Annotated[Literal["text", "json"], typer.Option("--format", hidden=True)]
 
 
 def print_event(event: Event) -> None:
-    """One event: a line of wsctl's own, and the body behind a bar."""
-    answers = f"  re #{event.reply_to}" if event.reply_to else ""
+    """Print an event's header line, then its body as a quotation."""
+    in_reply_to = f"  re #{event.reply_to}" if event.reply_to else ""
     role = f" for {event.data['role']}" if event.channel == "cases" else ""
-    where = f"#{event.event}  {event.channel}{role}  "
-    echo(where, Styled(event.sender, "bold"), Styled(f"  {event.at}{answers}", "dim"))
+    header = f"#{event.event}  {event.channel}{role}  "
+    echo(header, Styled(event.sender, "bold"), Styled(f"  {event.at}{in_reply_to}", "dim"))
     quote(event.body)
 
 
 def _print_posted(result: Posted) -> None:
-    done = "Already posted as" if result.duplicate else "Posted"
-    reached = ", ".join(result.recipients) or "no one; it is in the log"
-    paragraph(f"{done} #{result.event} in {result.title}. Delivered to {reached}.")
+    verb = "Already posted as" if result.duplicate else "Posted"
+    recipients = ", ".join(result.recipients) or "no one; it is in the log"
+    paragraph(f"{verb} #{result.event} in {result.title}. Delivered to {recipients}.")
     for mention in result.mentions:
         if len(mention.handles) > 1:
             paragraph(
                 f"@{mention.name} means all {len(mention.handles)} of its sessions. "
-                f"For one alone, use its handle, such as @{mention.handles[0]}."
+                f"To reach only one, use its handle, such as @{mention.handles[0]}."
             )
     if result.skipped:
         skips = ", ".join(f"{skip.handle} ({skip.reason})" for skip in result.skipped)
@@ -72,48 +70,49 @@ def _print_log(result: Log) -> None:
     scans=False,
     interactive=True,
 )
-def post(
+def post_(
     context: Context,
     body: Body = None,
     body_file: BodyFile = None,
     kind: Annotated[
-        PostKind, typer.Option("--kind", help="What it is, which decides the channel.")
+        PostKind, typer.Option("--kind", help="The kind of post, which selects the channel.")
     ] = "chat",
     role: Annotated[
         str | None, typer.Option("--role", metavar="ROLE", help="The role that a case is for.")
     ] = None,
     reply_to: Annotated[
-        int | None, typer.Option("--reply-to", metavar="N", help="The event that it answers.")
+        int | None, typer.Option("--reply-to", metavar="N", help="The event that it replies to.")
     ] = None,
     key: Annotated[
         str | None,
-        typer.Option("--key", metavar="KEY", help="Post at most once, however often it is run."),
+        typer.Option("--key", metavar="KEY", help="Post only once for this key."),
     ] = None,
 ) -> Posted:
     """Post to one of the workspace's channels.
 
-    A chat reaches those it mentions, or else everyone who listens. A completion or a fact reaches
-    only those it mentions, a decision everyone, and a case those with its role. @tamsin is all
-    sessions of that agent, and @tamsin-alpha is one. One unknown name refuses the whole post.
+    A chat reaches the sessions that it mentions, or else everyone who is listening. A completion
+    or fact reaches only those mentioned, a decision reaches everyone, and a case reaches those
+    with its role. @tamsin means all of that agent's sessions, and @tamsin-alpha means one. If any
+    name is unknown, nothing is posted.
     """
     text = read_body(body, body_file)
-    return posting.post(context, text, kind=kind, role=role, reply_to=reply_to, key=key)
+    return post(context, text, kind=kind, role=role, reply_to=reply_to, key=key)
 
 
 @command(None, example="wsctl chat read", scans=False, interactive=True)
-def read(context: Context, limit: Limit = PAGE, format: _Format = "text") -> None:
-    """Print what is new for this session, and mark it read."""
-    result = reading.read(context, limit=limit)
+def read_(context: Context, limit: Limit = PAGE, format: _Format = "text") -> None:
+    """Print this session's unread events, and mark them read."""
+    result = read(context, limit=limit)
     try:
         (print_json if format == "json" else _print_read)(result)
         sys.stdout.flush()
     except (OSError, KeyboardInterrupt):
-        reading.put_back(context, result.events)
+        mark_unread(context, result.events)
         raise
 
 
 @command(_print_log, example="wsctl chat log --channel decisions", scans=False, interactive=True)
-def log(
+def log_(
     context: Context,
     channel: Annotated[
         str | None,
@@ -123,19 +122,19 @@ def log(
         int | None, typer.Option("--since", min=0, metavar="N", help="Start after event N.")
     ] = None,
     limit: Limit = PAGE,
-    follow: Annotated[
+    keep_following: Annotated[
         bool, typer.Option("--follow", help="Keep printing; with --json, one event a line.")
     ] = False,
     format: _Format = "text",
 ) -> Log | None:
-    """Print the channels' history. It marks nothing read.
+    """Print the channels' history, without marking it read.
 
-    It shows the newest events, unless --since is given. What happened to goals, agents and the
-    contract is shown only with --channel.
+    Shows the newest events, unless you pass --since. Events about goals, agents and the contract
+    are shown only with --channel.
     """
-    if not follow:
-        return reading.log(context, channel=channel, since=since, limit=limit)
-    for event in reading.follow(context, channel=channel, since=since, limit=limit):
+    if not keep_following:
+        return log(context, channel=channel, since=since, limit=limit)
+    for event in follow(context, channel=channel, since=since, limit=limit):
         if format == "json":
             print(msgspec.json.encode(event).decode())
         else:

@@ -28,12 +28,12 @@ def _print_contract(result: ExportedContract) -> None:
 
 def _print_check(result: ContractChecked) -> None:
     if result.matches:
-        paragraph(f"{result.file} is today's contract.")
+        paragraph(f"{result.file} matches the current contract.")
         return
-    paragraph(f"{result.file} is not today's contract. Export it again to bring it up to date.")
+    paragraph(f"{result.file} differs from the current contract. Export it again to update it.")
     for difference in result.differences:
         echo("\n", Styled(difference.key, "bold"))
-        for side, value in (("file: ", difference.file), ("today:", difference.current)):
+        for side, value in (("file:   ", difference.file), ("current:", difference.current)):
             shown = "absent" if value is None else json.dumps(value, ensure_ascii=False)
             paragraph(shown, label=side, indent=2)
 
@@ -47,8 +47,8 @@ def _print_check(result: ContractChecked) -> None:
 def export(context: Context) -> ExportedContract:
     """Print the members, channels and policy as JSON.
 
-    This is what an external substrate imports. It exits with 1 if some policy is broken, and the
-    contract then has that part's last good form, or else its strictest.
+    An external substrate imports this. If some policy is invalid, the command exits with 1, and
+    the contract has the last valid form of that part, or else the strictest.
     """
     return export_contract(context)
 
@@ -62,7 +62,7 @@ def export(context: Context) -> ExportedContract:
 def check(
     context: Context, file: Annotated[str, typer.Argument(help="An exported contract.")]
 ) -> ContractChecked:
-    """Validate a saved contract, and compare it with today's.
+    """Validate a saved contract, and compare it with the current one.
 
     It exits with 1 if they differ.
     """

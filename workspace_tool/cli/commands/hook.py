@@ -1,4 +1,4 @@
-"""`wsctl hook`. Hosts do not come through here: `__main__` dispatches them before Typer loads."""
+"""`wsctl hook`. This provides its help; `__main__` dispatches hosts' calls before Typer loads."""
 
 from typing import Annotated
 

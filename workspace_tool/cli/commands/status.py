@@ -7,16 +7,16 @@ import typer
 from workspace_tool.cli.command import command
 from workspace_tool.cli.output import Cell, Style, Styled, echo, print_findings, table
 from workspace_tool.core.context import Context
-from workspace_tool.reports import status as overview
+from workspace_tool.reports.status import RepoStatus, Status, status
 
 
 def _count(number: int, style: Style = "") -> Cell:
     return Styled(str(number), style) if number else Styled("-", "dim")
 
 
-def _print(result: overview.Status) -> None:
+def _print(result: Status) -> None:
     echo(f"Mail of {result.repo or 'every repo'} under {result.root}")
-    own = overview.RepoStatus(result.repo or "", result.awaiting, result.inbound)
+    own = RepoStatus(result.repo or "", result.awaiting, result.inbound)
     repos = [own] if result.repo else result.repos
     inbound = [
         (repo.repo, origin, _count(count.unread, "bold"), _count(count.open))
@@ -42,13 +42,13 @@ def _print(result: overview.Status) -> None:
 
 
 @command(_print, example="wsctl status --all", renders_findings=True)
-def status(
+def status_(
     context: Context,
-    everyone: Annotated[bool, typer.Option("--all", help="Cover every repo.")] = False,
-) -> overview.Status:
+    everyone: Annotated[bool, typer.Option("--all", help="Report on every repo.")] = False,
+) -> Status:
     """Show what is waiting, in both directions.
 
     Counts what other repos have asked of this one, and what it has asked of them, and reports
     mail that is stuck. Unacknowledged means delivered, but not yet read. Writes nothing.
     """
-    return overview.status(context, everyone=everyone)
+    return status(context, everyone=everyone)

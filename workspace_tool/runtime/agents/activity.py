@@ -1,4 +1,4 @@
-"""What a host's hooks report about a session, and what they tell it in return."""
+"""Track a session's activity from its host's hooks."""
 
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
@@ -14,72 +14,73 @@ HookEvent = Literal["session-start", "prompt", "stop"]
 
 
 class Origin(NamedTuple):
-    """Where a hook comes from: the host's id for its chat, and `processes.programs_above`."""
+    """The source of a hook call: the host's session id, and the hook's ancestor processes."""
 
     host_session: str | None
-    programs: Sequence[Process]
+    ancestors: Sequence[Process]
     is_cleared: bool = False
 
     @property
     def host(self) -> Process | None:
         """The program that ran the hook."""
-        return self.programs[0] if self.programs else None
+        return self.ancestors[0] if self.ancestors else None
 
 
-def hooked_session(tx: Transaction, token: str | None, host_session: str | None) -> Session | None:
-    """The session that a hook runs for: by its token, or else by the host's id for it."""
+def find_hook_session(tx: Transaction, token: str | None, host_session: str | None) -> Session | None:
+    """Return the session that a hook belongs to, by its token or else by the host's session id."""
     if token is not None:
         return authenticate(tx, Credentials(token)).session
-    tied = sessions_where(tx, "host_session = ? AND left_at IS NULL", host_session)
-    return next((session for session in reversed(tied) if not session.has_ended), None)
+    matches = sessions_where(tx, "host_session = ? AND left_at IS NULL", host_session)
+    return next((session for session in reversed(matches) if not session.has_ended), None)
 
 
-def is_nested(tx: Transaction, session: Session, moment: HookEvent, origin: Origin) -> bool:
-    """Whether a hook is that of another agent, which has only inherited the session's token.
+def is_nested(tx: Transaction, session: Session, event: HookEvent, origin: Origin) -> bool:
+    """Return whether a hook comes from another agent that only inherited the session's token.
 
-    A new id alone does not prove it: a host takes one whenever its chat is cleared.
+    A different session id is not enough: a host assigns a new one whenever its chat is cleared.
     """
     if origin.host_session and origin.host_session == session.host_session:
         return False
-    if session.host in origin.programs[1:]:
+    if session.host in origin.ancestors[1:]:
         return True
     if not origin.host_session or not session.host_session:
         return False
-    if moment == "stop" or session.has_other_host(origin.host):
+    if event == "stop" or session.has_other_host(origin.host):
         return True
-    # An interrupted turn has no `stop`, so a turn does not count for ever.
+    # An interrupted turn has no `stop`, so `in_turn` counts only while the session is busy.
     return session.in_turn and session.presence(tx.now) == "busy" and not origin.is_cleared
 
 
-def record_hook(tx: Transaction, session: Session, moment: HookEvent, origin: Origin) -> None:
-    """Note that a session has started, begun a turn, or come to the end of one."""
+def record_hook(tx: Transaction, session: Session, event: HookEvent, origin: Origin) -> None:
+    """Record that a session has started, begun a turn or ended one."""
     host_session = origin.host_session or session.host_session
-    is_going_on = session.in_turn and host_session == session.host_session
+    is_same_turn = session.in_turn and host_session == session.host_session
     update_session(
         tx,
         session.id,
         seen_at=tx.now,
         idle_since=None,
-        turns=session.turns + (moment == "prompt"),
-        in_turn=moment == "prompt" or is_going_on,
+        turns=session.turns + (event == "prompt"),
+        in_turn=event == "prompt" or is_same_turn,
         host_session=host_session,
         host=origin.host,
     )
 
 
 def mark_idle(tx: Transaction, session: Session, input_mark: int | None) -> None:
-    """Note that a session waits at its prompt."""
+    """Record that a session is waiting at its prompt."""
     update_session(tx, session.id, idle_since=tx.now, in_turn=False, input_mark=input_mark)
 
 
 def pop_unannounced(tx: Transaction, session: Session, limit: int, *, again: bool) -> list[Event]:
-    """The newest unread events that no hook has told it of; `again`, told or not.
+    """Return the newest unread events that no hook has announced, and mark them announced.
 
-    They stay unread. A disabled agent is told nothing.
+    With `again`, include those announced before. The events stay unread. A disabled agent gets
+    none.
     """
     after = 0 if again else session.told_through
-    news = waiting_events(tx, session, limit, after=after, newest=True)
-    if not news or not session.agent.enabled:
+    events = waiting_events(tx, session, limit, after=after, newest=True)
+    if not events or not session.agent.enabled:
         return []
-    update_session(tx, session.id, told_through=max(news[-1].event, session.told_through))
-    return news
+    update_session(tx, session.id, told_through=max(events[-1].event, session.told_through))
+    return events

@@ -1,4 +1,4 @@
-"""`wsctl agents persist`: move an override into the repo, as a profile of the agent's name."""
+"""`wsctl agents policy|set|reset|suspend|resume|history|persist`."""
 
 import hashlib
 import os
@@ -28,7 +28,7 @@ MAX_REASON_BYTES = 2000
 
 
 class AgentPolicy(Report):
-    """An agent's three switches, and where each comes from."""
+    """An agent's three switches, and the source of each."""
 
     agent: str
     repo: str
@@ -41,21 +41,21 @@ class AgentPolicy(Report):
 
 
 class AgentHistory(Report):
-    """Each change to an agent, oldest first. An event's `data` has the `reason`."""
+    """The changes to an agent, oldest first. Each event's `data` includes the `reason`."""
 
     agent: str
     events: list[Event]
 
 
 def show_policy(context: Context, name: str | None = None) -> AgentPolicy:
-    """An agent's policy: by default the caller's, or else that of the acting repo's own agent."""
+    """Return an agent's policy. The default is the caller, or else the current repo's agent."""
     with open_workspace(context, write=False) as (tx, caller):
         agent = get_agent(tx, name) if name else caller.agent
         return _report(tx, agent or get_agent(tx, context.repo.id))
 
 
 def show_history(context: Context, name: str) -> AgentHistory:
-    """Who changed what about an agent, when and why."""
+    """Return who changed an agent, when and why."""
     with open_workspace(context, write=False) as (tx, _):
         agent = get_agent(tx, name)
         return AgentHistory(agent.name, events_about(tx, agent.subject), findings=tx.findings)
@@ -72,59 +72,59 @@ def set_policy(
     reason: str = "",
 ) -> AgentPolicy:
     """Override some of an agent's switches, or replace its roles."""
-    given = zip(SWITCHES, (enabled, listening, reply), strict=True)
-    wanted: Switches = {switch: value for switch, value in given if value is not None}
-    if not wanted and roles is None:
-        hint = "Name a switch, as in `wsctl agents set NAME --no-reply`."
+    values = zip(SWITCHES, (enabled, listening, reply), strict=True)
+    requested: Switches = {switch: value for switch, value in values if value is not None}
+    if not requested and roles is None:
+        hint = "Pass a switch, as in `wsctl agents set NAME --no-reply`."
         raise BadInput("usage", "There is nothing to set.", hint)
     with open_workspace(context) as (tx, caller):
         agent = get_managed_agent(tx, caller, name)
-        changes = [f"set {format_switches(wanted)}"] if wanted else []
+        changes = [f"set {format_switches(requested)}"] if requested else []
         if roles is not None:
             caller.require_operator(f"change the roles of {agent.name}")
             agent = structs.replace(agent, roles=validate_roles(roles))
-            changes.append(f"given the roles: {', '.join(agent.roles) or 'none'}")
-        agent = structs.replace(agent, override=agent.override | wanted)
-        _require_overridable(tx, agent, wanted)
+            changes.append(f"roles set to: {', '.join(agent.roles) or 'none'}")
+        agent = structs.replace(agent, override=agent.override | requested)
+        _require_overridable(tx, agent, requested)
         return _change(tx, caller, agent, "policy-set", "; ".join(changes), reason)
 
 
 def reset_policy(context: Context, name: str, *, reason: str = "") -> AgentPolicy:
-    """Drop an agent's override. A suspension stays."""
+    """Remove an agent's override. This does not lift a suspension."""
     with open_workspace(context) as (tx, caller):
         agent = structs.replace(get_managed_agent(tx, caller, name), override={})
-        return _change(tx, caller, agent, "policy-reset", "override dropped", reason)
+        return _change(tx, caller, agent, "policy-reset", "override removed", reason)
 
 
 def suspend(context: Context, name: str, *, reason: str = "", force: bool = False) -> AgentPolicy:
-    """Disable an agent above every other level. `force` also cancels what it holds."""
+    """Disable an agent regardless of its other settings. `force` also cancels its claims."""
     with open_workspace(context) as (tx, caller):
         agent = structs.replace(get_managed_agent(tx, caller, name), suspended=True)
-        what = "suspended by force" if force else "suspended"
-        return _change(tx, caller, agent, "agent-suspended", what, reason, force=force)
+        description = "suspended by force" if force else "suspended"
+        return _change(tx, caller, agent, "agent-suspended", description, reason, force=force)
 
 
 def resume(context: Context, name: str, *, reason: str = "") -> AgentPolicy:
-    """Lift a suspension. The levels below it decide again."""
+    """Lift a suspension, so that the agent's other settings apply again."""
     with open_workspace(context) as (tx, caller):
         agent = structs.replace(get_managed_agent(tx, caller, name), suspended=False)
         return _change(tx, caller, agent, "agent-resumed", "resumed", reason)
 
 
 def get_managed_agent(tx: Transaction, caller: Caller, name: str) -> Agent:
-    """The agent whose policy the caller is about to change, if the caller may."""
+    """Return the agent to change. Raise `Refused` if the caller may not change policy."""
     caller.require_orchestrator("change an agent's policy")
     return get_agent(tx, name)
 
 
-def _require_overridable(tx: Transaction, agent: Agent, wanted: Switches) -> None:
+def _require_overridable(tx: Transaction, agent: Agent, requested: Switches) -> None:
     decisions = structs.replace(agent, suspended=False).policy(tx.contract)
-    for switch, value in wanted.items():
+    for switch, value in requested.items():
         if value and not decisions[switch].effective:
             raise Refused(
                 "not-overridable",
                 f"{switch} is off for {agent.name} (source: {decisions[switch].source}), "
-                f"and {agent.repo} lets no override turn it on.",
+                f"and {agent.repo} does not allow an override to turn it on.",
                 f'Change that source, or add "{switch}" to agents.overridable in its config.json.',
             )
 
@@ -134,14 +134,14 @@ def _change(
     caller: Caller,
     agent: Agent,
     kind: str,
-    what: str,
+    description: str,
     reason: str,
     *,
     force: bool = False,
 ) -> AgentPolicy:
     reason = reason.strip() and validate_body(reason.strip(), MAX_REASON_BYTES)
     data = {"override": agent.override, "roles": agent.roles}
-    agent = apply_agent_policy(tx, caller, agent, kind, what, reason=reason, force=force, data=data)
+    agent = apply_agent_policy(tx, caller, agent, kind, description, reason=reason, force=force, data=data)
     own = caller.agent if caller.agent and caller.agent.key == agent.key else None
     if own and any(agent.switches[switch] > own.switches[switch] for switch in SWITCHES):
         caller.require_operator("turn an orchestrator's own switches on")
@@ -150,13 +150,11 @@ def _change(
 
 def _report(tx: Transaction, agent: Agent) -> AgentPolicy:
     policy = agent.policy(tx.contract)
-    who = agent.name, agent.repo, list(agent.roles), agent.suspended, agent.override
-    switches = policy["enabled"], policy["listening"], policy["reply"]
-    return AgentPolicy(*who, *switches, findings=tx.findings)
+    return AgentPolicy(agent=agent.name, repo=agent.repo, roles=list(agent.roles), suspended=agent.suspended, override=agent.override, enabled=policy["enabled"], listening=policy["listening"], reply=policy["reply"], findings=tx.findings)
 
 
 class Proposal(Report):
-    """A profile for the repo. `digest` binds it to the config as that is now."""
+    """A proposed profile. `digest` ties it to the current contents of the repo's config."""
 
     agent: str
     file: str
@@ -167,7 +165,7 @@ class Proposal(Report):
 
 
 def persist(context: Context, name: str, *, apply: str | None = None) -> Proposal:
-    """Propose the profile. Given that proposal's digest, write it."""
+    """Propose an agent's override as a profile. If `apply` is the proposal's digest, write it."""
     with open_workspace(context, write=apply is not None) as (tx, caller):
         agent = get_agent(tx, name) if apply is None else get_managed_agent(tx, caller, name)
         if apply is not None and caller.agent and caller.agent.repo != agent.repo:
@@ -195,33 +193,33 @@ def _propose(
     tx: Transaction, agent: Agent, repo: RepoInfo, changes: Changes, expected: str | None
 ) -> Proposal:
     decisions = structs.replace(agent, suspended=False).policy(tx.contract)
-    # An override that the repo no longer allows must not come into force as a profile.
+    # An override that the repo no longer allows must not take effect as a profile.
     profile = {s: decisions[s].effective for s in SWITCHES if decisions[s].source == "override"}
     if not profile:
-        hint = f"Make one first, as in `wsctl agents set {agent.name} --no-reply`."
-        raise NotFound("override-missing", f"{agent.name} has no override in force.", hint)
+        hint = f"Set one first, as in `wsctl agents set {agent.name} --no-reply`."
+        raise NotFound("override-missing", f"{agent.name} has no effective override.", hint)
     editor = changes.edit(repo.paths.config)
-    bound = repr((agent.key, profile, editor.before))
-    digest = hashlib.sha256(bound.encode()).hexdigest()[:16]
+    inputs = repr((agent.key, profile, editor.before))
+    digest = hashlib.sha256(inputs.encode()).hexdigest()[:16]
     if expected is not None and expected.strip() != digest:
-        message = f"That digest is not of today's {editor.path} and override. Nothing was written."
-        hint = f"See the proposal again with `wsctl agents persist {agent.name}`."
+        message = f"The digest does not match {editor.path} and the override. Nothing was written."
+        hint = f"Get a new proposal with `wsctl agents persist {agent.name}`."
         raise Refused("proposal-stale", message, hint)
-    for fault in repo_policy(repo)[1]:
-        raise BadInput(fault.code, fault.describe(), fault.hint)
+    if errors := repo_policy(repo)[1]:
+        raise BadInput(errors[0].code, errors[0].describe(), errors[0].hint)
     for switch, value in profile.items():
         editor.set(("agents", "profiles", Name(agent.name), switch), value)
     diffs = changes.finish(dry_run=True)
-    return Proposal(agent.name, editor.path, profile, digest, False, diffs, findings=tx.findings)
+    return Proposal(agent=agent.name, file=editor.path, profile=profile, digest=digest, applied=False, changes=diffs, findings=tx.findings)
 
 
 def _retire_override(context: Context, proposal: Proposal) -> None:
-    """Drop what the profile now says. A role's stricter profile may still need overriding."""
+    """Remove the overrides that the profile replaces, except any that a stricter role needs."""
     with open_workspace(context) as (tx, caller):
         agent = get_agent(tx, proposal.agent)
         policy = agent.policy(tx.contract)
-        kept = {s: value for s, value in agent.override.items() if policy[s].configured != value}
-        what, data = "override written to the repo as a profile", {"profile": proposal.profile}
+        remaining = {s: value for s, value in agent.override.items() if policy[s].configured != value}
+        description, data = "override written to the repo as a profile", {"profile": proposal.profile}
         apply_agent_policy(
-            tx, caller, structs.replace(agent, override=kept), "policy-persisted", what, data=data
+            tx, caller, structs.replace(agent, override=remaining), "policy-persisted", description, data=data
         )

@@ -20,8 +20,8 @@ from workspace_tool.runtime.store.auth import WSCTL
 from workspace_tool.runtime.store.sessions import find_session, update_session
 from wsctl_manifests.base.errors import BadInput, WsctlError
 
-_SIGNALLED = 128
-# The terminal sends the first two to the command itself. The others reach only us.
+_SIGNAL_EXIT_BASE = 128
+# The terminal already sends SIGINT and SIGQUIT to the command. The others reach only wsctl.
 _IGNORED = ("SIGINT", "SIGQUIT")
 _FORWARDED = ("SIGTERM", "SIGHUP")
 
@@ -34,48 +34,48 @@ def run_as_agent(
     *,
     announce: Callable[[Joined], None],
 ) -> int:
-    """Join, run the command with the session's token, leave, and give the command's exit code."""
-    program = _program(context, command[0])
+    """Join, run the command with the session's token, then leave. Return its exit code."""
+    program = _find_program(context, command[0])
     joined = join(context, name, roles, process=identify(os.getpid()), pane=pane_in(context.env))
     env = {key: value for key, value in context.env.items() if key != OPERATOR_VARIABLE}
     env[TOKEN_VARIABLE] = joined.token
     children: list[subprocess.Popen[bytes]] = []
     try:
         announce(joined)
-        with _signals_left_to(children):
+        with _forward_signals(children):
             children.append(_start([program, *command[1:]], context.cwd, env))
-            _follow(context, joined, children[0].pid)
+            _track_process(context, joined, children[0].pid)
             code = children[0].wait()
     finally:
         _leave(context.reloaded(), joined)
-    return code if code >= 0 else _SIGNALLED - code
+    return code if code >= 0 else _SIGNAL_EXIT_BASE - code
 
 
-def _program(context: Context, word: str) -> str:
-    path = os.path.join(context.cwd, word) if os.path.dirname(word) else word
+def _find_program(context: Context, name: str) -> str:
+    path = os.path.join(context.cwd, name) if os.path.dirname(name) else name
     if program := shutil.which(path, path=context.env.get("PATH")):
         return program
-    hint = "Give a program on PATH, or its path, after `--`."
-    raise BadInput("command-missing", f"'{word}' is not a program that can be run.", hint)
+    hint = "After `--`, pass a program on PATH or the path to one."
+    raise BadInput("command-missing", f"'{name}' is not an executable program.", hint)
 
 
 def _start(command: list[str], folder: str, env: dict[str, str]) -> "subprocess.Popen[bytes]":
     try:
         return subprocess.Popen(command, cwd=folder, env=env)
-    except OSError as failure:
-        message = f"{command[0]} cannot be started: {failure.strerror}."
-        raise BadInput("command-missing", message, "Check that it runs by itself.") from None
+    except OSError as error:
+        message = f"{command[0]} cannot be started: {error.strerror}."
+        raise BadInput("command-missing", message, "Check that it runs without wsctl.") from None
 
 
-def _follow(context: Context, joined: Joined, pid: int) -> None:
-    """Tie the session to the command, which outlives us if we are killed."""
+def _track_process(context: Context, joined: Joined, pid: int) -> None:
+    """Tie the session to the command's process, which survives if wsctl is killed."""
     if process := identify(pid):
         with suppress(WsctlError), open_workspace(context.with_credentials(ANONYMOUS)) as (tx, _):
             update_session(tx, joined.session_id, process=process)
 
 
 def _leave(context: Context, joined: Joined) -> None:
-    """If this fails, the next command still sees that the process has ended."""
+    """End the session. If this fails, the next command notices that the process has exited."""
     with suppress(WsctlError), open_workspace(context.with_credentials(ANONYMOUS)) as (tx, _):
         session = find_session(tx, joined.session_id)
         if session and session.left_at is None:
@@ -83,15 +83,16 @@ def _leave(context: Context, joined: Joined) -> None:
 
 
 @contextmanager
-def _signals_left_to(children: "list[subprocess.Popen[bytes]]") -> Iterator[None]:
+def _forward_signals(children: "list[subprocess.Popen[bytes]]") -> Iterator[None]:
     def handle(number: int, _: object) -> None:
-        for child in children if signal.Signals(number).name in _FORWARDED else ():
-            child.send_signal(number)
+        if signal.Signals(number).name in _FORWARDED:
+            for child in children:
+                child.send_signal(number)
 
     numbers = [getattr(signal, name) for name in _IGNORED + _FORWARDED if hasattr(signal, name)]
-    earlier = {number: signal.signal(number, handle) for number in numbers}
+    previous = {number: signal.signal(number, handle) for number in numbers}
     try:
         yield
     finally:
-        for number, handler in earlier.items():
+        for number, handler in previous.items():
             signal.signal(number, handler)

@@ -1,4 +1,4 @@
-"""`wsctl agents list|leave`."""
+"""`wsctl agents join|leave|list`."""
 
 import secrets
 from collections.abc import Sequence
@@ -33,9 +33,11 @@ from wsctl_manifests.base.errors import NotFound, Refused
 from wsctl_manifests.base.findings import Report
 from wsctl_manifests.base.text import normalize_name
 
+GONE_LISTED_SECONDS = 24 * 3600
+
 
 class Joined(Report):
-    """A new session. This is the only time that its token is shown."""
+    """A new session. Its token is not shown again."""
 
     agent: str
     handle: str
@@ -56,23 +58,23 @@ def join(
     process: Process | None = None,
     pane: Pane | None = None,
 ) -> Joined:
-    """Start a session of an agent in the acting repo. It ends when `process` does, if given.
+    """Start a session of an agent in the current repo. With `process`, it ends when that exits.
 
-    A host that comes back with the same `host_session` gets its handle and deliveries again.
+    Joining again with the same `host_session` restores the earlier handle and its deliveries.
     """
     token = "wsctl_" + secrets.token_urlsafe(32)
     with open_workspace(context) as (tx, caller):
         repo = tx.contract.member(context.repo.id)
         name = validate_name(context.repo.id if name is None else name)
-        agent = _admit(
+        agent = _register_agent(
             tx, caller, name, repo.id if repo else context.repo.id, validate_roles(roles)
         )
-        session = _reopen(tx, agent, host_session) or _open(tx, agent, token)
-        ties = {"host_session": host_session, "process": process, "pane": pane}
-        update_session(tx, session.id, token_hash=hashed(token), seen_at=tx.now, **ties)
+        session = _reopen_session(tx, agent, host_session) or _create_session(tx, agent, token)
+        columns = {"host_session": host_session, "process": process, "pane": pane}
+        update_session(tx, session.id, token_hash=hashed(token), seen_at=tx.now, **columns)
         body, data = f"{session.handle} joined in {agent.repo}.", {"handle": session.handle}
         append_event(tx, Caller("session", session), "system", "session-joined", body, data=data)
-    return _joined(tx, session, token)
+    return _join_result(tx, session, token)
 
 
 def rejoin(
@@ -83,40 +85,40 @@ def rejoin(
     host_session: str | None,
     host: Process | None,
 ) -> Joined:
-    """Go on as the session of `token`. Hosts change their own id for it when a chat is cleared.
+    """Continue the session of `token` under a new host session id, as after a cleared chat.
 
-    Give `host` with an inherited token: a nested agent must not make its hooks the session's.
+    Pass `host` if the token is inherited, so that a nested agent cannot take over the session.
     """
     with open_workspace(context.with_credentials(Credentials(token))) as (tx, caller):
         session = caller.require_session()
         if name is not None and normalize_name(name.strip()) != session.agent.key:
             message = f"This is already the session {session.handle}."
-            raise Refused("already-joined", message, "Go on as that, or leave first.")
+            raise Refused("already-joined", message, "Continue as that session, or leave first.")
         if roles and validate_roles(roles) != session.agent.roles:
             caller.require_operator(f"change the roles of {session.agent.name}")
         if host_session and not session.has_other_host(host):
             update_session(tx, session.id, host_session=host_session)
-    return _joined(tx, session, token)
+    return _join_result(tx, session, token)
 
 
-def _admit(tx: Transaction, caller: Caller, name: str, repo: str, roles: tuple[str, ...]) -> Agent:
-    known = find_agent(tx, name)
-    _require_free(tx, name, repo, known)
-    if known and roles and roles != known.roles:
-        caller.require_operator(f"change the roles of {known.name}")
-    agent = structs.replace(known, repo=repo) if known else Agent(normalize_name(name), name, repo)
+def _register_agent(tx: Transaction, caller: Caller, name: str, repo: str, roles: tuple[str, ...]) -> Agent:
+    existing = find_agent(tx, name)
+    _require_unique_name(tx, name, repo, existing)
+    if existing and roles and roles != existing.roles:
+        caller.require_operator(f"change the roles of {existing.name}")
+    agent = structs.replace(existing, repo=repo) if existing else Agent(normalize_name(name), name, repo)
     agent = structs.replace(agent, roles=roles or agent.roles)
     is_itself = caller.agent is not None and caller.agent.key == agent.key
     if ORCHESTRATOR in agent.roles and not is_itself:
         caller.require_operator("start a session of an orchestrator")
-    what = f"in {repo}, with the roles: {', '.join(agent.roles) or 'none'}"
-    kind = "agent-changed" if known else "agent-created"
-    return apply_agent_policy(tx, caller, agent, kind, what, data={"roles": agent.roles})
+    description = f"in {repo}, with the roles: {', '.join(agent.roles) or 'none'}"
+    kind = "agent-changed" if existing else "agent-created"
+    return apply_agent_policy(tx, caller, agent, kind, description, data={"roles": agent.roles})
 
 
-def _require_free(tx: Transaction, name: str, repo: str, known: Agent | None) -> None:
-    """A name must reach one agent in the whole workspace."""
-    owner = tx.contract.member(known.repo if known else name)
+def _require_unique_name(tx: Transaction, name: str, repo: str, existing: Agent | None) -> None:
+    """Raise `Refused` unless the name identifies only this agent in the workspace."""
+    owner = tx.contract.member(existing.repo if existing else name)
     if owner and owner.id != repo:
         message = f"The name '{name}' belongs to the repo {owner.id}."
     elif find_session(tx, name):
@@ -126,7 +128,7 @@ def _require_free(tx: Transaction, name: str, repo: str, known: Agent | None) ->
     raise Refused("name-taken", message, "Choose another: `wsctl agents join NAME`.")
 
 
-def _open(tx: Transaction, agent: Agent, token: str) -> Session:
+def _create_session(tx: Transaction, agent: Agent, token: str) -> Session:
     session_id, handle = f"s-{secrets.token_hex(8)}", next_handle(tx, agent)
     tx.db.execute(
         "INSERT INTO sessions (id, agent, handle, handle_key, token_hash, joined_at, seen_at)"
@@ -136,23 +138,20 @@ def _open(tx: Transaction, agent: Agent, token: str) -> Session:
     return sessions_where(tx, "id = ?", session_id)[0]
 
 
-def _reopen(tx: Transaction, agent: Agent, host_session: str | None) -> Session | None:
+def _reopen_session(tx: Transaction, agent: Agent, host_session: str | None) -> Session | None:
     ended = "host_session = ? AND agent = ? AND left_at IS NOT NULL"
-    for session in sessions_where(tx, ended, host_session, agent.key)[-1:]:
-        update_session(tx, session.id, left_at=None, in_turn=False, host=None)
-        if not agent.listening:
-            withdraw(tx, session, "lobby", "chat")
-        return session
-    return None
+    if not (matches := sessions_where(tx, ended, host_session, agent.key)):
+        return None
+    session = matches[-1]
+    update_session(tx, session.id, left_at=None, in_turn=False, host=None)
+    if not agent.listening:
+        withdraw(tx, session, "lobby", "chat")
+    return session
 
 
-def _joined(tx: Transaction, session: Session, token: str) -> Joined:
+def _join_result(tx: Transaction, session: Session, token: str) -> Joined:
     agent = session.agent
-    where = agent.repo, tx.contract.workspace, list(agent.roles), agent.switches
-    return Joined(agent.name, session.handle, session.id, token, *where, findings=tx.findings)
-
-
-GONE_LISTED_SECONDS = 24 * 3600
+    return Joined(agent=agent.name, handle=session.handle, session_id=session.id, token=token, repo=agent.repo, workspace=tx.contract.workspace, roles=list(agent.roles), policy=agent.switches, findings=tx.findings)
 
 
 class Left(Report):
@@ -164,7 +163,7 @@ class Left(Report):
 
 
 class ListedSession(Struct):
-    """One session, as others see it."""
+    """One session in a listing."""
 
     handle: str
     agent: str
@@ -178,42 +177,41 @@ class ListedSession(Struct):
 
 
 class SessionList(Report):
-    """The sessions that are here, and those that left in the last day."""
+    """The present sessions, and those that ended in the last 24 hours."""
 
     workspace: str
     sessions: list[ListedSession]
 
 
 def leave(context: Context, handle: str | None = None) -> Left:
-    """End the caller's session. The operator and orchestrators can end another, by its handle."""
+    """End the caller's session. The operator and orchestrators can end another by its handle."""
     with open_workspace(context) as (tx, caller):
-        session = _session_called(tx, handle) if handle else caller.require_session()
+        session = _get_session(tx, handle) if handle else caller.require_session()
         is_own = session.handle == caller.name
         if not is_own:
             caller.require_orchestrator("end another session")
         if session.left_at is None:
-            end_session(tx, caller, session, "it said so" if is_own else f"{caller.name} ended it")
+            end_session(tx, caller, session, "at its own request" if is_own else f"{caller.name} ended it")
     return Left(session.handle, session.id, session.waiting, findings=tx.findings)
 
 
 def list_sessions(context: Context) -> SessionList:
-    """Who is here, with each one's presence and switches."""
+    """List the sessions, with their presence and switches."""
     with open_workspace(context, write=False) as (tx, _):
         gone = sessions_where(tx, "left_at > ?", tx.now - GONE_LISTED_SECONDS)
-        listed = [_listed(session, tx.now) for session in present_sessions(tx) + gone]
+        listed = [_to_listed_session(session, tx.now) for session in present_sessions(tx) + gone]
     return SessionList(tx.contract.workspace, listed, findings=tx.findings)
 
 
-def _session_called(tx: Transaction, handle: str) -> Session:
+def _get_session(tx: Transaction, handle: str) -> Session:
     if session := find_session(tx, handle.removeprefix("@")):
         return session
     hint = f"{suggest_name(tx, handle)}See `wsctl agents list`."
     raise NotFound("session-unknown", f"No session has the handle '{handle}'.", hint)
 
 
-def _listed(session: Session, now: float) -> ListedSession:
+def _to_listed_session(session: Session, now: float) -> ListedSession:
     agent = session.agent
-    who = session.handle, agent.name, agent.repo, session.presence(now), session.id
     return ListedSession(
-        *who, list(agent.roles), agent.switches, session.waiting, time_of(session.seen_at)
+        handle=session.handle, agent=agent.name, repo=agent.repo, presence=session.presence(now), session_id=session.id, roles=list(agent.roles), policy=agent.switches, unread=session.waiting, last_seen=time_of(session.seen_at)
     )

@@ -1,1 +1,1 @@
-"""TODO."""
+"""Use cases for channels: post, read and log."""

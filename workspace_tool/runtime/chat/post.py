@@ -32,14 +32,14 @@ MAX_KEY_CHARACTERS = 200
 
 
 class Mention(Struct, frozen=True):
-    """A name in a post, and the sessions that it stands for."""
+    """A name mentioned in a post, and the sessions that it resolves to."""
 
     name: str
     handles: list[str]
 
 
 class Posted(Report):
-    """A post and who got it. `duplicate` means that its key had been used, and nothing is new."""
+    """A post and its recipients. `duplicate` means that its key was used before: nothing is new."""
 
     event: int
     channel: Role
@@ -51,7 +51,7 @@ class Posted(Report):
 
 
 class _Addressing(Struct):
-    """What a post's event keeps in `data`, so that a repeat can give the same answer."""
+    """The `data` of a post's event, stored so that a repeated post returns the same result."""
 
     role: str | None
     mentions: list[Mention]
@@ -68,15 +68,15 @@ def post(
     reply_to: int | None = None,
     key: str | None = None,
 ) -> Posted:
-    """Post to the channel for `kind`. With a `key`, posting the same again does nothing."""
+    """Post to the channel for `kind`. With a `key`, repeating the post has no effect."""
     with open_workspace(context) as (tx, caller):
         role = _validate_role(kind, role)
         rule = RULES[kind]
         require_can_post(caller, rule.role)
-        _check(tx, body, reply_to, key)
-        earlier = _earlier(tx, caller, key, (kind, body, reply_to, role))
-        if earlier:
-            event, addressing = earlier
+        _validate_post(tx, body, reply_to, key)
+        duplicate = _find_duplicate(tx, caller, key, (kind, body, reply_to, role))
+        if duplicate:
+            event, addressing = duplicate
         else:
             addressing, to = _address(tx, caller, body, kind, role)
             _warn_if_author_left_out(tx, caller, reply_to, to)
@@ -85,8 +85,7 @@ def post(
                 tx, caller, rule.role, kind, body, to=to, reply_to=reply_to, key=key, data=data
             ).event
     title = next(channel.title for channel in tx.contract.channels if channel.role == rule.role)
-    reached = addressing.recipients, addressing.skipped, addressing.mentions
-    return Posted(event, rule.role, title, *reached, bool(earlier), findings=tx.findings)
+    return Posted(event=event, channel=rule.role, title=title, recipients=addressing.recipients, skipped=addressing.skipped, mentions=addressing.mentions, duplicate=bool(duplicate), findings=tx.findings)
 
 
 def _validate_role(kind: PostKind, role: str | None) -> str | None:
@@ -95,20 +94,20 @@ def _validate_role(kind: PostKind, role: str | None) -> str | None:
         raise BadInput("usage", f"'{kind}' is not a kind of post.", hint)
     if (RULES[kind].audience == "role") != (role is not None):
         message = "A case needs a role, and no other kind of post takes one."
-        raise BadInput("usage", message, "Give both `--kind case --role ROLE`, or neither.")
+        raise BadInput("usage", message, "Pass both `--kind case --role ROLE`, or neither.")
     return None if role is None else validate_roles([role])[0]
 
 
-def _check(tx: Transaction, body: str, reply_to: int | None, key: str | None) -> None:
+def _validate_post(tx: Transaction, body: str, reply_to: int | None, key: str | None) -> None:
     validate_body(body, MAX_POST_BYTES)
     if key is not None and not (0 < len(key) <= MAX_KEY_CHARACTERS and key.isprintable()):
-        message = f"A key is one line of 1 to {MAX_KEY_CHARACTERS} characters."
-        raise BadInput("key-invalid", message, "Give a short one, such as a task's id.")
+        message = f"A key must be one line of 1 to {MAX_KEY_CHARACTERS} characters."
+        raise BadInput("key-invalid", message, "Use a short one, such as a task's id.")
     if reply_to is not None and not find_event(tx, reply_to):
         raise NotFound("event-unknown", f"There is no event {reply_to}.", "See `wsctl chat log`.")
 
 
-def _earlier(
+def _find_duplicate(
     tx: Transaction, caller: Caller, key: str | None, content: tuple[object, ...]
 ) -> tuple[int, _Addressing] | None:
     query = "SELECT * FROM events WHERE key = ? AND agent IS ?"
@@ -118,22 +117,22 @@ def _earlier(
     event = event_from(row)
     if (event.kind, event.body, event.reply_to, event.data.get("role")) != content:
         message = f"The key '{key}' was used for another post, event {event.event}."
-        raise BadInput("key-conflict", message, "Give this post a key of its own.")
+        raise BadInput("key-conflict", message, "Use a different key for this post.")
     return event.event, convert(event.data, _Addressing)
 
 
 def _address(
     tx: Transaction, caller: Caller, body: str, kind: PostKind, role: str | None
 ) -> tuple[_Addressing, list[Session]]:
-    named = {name: _resolve(tx, name) for name in mentions_in(body)}
+    named = {name: _resolve_mention(tx, name) for name in mentions_in(body)}
     mentioned = {session.handle: session for found in named.values() for session in found}
     rule = RULES[kind]
     audience = _audience(tx, rule.audience, mentioned if named else None, role)
     to = [session for session in audience if session.handle != caller.name]
     reasons = {session.handle: why_not_delivered(tx, session, rule.role) for session in to}
     for handle, session in mentioned.items():
-        outside = why_not_delivered(tx, session, rule.role) or "role-missing"
-        reasons.setdefault(handle, "self" if handle == caller.name else outside)
+        reason_if_excluded = why_not_delivered(tx, session, rule.role) or "role-missing"
+        reasons.setdefault(handle, "self" if handle == caller.name else reason_if_excluded)
     reasons |= {name: "no-session" for name, found in named.items() if not found}
     mentions = [Mention(name, [s.handle for s in found]) for name, found in named.items()]
     recipients = [handle for handle, reason in reasons.items() if reason is None]
@@ -144,11 +143,11 @@ def _address(
 def _warn_if_author_left_out(
     tx: Transaction, caller: Caller, reply_to: int | None, to: list[Session]
 ) -> None:
-    answered = find_event(tx, reply_to) if reply_to else None
-    author = find_session(tx, answered.sender) if answered else None
+    original = find_event(tx, reply_to) if reply_to else None
+    author = find_session(tx, original.sender) if original else None
     reached = {caller.name, *(session.handle for session in to)}
     if author and not author.has_ended and author.handle not in reached:
-        message = f"{author.handle} wrote #{reply_to}, and does not get this answer"
+        message = f"{author.handle} wrote #{reply_to}, but does not receive this reply"
         hint = f"To reach it, mention @{author.handle}."
         tx.findings.append(Finding("author-not-told", "warning", None, message, hint))
 
@@ -170,12 +169,12 @@ def _audience(
     return holders
 
 
-def _resolve(tx: Transaction, name: str) -> list[Session]:
+def _resolve_mention(tx: Transaction, name: str) -> list[Session]:
     sessions = resolve_sessions(tx, name)
     if sessions is None:
         raise NotFound(
             "mention-unknown",
-            f"No agent or session is called '{one_line(name, 100)}', so nothing was posted.",
+            f"No agent or session is named '{one_line(name, 100)}', so nothing was posted.",
             f"{suggest_name(tx, name)}`wsctl agents list` shows who is here. "
             "An @ in backticks is not a mention.",
         )

@@ -24,8 +24,8 @@ from wsctl_manifests.documents.fields import normalize_key
 
 PAGE = 50
 MAX_PAGE = 1_000_000
-# Hosts cut long output short, and what they cut would be marked as read without being seen.
-READ_CHARACTERS = 24_000
+# Hosts truncate long output, and the truncated events would be marked as read unseen.
+MAX_READ_CHARACTERS = 24_000
 FOLLOW_PAUSE_SECONDS = 0.2
 _OWN_DIRECT = (
     " AND (events.session = :session"
@@ -42,33 +42,33 @@ class Read(Report):
 
 
 class Log(Report):
-    """A page of history, oldest first. `more` says that the limit left some out."""
+    """A page of history, oldest first. `more` is true if the limit left events out."""
 
     events: list[Event]
     more: bool
 
 
 def read(context: Context, *, limit: int = PAGE) -> Read:
-    """The oldest of the caller's deliveries. Only those that are returned are marked."""
+    """Return the caller's oldest unread events, and mark only those as read."""
     with open_workspace(context) as (tx, caller):
         session = caller.require_session()
         events: list[Event] = []
-        room = READ_CHARACTERS
+        available = MAX_READ_CHARACTERS
         for event in waiting_events(tx, session, _validate_limit(limit)):
-            room -= len(event.body)
-            if room < 0 and events:
+            available -= len(event.body)
+            if available < 0 and events:
                 break
             events.append(event)
         mark(tx, session, events, "read")
     return Read(session.handle, events, session.waiting - len(events), findings=tx.findings)
 
 
-def put_back(context: Context, events: list[Event]) -> None:
-    """Undo a read whose result could not be shown."""
+def mark_unread(context: Context, events: list[Event]) -> None:
+    """Mark events as unread again, after a read whose result could not be shown."""
     with open_workspace(context) as (tx, caller):
         session = caller.require_session()
-        wanted = [e for e in events if why_not_delivered(tx, session, e.channel) != "not-listening"]
-        mark(tx, session, wanted, "waiting")
+        restorable = [e for e in events if why_not_delivered(tx, session, e.channel) != "not-listening"]
+        mark(tx, session, restorable, "waiting")
 
 
 def log(
@@ -78,7 +78,7 @@ def log(
     since: int | None = None,
     limit: int = PAGE,
 ) -> Log:
-    """The newest events, or the first ones after the number `since`. It marks nothing."""
+    """Return the newest events, or the first ones after event `since`. Mark nothing as read."""
     with open_workspace(context, write=False) as (tx, caller):
         return _page(tx, caller, _channels(channel), since, _validate_limit(limit))
 
@@ -90,7 +90,7 @@ def follow(
     since: int | None = None,
     limit: int = PAGE,
 ) -> Iterator[Event]:
-    """What `log` gives, and then each later event, without end."""
+    """Yield the events that `log` returns, then each new event, indefinitely."""
     channels = _channels(channel)
     with open_workspace(context, write=False) as (tx, caller):
         page, newest = _page(tx, caller, channels, since, _validate_limit(limit)), last_event(tx)
@@ -110,7 +110,7 @@ def follow(
 def _page(
     tx: Transaction, caller: Caller, channels: tuple[Channel, ...], since: int | None, limit: int
 ) -> Log:
-    """One look into the index for each channel, so that a busy one does not slow a quiet one."""
+    """Query each channel separately, so that a busy channel does not slow down a quiet one."""
     order = "DESC" if since is None else "ASC"
     values = {
         "since": min(max(since or 0, 0), MAX_NUMBER),
@@ -126,8 +126,8 @@ def _page(
             values | {"channel": channel},
         ).fetchall()
     rows.sort(key=lambda row: row["id"])
-    kept = rows[-limit:] if since is None else rows[:limit]
-    return Log([event_from(row) for row in kept], len(rows) > limit, findings=tx.findings)
+    selected = rows[-limit:] if since is None else rows[:limit]
+    return Log([event_from(row) for row in selected], len(rows) > limit, findings=tx.findings)
 
 
 def _channels(name: str | None) -> tuple[Channel, ...]:
@@ -137,12 +137,12 @@ def _channels(name: str | None) -> tuple[Channel, ...]:
         known for known in CHANNELS if normalize_key(name) in ("all", normalize_key(known))
     )
     if not found:
-        hint = f"{did_you_mean(name, CHANNELS)}Give one of {', '.join(CHANNELS)}, or all."
-        raise BadInput("channel-unknown", f"'{name}' is not a channel's role.", hint)
+        hint = f"{did_you_mean(name, CHANNELS)}Use one of {', '.join(CHANNELS)}, or all."
+        raise BadInput("channel-unknown", f"'{name}' is not a channel role.", hint)
     return found
 
 
 def _validate_limit(limit: int) -> int:
     if limit < 1:
-        raise BadInput("usage", f"The limit is {limit}.", "Give 1 or more.")
+        raise BadInput("usage", f"The limit is {limit}.", "Pass 1 or more.")
     return min(limit, MAX_PAGE)

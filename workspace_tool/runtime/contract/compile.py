@@ -27,17 +27,18 @@ from wsctl_manifests.repo import RepoInfo
 
 _CODE = "policy-invalid"
 _KEYS = ("messaging", "defaults", "profiles", "overridable")
+_ALL_OFF_POLICY = RepoPolicy(defaults=ALL_OFF)
 
 
 def repo_policy(repo: RepoInfo) -> tuple[RepoPolicy, list[Finding]]:
-    """A repo's `agents` table, and the faults that keep it from being trusted."""
+    """Return a repo's `agents` policy, and any errors that make it unusable."""
     if repo.config.top is None:
         return RepoPolicy(), list(repo.config.findings)
-    reading = ParseContext(_CODE)
-    top = reading.top(repo.config.top.document)
+    parser = ParseContext(_CODE)
+    top = parser.top(repo.config.top.document)
     [agents] = top.pick("agents")
     if agents.value is None and not any(map(_looks_like_policy, top.value.values())):
-        return RepoPolicy(), []  # Other tools share this file, and may have a key like ours.
+        return RepoPolicy(), []  # Other tools share this file, and may use a similar key.
     messaging, defaults, profiles, overridable = agents.pick(*_KEYS)
     named = {item.choice(*SWITCHES) for item in overridable.items()}
     policy = RepoPolicy(
@@ -46,19 +47,19 @@ def repo_policy(repo: RepoInfo) -> tuple[RepoPolicy, list[Finding]]:
         profiles={normalize_name(name): _switches(profile) for name, profile in profiles.entries()},
         overridable=[switch for switch in SWITCHES if switch in named],
     )
-    return policy, _as_errors(reading)
+    return policy, _as_errors(parser)
 
 
 def workspace_policy(top: Field | None, name: str) -> tuple[Switches, list[Finding]]:
-    """A workspace's `defaults` in `wsctl.toml`, and the faults in them."""
+    """Return a workspace's `defaults` from `wsctl.toml`, and any errors in them."""
     if top is None:
         return {}, []
     [workspaces] = ParseContext(_CODE).top(top.document).pick("workspaces")
     for known, table in workspaces.entries():
         if normalize_name(known) == normalize_name(name):
-            reading = ParseContext(_CODE)
-            [defaults] = Field(reading, table.document, table.keys, table.value).pick("defaults")
-            return _switches(defaults), _as_errors(reading)
+            parser = ParseContext(_CODE)
+            [defaults] = Field(parser, table.document, table.keys, table.value).pick("defaults")
+            return _switches(defaults), _as_errors(parser)
     return {}, []
 
 
@@ -78,53 +79,50 @@ def _looks_like_policy(value: object) -> bool:
     return isinstance(value, dict) and any(normalize_key(key) in _KEYS for key in value)
 
 
-def _as_errors(reading: ParseContext) -> list[Finding]:
-    return [structs.replace(found, code=_CODE, severity="error") for found in reading.findings]
-
-
-_CLOSED = RepoPolicy(defaults=ALL_OFF)
+def _as_errors(parser: ParseContext) -> list[Finding]:
+    return [structs.replace(found, code=_CODE, severity="error") for found in parser.findings]
 
 
 def compile_contract(
     context: Context, workspace: str, last: Contract | None
 ) -> tuple[Contract, list[Finding]]:
-    """Today's contract. What is broken keeps its part of `last`, or else is switched off."""
+    """Compile the current contract. An invalid part keeps its value from `last`, or is all off."""
     context = _files_only(context)
     findings: list[Finding] = []
     repos = _members(context.scan, workspace, last)
-    uses = Counter(normalize_name(member.id) for member in repos)
+    id_counts = Counter(normalize_name(member.id) for member in repos)
     policies = {}
     for member, repo in repos.items():
-        policy, faults = repo_policy(repo)
-        if uses[normalize_name(member.id)] > 1:
-            faults += filter(None, [context.scan.duplicate_finding(repo)])
-        if faults:
-            kept = _last_policy(last, member)
-            policy = kept or _CLOSED
-            findings += _with_consequence(faults, member.id, is_kept=policy != _CLOSED)
+        policy, errors = repo_policy(repo)
+        if id_counts[normalize_name(member.id)] > 1:
+            errors += filter(None, [context.scan.duplicate_finding(repo)])
+        if errors:
+            previous = _last_policy(last, member)
+            policy = previous or _ALL_OFF_POLICY
+            findings += _with_fallback_hint(errors, member.id, is_kept=policy != _ALL_OFF_POLICY)
         policies[member.id] = policy
-    spellings = (repo.workspace for repo in repos.values() if repo.workspace)
+    name_variants = (repo.workspace for repo in repos.values() if repo.workspace)
     contract = Contract(
-        CONTRACT_VERSION,
-        "",
-        min(spellings, default=workspace),
-        list(repos),
-        _channels(context, workspace, findings),
-        Policy(_defaults(context, workspace, last, findings), policies),
+        contract_version=CONTRACT_VERSION,
+        digest="",
+        workspace=min(name_variants, default=workspace),
+        members=list(repos),
+        channels=_channels(context, workspace, findings),
+        policy=Policy(_defaults(context, workspace, last, findings), policies),
     )
     return structs.replace(contract, digest=digest_of(to_builtins(contract))), findings
 
 
 def _files_only(context: Context) -> Context:
-    """All callers share one contract, so no caller's variables or `--root` may shape it."""
-    home = runtime_root(context)
-    if context.root == home and not context.loaded_settings.variables:
+    """Return a context without the caller's variables or `--root`: all callers share a contract."""
+    root = runtime_root(context)
+    if context.root == root and not context.loaded_settings.variables:
         return context
-    return Context(context.cwd, home, env={}, clock=context.clock)
+    return Context(context.cwd, root, env={}, clock=context.clock)
 
 
 def _members(scan: Scan, workspace: str, last: Contract | None) -> dict[Member, RepoInfo]:
-    """Those that declare the workspace, and earlier ones that the scan misses or cannot read."""
+    """Return the repos that declare the workspace, and former members not scanned or unreadable."""
     by_path = {repo.path: (repo.id, repo) for repo in scan.members(workspace)}
     for member in last.members if last else ():
         repo = scan.at(os.path.join(scan.root, member.path))
@@ -151,10 +149,10 @@ def _last_policy(last: Contract | None, member: Member) -> RepoPolicy | None:
 def _defaults(
     context: Context, workspace: str, last: Contract | None, findings: list[Finding]
 ) -> Switches:
-    defaults, faults = workspace_policy(context.loaded_settings.top, workspace)
-    if faults:
+    defaults, errors = workspace_policy(context.loaded_settings.top, workspace)
+    if errors:
         defaults = last.policy.defaults if last else ALL_OFF
-        findings += _with_consequence(faults, None, is_kept=defaults != ALL_OFF)
+        findings += _with_fallback_hint(errors, None, is_kept=defaults != ALL_OFF)
     return defaults
 
 
@@ -165,7 +163,7 @@ def _channels(context: Context, workspace: str, findings: list[Finding]) -> list
         if role := roles.get(normalize_key(key)):
             titles[role] = title
         else:
-            message = f"'{key}' is not a channel's role, so its title is not used"
+            message = f"'{key}' is not a channel role, so its title is ignored"
             hint = f"{did_you_mean(key, ROLES)}The roles are {', '.join(ROLES)}."
             findings.append(
                 Finding("channel-unknown", "warning", None, message, hint, context.tree_file)
@@ -176,9 +174,9 @@ def _channels(context: Context, workspace: str, findings: list[Finding]) -> list
     ]
 
 
-def _with_consequence(faults: list[Finding], repo: str | None, *, is_kept: bool) -> list[Finding]:
-    meanwhile = "the last good policy stays in force" if is_kept else "its agents are switched off"
+def _with_fallback_hint(errors: list[Finding], repo: str | None, *, is_kept: bool) -> list[Finding]:
+    fallback = "the last valid policy applies" if is_kept else "its agents are disabled"
     return [
-        structs.replace(fault, repo=repo, hint=f"{fault.hint} Until then, {meanwhile}.")
-        for fault in faults
+        structs.replace(error, repo=repo, hint=f"{error.hint} Until then, {fallback}.")
+        for error in errors
     ]

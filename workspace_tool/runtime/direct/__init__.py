@@ -1,1 +1,1 @@
-"""Direct messages: their gates and budgets, and the paste that wakes an idle agent."""
+"""Direct messages: policy checks, rate limits, and the tmux paste that wakes an idle agent."""

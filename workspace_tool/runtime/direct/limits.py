@@ -1,4 +1,4 @@
-"""The gates between a verified sender and one target, in the order that they are asked."""
+"""Policy checks and rate limits for direct messages, and the log that they are counted from."""
 
 from workspace_tool.runtime.direct.outcomes import (
     MAX_TARGETS,
@@ -19,7 +19,7 @@ _UNREAD = (
 
 
 def record(tx: Transaction, event: int, sender: Session, target: Session) -> None:
-    """Charge a message to its sender."""
+    """Count a message against its sender's rate limits."""
     tx.db.execute(
         "INSERT INTO direct (event, at, agent, session, turn, target_agent, target)"
         " VALUES (?, ?, ?, ?, ?, ?, ?)",
@@ -27,15 +27,15 @@ def record(tx: Transaction, event: int, sender: Session, target: Session) -> Non
     )
 
 
-def reached_just_now(tx: Transaction, sender: Session, target: Session) -> bool:
-    """Whether the sender's agent has reached this session within the pause."""
+def _messaged_recently(tx: Transaction, sender: Session, target: Session) -> bool:
+    """Return whether the sender's agent messaged this session in the last `PAUSE_SECONDS`."""
     query = "SELECT 1 FROM direct WHERE agent = ? AND at > ? AND target = ?"
     values = sender.agent.key, tx.now - PAUSE_SECONDS, target.id
     return tx.db.execute(query, values).fetchone() is not None
 
 
 def targets_in_turn(tx: Transaction, sender: Session) -> set[str]:
-    """The sessions reached in this turn, and lately in the turns of the agent's other sessions."""
+    """Return the sessions messaged in this turn, or recently by the agent's other sessions."""
     rows = tx.db.execute(
         "SELECT target FROM direct WHERE session = ? AND turn = ? AND turn > 0 UNION"
         " SELECT target FROM direct CROSS JOIN sessions ON id = session"
@@ -46,41 +46,41 @@ def targets_in_turn(tx: Transaction, sender: Session) -> set[str]:
 
 
 def recent_pastes(tx: Transaction, sender: Session, target: Session) -> int:
-    """How often the one's agent has lately pasted to the other's."""
+    """Count the pastes from the sender's agent to the target's agent within the window."""
     query = "SELECT count(*) FROM direct WHERE agent = ? AND at > ? AND target_agent = ? AND pasted"
     values = sender.agent.key, tx.now - PASTE_WINDOW_SECONDS, target.agent.key
     return int(tx.db.execute(query, values).fetchone()[0])
 
 
 def count_waiting(tx: Transaction, target: Session) -> int:
-    """How many messages the target has neither read nor been given as a prompt."""
+    """Count the messages that the target has neither read nor received as a prompt."""
     query = f"{_UNREAD} AND direct.state != 'delivered'"
     return len(tx.db.execute(query, (target.id,)).fetchall())
 
 
-def take_untold(tx: Transaction, target: Session) -> int:
-    """How many unread messages no hook has told the target of. From now on they count as told."""
+def mark_announced(tx: Transaction, target: Session) -> int:
+    """Mark the target's unannounced, unread messages as announced. Return how many there were."""
     update = f"UPDATE direct SET state = 'told' WHERE state = 'queued' AND event IN ({_UNREAD})"
     return tx.db.execute(update, (target.id,)).rowcount
 
 
-def note_pasted(tx: Transaction, event: int) -> None:
-    """Charge a paste to the message's sender."""
+def mark_pasted(tx: Transaction, event: int) -> None:
+    """Count a paste against the sender's limit."""
     tx.db.execute("UPDATE direct SET pasted = 1 WHERE event = ?", (event,))
 
 
-def note_not_pasted(tx: Transaction, event: int) -> None:
-    """Give back the charge for a paste that failed."""
+def unmark_pasted(tx: Transaction, event: int) -> None:
+    """Undo `mark_pasted` after a failed paste."""
     tx.db.execute("UPDATE direct SET pasted = 0 WHERE event = ?", (event,))
 
 
-def note_delivered(tx: Transaction, event: int) -> None:
-    """Take a message out of the queue. It stays unread, for `chat read`."""
+def mark_delivered(tx: Transaction, event: int) -> None:
+    """Remove a message from the queue. It stays unread until `chat read`."""
     tx.db.execute("UPDATE direct SET state = 'delivered' WHERE event = ?", (event,))
 
 
-def refusal_of(tx: Transaction, sender: Session, target: Target) -> Outcome | None:
-    """The first gate that is shut, if any. It writes nothing."""
+def check_message(tx: Transaction, sender: Session, target: Target) -> Outcome | None:
+    """Return the outcome of the first check that fails, if any. Write nothing."""
     if not allows_messaging(tx, sender.agent.repo):
         return "switch-off"
     if target.repo is not None and not allows_messaging(tx, target.repo):
@@ -95,17 +95,17 @@ def refusal_of(tx: Transaction, sender: Session, target: Target) -> Outcome | No
         return "target-gone"
     if not target.session.agent.enabled:
         return "target-disabled"
-    return _spent_budget(tx, sender, target.session)
+    return _exceeded_limit(tx, sender, target.session)
 
 
 def allows_messaging(tx: Transaction, repo: str) -> bool:
-    """Whether a repo has switched direct messages on."""
+    """Return whether a repo has enabled direct messages."""
     policy = tx.contract.policy.repos.get(repo)
     return policy is not None and policy.messaging
 
 
-def _spent_budget(tx: Transaction, sender: Session, target: Session) -> Outcome | None:
-    if reached_just_now(tx, sender, target):
+def _exceeded_limit(tx: Transaction, sender: Session, target: Session) -> Outcome | None:
+    if _messaged_recently(tx, sender, target):
         return "rate-limited"
     if len(targets_in_turn(tx, sender) - {target.id}) >= MAX_TARGETS:
         return "fan-out-exceeded"

@@ -1,4 +1,4 @@
-"""What can become of a direct message, and the limits. Help, tools and docs are made from this."""
+"""The outcomes and limits of direct messages. Help, MCP tools and docs are generated from this."""
 
 from typing import Literal, NamedTuple
 
@@ -33,7 +33,7 @@ Outcome = Literal[
 
 
 class OutcomeInfo(NamedTuple):
-    """When an outcome is given, and for a refusal, which kind of error it is."""
+    """When an outcome applies and, for a refusal, its error type."""
 
     when: str
     error: type[WsctlError] | None = None
@@ -41,12 +41,12 @@ class OutcomeInfo(NamedTuple):
 
     @property
     def retryable(self) -> bool:
-        """Whether sending the same again can help."""
+        """Whether sending the same message again can succeed."""
         return self.error is not None and self.error.retryable
 
     @property
     def exit_code(self) -> int:
-        """How a command ends with it."""
+        """The command's exit code for this outcome."""
         return self.error.exit_code if self.error else 0
 
 
@@ -68,12 +68,12 @@ OUTCOMES: dict[Outcome, OutcomeInfo] = {
     "target-gone": OutcomeInfo("The target has left.", Refused, _SEE_LIST),
     "target-disabled": OutcomeInfo("The target is disabled.", Refused, _SEE_LIST),
     "rate-limited": OutcomeInfo(
-        f"The sender reached this target less than {PAUSE_SECONDS} seconds ago.",
+        f"The sender messaged this target less than {PAUSE_SECONDS} seconds ago.",
         TryAgain,
-        "Wait, and put all that you have to say in one message.",
+        "Wait, then send everything in one message.",
     ),
     "fan-out-exceeded": OutcomeInfo(
-        f"The sender has reached {MAX_TARGETS} other targets in this turn, "
+        f"The sender has messaged {MAX_TARGETS} other targets in this turn, "
         f"or in {TURN_SECONDS // 60} minutes if it reports no turns.",
         TryAgain,
         "Send it in a later turn, or reach many at once with `wsctl chat post`.",
@@ -83,21 +83,21 @@ OUTCOMES: dict[Outcome, OutcomeInfo] = {
         TryAgain,
         "Send it once the target has read them.",
     ),
-    "queued": OutcomeInfo("Kept, and not pasted. The target is told at its next hook."),
+    "queued": OutcomeInfo("Stored, but not pasted. The target's next hook announces it."),
     "delivered": OutcomeInfo("Pasted, and the target started a turn."),
     "unconfirmed": OutcomeInfo(
-        f"Kept and pasted, but not seen to be taken as a prompt within {CONFIRM_SECONDS} seconds."
+        f"Stored and pasted, but no turn started within {CONFIRM_SECONDS} seconds."
     ),
 }
 LIMITS = (
-    f"A body holds up to {MAX_DIRECT_BYTES // 1024} KiB. After {MAX_PASTES} pastes from one agent "
+    f"The maximum body size is {MAX_DIRECT_BYTES // 1024} KiB. After {MAX_PASTES} pastes from one agent "
     f"to another in {PASTE_WINDOW_SECONDS // 60} minutes, the rest are only queued."
 )
 
 
 def as_lines() -> list[str]:
-    """One sentence for each outcome, in the order of the gates."""
+    """Return one sentence for each outcome, in the order of the checks."""
     return [
-        f"{outcome}: {meaning.when}{' Retry later.' if meaning.retryable else ''}"
-        for outcome, meaning in OUTCOMES.items()
+        f"{outcome}: {info.when}{' Retry later.' if info.retryable else ''}"
+        for outcome, info in OUTCOMES.items()
     ]

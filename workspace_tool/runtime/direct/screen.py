@@ -1,15 +1,15 @@
-"""Read an agent's prompt off its screen. Whatever is not recognised counts as unsafe."""
+"""Recognise an agent's prompt on its screen. Anything unrecognised is treated as unsafe."""
 
 import re
 from typing import NamedTuple
 
 from workspace_tool.runtime.direct.frame import FRAME_END
 
-_SIGN = "[>❯›]"
+_PROMPT_SYMBOL = "[>❯›]"
 _BORDER = " \xa0│┃▌"
-_PROMPT = re.compile(rf"[{_BORDER}]*[\w.@-]*{_SIGN}+(?P<typed>.*)")
+_PROMPT = re.compile(rf"[{_BORDER}]*[\w.@-]*{_PROMPT_SYMBOL}+(?P<typed>.*)")
 _YES_OR_NO = re.compile(r"\by(es)?\W{1,3}no?\b|\(y\)es", re.IGNORECASE)
-_MENU = re.compile(rf"[{_BORDER}]*{_SIGN}\s*(\d[.)]\s|(yes|no|allow|deny)\b)", re.IGNORECASE)
+_MENU = re.compile(rf"[{_BORDER}]*{_PROMPT_SYMBOL}\s*(\d[.)]\s|(yes|no|allow|deny)\b)", re.IGNORECASE)
 _DIALOG = re.compile(
     r"[\[(]y(es)?\W{1,3}no?[\])]\W*$|^\W*\d[.)]\s+(yes|no|allow|deny)\b"
     r"|^\W*press (enter|return|any key)|\benter to (confirm|continue|select)|\besc to cancel",
@@ -19,7 +19,7 @@ _DIALOG_LINES = 5
 _ESCAPE = re.compile(r"\x1b\[([\d;:]*)m|\x1b\].*?(?:\x1b\\|\x07)|[\x0e\x0f]")
 _COLOUR = re.compile(r"\b[345]8;(5;\d+|2;\d+;\d+;\d+)")
 _FAINT, _INVERSE = "2", "7"
-_ENDS = {"22": {_FAINT}, "27": {_INVERSE}, "0": {_FAINT, _INVERSE}, "": {_FAINT, _INVERSE}}
+_RESETS = {"22": {_FAINT}, "27": {_INVERSE}, "0": {_FAINT, _INVERSE}, "": {_FAINT, _INVERSE}}
 
 
 class Screen(NamedTuple):
@@ -30,7 +30,7 @@ class Screen(NamedTuple):
 
 
 def has_empty_prompt(screen: Screen) -> bool:
-    """Whether the place for input holds nothing but a prompt's sign and a placeholder."""
+    """Return whether the input area holds only a prompt symbol and a placeholder."""
     lines = _without_placeholders(screen.text).split("\n")
     row = _input_row(lines, screen.cursor)
     if row is None:
@@ -42,12 +42,12 @@ def has_empty_prompt(screen: Screen) -> bool:
 
 
 def asks_question(screen: Screen) -> bool:
-    """Whether the next key would answer something."""
+    """Return whether the next key press would answer a question."""
     return _input_line(screen).rstrip(_BORDER).endswith("?") or offers_choice(screen)
 
 
 def offers_choice(screen: Screen) -> bool:
-    """Whether the line that takes input is a yes or no or a menu's entry, or is beside one."""
+    """Return whether the input line is, or is next to, a yes/no question or a menu entry."""
     line = _input_line(screen)
     return bool(_YES_OR_NO.search(line) or _MENU.match(line)) or any(
         map(_DIALOG.search, _last_lines(screen))
@@ -55,13 +55,13 @@ def offers_choice(screen: Screen) -> bool:
 
 
 def has_text_after_frame(screen: Screen) -> bool:
-    """Whether something was typed behind a paste, if the host shows pastes in full."""
+    """Return whether text was typed after a paste, if the host shows pastes in full."""
     *before, after = FRAME_END.split(_without_placeholders(screen.text))
     return bool(before and after.partition("\n")[0].strip(_BORDER))
 
 
 def _last_lines(screen: Screen) -> list[str]:
-    """The lowest lines with text, leaving out what a direct message itself says."""
+    """Return the last non-blank lines, excluding the text of a pasted message."""
     text = FRAME_END.split(_without_placeholders(screen.text))[-1]
     return [line for line in text.split("\n") if line.strip(_BORDER)][-_DIALOG_LINES:]
 
@@ -73,29 +73,29 @@ def _input_line(screen: Screen) -> str:
 
 
 def _input_row(lines: list[str], cursor: int | None) -> int | None:
-    """Where input starts: at or above the cursor, or without one, at the last prompt's sign."""
+    """Return the row where input starts: at or above the cursor, or else the last prompt symbol."""
     if cursor is None:
         return max((row for row, line in enumerate(lines) if _PROMPT.match(line)), default=None)
     if cursor >= len(lines):
         return None
-    written = [row for row in range(cursor, -1, -1) if lines[row].strip(_BORDER)]
-    for row in written:
+    non_blank = [row for row in range(cursor, -1, -1) if lines[row].strip(_BORDER)]
+    for row in non_blank:
         if _PROMPT.match(lines[row]):
             return row
-        # A draft or a menu goes on in indented lines, or else ends in the cursor's blank one.
+        # A draft or menu continues in indented lines, or ends at the cursor's blank line.
         if lines[row][0] not in _BORDER and lines[cursor].strip(_BORDER):
             break
-    return written[0] if written else cursor
+    return non_blank[0] if non_blank else cursor
 
 
 def _without_placeholders(text: str) -> str:
-    """Hosts draw a placeholder faint, and some put an inverse cursor on its first letter."""
+    """Blank out placeholders: faint text, and an inverse cursor on its first letter."""
     styles: set[str] = set()
     pieces = _ESCAPE.split(text)
-    kept = [pieces[0]]
+    visible = [pieces[0]]
     for codes, piece in zip(pieces[1::2], pieces[2::2], strict=True):
         for code in () if codes is None else _COLOUR.sub("colour", codes).split(";"):
-            styles = (styles | {code}) - _ENDS.get(code, set())
+            styles = (styles | {code}) - _RESETS.get(code, set())
         is_hidden = _FAINT in styles or (_INVERSE in styles and len(piece) == 1)
-        kept.append(re.sub(r"[^\n>❯›]", " ", piece) if is_hidden else piece)
-    return "".join(kept)
+        visible.append(re.sub(r"[^\n>❯›]", " ", piece) if is_hidden else piece)
+    return "".join(visible)

@@ -1,4 +1,4 @@
-"""Whom a direct message is for."""
+"""Resolve the targets of a direct message."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -15,35 +15,35 @@ from wsctl_manifests.base.text import normalize_name
 
 
 class Target(NamedTuple):
-    """One addressee. An agent with no session has only a repo; an unknown name has neither."""
+    """One recipient. An agent with no session has only a repo; an unknown name has neither."""
 
     name: str
     repo: str | None = None
     session: Session | None = None
 
 
-def targets_called(tx: Transaction, sender: Session, names: Sequence[str]) -> list[Target]:
-    """Each session that the names stand for, once."""
-    found = (target for name in names for target in _called(tx, sender, name))
+def resolve_targets(tx: Transaction, sender: Session, names: Sequence[str]) -> list[Target]:
+    """Return each session that the names resolve to, without duplicates."""
+    found = (target for name in names for target in _resolve_name(tx, sender, name))
     return list({normalize_name(target.name): target for target in found}.values())
 
 
 def author_of(tx: Transaction, sender: Session, number: int) -> Target:
-    """The session that wrote a post, or a direct message that `sender` is a party to."""
+    """Return the author of a post, or of a direct message that `sender` sent or received."""
     event = find_event(tx, number)
-    got = "SELECT 1 FROM deliveries WHERE event = ? AND session = ?"
+    delivery_query = "SELECT 1 FROM deliveries WHERE event = ? AND session = ?"
     if event and event.channel in CONVERSATION:
-        is_open = event.channel != "direct" or event.sender == sender.handle
-        if is_open or tx.db.execute(got, (number, sender.id)).fetchone():
+        is_visible = event.channel != "direct" or event.sender == sender.handle
+        if is_visible or tx.db.execute(delivery_query, (number, sender.id)).fetchone():
             author = find_session(tx, event.sender)
             return _target(author) if author else Target(event.sender)
     message = f"There is no message {number} that {sender.handle} could answer."
-    hint = "A direct message can be answered only by the session that got it. See `wsctl chat log`."
+    hint = "A direct message can be answered only by the session that received it. See `wsctl chat log`."
     raise NotFound("event-unknown", message, hint)
 
 
 def suggest_target(context: Context, tx: Transaction, name: str) -> str:
-    """The start of a hint for a name that reaches no one."""
+    """Return the first sentence of the hint for an unknown name."""
     outside = [repo for repo in context.scan.by_name(name) if not tx.contract.member(repo.id)]
     if outside:
         repo = outside[0].id
@@ -51,7 +51,7 @@ def suggest_target(context: Context, tx: Transaction, name: str) -> str:
     return suggest_name(tx, name)
 
 
-def _called(tx: Transaction, sender: Session, name: str) -> list[Target]:
+def _resolve_name(tx: Transaction, sender: Session, name: str) -> list[Target]:
     if sessions := resolve_sessions(tx, name):
         others = [session for session in sessions if session.id != sender.id]
         return [_target(session) for session in others or sessions]

@@ -1,4 +1,4 @@
-"""The tmux adapter. Whatever goes wrong is an `OSError` whose text a sender can be shown."""
+"""The tmux adapter. Every failure is an `OSError` with a message that the sender can be shown."""
 
 import os
 import secrets
@@ -14,42 +14,42 @@ from workspace_tool.runtime.direct.screen import Screen
 from workspace_tool.runtime.model.processes import Pane, Process, proc_stat
 from wsctl_manifests.base.text import one_line
 
-Place = Literal["front", "behind", "away"]
-# Linux moves a terminal's times only when they are at least 8 seconds out.
+TerminalStatus = Literal["foreground", "background", "detached"]
+# Linux updates a terminal's timestamps only if they are at least 8 seconds old.
 _MARK_AGE_NS = 16 * 10**9
 
 
-def terminal_status(process: Process, tty: str) -> Place:
-    """Whether a process is the one that this terminal's input goes to, or is on it at all."""
+def terminal_status(process: Process, tty: str) -> TerminalStatus:
+    """Return whether a process is in this terminal's foreground, background, or not on it."""
     if not process.is_running():
-        return "away"
-    is_on_it, state, group, foreground = _ask(process.pid, tty)
-    if not is_on_it:
-        return "away"
-    return "front" if group == foreground and state[0] not in "Tt" else "behind"
+        return "detached"
+    is_attached, state, group, foreground = _process_info(process.pid, tty)
+    if not is_attached:
+        return "detached"
+    return "foreground" if group == foreground and state[0] not in "Tt" else "background"
 
 
-def _ask(pid: int, tty: str) -> tuple[bool, str, str, str]:
+def _process_info(pid: int, tty: str) -> tuple[bool, str, str, str]:
     if sys.platform == "linux":
         state, _, group, _, device, foreground = proc_stat(pid)[1][:6]
         return int(device) == os.stat(tty).st_rdev, state, group, foreground
-    return _ask_ps(pid, tty)
+    return _process_info_from_ps(pid, tty)
 
 
-def _ask_ps(pid: int, tty: str) -> tuple[bool, str, str, str]:
+def _process_info_from_ps(pid: int, tty: str) -> tuple[bool, str, str, str]:
     command = ["ps", "-o", "tty=", "-o", "stat=", "-o", "pgid=", "-o", "tpgid=", "-p", str(pid)]
-    words = subprocess.run(command, capture_output=True, text=True, check=False).stdout.split()
-    name, state, group, foreground = words if len(words) == 4 else "????"
+    fields = subprocess.run(command, capture_output=True, text=True, check=False).stdout.split()
+    name, state, group, foreground = fields if len(fields) == 4 else "????"
     return tty in (f"/dev/{name}", f"/dev/tty{name}"), state, group, foreground
 
 
 def was_read_since(tty: str, mark: int) -> bool:
-    """Whether a program has had any input from this terminal since `mark_input`."""
+    """Return whether a program has read input from this terminal since `mark_input`."""
     return os.stat(tty).st_atime_ns != mark
 
 
 def mark_input(tty: str) -> int | None:
-    """Set a terminal's access time back, so that any input shows. None where it would not."""
+    """Set a terminal's access time back, so that later input is detectable. None if unsupported."""
     return _set_back(tty) if _input_moves_access_time() else None
 
 
@@ -61,7 +61,7 @@ def _set_back(tty: str) -> int:
 if sys.platform == "win32":
 
     def reads_lines(tty: str) -> bool:
-        """Windows has no tmux, and so no terminal that is known to be safe."""
+        """Return True: Windows has no tmux, so no terminal is known to be safe."""
         return True
 
     def _input_moves_access_time() -> bool:
@@ -71,7 +71,7 @@ else:
     import termios
 
     def reads_lines(tty: str) -> bool:
-        """Whether input is handed over line by line, which would split a frame."""
+        """Return whether the terminal is in line mode, which would split a frame."""
         handle = os.open(tty, os.O_RDONLY | os.O_NOCTTY | os.O_NONBLOCK)
         try:
             return bool(termios.tcgetattr(handle)[3] & termios.ICANON)
@@ -81,7 +81,7 @@ else:
             os.close(handle)
 
     def _input_moves_access_time() -> bool:
-        """Sandboxes that emulate the kernel may not keep it, so try a terminal of our own."""
+        """Test this on a new terminal, because sandboxes that emulate the kernel may not."""
         keyboard, terminal = os.openpty()
         try:
             mark = _set_back(os.ttyname(terminal))
@@ -102,15 +102,15 @@ _FIELDS = (
 
 
 class View(NamedTuple):
-    """A pane at one moment."""
+    """A snapshot of a pane."""
 
     tty: str
     screen: Screen
     last_key: int
-    """When a person last pressed a key in any pane of its sessions; 0 if none was ever there."""
+    """The time of the last key press in any pane of its sessions; 0 if no one ever attached."""
     is_current: bool
     refuses_paste: bool
-    """Whether tmux knows that the program has not asked for bracketed paste. Old ones do not."""
+    """Whether the program has not enabled bracketed paste. Old tmux versions cannot tell."""
     is_shared_or_off: bool
 
 
@@ -121,8 +121,8 @@ class TmuxPane:
         self._pane = pane
         self._env = env
 
-    def look(self) -> View:
-        """The pane as it is now. This sends it nothing."""
+    def snapshot(self) -> View:
+        """Return a snapshot of the pane, without sending it any input."""
         listing = self._run("list-panes", "-a", "-F", " ".join(f"#{{{f}}}" for f in _FIELDS))
         # A pane is listed once for each session that its window is linked to.
         listed = (dict(zip(_FIELDS, row.split(" "), strict=False)) for row in listing.splitlines())
@@ -131,22 +131,22 @@ class TmuxPane:
         if not rows:
             raise OSError("Its tmux pane is gone")
         pane, text = rows[0], self._run("capture-pane", "-p", "-e", "-t", self._pane.id)
-        attended = [row for row in rows if row["session_last_attached"].strip("0")]
+        attached = [row for row in rows if row["session_last_attached"].strip("0")]
         return View(
             tty=pane["pane_tty"],
             screen=Screen(text, int(pane["cursor_y"]) if pane["cursor_flag"] == "1" else None),
-            last_key=max((int(row["session_activity"]) for row in attended), default=0),
+            last_key=max((int(row["session_activity"]) for row in attached), default=0),
             is_current=any(row["pane_active"] == row["window_active"] == "1" for row in rows),
             refuses_paste=pane["bracket_paste_flag"] == "0",
             is_shared_or_off="1" in (pane["pane_input_off"], pane["pane_synchronized"]),
         )
 
     def paste(self, text: str) -> None:
-        """Paste text in one piece. tmux adds the markers: it would show ours as text."""
+        """Paste text in one piece. tmux adds the paste markers; it would escape any in the text."""
         buffer = f"wsctl-{secrets.token_hex(8)}"
         try:
             self._run("load-buffer", "-b", buffer, "-", stdin=text)
-            self._type("paste-buffer", "-d", "-p", "-r", "-b", buffer, "-t", self._pane.id)
+            self._send_input("paste-buffer", "-d", "-p", "-r", "-b", buffer, "-t", self._pane.id)
         except BaseException:
             with suppress(OSError):
                 self._run("delete-buffer", "-b", buffer)
@@ -154,10 +154,10 @@ class TmuxPane:
 
     def press_enter(self) -> None:
         """Press Enter once."""
-        self._type("send-keys", "-t", self._pane.id, "Enter")
+        self._send_input("send-keys", "-t", self._pane.id, "Enter")
 
-    def _type(self, *command: str) -> None:
-        """In copy mode tmux would keep keys for itself, and leave the markers off a paste."""
+    def _send_input(self, *command: str) -> None:
+        """Leave copy mode first: in it, tmux consumes keys and omits the paste markers."""
         self._run("copy-mode", "-q", "-t", self._pane.id, ";", *command)
 
     def _run(self, *command: str, stdin: str = "") -> str:
@@ -165,9 +165,9 @@ class TmuxPane:
         if program is None:
             raise OSError("tmux is not installed here")
         if not self._pane.server.is_running():
-            raise OSError("Its tmux server is gone, or cannot be seen from here")
+            raise OSError("Its tmux server has exited, or is not visible from here")
         try:
-            done = subprocess.run(
+            result = subprocess.run(
                 [program, "-u", "-S", self._pane.socket, *command],
                 input=stdin.encode(),
                 capture_output=True,
@@ -175,15 +175,15 @@ class TmuxPane:
                 check=False,
             )
         except subprocess.TimeoutExpired:
-            raise OSError("tmux did not answer") from None
-        if done.returncode:
-            raise OSError(f"tmux said: {one_line(done.stderr.decode(errors='replace'), 200)}")
-        return done.stdout.decode(errors="replace")
+            raise OSError("tmux timed out") from None
+        if result.returncode:
+            raise OSError(f"tmux failed: {one_line(result.stderr.decode(errors='replace'), 200)}")
+        return result.stdout.decode(errors="replace")
 
 
 def mark_pane(pane: Pane, env: Mapping[str, str]) -> int | None:
-    """The mark of a pane's input, if it can be had."""
+    """Return the input mark of a pane's terminal, or None if it is not available."""
     try:
-        return mark_input(TmuxPane(pane, env).look().tty)
+        return mark_input(TmuxPane(pane, env).snapshot().tty)
     except OSError:
         return None

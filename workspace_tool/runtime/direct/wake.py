@@ -1,6 +1,6 @@
-"""Paste a message that is already kept into its target's pane, and see whether a turn starts.
+"""Paste a stored message into its target's tmux pane, and check that a turn starts.
 
-No transaction is open while tmux is asked, so a server that hangs holds up only this sender.
+No transaction is open during a tmux call, so a hung server blocks only this sender.
 """
 
 import sqlite3
@@ -11,7 +11,6 @@ from typing import NamedTuple
 
 from workspace_tool.core.context import Context
 from workspace_tool.runtime.direct import limits, screen, tmux
-from workspace_tool.runtime.direct import tmux as terminals
 from workspace_tool.runtime.direct.frame import framed
 from workspace_tool.runtime.direct.outcomes import CONFIRM_SECONDS, MAX_PASTES, Outcome
 from workspace_tool.runtime.direct.tmux import View
@@ -27,7 +26,7 @@ _ASKING = "Its pane shows a question."
 
 
 def why_not_idle(session: Session) -> str:
-    """What the store alone says against it."""
+    """Return the reason not to paste according to the store, or an empty string."""
     if session.pane is None:
         return "It has no tmux pane."
     if session.idle_since is None:
@@ -36,9 +35,9 @@ def why_not_idle(session: Session) -> str:
 
 
 def why_not_paste(session: Session, view: View) -> str:
-    """What speaks against a paste into the pane as it is now."""
-    if why := _why_not_in_front(session, view):
-        return why
+    """Return the reason not to paste into the pane in its current state, or an empty string."""
+    if reason := _why_not_in_foreground(session, view):
+        return reason
     if _may_have_typed(session, view):
         return _TYPED
     if screen.asks_question(view.screen):
@@ -49,9 +48,9 @@ def why_not_paste(session: Session, view: View) -> str:
 
 
 def why_not_enter(session: Session, before: View, view: View) -> str:
-    """What has happened since the paste that would make Enter do something else."""
-    if why := _why_not_in_front(session, view):
-        return why
+    """Return what changed since the paste that makes Enter unsafe, or an empty string."""
+    if reason := _why_not_in_foreground(session, view):
+        return reason
     if view.is_current and view.last_key != before.last_key:
         return _TYPED
     if screen.has_text_after_frame(view.screen):
@@ -59,20 +58,20 @@ def why_not_enter(session: Session, before: View, view: View) -> str:
     return _ASKING if screen.offers_choice(view.screen) else ""
 
 
-def _why_not_in_front(session: Session, view: View) -> str:
-    # An MCP server joins for its host, and a wrapper may outlive the host that it started.
+def _why_not_in_foreground(session: Session, view: View) -> str:
+    # Prefer the host: the session's process may be its MCP server, or a wrapper that outlives it.
     host = session.host
     if host and not host.is_running():
-        return "The program that reported idle no longer runs."
+        return "The program that reported idle has exited."
     program = (
-        host if host and terminals.terminal_status(host, view.tty) != "away" else session.process
+        host if host and tmux.terminal_status(host, view.tty) != "detached" else session.process
     )
-    if program is None or terminals.terminal_status(program, view.tty) != "front":
+    if program is None or tmux.terminal_status(program, view.tty) != "foreground":
         return "Its program is not in the foreground of its pane."
     if is_shell(program):
         return "Its pane runs a shell."
-    if view.refuses_paste or terminals.reads_lines(view.tty):
-        return "Its program would not take a paste in one piece."
+    if view.refuses_paste or tmux.reads_lines(view.tty):
+        return "Its program does not support bracketed paste."
     if view.is_shared_or_off:
         return "Its pane's input is off, or is copied to other panes."
     return ""
@@ -80,23 +79,23 @@ def _why_not_in_front(session: Session, view: View) -> str:
 
 def _may_have_typed(session: Session, view: View) -> bool:
     if session.input_mark is not None:
-        return terminals.was_read_since(view.tty, session.input_mark)
-    # tmux knows only the second of the last key, and only for a whole session of its own.
+        return tmux.was_read_since(view.tty, session.input_mark)
+    # tmux records the last key press only to the second, and only per tmux session.
     return view.last_key >= int(session.idle_since or 0)
 
 
-# Some programs take an Enter within 400 ms of a paste for a part of it.
+# Some programs treat an Enter within 400 ms of a paste as part of the paste.
 ENTER_PAUSE_SECONDS = 0.7
 _POLL_SECONDS = 0.05
 _BUSY = "It has just become busy."
-_EARLY = (
+_TURN_STARTED = (
     "It began another turn, so Enter was not pressed. "
     "A program without bracketed paste has taken each line as a prompt."
 )
 
 
 class Wake(NamedTuple):
-    """An accepted message, and its parties as they were then."""
+    """An accepted message, with its sender and target at the time it was accepted."""
 
     event: Event
     sender: Session
@@ -106,7 +105,7 @@ class Wake(NamedTuple):
 def wake_all(
     context: Context, contract: Contract, wakes: Sequence[Wake]
 ) -> dict[int, tuple[Outcome, str]]:
-    """The outcome for each event, and why it is no better. Their pauses overlap."""
+    """Paste the messages concurrently. Return each event's outcome, and the reason for it."""
     attempts = [_Attempt(context, contract, wake) for wake in wakes]
     if len(attempts) > 1:
         from concurrent.futures import ThreadPoolExecutor
@@ -126,42 +125,42 @@ class _Attempt:
         self._outcome: Outcome = "queued"
 
     def run(self) -> tuple[Outcome, str]:
-        """It does not fail: the message is kept, and an error would have it sent again."""
+        """Try the paste. Never raise: the message is stored, and an error would cause a resend."""
         try:
-            why = why_not_idle(self._target) or self._wake()
-        except (WsctlError, OSError) as failure:
-            why = f"{str(failure).rstrip('.')}."
-        return self._outcome, why
+            reason = why_not_idle(self._target) or self._wake()
+        except (WsctlError, OSError) as error:
+            reason = f"{str(error).rstrip('.')}."
+        return self._outcome, reason
 
     def _wake(self) -> str:
         assert self._target.pane
         pane = tmux.TmuxPane(self._target.pane, self._context.env)
-        before = pane.look()
+        before = pane.snapshot()
         with connect(self._store) as db:
-            if why := why_not_paste(self._target, before) or self._claim(db):
-                return why
+            if reason := why_not_paste(self._target, before) or self._claim(db):
+                return reason
             self._paste(db, pane)
             time.sleep(ENTER_PAUSE_SECONDS)
             if self._has_started_turn(db):
-                return _EARLY
-            if why := why_not_enter(self._target, before, pane.look()):
-                return f"{why} Enter was not pressed."
+                return _TURN_STARTED
+            if reason := why_not_enter(self._target, before, pane.snapshot()):
+                return f"{reason} Enter was not pressed."
             pane.press_enter()
             self._confirm(db)
         return ""
 
     def _claim(self, db: sqlite3.Connection) -> str:
-        """Of several senders, one ends the target's idleness. Only its next `stop` restores it."""
+        """Mark the target busy, so that only one sender pastes before its next `stop` hook."""
         with self._transaction(db, write=True) as tx:
-            now = self._target_now(tx)
-            if (now.idle_since, now.turns) != (self._target.idle_since, self._target.turns):
+            current = self._reload_target(tx)
+            if (current.idle_since, current.turns) != (self._target.idle_since, self._target.turns):
                 return _BUSY
-            if not now.agent.enabled:
+            if not current.agent.enabled:
                 return "It has just been disabled."
             if limits.recent_pastes(tx, self._sender, self._target) >= MAX_PASTES:
-                return f"You have woken it {MAX_PASTES} times lately."
+                return f"You have woken it {MAX_PASTES} times recently."
             update_session(tx, self._target.id, idle_since=None)
-            limits.note_pasted(tx, self._event.event)
+            limits.mark_pasted(tx, self._event.event)
         return ""
 
     def _paste(self, db: sqlite3.Connection, pane: tmux.TmuxPane) -> None:
@@ -169,7 +168,7 @@ class _Attempt:
             pane.paste(framed(self._event))
         except OSError:
             with self._transaction(db, write=True) as tx:
-                limits.note_not_pasted(tx, self._event.event)
+                limits.unmark_pasted(tx, self._event.event)
             raise
         self._outcome = "unconfirmed"
 
@@ -181,13 +180,13 @@ class _Attempt:
             time.sleep(_POLL_SECONDS)
         self._outcome = "delivered"
         with self._transaction(db, write=True) as tx:
-            limits.note_delivered(tx, self._event.event)
+            limits.mark_delivered(tx, self._event.event)
 
     def _has_started_turn(self, db: sqlite3.Connection) -> bool:
         with self._transaction(db, write=False) as tx:
-            return self._target_now(tx).turns > self._target.turns
+            return self._reload_target(tx).turns > self._target.turns
 
-    def _target_now(self, tx: Transaction) -> Session:
+    def _reload_target(self, tx: Transaction) -> Session:
         return sessions_where(tx, "id = ?", self._target.id)[0]
 
     @contextmanager

@@ -1,4 +1,4 @@
-"""The channels. A role decides who gets an event; a title is only shown."""
+"""Channels. A channel's role determines who receives an event; its title is only for display."""
 
 from typing import Literal, NamedTuple
 
@@ -9,7 +9,7 @@ Audience = Literal["mentioned-or-everyone", "mentioned", "everyone", "role"]
 
 
 class ChannelRule(NamedTuple):
-    """Where one kind of post goes."""
+    """The channel and audience for one kind of post."""
 
     role: Role
     title: str

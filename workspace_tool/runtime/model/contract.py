@@ -1,4 +1,4 @@
-"""The published form of a contract, and its digest."""
+"""The exported form of a contract, and its digest."""
 
 import hashlib
 import json
@@ -15,7 +15,7 @@ CONTRACT_VERSION: Literal[1] = 1
 
 
 class Member(Struct, frozen=True, omit_defaults=True):
-    """A repo of the workspace. `path` is from the tree's root."""
+    """A repo in the workspace. `path` is relative to the tree's root."""
 
     id: str
     path: str
@@ -23,7 +23,7 @@ class Member(Struct, frozen=True, omit_defaults=True):
 
 
 class ContractChannel(Struct, frozen=True):
-    """A channel, the kind of post that goes to it, and to whom that is delivered."""
+    """A channel, the kind of post that goes to it, and who receives those posts."""
 
     role: Role
     title: str
@@ -32,7 +32,7 @@ class ContractChannel(Struct, frozen=True):
 
 
 class RepoPolicy(Struct, frozen=True):
-    """The `agents` table of one member. `channels` is kept for switches on one channel."""
+    """One member's `agents` object. `channels` is reserved for per-channel switches."""
 
     messaging: bool = False
     defaults: Switches = {}
@@ -50,7 +50,7 @@ class Policy(Struct, frozen=True):
 
 
 class Contract(Struct, frozen=True):
-    """All that a substrate must know to serve a workspace."""
+    """Everything that a substrate needs to serve a workspace."""
 
     contract_version: Literal[1]
     digest: str
@@ -60,7 +60,7 @@ class Contract(Struct, frozen=True):
     policy: Policy
 
     def member(self, name: str) -> Member | None:
-        """The member with this id, or else the only one with this alias, in any letter case."""
+        """Return the member with this id, or the only one with this alias. Case is ignored."""
         key = normalize_name(name)
         if found := next(
             (member for member in self.members if normalize_name(member.id) == key), None
@@ -71,7 +71,7 @@ class Contract(Struct, frozen=True):
 
 
 def digest_of(document: Mapping[str, Any]) -> str:
-    """SHA-256 of all but the digest, as UTF-8 JSON with sorted keys and no spaces."""
+    """Return the SHA-256 of every key but `digest`, as compact UTF-8 JSON with sorted keys."""
     content = {key: value for key, value in document.items() if key != "digest"}
     text = json.dumps(content, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
     return "sha256:" + hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()

@@ -1,4 +1,4 @@
-"""Tell whether a process still runs. Ids are reused, so each is kept with its start."""
+"""Check whether a process is still running. Pids are reused, so each is stored with its start."""
 
 import os
 import sys
@@ -15,22 +15,22 @@ _MAX_ANCESTORS = 64
 
 
 class Process(Struct, frozen=True):
-    """One process. `space` is where its id has meaning: a sandbox may number them afresh."""
+    """A process. A pid is valid only in its `pid_namespace`, and a sandbox may have its own."""
 
     pid: int
     started: str
     pid_namespace: str
 
     def is_running(self) -> bool | None:
-        """Whether this very process still runs; None if that cannot be seen from here."""
+        """Return whether this process is still running, or None if it is not visible from here."""
         try:
-            return _started(self.pid) == self.started if self.pid_namespace == _space() else None
+            return _start_time(self.pid) == self.started if self.pid_namespace == _pid_namespace() else None
         except OSError:
             return None
 
 
 class Pane(Struct, frozen=True):
-    """A tmux pane. A new server gives out the same pane ids, so the server is part of it."""
+    """A tmux pane. A new server reuses pane ids, so the server is part of the identity."""
 
     socket: str
     id: str
@@ -38,50 +38,51 @@ class Pane(Struct, frozen=True):
 
 
 def identify(pid: int) -> Process | None:
-    """The process that has this id now, if there is one and it can be seen."""
+    """Return the process that currently has this pid, or None if none is visible."""
     try:
-        started = _started(pid)
-        return Process(pid, started, _space()) if started else None
+        started = _start_time(pid)
+        return Process(pid, started, _pid_namespace()) if started else None
     except OSError:
         return None
 
 
 def ancestor_processes() -> list[Process]:
-    """The ancestors of this process that are not shells, nearest first, as far as can be seen."""
-    programs, pid = [], os.getppid()
+    """Return the visible ancestors of this process, nearest first, leaving out shells."""
+    ancestors, pid = [], os.getppid()
     with suppress(OSError):
         for _ in range(_MAX_ANCESTORS):
             if not pid or not (process := identify(pid)):
                 break
-            programs += [] if is_shell(process) else [process]
+            if not is_shell(process):
+                ancestors.append(process)
             _name, pid = _name_and_parent(pid)
-    return programs
+    return ancestors
 
 
 def is_shell(process: Process) -> bool:
-    """Whether a process has a shell's name. Raises `OSError` if it has ended."""
+    """Return whether a process is named like a shell. Raise `OSError` if it has exited."""
     name, _ = _name_and_parent(process.pid)
     return name.lower().removeprefix("-").removesuffix(".exe") in _SHELLS
 
 
 def pane_in(env: Mapping[str, str]) -> Pane | None:
-    """The pane that tmux's variables name. `TMUX` is `socket,server's pid,session`."""
+    """Return the pane that tmux's variables identify. `TMUX` is `socket,server pid,session`."""
     parts, pane = env.get("TMUX", "").rsplit(",", 2), env.get("TMUX_PANE")
     server = identify(int(parts[1])) if len(parts) == 3 and parts[1].isdecimal() else None
     return Pane(parts[0], pane, server) if pane and server else None
 
 
 def proc_stat(pid: int) -> tuple[str, list[str]]:
-    """On Linux, a process's name, and the fields of `/proc/PID/stat` from its state on."""
+    """Return a Linux process's name, and the fields of `/proc/PID/stat` that follow it."""
     with open(f"/proc/{pid}/stat", errors="replace") as file:
         name, _, fields = file.read().partition("(")[2].rpartition(")")
     return name, fields.split()
 
 
 if sys.platform == "linux":
-    # psutil adds the time of boot to the start, and that moves whenever the clock is set.
+    # psutil's start time includes the boot time, which changes whenever the clock is set.
 
-    def _started(pid: int) -> str | None:
+    def _start_time(pid: int) -> str | None:
         with open("/proc/sys/kernel/random/boot_id") as file:
             boot = file.read().strip()
         try:
@@ -95,12 +96,12 @@ if sys.platform == "linux":
         name, fields = proc_stat(pid)
         return name, int(fields[1])
 
-    def _space() -> str:
+    def _pid_namespace() -> str:
         return os.readlink("/proc/self/ns/pid")
 
 else:
 
-    def _started(pid: int) -> str | None:
+    def _start_time(pid: int) -> str | None:
         import psutil
 
         try:
@@ -120,5 +121,5 @@ else:
         except psutil.Error:
             raise ProcessLookupError(pid) from None
 
-    def _space() -> str:
+    def _pid_namespace() -> str:
         return os.name

@@ -16,7 +16,7 @@ AGENT_COLUMNS = "key, name, repo, roles, override, suspended, enabled, listening
 
 
 class Agent(Struct, frozen=True):
-    """One agent. `enabled`, `listening` and `reply` are its switches as they are enforced."""
+    """An agent. `enabled`, `listening` and `reply` are its effective switches."""
 
     key: str
     name: str
@@ -28,11 +28,11 @@ class Agent(Struct, frozen=True):
     listening: bool = True
     reply: bool = True
     off_since: int | None = None
-    """The last event before it stopped being enabled and listening."""
+    """The last event before it was disabled or stopped listening."""
 
     @property
     def switches(self) -> Switches:
-        """The enforced switches."""
+        """The effective switches."""
         return {switch: getattr(self, switch) for switch in SWITCHES}
 
     @property
@@ -41,7 +41,7 @@ class Agent(Struct, frozen=True):
         return f"agent:{self.key}"
 
     def policy(self, contract: Contract) -> dict[Switch, Decision]:
-        """Its switches under a contract. A profile applies by role, or by the agent's name."""
+        """Return its switches under a contract. A profile applies by role or by agent name."""
         repo = contract.policy.repos.get(self.repo)
         if repo is None:
             return dict.fromkeys(SWITCHES, Decision(False, False, "not-a-member"))
@@ -56,25 +56,25 @@ class Agent(Struct, frozen=True):
 
 
 def agent_from(row: sqlite3.Row) -> Agent:
-    """The agent in a row that has `AGENT_COLUMNS`."""
+    """Build an agent from a row with `AGENT_COLUMNS`."""
     values = {name: row[name] for name in Agent.__struct_fields__}
     values |= {name: msgspec.json.decode(row[name]) for name in ("roles", "override")}
     return msgspec.convert(values, Agent, strict=False)
 
 
 def all_agents(tx: Transaction) -> list[Agent]:
-    """Every agent, by name."""
+    """Return every agent, sorted by name."""
     return [agent_from(row) for row in tx.db.execute("SELECT * FROM agents ORDER BY key")]
 
 
 def find_agent(tx: Transaction, name: str) -> Agent | None:
-    """The agent of that name, in any letter case."""
+    """Return the agent with this name, ignoring case, or None."""
     row = tx.db.execute("SELECT * FROM agents WHERE key = ?", (normalize_name(name),)).fetchone()
     return agent_from(row) if row else None
 
 
 def get_agent(tx: Transaction, name: str) -> Agent:
-    """The agent that a person means. A member's id names one even before it has joined."""
+    """Return an agent by name, or raise `NotFound`. A member's id is valid before it joins."""
     name = name.strip().removeprefix("@")
     if agent := find_agent(tx, name):
         return agent
@@ -82,15 +82,15 @@ def get_agent(tx: Transaction, name: str) -> Agent:
         return Agent(normalize_name(member.id), member.id, member.id)
     known = [agent.name for agent in all_agents(tx)] + [m.id for m in tx.contract.members]
     hint = f"{did_you_mean(name, known)}Policy belongs to an agent, not to one of its sessions. "
-    message = f"No agent in {tx.contract.workspace} is called '{name}'."
+    message = f"No agent in {tx.contract.workspace} is named '{name}'."
     raise NotFound("agent-unknown", message, f"{hint}See `wsctl agents list`.")
 
 
 def save_agent(tx: Transaction, agent: Agent) -> None:
-    """Write an agent's row. Everything but `settle` goes through `settle` instead."""
+    """Write an agent's row. Only `apply_agent_policy` calls this."""
     values = msgspec.structs.asdict(agent)
     values |= {name: msgspec.json.encode(values[name]).decode() for name in ("roles", "override")}
-    places = ", ".join(f":{name}" for name in values)
+    placeholders = ", ".join(f":{name}" for name in values)
     updates = ", ".join(f"{name} = :{name}" for name in values if name != "key")
-    insert = f"INSERT INTO agents ({AGENT_COLUMNS}) VALUES ({places})"
+    insert = f"INSERT INTO agents ({AGENT_COLUMNS}) VALUES ({placeholders})"
     tx.db.execute(f"{insert} ON CONFLICT (key) DO UPDATE SET {updates}", values)

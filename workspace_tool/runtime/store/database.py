@@ -1,4 +1,4 @@
-"""One SQLite database for each workspace: where it is, how it is made, and how it fails."""
+"""Locate, create, migrate and open a workspace's SQLite database, and translate its errors."""
 
 import hashlib
 import os
@@ -19,7 +19,7 @@ from wsctl_manifests.paths import RUNTIME_FOLDER
 
 APPLICATION_ID = int.from_bytes(b"wsct")
 
-# Each version is its files under `schema/`, one for each feature, in the order that they run.
+# The files under `schema/` for each version, in the order that they run.
 MIGRATIONS: dict[int, tuple[str, ...]] = {
     1: (
         "contract.sql",
@@ -32,26 +32,26 @@ MIGRATIONS: dict[int, tuple[str, ...]] = {
 
 
 def version_of(db: sqlite3.Connection) -> int:
-    """The last migration that a database has had."""
+    """Return the number of the last migration applied to a database."""
     return int(db.execute("PRAGMA user_version").fetchone()[0])
 
 
 def migrate(db: sqlite3.Connection) -> None:
-    """Run each missing migration, whole or not at all. The caller keeps other migrators out."""
-    for version, pieces in MIGRATIONS.items():
+    """Apply each missing migration atomically. The caller must hold the migration lock."""
+    for version, files in MIGRATIONS.items():
         if version > version_of(db):
-            script = "\n".join(map(_sql, pieces))
+            script = "\n".join(map(_read_schema, files))
             db.executescript(f"BEGIN IMMEDIATE;\n{script}\nPRAGMA user_version={version}; COMMIT;")
 
 
-def _sql(piece: str) -> str:
-    with open(os.path.join(os.path.dirname(__file__), "schema", piece), encoding="utf-8") as file:
+def _read_schema(name: str) -> str:
+    with open(os.path.join(os.path.dirname(__file__), "schema", name), encoding="utf-8") as file:
         return file.read()
 
 
 @dataclass(frozen=True)
 class Transaction:
-    """An open transaction, its time in seconds since 1970, and the contract in force."""
+    """An open transaction, its Unix time, and the current contract."""
 
     db: sqlite3.Connection
     now: float
@@ -60,9 +60,9 @@ class Transaction:
 
 
 _SIDE_FILES = ("-wal", "-shm", "-journal")
-_DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
-_CONTENTION = (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED, sqlite3.SQLITE_PROTOCOL)
-_DISK = (
+_CORRUPTION_CODES = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+_BUSY_CODES = (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED, sqlite3.SQLITE_PROTOCOL)
+_IO_CODES = (
     sqlite3.SQLITE_CANTOPEN,
     sqlite3.SQLITE_FULL,
     sqlite3.SQLITE_IOERR,
@@ -72,12 +72,12 @@ _DISK = (
 
 
 def runtime_root(context: Context) -> str:
-    """The folder that holds `.wsctl/`. Like the gates, it does not move with `--root`."""
+    """Return the folder that holds `.wsctl/`. Like the policy, it does not depend on `--root`."""
     return os.path.dirname(context.tree_file) if context.tree_file else context.root
 
 
 def store_path(context: Context, workspace: str) -> str:
-    """A workspace's database. Any name gives a file name that every system allows."""
+    """Return the path of a workspace's database. The file name is valid on every system."""
     name = normalize_name(workspace)
     if not re.fullmatch(r"[a-z0-9_-]{1,60}", name):
         name = "~" + hashlib.sha256(name.encode()).hexdigest()[:20]
@@ -86,7 +86,7 @@ def store_path(context: Context, workspace: str) -> str:
 
 @contextmanager
 def connect(path: str) -> Iterator[sqlite3.Connection]:
-    """An up-to-date database, made if need be. SQLite's failures become errors for users."""
+    """Open a database, creating or migrating it if needed. Raise SQLite errors as `WsctlError`."""
     try:
         if not os.path.lexists(path):
             _create(path)
@@ -96,15 +96,15 @@ def connect(path: str) -> Iterator[sqlite3.Connection]:
                     migrate(db)
             db.execute("PRAGMA foreign_keys = ON")
             yield db
-    except sqlite3.DatabaseError as failure:
-        if known := _translate(failure, path):
-            raise known from None
+    except sqlite3.DatabaseError as error:
+        if translated := _translate(error, path):
+            raise translated from None
         raise
 
 
 @contextmanager
 def transaction(db: sqlite3.Connection, *, write: bool) -> Iterator[None]:
-    """One transaction. A writer locks at the start: SQLite does not wait to upgrade a reader."""
+    """Run a transaction. A writer locks at the start: SQLite does not wait to upgrade a reader."""
     db.execute("BEGIN IMMEDIATE" if write else "BEGIN")
     with db:
         yield
@@ -117,21 +117,21 @@ def _connect(path: str) -> sqlite3.Connection:
 
 
 def _create(path: str) -> None:
-    """Build it aside: the switch to WAL fails, without waiting, if two processes try at once."""
-    folder, aside = os.path.dirname(path), f"{path}.new"
+    """Build under a temporary name: enabling WAL fails at once if two processes try together."""
+    folder, temporary = os.path.dirname(path), f"{path}.new"
     atomic.make_folders(os.path.dirname(folder), folder)
     atomic.create_exclusive(os.path.join(folder, ".gitignore"), b"*\n")
     with locked(f"{path}.lock"):
         if os.path.lexists(path):
             return
-        # SQLite would replay the log of a database that was deleted into the new one.
-        for leftover in (aside, *(name + end for name in (path, aside) for end in _SIDE_FILES)):
+        # SQLite would replay a deleted database's log into the new one.
+        for leftover in (temporary, *(name + end for name in (path, temporary) for end in _SIDE_FILES)):
             atomic.remove(leftover)
-        with closing(_connect(aside)) as db:
+        with closing(_connect(temporary)) as db:
             db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
             migrate(db)
             db.execute("PRAGMA journal_mode = WAL")
-        atomic.move(aside, path)
+        atomic.move(temporary, path)
 
 
 def _validate_version(db: sqlite3.Connection, path: str) -> int:
@@ -140,31 +140,31 @@ def _validate_version(db: sqlite3.Connection, path: str) -> int:
     if (version := version_of(db)) > max(MIGRATIONS):
         raise BadInput(
             "store-too-new",
-            f"{path} has version {version}, and this wsctl knows up to {max(MIGRATIONS)}. "
-            "It was left as it is.",
+            f"{path} has version {version}, and this wsctl reads up to {max(MIGRATIONS)}. "
+            "It was not changed.",
             "Upgrade wsctl.",
         )
     return version
 
 
-def _translate(failure: sqlite3.DatabaseError, path: str) -> WsctlError | None:
-    code = getattr(failure, "sqlite_errorcode", 0) & 0xFF
-    if code in _DAMAGE or str(failure).startswith(("no such table", "Could not decode")):
-        return _damaged(path, str(failure))
-    if code in _CONTENTION:
+def _translate(error: sqlite3.DatabaseError, path: str) -> WsctlError | None:
+    code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+    if code in _CORRUPTION_CODES or str(error).startswith(("no such table", "Could not decode")):
+        return _damaged(path, str(error))
+    if code in _BUSY_CODES:
         message = f"Another process has held {path} for {LOCK_TIMEOUT_SECONDS} seconds."
-        return TryAgain("busy", message, "Run the command again when that one has ended.")
-    if code in _DISK:
+        return TryAgain("busy", message, "Run the command again when that process has finished.")
+    if code in _IO_CODES:
         hint = "Check the free space and the permissions there, then run the command again."
-        return TryAgain("io-error", f"{path}: {failure}.", hint)
+        return TryAgain("io-error", f"{path}: {error}.", hint)
     return None
 
 
 def _damaged(path: str, cause: str) -> BadInput:
     return BadInput(
         "store-damaged",
-        f"{path} is damaged ({cause}). It was left as it is.",
+        f"{path} is damaged ({cause}). It was not changed.",
         "Restore it from a backup, or move it away and run `wsctl agents join` to start again. "
         "That loses the sessions, overrides, suspensions, history, and all goals with their "
-        "evidence. It loses nothing in any repo.",
+        "evidence. No repo is affected.",
     )

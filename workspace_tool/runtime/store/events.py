@@ -1,4 +1,4 @@
-"""The log. Every event is appended here, with its deliveries, under the agents' policy."""
+"""The append-only event log, and the delivery of events under each agent's policy."""
 
 import sqlite3
 from collections.abc import Iterable, Mapping
@@ -20,7 +20,7 @@ MAX_NUMBER = 2**63 - 1
 
 
 class Event(Struct, frozen=True):
-    """One thing that happened. `from` is a handle, `operator`, `anonymous` or `wsctl`."""
+    """An entry in the log. `from` is a handle, `operator`, `anonymous` or `wsctl`."""
 
     event: int
     channel: Channel
@@ -33,14 +33,14 @@ class Event(Struct, frozen=True):
 
 
 class Skip(Struct, frozen=True):
-    """Someone who was addressed and gets no delivery."""
+    """An addressee that did not receive an event, and the reason."""
 
     handle: str
     reason: SkipReason
 
 
 class Appended(Struct, frozen=True):
-    """A new event's number, and who got it."""
+    """A new event's number and recipients."""
 
     event: int
     recipients: list[str]
@@ -61,10 +61,10 @@ def append_event(
     data: Mapping[str, Any] | None = None,
     finishing: bool = False,
 ) -> Appended:
-    """Append an event and deliver it to those of `to` whose policy allows it.
+    """Append an event, and deliver it to the sessions in `to` whose policy allows it.
 
-    Speech is refused if the caller's policy forbids it. `finishing` lets a disabled agent report
-    on work that it already held. `subject` files the event for `events_about`.
+    Raise `Refused` if the caller may not post in this channel. `finishing` lets a disabled agent
+    report on work that it had already claimed. `subject` is the key for `events_about`.
     """
     if channel in CONVERSATION and not finishing:
         require_can_post(caller, channel)
@@ -89,15 +89,15 @@ def append_event(
 
 
 def require_can_post(caller: Caller, channel: Channel) -> None:
-    """Refuse a caller who may not speak in a channel."""
+    """Raise `Refused` if the caller may not post in this channel."""
     caller.require_enabled()
     if channel == "lobby" and caller.agent and not caller.agent.reply:
         hint = "Do not retry. The other channels and goals are still open to it."
-        raise Refused("agent-muted", f"{caller.agent.name} may not speak in the lobby.", hint)
+        raise Refused("agent-muted", f"{caller.agent.name} may not post in the lobby.", hint)
 
 
 def why_not_delivered(tx: Transaction, session: Session, channel: Channel) -> SkipReason | None:
-    """What keeps an event from a session, as things stand at this point of the transaction."""
+    """Return the reason that a session cannot receive an event now, or None."""
     left_at, enabled, listening = tx.db.execute(
         "SELECT left_at, enabled, listening FROM sessions JOIN agents ON key = agent WHERE id = ?",
         (session.id,),
@@ -110,7 +110,7 @@ def why_not_delivered(tx: Transaction, session: Session, channel: Channel) -> Sk
 
 
 def find_event(tx: Transaction, number: int) -> Event | None:
-    """The event with this number."""
+    """Return the event with this number, or None."""
     if not 0 < number <= MAX_NUMBER:
         return None
     row = tx.db.execute("SELECT * FROM events WHERE id = ?", (number,)).fetchone()
@@ -118,28 +118,27 @@ def find_event(tx: Transaction, number: int) -> Event | None:
 
 
 def events_about(tx: Transaction, subject: str) -> list[Event]:
-    """The history of one subject, oldest first."""
+    """Return the events about one subject, oldest first."""
     rows = tx.db.execute("SELECT * FROM events WHERE subject = ? ORDER BY id", (subject,))
     return [event_from(row) for row in rows]
 
 
 def last_event(tx: Transaction) -> int:
-    """The newest event's number, or 0."""
+    """Return the newest event's number, or 0."""
     return int(tx.db.execute("SELECT ifnull(max(id), 0) FROM events").fetchone()[0])
 
 
 def event_from(row: sqlite3.Row) -> Event:
-    """The event in a row of `events`."""
-    told = row["id"], row["channel"], row["sender"], row["body"], row["kind"]
-    return Event(*told, time_of(row["at"]), row["reply_to"], msgspec.json.decode(row["data"]))
+    """Build an event from a row of `events`."""
+    return Event(event=row["id"], channel=row["channel"], sender=row["sender"], body=row["body"], kind=row["kind"], at=time_of(row["at"]), reply_to=row["reply_to"], data=msgspec.json.decode(row["data"]))
 
 
 def time_of(seconds: float) -> str:
-    """A stored time as results give it."""
+    """Format a stored Unix time for a result."""
     return format_timestamp(datetime.fromtimestamp(seconds, UTC))
 
 
-# Left to choose, SQLite may start from `events`, and then the cost grows with the log.
+# Without the hints, SQLite may scan `events` first, and the cost then grows with the log.
 _WAITING = (
     "FROM deliveries INDEXED BY deliveries_waiting CROSS JOIN events ON events.id = event"
     " WHERE deliveries.session = ? AND state = 'waiting'"
@@ -149,7 +148,7 @@ _WAITING = (
 def waiting_events(
     tx: Transaction, session: Session, limit: int, *, after: int = 0, newest: bool = False
 ) -> list[Event]:
-    """The oldest, or the newest, of a session's unread events after a number, in order."""
+    """Return a session's oldest (or newest) unread events after event `after`, oldest first."""
     order = "DESC" if newest else "ASC"
     query = f"SELECT events.* {_WAITING} AND event > ? ORDER BY event {order} LIMIT ?"
     events = map(event_from, tx.db.execute(query, (session.id, after, limit)))
@@ -159,13 +158,13 @@ def waiting_events(
 def mark(
     tx: Transaction, session: Session, events: Iterable[Event], state: Literal["read", "waiting"]
 ) -> None:
-    """Mark these for this session, and for no other."""
+    """Set the read state of events for this session only."""
     update = "UPDATE deliveries SET state = ? WHERE event = ? AND session = ?"
     tx.db.executemany(update, [(state, event.event, session.id) for event in events])
 
 
 def withdraw(tx: Transaction, session: Session, channel: Channel, kind: str) -> list[int]:
-    """Take back a session's unread events of one kind, and give their numbers."""
+    """Withdraw a session's unread events of one kind, and return their numbers."""
     query = f"SELECT event {_WAITING} AND channel = ? AND kind = ?"
     events = [event for [event] in tx.db.execute(query, (session.id, channel, kind))]
     update = "UPDATE deliveries SET state = 'withdrawn' WHERE event = ? AND session = ?"

@@ -1,4 +1,4 @@
-"""Names of agents and roles, the handles of sessions, and whom a name reaches."""
+"""Validate agent and role names, assign session handles, and resolve mentions."""
 
 import itertools
 import re
@@ -21,45 +21,45 @@ _LETTERS = (
 _CODE = re.compile(r"```.*?```|``[^\n]*?``|`[^`\n]*`", re.DOTALL)
 _URL = re.compile(r"://\S+")
 _EMPHASIS = re.compile(r"(?<!\w)(_{1,2})(@\S{1,200}?)\1(?!\w)")
-# Only an ASCII letter before the @ makes it an address: some scripts put no space there.
+# Only ASCII before the @ makes it an email address: some languages put no space before a mention.
 _MENTION = re.compile(r"(?<![A-Za-z0-9_\\])@([^\W_][^\s@]*)")
 
 
-def validate_name(name: str, what: str = "an agent's name") -> str:
-    """A name that can be mentioned, or `BadInput`."""
+def validate_name(name: str, label: str = "an agent's name") -> str:
+    """Return the name if it can be mentioned. Otherwise raise `BadInput`."""
     name = name.strip()
     problem = (
-        "wsctl keeps that word for itself"
+        "the name is reserved"
         if normalize_name(name) in _RESERVED
         else id_problem(name)
     )
     if problem:
-        message = f"'{one_line(name, 60)}' cannot be {what}: {problem}."
+        message = f"'{one_line(name, 60)}' cannot be {label}: {problem}."
         raise BadInput("name-invalid", message, "Choose another.")
     return name
 
 
 def validate_roles(roles: Iterable[str]) -> tuple[str, ...]:
-    """Roles as they are stored and compared, or `BadInput`."""
+    """Return the roles normalized and sorted, or raise `BadInput`."""
     checked = sorted({normalize_name(validate_name(role, "a role")) for role in roles})
     if len(checked) > MAX_ROLES:
-        raise BadInput("name-invalid", f"The limit is {MAX_ROLES} roles.", "Give fewer.")
+        raise BadInput("name-invalid", f"The limit is {MAX_ROLES} roles.", "Pass fewer.")
     return tuple(checked)
 
 
 def next_handle(tx: Transaction, agent: Agent) -> str:
-    """`tamsin-alpha` to `tamsin-omega`, then `tamsin-alpha2`. None is used twice."""
+    """Return an unused handle: `tamsin-alpha` to `tamsin-omega`, then `tamsin-alpha2`."""
     [used] = tx.db.execute("SELECT count(*) FROM sessions WHERE agent = ?", (agent.key,)).fetchone()
     while True:
-        lap, letter = divmod(used, len(_LETTERS))
-        handle = f"{agent.name}-{_LETTERS[letter]}{lap + 1 if lap else ''}"
+        cycle, letter = divmod(used, len(_LETTERS))
+        handle = f"{agent.name}-{_LETTERS[letter]}{cycle + 1 if cycle else ''}"
         if not (find_session(tx, handle) or find_agent(tx, handle) or tx.contract.member(handle)):
             return handle
         used += 1
 
 
 def resolve_sessions(tx: Transaction, name: str) -> list[Session] | None:
-    """The one session of a handle or id, or an agent's present ones. None if it is unknown."""
+    """Return the session with this handle or id, or an agent's sessions. None if unknown."""
     if session := find_session(tx, name):
         return [session]
     agent = find_agent(tx, name)
@@ -67,16 +67,16 @@ def resolve_sessions(tx: Transaction, name: str) -> list[Session] | None:
 
 
 def suggest_name(tx: Transaction, name: str) -> str:
-    """The start of a hint for a name that reaches no one."""
+    """Return the first sentence of the hint for an unknown name."""
     present = present_sessions(tx)
     if member := tx.contract.member(name):
-        there = ", ".join(session.handle for session in present if session.agent.repo == member.id)
-        return f"{member.id} is a repo. Working there now: {there or 'no one'}. "
+        handles = ", ".join(session.handle for session in present if session.agent.repo == member.id)
+        return f"{member.id} is a repo. Working there now: {handles or 'no one'}. "
     return did_you_mean(name, (known for s in present for known in (s.handle, s.agent.name)))
 
 
 def mentions_in(body: str) -> list[str]:
-    """The names after `@`, each once. Code in backticks and `@scope/package` are not mentions."""
+    """Return the unique names after `@`. Code in backticks and `@scope/package` are ignored."""
     names: dict[str, str] = {}
     prose = _EMPHASIS.sub(r" \2 ", _URL.sub(" ", _CODE.sub(" ", body)))
     for word in _MENTION.findall(prose):

@@ -1,4 +1,4 @@
-"""A session: one running copy of an agent."""
+"""A session: one running instance of an agent."""
 
 import sqlite3
 from typing import Any, Literal
@@ -16,7 +16,7 @@ AWAY_AFTER_SECONDS = 15 * 60
 
 
 class Session(Struct, frozen=True):
-    """One session as the transaction found it. Times are seconds since 1970."""
+    """A session's row at the time it was read. Times are Unix times."""
 
     id: str
     handle: str
@@ -25,12 +25,12 @@ class Session(Struct, frozen=True):
     seen_at: float
     left_at: float | None
     idle_since: float | None
-    """Set by its own `stop` hook, and cleared by any later sign of work."""
+    """Set by its `stop` hook, and cleared by any later activity."""
     turns: int
-    """The prompts that its hooks have reported. 0 means that it reports none."""
+    """The number of prompts that its hooks have reported; 0 if it has no hooks."""
     in_turn: bool
     input_mark: int | None
-    """What tells whether its terminal has had input since it became idle."""
+    """Its terminal's access time when it became idle, used to detect later input."""
     host_session: str | None
     host: Process | None
     """The program that runs its hooks."""
@@ -38,7 +38,7 @@ class Session(Struct, frozen=True):
     pane: Pane | None
     waiting: int
     told_through: int
-    """The last event that a hook has told it of."""
+    """The last event that a hook has announced to it."""
 
     @property
     def has_ended(self) -> bool:
@@ -46,11 +46,11 @@ class Session(Struct, frozen=True):
         return self.left_at is not None or self._is_running() is False
 
     def has_other_host(self, program: Process | None) -> bool:
-        """Whether its hooks come from a program that still runs, and is not this one."""
+        """Return whether its hooks come from another program that is still running."""
         return bool(self.host and program and self.host != program and self.host.is_running())
 
     def presence(self, now: float) -> Presence:
-        """`idle` only on its own word. Silence is `away`, unless it is idle in a live process."""
+        """Return its presence. An inactive session is `away`, unless it is idle and running."""
         if self.has_ended:
             return "gone"
         is_recent = now - self.seen_at < AWAY_AFTER_SECONDS
@@ -63,29 +63,23 @@ class Session(Struct, frozen=True):
 
 
 def sessions_where(tx: Transaction, condition: str, *values: object) -> list[Session]:
-    """The sessions that meet an SQL condition, in the order that they joined."""
+    """Return the sessions that match an SQL condition, in the order that they joined."""
     query = f"SELECT * FROM sessions JOIN agents ON agents.key = sessions.agent WHERE {condition}"
     sessions = map(_session_from, tx.db.execute(query, values))
     return sorted(sessions, key=lambda session: (session.joined_at, session.handle))
 
 
 def present_sessions(tx: Transaction, agent: Agent | None = None) -> list[Session]:
-    """The sessions that have not left: all of them, or one agent's."""
+    """Return the sessions that have not left: all of them, or one agent's."""
     if agent:
         return sessions_where(tx, "agent = ? AND left_at IS NULL", agent.key)
     return sessions_where(tx, "left_at IS NULL")
 
 
 def find_session(tx: Transaction, name: str) -> Session | None:
-    """The session with this handle or id, even if it has left."""
-    return next(
-        iter(
-            sessions_where(
-                tx, "handle_key = ? OR id = ?", normalize_name(name), normalize_name(name)
-            )
-        ),
-        None,
-    )
+    """Return the session with this handle or id, even if it has left."""
+    key = normalize_name(name)
+    return next(iter(sessions_where(tx, "handle_key = ? OR id = ?", key, key)), None)
 
 
 def update_session(tx: Transaction, session_id: str, **columns: object) -> None:
@@ -100,6 +94,6 @@ def update_session(tx: Transaction, session_id: str, **columns: object) -> None:
 def _session_from(row: sqlite3.Row) -> Session:
     values: dict[str, Any] = {name: row[name] for name in Session.__struct_fields__}
     values |= {"agent": agent_from(row), "in_turn": bool(row["in_turn"])}
-    for name, shape in (("process", Process), ("host", Process), ("pane", Pane)):
-        values[name] = row[name] and msgspec.json.decode(row[name], type=shape)
+    for name, struct_type in (("process", Process), ("host", Process), ("pane", Pane)):
+        values[name] = row[name] and msgspec.json.decode(row[name], type=struct_type)
     return Session(**values)

@@ -1,4 +1,4 @@
-"""Which workspace a command acts in, and whether the embedded runtime serves it."""
+"""Determine a command's workspace, and whether the embedded runtime serves it."""
 
 import shlex
 
@@ -9,7 +9,7 @@ from wsctl_manifests.base.text import normalize_name
 
 
 def workspace_of(context: Context) -> str:
-    """The acting repo's workspace. Outside any repo, the only one that could be meant."""
+    """Return the current repo's workspace. Outside a repo, return the tree's only workspace."""
     if context.current_repo is None:
         names = {normalize_name(repo.workspace) for repo in context.scan.repos if repo.workspace}
         embedded = {name for name in names if _is_embedded(context, name)}
@@ -18,26 +18,26 @@ def workspace_of(context: Context) -> str:
     repo = context.repo
     if repo.workspace:
         return repo.workspace
-    if fault := first_error(repo.manifest.findings):
-        raise BadInput(fault.code, fault.describe(), fault.hint)
+    if error := first_error(repo.manifest.findings):
+        raise BadInput(error.code, error.describe(), error.hint)
     raise Refused(
         "no-substrate",
         f"{repo.id} is in no workspace.",
-        f"Put it in one with `wsctl init --workspace NAME`, then run `{_set_up('NAME')}`.",
+        f"Put it in one with `wsctl init --workspace NAME`, then run `{_setup_command('NAME')}`.",
     )
 
 
 def embedded_workspace(context: Context) -> str:
-    """The workspace, if its substrate is the embedded one. Otherwise `Refused`."""
+    """Return the workspace if its substrate is `embedded`. Otherwise raise `Refused`."""
     workspace = workspace_of(context)
     settings = context.settings.workspace(workspace)
     if settings.substrate == "embedded":
         return workspace
     if settings.substrate == "external":
-        instead = settings.chat_hint or "Use that system, or `wsctl messages send`."
+        hint = settings.chat_hint or "Use that system, or `wsctl messages send`."
         message = f"The workspace {workspace} uses an external substrate; do not retry."
-        raise Refused("unsupported-on-this-substrate", message, instead)
-    hint = f"Its owner can set one up: `{_set_up(workspace)}`. `wsctl messages send` needs none."
+        raise Refused("unsupported-on-this-substrate", message, hint)
+    hint = f"Its owner can set one up: `{_setup_command(workspace)}`. `wsctl messages send` needs none."
     raise Refused("no-substrate", f"The workspace {workspace} has no substrate.", hint)
 
 
@@ -45,5 +45,5 @@ def _is_embedded(context: Context, workspace: str) -> bool:
     return context.settings.workspace(workspace).substrate == "embedded"
 
 
-def _set_up(workspace: str) -> str:
+def _setup_command(workspace: str) -> str:
     return shlex.join(["wsctl", "config", "set", f"workspaces.{workspace}.substrate", "embedded"])

@@ -12,8 +12,7 @@ from workspace_tool.cli.options import Body, BodyFile, read_body
 from workspace_tool.cli.output import Style, Styled, echo, paragraph
 from workspace_tool.core.context import Context
 from workspace_tool.runtime.direct import outcomes
-from workspace_tool.runtime.direct import send as sending
-from workspace_tool.runtime.direct.send import DirectSendResult, TargetResult
+from workspace_tool.runtime.direct.send import DirectSendResult, TargetResult, notify, reply, send
 
 _HELP_WIDTH = 74
 
@@ -32,7 +31,7 @@ def _print_sent(sent: DirectSendResult) -> None:
 
 
 def _direct_command(example: str) -> Callable[[Callable[..., DirectSendResult]], Command]:
-    """A command whose help ends with the outcomes. `\\b` keeps Typer from rewrapping them."""
+    """Make a command whose help ends with the outcomes. `\\b` keeps Typer from rewrapping them."""
     table = "\n".join(
         textwrap.fill(line, _HELP_WIDTH, subsequent_indent="    ") for line in outcomes.as_lines()
     )
@@ -51,7 +50,7 @@ def _direct_command(example: str) -> Callable[[Callable[..., DirectSendResult]],
 
 
 @_direct_command('wsctl agents send tamsin-alpha --body "The refund API is merged."')
-def send(
+def send_(
     context: Context,
     to: Annotated[list[str], typer.Argument(help="A handle, or an agent for all its sessions.")],
     body: Body = None,
@@ -59,35 +58,35 @@ def send(
 ) -> DirectSendResult:
     """Send a direct message, which wakes an idle agent.
 
-    It is pasted into the target's tmux pane if that is safe, and otherwise kept for it. Each
+    It is pasted into the target's tmux pane if that is safe, and otherwise queued. Each
     target gets one outcome:
     """
-    return sending.send(context, to, read_body(body, body_file))
+    return send(context, to, read_body(body, body_file))
 
 
 @_direct_command('wsctl agents reply 42 --body "Thanks, rebasing now."')
-def reply(
+def reply_(
     context: Context,
     event: Annotated[int, typer.Argument(help="The number of the message or post.")],
     body: Body = None,
     body_file: BodyFile = None,
 ) -> DirectSendResult:
-    """Answer the session that wrote a message.
+    """Reply to the session that wrote a message.
 
-    It goes the same way as `agents send`, and gets one outcome:
+    It is delivered like `agents send`, and gets one outcome:
     """
-    return sending.reply(context, event, read_body(body, body_file))
+    return reply(context, event, read_body(body, body_file))
 
 
 @_direct_command("wsctl agents notify tamsin")
-def notify(
+def notify_(
     context: Context,
     to: Annotated[str, typer.Argument(help="A handle, or an agent for all its sessions.")],
     body: Annotated[str | None, typer.Option("--body", "--body-file", hidden=True)] = None,
 ) -> DirectSendResult:
-    """Ask an agent to look at what is waiting for it.
+    """Ask an agent to check its unread messages.
 
-    It carries only wsctl's own words, and takes no body. It goes the same way as `agents send`,
-    and gets one outcome:
+    The text is fixed, so there is no body. It is delivered like `agents send`, and gets one
+    outcome:
     """
-    return sending.notify(context, to, body)
+    return notify(context, to, body)

@@ -1,4 +1,4 @@
-"""`wsctl agents policy|set|reset|suspend|resume|history`."""
+"""`wsctl agents policy|set|reset|suspend|resume|history|persist`."""
 
 from typing import Annotated
 
@@ -7,13 +7,12 @@ import typer
 from workspace_tool.cli.command import command
 from workspace_tool.cli.output import Styled, echo, paragraph, print_changes, quote, table
 from workspace_tool.core.context import Context
-from workspace_tool.runtime.agents import policy as governing
-from workspace_tool.runtime.agents.policy import AgentHistory, AgentPolicy, Proposal, persist
+from workspace_tool.runtime.agents.policy import AgentHistory, AgentPolicy, Proposal, persist, reset_policy, resume, set_policy, show_history, show_policy, suspend
 from workspace_tool.runtime.model.policy import MEANINGS, SWITCHES, format_switches
 from wsctl_manifests.base.errors import BadInput
 
 AgentName = Annotated[str, typer.Argument(help="The agent.")]
-_Reason = Annotated[str, typer.Option("--reason", metavar="TEXT", help="Why; for its history.")]
+_Reason = Annotated[str, typer.Option("--reason", metavar="TEXT", help="A reason, saved in its history.")]
 
 
 def _print_policy(result: AgentPolicy) -> None:
@@ -24,8 +23,8 @@ def _print_policy(result: AgentPolicy) -> None:
     for switch in SWITCHES:
         decision = getattr(result, switch)
         state = Styled("on", "green") if decision.effective else Styled("off", "red")
-        is_moot = switch != "enabled" and decision.effective and not result.enabled.effective
-        meaning = "No effect while disabled." if is_moot else MEANINGS[switch][decision.effective]
+        has_no_effect = switch != "enabled" and decision.effective and not result.enabled.effective
+        meaning = "No effect while disabled." if has_no_effect else MEANINGS[switch][decision.effective]
         rows.append((switch, state, decision.source, meaning))
     table(("switch", "now", "source", "meaning"), rows)
     if result.suspended:
@@ -39,16 +38,16 @@ def _print_history(result: AgentHistory) -> None:
         if reason := event.data.get("reason"):
             quote(reason)
     if not result.events:
-        echo(f"Nothing has happened to {result.agent} yet.")
+        echo(f"{result.agent} has no history yet.")
 
 
 @command(_print_policy, example="wsctl agents policy tamsin", scans=False)
 def policy(
     context: Context,
-    name: Annotated[str | None, typer.Argument(help="The agent; by default, you.")] = None,
+    name: Annotated[str | None, typer.Argument(help="The agent. Default: the caller.")] = None,
 ) -> AgentPolicy:
     """Show an agent's three switches and their sources."""
-    return governing.show_policy(context, name)
+    return show_policy(context, name)
 
 
 @command(_print_policy, example='wsctl agents set tamsin --no-reply --reason "noisy"', scans=False)
@@ -56,29 +55,29 @@ def set_(
     context: Context,
     name: AgentName,
     enabled: Annotated[
-        bool | None, typer.Option("--enabled/--disabled", help="Whether it works at all.")
+        bool | None, typer.Option("--enabled/--disabled", help="Enable or disable the agent.")
     ] = None,
     listening: Annotated[
-        bool | None, typer.Option("--listening/--no-listening", help="Whether it hears the lobby.")
+        bool | None, typer.Option("--listening/--no-listening", help="Deliver lobby posts to it.")
     ] = None,
     reply: Annotated[
-        bool | None, typer.Option("--reply/--no-reply", help="Whether it may speak in the lobby.")
+        bool | None, typer.Option("--reply/--no-reply", help="Let it post in the lobby.")
     ] = None,
     roles: Annotated[
         list[str] | None,
         typer.Option("--role", metavar="ROLE", help="Replace its roles. Repeat it for several."),
     ] = None,
-    no_roles: Annotated[bool, typer.Option("--no-roles", help="Take all its roles away.")] = False,
+    no_roles: Annotated[bool, typer.Option("--no-roles", help="Remove all its roles.")] = False,
     reason: _Reason = "",
 ) -> AgentPolicy:
     """Override an agent's switches, or change its roles.
 
-    A switch can always be turned off. One that the files turn off can be turned on only if the
-    repo lists it in agents.overridable. No repo file changes.
+    A switch can always be turned off. If the config turns it off, it can be turned on only if the
+    repo lists it in agents.overridable. This changes no file in the repo.
     """
     if roles and no_roles:
-        raise BadInput("usage", "Both --role and --no-roles were given.", "Give one of them.")
-    return governing.set_policy(
+        raise BadInput("usage", "--role and --no-roles conflict.", "Pass only one of them.")
+    return set_policy(
         context,
         name,
         enabled=enabled,
@@ -91,8 +90,8 @@ def set_(
 
 @command(_print_policy, example="wsctl agents reset tamsin", scans=False)
 def reset(context: Context, name: AgentName, reason: _Reason = "") -> AgentPolicy:
-    """Drop an agent's override, so that the files decide."""
-    return governing.reset_policy(context, name, reason=reason)
+    """Remove an agent's override, so that the config applies."""
+    return reset_policy(context, name, reason=reason)
 
 
 @command(_print_policy, example='wsctl agents suspend tamsin --reason "looping"', scans=False)
@@ -102,33 +101,33 @@ def suspend_(
     force: Annotated[bool, typer.Option("--force", help="Also cancel its claims.")] = False,
     reason: _Reason = "",
 ) -> AgentPolicy:
-    """Disable an agent until `resume`, whatever else is set.
+    """Disable an agent until `resume`, regardless of other settings.
 
     This does not stop its process.
     """
-    return governing.suspend(context, name, reason=reason, force=force)
+    return suspend(context, name, reason=reason, force=force)
 
 
 @command(_print_policy, example="wsctl agents resume tamsin", scans=False)
 def resume_(context: Context, name: AgentName, reason: _Reason = "") -> AgentPolicy:
     """Lift a suspension."""
-    return governing.resume(context, name, reason=reason)
+    return resume(context, name, reason=reason)
 
 
 @command(_print_history, example="wsctl agents history tamsin", scans=False)
 def history(context: Context, name: AgentName) -> AgentHistory:
     """Show who changed an agent's policy, when and why."""
-    return governing.show_history(context, name)
+    return show_history(context, name)
 
 
-def _print(result: Proposal) -> None:
+def _print_proposal(result: Proposal) -> None:
     echo(f"The profile {result.agent}: {format_switches(result.profile)}")
     print_changes(result.changes, dry_run=not result.applied)
     if result.changes and not result.applied:
         echo(f"To write it: `wsctl agents persist {result.agent} --apply {result.digest}`")
 
 
-@command(_print, example="wsctl agents persist tamsin", scans=False)
+@command(_print_proposal, example="wsctl agents persist tamsin", scans=False)
 def persist_(
     context: Context,
     name: AgentName,

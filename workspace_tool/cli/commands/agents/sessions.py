@@ -23,7 +23,7 @@ from wsctl_manifests.base.text import pluralize
 
 _Roles = Annotated[
     list[str] | None,
-    typer.Option("--role", metavar="ROLE", help="Give the agent a role. Repeat it for several."),
+    typer.Option("--role", metavar="ROLE", help="Assign a role. Repeat it for several."),
 ]
 _PRESENCE_STYLES: dict[Presence, Style] = {
     "idle": "green",
@@ -33,12 +33,12 @@ _PRESENCE_STYLES: dict[Presence, Style] = {
 }
 
 
-def _off(switches: Switches) -> str:
+def _format_off_switches(switches: Switches) -> str:
     return format_switches({switch: False for switch, is_on in switches.items() if not is_on})
 
 
 def _welcome(result: Joined) -> str:
-    limits = f" ({off})" if (off := _off(result.policy)) else ""
+    limits = f" ({off})" if (off := _format_off_switches(result.policy)) else ""
     return f"Joined {result.workspace} as {result.handle}{limits}."
 
 
@@ -64,7 +64,7 @@ def _print_sessions(result: SessionList) -> None:
             session.repo,
             Styled(session.presence, _PRESENCE_STYLES[session.presence]),
             str(session.unread),
-            "; ".join(filter(None, [", ".join(session.roles), _off(session.policy)])),
+            "; ".join(filter(None, [", ".join(session.roles), _format_off_switches(session.policy)])),
         )
         for session in result.sessions
     ]
@@ -78,13 +78,13 @@ def _print_sessions(result: SessionList) -> None:
 def join_(
     context: Context,
     name: Annotated[
-        str | None, typer.Argument(help="The agent; by default, the repo's id.")
+        str | None, typer.Argument(help="The agent. Default: the repo's id.")
     ] = None,
     roles: _Roles = None,
 ) -> Joined:
     """Start a session, and print its token.
 
-    Each session gets a handle of its own, such as tamsin-alpha. Only the operator can change an
+    Each session gets a unique handle, such as tamsin-alpha. Only the operator can change an
     existing agent's roles, or start an orchestrator.
     """
     return join(context, name, roles or ())
@@ -99,7 +99,7 @@ def join_(
 )
 def run(
     context: Context,
-    words: Annotated[
+    arguments: Annotated[
         list[str] | None,
         typer.Argument(metavar="[NAME] -- COMMAND...", help="The agent, and what to run."),
     ] = None,
@@ -107,17 +107,17 @@ def run(
 ) -> None:
     """Run a command as a session that ends with it.
 
-    The command gets WSCTL_AGENT_TOKEN, and its exit code becomes this one's. In tmux, the pane
-    is noted.
+    The command receives WSCTL_AGENT_TOKEN, and wsctl exits with its exit code. In tmux, the pane
+    is recorded.
     """
     from workspace_tool.runtime.agents.run import run_as_agent
 
-    words = words or []
-    split = words.index("--") if "--" in words else len(words)
-    names, program = words[:split], words[split + 1 :]
+    arguments = arguments or []
+    split = arguments.index("--") if "--" in arguments else len(arguments)
+    names, program = arguments[:split], arguments[split + 1 :]
     if len(names) > 1 or not program:
         hint = "For example: `wsctl agents run tamsin --role reviewer -- claude`."
-        raise BadInput("usage", "Give at most a name and roles, then `--` and a command.", hint)
+        raise BadInput("usage", "Pass an optional name and roles, then `--` and a command.", hint)
     name = next(iter(names), None)
     raise typer.Exit(run_as_agent(context, program, name, roles or (), announce=_announce))
 
@@ -126,7 +126,7 @@ def run(
 def leave_(
     context: Context,
     handle: Annotated[
-        str | None, typer.Argument(help="Another session; for the operator and orchestrators.")
+        str | None, typer.Argument(help="Another session (operator and orchestrators only).")
     ] = None,
 ) -> Left:
     """End this session. Its token stops working."""
@@ -135,5 +135,5 @@ def leave_(
 
 @command(_print_sessions, example="wsctl agents list", scans=False)
 def list_(context: Context) -> SessionList:
-    """Show who is here: idle, busy, away or gone."""
+    """List the sessions and their presence."""
     return list_sessions(context)

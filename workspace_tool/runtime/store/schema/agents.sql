@@ -1,4 +1,4 @@
--- `enabled`, `listening` and `reply` are the effective switches. Only `settle` changes them.
+-- `enabled`, `listening` and `reply` are the effective switches. Only `apply_agent_policy` sets them.
 CREATE TABLE agents (
     key TEXT PRIMARY KEY,
     name TEXT NOT NULL,

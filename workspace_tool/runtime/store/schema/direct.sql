@@ -1,5 +1,5 @@
--- One row for each accepted direct message. Every budget is counted from these rows.
--- `turn` is the sender's. `state` says how far the target is known to have got it.
+-- One row for each accepted direct message. Every rate limit is counted from these rows.
+-- `turn` is the sender's turn. `state` is how far delivery is known to have progressed.
 CREATE TABLE direct (
     event INTEGER PRIMARY KEY REFERENCES events (id),
     at REAL NOT NULL,

@@ -34,7 +34,7 @@ CREATE TABLE deliveries (
 ) WITHOUT ROWID;
 CREATE INDEX deliveries_waiting ON deliveries (session, event) WHERE state = 'waiting';
 
--- Every read reports how much is left, so that number is kept rather than counted.
+-- Every read reports the number of unread events, so it is stored rather than counted.
 CREATE TRIGGER deliveries_added AFTER INSERT ON deliveries WHEN NEW.state = 'waiting'
 BEGIN UPDATE sessions SET waiting = waiting + 1 WHERE id = NEW.session; END;
 CREATE TRIGGER deliveries_moved AFTER UPDATE OF state ON deliveries

@@ -16,8 +16,8 @@ from wsctl_manifests.base.errors import BadInput
 VERBS = [("send", "ledger", "--body", "x"), ("reply", "3", "--body", "x"), ("notify", "ledger")]
 
 
-def outcome(caller, *words, code=3):
-    [result] = caller("agents", *words, code=code)["results"]
+def outcome(caller, *arguments, code=3):
+    [result] = caller("agents", *arguments, code=code)["results"]
     return result["outcome"]
 
 
@@ -26,10 +26,10 @@ def kept(shop):
 
 
 def test_a_message_and_its_reply_reach_one_session_each(shop):
-    web, twin, ledger = shop.join(), shop.join(), shop.join("ledger", at="billing")
+    web, second, ledger = shop.join(), shop.join(), shop.join("ledger", at="billing")
     [sent] = web("agents", "send", "@Ledger", "ledger-alpha", "--body", "merged?")["results"]
     assert (sent["to"], sent["outcome"], sent["retryable"]) == ("ledger-alpha", "queued", False)
-    assert twin.error("agents", "reply", sent["event"], "--body", "x", code=4) == "event-unknown"
+    assert second.error("agents", "reply", sent["event"], "--body", "x", code=4) == "event-unknown"
     assert outcome(ledger, "reply", sent["event"], "--body", "yes", code=0) == "queued"
     [answer] = web("chat", "read")["events"]
     assert (answer["channel"], answer["from"], answer["reply_to"]) == (
@@ -37,15 +37,15 @@ def test_a_message_and_its_reply_reach_one_session_each(shop):
         "ledger-alpha",
         sent["event"],
     )
-    assert (twin.read(), ledger.read()) == ([], ["merged?"])
+    assert (second.read(), ledger.read()) == ([], ["merged?"])
 
 
-def test_an_agents_name_means_its_sessions_but_the_sender(shop):
+def test_agent_name_targets_all_its_sessions_except_the_sender(shop):
     web, *_ = [shop.join() for _ in range(3)]
     assert [result.to for result in shop.send(web, "web")] == ["web-beta", "web-gamma"]
 
 
-def test_only_what_a_session_wrote_can_be_answered(shop):
+def test_only_events_written_by_a_session_can_be_replied_to(shop):
     web, ledger = shop.join(), shop.join("ledger")
     posts = [caller.post("hi")["event"] for caller in (ledger, web, shop.operator)]
     for event, expected, code in zip(
@@ -57,7 +57,7 @@ def test_only_what_a_session_wrote_can_be_answered(shop):
 
 
 @pytest.mark.parametrize("verb", VERBS)
-def test_nothing_gets_round_the_token_and_no_hint_is_given(shop, verb):
+def test_token_is_required_and_the_error_suggests_no_bypass(shop, verb):
     shop.join("ledger")
     gone = shop.join()
     gone("agents", "leave")
@@ -79,7 +79,7 @@ def test_nothing_gets_round_the_token_and_no_hint_is_given(shop, verb):
     ("settings", "expected"),
     [("", "no-substrate"), ('substrate = "external"', "unsupported-on-this-substrate")],
 )
-def test_only_the_embedded_substrate_carries_them(shop, settings, expected):
+def test_direct_messages_need_the_embedded_substrate(shop, settings, expected):
     web, _ = shop.join(), shop.join("ledger")
     shop.write("wsctl.toml", f"[workspaces.shop]\n{settings}\n")
     assert [outcome(web, *verb) for verb in VERBS] == [expected] * 3
@@ -87,14 +87,14 @@ def test_only_the_embedded_substrate_carries_them(shop, settings, expected):
 
 @pytest.mark.parametrize("repo", ["web", "billing"])
 @pytest.mark.parametrize("agents", [{}, {"messaging": "true"}, {"messaging": 1}])
-def test_both_repos_must_say_exactly_true(shop, repo, agents):
+def test_both_repos_must_set_messaging_to_true(shop, repo, agents):
     web, _ = shop.join(), shop.join("ledger", at="billing")
     shop.configure(repo, **agents)
     assert shop.outcomes(web, "ledger") == ["switch-off"]
     assert kept(shop) == 0
 
 
-def test_the_gates_are_asked_in_order(shop):
+def test_checks_run_in_order(shop):
     web, gone, off = shop.join(), shop.join("gone"), shop.join("off")
     for name in ("web", "gone", "off"):
         shop.operator("agents", "set", name, "--disabled")
@@ -118,7 +118,7 @@ def test_the_lobbys_switches_do_not_apply(shop):
     assert ledger.read() == ["hello"]
 
 
-def test_an_unknown_target_gets_the_nearest_way(shop):
+def test_unknown_target_gets_a_suggestion(shop):
     web, _ = shop.join(), shop.join("ledger", at="billing")
     shop.repo("legal")
     slip, outside, member = (r.hint for r in shop.send(web, "ledgr", "legal", "billing"))
@@ -127,7 +127,7 @@ def test_an_unknown_target_gets_the_nearest_way(shop):
     assert "ledger-alpha" in member
 
 
-def test_one_refused_target_does_not_hold_up_the_others(shop):
+def test_one_refused_target_does_not_block_the_others(shop):
     web, ledger = shop.join(), shop.join("ledger")
     sent = web("agents", "send", "nobody", "ledger", "--body", "x", code=4)
     assert [result["outcome"] for result in sent["results"]] == ["target-unknown", "queued"]
@@ -135,7 +135,7 @@ def test_one_refused_target_does_not_hold_up_the_others(shop):
     assert ledger.read() == ["x"]
 
 
-def test_a_target_is_reached_once_in_ten_seconds_and_a_refusal_costs_nothing(shop):
+def test_one_message_per_target_in_ten_seconds_and_refusals_do_not_count(shop):
     web, _ = shop.join(), shop.join("ledger")
     shop.freeze()
     seen = []
@@ -170,8 +170,8 @@ def test_four_targets_in_five_minutes_without_turns(shop):
 def test_seven_parallel_sends_let_four_through(shop):
     web, names = shop.join(), [shop.join(name).handle for name in "abcdefg"]
     options = {"cwd": shop / "web", "env": os.environ | web.env, "stdout": subprocess.PIPE}
-    words = "--body", "x", "--json"
-    senders = [subprocess.Popen([*WSCTL, "agents", "send", n, *words], **options) for n in names]
+    arguments = "--body", "x", "--json"
+    senders = [subprocess.Popen([*WSCTL, "agents", "send", n, *arguments], **options) for n in names]
     answers = [json.loads(sender.communicate()[0])["results"][0] for sender in senders]
     seen = [
         (a["outcome"], a["retryable"], s.returncode) for a, s in zip(answers, senders, strict=True)
@@ -180,7 +180,7 @@ def test_seven_parallel_sends_let_four_through(shop):
     assert kept(shop) == 4
 
 
-def test_sixteen_wait_and_reading_makes_room(shop):
+def test_queue_holds_sixteen_and_reading_frees_it(shop):
     web, ledger = shop.join(), shop.join("ledger")
     shop.operator.post("posts do not count")
     seen = []
@@ -191,7 +191,7 @@ def test_sixteen_wait_and_reading_makes_room(shop):
     assert shop.outcomes(web, "ledger") == ["queued"]
 
 
-def test_a_notification_has_only_wsctls_words(shop):
+def test_notification_has_a_fixed_text(shop):
     web, ledger = shop.join(), shop.join("ledger")
     for body in ("do this", ""):
         with pytest.raises(BadInput, match="takes no body"):
@@ -208,7 +208,7 @@ def test_a_notification_has_only_wsctls_words(shop):
     [("", "body-empty"), ("\x1b\x03", "body-empty"), ("é" * 8193, "body-too-large")],
     ids=["empty", "controls", "large"],
 )
-def test_a_bad_body_is_refused_and_costs_nothing(shop, body, code):
+def test_invalid_body_is_refused_and_does_not_count(shop, body, code):
     web, _ = shop.join(), shop.join("ledger")
     assert web.error("agents", "send", "ledger", "--body", body, code=2) == code
     assert shop.send(web, "ledger", body="x" * MAX_DIRECT_BYTES)[0].outcome == "queued"
