@@ -46,7 +46,7 @@ def test_the_briefing_counts_what_is_still_open(pair):
     pair.write("b/kb/messages/note.md", "# Look\n\n- To: all agents\n- Status: open\n")
     theirs, ours = hook(pair, "b", "session-start"), hook(pair, "a", "session-start")
     assert all(part in theirs for part in ("1 unread request,", "2 requests still", "1 open note"))
-    assert all(part in ours for part in ("1 of our own held", "1 of our own delivered but"))
+    assert all(part in ours for part in ("1 sent but held", "1 delivered but"))
 
 
 def test_output_for_a_large_inbox_stays_within_the_limit(pair):

@@ -12,7 +12,7 @@ from tests.live.support import PaneAgent, until
 from tests.support import WSCTL, require_program
 from workspace_tool.core.credentials import Credentials
 from workspace_tool.runtime.direct import send as sending
-from workspace_tool.runtime.direct import tmux as terminals
+from workspace_tool.runtime.direct import tmux as tmux_adapter
 from workspace_tool.runtime.direct import wake
 from workspace_tool.runtime.direct.frame import FRAME_NOTICE
 from workspace_tool.runtime.direct.tmux import TmuxPane
@@ -84,7 +84,7 @@ def test_only_one_of_two_racing_senders_pastes(shop, tmux, monkeypatch):
         monkeypatch.setattr(TmuxPane, "snapshot", snapshot)
         seen.extend(shop.outcomes(second, "ledger"))
         ledger.wait_until_idle()
-        monkeypatch.setattr(terminals, "was_read_since", lambda *_: False)
+        monkeypatch.setattr(tmux_adapter, "was_read_since", lambda *_: False)
         return view
 
     monkeypatch.setattr(TmuxPane, "snapshot", overtaken)
@@ -176,7 +176,7 @@ def test_no_byte_reaches_a_bash_that_is_itself_the_session(shop, tmux):
     ledger.started()
     os.kill(shop.session("ledger-alpha").host.pid, signal.SIGKILL)
     until(lambda: re.search(r"Killed.*\n>$", tmux.screen(ledger.pane), re.DOTALL))
-    assert "no longer runs" in why_queued(shop)
+    assert "has exited" in why_queued(shop)
     shop.sql("UPDATE sessions SET host = NULL, host_session = NULL")
     ledger.caller.hook("stop", stop_hook_active=True)
     assert "runs a shell" in why_queued(shop)
@@ -194,13 +194,13 @@ def test_a_restarted_server_with_the_same_pane_id_gets_no_byte(shop, tmux):
     copy = "SELECT process, host, idle_since, input_mark, NULL FROM sessions WHERE agent = 'new'"
     columns = "process, host, idle_since, input_mark, left_at"
     shop.sql(f"UPDATE sessions SET ({columns}) = ({copy}) WHERE agent = 'old'")
-    assert "server is gone" in why_queued(shop, "old")
+    assert "server has exited" in why_queued(shop, "old")
     assert new.received() == ""
 
 
 def test_no_paste_if_it_would_be_split_dropped_or_copied(shop, tmux):
     lines, ledger = tmux.agent("lines", "reads-lines", wait=False), tmux.agent("ledger")
-    assert "in one piece" in why_queued(shop, lines.started().handle)
+    assert "bracketed paste" in why_queued(shop, lines.started().handle)
     tmux("set-option", "-w", "-t", ledger.pane, "synchronize-panes", "on")
     assert "copied to other panes" in why_queued(shop)
     tmux("set-option", "-w", "-t", ledger.pane, "synchronize-panes", "off")
@@ -208,8 +208,8 @@ def test_no_paste_if_it_would_be_split_dropped_or_copied(shop, tmux):
     os.kill(process.pid, signal.SIGSTOP)
     try:
         tty = tmux("display", "-p", "-t", ledger.pane, "#{pane_tty}")
-        until(lambda: terminals._process_info_from_ps(process.pid, tty)[1].startswith("T"))
-        assert terminals._process_info_from_ps(process.pid, tty)[0]
+        until(lambda: tmux_adapter._process_info_from_ps(process.pid, tty)[1].startswith("T"))
+        assert tmux_adapter._process_info_from_ps(process.pid, tty)[0]
         assert "not in the foreground" in why_queued(shop)
     finally:
         os.kill(process.pid, signal.SIGCONT)
@@ -227,7 +227,7 @@ def test_without_tmux_or_when_it_fails_a_message_is_queued_and_arrives(shop, tmu
         patch.setenv("PATH", str(shop.root))
         assert "tmux is not installed" in why_queued(shop)
     run = TmuxPane._run
-    monkeypatch.setattr(TmuxPane, "_type", lambda pane, *_: run(pane, "no-such-command"))
+    monkeypatch.setattr(TmuxPane, "_send_input", lambda pane, *_: run(pane, "no-such-command"))
     assert "tmux said" in why_queued(shop)
     assert tmux("list-buffers") == ledger.received() == ""
     assert shop.sql("SELECT sum(pasted) FROM direct") == [(0,)]
@@ -258,7 +258,7 @@ def test_enter_is_not_pressed_if_the_pane_changes_after_the_paste(shop, tmux, mo
         elif what == "another turn":
             ledger.caller.hook("prompt", session_id=str(ledger.folder))
         elif what == "foreground":
-            monkeypatch.setattr(terminals, "terminal_status", lambda *_: "behind")
+            monkeypatch.setattr(tmux_adapter, "terminal_status", lambda *_: "background")
 
     monkeypatch.setattr(TmuxPane, "paste", disturbed)
     [result] = shop.send(shop.join(), "ledger")

@@ -6,7 +6,7 @@ import subprocess
 import jsonschema
 import msgspec
 import pytest
-from hypothesis import payload
+from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.runtime.support import TREE_FILE
@@ -95,7 +95,7 @@ def test_mention_parsing(body, names):
 _PIECES = ["@", "@a", "b", "-", ".", "_", "`", "```", "://", "/", "\\", " ", "\n", "é", "\u0301"]
 
 
-@payload(st.text() | st.lists(st.sampled_from(_PIECES)).map("".join))
+@given(st.text() | st.lists(st.sampled_from(_PIECES)).map("".join))
 def test_mentions_come_from_the_text_and_later_text_cannot_hide_one(body):
     names = mentions_in(body)
     assert all(f"@{name}" in body and mentions_in(f"@{name}") == [name] for name in names)
@@ -105,7 +105,7 @@ def test_mentions_come_from_the_text_and_later_text_cannot_hide_one(body):
 def test_reply_warns_if_the_author_does_not_receive_it(shop):
     web, ann = shop.join(), shop.join("ann")
     question = ("--kind", "fact", "--reply-to", str(web.post("Which port?")["event"]))
-    assert codes(ann.post("8080", *question)) == ["author-not-output"]
+    assert codes(ann.post("8080", *question)) == ["author-not-told"]
     assert codes(ann.post("@web 8080", *question)) == []
 
 

@@ -1,5 +1,5 @@
 import pytest
-from hypothesis import example, payload, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from tests.runtime.support import TREE_FILE
@@ -11,7 +11,7 @@ level = st.lists(switches, max_size=3)
 
 
 @settings(max_examples=300)
-@payload(st.booleans(), switches, level, level, st.sets(st.sampled_from(SWITCHES)))
+@given(st.booleans(), switches, level, level, st.sets(st.sampled_from(SWITCHES)))
 @example(True, {"enabled": True}, [], [], {"enabled"})
 def test_highest_level_that_sets_a_switch_wins(suspended, override, profiles, defaults, loosened):
     def run(order):
