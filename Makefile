@@ -1,13 +1,24 @@
 PYTHON ?= python3
 VENV := .venv
+HOSTS_DIR ?= .hosts
 
-.PHONY: demo test lint docs bench peers
+.PHONY: demo test test-hosts lint docs bench peers
 
 demo: .venv-demo/installed
 	@.venv-demo/bin/python scripts/demo.py
 
 test: $(VENV)/installed
 	$(VENV)/bin/python -m pytest -q -n auto --dist worksteal
+
+# Real agent hosts against a scripted model. Needs Linux, npm and tmux. ONLY is a pytest -k filter.
+test-hosts: $(VENV)/installed $(HOSTS_DIR)/installed
+	HOSTS_DIR="$(HOSTS_DIR)" $(VENV)/bin/python -m pytest -q tests/real_hosts -k "$(ONLY)"
+
+$(HOSTS_DIR)/installed: tests/real_hosts/package.json
+	mkdir -p "$(HOSTS_DIR)"
+	cp $< "$(HOSTS_DIR)"
+	npm install --prefix "$(HOSTS_DIR)" --no-audit --no-fund --no-package-lock
+	@touch $@
 
 lint: $(VENV)/installed
 	$(VENV)/bin/ruff check .
