@@ -228,7 +228,7 @@ def test_without_tmux_or_when_it_fails_a_message_is_queued_and_arrives(shop, tmu
         assert "tmux is not installed" in why_queued(shop)
     run = TmuxPane._run
     monkeypatch.setattr(TmuxPane, "_send_input", lambda pane, *_: run(pane, "no-such-command"))
-    assert "tmux said" in why_queued(shop)
+    assert "tmux failed" in why_queued(shop)
     assert tmux("list-buffers") == ledger.received() == ""
     assert shop.sql("SELECT sum(pasted) FROM direct") == [(0,)]
     assert ledger.caller.read() == ["hello"] * 2
