@@ -22,10 +22,11 @@ class Consumes(Struct):
 
 
 class Provides(Struct):
-    """A service that this repo offers, and the id of a repo that uses it."""
+    """A service that this repo offers, a repo that uses it, and the files that implement it."""
 
-    consumer: str
+    consumer: str = ""
     service: str = ""
+    paths: list[str] = []
 
 
 class ManifestFile(Struct):

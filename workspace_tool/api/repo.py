@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from workspace_tool.api.notes import Notes
 from workspace_tool.api.workspace import Workspace
@@ -23,6 +24,9 @@ from workspace_tool.messages.wait import wait
 from workspace_tool.reports.destinations import Destinations, list_destinations
 from workspace_tool.reports.route import RouteReport, explain_route
 from workspace_tool.reports.status import Status, status
+
+if TYPE_CHECKING:
+    from workspace_tool.reports.affected import Affected
 
 
 class Repo:
@@ -48,6 +52,12 @@ class Repo:
     def route(self, to: str) -> RouteReport:
         """One route, step by step."""
         return explain_route(self._now(), to)
+
+    def affected(self, since: str | None = None, *, infer: bool = False) -> "Affected":
+        """Find what changed in this repo, and the repos that it affects."""
+        from workspace_tool.reports.affected import list_affected
+
+        return list_affected(self._now(), since, everyone=False, infer=infer)
 
     def status(self) -> Status:
         """What waits, in both directions."""

@@ -13,6 +13,7 @@ from workspace_tool.reports.status import Status, status
 
 if TYPE_CHECKING:
     from workspace_tool.audit.run import Audit
+    from workspace_tool.reports.affected import Affected
     from wsctl_graph.network import Graph
 
 
@@ -63,6 +64,12 @@ class Tree:
         return run_audit(
             self._tree(), group, require_mutual=require_mutual, fix=fix, dry_run=dry_run
         )
+
+    def affected(self, since: str | None = None, *, infer: bool = False) -> Affected:
+        """Find what changed in every repo, and the repos that it affects."""
+        from workspace_tool.reports.affected import list_affected
+
+        return list_affected(self._tree(), since, everyone=True, infer=infer)
 
     def status(self) -> Status:
         """Count the incoming and outgoing mail that is waiting in every repo."""

@@ -28,6 +28,9 @@ SECTIONS: dict[str, dict[str, CommandEntry]] = {
         "messages": CommandEntry(
             "commands.messages:COMMANDS", "Send, read and answer requests between repos."
         ),
+        "exec": CommandEntry(
+            "commands.exec:exec_", "Run a command in many repos, in dependency order."
+        ),
     },
     "Look closer": {
         "status": CommandEntry(

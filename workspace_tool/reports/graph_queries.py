@@ -1,9 +1,12 @@
 """`wsctl graph impact`, `path`, `cycles` and `order`: query the dependency graph."""
 
+from collections.abc import Container
+
 from msgspec import Struct
 
 from workspace_tool.core.context import Context
 from workspace_tool.reports.graph_selection import GraphView, Infer, find_node, load_graph
+from workspace_tool.reports.selectors import EVERY_REPO, Selectors, select_repos
 from wsctl_graph import queries
 from wsctl_graph.network import Graph
 from wsctl_manifests.base.findings import Report
@@ -76,12 +79,19 @@ def find_cycles(context: Context, *, infer: Infer = None) -> Cycles:
     return Cycles(chains, queries.strongly_connected(dependencies), findings=view.findings)
 
 
-def find_order(context: Context, *, infer: Infer = None) -> Order:
+def find_order(context: Context, selectors: Selectors = EVERY_REPO) -> Order:
     """Find an order in which to build, release or upgrade: providers first."""
-    _, view, dependencies = _load(context, infer)
-    stages = queries.stages(dependencies)
+    selected = select_repos(context, selectors)
+    dependencies = queries.dependency_graph(selected.graph)
+    stages, knots = queries.stages(dependencies), queries.strongly_connected(dependencies)
+    if selectors.narrows:
+        stages, knots = _keep(stages, selected.folders), _keep(knots, selected.folders)
     order = [key for stage in stages for key in stage]
-    return Order(order, stages, queries.strongly_connected(dependencies), findings=view.findings)
+    return Order(order, stages, knots, findings=selected.findings)
+
+
+def _keep(groups: list[list[str]], keys: Container[str]) -> list[list[str]]:
+    return [kept for group in groups if (kept := [key for key in group if key in keys])]
 
 
 def _load(context: Context, infer: Infer) -> tuple[Context, GraphView, Graph]:

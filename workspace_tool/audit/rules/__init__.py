@@ -2,6 +2,7 @@
 
 from workspace_tool.audit.rule import Rule
 from workspace_tool.audit.rules import (
+    changes,
     declarations,
     dependencies,
     elsewhere,
@@ -19,7 +20,7 @@ SECTIONS: dict[str, tuple[Rule, ...]] = {
     "routing": routes.RULES + declarations.RULES + dependencies.RULES,
     "transport": transport.RULES,
     "any": general.RULES,
-    "other": elsewhere.RULES + runtime.RULES + notes.RULES,
+    "other": elsewhere.RULES + changes.RULES + runtime.RULES + notes.RULES,
 }
 RULES = {rule.code: rule for rules in SECTIONS.values() for rule in rules}
 SECTION_OF = {rule.code: section for section, rules in SECTIONS.items() for rule in rules}

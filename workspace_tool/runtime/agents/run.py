@@ -1,7 +1,6 @@
 """`wsctl agents run`: a session that lasts as long as one command."""
 
 import os
-import shutil
 import signal
 import subprocess
 from collections.abc import Callable, Iterator, Sequence
@@ -13,6 +12,7 @@ from workspace_tool.core.credentials import (
     OPERATOR_VARIABLE,
     TOKEN_VARIABLE,
 )
+from workspace_tool.core.programs import command_line, find_program
 from workspace_tool.runtime.access import end_session, open_workspace
 from workspace_tool.runtime.agents.sessions import Joined, join
 from workspace_tool.runtime.model.processes import identify, pane_in
@@ -35,7 +35,7 @@ def run_as_agent(
     announce: Callable[[Joined], None],
 ) -> int:
     """Join, run the command with the session's token, then leave. Return its exit code."""
-    program = _find_program(context, command[0])
+    program = find_program(command[0], context.cwd, context.env)
     joined = join(context, name, roles, process=identify(os.getpid()), pane=pane_in(context.env))
     env = {key: value for key, value in context.env.items() if key != OPERATOR_VARIABLE}
     env[TOKEN_VARIABLE] = joined.token
@@ -51,17 +51,9 @@ def run_as_agent(
     return code if code >= 0 else _SIGNAL_EXIT_BASE - code
 
 
-def _find_program(context: Context, name: str) -> str:
-    path = os.path.join(context.cwd, name) if os.path.dirname(name) else name
-    if program := shutil.which(path, path=context.env.get("PATH")):
-        return program
-    hint = "After `--`, pass a program on PATH or the path to one."
-    raise BadInput("command-missing", f"'{name}' is not an executable program.", hint)
-
-
 def _start(command: list[str], folder: str, env: dict[str, str]) -> "subprocess.Popen[bytes]":
     try:
-        return subprocess.Popen(command, cwd=folder, env=env)
+        return subprocess.Popen(command_line(command[0], command[1:]), cwd=folder, env=env)
     except OSError as error:
         message = f"{command[0]} cannot be started: {error.strerror}."
         raise BadInput("command-missing", message, "Check that it runs without wsctl.") from None

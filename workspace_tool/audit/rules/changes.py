@@ -1,0 +1,27 @@
+"""Codes from `graph affected`, `dispatch`, `repos` and `clone`."""
+
+from workspace_tool.audit.rule import Rule
+
+RULES = (
+    Rule(
+        "base-is-head",
+        "warning",
+        "No REF was given, HEAD is already on the default branch, and nothing is uncommitted. "
+        "There was nothing to compare, which does not mean that nothing changed.",
+        "Name the last state that consumers know, such as `--since v1.2.0` or `--since HEAD~1`.",
+    ),
+    Rule(
+        "change-unknown",
+        "error",
+        "Git cannot tell what changed in a repo: it has no such REF, it is a shallow clone, or it "
+        "is not a git repo. Repos that its changes affect are missing from the result.",
+        "Use a REF that the repo has, run `git fetch --unshallow` there, or run the command inside "
+        "the one repo that you changed.",
+    ),
+    Rule(
+        "service-paths-invalid",
+        "warning",
+        "The `paths` of a provided service cannot be used, so any change counts for that service.",
+        "Give the entry a `service`, and make `paths` a list of gitignore patterns.",
+    ),
+)

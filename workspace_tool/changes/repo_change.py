@@ -1,0 +1,59 @@
+"""One repo's change: its commits, files and services, and the consumers that it reaches."""
+
+from msgspec import Struct, structs
+
+from workspace_tool.changes.files import changed_files
+from workspace_tool.core.context import Context
+from wsctl_graph.affected import AffectedRepo, find_affected
+from wsctl_graph.network import key_of
+from wsctl_manifests.base.findings import Finding
+from wsctl_manifests.manifest import read_manifest
+from wsctl_manifests.paths import RepoPaths
+from wsctl_manifests.services import find_changed_services
+
+
+class RepoChange(Struct, frozen=True):
+    """What changed in one repo. `files` are paths from the repo's folder."""
+
+    repo: str
+    base: str | None
+    head: str | None
+    dirty: bool
+    services: list[str]
+    unchanged_services: list[str]
+    files: list[str]
+
+    @property
+    def is_base_head(self) -> bool:
+        """Whether there was nothing to compare: the base is HEAD, and nothing is uncommitted."""
+        return self.base == self.head and not self.dirty
+
+
+class ChangeImpact(Struct, frozen=True):
+    """A change and the repos that it reaches. Those at distance 1 are the direct consumers."""
+
+    change: RepoChange
+    affected: list[AffectedRepo]
+    findings: list[Finding]
+
+
+def read_change(repo: str, folder: str, since: str | None) -> tuple[RepoChange, list[Finding]]:
+    """Return the change in one checkout of `repo`. Raise `BadInput` if git cannot tell."""
+    found = changed_files(folder, since)
+    services = find_changed_services(read_manifest(RepoPaths(folder)).file, found.files)
+    change = RepoChange(
+        repo, found.base, found.head, found.dirty, services.changed, services.unchanged, found.files
+    )
+    return change, [structs.replace(finding, repo=repo) for finding in services.findings]
+
+
+def current_change(context: Context, since: str | None = None) -> ChangeImpact:
+    """Return the change in the current checkout, and the repos that it reaches.
+
+    `since` defaults to the default branch. Raise `BadInput` (`change-unknown`) if git cannot tell.
+    """
+    key = key_of(context.graph, context.repo)
+    folder = context.checkout.folder if context.checkout else context.repo.path
+    change, findings = read_change(key, folder, since)
+    changes = {key: change.unchanged_services} if change.files else {}
+    return ChangeImpact(change, find_affected(context.graph, changes), findings)

@@ -1,0 +1,1 @@
+"""Commands that act on many checkouts at once: `exec`, `repos --save` and `clone`."""
