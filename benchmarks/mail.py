@@ -54,7 +54,7 @@ def _send(folder):
 
 
 def _wait(folder):
-    """From the start of a send in this process to the waiter's output."""
+    """Time from the start of a send in this process to the waiter's output."""
     tree = Tree.open(trees.repos(folder / "wait", 10))
     sender, receiver, delays = tree.repo("r1"), tree.repo("r0"), []
     command = [WSCTL, "messages", "wait", "--json", "-C", receiver.path]

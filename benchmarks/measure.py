@@ -1,4 +1,4 @@
-"""Time commands against each other, and say the result as a row of a table."""
+"""Time commands against each other, and format each result as a table row."""
 
 import json
 import os
@@ -11,7 +11,7 @@ from pathlib import Path
 WSCTL = str(Path(sys.executable).with_name("wsctl"))
 ROUNDS = 15
 
-# A child's peak starts at its parent's size, so a small process has to start it.
+# A child's peak memory starts at its parent's size, so a small process has to start it.
 _PEAK = """
 import resource, subprocess, sys
 subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL)
@@ -52,7 +52,7 @@ def wsctl(cwd, arguments, **options):
 
 
 def in_turn(*runs, rounds=ROUNDS):
-    """Each one's median time. They alternate, after one round to warm the caches."""
+    """Return each run's median time. The runs alternate, after one round to warm the caches."""
     times = [[run() for run in runs] for _ in range(rounds + 1)][1:]
     return [statistics.median(column) for column in zip(*times, strict=True)]
 

@@ -1,4 +1,4 @@
-"""The same work for other tools. Each function gives None if its tool is not installed."""
+"""The same work for other tools. Each function returns None if its tool is not installed."""
 
 import shutil
 import sqlite3
@@ -22,7 +22,7 @@ _QUIET = {
 
 
 def npm_workspace(root, count):
-    """The graph of `trees.repos` as npm packages."""
+    """Write the graph of `trees.repos` as npm packages."""
     top = {"name": "top", "private": True, "workspaces": ["p/*"], "packageManager": "npm@10.0.0"}
     write(root / "package.json", top)
     write(root / "package-lock.json", {"name": "top", "lockfileVersion": 3, "packages": {"": top}})

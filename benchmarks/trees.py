@@ -1,4 +1,4 @@
-"""Trees to measure on."""
+"""Generate the trees that the benchmarks run on."""
 
 import json
 import random
@@ -7,7 +7,7 @@ from workspace_tool.messages.storage.packages import Request, request_package
 
 
 def providers(count):
-    """For each of `count` repos, the four earlier ones that it depends on."""
+    """Return, for each of `count` repos, the four earlier repos that it depends on."""
     choose = random.Random(1).sample
     return {
         f"r{number}": [f"r{other}" for other in choose(range(number), min(4, number))]
@@ -21,14 +21,14 @@ def write(path, content):
 
 
 def repos(root, count, workspace=None):
-    """A tree of `count` repos, of which `r1` declares `r0`."""
+    """Write a tree of `count` repos, in which `r1` declares `r0`."""
     for number, (name, needs) in enumerate(providers(count).items()):
-        home = root / name / ".prd_plugin"
+        plugin_dir = root / name / ".prd_plugin"
         repository = {"id": name, "workspace": workspace or f"w{number % 20}", "owners": ["@team"]}
         consumes = [{"service": "api", "provider": provider} for provider in needs]
-        write(home / "services.json", {"repository": repository, "consumes": consumes})
-        write(home / "config.json", {"requests": {"accept": "any"}})
-        write(home / "inbox/.gitignore", "*\n!.gitignore\n")
+        write(plugin_dir / "services.json", {"repository": repository, "consumes": consumes})
+        write(plugin_dir / "config.json", {"requests": {"accept": "any"}})
+        write(plugin_dir / "inbox/.gitignore", "*\n!.gitignore\n")
     return root
 
 
@@ -45,9 +45,9 @@ def request(number, body="A body."):
 
 
 def inbox(root, count, folder):
-    """A tree of ten repos in which `r0` has `count` requests in one folder of its inbox."""
-    place = repos(root, 10) / "r0/.prd_plugin/inbox/r1" / folder
-    place.mkdir(parents=True)
+    """Write a tree of ten repos, with `count` requests in one folder of `r0`'s inbox."""
+    directory = repos(root, 10) / "r0/.prd_plugin/inbox/r1" / folder
+    directory.mkdir(parents=True)
     for package in map(request_package, map(request, range(count))):
-        (place / package.file_name).write_bytes(package.encode())
+        (directory / package.file_name).write_bytes(package.encode())
     return root

@@ -9,22 +9,22 @@ import tempfile
 from pathlib import Path
 
 COMPANY = Path(__file__).parent.parent / "fixtures" / "company"
-ASKER, ANSWERER = "shop/storefront", "analytics"
+SENDER, RECIPIENT = "shop/storefront", "analytics"
 
 TOUR = [
-    ("Who can reach whom?", ".", "destinations --graph"),
-    ("What is unstable?", ".", "audit"),
+    ("Which repos can reach each other?", ".", "destinations --graph"),
+    ("What needs fixing?", ".", "audit"),
     (
         "An agent in storefront asks analytics for something.",
-        ASKER,
+        SENDER,
         "messages send --to analytics -s 'Count refunds' --body 'Add refunds to the funnel.'",
     ),
-    ("Days later, an agent in analytics finds it.", ANSWERER, "messages check"),
-    ("", ANSWERER, "messages show storefront:REQ-001"),
-    ("It takes the work on, and answers.", ANSWERER, "messages import storefront:REQ-001"),
-    ("", ANSWERER, "messages reply storefront:REQ-001 --resolve done --body 'It is live.'"),
-    ("analytics never declared storefront, yet the answer gets home.", ASKER, "messages sent"),
-    ("", ASKER, "messages show REQ-001"),
+    ("Days later, an agent in analytics finds it.", RECIPIENT, "messages check"),
+    ("", RECIPIENT, "messages show storefront:REQ-001"),
+    ("It accepts the work, and answers.", RECIPIENT, "messages import storefront:REQ-001"),
+    ("", RECIPIENT, "messages reply storefront:REQ-001 --resolve done --body 'It is live.'"),
+    ("analytics never declared storefront, but the answer still arrives.", SENDER, "messages sent"),
+    ("", SENDER, "messages show REQ-001"),
 ]
 
 
@@ -34,15 +34,15 @@ def main():
     }
     with tempfile.TemporaryDirectory() as folder:
         tree = shutil.copytree(COMPANY, Path(folder, "company"))
-        for caption, place, command in TOUR:
+        for caption, repo, command in TOUR:
             print(
                 f"\n# {caption}" if caption else "",
-                f"{place} $ wsctl {command}",
+                f"{repo} $ wsctl {command}",
                 sep="\n",
                 flush=True,
             )
             wsctl = [sys.executable, "-m", "workspace_tool", *shlex.split(command)]
-            subprocess.run(wsctl, cwd=tree / place, env=env, check=True)
+            subprocess.run(wsctl, cwd=tree / repo, env=env, check=True)
 
 
 if __name__ == "__main__":

@@ -12,19 +12,19 @@ from wsctl_manifests.base.errors import WsctlError
 
 # Seeded and quick, unless EXAMPLES asks for a longer run on fresh input.
 settings.register_profile(
-    "ours",
+    "seeded",
     derandomize="EXAMPLES" not in os.environ,
     database=None,
     deadline=None,
     max_examples=int(os.environ.get("EXAMPLES", "50")),
     suppress_health_check=list(HealthCheck),
 )
-settings.load_profile("ours")
+settings.load_profile("seeded")
 
 
 @pytest.fixture(autouse=True)
 def fenced_home(tmp_path_factory, monkeypatch):
-    """No test sees the real home folder, git settings, tmux server or wsctl variables."""
+    """Hide the real home folder, git settings, tmux server and wsctl variables from each test."""
     home = tmp_path_factory.mktemp("home")
     for name in list(os.environ):
         if name.startswith(("WSCTL_", "PRD_", "GIT_", "XDG_", "TMUX", "CLAUDE", "CODEX")):
@@ -72,7 +72,7 @@ def company(tmp_path):
 
 @pytest.fixture
 def faults(tmp_path):
-    """A copy of the tree that has one of each fault."""
+    """A copy of the tree that has one example of each finding."""
     return Sandbox(shutil.copytree(FIXTURES / "faults", tmp_path / "faults"))
 
 

@@ -1,4 +1,4 @@
-"""Real trees on disk, and the command run against them."""
+"""Build real trees on disk, and run the command against them."""
 
 import importlib
 import io
@@ -41,7 +41,7 @@ class Outcome:
 
 
 class Clock:
-    """A clock that moves only when it is told to."""
+    """A clock that moves only when a test advances it."""
 
     def __init__(self):
         self.now = datetime(2026, 3, 1, 14, 15, tzinfo=UTC)
@@ -107,13 +107,13 @@ class Sandbox:
         return Outcome(code, out.getvalue(), err.getvalue())
 
     def json(self, at, *arguments, code=0, **options):
-        """Run the command with `--json`, check its exit code, and give the object."""
+        """Run the command with `--json`, check its exit code, and return the object."""
         outcome = self.run(at, *arguments, "--json", **options)
         assert outcome.code == code, outcome
         return outcome.json
 
     def spawn(self, at, *arguments, stdin="", env=None):
-        """Run the command as a process of its own."""
+        """Run the command in a separate process."""
         done = subprocess.run(
             [*WSCTL, *map(str, arguments)],
             cwd=self.root / at,
@@ -133,14 +133,14 @@ class Sandbox:
         return done.stdout.decode()
 
     def commit(self, at):
-        """Commit all that is in a folder, making it a git repo first if need be."""
+        """Commit everything in a folder, running `git init` first if necessary."""
         if not (self.root / at / ".git").exists():
             self.git(at, "init", "-q")
         self.git(at, "add", "-A")
         self.git(at, "commit", "-q", "--allow-empty", "-m", "work")
 
     def snapshot(self, at="."):
-        """Every file's bytes and every folder, to show that something wrote nothing."""
+        """Return every folder and every file's bytes, to check that nothing was written."""
         return {
             path.relative_to(self.root).as_posix(): path.read_bytes() if path.is_file() else None
             for path in (self.root / at).rglob("*")
@@ -148,14 +148,14 @@ class Sandbox:
 
 
 def codes(result):
-    """The codes of a result's findings, from its JSON or from the result itself."""
+    """Return the codes of a result's findings, from its JSON or from the result itself."""
     if isinstance(result, dict):
         return [finding["code"] for finding in result["findings"]]
     return [finding.code for finding in result.findings]
 
 
 def require_program(*names):
-    """The path of the first of these programs. Without one, skip; in CI, fail."""
+    """Return the path of the first program that exists. Otherwise skip, or fail in CI."""
     for name in names:
         if path := shutil.which(name):
             return path
@@ -165,7 +165,7 @@ def require_program(*names):
 
 
 def in_child(work):
-    """Run `work` in a forked process. Gives its result, or None if the process died first."""
+    """Run `work` in a forked process. Return its result, or None if the process died first."""
     if not hasattr(os, "fork"):
         pytest.skip("this system cannot fork")
     reader, writer = os.pipe()
@@ -192,11 +192,11 @@ def in_child(work):
 
 
 def as_ordinary_user(work):
-    """Run `work` as a user whom permissions bind. Its tree must be an `open_tree`."""
+    """Run `work` as a user who is subject to permissions. Its tree must be an `open_tree`."""
 
     def unprivileged():
         if os.getuid() == 0:
-            # The interpreter may lie where that user cannot read, so load everything first.
+            # The interpreter may be unreadable for that user, so import everything first.
             for module in pkgutil.walk_packages(workspace_tool.__path__, "workspace_tool."):
                 if ".mcp_server" not in module.name:
                     importlib.import_module(module.name)

@@ -1,4 +1,4 @@
-"""Random trees, and an oracle that works out their findings from the description alone."""
+"""Random trees, and an oracle that derives their findings from the description alone."""
 
 import itertools
 import tempfile
@@ -11,7 +11,7 @@ from tests.support import Sandbox
 
 FOLDERS = ["a", "b", "c", "d", "x/a", "x/e"]
 NAMES = ["a", "b", "c", "d", "e", "kit"]
-PLACES = [*FOLDERS, "gone", "plain"]
+PEER_PATHS = [*FOLDERS, "gone", "plain"]
 
 
 @dataclass
@@ -24,7 +24,7 @@ class Spec:
     provides: list[str]
     peers: dict[str, str]
     inbox: bool
-    picky: bool
+    only_mutual: bool
 
     @property
     def id(self):
@@ -46,7 +46,7 @@ def trees(draw):
             draw(st.sampled_from(["", "", "shop", "shop", "sh-op", "bank"])),
             draw(some),
             draw(some),
-            draw(st.dictionaries(names, st.sampled_from(PLACES), max_size=2)),
+            draw(st.dictionaries(names, st.sampled_from(PEER_PATHS), max_size=2)),
             draw(st.sampled_from([True, True, False])),
             draw(st.sampled_from([False, False, False, True])),
         )
@@ -55,7 +55,7 @@ def trees(draw):
 
 
 @contextmanager
-def planted(specs):
+def tree_from(specs):
     with tempfile.TemporaryDirectory() as folder:
         tree = Sandbox(folder)
         tree.write("wsctl.toml", "")
@@ -69,15 +69,15 @@ def planted(specs):
                 workspace=spec.workspace,
                 consumes=spec.consumes,
                 provides=spec.provides,
-                peers={name: up + place for name, place in spec.peers.items()},
+                peers={name: up + path for name, path in spec.peers.items()},
                 inbox=spec.inbox,
-                accept="mutual" if spec.picky else "any",
+                accept="mutual" if spec.only_mutual else "any",
             )
         yield tree
 
 
 def routes_of(tree):
-    """Where each declared name of each repo leads, and with what status."""
+    """Return the status and target of each name that each repo declares."""
     context = tree.context()
     return {
         (repo.path, declared.name): (route.status, route.target and route.target.path, route.mutual)
@@ -87,43 +87,43 @@ def routes_of(tree):
     }
 
 
-def _lead(specs, source, name):
-    """The repo that a name leads to, or the code that says why none; and if a path is dead."""
-    dead = None
-    if place := source.peers.get(name):
-        there = next((spec for spec in specs if spec.folder == place), None)
-        if there and (not there.pinned or there.answers_to(name)):
-            return there, False
+def _resolve(specs, source, name):
+    """Return the target of a name (or an error code), and whether its path is broken."""
+    broken = None
+    if path := source.peers.get(name):
+        at_path = next((spec for spec in specs if spec.folder == path), None)
+        if at_path and (not at_path.pinned or at_path.answers_to(name)):
+            return at_path, False
         codes = {True: "target-not-prd", False: "target-unreachable"}
-        dead = "target-id-mismatch" if there else codes[place == "plain"]
+        broken = "target-id-mismatch" if at_path else codes[path == "plain"]
     if name in source.consumes + source.provides:
         named = [s for s in specs if s.id == name] or [s for s in specs if name in s.aliases]
         if named:
-            return (named[0] if len(named) == 1 else "target-ambiguous"), bool(dead)
-    return dead or "target-unresolved", bool(dead)
+            return (named[0] if len(named) == 1 else "target-ambiguous"), bool(broken)
+    return broken or "target-unresolved", bool(broken)
 
 
-def _leads(specs, source):
+def _resolve_all(specs, source):
     names = {*source.consumes, *source.provides, *source.peers}
-    return {name: _lead(specs, source, name) for name in names}
+    return {name: _resolve(specs, source, name) for name in names}
 
 
 def _targets(specs, source):
-    return [spec for spec in specs if any(end is spec for end, _ in _leads(specs, source).values())]
+    return [spec for spec in specs if any(end is spec for end, _ in _resolve_all(specs, source).values())]
 
 
 def _routing_codes(specs, source):
-    for name, (end, is_dead) in _leads(specs, source).items():
+    for name, (end, is_broken) in _resolve_all(specs, source).items():
         if isinstance(end, str):
             yield end
         elif end is source:
             entries = [*source.consumes, *source.provides, *source.peers]
             yield from ["declaration-self"] * entries.count(name)
-        elif is_dead:
+        elif is_broken:
             yield "peer-path-stale"
     for target in (spec for spec in _targets(specs, source) if spec is not source):
         is_mutual = source in _targets(specs, target)
-        if target.picky and not is_mutual:
+        if target.only_mutual and not is_mutual:
             yield "mutual-required"
             continue
         yield from [] if target.inbox else ["target-no-inbox"]
@@ -135,13 +135,13 @@ def _identity_codes(specs, repo):
         yield "identity-auto"
     if sum(spec.id == repo.id for spec in specs) > 1:
         yield "identity-duplicate"
-    near = [s for s in specs if s in _targets(specs, repo) or repo in _targets(specs, s)]
-    if not repo.workspace and any(spec.workspace for spec in near):
+    adjacent = [s for s in specs if s in _targets(specs, repo) or repo in _targets(specs, s)]
+    if not repo.workspace and any(spec.workspace for spec in adjacent):
         yield "workspace-undeclared"
 
 
 def expected_findings(specs):
-    """Each code with its repo's folder. Lookalikes, substrates and cycles are checked apart."""
+    """Return each code with its repo's folder, except lookalikes, substrates and cycles."""
     return sorted(
         (code, spec.folder)
         for spec in specs
@@ -150,10 +150,10 @@ def expected_findings(specs):
 
 
 def dependencies(specs):
-    """The pairs of folders in which the first depends on the second."""
+    """Return the pairs of folders in which the first depends on the second."""
     pairs = set()
     for spec in specs:
-        for name, (end, _) in _leads(specs, spec).items():
+        for name, (end, _) in _resolve_all(specs, spec).items():
             if not isinstance(end, str) and end is not spec:
                 pairs |= {(spec.folder, end.folder)} if name in spec.consumes else set()
                 pairs |= {(end.folder, spec.folder)} if name in spec.provides else set()

@@ -50,7 +50,7 @@ def test_a_code_is_explained_anywhere_and_as_a_report_shows_it(tree):
     assert "How to fix it" in tree.run(".", "explain", "settings-invalid").out
 
 
-def test_a_slip_gets_the_nearest_code(tree):
+def test_a_typo_suggests_the_closest_code(tree):
     assert "'no-hub'" in tree.json(".", "explain", "nohub", code=4)["error"]["hint"]
 
 

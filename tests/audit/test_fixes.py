@@ -106,7 +106,7 @@ def test_one_bad_pin_stops_them_all(tree, pin, exit_code, error):
     assert tree.snapshot() == files
 
 
-def test_no_alias_is_added_that_would_catch_another_repos_route(tree):
+def test_no_alias_is_added_that_would_redirect_another_repos_route(tree):
     tree.repo("design", "auto")
     tree.repo("a", peers={"kit": "../design"})
     tree.repo("b", consumes=["kit"])

@@ -1,4 +1,4 @@
-"""Doing what a finding's hint says makes the finding go away."""
+"""Following a finding's hint removes the finding."""
 
 import shlex
 
@@ -42,7 +42,7 @@ def test_a_package_that_two_repos_publish(tree):
     assert tree.json(".", "graph", "path", "app", "ours/lib", "--infer")["path"]
 
 
-def test_an_ignore_with_a_misspelt_repo_gets_the_nearest(tree):
+def test_an_ignore_with_a_misspelled_repo_suggests_the_closest(tree):
     tree.repo("billing", "auto")
     entry = '[[audit.ignore]]\ncode = "identity-auto"\nrepo = "biling"\nreason = "meant"\n'
     tree.write("wsctl.toml", entry)

@@ -7,7 +7,7 @@ from tests.audit.support import (
     dependencies,
     expected_findings,
     in_cycles,
-    planted,
+    tree_from,
     routes_of,
     trees,
 )
@@ -18,7 +18,7 @@ APART = {"workspace-lookalike", "substrate-unstated", "dependency-cycle"}
 
 @given(trees())
 def test_the_audit_agrees_with_a_brute_force_oracle(specs):
-    with planted(specs) as tree:
+    with tree_from(specs) as tree:
         findings = run_audit(tree.context()).findings
 
     def folder(finding):
@@ -44,8 +44,8 @@ def test_the_audit_agrees_with_a_brute_force_oracle(specs):
 
 
 @given(trees())
-def test_pinning_changes_no_route_and_nothing_the_second_time(specs):
-    with planted(specs) as tree:
+def test_pinning_changes_no_route_and_is_idempotent(specs):
+    with tree_from(specs) as tree:
         before = routes_of(tree)
         result = run_audit(tree.context(), "identity", fix=True)
         assert routes_of(tree) == before
@@ -56,8 +56,8 @@ def test_pinning_changes_no_route_and_nothing_the_second_time(specs):
 
 
 @given(trees())
-def test_a_full_fix_does_what_its_dry_run_shows_and_is_then_done(specs):
-    with planted(specs) as tree:
+def test_a_full_fix_matches_its_dry_run_and_is_idempotent(specs):
+    with tree_from(specs) as tree:
         before, untouched = routes_of(tree), tree.snapshot()
         planned = run_audit(tree.context(), fix=True, dry_run=True)
         assert tree.snapshot() == untouched

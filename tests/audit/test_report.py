@@ -39,7 +39,7 @@ def test_warnings_fail_only_when_strict_and_one_sided_only_when_required(company
     assert (finding["code"], finding["repo"]) == ("declaration-one-sided", "reports")
 
 
-def test_the_command_in_the_one_sided_hint_mends_it(company):
+def test_the_command_in_the_one_sided_hint_fixes_it(company):
     [finding] = company.json(".", "audit", "routing")["findings"]
     company.json("hub", *finding["hint"].split("`")[1].split()[1:])
     assert company.json(".", "audit", "routing")["findings"] == []
@@ -69,7 +69,7 @@ def test_filters_narrow_the_findings_and_the_exit_code(tree):
         (["routing", "--code", "identity-auto"], 2, "explain"),
     ],
 )
-def test_a_slip_is_an_error_and_not_a_clean_report(company, arguments, exit_code, offered):
+def test_a_typo_in_a_filter_is_an_error_and_not_a_clean_report(company, arguments, exit_code, offered):
     assert offered in company.json(".", "audit", *arguments, code=exit_code)["error"]["hint"]
 
 
@@ -84,7 +84,7 @@ def test_an_ignore_names_one_of_two_duplicates_by_path_or_any_repo_of_a_cycle(tr
     assert finding["file"].startswith(str(tree / "bar"))
 
 
-def test_an_idle_ignore_is_reported_with_its_line_and_cause(tree):
+def test_an_unused_ignore_is_reported_with_its_line_and_cause(tree):
     tree.repo("a", "auto")
     entries = [
         ignore("identity-aut"),
@@ -121,7 +121,7 @@ def test_hundreds_of_findings_fit_on_a_screen(tree):
     assert all(f"'ghost-{number}'" in everything for number in range(150))
 
 
-def test_github_annotations_keep_foreign_text_inside_one_command(tree):
+def test_github_annotations_keep_untrusted_text_inside_one_command(tree):
     tree.repo("x, y", "a", consumes=["100%\n::error::\x1b[31m"])
     outcome = tree.run(".", "audit", "routing", "--format", "github")
     annotation, summary = outcome.out.splitlines()
@@ -139,7 +139,7 @@ def test_a_repo_that_is_assigned_is_audited_with_its_new_workspace(tree, workspa
     assert codes(tree.json(".", "audit", "routing", *flags, code=1)) == ["target-unresolved"]
 
 
-def test_a_repo_outside_the_tree_does_not_pass_for_clean(tree):
+def test_a_repo_outside_the_tree_is_not_reported_as_clean(tree):
     tree.repo("inside/a")
     tree.repo("outside", consumes=["ghost"])
     result = tree.json(".", "audit", "--root", "inside", "--id", "outside", code=2)

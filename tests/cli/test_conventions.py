@@ -27,7 +27,7 @@ def test_help_puts_the_main_job_first(tree):
     assert names == ["destinations", "audit", "graph", "messages"]
 
 
-def test_the_start_may_be_given_before_or_after_the_command(pair):
+def test_the_repo_option_may_come_before_or_after_the_command(pair):
     assert pair.json(".", "-C", "a", "destinations")["repo"] == "a"
     assert pair.json(".", "destinations", "--repo", "a")["repo"] == "a"
 
@@ -98,7 +98,7 @@ def test_markup_and_escapes_stay_text(pair):
         assert not set(out) & set("\x1b\x07\r\u202e")
 
 
-def test_ids_are_never_cut_short(tree):
+def test_ids_are_never_truncated(tree):
     long = "a-rather-long-id-" * 4 + "end"
     tree.repo(long, consumes=["b"])
     tree.repo("b")
@@ -135,7 +135,7 @@ def test_each_schema_is_a_schema(tree, name):
     jsonschema.Draft202012Validator.check_schema(tree.json(".", "schema", name))
 
 
-def test_real_files_fit_their_schemas_and_wrong_ones_do_not(pair):
+def test_real_files_match_their_schemas_and_invalid_ones_do_not(pair):
     pair.json("a", *SEND, "subject")
     pair.json("b", "messages", "reply", "REQ-001", "--body", "ok", "--resolve", "done")
     pair.json("a", "messages", "sync")
@@ -158,5 +158,5 @@ def test_two_formats_at_once_are_refused(pair):
 @pytest.mark.parametrize(
     ("typed", "meant"), [("messages list", "check"), ("chat send", "post"), ("goals list", "tree")]
 )
-def test_another_tools_word_for_a_command_leads_to_ours(tree, typed, meant):
+def test_a_synonym_of_a_command_suggests_the_command(tree, typed, meant):
     assert f"Did you mean '{meant}'?" in tree.run(".", *typed.split()).err

@@ -1,4 +1,4 @@
-"""What a person sees at 80 columns, through one sitting in the fixture company."""
+"""The text output at 80 columns, over one session in the fixture company."""
 
 import shlex
 

@@ -1,4 +1,4 @@
-"""The JSON parser against the standard one, and edits against their own promise."""
+"""Compare the JSON parser with the standard one, and check that edits are minimal."""
 
 import copy
 import json
@@ -55,7 +55,7 @@ def test_it_agrees_with_the_standard_parser(text):
 
 
 @given(texts(values), st.data())
-def test_damaged_text_is_parsed_or_named_but_never_crashes(text, data):
+def test_damaged_text_is_parsed_or_reported_but_never_crashes(text, data):
     cut = data.draw(st.integers(0, len(text)))
     damaged = text[:cut] + data.draw(st.text('{}[],:"\\/*#\n1e', max_size=3)) + text[cut + 1 :]
     try:
@@ -82,7 +82,7 @@ def test_replacing_changes_only_the_span_of_the_value(text, new, data):
 
 
 @given(texts(tables), values, st.data())
-def test_adding_only_adds_and_removing_takes_it_back(text, new, data):
+def test_adding_only_adds_and_removing_undoes_it(text, new, data):
     before = json.loads(text)
     containers = [k for k in [(), *places(before)] if isinstance(at(before, k), dict | list)]
     keys = data.draw(st.sampled_from(containers))

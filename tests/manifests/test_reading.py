@@ -86,7 +86,7 @@ def test_a_manifest_may_have_another_name(tree, name, content):
     ],
     ids=lambda value: str(value)[:20],
 )
-def test_a_broken_manifest_is_one_finding_and_others_go_on(tree, content, line, cause):
+def test_a_broken_manifest_is_one_finding_and_other_repos_still_work(tree, content, line, cause):
     tree.repo("c", consumes=["a", "b"])
     tree.write(MANIFEST, content)
     [finding] = tree.json(".", "repos")["findings"]
@@ -155,7 +155,7 @@ def test_owners_come_from_codeowners_when_the_manifest_has_none(tree):
         ("a/.prd_plugin/services.toml", 'consumes = ["b"]', "manifest-shadowed"),
     ],
 )
-def test_what_stands_in_the_wrong_place_is_not_passed_over_in_silence(tree, file, content, code):
+def test_a_misplaced_key_is_reported(tree, file, content, code):
     tree.write(file, content)
     for command in ("repos", "audit"):
         assert code in codes(tree.json(".", command))

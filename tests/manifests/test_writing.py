@@ -55,7 +55,7 @@ def test_an_edit_through_a_link_keeps_the_link(tree):
     ("content", "error"),
     [('{"a": {/* keep */}}', Refused), ('{"a": ', BadInput), ("[]", BadInput), ("", BadInput)],
 )
-def test_what_cannot_be_edited_safely_is_left_alone(tree, content, error):
+def test_a_file_that_cannot_be_edited_safely_is_unchanged(tree, content, error):
     path = tree.write("m.json", content)
     with pytest.raises(error, match=r"m\.json:1"):
         edit(path, ("a",), 1)
@@ -97,7 +97,7 @@ def test_a_new_file_never_replaces_another(tree, monkeypatch, has_links):
     assert tree.snapshot() == {"f": b"first"}
 
 
-def test_a_killed_holder_blocks_nobody(tree, monkeypatch):
+def test_a_lock_is_released_when_its_holder_is_killed(tree, monkeypatch):
     monkeypatch.setattr("wsctl_manifests.base.locks.LOCK_TIMEOUT_SECONDS", 0.05)
     lock = str(tree / "lock")
 

@@ -60,7 +60,7 @@ def read(text):
 
 
 @pytest.mark.parametrize("shape", SHAPES)
-def test_every_shape_says_the_same(shape):
+def test_every_header_style_gives_the_same_note(shape):
     assert read(SHAPES[shape]) == READ
     answered = NoteFile("n.md", SHAPES[shape].encode()).with_status_answered().decode()
     assert read(answered) == {**READ, "status": "answered"}
@@ -90,7 +90,7 @@ def test_a_note_without_headers_takes_none_from_its_body(body):
     assert read(f"# Title\n\n{body}")["to"] is None
 
 
-def test_odd_files_are_listed_as_far_as_they_can_be_read(checkout):
+def test_malformed_files_are_listed_as_far_as_they_can_be_read(checkout):
     checkout.write(f"{FOLDER}/README.md", NOTE)
     checkout.write(f"{FOLDER}/picture.png", b"\x89PNG")
     checkout.write(f"{FOLDER}/empty.md", "")
@@ -114,7 +114,7 @@ def test_to_matches_whole_labels_and_notes_for_everyone(checkout):
     assert found == {"Code Reviewer", "qa, code-reviewer (new)", "all agents"}
 
 
-def test_open_leaves_out_only_what_is_settled(checkout):
+def test_open_omits_only_closed_notes(checkout):
     for status in ("open", "in progress", "Answered by qa", "done"):
         checkout.write(f"{FOLDER}/{status}.md", NOTE.replace("open", status))
     checkout.write(f"{FOLDER}/none.md", NOTE.replace("- Status: open\n", ""))
@@ -149,7 +149,7 @@ def test_show_reads_only_notes(checkout):
     assert checkout.json(".", "notes", "show", "pla", code=2)["error"]["code"] == "note-ambiguous"
 
 
-def test_text_from_a_note_cannot_steer_the_terminal(checkout):
+def test_text_from_a_note_cannot_control_the_terminal(checkout):
     checkout.write(f"{FOLDER}/n.md", NOTE.replace("Check", "[red]\x1b[2J</script>"))
     for arguments in (("list",), ("show", "n.md")):
         assert "[red]\\x1b[2J</script>" in checkout.run(".", "notes", *arguments).out

@@ -184,7 +184,7 @@ def test_the_context_can_come_from_stdin(checkout):
     assert checkout.json(".", *words, "-", stdin="x", code=2)["error"]["code"] == "usage"
 
 
-def test_a_file_in_a_folders_place_is_named(checkout):
+def test_a_file_in_the_way_of_the_folder_is_reported(checkout):
     checkout.write(f"{FOLDER}/{NAME}", NOTE)
     blocker = checkout.write(f"{FOLDER}/archive", "")
     note = ("--to", "a", "--from", "b", "-s", "c", "--body", "d", "--dir", f"{FOLDER}/archive/x")

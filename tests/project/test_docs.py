@@ -64,6 +64,6 @@ def test_the_python_example_runs(company, monkeypatch):
 
 
 @pytest.mark.parametrize("page", MARKDOWN, ids=lambda page: page.name)
-def test_links_lead_somewhere(page):
+def test_no_link_is_broken(page):
     links = re.findall(r"\]\(([^)#:]+)[)#]", page.read_text(encoding="utf-8"))
     assert [link for link in links if not (page.parent / link).exists()] == []

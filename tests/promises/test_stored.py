@@ -1,4 +1,4 @@
-"""What a release stored opens, whole, and the work in it goes on."""
+"""Everything that a release stored can be opened, and the work in it can continue."""
 
 import json
 import shutil
@@ -16,23 +16,23 @@ def stored(request, tmp_path):
     return tree, known["answers"]
 
 
-def cut_to(old, new):
-    """Today's answer without the keys that were added since. Wording may change too."""
+def restrict_to(old, new):
+    """Return the current answer without keys that were added since. Wording may change too."""
     if isinstance(old, dict) and isinstance(new, dict):
         worded = {key: old[key] for key in ("message", "hint") if key in old and key in new}
-        return {key: cut_to(old[key], new[key]) for key in old if key in new} | worded
+        return {key: restrict_to(old[key], new[key]) for key in old if key in new} | worded
     if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
-        return list(map(cut_to, old, new))
+        return list(map(restrict_to, old, new))
     return new
 
 
-def test_it_gives_the_answers_that_it_gave_then(stored):
+def test_queries_return_the_stored_answers(stored):
     tree, answers = stored
     for question, then in answers.items():
-        assert cut_to(then, tree.step(question)) == then, question
+        assert restrict_to(then, tree.step(question)) == then, question
 
 
-def test_the_mail_goes_on(stored):
+def test_stored_mail_can_be_answered(stored):
     tree, _ = stored
     again = tree.step("a messages send --to b -s read --body 'Größe: \"read\"' --key read")
     assert (again["id"], again["repeated"]) == ("a:REQ-002", True)
@@ -46,7 +46,7 @@ def test_the_mail_goes_on(stored):
     assert settled == expected
 
 
-def test_the_workspace_goes_on(stored):
+def test_work_in_the_stored_workspace_can_continue(stored):
     tree, _ = stored
     refusals = {"muted": "agent-muted", "stopped": "agent-disabled", "gone": "unverified"}
     for name, code in refusals.items():

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from workspace_tool.core.validation import MAX_BODY_BYTES, body_too_large
+from wsctl_manifests.base.bounded import LimitExceeded, read_stream
 from wsctl_manifests.base.errors import BadInput
 from wsctl_manifests.base.text import decode
 
@@ -33,13 +34,11 @@ def read_body(body: str | None, body_file: str | None) -> str:
     source = "stdin" if body_file in (None, "-") else str(body_file)
     try:
         if body_file is None or body_file == "-":
-            data = sys.stdin.buffer.read(_MAX_READ + 1) if sys.stdin else b""
-        else:
-            with open(body_file, "rb") as file:
-                data = file.read(_MAX_READ + 1)
-        if len(data) > _MAX_READ:
-            raise body_too_large()
-        return decode(data)
+            return decode(read_stream(sys.stdin.buffer, _MAX_READ, source)) if sys.stdin else ""
+        with open(body_file, "rb") as file:  # This may be a pipe, as in `--body-file <(make)`.
+            return decode(read_stream(file, _MAX_READ, source))
+    except LimitExceeded:
+        raise body_too_large() from None
     except OSError as failure:
         message = f"{source} cannot be read: {failure.strerror}."
         raise BadInput("body-unreadable", message, "Check the path.") from None

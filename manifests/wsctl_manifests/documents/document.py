@@ -8,6 +8,7 @@ from bisect import bisect_left
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from wsctl_manifests.base.bounded import LimitExceeded, ReadRefused, read_file
 from wsctl_manifests.base.text import decode
 from wsctl_manifests.documents.errors import (
     MAX_BYTES,
@@ -115,13 +116,11 @@ class Document:
 def read_bytes(path: str, limit: int = MAX_BYTES) -> bytes:
     """Return a file's content. Raise `FileNotFoundError`, or `ParseError` for other errors."""
     try:
-        status = os.stat(path)
-        if not stat.S_ISREG(status.st_mode):
-            raise ParseError("it is not a regular file")
-        if status.st_size > limit:
-            raise TooLarge(f"it is larger than the limit of {limit // 2**20} MiB")
-        with open(path, "rb", buffering=0) as file:
-            return file.read()
+        return read_file(path, limit)
+    except LimitExceeded as error:
+        raise TooLarge(str(error.strerror), hint="Make it smaller, or move it elsewhere.") from None
+    except ReadRefused as error:
+        raise ParseError(str(error.strerror), hint="Replace it with a file.") from None
     except FileNotFoundError:
         if os.path.islink(path):
             raise ParseError("it is a broken link") from None

@@ -8,7 +8,7 @@ def shown(tree, **options):
     return {setting["key"]: (setting["value"], setting["source"]) for setting in settings}
 
 
-def test_variables_beat_the_file_which_beats_the_defaults(tree):
+def test_variables_override_the_file_which_overrides_the_defaults(tree):
     tree.write("wsctl.toml", '[scan]\nmax_depth = 2\n[workspaces.Shop]\nchat_hint = "x"\n')
     env = {"WSCTL_SCAN__EXCLUDE": "a/, b/", "WSCTL_WORKSPACES__SHOP__SUBSTRATE": "external"}
     found = shown(tree, env=env)
