@@ -53,7 +53,14 @@ def finish(worker, id):
 
 
 def unread(worker):
-    return [event.body for event in worker.read().events]
+    """Read a worker's events, and return the text of those that do not announce a ready task."""
+    return [event.body for event in worker.read().events if event.kind != "goal-ready"]
+
+
+def heard(worker):
+    """Read a worker's events, and return the kind and goal of each."""
+    events = (event for event in worker.read().events if event.channel == "goals")
+    return [f"{e.kind.removeprefix('goal-')} {e.data['goal'].removeprefix('P/')}" for e in events]
 
 
 class Team(Shop):

@@ -160,7 +160,7 @@ def test_a_disabled_holder_is_asked_to_release_and_may_only_finish_held_work(sho
     assert ann.goals.release("C").state == "ready"
     assert codes(shop.goals.audit()) == ["release-requested"]
     shop.admin.reset_policy("ann")
-    assert "hold: P/D (release_requested). Ready for you: P/C, P/E." in unread(ann)[-1]
+    assert "hold: P/D (claimed). Ready for you: P/C, P/E." in unread(ann)[-1]
 
 
 def test_disabling_in_the_config_also_requests_release(team):

@@ -92,6 +92,25 @@ def test_mention_parsing(body, names):
     assert mentions_in(body) == names
 
 
+@pytest.mark.parametrize(
+    ("body", "names"),
+    [
+        ("麻烦@lead合并分支", ["lead"]),
+        ("请@lead-alpha和@小明合并feature/x分支", ["lead-alpha", "小明"]),
+        ("@leadさん、@小明merge", ["lead", "小明"]),
+        ("@lead님 ฝาก@leadช่วยดู", ["lead"]),
+        ("@小明明 @leadé @leader合并", ["小明明", "leadé", "leader合并"]),
+    ],
+)
+def test_a_mention_ends_at_a_known_name_in_text_without_spaces(body, names):
+    assert mentions_in(body, {"lead", "lead-alpha", "小明", "小明明"}.__contains__) == names
+
+
+def test_a_mention_in_chinese_text_is_delivered(shop):
+    shop.join("lead")
+    assert shop.join().post("麻烦@lead合并分支")["recipients"] == ["lead-alpha"]
+
+
 _PIECES = ["@", "@a", "b", "-", ".", "_", "`", "```", "://", "/", "\\", " ", "\n", "é", "\u0301"]
 
 

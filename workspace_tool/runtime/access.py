@@ -6,6 +6,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from workspace_tool.core.context import Context
+from workspace_tool.runtime.goals.state.notifications import (
+    has_unreported_expiry,
+    report_expired_leases,
+)
 from workspace_tool.runtime.store.auth import WSCTL, Caller, authenticate
 from workspace_tool.runtime.store.contract import sources_changed, stored_contract
 from workspace_tool.runtime.store.database import (
@@ -25,14 +29,16 @@ from wsctl_manifests.base.findings import Finding
 def open_workspace(context: Context, *, write: bool = True) -> Iterator[tuple[Transaction, Caller]]:
     """Yield a transaction under the current contract, and the caller. An error rolls it back.
 
-    Sessions whose processes have exited are ended first. A write marks the caller's session busy.
+    Sessions whose processes have exited are ended first, and expired leases are reported. A write
+    marks the caller's session busy.
     """
     workspace = embedded_workspace(context)
     with connect(store_path(context, workspace)) as db:
         findings = _reconcile(db, context, workspace)
-        if _has_lost_sessions(db, context):
+        if _needs_cleanup(db, context):
             with _transaction(db, context, [], write=True) as tx:
                 end_lost_sessions(tx)
+                report_expired_leases(tx)
         with _transaction(db, context, findings, write=write) as tx:
             caller = authenticate(tx, context.credentials)
             if write and caller.session:
@@ -57,6 +63,8 @@ def open_workspace_for_hook(context: Context, *, write: bool) -> Iterator[Transa
                 return
             _reconcile(db, context, workspace)
         with _transaction(db, context, [], write=write) as tx:
+            if write:
+                report_expired_leases(tx)
             yield tx
 
 
@@ -65,6 +73,7 @@ def end_session(tx: Transaction, caller: Caller, session: Session, reason: str) 
     update_session(tx, session.id, left_at=tx.now, idle_since=None)
     body, data = f"{session.handle} left: {reason}.", {"handle": session.handle}
     append_event(tx, caller, "system", "session-left", body, data=data)
+    report_expired_leases(tx)
 
 
 def end_lost_sessions(tx: Transaction) -> None:
@@ -74,10 +83,10 @@ def end_lost_sessions(tx: Transaction) -> None:
             end_session(tx, WSCTL, session, "its process ended")
 
 
-def _has_lost_sessions(db: sqlite3.Connection, context: Context) -> bool:
+def _needs_cleanup(db: sqlite3.Connection, context: Context) -> bool:
     """Check in a read transaction first, so readers do not take the write lock."""
     with _transaction(db, context, [], write=False) as tx:
-        return any(session.has_ended for session in present_sessions(tx))
+        return has_unreported_expiry(tx) or any(s.has_ended for s in present_sessions(tx))
 
 
 def _reconcile(db: sqlite3.Connection, context: Context, workspace: str) -> list[Finding]:

@@ -5,7 +5,11 @@ from typing import Any
 
 from msgspec import structs
 
-from workspace_tool.runtime.goals.state.agent_claims import goals_summary, request_release
+from workspace_tool.runtime.goals.state.agent_claims import (
+    cancel_release_requests,
+    goals_summary,
+    request_release,
+)
 from workspace_tool.runtime.model.channels import ROLES
 from workspace_tool.runtime.model.policy import Switches, format_switches
 from workspace_tool.runtime.store.agents import Agent, find_agent, save_agent
@@ -31,7 +35,9 @@ def _switches_line(_: Transaction, agent: Agent) -> str:
 
 def _sessions_line(tx: Transaction, agent: Agent) -> str:
     others = sorted(s.handle for s in present_sessions(tx) if s.agent.key != agent.key)
-    more = f", and {len(others) - MAX_HANDLES_LISTED} more" if len(others) > MAX_HANDLES_LISTED else ""
+    more = (
+        f", and {len(others) - MAX_HANDLES_LISTED} more" if len(others) > MAX_HANDLES_LISTED else ""
+    )
     return f"Here now: {', '.join(others[:MAX_HANDLES_LISTED]) or 'no one else'}{more}."
 
 
@@ -87,10 +93,14 @@ def apply_agent_policy(
     return updated
 
 
-def _apply_side_effects(tx: Transaction, caller: Caller, before: Agent, agent: Agent, force: bool) -> None:
+def _apply_side_effects(
+    tx: Transaction, caller: Caller, before: Agent, agent: Agent, force: bool
+) -> None:
     sessions = present_sessions(tx, agent)
     if force or (before.enabled and not agent.enabled):
         request_release(tx, caller, agent, force)
+    if agent.enabled and not before.enabled:
+        cancel_release_requests(tx, caller, agent)
     is_reenabled = agent.enabled and (not before.enabled or agent.listening > before.listening)
     if is_reenabled or not agent.enabled:
         for session in sessions:

@@ -123,13 +123,19 @@ def goals_direct(
     to: str | None = None,
     anyone: bool | None = None,
     reason: str | None = None,
+    note: str | None = None,
+    ttl: int | None = None,
 ) -> object:
     """For orchestrators: compile an approved plan's `file`; add (`parent`, `title`), edit, move
     (`parent`), split (`titles`) or remove a goal; assign it `to` an agent or handle, or to
     `anyone`; pause, resume or cancel it with its subtasks."""
+    if action == "assign" and note is None:
+        note, reason = reason, None  # `reason` is an accepted name for an assignment's note.
     passed = {
         "name" if action == "add" else "id": id,
-        "note" if action == "assign" else "reason": reason,
+        "reason": reason,
+        "note": note,
+        "ttl": ttl,
         "file": file,
         "dry_run": dry_run,
         "parent": parent,

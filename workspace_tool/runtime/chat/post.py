@@ -85,7 +85,16 @@ def post(
                 tx, caller, rule.role, kind, body, to=to, reply_to=reply_to, key=key, data=data
             ).event
     title = next(channel.title for channel in tx.contract.channels if channel.role == rule.role)
-    return Posted(event=event, channel=rule.role, title=title, recipients=addressing.recipients, skipped=addressing.skipped, mentions=addressing.mentions, duplicate=bool(duplicate), findings=tx.findings)
+    return Posted(
+        event=event,
+        channel=rule.role,
+        title=title,
+        recipients=addressing.recipients,
+        skipped=addressing.skipped,
+        mentions=addressing.mentions,
+        duplicate=bool(duplicate),
+        findings=tx.findings,
+    )
 
 
 def _validate_role(kind: PostKind, role: str | None) -> str | None:
@@ -124,7 +133,8 @@ def _find_duplicate(
 def _address(
     tx: Transaction, caller: Caller, body: str, kind: PostKind, role: str | None
 ) -> tuple[_Addressing, list[Session]]:
-    named = {name: _resolve_mention(tx, name) for name in mentions_in(body)}
+    names = mentions_in(body, lambda name: resolve_sessions(tx, name) is not None)
+    named = {name: _resolve_mention(tx, name) for name in names}
     mentioned = {session.handle: session for found in named.values() for session in found}
     rule = RULES[kind]
     audience = _audience(tx, rule.audience, mentioned if named else None, role)

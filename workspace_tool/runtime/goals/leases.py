@@ -3,6 +3,7 @@
 from workspace_tool.core.context import Context
 from workspace_tool.runtime.access import open_workspace
 from workspace_tool.runtime.goals.state.history import holder_of, record
+from workspace_tool.runtime.goals.state.notifications import announce_ready, withdraw_ready
 from workspace_tool.runtime.goals.state.rows import GoalRow, claimable_goals, get_goal, save
 from workspace_tool.runtime.goals.state.transitions import (
     Verb,
@@ -86,6 +87,7 @@ def release(
         apply(goal, "release", assignee=None, note=note or goal.note)
         save(tx, goal)
         record(tx, caller, goal, "released", f"was released by {caller.name}", note)
+        announce_ready(tx, [goal], skip=caller.session)
         return load_goal_detail(tx, goal.id)
 
 
@@ -145,11 +147,14 @@ def reassign(
     else:
         apply(goal, "reserve", assignee=target and target.key)
         save(tx, goal)
+        withdraw_ready(tx, goal)
         recipients += present_sessions(tx, target) if target else []
         summary = (
             f"to {target.name}, to claim when it is ready" if target else "to whoever claims it"
         )
     record(tx, caller, goal, kind, f"was {kind.replace('-', ' ')} {summary}", note, to=recipients)
+    if target is None:
+        announce_ready(tx, [goal])
 
 
 def _resolve_target(tx: Transaction, name: str) -> Session | Agent:
@@ -190,6 +195,7 @@ def _require_free(tx: Transaction, goal: GoalRow, session: Session) -> None:
 def _lease(tx: Transaction, goal: GoalRow, verb: Verb, session: Session, ttl: int) -> None:
     apply(goal, verb, session=session.id, holder=session.handle, free_at=_lease_end(tx, ttl))
     save(tx, goal)
+    withdraw_ready(tx, goal)
     tx.db.execute(
         "REPLACE INTO goal_attempts VALUES (?, ?, ?)", (goal.id, session.id, goal.attempt)
     )

@@ -6,6 +6,12 @@ from workspace_tool.core.context import Context
 from workspace_tool.runtime.access import open_workspace
 from workspace_tool.runtime.goals.leases import held_goal
 from workspace_tool.runtime.goals.state.history import holder_of, record
+from workspace_tool.runtime.goals.state.notifications import (
+    announce_ready,
+    last_holder,
+    orchestrators,
+    withdraw_ready,
+)
 from workspace_tool.runtime.goals.state.plan_tree import affected_by, propagate_completion
 from workspace_tool.runtime.goals.state.rows import GoalRow, get_goal, save
 from workspace_tool.runtime.goals.state.transitions import (
@@ -64,7 +70,9 @@ def block(context: Context, id: str, reason: str, *, attempt: int | None = None)
         reason = validate_text(reason, "reason", required=True)
         apply(goal, "block", blocked=reason)
         save(tx, goal)
-        record(tx, caller, goal, "blocked", "is blocked", reason, to=holder_of(tx, goal))
+        withdraw_ready(tx, goal)
+        to = holder_of(tx, goal) + orchestrators(tx)
+        record(tx, caller, goal, "blocked", "is blocked", reason, to=to)
         return load_goal_detail(tx, goal.id)
 
 
@@ -87,7 +95,8 @@ def unblock(
         if goal.blocked:
             apply(goal, "unblock", blocked=None)
             save(tx, goal)
-            record(tx, caller, goal, "unblocked", "was unblocked", note, to=holder_of(tx, goal))
+            record(tx, caller, goal, "unblocked", "was unblocked", note, to=last_holder(tx, goal))
+            announce_ready(tx, [goal])
         return load_goal_detail(tx, goal.id)
 
 
@@ -133,7 +142,17 @@ def complete(
         _require_entries(detail)
         save(tx, goal)
         summary = f"was completed by {caller.name}"
-        record(tx, caller, goal, "completed", summary, note, title=goal.title, repo=goal.repo)
+        record(
+            tx,
+            caller,
+            goal,
+            "completed",
+            summary,
+            note,
+            to=orchestrators(tx),
+            title=goal.title,
+            repo=goal.repo,
+        )
         _post_completion(tx, caller, detail, note)
         return _completed(
             tx, goal, propagate_completion(tx, affected_by(tx, goal)), duplicate=False

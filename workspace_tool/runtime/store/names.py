@@ -2,7 +2,8 @@
 
 import itertools
 import re
-from collections.abc import Iterable
+import unicodedata
+from collections.abc import Callable, Iterable
 
 from workspace_tool.runtime.store.agents import Agent, find_agent
 from workspace_tool.runtime.store.database import Transaction
@@ -23,16 +24,15 @@ _URL = re.compile(r"://\S+")
 _EMPHASIS = re.compile(r"(?<!\w)(_{1,2})(@\S{1,200}?)\1(?!\w)")
 # Only ASCII before the @ makes it an email address: some languages put no space before a mention.
 _MENTION = re.compile(r"(?<![A-Za-z0-9_\\])@([^\W_][^\s@]*)")
+_MAX_MENTION_CHARACTERS = 120
+# Besides the wide characters of Chinese, Japanese and Korean, these put no space after a name.
+_UNSPACED_SCRIPTS = ("THAI", "LAO", "KHMER", "MYANMAR", "TIBETAN")
 
 
 def validate_name(name: str, label: str = "an agent's name") -> str:
     """Return the name if it can be mentioned. Otherwise raise `BadInput`."""
     name = name.strip()
-    problem = (
-        "the name is reserved"
-        if normalize_name(name) in _RESERVED
-        else id_problem(name)
-    )
+    problem = "the name is reserved" if normalize_name(name) in _RESERVED else id_problem(name)
     if problem:
         message = f"'{one_line(name, 60)}' cannot be {label}: {problem}."
         raise BadInput("name-invalid", message, "Choose another.")
@@ -70,21 +70,40 @@ def suggest_name(tx: Transaction, name: str) -> str:
     """Return the first sentence of the hint for an unknown name."""
     present = present_sessions(tx)
     if member := tx.contract.member(name):
-        handles = ", ".join(session.handle for session in present if session.agent.repo == member.id)
+        handles = ", ".join(
+            session.handle for session in present if session.agent.repo == member.id
+        )
         return f"{member.id} is a repo. Working there now: {handles or 'no one'}. "
     return did_you_mean(name, (known for s in present for known in (s.handle, s.agent.name)))
 
 
-def mentions_in(body: str) -> list[str]:
-    """Return the unique names after `@`. Code in backticks and `@scope/package` are ignored."""
+def mentions_in(body: str, is_known: Callable[[str], bool] = lambda _: False) -> list[str]:
+    """Return the unique names after `@`. Code in backticks and `@scope/package` are ignored.
+
+    In a script that is written without spaces, a mention ends after the longest known name.
+    """
     names: dict[str, str] = {}
     prose = _EMPHASIS.sub(r" \2 ", _URL.sub(" ", _CODE.sub(" ", body)))
     for word in _MENTION.findall(prose):
         name = "".join(itertools.takewhile(_is_in_name, word))
+        name = _known_prefix(name, is_known) or name
         if not re.match(r"/\w", word[len(name) :]):
             name = name.rstrip(".")
             names.setdefault(normalize_name(name), name)
     return list(names.values())
+
+
+def _known_prefix(text: str, is_known: Callable[[str], bool]) -> str | None:
+    if text.isascii() or is_known(text.rstrip(".")):
+        return None
+    ends = range(min(len(text) - 1, _MAX_MENTION_CHARACTERS), 0, -1)
+    prefixes = (text[:end] for end in ends if any(map(_is_unspaced, text[end - 1 : end + 1])))
+    return next((prefix for prefix in prefixes if is_known(prefix.rstrip("."))), None)
+
+
+def _is_unspaced(character: str) -> bool:
+    is_east_asian = unicodedata.east_asian_width(character) in ("W", "H")
+    return is_east_asian or unicodedata.name(character, "").startswith(_UNSPACED_SCRIPTS)
 
 
 def _is_in_name(character: str) -> bool:

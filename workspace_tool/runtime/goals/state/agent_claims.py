@@ -1,6 +1,7 @@
 """The goal operations that the rest of the runtime uses: list or revoke an agent's claims."""
 
 from workspace_tool.runtime.goals.state.history import record
+from workspace_tool.runtime.goals.state.notifications import announce_ready
 from workspace_tool.runtime.goals.state.rows import GoalRow, claimable_goals, held_by, save, select
 from workspace_tool.runtime.goals.state.transitions import allows, apply, state_of
 from workspace_tool.runtime.goals.state.validation import format_list
@@ -32,6 +33,15 @@ def request_release(tx: Transaction, caller: Caller, agent: Agent, force: bool) 
         for goal in select(tx, "WHERE assignee = ?", agent.key):
             apply(goal, "reserve", assignee=None)
             _save_and_record(tx, caller, goal, "revoked", f"is no longer assigned to {agent.name}")
+
+
+def cancel_release_requests(tx: Transaction, caller: Caller, agent: Agent) -> None:
+    """Let an agent that was enabled again continue with the goals that it still holds."""
+    for goal in held_by(tx, agent.key):
+        if allows(goal, "reinstate"):
+            apply(goal, "reinstate")
+            summary = f"stays with {goal.holder}, whose agent was enabled again"
+            _save_and_record(tx, caller, goal, "reinstated", summary)
 
 
 def follow_renames(tx: Transaction, renamed: dict[str, str]) -> None:
@@ -70,3 +80,5 @@ def _save_and_record(
 ) -> None:
     save(tx, goal)
     record(tx, caller, goal, kind, summary)
+    if goal.session is None:
+        announce_ready(tx, [goal])

@@ -20,6 +20,7 @@ def record(
     *,
     to: Iterable[Session] = (),
     also: Iterable[str] = (),
+    key: str | None = None,
     **details: object,
 ) -> None:
     """Log an event for a goal, deliver it to `to`, and add it to the history of `also`."""
@@ -33,6 +34,7 @@ def record(
         body,
         to=[session for session in to if session.handle != caller.name],
         subject=f"goal:{goal.id}",
+        key=key,
         data={"goal": goal.id, **status, **details},
     ).event
     links = ((goal_id, event) for goal_id in sorted({goal.id, *also}))

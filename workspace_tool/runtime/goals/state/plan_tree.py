@@ -6,6 +6,12 @@ from collections.abc import Iterable, Iterator
 
 from workspace_tool.runtime.goals.state.history import holder_of, record
 from workspace_tool.runtime.goals.state.model import GoalSpec
+from workspace_tool.runtime.goals.state.notifications import (
+    announce_ready,
+    is_offered,
+    orchestrators,
+    withdraw_ready,
+)
 from workspace_tool.runtime.goals.state.rows import (
     HELD,
     LIVE,
@@ -43,9 +49,11 @@ def propagate_completion(tx: Transaction, goal_ids: Iterable[str]) -> list[GoalR
                 apply(goal, "finish", finished_at=goal.finished_at if goal.leaf else tx.now)
                 save(tx, goal)
                 changed[goal.id] = goal
-                record(tx, WSCTL, goal, "finished", "is done, as no work is left in it")
+                to = [] if goal.parent else orchestrators(tx)
+                record(tx, WSCTL, goal, "finished", "is done, as no work is left in it", to=to)
                 upcoming += affected_by(tx, goal)
         current = dict.fromkeys(upcoming)
+    announce_ready(tx, changed.values())
     return list(changed.values())
 
 
@@ -150,6 +158,7 @@ class PlanTree:
                 goal = self.goals[old.id]
                 notice = _notice_for_holder(old, goal, tx.now)
                 record(tx, caller, goal, "notice", notice, note, to=holder_of(tx, old))
+        self._update_offers(tx)
         parents = (goal.parent for goal in goals if goal.stage == "done" and goal.parent)
         completed = (goal.id for goal in goals if goal.completed_by)
         propagate_completion(
@@ -157,6 +166,16 @@ class PlanTree:
         )
         finished = select(tx, "WHERE plan = ? AND stage = 'done' AND waiting", subject.plan)
         tx.findings.extend(done_too_early(finished))
+
+    def _update_offers(self, tx: Transaction) -> None:
+        """Announce the tasks that became ready, and withdraw those that no longer are."""
+        before = {(g.id, g.repo) for g in self.before.values() if is_offered(g, tx.now)}
+        after = {(g.id, g.repo): g for g in self.goals.values() if is_offered(g, tx.now)}
+        for goal_id, _ in before - after.keys():
+            withdraw_ready(tx, self.goals[goal_id])
+        # A restored task that was completed before is about to finish again.
+        new = (goal for offer, goal in after.items() if offer not in before)
+        announce_ready(tx, (goal for goal in new if not goal.completed_by))
 
     def _old_needs(self, goal: GoalRow) -> tuple[str, ...]:
         return self.before[goal.id].depends_on if goal.id in self.before else ()

@@ -15,6 +15,7 @@ Verb = Literal[
     "renew",
     "release",
     "request-release",
+    "reinstate",
     "revoke",
     "complete",
     "block",
@@ -54,6 +55,7 @@ TRANSITIONS: dict[Verb, Transition] = {
     "renew": Transition(("claimed",)),
     "release": Transition(HELD, "open"),
     "request-release": Transition(("claimed",), "release_requested"),
+    "reinstate": Transition(("release_requested",), "claimed"),
     "revoke": Transition(HELD, "open", supersedes=True),
     "complete": Transition(HELD, "done", ("blocked", "waiting")),
     # Control by holders and orchestrators.
