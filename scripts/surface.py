@@ -7,6 +7,7 @@ import inspect
 import re
 import typing
 
+import msgspec
 import msgspec.inspect as shapes
 import networkx
 
@@ -17,6 +18,7 @@ from workspace_tool.cli.app import every_command
 from workspace_tool.core.config import known_settings
 from workspace_tool.mcp_server.registry import EVERY_TOOL, REPOS_TOOL
 from workspace_tool.reports.schemas import FORMATS
+from wsctl_graph.model import Edge, Node
 
 PROMISES = PROJECT / "tests" / "promises" / "surface.txt"
 _API = "workspace_tool.api."
@@ -117,6 +119,9 @@ def _graph_attributes():
     assert isinstance(graph, networkx.DiGraph)
     yield from (f"python Tree.graph: node {key}" for _, data in graph.nodes.data() for key in data)
     yield from (f"python Tree.graph: edge {key}" for *_, data in graph.edges.data() for key in data)
+    # The list has these attributes under the name of the drawing that first exposed them.
+    routes = msgspec.defstruct("Routes", [("nodes", list[Node]), ("edges", list[Edge])])
+    yield from _keys("json destinations", msgspec.defstruct("Drawn", [("routes", routes)]))
 
 
 def _return_type(function):

@@ -40,7 +40,11 @@ def read_config(paths: RepoPaths) -> Config:
 def _peers(peers: Field) -> list[Declaration]:
     """Parse a table of ids and paths, or a list in which each item is an id or a path."""
     if isinstance(peers.value, dict):
-        return [Declaration("peers", name, field.path(), field) for name, field in peers.entries() if name]
+        return [
+            Declaration("peers", name, field.path(), field)
+            for name, field in peers.entries()
+            if name
+        ]
     declarations = []
     for item in peers.items():
         if isinstance(item.value, dict):

@@ -63,7 +63,11 @@ class RepoInfo(Struct, frozen=True, eq=False):
     def is_workspace_peer(self, other: "RepoInfo") -> bool:
         """Return whether both repos declare the same, non-empty workspace."""
         workspace, other_workspace = self.manifest.workspace, other.manifest.workspace
-        return other is not self and bool(workspace) and normalize_name(workspace) == normalize_name(other_workspace)
+        return (
+            other is not self
+            and bool(workspace)
+            and normalize_name(workspace) == normalize_name(other_workspace)
+        )
 
     def with_hub(self, path: str) -> "RepoInfo":
         """Return a copy whose hub is `path`, overriding the config."""

@@ -109,7 +109,11 @@ def _resolve_all(specs, source):
 
 
 def _targets(specs, source):
-    return [spec for spec in specs if any(end is spec for end, _ in _resolve_all(specs, source).values())]
+    return [
+        spec
+        for spec in specs
+        if any(end is spec for end, _ in _resolve_all(specs, source).values())
+    ]
 
 
 def _routing_codes(specs, source):

@@ -2,11 +2,11 @@ import json
 import os
 
 import pytest
-
 from msgspec import to_builtins
-from workspace_tool import Tree
+
 from tests.audit.support import routes_of
 from tests.support import codes
+from workspace_tool import Tree
 from workspace_tool.audit.run import run_audit
 
 

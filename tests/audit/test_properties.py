@@ -7,8 +7,8 @@ from tests.audit.support import (
     dependencies,
     expected_findings,
     in_cycles,
-    tree_from,
     routes_of,
+    tree_from,
     trees,
 )
 from workspace_tool.audit.run import run_audit

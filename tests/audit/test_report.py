@@ -69,7 +69,9 @@ def test_filters_narrow_the_findings_and_the_exit_code(tree):
         (["routing", "--code", "identity-auto"], 2, "explain"),
     ],
 )
-def test_a_typo_in_a_filter_is_an_error_and_not_a_clean_report(company, arguments, exit_code, offered):
+def test_a_typo_in_a_filter_is_an_error_and_not_a_clean_report(
+    company, arguments, exit_code, offered
+):
     assert offered in company.json(".", "audit", *arguments, code=exit_code)["error"]["hint"]
 
 

@@ -71,7 +71,9 @@ def test_exec_starts_a_repo_only_after_all_that_precede_it(tree, seed):
     )
 
     skipped = {then for first, then in before if first == failing}
-    expected = {n: "skipped" if n in skipped else "failed" if n == failing else "ok" for n in chosen}
+    expected = {
+        n: "skipped" if n in skipped else "failed" if n == failing else "ok" for n in chosen
+    }
     assert {each["repo"]: each["status"] for each in outcome.json["results"]} == expected
     events = (tree / "log").read_text().split()
     assert sorted(events) == sorted(sign + n for sign in "+-" for n in set(chosen) - skipped)

@@ -152,7 +152,10 @@ def test_real_files_match_their_schemas_and_invalid_ones_do_not(pair):
 
 
 def test_two_formats_at_once_are_refused(pair):
-    assert "formats" in pair.json(".", "graph", "export", "--format", "svg", code=2)["error"]["message"]
+    assert (
+        "formats"
+        in pair.json(".", "graph", "export", "--format", "svg", code=2)["error"]["message"]
+    )
 
 
 @pytest.mark.parametrize(

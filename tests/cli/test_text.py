@@ -40,4 +40,4 @@ def test_a_contract_check_shows_only_what_differs(company):
     assert company.run(at, *check).code == 0
     company.json(at, "config", "set", "workspaces.shop.defaults.reply", "false")
     _, difference = company.run(at, *check).out.split("\n\n")
-    assert difference == "policy.defaults.reply\n  file: absent\n  today: false\n"
+    assert difference == "policy.defaults.reply\n  file: absent\n  current: false\n"

@@ -75,7 +75,9 @@ print(" read", repr(sys.stdin.read()))
 
 def test_a_single_child_reads_stdin(repos):
     command = python("print(input())")
-    assert "lib │ typed" in repos.spawn(".", "exec", "--only=lib", "--", *command, stdin="typed").out
+    assert (
+        "lib │ typed" in repos.spawn(".", "exec", "--only=lib", "--", *command, stdin="typed").out
+    )
 
 
 def test_endless_lines_are_split_and_escapes_stay_text(repos):

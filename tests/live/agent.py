@@ -20,7 +20,9 @@ from workspace_tool.hooks.payload import HookCall
 
 START, END = "\x1b[200~", "\x1b[201~"
 folder, *options = sys.argv[1:]
-enter_grace = 1e9 if "swallows-enter" in options else 0.4 if "ignores-early-enter" in options else -1
+enter_grace = (
+    1e9 if "swallows-enter" in options else 0.4 if "ignores-early-enter" in options else -1
+)
 
 
 def log(name, text):

@@ -64,7 +64,9 @@ class Server:
         self.command = [require_program("tmux"), "-S", str(self.folder / "s"), "-f", os.devnull]
 
     def __call__(self, *arguments):
-        done = subprocess.run([*self.command, *arguments], capture_output=True, text=True, check=True)
+        done = subprocess.run(
+            [*self.command, *arguments], capture_output=True, text=True, check=True
+        )
         return done.stdout.strip()
 
     def open(self, *command):

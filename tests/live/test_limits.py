@@ -171,7 +171,9 @@ def test_seven_parallel_sends_let_four_through(shop):
     web, names = shop.join(), [shop.join(name).handle for name in "abcdefg"]
     options = {"cwd": shop / "web", "env": os.environ | web.env, "stdout": subprocess.PIPE}
     arguments = "--body", "x", "--json"
-    senders = [subprocess.Popen([*WSCTL, "agents", "send", n, *arguments], **options) for n in names]
+    senders = [
+        subprocess.Popen([*WSCTL, "agents", "send", n, *arguments], **options) for n in names
+    ]
     answers = [json.loads(sender.communicate()[0])["results"][0] for sender in senders]
     seen = [
         (a["outcome"], a["retryable"], s.returncode) for a, s in zip(answers, senders, strict=True)

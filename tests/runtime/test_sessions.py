@@ -135,7 +135,9 @@ def test_run_passes_the_token_and_leaves_when_the_command_exits(shop):
     assert session_called(shop, "tamsin-alpha").left_at
 
 
-@pytest.mark.parametrize("arguments", [(), ("tamsin",), ("a", "b", "--", "git"), ("--", "no-such-one")])
+@pytest.mark.parametrize(
+    "arguments", [(), ("tamsin",), ("a", "b", "--", "git"), ("--", "no-such-one")]
+)
 def test_run_with_an_invalid_command_does_not_join(shop, arguments):
     assert shop.run("web", "agents", "run", *arguments).code == 2
     assert shop.presence() == {}

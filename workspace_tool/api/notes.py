@@ -13,7 +13,12 @@ class Notes:
         self._context = context
 
     def list(
-        self, *, to: str | None = None, open: bool = False, limit: int | None = None, offset: int = 0
+        self,
+        *,
+        to: str | None = None,
+        open: bool = False,
+        limit: int | None = None,
+        offset: int = 0,
     ) -> NoteList:
         """List the notes that are not archived, oldest first."""
         return list_notes(self._context, to=to, only_open=open, limit=limit, offset=offset)
@@ -56,7 +61,12 @@ class Notes:
     ) -> PostedNote:
         """Answer a note and mark it as answered. Credentials are refused as in `post`."""
         return reply_to_note(
-            self._context, file, body=body, sender=sender, allow_secret=allow_secret, dry_run=dry_run
+            self._context,
+            file,
+            body=body,
+            sender=sender,
+            allow_secret=allow_secret,
+            dry_run=dry_run,
         )
 
     def archive(self, *files: str, answered: bool = False, dry_run: bool = False) -> Archived:

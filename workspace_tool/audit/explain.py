@@ -45,7 +45,14 @@ class CodeList(Report):
 def explain_code(code: str) -> Explanation:
     """Return what a code means and how to fix it."""
     rule = rule_for(code)
-    return Explanation(code=rule.code, group=SECTION_OF[rule.code], severity=rule.severity, meaning=rule.meaning, remedy=rule.remedy, fix=rule.fix.summary if rule.fix else None)
+    return Explanation(
+        code=rule.code,
+        group=SECTION_OF[rule.code],
+        severity=rule.severity,
+        meaning=rule.meaning,
+        remedy=rule.remedy,
+        fix=rule.fix.summary if rule.fix else None,
+    )
 
 
 def list_codes() -> CodeList:

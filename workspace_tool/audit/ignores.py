@@ -78,5 +78,8 @@ def _explain_unused(entry: Ignore, scan: Scan) -> tuple[str, str]:
         and not scan.at(typed_folder(scan.root, entry.repo))
     ):
         suggestion = did_you_mean(entry.repo, (repo.id for repo in scan.repos))
-        return f"{subject} names no repo of the tree", f"{suggestion}Correct the entry, or remove it."
+        return (
+            f"{subject} names no repo of the tree",
+            f"{suggestion}Correct the entry, or remove it.",
+        )
     return f"{subject} matches no finding", "Remove the entry."

@@ -1,24 +1,20 @@
 """`wsctl audit`: check every repo at once, and fix what can be fixed without a decision."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from msgspec import Struct, structs
 
 from workspace_tool.adopt.identity import find_repo
-from workspace_tool.audit.explain import rule_for
 from workspace_tool.audit.fixes import Ask, Fixed, FixPlan
 from workspace_tool.audit.ignores import Ignores
-from workspace_tool.audit.rule import GROUPS, Rule, ScopedFinding
-from workspace_tool.audit.rules import RULES, SECTIONS
+from workspace_tool.audit.rules import RULES
 from workspace_tool.audit.rules.declarations import ONE_SIDED
 from workspace_tool.audit.scope import Scope
 from workspace_tool.core.context import Context
-from workspace_tool.core.filters import filter_by
-from wsctl_manifests.base.errors import BadInput, did_you_mean
+from wsctl_manifests.base.errors import BadInput
 from wsctl_manifests.base.findings import Finding, Report
 from wsctl_manifests.documents.changes import FileChange
-from wsctl_manifests.owners import owners_of
 from wsctl_manifests.repo import RepoInfo
 
 _SEVERITY_ORDER = {"error": 0, "warning": 1, "info": 2}
@@ -106,7 +102,9 @@ def _collect_findings(tree: Context, scope: Scope) -> tuple[list[Finding], list[
     return findings, ignored
 
 
-def _plan_explicit_edits(plan: FixPlan, pins: Mapping[str, str], assignments: Mapping[str, str]) -> None:
+def _plan_explicit_edits(
+    plan: FixPlan, pins: Mapping[str, str], assignments: Mapping[str, str]
+) -> None:
     """Plan the edits from `--pin` and `--assign`. If one is invalid, none is made."""
     for repo, repo_id in _by_repo(plan.tree, pins):
         plan.pin(_code_fixed_by_pin(plan.tree, repo), repo, repo_id)
@@ -155,4 +153,6 @@ def _as_error(finding: Finding) -> Finding:
 
 
 def _sort_findings(findings: Iterable[Finding]) -> list[Finding]:
-    return sorted(findings, key=lambda f: (_SEVERITY_ORDER[f.severity], f.code, (f.repo or "").casefold()))
+    return sorted(
+        findings, key=lambda f: (_SEVERITY_ORDER[f.severity], f.code, (f.repo or "").casefold())
+    )

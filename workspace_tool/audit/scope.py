@@ -1,22 +1,13 @@
 """The scope of one audit: which rules run, and which repos their findings may concern."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 
-from msgspec import Struct, structs
-
-from workspace_tool.adopt.identity import find_repo
 from workspace_tool.audit.explain import rule_for
-from workspace_tool.audit.fixes import Ask, Fixed, FixPlan
-from workspace_tool.audit.ignores import Ignores
 from workspace_tool.audit.rule import GROUPS, Rule, ScopedFinding
 from workspace_tool.audit.rules import RULES, SECTIONS
-from workspace_tool.audit.rules.declarations import ONE_SIDED
 from workspace_tool.core.context import Context
 from workspace_tool.core.filters import filter_by
 from wsctl_manifests.base.errors import BadInput, did_you_mean
-from wsctl_manifests.base.findings import Finding, Report
-from wsctl_manifests.documents.changes import FileChange
 from wsctl_manifests.owners import owners_of
 from wsctl_manifests.repo import RepoInfo
 
@@ -74,5 +65,3 @@ def _select_rules(group: str | None, codes: set[str]) -> list[Rule]:
         message = f"`{' '.join(filter(None, ['wsctl audit', group]))}` never reports {min(absent)}."
         raise BadInput("usage", message, f"See `wsctl explain {min(absent)}`.")
     return rules
-
-

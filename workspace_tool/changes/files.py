@@ -46,7 +46,9 @@ def uncommitted_files(folder: str) -> list[str]:
     status = ("status", "--porcelain", "--no-renames", "--untracked-files=all", "-z", "--", ".")
     paths = {entry[3:].removeprefix(prefix) for entry in _entries(folder, *status)}
     # Git lists a folder only if it is a separate repo, and that repo answers for itself.
-    return sorted(path for path in paths if not path.endswith("/") and not is_own_file(folder, path))
+    return sorted(
+        path for path in paths if not path.endswith("/") and not is_own_file(folder, path)
+    )
 
 
 def _merge_base(folder: str, ref: str) -> str:
@@ -60,10 +62,14 @@ def _merge_base(folder: str, ref: str) -> str:
 
 def _default_branch(folder: str) -> str:
     """Return the remote's default branch, or else the local one."""
-    refs = _line(folder, "for-each-ref", "--format=%(refname)", "refs/heads", "refs/remotes").split()
+    refs = _line(
+        folder, "for-each-ref", "--format=%(refname)", "refs/heads", "refs/remotes"
+    ).split()
     remotes = sorted(_line(folder, "remote").split(), key=lambda name: name != "origin")
     names = (_line(folder, "config", "--default=main", "init.defaultBranch"), *_USUAL_BRANCHES)
-    candidates = [f"refs/remotes/{remote}/{name}" for remote in remotes for name in ("HEAD", *names)]
+    candidates = [
+        f"refs/remotes/{remote}/{name}" for remote in remotes for name in ("HEAD", *names)
+    ]
     candidates += [f"refs/heads/{name}" for name in names]
     candidates += refs if len(refs) == 1 and not remotes else []
     for candidate in candidates:

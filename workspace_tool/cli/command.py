@@ -70,7 +70,16 @@ def command(
 
     A function that yields its result is resumed only after the result has been flushed.
     """
-    return lambda run: Command(run=run, render=render, example=example, scans=scans, exit_code=exit_code, renders_findings=renders_findings, interactive=interactive, passes_arguments=passes_arguments)
+    return lambda run: Command(
+        run=run,
+        render=render,
+        example=example,
+        scans=scans,
+        exit_code=exit_code,
+        renders_findings=renders_findings,
+        interactive=interactive,
+        passes_arguments=passes_arguments,
+    )
 
 
 class _WithExample(TyperCommand):

@@ -48,7 +48,9 @@ def echo(*parts: Cell, err: bool = False) -> None:
 def paragraph(text: str, *, label: Cell = "", indent: int = 0, err: bool = False) -> None:
     """Print wrapped text. With a label, continuation lines are indented."""
     prefix = f"{_text(label)} " if label else ""
-    first, *rest = _wrap(prefix + one_line(text), width() - indent, hanging_indent=2 if label else 0)
+    first, *rest = _wrap(
+        prefix + one_line(text), width() - indent, hanging_indent=2 if label else 0
+    )
     echo(" " * indent, label, first[len(_text(label)) :], err=err)
     for line in rest:
         echo(" " * indent, line, err=err)
@@ -182,9 +184,6 @@ def _text(cell: Cell) -> str:
 
 def _style(cell: Cell) -> Style:
     return "" if isinstance(cell, str) else cell.style
-
-
-
 
 
 def print_findings(findings: Sequence[Finding], *, err: bool = False) -> None:

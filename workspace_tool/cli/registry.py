@@ -22,9 +22,7 @@ SECTIONS: dict[str, dict[str, CommandEntry]] = {
         "audit": CommandEntry(
             "commands.audit.command:audit", "Check identity, routing and transport in every repo."
         ),
-        "graph": CommandEntry(
-            "commands.graph:COMMANDS", "Export or query the routing graph."
-        ),
+        "graph": CommandEntry("commands.graph:COMMANDS", "Export or query the routing graph."),
         "messages": CommandEntry(
             "commands.messages:COMMANDS", "Send, read and answer requests between repos."
         ),
@@ -61,7 +59,9 @@ SECTIONS: dict[str, dict[str, CommandEntry]] = {
             "commands.install:uninstall", "Remove wsctl from an agent host's settings."
         ),
         "mcp": CommandEntry("commands.mcp:mcp", "Serve wsctl's tools to an agent host over stdio."),
-        "hook": CommandEntry("commands.hook:hook", "Notify an agent of new messages. Hosts call this."),
+        "hook": CommandEntry(
+            "commands.hook:hook", "Notify an agent of new messages. Hosts call this."
+        ),
         "notes": CommandEntry(
             "commands.notes:COMMANDS", "Leave notes for whoever next works in this checkout."
         ),

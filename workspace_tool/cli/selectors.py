@@ -37,10 +37,10 @@ _OPTIONS: dict[str, tuple[Any, Any]] = {
     "since": (Since, None),
 }
 _INFERENCE_OPTIONS: dict[str, tuple[Any, Any]] = {
-"infer": (Infer, False),
-"dev": (Dev, False),
-"scopes": (Scopes, None),
-"packages": (Packages, False),
+    "infer": (Infer, False),
+    "dev": (Dev, False),
+    "scopes": (Scopes, None),
+    "packages": (Packages, False),
 }
 
 

@@ -84,9 +84,6 @@ def set_setting(context: Context, key: str, value: str, *, dry_run: bool = False
     return SettingChanged(".".join(keys), parsed, dry_run, changes.finish(dry_run=dry_run))
 
 
-
-
-
 def known_settings(shape: Any = Settings) -> Iterator[SettingSpec]:
     """Yield every setting. `NAME` stands for a user-defined key."""
     for field in dataclasses.fields(shape):

@@ -6,7 +6,9 @@ from wsctl_manifests.base.errors import NotFound, did_you_mean
 from wsctl_manifests.base.text import normalize_name
 
 
-def filter_by(kind: str, wanted: Sequence[str], names_by_repo: Mapping[str, Sequence[str]]) -> set[str]:
+def filter_by(
+    kind: str, wanted: Sequence[str], names_by_repo: Mapping[str, Sequence[str]]
+) -> set[str]:
     """Return the keys of `names_by_repo` that have a wanted name. An owner's `@` is optional."""
     known = {_key(name): name for names in names_by_repo.values() for name in names}
     for name in wanted:

@@ -53,7 +53,9 @@ class LoadedSettings:
         except InvalidSetting as error:
             label = ".".join(map(str, error.keys))
             message = f"{self._source_of(error.keys)}: {label}: {error.cause}"
-        raise BadInput("settings-invalid", message, "`wsctl schema settings` shows what is allowed.")
+        raise BadInput(
+            "settings-invalid", message, "`wsctl schema settings` shows what is allowed."
+        )
 
     def _source_of(self, keys: tuple[str | int, ...]) -> str:
         """Return the variable, or else the file and line, that set a value."""

@@ -17,7 +17,7 @@ from workspace_tool.runtime.agents.activity import (
     record_hook,
 )
 from workspace_tool.runtime.direct.frame import event_in
-from workspace_tool.runtime.direct.limits import allows_messaging, mark_delivered, mark_announced
+from workspace_tool.runtime.direct.limits import allows_messaging, mark_announced, mark_delivered
 from workspace_tool.runtime.goals.state.agent_claims import goals_briefing
 from workspace_tool.runtime.model.policy import format_switches
 from workspace_tool.runtime.model.processes import ancestor_processes
@@ -56,7 +56,10 @@ def runtime_lines(event: str, call: HookCall, tree: str) -> list[str]:
             # The message is this prompt. If it were announced too, the agent would answer twice.
             mark_delivered(tx, pasted)
             events = [other for other in events if other.event != pasted]
-        return [*(_introduction(tx, session) if is_start else []), *_event_lines(tx, session, events)]
+        return [
+            *(_introduction(tx, session) if is_start else []),
+            *_event_lines(tx, session, events),
+        ]
 
 
 def _stop(context: Context, tx: Transaction, session: Session, call: HookCall) -> list[str]:

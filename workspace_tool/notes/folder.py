@@ -1,17 +1,9 @@
 """Locate a checkout's notes folder, and list the notes in it."""
 
 import os
-from collections import defaultdict
-from collections.abc import Iterable
-from contextlib import suppress
-from functools import cached_property
 
 from workspace_tool.core.context import Context
-from workspace_tool.notes.note import Note, NoteFile
-from workspace_tool.notes.recipients import includes
-from wsctl_manifests.base.errors import BadInput, NotFound, did_you_mean
-from wsctl_manifests.base.findings import Finding
-from wsctl_manifests.base.text import normalize_name, one_line, pluralize
+from wsctl_manifests.base.errors import BadInput, NotFound
 from wsctl_manifests.paths import is_repo, self_and_parents
 
 DEFAULT_FOLDER = ("kb", "messages")
@@ -60,5 +52,3 @@ def _is_checkout_root(folder: str) -> bool:
 def _is_note(name: str) -> bool:
     stem, suffix = os.path.splitext(name.lower())
     return suffix in _SUFFIXES and stem != "readme" and not name.startswith(".")
-
-

@@ -114,7 +114,11 @@ def _read_block(lines: Sequence[_Line], first: int) -> tuple[dict[str, Header], 
         if not line.text:
             continue
         parsed, follows_gap = _parse_header(line), index > end
-        if block and not follows_gap and _is_continuation(lines, index, lines[block[-1].header.line - 1]):
+        if (
+            block
+            and not follows_gap
+            and _is_continuation(lines, index, lines[block[-1].header.line - 1])
+        ):
             block[-1] = _append_continuation(block[-1], line.text)
         elif parsed and (not follows_gap or _continues_block(block, parsed)):
             block.append(parsed)
@@ -131,7 +135,9 @@ def _is_continuation(lines: Sequence[_Line], index: int, head: _Line) -> bool:
         return not (parsed and parsed.key and (parsed.bullet or not _BULLET.match(head.text)))
     if parsed or _HEADING.match(line.text) or _SEPARATOR.fullmatch(line.text):
         return False
-    rest = itertools.takewhile(lambda below: below.text[:1] not in "#`~", lines[index + 1 : index + 4])
+    rest = itertools.takewhile(
+        lambda below: below.text[:1] not in "#`~", lines[index + 1 : index + 4]
+    )
     return any(below and below.bullet == "-" for below in map(_parse_header, rest))
 
 
@@ -153,7 +159,9 @@ def _title(lines: Sequence[_Line]) -> Header | None:
     above = itertools.takewhile(lambda line: not line.text.startswith(_FENCES), lines)
     with_text = [line for line in above if line.text and not _SEPARATOR.fullmatch(line.text)]
     headings = (line for line in with_text if _HEADING.match(line.text))
-    line = next(itertools.chain(headings, (line for line in with_text if not _parse_header(line))), None)
+    line = next(
+        itertools.chain(headings, (line for line in with_text if not _parse_header(line))), None
+    )
     if line is None:
         return None
     heading = _HEADING.fullmatch(line.text)

@@ -7,14 +7,12 @@ from contextlib import suppress
 from functools import cached_property
 
 from workspace_tool.core.context import Context
+from workspace_tool.notes.folder import ARCHIVE, note_names, notes_folder
 from workspace_tool.notes.note import Note, NoteFile
 from workspace_tool.notes.recipients import includes
 from wsctl_manifests.base.errors import BadInput, NotFound, did_you_mean
 from wsctl_manifests.base.findings import Finding
 from wsctl_manifests.base.text import normalize_name, one_line, pluralize
-from wsctl_manifests.paths import is_repo, self_and_parents
-
-from workspace_tool.notes.folder import ARCHIVE, note_names, notes_folder
 
 _NAMES_IN_HINT = 3
 

@@ -6,7 +6,6 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from datetime import UTC
-from typing import Literal
 
 from msgspec import structs
 
@@ -61,7 +60,14 @@ def post_note(
 
 
 def reply_to_note(
-    context: Context, file: str, *, body: str, sender: str | None = None, dir: str | None = None, allow_secret: bool = False, dry_run: bool = False
+    context: Context,
+    file: str,
+    *,
+    body: str,
+    sender: str | None = None,
+    dir: str | None = None,
+    allow_secret: bool = False,
+    dry_run: bool = False,
 ) -> PostedNote:
     """Write a reply, and only then mark the original as answered.
 
@@ -77,7 +83,9 @@ def reply_to_note(
         raise BadInput("sender-unknown", message, "Specify the sender with --from NAME.")
     sender = one_line(question.to or "") if sender is None else validate_label(sender, "from")
     subject = re.sub(r"(?i)^re: *", "", one_line(question.subject or original.name))
-    to = one_line((question.to if includes(sender, question.sender or "") else question.sender) or EVERYONE)
+    to = one_line(
+        (question.to if includes(sender, question.sender or "") else question.sender) or EVERYONE
+    )
     note = _new_note(f"Re: {subject}", to=to, sender=sender, in_reply_to=original.name)
     is_answer = not is_follow_up(note, question)
     earlier_status = original.status_to_replace if is_answer else None
@@ -89,7 +97,15 @@ def reply_to_note(
 
 
 def _new_note(subject: str, *, to: str, sender: str, in_reply_to: str | None = None) -> Note:
-    return Note(file="", subject=subject, to=to, sender=sender, sent_at=None, status=OPEN, in_reply_to=in_reply_to)
+    return Note(
+        file="",
+        subject=subject,
+        to=to,
+        sender=sender,
+        sent_at=None,
+        status=OPEN,
+        in_reply_to=in_reply_to,
+    )
 
 
 def _require_answerable(original: NoteFile) -> None:
@@ -108,7 +124,9 @@ def _section(title: str, text: str) -> str:
     return ("" if has_heading else f"## {title}\n\n") + text + ("" if text.endswith("\n") else "\n")
 
 
-def _render(context: Context, note: Note, sections: list[str], earlier_status: str | None = None) -> tuple[bytes, str]:
+def _render(
+    context: Context, note: Note, sections: list[str], earlier_status: str | None = None
+) -> tuple[bytes, str]:
     """Return a note's content, and its file name without the suffix."""
     now = context.clock().astimezone(UTC)
     headers = {

@@ -44,5 +44,3 @@ def note_template(name: TemplateName) -> Template:
     )
     sections = (f"### {title}\n\n<!-- {prompt} -->\n" for title, prompt in _SECTIONS[name].items())
     return Template(name, "\n".join((opening, *sections)))
-
-

@@ -29,7 +29,13 @@ def status(context: Context, *, everyone: bool = False) -> Status:
     """Count the current repo's open mail in both directions. Outside a repo, count every repo's."""
     if context.current_repo and not everyone:
         health = Health(context)
-        return Status(repo=context.repo.id, root=context.root, awaiting=health.awaiting(), inbound=health.inbound(), findings=health.findings())
+        return Status(
+            repo=context.repo.id,
+            root=context.root,
+            awaiting=health.awaiting(),
+            inbound=health.inbound(),
+            findings=health.findings(),
+        )
     tree = context.without_repo()
     result = Status(None, tree.root, {}, {}, findings=tree.tree_findings())
     for repo in tree.scan.repos:

@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import stat
 from bisect import bisect_left
 from functools import cached_property
 from typing import TYPE_CHECKING, Any

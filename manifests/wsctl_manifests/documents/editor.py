@@ -153,5 +153,7 @@ def _matching_key(container: Any, key: str | int) -> str | int | None:
         return None
     if key in container:
         return str(key)
-    normalize = (lambda name: normalize_name(name.strip())) if isinstance(key, Name) else normalize_key
+    normalize = (
+        (lambda name: normalize_name(name.strip())) if isinstance(key, Name) else normalize_key
+    )
     return next((name for name in container if normalize(name) == normalize(key)), None)

@@ -116,7 +116,9 @@ class Field:
         """Return the items of a list. A single value counts as a list of one."""
         if not isinstance(self.value, list):
             return [] if self.value is None else [self]
-        return [self._child(index, item) for index, item in enumerate(self.value) if item is not None]
+        return [
+            self._child(index, item) for index, item in enumerate(self.value) if item is not None
+        ]
 
     def text(self) -> str:
         """Return a string without surrounding whitespace. A list of one counts as its item."""
@@ -194,7 +196,9 @@ class Field:
         for key in unknown[:100]:
             if intended := _typo_for(key, missing):
                 hint = f'Rename the key to "{intended}" if that is what you meant.'
-                self._child(key, None)._report_ignored(f'it looks like a typo for "{intended}"', hint)
+                self._child(key, None)._report_ignored(
+                    f'it looks like a typo for "{intended}"', hint
+                )
 
     def _report_ignored(self, reason: str, hint: str) -> None:
         message, file = f"{self.label} is not read; {reason}", self.document.path

@@ -72,7 +72,9 @@ class _Parser:
         first = self.peek()
         start = self.offset
         if first not in _CLOSERS:
-            return JsonNode(self.string() if first == '"' else self.scalar(), start, self.offset, start)
+            return JsonNode(
+                self.string() if first == '"' else self.scalar(), start, self.offset, start
+            )
         if depth > MAX_DEPTH:
             raise TooDeep(line_at(self.text, self.offset))
         children = self.children(_CLOSERS[first], depth)

@@ -10,7 +10,9 @@ _POSITION = re.compile(r" \(at (?:line (\d+), column \d+|end of document)\)$")
 _REPEATED = ("Cannot overwrite", "Cannot declare", "Duplicate inline")
 _BACKSLASH = ("Unescaped '\\'", "Invalid hex value")
 # Invisible characters that come from pasting out of a web page, or from old editors.
-_STRAY_WHITESPACE = re.compile(r"^[ \t]*[\u00a0\ufeff][ \t\u00a0]*|[ \t\u00a0]+$|\x1a\Z", re.MULTILINE)
+_STRAY_WHITESPACE = re.compile(
+    r"^[ \t]*[\u00a0\ufeff][ \t\u00a0]*|[ \t\u00a0]+$|\x1a\Z", re.MULTILINE
+)
 
 
 def parse(text: str) -> dict[str, Any]:

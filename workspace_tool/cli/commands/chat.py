@@ -15,7 +15,11 @@ from workspace_tool.runtime.chat.read import PAGE, Log, Read, follow, log, mark_
 from workspace_tool.runtime.model.channels import CHANNELS, PostKind
 from workspace_tool.runtime.store.events import Event
 
-COMMANDS = {"post": "commands.chat:post_", "read": "commands.chat:read_", "log": "commands.chat:log_"}
+COMMANDS = {
+    "post": "commands.chat:post_",
+    "read": "commands.chat:read_",
+    "log": "commands.chat:log_",
+}
 
 _Format = Annotated[Literal["text", "json"], typer.Option("--format", hidden=True)]
 

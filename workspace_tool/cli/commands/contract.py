@@ -33,7 +33,7 @@ def _print_check(result: ContractChecked) -> None:
     paragraph(f"{result.file} differs from the current contract. Export it again to update it.")
     for difference in result.differences:
         echo("\n", Styled(difference.key, "bold"))
-        for side, value in (("file:   ", difference.file), ("current:", difference.current)):
+        for side, value in (("file:", difference.file), ("current:", difference.current)):
             shown = "absent" if value is None else json.dumps(value, ensure_ascii=False)
             paragraph(shown, label=side, indent=2)
 

@@ -25,7 +25,7 @@ def _summary(result: ExecResult) -> str:
         return "No repo matches the selectors."
     if result.dry_run:
         return f"Dry run: it would run in {pluralize(len(result.results), 'repo')}, in this order."
-    counts = Counter(each.status for each in result.results)
+    counts = Counter[str](each.status for each in result.results)
     return ", ".join(f"{counts[status]:,} {status}" for status in _STYLES if counts[status])
 
 
@@ -74,7 +74,9 @@ def exec_(
     keep_going: Annotated[
         bool, typer.Option("--keep-going", help="After a failure, skip only its dependants.")
     ] = False,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="List the repos; run nothing.")] = False,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="List the repos; run nothing.")
+    ] = False,
     format: Format = "text",
 ) -> ExecResult:
     """Run a command in each selected repo, providers first.

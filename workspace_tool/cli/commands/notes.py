@@ -12,8 +12,8 @@ from workspace_tool.notes.archive import Archived, archive_notes
 from workspace_tool.notes.lint import Linted, lint_notes
 from workspace_tool.notes.note import OPEN
 from workspace_tool.notes.post import PostedNote, post_note, reply_to_note
-from workspace_tool.notes.templates import Template, TemplateName, note_template
 from workspace_tool.notes.query import Exchange, NoteList, list_notes, show_exchange
+from workspace_tool.notes.templates import Template, TemplateName, note_template
 from wsctl_manifests.base.errors import BadInput
 from wsctl_manifests.base.text import one_line, pluralize
 
@@ -31,13 +31,15 @@ Dir = Annotated[
     str | None,
     typer.Option("--dir", metavar="PATH", help="The notes folder, if it is not kb/messages."),
 ]
-File = Annotated[
-    str, typer.Argument(help="A note's name or path, or a unique part of its name.")
+File = Annotated[str, typer.Argument(help="A note's name or path, or a unique part of its name.")]
+
+
+Sender = Annotated[
+    str | None, typer.Option("--from", metavar="NAME", help="The sender: a name or a role.")
 ]
-
-
-Sender = Annotated[str | None, typer.Option("--from", metavar="NAME", help="The sender: a name or a role.")]
-AllowSecret = Annotated[bool, typer.Option("--allow-secret", help="Post it even if it seems to contain a credential.")]
+AllowSecret = Annotated[
+    bool, typer.Option("--allow-secret", help="Post it even if it seems to contain a credential.")
+]
 
 
 def _print_list(result: NoteList) -> None:
@@ -86,15 +88,15 @@ def show(context: Context, file: File, dir: Dir = None) -> Exchange:
     return show_exchange(context, file, dir=dir)
 
 
-
-
-
 def _print_posted(result: PostedNote | Template) -> None:
     if isinstance(result, Template):
         echo(result.body.rstrip("\n"))
         return
     what = "a reply" if result.in_reply_to else "a note"
-    paragraph(f"{what} for {result.to}:", label=Styled("Would post" if result.dry_run else "Posted", "green"))
+    paragraph(
+        f"{what} for {result.to}:",
+        label=Styled("Would post" if result.dry_run else "Posted", "green"),
+    )
     echo("  ", one_line(short_path(result.path)))
     paragraph("Dry run: nothing was written." if result.dry_run else result.notice)
 
@@ -151,11 +153,21 @@ def post(
     text = read_body(body, body_file)
     background = read_body("-", None) if background == "-" else background
     return post_note(
-        context, to=to, sender=sender, subject=subject, body=text, background=background, dir=dir, allow_secret=allow_secret, dry_run=dry_run
+        context,
+        to=to,
+        sender=sender,
+        subject=subject,
+        body=text,
+        background=background,
+        dir=dir,
+        allow_secret=allow_secret,
+        dry_run=dry_run,
     )
 
 
-@command(_print_posted, example='wsctl notes reply check-the-migration --body "It is safe."', scans=False)
+@command(
+    _print_posted, example='wsctl notes reply check-the-migration --body "It is safe."', scans=False
+)
 def reply(
     context: Context,
     file: File,
@@ -172,7 +184,15 @@ def reply(
     for all agents needs --from. With --from as the note's own sender, the reply adds to the note
     and leaves it open.
     """
-    return reply_to_note(context, file, body=read_body(body, body_file), sender=sender, dir=dir, allow_secret=allow_secret, dry_run=dry_run)
+    return reply_to_note(
+        context,
+        file,
+        body=read_body(body, body_file),
+        sender=sender,
+        dir=dir,
+        allow_secret=allow_secret,
+        dry_run=dry_run,
+    )
 
 
 def _print_archived(result: Archived) -> None:

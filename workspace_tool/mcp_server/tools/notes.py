@@ -16,7 +16,9 @@ _PAGE_SIZE = 50
 
 File = Annotated[str, Meta(description="A file from notes_list")]
 Label = Annotated[str, Meta(description="A name or role, such as reviewer")]
-AllowSecret = Annotated[bool, Meta(description="Only if what was refused as note-secret is not real")]
+AllowSecret = Annotated[
+    bool, Meta(description="Only if what was refused as note-secret is not real")
+]
 
 
 def notes_list(
@@ -37,17 +39,31 @@ def notes_show(call: Call, file: File) -> object:
 
 
 def notes_post(
-    call: Call, to: Label, from_: Label, subject: str, body: str, context: str | None = None, allow_secret: AllowSecret = False
+    call: Call,
+    to: Label,
+    from_: Label,
+    subject: str,
+    body: str,
+    context: str | None = None,
+    allow_secret: AllowSecret = False,
 ) -> object:
     """Leave a note for whoever next works in this checkout; `to` may be "all agents". It starts no
     agent and reserves no work. Make the body self-contained: name commits or paths, and say whether
     the reader may edit. For another repo, use messages_send."""
     return post_note(
-        call.context, to=to, sender=from_, subject=subject, body=body, background=context, allow_secret=allow_secret
+        call.context,
+        to=to,
+        sender=from_,
+        subject=subject,
+        body=body,
+        background=context,
+        allow_secret=allow_secret,
     )
 
 
-def notes_reply(call: Call, file: File, body: str, from_: Label | None = None, allow_secret: AllowSecret = False) -> object:
+def notes_reply(
+    call: Call, file: File, body: str, from_: Label | None = None, allow_secret: AllowSecret = False
+) -> object:
     """Answer a note, and mark it as answered. A note for all agents needs `from`. To add to your
     own note and leave it open, pass your own name as `from`."""
     return reply_to_note(call.context, file, body=body, sender=from_, allow_secret=allow_secret)

@@ -26,7 +26,9 @@ class Origin(NamedTuple):
         return self.ancestors[0] if self.ancestors else None
 
 
-def find_hook_session(tx: Transaction, token: str | None, host_session: str | None) -> Session | None:
+def find_hook_session(
+    tx: Transaction, token: str | None, host_session: str | None
+) -> Session | None:
     """Return the session that a hook belongs to, by its token or else by the host's session id."""
     if token is not None:
         return authenticate(tx, Credentials(token)).session

@@ -141,7 +141,9 @@ def _change(
 ) -> AgentPolicy:
     reason = reason.strip() and validate_body(reason.strip(), MAX_REASON_BYTES)
     data = {"override": agent.override, "roles": agent.roles}
-    agent = apply_agent_policy(tx, caller, agent, kind, description, reason=reason, force=force, data=data)
+    agent = apply_agent_policy(
+        tx, caller, agent, kind, description, reason=reason, force=force, data=data
+    )
     own = caller.agent if caller.agent and caller.agent.key == agent.key else None
     if own and any(agent.switches[switch] > own.switches[switch] for switch in SWITCHES):
         caller.require_operator("turn an orchestrator's own switches on")
@@ -150,7 +152,17 @@ def _change(
 
 def _report(tx: Transaction, agent: Agent) -> AgentPolicy:
     policy = agent.policy(tx.contract)
-    return AgentPolicy(agent=agent.name, repo=agent.repo, roles=list(agent.roles), suspended=agent.suspended, override=agent.override, enabled=policy["enabled"], listening=policy["listening"], reply=policy["reply"], findings=tx.findings)
+    return AgentPolicy(
+        agent=agent.name,
+        repo=agent.repo,
+        roles=list(agent.roles),
+        suspended=agent.suspended,
+        override=agent.override,
+        enabled=policy["enabled"],
+        listening=policy["listening"],
+        reply=policy["reply"],
+        findings=tx.findings,
+    )
 
 
 class Proposal(Report):
@@ -210,7 +222,15 @@ def _propose(
     for switch, value in profile.items():
         editor.set(("agents", "profiles", Name(agent.name), switch), value)
     diffs = changes.finish(dry_run=True)
-    return Proposal(agent=agent.name, file=editor.path, profile=profile, digest=digest, applied=False, changes=diffs, findings=tx.findings)
+    return Proposal(
+        agent=agent.name,
+        file=editor.path,
+        profile=profile,
+        digest=digest,
+        applied=False,
+        changes=diffs,
+        findings=tx.findings,
+    )
 
 
 def _retire_override(context: Context, proposal: Proposal) -> None:
@@ -218,8 +238,18 @@ def _retire_override(context: Context, proposal: Proposal) -> None:
     with open_workspace(context) as (tx, caller):
         agent = get_agent(tx, proposal.agent)
         policy = agent.policy(tx.contract)
-        remaining = {s: value for s, value in agent.override.items() if policy[s].configured != value}
-        description, data = "override written to the repo as a profile", {"profile": proposal.profile}
+        remaining = {
+            s: value for s, value in agent.override.items() if policy[s].configured != value
+        }
+        description, data = (
+            "override written to the repo as a profile",
+            {"profile": proposal.profile},
+        )
         apply_agent_policy(
-            tx, caller, structs.replace(agent, override=remaining), "policy-persisted", description, data=data
+            tx,
+            caller,
+            structs.replace(agent, override=remaining),
+            "policy-persisted",
+            description,
+            data=data,
         )

@@ -101,12 +101,18 @@ def rejoin(
     return _join_result(tx, session, token)
 
 
-def _register_agent(tx: Transaction, caller: Caller, name: str, repo: str, roles: tuple[str, ...]) -> Agent:
+def _register_agent(
+    tx: Transaction, caller: Caller, name: str, repo: str, roles: tuple[str, ...]
+) -> Agent:
     existing = find_agent(tx, name)
     _require_unique_name(tx, name, repo, existing)
     if existing and roles and roles != existing.roles:
         caller.require_operator(f"change the roles of {existing.name}")
-    agent = structs.replace(existing, repo=repo) if existing else Agent(normalize_name(name), name, repo)
+    agent = (
+        structs.replace(existing, repo=repo)
+        if existing
+        else Agent(normalize_name(name), name, repo)
+    )
     agent = structs.replace(agent, roles=roles or agent.roles)
     is_itself = caller.agent is not None and caller.agent.key == agent.key
     if ORCHESTRATOR in agent.roles and not is_itself:
@@ -151,7 +157,17 @@ def _reopen_session(tx: Transaction, agent: Agent, host_session: str | None) -> 
 
 def _join_result(tx: Transaction, session: Session, token: str) -> Joined:
     agent = session.agent
-    return Joined(agent=agent.name, handle=session.handle, session_id=session.id, token=token, repo=agent.repo, workspace=tx.contract.workspace, roles=list(agent.roles), policy=agent.switches, findings=tx.findings)
+    return Joined(
+        agent=agent.name,
+        handle=session.handle,
+        session_id=session.id,
+        token=token,
+        repo=agent.repo,
+        workspace=tx.contract.workspace,
+        roles=list(agent.roles),
+        policy=agent.switches,
+        findings=tx.findings,
+    )
 
 
 class Left(Report):
@@ -191,7 +207,9 @@ def leave(context: Context, handle: str | None = None) -> Left:
         if not is_own:
             caller.require_orchestrator("end another session")
         if session.left_at is None:
-            end_session(tx, caller, session, "at its own request" if is_own else f"{caller.name} ended it")
+            end_session(
+                tx, caller, session, "at its own request" if is_own else f"{caller.name} ended it"
+            )
     return Left(session.handle, session.id, session.waiting, findings=tx.findings)
 
 
@@ -213,5 +231,13 @@ def _get_session(tx: Transaction, handle: str) -> Session:
 def _to_listed_session(session: Session, now: float) -> ListedSession:
     agent = session.agent
     return ListedSession(
-        handle=session.handle, agent=agent.name, repo=agent.repo, presence=session.presence(now), session_id=session.id, roles=list(agent.roles), policy=agent.switches, unread=session.waiting, last_seen=time_of(session.seen_at)
+        handle=session.handle,
+        agent=agent.name,
+        repo=agent.repo,
+        presence=session.presence(now),
+        session_id=session.id,
+        roles=list(agent.roles),
+        policy=agent.switches,
+        unread=session.waiting,
+        last_seen=time_of(session.seen_at),
     )

@@ -67,7 +67,9 @@ def mark_unread(context: Context, events: list[Event]) -> None:
     """Mark events as unread again, after a read whose result could not be shown."""
     with open_workspace(context) as (tx, caller):
         session = caller.require_session()
-        restorable = [e for e in events if why_not_delivered(tx, session, e.channel) != "not-listening"]
+        restorable = [
+            e for e in events if why_not_delivered(tx, session, e.channel) != "not-listening"
+        ]
         mark(tx, session, restorable, "waiting")
 
 

@@ -67,7 +67,12 @@ def check_contract(context: Context, file: str) -> ContractChecked:
     differences = list(_differences("", _comparable(saved), _comparable(current_json)))
     matches = not differences and saved["digest"] == current.digest
     return ContractChecked(
-        file=file, digest=saved["digest"], current_digest=current.digest, matches=matches, differences=differences, findings=findings
+        file=file,
+        digest=saved["digest"],
+        current_digest=current.digest,
+        matches=matches,
+        differences=differences,
+        findings=findings,
     )
 
 

@@ -90,7 +90,8 @@ OUTCOMES: dict[Outcome, OutcomeInfo] = {
     ),
 }
 LIMITS = (
-    f"The maximum body size is {MAX_DIRECT_BYTES // 1024} KiB. After {MAX_PASTES} pastes from one agent "
+    f"The maximum body size is {MAX_DIRECT_BYTES // 1024} KiB. "
+    f"After {MAX_PASTES} pastes from one agent "
     f"to another in {PASTE_WINDOW_SECONDS // 60} minutes, the rest are only queued."
 )
 

@@ -9,7 +9,9 @@ _PROMPT_SYMBOL = "[>❯›]"
 _BORDER = " \xa0│┃▌"
 _PROMPT = re.compile(rf"[{_BORDER}]*[\w.@-]*{_PROMPT_SYMBOL}+(?P<typed>.*)")
 _YES_OR_NO = re.compile(r"\by(es)?\W{1,3}no?\b|\(y\)es", re.IGNORECASE)
-_MENU = re.compile(rf"[{_BORDER}]*{_PROMPT_SYMBOL}\s*(\d[.)]\s|(yes|no|allow|deny)\b)", re.IGNORECASE)
+_MENU = re.compile(
+    rf"[{_BORDER}]*{_PROMPT_SYMBOL}\s*(\d[.)]\s|(yes|no|allow|deny)\b)", re.IGNORECASE
+)
 _DIALOG = re.compile(
     r"[\[(]y(es)?\W{1,3}no?[\])]\W*$|^\W*\d[.)]\s+(yes|no|allow|deny)\b"
     r"|^\W*press (enter|return|any key)|\benter to (confirm|continue|select)|\besc to cancel",

@@ -12,7 +12,7 @@ from workspace_tool.runtime.direct import limits
 from workspace_tool.runtime.direct.frame import NOTIFICATION
 from workspace_tool.runtime.direct.limits import allows_messaging, check_message
 from workspace_tool.runtime.direct.outcomes import MAX_DIRECT_BYTES, OUTCOMES, Outcome
-from workspace_tool.runtime.direct.targets import Target, author_of, suggest_target, resolve_targets
+from workspace_tool.runtime.direct.targets import Target, author_of, resolve_targets, suggest_target
 from workspace_tool.runtime.direct.wake import Wake, wake_all
 from workspace_tool.runtime.store.auth import Caller
 from workspace_tool.runtime.store.database import Transaction
@@ -90,7 +90,9 @@ def deliver(
     except Refused as refusal:
         return _combine([_refusal_result(name, refusal) for name in names])
     woken = wake_all(context, tx.contract, [wake for wake in checked if isinstance(wake, Wake)])
-    sent = _combine([_wake_result(a, *woken[a.event.event]) if isinstance(a, Wake) else a for a in checked])
+    sent = _combine(
+        [_wake_result(a, *woken[a.event.event]) if isinstance(a, Wake) else a for a in checked]
+    )
     sent.findings = tx.findings
     return sent
 
@@ -101,7 +103,9 @@ def _validate_text(kind: Kind, body: str | None) -> str:
         return validate_body(without_controls(text.replace("\r", "\n")))
     if body is not None:
         message = "A notification has a fixed text and takes no body."
-        raise BadInput("body-not-allowed", message, "To send your own text, use `wsctl agents send`.")
+        raise BadInput(
+            "body-not-allowed", message, "To send your own text, use `wsctl agents send`."
+        )
     return NOTIFICATION
 
 
@@ -149,7 +153,14 @@ def _wake_result(wake: Wake, outcome: Outcome, reason: str) -> TargetResult:
 
 def _result(to: str, outcome: Outcome, *, event: int | None = None, hint: str = "") -> TargetResult:
     info = OUTCOMES[outcome]
-    return TargetResult(to=to, outcome=outcome, retryable=info.retryable, event=event, message=info.when, hint=hint + info.hint)
+    return TargetResult(
+        to=to,
+        outcome=outcome,
+        retryable=info.retryable,
+        event=event,
+        message=info.when,
+        hint=hint + info.hint,
+    )
 
 
 def _combine(results: list[TargetResult]) -> DirectSendResult:
@@ -158,7 +169,8 @@ def _combine(results: list[TargetResult]) -> DirectSendResult:
     if error is None:
         return DirectSendResult(results)
     return DirectSendResult(
-        results, error(most_severe.outcome, most_severe.message, most_severe.hint).as_json()["error"]
+        results,
+        error(most_severe.outcome, most_severe.message, most_severe.hint).as_json()["error"],
     )
 
 

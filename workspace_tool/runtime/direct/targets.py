@@ -38,7 +38,7 @@ def author_of(tx: Transaction, sender: Session, number: int) -> Target:
             author = find_session(tx, event.sender)
             return _target(author) if author else Target(event.sender)
     message = f"There is no message {number} that {sender.handle} could answer."
-    hint = "A direct message can be answered only by the session that received it. See `wsctl chat log`."
+    hint = "Only the session that received a direct message can answer it. See `wsctl chat log`."
     raise NotFound("event-unknown", message, hint)
 
 

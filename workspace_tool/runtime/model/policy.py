@@ -65,4 +65,7 @@ def format_switches(switches: Switches) -> str:
 
 
 def _strictest(level: Level, switch: Switch) -> tuple[bool, str] | None:
-    return min(((switches[switch], source) for source, switches in level if switch in switches), default=None)
+    return min(
+        ((switches[switch], source) for source, switches in level if switch in switches),
+        default=None,
+    )

@@ -24,7 +24,11 @@ class Process(Struct, frozen=True):
     def is_running(self) -> bool | None:
         """Return whether this process is still running, or None if it is not visible from here."""
         try:
-            return _start_time(self.pid) == self.started if self.pid_namespace == _pid_namespace() else None
+            return (
+                _start_time(self.pid) == self.started
+                if self.pid_namespace == _pid_namespace()
+                else None
+            )
         except OSError:
             return None
 

@@ -27,7 +27,9 @@ def store_contract(db: sqlite3.Connection, contract: Contract, sources: Sources)
 
 def sources_of(root: str, contract: Contract) -> Sources:
     """Return the current time and size of each file that holds a contract's policy."""
-    return _stat_files(root, [TREE_FILE, *(RepoPaths(member.path).config for member in contract.members)])
+    return _stat_files(
+        root, [TREE_FILE, *(RepoPaths(member.path).config for member in contract.members)]
+    )
 
 
 def sources_changed(db: sqlite3.Connection, root: str) -> bool:

@@ -125,7 +125,10 @@ def _create(path: str) -> None:
         if os.path.lexists(path):
             return
         # SQLite would replay a deleted database's log into the new one.
-        for leftover in (temporary, *(name + end for name in (path, temporary) for end in _SIDE_FILES)):
+        for leftover in (
+            temporary,
+            *(name + end for name in (path, temporary) for end in _SIDE_FILES),
+        ):
             atomic.remove(leftover)
         with closing(_connect(temporary)) as db:
             db.execute(f"PRAGMA application_id = {APPLICATION_ID}")

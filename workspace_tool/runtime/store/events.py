@@ -130,7 +130,16 @@ def last_event(tx: Transaction) -> int:
 
 def event_from(row: sqlite3.Row) -> Event:
     """Build an event from a row of `events`."""
-    return Event(event=row["id"], channel=row["channel"], sender=row["sender"], body=row["body"], kind=row["kind"], at=time_of(row["at"]), reply_to=row["reply_to"], data=msgspec.json.decode(row["data"]))
+    return Event(
+        event=row["id"],
+        channel=row["channel"],
+        sender=row["sender"],
+        body=row["body"],
+        kind=row["kind"],
+        at=time_of(row["at"]),
+        reply_to=row["reply_to"],
+        data=msgspec.json.decode(row["data"]),
+    )
 
 
 def time_of(seconds: float) -> str:

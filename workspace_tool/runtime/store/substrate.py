@@ -37,7 +37,7 @@ def embedded_workspace(context: Context) -> str:
         hint = settings.chat_hint or "Use that system, or `wsctl messages send`."
         message = f"The workspace {workspace} uses an external substrate; do not retry."
         raise Refused("unsupported-on-this-substrate", message, hint)
-    hint = f"Its owner can set one up: `{_setup_command(workspace)}`. `wsctl messages send` needs none."
+    hint = f"Its owner can add one: `{_setup_command(workspace)}`. Requests need none."
     raise Refused("no-substrate", f"The workspace {workspace} has no substrate.", hint)
 
 

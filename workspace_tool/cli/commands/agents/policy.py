@@ -7,12 +7,25 @@ import typer
 from workspace_tool.cli.command import command
 from workspace_tool.cli.output import Styled, echo, paragraph, print_changes, quote, table
 from workspace_tool.core.context import Context
-from workspace_tool.runtime.agents.policy import AgentHistory, AgentPolicy, Proposal, persist, reset_policy, resume, set_policy, show_history, show_policy, suspend
+from workspace_tool.runtime.agents.policy import (
+    AgentHistory,
+    AgentPolicy,
+    Proposal,
+    persist,
+    reset_policy,
+    resume,
+    set_policy,
+    show_history,
+    show_policy,
+    suspend,
+)
 from workspace_tool.runtime.model.policy import MEANINGS, SWITCHES, format_switches
 from wsctl_manifests.base.errors import BadInput
 
 AgentName = Annotated[str, typer.Argument(help="The agent.")]
-_Reason = Annotated[str, typer.Option("--reason", metavar="TEXT", help="A reason, saved in its history.")]
+_Reason = Annotated[
+    str, typer.Option("--reason", metavar="TEXT", help="A reason, saved in its history.")
+]
 
 
 def _print_policy(result: AgentPolicy) -> None:
@@ -24,7 +37,9 @@ def _print_policy(result: AgentPolicy) -> None:
         decision = getattr(result, switch)
         state = Styled("on", "green") if decision.effective else Styled("off", "red")
         has_no_effect = switch != "enabled" and decision.effective and not result.enabled.effective
-        meaning = "No effect while disabled." if has_no_effect else MEANINGS[switch][decision.effective]
+        meaning = (
+            "No effect while disabled." if has_no_effect else MEANINGS[switch][decision.effective]
+        )
         rows.append((switch, state, decision.source, meaning))
     table(("switch", "now", "source", "meaning"), rows)
     if result.suspended:

@@ -64,7 +64,9 @@ def _print_sessions(result: SessionList) -> None:
             session.repo,
             Styled(session.presence, _PRESENCE_STYLES[session.presence]),
             str(session.unread),
-            "; ".join(filter(None, [", ".join(session.roles), _format_off_switches(session.policy)])),
+            "; ".join(
+                filter(None, [", ".join(session.roles), _format_off_switches(session.policy)])
+            ),
         )
         for session in result.sessions
     ]
@@ -77,9 +79,7 @@ def _print_sessions(result: SessionList) -> None:
 @command(_print_joined, example="wsctl agents join tamsin --role reviewer", scans=False)
 def join_(
     context: Context,
-    name: Annotated[
-        str | None, typer.Argument(help="The agent. Default: the repo's id.")
-    ] = None,
+    name: Annotated[str | None, typer.Argument(help="The agent. Default: the repo's id.")] = None,
     roles: _Roles = None,
 ) -> Joined:
     """Start a session, and print its token.

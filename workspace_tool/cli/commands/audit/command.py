@@ -1,32 +1,20 @@
 """The options of `wsctl audit`."""
 
-import itertools
 import sys
-from collections import defaultdict
-from collections.abc import Sequence
 from typing import Annotated, Literal
 
 import typer
 
-from workspace_tool.audit.run import Audit, Summary, run_audit
+from workspace_tool.audit.run import Audit, run_audit
 from workspace_tool.cli.command import command
+from workspace_tool.cli.commands.audit.github import print_annotations
+from workspace_tool.cli.commands.audit.text import print_report
 from workspace_tool.cli.output import (
-    SEVERITY_STYLES,
-    Styled,
-    echo,
-    format_location,
     paragraph,
-    print_diff,
     progress,
 )
 from workspace_tool.core.context import Context
 from wsctl_manifests.base.errors import BadInput
-from wsctl_manifests.base.findings import Finding
-from wsctl_manifests.base.text import one_line, pluralize, printable
-from wsctl_manifests.declarations import relative_path
-
-from workspace_tool.cli.commands.audit.text import print_report
-from workspace_tool.cli.commands.audit.github import print_annotations
 
 _EXAMPLE = """\
 wsctl audit
@@ -57,7 +45,9 @@ def audit(
         bool, typer.Option("--dry-run", help="Show the fixes as a diff; write nothing.")
     ] = False,
     pin: Annotated[_Names, _repeatable("--pin", "REPO=ID", "Set the id of a repo or path.")] = None,
-    assign: Annotated[_Names, _repeatable("--assign", "REPO=NAME", "Set a repo's workspace.")] = None,
+    assign: Annotated[
+        _Names, _repeatable("--assign", "REPO=NAME", "Set a repo's workspace.")
+    ] = None,
     strict: Annotated[bool, typer.Option("--strict", help="Fail on warnings too.")] = False,
     require_mutual: Annotated[
         bool, typer.Option("--require-mutual", help="Make one-sided declarations errors.")
@@ -82,7 +72,9 @@ def audit(
     The exit code is 1 if there is an error, or with --strict a warning. `wsctl explain CODE`
     describes a finding, and [[audit.ignore]] in wsctl.toml accepts one.
     """
-    is_prompting = fix and not dry_run and format == "text" and bool(sys.stdin) and sys.stdin.isatty()
+    is_prompting = (
+        fix and not dry_run and format == "text" and bool(sys.stdin) and sys.stdin.isatty()
+    )
     with progress(enabled=not is_prompting):
         result = run_audit(
             context,

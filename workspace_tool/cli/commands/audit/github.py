@@ -1,31 +1,10 @@
 """Print an audit as GitHub Actions annotations."""
 
-import itertools
-import sys
-from collections import defaultdict
-from collections.abc import Sequence
-from typing import Annotated, Literal
-
-import typer
-
-from workspace_tool.audit.run import Audit, Summary, run_audit
-from workspace_tool.cli.command import command
-from workspace_tool.cli.output import (
-    SEVERITY_STYLES,
-    Styled,
-    echo,
-    format_location,
-    paragraph,
-    print_diff,
-    progress,
-)
-from workspace_tool.core.context import Context
-from wsctl_manifests.base.errors import BadInput
-from wsctl_manifests.base.findings import Finding
-from wsctl_manifests.base.text import one_line, pluralize, printable
-from wsctl_manifests.declarations import relative_path
-
+from workspace_tool.audit.run import Audit
 from workspace_tool.cli.commands.audit.text import format_summary
+from wsctl_manifests.base.findings import Finding
+from wsctl_manifests.base.text import one_line, printable
+from wsctl_manifests.declarations import relative_path
 
 _LEVELS = {"error": "error", "warning": "warning", "info": "notice"}
 _MESSAGE_ESCAPES = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
@@ -42,9 +21,9 @@ def print_annotations(result: Audit, base: str) -> None:
 def _annotation(finding: Finding, base: str) -> str:
     file = finding.file and printable(relative_path(finding.file, base))
     properties = {"file": file, "line": finding.line, "title": finding.code}
-    listed = ",".join(f"{k}={str(v).translate(_PROPERTY_ESCAPES)}" for k, v in properties.items() if v)
+    listed = ",".join(
+        f"{k}={str(v).translate(_PROPERTY_ESCAPES)}" for k, v in properties.items() if v
+    )
     prefix = f"{finding.repo}: " if finding.repo else ""
     text = f"{one_line(prefix + finding.message)}\n{one_line(finding.hint)}".rstrip()
     return f"::{_LEVELS[finding.severity]} {listed}::{text.translate(_MESSAGE_ESCAPES)}"
-
-

@@ -1,15 +1,10 @@
 """Print an audit as text."""
 
 import itertools
-import sys
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import Annotated, Literal
 
-import typer
-
-from workspace_tool.audit.run import Audit, Summary, run_audit
-from workspace_tool.cli.command import command
+from workspace_tool.audit.run import Audit, Summary
 from workspace_tool.cli.output import (
     SEVERITY_STYLES,
     Styled,
@@ -17,13 +12,9 @@ from workspace_tool.cli.output import (
     format_location,
     paragraph,
     print_diff,
-    progress,
 )
-from workspace_tool.core.context import Context
-from wsctl_manifests.base.errors import BadInput
 from wsctl_manifests.base.findings import Finding
-from wsctl_manifests.base.text import one_line, pluralize, printable
-from wsctl_manifests.declarations import relative_path
+from wsctl_manifests.base.text import one_line, pluralize
 
 _NAMES_PER_ENTRY = 4
 
@@ -96,7 +87,9 @@ def _print_code(findings: list[Finding], limit: int | None) -> bool:
 def _print_entry(entry: Sequence[Finding], limit: int | None) -> None:
     names = list(dict.fromkeys(finding.repo for finding in entry if finding.repo))
     max_names = limit * _NAMES_PER_ENTRY if limit else len(names)
-    label = ", ".join(names[:max_names]) + (f" and {len(names) - max_names:,} more" if names[max_names:] else "")
+    label = ", ".join(names[:max_names]) + (
+        f" and {len(names) - max_names:,} more" if names[max_names:] else ""
+    )
     if len(names) == 1:
         paragraph(entry[0].message, label=Styled(f"{one_line(label)}:", "bold"), indent=2)
     elif names:
@@ -108,5 +101,3 @@ def _print_entry(entry: Sequence[Finding], limit: int | None) -> None:
         for finding in entry:
             if finding.file:
                 echo("    ", format_location(finding.file, finding.line))
-
-

@@ -40,7 +40,13 @@ def _print(result: Affected) -> None:
     else:
         echo(f"This affects {pluralize(len(result.affected), 'repo')}{caveat}.\n")
         rows = [
-            (Styled(r.id, "bold"), str(r.distance), r.via, ", ".join(r.services), " ".join(r.owners))
+            (
+                Styled(r.id, "bold"),
+                str(r.distance),
+                r.via,
+                ", ".join(r.services),
+                " ".join(r.owners),
+            )
             for r in result.affected
         ]
         table(("repo", "steps", "via", "services", "owners"), rows)

@@ -8,7 +8,6 @@ from workspace_tool.cli.command import command
 from workspace_tool.cli.commands.graph.options import Dev, Infer, Packages, Scopes, inference
 from workspace_tool.cli.output import Styled, echo, paragraph, table
 from workspace_tool.cli.selectors import with_selectors
-from workspace_tool.reports.selectors import Selectors, is_incomplete
 from workspace_tool.core.context import Context
 from workspace_tool.reports.graph_queries import (
     Cycles,
@@ -20,6 +19,7 @@ from workspace_tool.reports.graph_queries import (
     find_order,
     find_path,
 )
+from workspace_tool.reports.selectors import Selectors, is_incomplete
 from wsctl_manifests.base.text import pluralize
 
 
@@ -108,7 +108,11 @@ def cycles(
     return find_cycles(context, infer=inference(infer, dev, scopes, packages))
 
 
-@command(_print_order, example="wsctl graph order --dependents-of ledger", exit_code=lambda result: int(is_incomplete(result.findings)))
+@command(
+    _print_order,
+    example="wsctl graph order --dependents-of ledger",
+    exit_code=lambda result: int(is_incomplete(result.findings)),
+)
 @with_selectors
 def order(context: Context, selectors: Selectors) -> Order:
     """List repos in dependency order, providers first.
