@@ -34,7 +34,7 @@ from wsctl_graph.model import (
 from wsctl_graph.router import Route, Router
 from wsctl_graph.scan import Scan
 from wsctl_manifests.base.text import normalize_name, pluralize
-from wsctl_manifests.owners import code_owners, owners_of
+from wsctl_manifests.owners import folder_owners, owners_of
 from wsctl_manifests.repo import RepoInfo
 
 if TYPE_CHECKING:
@@ -169,7 +169,7 @@ def format_size(graph: Graph) -> str:
 def _repo_attributes(repo: RepoInfo | UnadoptedRepo, scan: Scan) -> Attributes:
     if isinstance(repo, UnadoptedRepo):
         attributes = _node_attributes("plain", repo.id)
-        attributes["owners"] = code_owners(repo.path, scan.root)
+        attributes["owners"] = folder_owners(repo.path, scan.root)
     else:
         attributes = _node_attributes("repo" if repo in scan else "outside", repo.id)
         attributes.update(workspace=repo.workspace, owners=owners_of(repo, scan.root))

@@ -22,6 +22,7 @@ class Scan:
         walk = Walk(root, settings)
         self.root = root
         self.max_depth = settings.max_depth
+        self._exclusion = settings.exclusion() if settings.exclude else None
         self.git_roots = walk.git_roots
         self.folder_findings = walk.findings
         self._by_path = {repo.path: repo for repo in known}
@@ -75,6 +76,10 @@ class Scan:
         return [
             repo for repo in self.repos if key and normalize_name(repo.manifest.workspace) == key
         ]
+
+    def is_excluded(self, folder: str) -> bool:
+        """Return whether `scan.exclude` matches a folder."""
+        return self._exclusion is not None and self._exclusion(f"{self.relative(folder)}/")
 
     def relative(self, path: str) -> str:
         """Return a path for display: relative to the root, with forward slashes."""

@@ -16,7 +16,7 @@ NOT_ENTERED = frozenset(
     | {"test", "tests", "__tests__", "testdata", "test_data", "test-data", "e2e"}
     | {"fixture", "fixtures", "__fixtures__"}
 )
-_GENERATED_FOLDER_MARKERS = frozenset({"pyvenv.cfg", "conda-meta", "CACHEDIR.TAG"})
+GENERATED_FOLDER_MARKERS = frozenset({"pyvenv.cfg", "conda-meta", "CACHEDIR.TAG"})
 
 
 class _QueueEntry(NamedTuple):
@@ -69,7 +69,7 @@ class Walk:
             self.checkouts.append(
                 resolve_checkout(folder.path) if linked else Checkout(folder.path)
             )
-        elif not _GENERATED_FOLDER_MARKERS.isdisjoint(entries):
+        elif not GENERATED_FOLDER_MARKERS.isdisjoint(entries):
             return
         if git is not None:
             self.git_roots.append(folder.path)

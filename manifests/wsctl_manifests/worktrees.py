@@ -63,6 +63,12 @@ def resolve_unadopted(folder: str) -> tuple[str, Checkout]:
     return twin, Checkout(folder, RepoPaths(twin) if os.path.isdir(twin) else None)
 
 
+def config_file(top: str) -> str:
+    """Return the path of git's config for the checkout whose top folder is `top`."""
+    git_dir = _git_dir(top)
+    return os.path.join(git_dir, _read(os.path.join(git_dir, "commondir")), "config")
+
+
 def _git_folders(folder: str) -> tuple[str | None, str | None]:
     """The top of the checkout around `folder`, and git's common folder if it is a linked one."""
     top = next(

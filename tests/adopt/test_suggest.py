@@ -5,7 +5,7 @@ import pytest
 from tests.support import codes
 from workspace_tool.adopt.dependencies import infer
 from workspace_tool.adopt.suggest import suggest_peers
-from wsctl_graph.model import Inference
+from wsctl_graph.model import SCOPES, Inference
 
 LIB = {
     "lib/pyproject.toml": '[project]\nname = "Acme_Lib"',
@@ -80,8 +80,8 @@ def write_projects(tree, files, marker=".prd_plugin/inbox"):
 
 
 def providers(tree):
-    result = suggest_peers(tree.context(), dev=True)
-    assert result.findings == []
+    result = suggest_peers(tree.context(), infer=Inference(frozenset(SCOPES)))
+    assert [f for f in result.findings if f.severity != "info"] == []
     return [(found.provider, found.dev) for found in result.suggestions]
 
 
@@ -116,7 +116,7 @@ def test_each_ecosystem_is_read_by_its_own_rules(tree, file, content, expected):
         },
         {
             "app/pyproject.toml": '[tool.setuptools.dynamic]\ndependencies.file = "needs.txt"',
-            "app/needs.txt": "# ours\n-r more.txt\nacme-lib==1  # pinned\n",
+            "app/needs.txt": "# ours\nacme-lib==1  # pinned\n",
         },
         {
             "app/go.work": "go 1.22\nuse (\n./a\n./gone\n)\n",

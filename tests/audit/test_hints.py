@@ -38,7 +38,8 @@ def test_a_package_that_two_repos_publish(tree):
         tree.write(f"{folder}/package.json", package)
     assert only(tree, "dependency-ambiguous")["message"].endswith("fork/lib, ours/lib")
     tree.json("app", "peers", "add", "lib", "../ours/lib")
-    assert codes(tree.json(".", "audit", "routing")) == ["declaration-one-sided"]
+    found = codes(tree.json(".", "audit", "routing"))
+    assert found == ["declaration-one-sided", "dependency-undeclared"]
     assert tree.json(".", "graph", "path", "app", "ours/lib", "--infer")["path"]
 
 

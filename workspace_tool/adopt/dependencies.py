@@ -1,201 +1,147 @@
 """Match what each project's package files require with what the other projects publish."""
 
-import importlib
 import os
-from collections import defaultdict, deque
-from collections.abc import Iterator, Mapping
-from typing import NamedTuple
+from collections.abc import Collection, Iterator
+from dataclasses import replace
 
-from msgspec import Struct
-
-from workspace_tool.adopt.ecosystems import PACKAGE_FILES
-from workspace_tool.adopt.ecosystems.base import PackageInfo, Requirement
+from workspace_tool.adopt.ecosystems.base import Requirement
+from workspace_tool.adopt.package_files import PackageFile, PackageFiles, enclosing
+from workspace_tool.adopt.providers import Candidates, Providers
+from workspace_tool.adopt.remotes import parse_url, remote_urls
 from workspace_tool.adopt.unadopted import unadopted_checkouts
 from workspace_tool.core.context import Context
-from wsctl_graph import model
-from wsctl_graph.model import Inferred, UnadoptedRepo
+from wsctl_graph.model import SCOPES, Dependency, Inference, Inferred, Scope, UnadoptedRepo
 from wsctl_graph.router import Router
+from wsctl_graph.scan import Scan
 from wsctl_manifests.base.findings import Finding
-from wsctl_manifests.documents.errors import ParseError
+from wsctl_manifests.base.text import normalize_name, one_line, pluralize
 from wsctl_manifests.identity import id_from_folder
-from wsctl_manifests.paths import self_and_parents
 
-
-class Dependency(Struct, frozen=True):
-    """One project's dependency on a package of another. Projects are identified by path."""
-
-    source: str
-    provider: str
-    package: str
-    file: str
-    requirement: str
-    is_dev: bool
-
-
-class _Read(NamedTuple):
-    project: str
-    file: str
-    ecosystem: str
-    package: PackageInfo
+_MAX_TEXT = 200
 
 
 class Dependencies:
-    """The dependencies among `projects`, which maps real paths to ids. One for each pair."""
+    """The dependencies among the repos of a tree, adopted or not. Projects are real paths."""
 
-    def __init__(self, projects: Mapping[str, str], router: Router) -> None:
-        self.findings: dict[Finding, str] = {}
-        """Each finding, and the path of the project that it is about."""
-        self._projects = projects
+    def __init__(self, router: Router, options: Inference) -> None:
+        scan = router.scan
         self._router = router
-        files = list(self._read_all())
-        self._by_folder = {(read.ecosystem, os.path.dirname(read.file)): read for read in files}
-        self._publishers: dict[tuple[str, str], dict[str, _Read]] = defaultdict(dict)
-        for read in files:
-            for name in read.package.names:
-                self._publishers[read.ecosystem, name].setdefault(read.project, read)
-        pairs: dict[tuple[str, str], Dependency] = {}
-        for found in sorted(self._match(files), key=lambda found: found.is_dev):
-            pairs.setdefault((found.source, found.provider), found)
-        self.found = [pairs[pair] for pair in sorted(pairs)]
-
-    def _read_all(self) -> Iterator[_Read]:
-        """Read the package files at the top of each project and in its workspace members."""
-        waiting = deque(file for project in self._projects for file in _package_files(project))
-        seen = set(waiting)
-        while waiting:
-            file = waiting.popleft()
-            project = self._enclosing_project(os.path.dirname(file))
-            if project and (read := self._read(project, file)):
-                members = dict.fromkeys(map(_real_file, read.package.members))
-                waiting += [member for member in members if member not in seen]
-                seen.update(members)
-                yield read
-
-    def _read(self, project: str, file: str) -> _Read | None:
-        ecosystem = PACKAGE_FILES[os.path.basename(file)]
-        reader = importlib.import_module(f"{__package__}.ecosystems.{ecosystem}")
-        try:
-            return _Read(project, file, ecosystem, reader.read(file))
-        except FileNotFoundError:
-            return None
-        except ParseError as error:
-            finding = Finding(
-                "package-file-invalid",
-                "warning",
-                repo=self._projects[project],
-                message=error.cause,
-                hint=error.hint,
-                file=file,
-                line=error.line,
-            )
-            self.findings[finding] = project
-            return None
-
-    def _match(self, files: list[_Read]) -> Iterator[Dependency]:
-        for read in files:
-            for wanted in read.package.requirements:
-                provider, package = self._provider(read, wanted)
-                if provider and provider != read.project:
-                    yield Dependency(
-                        source=read.project,
-                        provider=provider,
-                        package=package or self._projects[provider],
-                        file=read.file,
-                        requirement=wanted.text,
-                        is_dev=wanted.is_dev,
-                    )
-
-    def _provider(self, read: _Read, wanted: Requirement) -> tuple[str | None, str]:
-        """Return the project that satisfies a requirement, and the name of its package."""
-        if wanted.folder:
-            folder = os.path.realpath(wanted.folder)
-            there = self._by_folder.get((read.ecosystem, folder))
-            project = self._enclosing_project(folder) if os.path.isdir(folder) else None
-            return project, there.package.name if there else ""
-        for name in wanted.names:
-            publishers = self._publishers.get((read.ecosystem, name), {})
-            if read.project in publishers:
-                break
-            if len(publishers) > 1:
-                declared = self._declared_by(read.project) & publishers.keys()
-                if not declared:
-                    self._report_ambiguous(read, wanted, publishers)
-                if len(declared) != 1:
-                    break
-                publishers = {project: publishers[project] for project in declared}
-            for publisher in publishers.values():
-                return publisher.project, publisher.package.name
-        return None, ""
-
-    def _declared_by(self, project: str) -> set[str]:
-        repo = self._router.scan.at(project)
-        routes = self._router.routes(repo) if repo else ()
-        return {route.target.path for route in routes if route.target}
-
-    def _report_ambiguous(
-        self, read: _Read, wanted: Requirement, candidates: dict[str, _Read]
-    ) -> None:
-        paths = ", ".join(map(self._router.scan.relative, sorted(candidates)[:5]))
-        message = f"it requires {wanted.text}, which {len(candidates)} repos publish: {paths}"
-        hint = "Run `wsctl peers add ID PATH` in that repo to choose one."
-        if not wanted.is_dev:
-            self.findings[
-                Finding(
-                    "dependency-ambiguous",
-                    "info",
-                    repo=self._projects[read.project],
-                    message=message,
-                    hint=hint,
-                    file=read.file,
-                )
-            ] = read.project
-
-    def _enclosing_project(self, folder: str) -> str | None:
-        if folder in self._projects:
-            return folder
-        return next((above for above in self_and_parents(folder) if above in self._projects), None)
-
-
-def _package_files(project: str) -> list[str]:
-    try:
-        names = PACKAGE_FILES.keys() & os.listdir(project)
-    except OSError:  # the scan reports it
-        return []
-    return [os.path.join(project, name) for name in sorted(names)]
-
-
-def _real_file(file: str) -> str:
-    folder, name = os.path.split(file)
-    return os.path.join(os.path.realpath(folder), name)
-
-
-def infer(context: Context, options: model.Inference) -> Inferred:
-    """Return the unadopted git repos and the dependencies in the selected scopes."""
-    unadopted, dependencies = infer_dependencies(context.router)
-    pairs = [
-        model.Dependency(
-            source=found.source,
-            provider=found.provider,
-            package=found.package,
-            scope="dev" if found.is_dev else "runtime",
-            file=found.file,
-            line=None,
-            requirement=found.requirement,
+        self._scopes = options.scopes
+        self.unadopted = _unadopted_repos(scan)
+        self._ids = {repo.path: repo.id for repo in scan.repos}
+        self._ids |= {repo.path: repo.id for repo in self.unadopted}
+        read = PackageFiles(self._ids.keys(), scan.root, options.scopes, scan.is_excluded)
+        self.files = read.files
+        self.findings: dict[Finding, str] = dict(read.findings(self._ids.__getitem__))
+        """Each finding, and the project that it is about."""
+        self.members = self._unadopted_members()
+        """The members of package workspaces that are not repos, named as their packages are."""
+        if options.packages:
+            self._ids = self._ids | {member.path: member.id for member in self.members}
+            self.files = [
+                replace(f, project=enclosing(f.folder, self._ids) or f.project) for f in self.files
+            ]
+        self.found = sorted(
+            self._match(), key=lambda d: (d.source, d.provider, SCOPES.index(d.scope))
         )
-        for found in dependencies.found
-        if not found.is_dev or "dev" in options.scopes
-    ]
-    return Inferred(unadopted, pairs, list(dependencies.findings))
+        """One entry for each package that a file requires. A pair's most important comes first."""
+
+    def _unadopted_members(self) -> list[UnadoptedRepo]:
+        """A member that is named as its repo is that repo, and gets no node of its own."""
+        members: dict[str, UnadoptedRepo] = {}
+        for file in self.files:
+            name = one_line(file.package.name, _MAX_TEXT)
+            is_member = file.listed_by and not file.is_top and not file.is_dev
+            if (
+                is_member
+                and name
+                and normalize_name(name) != normalize_name(self._ids[file.project])
+            ):
+                members.setdefault(file.folder, UnadoptedRepo(name, file.folder))
+        return sorted(members.values(), key=lambda member: member.path)
+
+    def _match(self) -> Iterator[Dependency]:
+        providers, seen = Providers(self._ids, self.files), set()
+        for file in self.files:
+            for wanted in file.package.requirements:
+                scope: Scope = "dev" if file.is_dev else wanted.scope
+                candidates = providers.find(file, wanted) if scope in self._scopes else None
+                if not candidates or file.project in candidates:
+                    continue
+                if provider := self._choose(file, wanted, scope, candidates):
+                    package = one_line(candidates[provider], _MAX_TEXT) or self._ids[provider]
+                    path = wanted.file or file.path
+                    if (key := (file.project, path, provider, package, scope)) not in seen:
+                        seen.add(key)
+                        text = wanted.text[:_MAX_TEXT]
+                        yield Dependency(
+                            file.project, provider, package, scope, path, _line(wanted), text
+                        )
+
+    def _choose(
+        self, file: PackageFile, wanted: Requirement, scope: Scope, candidates: Candidates
+    ) -> str | None:
+        """Return the only candidate, or the only one that the project declares."""
+        if len(candidates) == 1:
+            return next(iter(candidates))
+        scan = self._router.scan
+        repo = scan.at(file.project)
+        routes = self._router.routes(repo) if repo else ()
+        declared = {route.target.path for route in routes if route.target} & candidates.keys()
+        if not declared and scope != "dev":
+            paths = ", ".join(map(scan.relative, sorted(candidates)[:5]))
+            finding = Finding(
+                "dependency-ambiguous",
+                "info",
+                repo=self._ids[file.project],
+                message=f"it requires {wanted.text[:_MAX_TEXT]}, "
+                f"which {len(candidates)} repos publish: {paths}",
+                hint="Run `wsctl peers add ID PATH` in that repo to choose one.",
+                file=wanted.file or file.path,
+                line=_line(wanted),
+            )
+            self.findings[finding] = file.project
+        return declared.pop() if len(declared) == 1 else None
 
 
-def infer_dependencies(router: Router) -> tuple[list[UnadoptedRepo], Dependencies]:
-    """Return the unadopted git repos, and the dependencies among all repos."""
-    scan = router.scan
-    unadopted = [
-        UnadoptedRepo(id_from_folder(checkout.name), checkout.paths.repo)
-        for checkout in unadopted_checkouts(scan)
+def infer(context: Context, options: Inference) -> Inferred:
+    """Return the unadopted git repos and the dependencies in the selected scopes."""
+    dependencies = Dependencies(context.router, options)
+    repos, findings = dependencies.unadopted, list(dependencies.findings)
+    if options.packages:
+        repos = repos + dependencies.members
+    elif members := dependencies.members:
+        message = f"monorepos are shown whole, not as their {pluralize(len(members), 'package')}"
+        hint = "Add --packages to give each a node."
+        findings.append(Finding("packages-not-shown", "info", None, message, hint))
+    return Inferred(repos, dependencies.found, findings)
+
+
+def _line(wanted: Requirement) -> int | None:
+    return wanted.line() if callable(wanted.line) else wanted.line
+
+
+def _unadopted_repos(scan: Scan) -> list[UnadoptedRepo]:
+    """Return the unadopted git repos, except for a submodule that is a copy of another repo."""
+    repos = [
+        UnadoptedRepo(id_from_folder(found.name), found.paths.repo)
+        for found in unadopted_checkouts(scan)
     ]
-    projects = {repo.path: repo.id for repo in scan.repos} | {
-        repo.path: repo.id for repo in unadopted
+    paths = {repo.path for repo in repos} | {repo.path for repo in scan.repos}
+    submodules = {repo.path for repo in repos if _is_submodule(repo.path, paths)}
+    if not submodules:
+        return repos
+    originals = {
+        parse_url(url)[0] for path in paths - submodules for url in (path, *remote_urls(path))
     }
-    return unadopted, Dependencies(projects, router)
+    copies = {
+        path
+        for path in submodules
+        if any(parse_url(url)[0] in originals for url in remote_urls(path))
+    }
+    return [repo for repo in repos if repo.path not in copies]
+
+
+def _is_submodule(path: str, projects: Collection[str]) -> bool:
+    is_linked = os.path.isfile(os.path.join(path, ".git"))
+    return is_linked and enclosing(os.path.dirname(path), projects) is not None

@@ -1,17 +1,20 @@
-"""`wsctl peers suggest`: turn the dependencies that package files state into declarations."""
+"""`wsctl deps suggest`: turn the dependencies that package files state into declarations."""
 
 from collections.abc import Callable, Iterator
+from itertools import groupby
 
 from msgspec import Struct
 
 from workspace_tool.adopt.batch import Batch, require_valid_manifest
-from workspace_tool.adopt.dependencies import Dependencies, Dependency, infer_dependencies
+from workspace_tool.adopt.dependencies import Dependencies
 from workspace_tool.core.context import Context
+from wsctl_graph.model import Dependency, Inference, Scope
 from wsctl_graph.router import Router
 from wsctl_manifests import edits
 from wsctl_manifests.base.errors import Refused
 from wsctl_manifests.base.findings import Finding, Report
 from wsctl_manifests.base.text import normalize_name, pluralize
+from wsctl_manifests.declarations import Declaration, Kind
 from wsctl_manifests.documents.changes import Changes, FileChange
 from wsctl_manifests.repo import RepoInfo
 
@@ -27,6 +30,8 @@ class Suggestion(Struct, frozen=True):
     requirement: str
     package: str
     dev: bool
+    scope: Scope
+    line: int | None
 
 
 class Suggestions(Report):
@@ -41,7 +46,7 @@ class Suggestions(Report):
 def suggest_peers(
     context: Context,
     *,
-    dev: bool = False,
+    infer: Inference | None = None,
     apply: bool = False,
     mutual: bool = False,
     dry_run: bool = False,
@@ -49,12 +54,15 @@ def suggest_peers(
     """List undeclared dependencies. With `mutual`, also those declared at only one end."""
     tree = context.without_repo()
     router, batch = tree.router, Batch(tree.root)
-    unadopted, dependencies = infer_dependencies(router)
+    dependencies = Dependencies(router, infer or Inference())
+    unadopted = dependencies.unadopted
     suggestions = []
-    for source, provider, found in between_repos(dependencies, router, dev=dev):
-        ends: list[tuple[RepoInfo, RepoInfo, _Add]] = [(source, provider, edits.add_provider)]
-        ends += [(provider, source, edits.add_consumer)] if mutual else []
-        missing = [end for end in ends if not is_declared(router, end[0], end[1])]
+    for source, provider, found in between_repos(dependencies, router):
+        missing: list[tuple[RepoInfo, RepoInfo, _Add]] = []
+        if not declarations_of(router, source, "consumes", provider):
+            missing.append((source, provider, edits.add_provider))
+        if mutual and not declarations_of(router, provider, "provides", source):
+            missing.append((provider, source, edits.add_consumer))
         if missing:
             suggestions.append(
                 Suggestion(
@@ -63,14 +71,16 @@ def suggest_peers(
                     file=found.file,
                     requirement=found.requirement,
                     package=found.package,
-                    dev=found.is_dev,
+                    dev=found.scope == "dev",
+                    scope=found.scope,
+                    line=found.line,
                 )
             )
         if not (apply or dry_run):
             continue
         for repo, other, add in missing:
             with batch.attempt(repo) as changes:
-                _require_unambiguous(router, repo, other)
+                require_unambiguous(router, repo, other)
                 add(changes, repo, other.id, found.package)
     suggestions.sort(key=lambda found: (normalize_name(found.repo), normalize_name(found.provider)))
     written = batch.finish(dry_run=dry_run)
@@ -83,22 +93,29 @@ def suggest_peers(
 
 
 def between_repos(
-    dependencies: Dependencies, router: Router, *, dev: bool = False
+    dependencies: Dependencies, router: Router
 ) -> Iterator[tuple[RepoInfo, RepoInfo, Dependency]]:
-    """Yield each dependency between two adopted repos, with its consumer and provider."""
+    """Yield each consumer and provider that are both adopted, with their main dependency."""
     repos = {repo.path: repo for repo in router.scan.repos}
-    for found in dependencies.found:
-        if found.source in repos and found.provider in repos and (dev or not found.is_dev):
-            yield repos[found.source], repos[found.provider], found
+    for (source, provider), found in groupby(dependencies.found, lambda d: (d.source, d.provider)):
+        if source in repos and provider in repos:
+            yield repos[source], repos[provider], next(found)
 
 
-def is_declared(router: Router, source: RepoInfo, target: RepoInfo) -> bool:
-    """Return True if `source` declares `target`, even by a name that does not resolve."""
-    names = (normalize_name(declared.name) for declared in source.manifest.declarations)
-    return router.declares(source, target) or target.key in names
+def declarations_of(
+    router: Router, repo: RepoInfo, kind: Kind, other: RepoInfo
+) -> list[Declaration]:
+    """Return the entries of one kind that name `other`, even if the name does not resolve."""
+    resolved = router.route_to(repo, other).declarations
+    return [
+        declared
+        for declared in repo.manifest.declarations
+        if declared.kind == kind
+        and (declared in resolved or normalize_name(declared.name) == other.key)
+    ]
 
 
-def _require_unambiguous(router: Router, repo: RepoInfo, other: RepoInfo) -> None:
+def require_unambiguous(router: Router, repo: RepoInfo, other: RepoInfo) -> None:
     """Raise `Refused` unless the id of `other` resolves to it and to no other repo."""
     require_valid_manifest(repo)
     resolved = router.route(repo, other.id).target

@@ -3,7 +3,7 @@
 import os
 import shlex
 
-from workspace_tool.adopt.ecosystems import PACKAGE_FILES
+from workspace_tool.adopt.ecosystems import PROJECT_FILES
 from wsctl_graph.scan import Scan
 from wsctl_manifests.base.text import normalize_name
 from wsctl_manifests.identity import id_from_folder
@@ -38,7 +38,7 @@ def adoption_hints(scan: Scan) -> dict[str, str]:
 
 def has_package_file(folder: str) -> bool:
     """Return True if a folder is the top of a Python, npm, Cargo or Go project."""
-    return any(os.path.isfile(os.path.join(folder, name)) for name in PACKAGE_FILES)
+    return any(os.path.isfile(os.path.join(folder, name)) for name in PROJECT_FILES)
 
 
 def _is_container(folder: str, scan: Scan) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+from collections.abc import Callable
 from typing import Any
 
 from wsctl_manifests.documents.errors import BACKSLASH_HINT, Keys, ParseError, TooDeep, line_at
@@ -15,10 +16,10 @@ _STRAY_WHITESPACE = re.compile(
 )
 
 
-def parse(text: str) -> dict[str, Any]:
+def parse(text: str, loads: Callable[[str], dict[str, Any]] = tomllib.loads) -> dict[str, Any]:
     """Parse a document. Raise `ParseError` with the line and the cause."""
     try:
-        return tomllib.loads(_STRAY_WHITESPACE.sub("", re.sub("\r+\n?", "\n", text)))
+        return loads(_STRAY_WHITESPACE.sub("", re.sub("\r+\n?", "\n", text)))
     except RecursionError:
         raise TooDeep from None
     except ValueError as error:

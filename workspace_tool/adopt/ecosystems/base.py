@@ -1,91 +1,107 @@
-"""A package file in the terms that all ecosystems share."""
+"""What a package file says, in the terms that all ecosystems share."""
 
-import glob
 import os
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Callable, Iterator
+from typing import Any, Literal, TypeVar
 
 from msgspec import Struct
 
-from wsctl_manifests.documents.document import Document, kind_of
+from wsctl_graph.model import Scope
 from wsctl_manifests.documents.errors import ParseError
+from wsctl_manifests.paths import self_and_parents
+
+T = TypeVar("T")
+
+Line = int | Callable[[], int] | None
+"""A line, or a function that finds it. Few requirements name a sibling, so few need theirs."""
 
 
 class Requirement(Struct, frozen=True):
-    """One direct dependency."""
+    """One direct dependency. A `folder` outranks a `url`, which outranks the names."""
 
-    names: tuple[str, ...]
-    """What to look for, as the ecosystem compares names; the best match first."""
     text: str
-    """How the file says it."""
-    is_dev: bool = False
+    """The requirement as the file states it."""
+    scope: Scope
+    line: Line
+    names: tuple[str, ...] = ()
+    """Package names in the form in which the ecosystem compares them, best match first."""
     folder: str | None = None
-    """Where the file says that it is. This outranks the name."""
+    url: str | None = None
+    """The git repo that it comes from."""
+    is_url_a_guess: bool = False
+    """Whether a repo with another remote can still match by name."""
+    repo_names: tuple[str, ...] = ()
+    """What its repo is called by convention, in lower case, if no package has one of `names`."""
+    owner: str = ""
+    """If set, a repo that has remotes matches by name only if one of them has this owner."""
+    is_local: bool = False
+    """Whether it is a workspace reference, which a private package can satisfy."""
+    file: str | None = None
+    """The file that states it, if that is an included one."""
+
+
+class Problem(Struct, frozen=True):
+    """A part of a file that was skipped, because it is invalid or is computed by code."""
+
+    kind: Literal["invalid", "unsupported"]
+    cause: str
+    line: int | None = None
+    file: str | None = None
 
 
 class PackageInfo(Struct, frozen=True):
-    """What one file publishes and requires, and the package files of its workspace's members."""
+    """What one file publishes and requires."""
 
-    name: str
-    names: tuple[str, ...]
-    requirements: list[Requirement]
+    requirements: list[Requirement] = []
+    name: str = ""
+    names: tuple[str, ...] = ()
+    """The names that it publishes, in the form of `Requirement.names`."""
+    description: str = ""
+    is_private: bool = False
+    repository: str = ""
+    """The URL of the repo that the package says it is from."""
     members: list[str] = []
+    """The package files that it brings into its workspace."""
+    is_workspace: bool = False
+    """Whether `members` is complete, so that any other package below is not part of the build."""
+    has_plain_members: bool = False
+    """Whether `members` came from paths and single wildcards."""
+    problems: list[Problem] = []
 
 
-class PackageFile:
-    """A JSON or TOML package file. What is absent reads as empty; a wrong shape is `ParseError`."""
+class FileCache:
+    """The files that many packages refer to, such as a parent POM, each parsed once."""
 
-    def __init__(self, path: str) -> None:
-        self._document = Document.read(path)
-        self.folder, self._name = os.path.split(path)
+    def __init__(self) -> None:
+        self._results: dict[tuple[object, str], Any] = {}
 
-    def get(self, *keys: str) -> Any:
-        """A value of any shape, or None."""
-        return self.table(*keys[:-1]).get(keys[-1]) if keys else self._document.value
+    def load(self, parse: Callable[[str], T], path: str) -> T | None:
+        """Return a parsed file, or None. An invalid one is reported when it is read for itself."""
+        if (parse, path) not in self._results:
+            try:
+                self._results[parse, path] = parse(path)
+            except (FileNotFoundError, ParseError):
+                self._results[parse, path] = None
+        result: T | None = self._results[parse, path]
+        return result
 
-    def table(self, *keys: str) -> dict[str, Any]:
-        """A table."""
-        return dict(self._expect(keys, dict, "a table") or {})
-
-    def text(self, *keys: str) -> str:
-        """A string."""
-        return str(self._expect(keys, str, "text") or "").strip()
-
-    def texts(self, *keys: str) -> list[str]:
-        """The strings in a list."""
-        items = self._expect(keys, list, "a list") or ()
-        return [item.strip() for item in items if isinstance(item, str)]
-
-    def beside(self, path: object) -> str | None:
-        """Where a path in the file leads, if it is one."""
-        if not isinstance(path, str) or "\0" in path:
-            return None
-        return os.path.join(self.folder, os.path.expanduser(path.replace("\\", "/")))
-
-    def members(self, patterns: Iterable[str], excluded: Iterable[str] = ()) -> list[str]:
-        """The package files in the folders that a workspace's patterns match."""
-        return sorted(self._matches(patterns) - self._matches(excluded))
-
-    def fault(self, keys: tuple[str, ...], problem: str) -> ParseError:
-        """The error for a value that cannot be understood."""
-        return ParseError(f"{'.'.join(keys)} {problem}", self._document.line_of(keys))
-
-    def _expect(self, keys: tuple[str, ...], shape: type, wanted: str) -> Any:
-        value = self.get(*keys)
-        if value and not isinstance(value, shape):
-            raise self.fault(keys, f"should be {wanted}, but is {kind_of(value)}")
-        return value
-
-    def _matches(self, patterns: Iterable[str]) -> set[str]:
-        return {
-            os.path.normpath(os.path.join(self.folder, found))
-            for pattern in patterns
-            for shallow in _without_recursion(pattern.replace("\0", ""))
-            for found in glob.glob(os.path.join(shallow, self._name), root_dir=self.folder)
-            if "node_modules" not in found
-        }
+    def above(self, parse: Callable[[str], T], folder: str, name: str) -> Iterator[T]:
+        """Yield the files with this name in a folder and its parents, nearest first."""
+        for parent in folders_to_top(folder):
+            if (found := self.load(parse, os.path.join(parent, name))) is not None:
+                yield found
 
 
-def _without_recursion(pattern: str) -> list[str]:
-    """`**` goes three levels down, so that it neither walks installed packages nor loops."""
-    return list({pattern.replace("**", levels) for levels in (".", "*", "*/*", "*/*/*")})
+def folders_to_top(folder: str) -> Iterator[str]:
+    """Yield a folder and its parents, up to the top of its checkout."""
+    for parent in self_and_parents(folder):
+        yield parent
+        if os.path.isdir(os.path.join(parent, ".git")):
+            return
+
+
+def resolve_path(folder: str, path: object) -> str | None:
+    """Return where a path in a package file leads, or None if the value is not a path."""
+    if not isinstance(path, str) or not path.isprintable():
+        return None
+    return os.path.normpath(os.path.join(folder, os.path.expanduser(path.replace("\\", "/"))))

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 
-from workspace_tool.adopt.dependencies import infer_dependencies
-from workspace_tool.adopt.suggest import between_repos, is_declared
+from workspace_tool.adopt.dependencies import Dependencies
+from workspace_tool.adopt.suggest import between_repos, declarations_of
 from workspace_tool.audit.rule import Rule, ScopedFinding
 from workspace_tool.core.context import Context
+from wsctl_graph.model import Inference
 from wsctl_graph.queries import cycles, dependency_graph
 from wsctl_graph.routing import tree_repos
 from wsctl_manifests.base.findings import Finding
@@ -25,13 +26,14 @@ def _cycles(tree: Context) -> Iterator[ScopedFinding]:
 
 
 def _package_files(tree: Context) -> Iterator[ScopedFinding]:
-    _, dependencies = infer_dependencies(tree.router)
+    dependencies = Dependencies(tree.router, Inference())
     hint = "`wsctl peers suggest --apply` declares such dependencies."
     for source, provider, found in between_repos(dependencies, tree.router):
-        if not is_declared(tree.router, source, provider):
+        if not declarations_of(tree.router, source, "consumes", provider):
             message = f"it requires {found.requirement}, but does not declare {provider.id}"
-            file = found.file
-            finding = Finding("dependency-undeclared", "info", source.id, message, hint, file=file)
+            finding = Finding(
+                "dependency-undeclared", "info", source.id, message, hint, found.file, found.line
+            )
             yield ScopedFinding(finding, [source])
     repos = {repo.path: repo for repo in tree.scan.repos}
     for finding, project in dependencies.findings.items():
@@ -53,7 +55,7 @@ RULES = (
         "dependency-undeclared",
         "info",
         "A package file requires something that another repo publishes, and the repo has no "
-        "route there. Development dependencies do not count.",
+        "`consumes` entry for it. The scopes `dev` and `ci` do not count.",
         "Review the list with `wsctl peers suggest`, and then add `--apply`.",
         _package_files,
     ),
@@ -69,9 +71,18 @@ RULES = (
     Rule(
         "package-file-invalid",
         "warning",
-        "A `pyproject.toml`, `package.json`, `Cargo.toml`, `go.mod` or `go.work` cannot be "
-        "parsed, so nothing is inferred from it. Declared routes are not affected.",
+        "A package file is malformed, or exceeds a limit, so dependencies in it are missing. "
+        "Declared routes are not affected. This is a warning for a repo's main `pyproject.toml`, "
+        "`package.json`, `Cargo.toml`, `go.mod` or `go.work`, and info for other files.",
         "Correct the line that the finding names.",
+        _package_files,
+    ),
+    Rule(
+        "package-file-unsupported",
+        "info",
+        "A build file has no reader, as with Bazel, CMake, Mix, Swift and Dart, or it computes its "
+        "dependencies with code. Dependencies in it are missing from the map.",
+        "Declare those on other repos with `wsctl deps add PROVIDER`, then ignore the finding.",
         _package_files,
     ),
 )

@@ -75,6 +75,12 @@ RULES = (
         "Adopt them with `wsctl init --all`, or add them to `scan.exclude`.",
     ),
     Rule(
+        "packages-not-shown",
+        "info",
+        "A repo is a monorepo, and the map shows all of its packages as one node.",
+        "Add `--packages` to show each package, or adopt them with `wsctl init --all --packages`.",
+    ),
+    Rule(
         "repo-unscanned",
         "warning",
         "The scan does not reach a repo, because it is too deep, excluded, in a "

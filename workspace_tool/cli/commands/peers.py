@@ -8,6 +8,7 @@ from workspace_tool.adopt import peers
 from workspace_tool.adopt.batch import has_skipped_edits
 from workspace_tool.adopt.suggest import Suggestions, suggest_peers
 from workspace_tool.cli.command import command
+from workspace_tool.cli.commands.graph.options import Dev, Scopes, inference
 from workspace_tool.cli.options import DryRun
 from workspace_tool.cli.output import Styled, echo, paragraph, print_changes, table
 from workspace_tool.core.context import Context
@@ -108,7 +109,11 @@ def _print(result: Suggestions) -> None:
     if not result.suggestions:
         return
     rows = [
-        (Styled(found.repo, "bold"), found.provider, found.requirement + " (dev)" * found.dev)
+        (
+            Styled(found.repo, "bold"),
+            found.provider,
+            found.requirement + f" ({found.scope})" * (found.scope != "runtime"),
+        )
         for found in result.suggestions
     ]
     echo()
@@ -129,7 +134,8 @@ def _print(result: Suggestions) -> None:
 )
 def suggest(
     context: Context,
-    dev: Annotated[bool, typer.Option("--dev", help="Include development dependencies.")] = False,
+    dev: Dev = False,
+    scopes: Scopes = None,
     apply: Annotated[
         bool, typer.Option("--apply", help="Write each as a `consumes` entry.")
     ] = False,
@@ -140,6 +146,8 @@ def suggest(
 ) -> Suggestions:
     """Find dependencies between repos that are not declared.
 
-    This reads pyproject.toml, package.json, Cargo.toml and go.mod in every repo of the tree.
+    This reads the package, build and deployment files of every repo in the tree.
     """
-    return suggest_peers(context, dev=dev, apply=apply, mutual=mutual, dry_run=dry_run)
+    return suggest_peers(
+        context, infer=inference(True, dev, scopes), apply=apply, mutual=mutual, dry_run=dry_run
+    )

@@ -1,0 +1,1 @@
+"""The file formats that several ecosystems share, read with line numbers."""

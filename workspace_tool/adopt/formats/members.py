@@ -1,0 +1,59 @@
+"""Find the members of a package workspace from its glob patterns."""
+
+import os
+import posixpath
+import re
+from collections.abc import Iterable
+
+from workspace_tool.adopt.folders import walk_folders
+from wsctl_manifests.documents.errors import ParseError
+
+_WILDCARD = re.compile(r"[*?[{(]")
+
+
+def find_members(
+    folder: str, name: str, patterns: Iterable[str], *, extended: bool = False
+) -> list[str]:
+    """Return the files called `name` in the folders that match.
+
+    A pattern that starts with `!` removes earlier matches. `extended` selects JavaScript's rules:
+    `{a,b}` and `@(a|b)` expand, and `*` skips hidden folders.
+    """
+    from wcmatch import glob
+    from wcmatch._wcparse import PatternLimitException
+
+    flags = glob.GLOBSTAR | (glob.BRACE | glob.EXTGLOB if extended else glob.DOTGLOB)
+    found: set[str] = set()
+    for written in patterns:
+        relative = written.removeprefix("!").replace("\\", "/").replace("\0", "")
+        pattern = posixpath.normpath(posixpath.join(relative, name))
+        try:
+            if written.startswith("!"):
+                found -= set(glob.globfilter(found, pattern, flags=flags | glob.DOTGLOB))
+            elif "**" in pattern:
+                found.update(glob.globfilter(_below(folder, pattern, name), pattern, flags=flags))
+            else:
+                matches = glob.iglob(pattern, flags=flags, root_dir=folder)
+                found.update(match.replace(os.sep, "/") for match in matches)
+        except (PatternLimitException, RecursionError, re.error):
+            raise ParseError(f"the pattern {written[:60]!r} is too complex") from None
+    paths = (os.path.join(folder, file) for file in found if "node_modules" not in file)
+    return sorted(map(os.path.normpath, paths))
+
+
+def are_plain(patterns: Iterable[str]) -> bool:
+    """Return whether patterns use nothing but single wildcards."""
+    return not any(re.search(r"\*\*|[{(\\]", pattern) for pattern in patterns)
+
+
+def _below(folder: str, pattern: str, name: str) -> list[str]:
+    """List the candidates for `**`. A glob would walk installed packages and build output."""
+    prefix = posixpath.dirname(_WILDCARD.split(pattern)[0])
+    start = os.path.normpath(os.path.join(folder, prefix))
+    return [
+        posixpath.normpath(
+            posixpath.join(prefix, *os.path.relpath(inner, start).split(os.sep), name)
+        )
+        for inner, files in walk_folders(start, lambda _: True)
+        if name in files
+    ]
