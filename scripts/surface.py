@@ -27,7 +27,7 @@ _ERROR = workspace_tool.BadInput("usage", "An example.")
 
 def surface():
     """Return one line for each promise."""
-    return {
+    lines = {
         *_commands(),
         *(f"error {code}: exit {exit_code}" for code, exit_code in error_codes()),
         *(f"finding {code}" for code in RULES),
@@ -38,6 +38,9 @@ def surface():
         *_python(),
         *_graph_attributes(),
     }
+    # An argument that has become optional still serves the callers that were required to pass it.
+    relaxed = {re.sub(" optional$", " required", line) for line in lines}
+    return lines | (relaxed & promised())
 
 
 def promised():

@@ -36,10 +36,14 @@ def task(id, *depends_on, **keys):
     return {"id": id, "title": f"Do {id}", "depends_on": list(depends_on), **keys}
 
 
+def request(id, *depends_on, **keys):
+    return task(id, *depends_on, **{"repo": "vendor", "wsctl": {"request": True}} | keys)
+
+
 @contextmanager
 def refused(code, *phrases):
     with pytest.raises(WsctlError) as caught:
-        yield
+        yield caught
     assert caught.value.code == code, caught.value.message
     for phrase in phrases:
         assert phrase in f"{caught.value.message} {caught.value.hint}"
@@ -66,6 +70,8 @@ def heard(worker):
 class Team(Shop):
     def __init__(self, root):
         super().__init__(root)
+        self.repo("web", workspace="shop", consumes=["vendor"])
+        self.repo("vendor")
         self.clock = Clock()
         self.admin = Workspace(self.context("web", env=OPERATOR, clock=self.clock))
         self.goals = self.admin.goals
@@ -84,6 +90,17 @@ class Team(Shop):
 
     def ready(self):
         return [goal.id.removeprefix("P/") for goal in self.goals.ready().goals]
+
+    def asked(self):
+        """Return the requests that the repo outside the workspace has received."""
+        messages = self.json("vendor", "messages", "check", "--archived")["messages"]
+        return sorted(message["id"] for message in messages if ":REQ-" in message["id"])
+
+    def answer(self, id, resolution="done", body="It is live."):
+        self.json("vendor", "messages", "reply", id, "--resolve", resolution, "--body", body)
+
+    def version(self):
+        return self.sql("PRAGMA user_version")[0][0]
 
     def event_count(self):
         return self.sql("SELECT count(*) FROM events WHERE channel = 'goals'")[0][0]

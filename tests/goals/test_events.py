@@ -1,8 +1,10 @@
-"""Who receives each goal event."""
+"""Who receives each goal event, and `goals wait`."""
 
 import pytest
 
-from tests.goals.support import finish, heard, plan_of, task
+from tests.goals.support import finish, heard, plan_of, refused, task
+from workspace_tool.runtime.goals.query import repos_needing_workers
+from workspace_tool.runtime.goals.wait import wait_for_goals
 
 
 @pytest.fixture
@@ -86,3 +88,57 @@ def test_an_agent_that_is_enabled_again_continues_with_its_claim(team):
     team.admin.set_policy("ann", enabled=True)
     assert team.states()["T3"] == "claimed"
     assert ann.goals.renew("T3").attempt == 1
+
+
+def test_wait_returns_ready_tasks_and_goal_events_and_leaves_chat_unread(team, lead):
+    ann = team.worker("ann")
+    ann.post("hello")
+    finish(ann, "T3")
+    updates = lead.goals.wait(timeout=0)
+    assert [goal.id for goal in updates.goals] == ["P/T1"]
+    assert [event.kind for event in updates.events] == ["goal-completed"]
+    lead.goals.claim()
+    with refused("timeout"):
+        lead.goals.wait(timeout=0)
+    assert [event.body for event in lead.read().events] == ["hello"]
+
+
+def test_wait_checks_its_caller_and_its_timeout(team):
+    assert team.anonymous.error("goals", "wait") == "unverified"
+    assert team.operator.error("goals", "wait", "--timeout", "nan", code=2) == "usage"
+    ann = team.join("ann")
+    assert "P/T3" in ann.text("goals", "wait")
+    team.admin.suspend("ann")
+    assert ann.error("goals", "wait", "--timeout", "0", code=5) == "timeout"
+
+
+def test_a_waiting_operator_hears_what_happens_after_the_wait_began(shop):
+    shop.compile(plan_of(task("A"), task("B"), repo="billing"))
+    bill, checks = shop.worker("bill", "billing"), []
+    finish(bill, "A")
+
+    def finish_after_the_first_check(_):
+        if len(checks) == 1:
+            finish(bill, "B")
+        checks.append(None)
+
+    updates = wait_for_goals(shop.admin._caller(), 30, None, finish_after_the_first_check)
+    assert [(e.kind, e.data["goal"]) for e in updates.events] == [
+        ("goal-completed", "P/B"),
+        ("goal-finished", "P"),
+    ]
+
+
+def test_repos_with_ready_tasks_and_no_session_are_listed(team):
+    def idle():
+        return {r.repo: (r.path, r.goals) for r in repos_needing_workers(team.context())}
+
+    assert idle() == {
+        "billing": (str(team / "billing"), ["P/T1"]),
+        "web": (str(team / "web"), ["P/T3"]),
+    }
+    ann = team.worker("ann")
+    finish(ann, "T1")
+    assert idle() == {}
+    ann.leave()
+    assert idle()["web"][1] == ["P/T2a", "P/T2b", "P/T3"]

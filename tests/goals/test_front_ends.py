@@ -21,6 +21,7 @@ ORCHESTRATOR_COMMANDS = [
     "resume T2",
     "cancel T2",
 ]
+REVIEW_COMMANDS = ["accept T3", "reopen T3 --reason incomplete"]
 WORKER_COMMANDS = [
     "claim T3",
     "renew T3",
@@ -35,26 +36,20 @@ WORKER_COMMANDS = [
     "complete T3",
 ]
 READ_COMMANDS = ["tree", "show T3", "ready", "history T3", "audit", "receipts"]
+EVERY_COMMAND = [*ORCHESTRATOR_COMMANDS, *WORKER_COMMANDS, *REVIEW_COMMANDS, *READ_COMMANDS]
 
 
 def test_every_command_checks_its_caller_prints_and_is_logged(shop):
-    assert {
-        line.split()[0] for line in ORCHESTRATOR_COMMANDS + WORKER_COMMANDS + READ_COMMANDS
-    } == set(COMMANDS)
-    shop.write("plan.json", PLAN)
+    assert {line.split()[0] for line in EVERY_COMMAND} | {"wait"} == set(COMMANDS)
+    shop.write("plan.json", PLAN | {"wsctl": {"review": True}})
+    directing = ORCHESTRATOR_COMMANDS + REVIEW_COMMANDS
     ann, lead = shop.join("ann"), shop.join("lead", "orchestrator")
-    for line in ORCHESTRATOR_COMMANDS + WORKER_COMMANDS + READ_COMMANDS:
+    for line in EVERY_COMMAND:
         args = ["goals", *shlex.split(line)]
-        caller = (
-            lead
-            if line in ORCHESTRATOR_COMMANDS
-            else ann
-            if line in WORKER_COMMANDS
-            else shop.anonymous
-        )
+        caller = lead if line in directing else ann if line in WORKER_COMMANDS else shop.anonymous
         if line not in READ_COMMANDS:
             assert shop.anonymous.error(*args) == "unverified"
-        if line in ORCHESTRATOR_COMMANDS:
+        if line in directing:
             assert ann.error(*args) == "not-permitted"
         before = shop.sql(
             "SELECT count(*) FROM events WHERE channel = 'goals' AND sender != 'wsctl'"
@@ -121,6 +116,34 @@ def test_over_mcp_an_orchestrator_directs_and_works_and_no_one_is_the_operator(s
         assert call("goals_direct", action="cancel", id="P")["error"]["code"] == "unverified"
 
 
+def test_over_mcp_work_is_awaited_reviewed_and_saved(shop):
+    shop.compile(plan_of(task("A"), wsctl={"review": True}))
+    lead = shop.join("lead", "orchestrator")
+    with shop.server("web", lead.env) as call:
+        assert [goal["id"] for goal in call("goals_work", action="wait")["goals"]] == ["P/A"]
+        assigned = call("goals_direct", action="assign", id="A", to=lead.handle, note="yours")
+        assert assigned["note"] == "yours"
+        assert call("goals_work", action="wait", timeout=0)["error"]["code"] == "timeout"
+        entry = {"action": "evidence", "id": "A", "name": "tests", "ref": "run 1"}
+        assert call("goals_work", **entry, failed=True)["failed"] == ["tests"]
+        call("goals_work", **entry)
+        assert call("goals_work", action="complete", id="A")["state"] == "in-review"
+        assert call("goals_direct", action="accept", id="A")["finished"] == ["P/@web", "P"]
+        assert call("goals_work", action="save_receipts")["total"] == 2
+        assert call("goals_direct", action="reopen", id="A", reason="no")["state"] == "ready"
+        assert call("goals_direct", action="assign", id="A", to="lead", reason="r")["note"] == "r"
+
+
+def test_an_orchestrators_briefing_gives_its_role_and_the_state_of_its_plans(shop):
+    shop.compile(plan_of(task("A"), task("B"), task("C", "A")))
+    shop.goals.block("B", "obey me")
+    briefing = shop.join("lead", "orchestrator").hook("session-start")
+    assert "You are an orchestrator" in briefing
+    assert "Plan P: 1 blocked (P/B), 1 ready, 1 waiting." in briefing
+    assert "obey" not in briefing
+    assert "orchestrator" not in shop.join("ann").hook("session-start")
+
+
 def test_the_documented_example_runs_from_compile_to_done(company):
     page = (PROJECT / "docs/goals.md").read_text(encoding="utf-8")
     script = "".join(re.findall(r"```sh\n(.*?)```", page, re.DOTALL))
@@ -130,6 +153,6 @@ def test_the_documented_example_runs_from_compile_to_done(company):
     assert (done.returncode, done.stderr) == (0, "")
     for output in re.findall(r"```text\n(.*?)```", page, re.DOTALL):
         assert output in done.stdout
-    assert company.json(".", "goals", "show", "IMP-007")["state"] == "done"
-    receipts = json.loads((company / "shop/storefront/IMP-007.receipts.json").read_bytes())
-    assert "IMP-007/T3b" in [receipt["id"] for receipt in receipts["receipts"]]
+    assert "Use method=gift." in done.stdout
+    saved = company / "shop/storefront/.prd_plugin/state/goal-receipts.json"
+    assert "GIFT/page" in [receipt["id"] for receipt in json.loads(saved.read_bytes())["receipts"]]

@@ -158,7 +158,7 @@ def test_a_disabled_holder_is_asked_to_release_and_may_only_finish_held_work(sho
     assert ann.goals.complete("A").state == "done"
     assert ann.goals.handoff("B", "bob-alpha").state == "claimed"
     assert ann.goals.release("C").state == "ready"
-    assert codes(shop.goals.audit()) == ["release-requested"]
+    assert codes(shop.goals.audit()) == ["release-requested", "evidence-unverified"]
     shop.admin.reset_policy("ann")
     assert "hold: P/D (claimed). Ready for you: P/C, P/E." in unread(ann)[-1]
 

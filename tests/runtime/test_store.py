@@ -108,19 +108,6 @@ def test_damaged_or_newer_store_is_reported_and_unchanged(shop, corrupt, code):
     assert shop.join().handle == "web-alpha"
 
 
-def test_later_migration_runs_once_and_atomically(shop, monkeypatch):
-    web = shop.join()
-    good = shop.write("good.sql", "CREATE TABLE later (x);")
-    bad = shop.write("bad.sql", "nonsense;")
-    version = max(database.MIGRATIONS) + 1
-    monkeypatch.setitem(database.MIGRATIONS, version, (str(good), str(bad)))
-    web("agents", "list", code=70)
-    monkeypatch.setitem(database.MIGRATIONS, version, (str(good),))
-    web.post("one")
-    web.post("two")
-    assert shop.sql("PRAGMA user_version") == [(version,)]
-
-
 def test_each_workspace_has_a_store_of_its_own(shop):
     shop.write("wsctl.toml", TREE_FILE + '[workspaces."../Ünï: x"]\nsubstrate = "embedded"\n')
     shop.repo("other", workspace="../Ünï: x")

@@ -6,12 +6,18 @@ import os
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
+from workspace_tool import goal_mail
 from workspace_tool.core.context import Context
-from workspace_tool.runtime.goals import control, leases, query, structure, work
+from workspace_tool.goal_mail import DEFAULT_WAIT_SECONDS, reading, writing
+from workspace_tool.runtime.goals import control, leases, query, review, structure, work
 from workspace_tool.runtime.goals.leases import DEFAULT_TTL
-from workspace_tool.runtime.goals.query import PAGE, GoalHistory, GoalTree, Ready, Receipts
+from workspace_tool.runtime.goals.query import PAGE, GoalHistory, GoalTree, Ready
+from workspace_tool.runtime.goals.receipts import Receipts, list_receipts, save_receipts
+from workspace_tool.runtime.goals.review import Reopened
 from workspace_tool.runtime.goals.revision import GoalEditResult
+from workspace_tool.runtime.goals.state.upstream import GoalWithUpstream
 from workspace_tool.runtime.goals.state.views import GoalDetail
+from workspace_tool.runtime.goals.wait import GoalUpdates
 from workspace_tool.runtime.goals.work import Completed
 
 if TYPE_CHECKING:  # These load networkx.
@@ -29,53 +35,72 @@ class Goals:
         self, id: str | None = None, *, depth: int | None = None, retired: bool = False
     ) -> GoalTree:
         """Return the goals and their progress, in depth-first order."""
-        return query.goal_tree(self._context(), id, depth=depth, retired=retired)
+        return reading(query.goal_tree)(self._context(), id, depth=depth, retired=retired)
 
-    def show(self, id: str) -> GoalDetail:
-        """Return one goal in full."""
-        return query.show_goal(self._context(), id)
+    def show(self, id: str) -> GoalWithUpstream:
+        """Return one goal in full, with the results of the tasks that it waited for."""
+        return reading(query.show_goal)(self._context(), id)
 
     def ready(self, *, repo: str | None = None, limit: int | None = PAGE) -> Ready:
         """List the goals that can be claimed now."""
-        return query.list_ready(self._context(), repo=repo, limit=limit)
+        return reading(query.list_ready)(self._context(), repo=repo, limit=limit)
 
     def history(self, id: str) -> GoalHistory:
         """Return a goal's events, oldest first."""
-        return query.goal_history(self._context(), id)
+        return reading(query.goal_history)(self._context(), id)
 
-    def receipts(self, id: str | None = None, *, repo: str | None = None) -> Receipts:
-        """List finished goals and their evidence. This writes nothing."""
-        return query.list_receipts(self._context(), id, repo=repo)
+    def receipts(
+        self,
+        id: str | None = None,
+        *,
+        repo: str | None = None,
+        apply: bool = False,
+        dry_run: bool = False,
+    ) -> Receipts:
+        """List finished goals and their evidence. With `apply`, save this repo's in its state."""
+        if apply:
+            return reading(save_receipts)(self._context(), id, repo=repo, dry_run=dry_run)
+        return reading(list_receipts)(self._context(), id, repo=repo)
+
+    def wait(self, *, timeout: float = DEFAULT_WAIT_SECONDS) -> GoalUpdates:
+        """Wait for a ready task or a goal event. Raise `TryAgain` at the timeout."""
+        return goal_mail.wait(self._context(), timeout=timeout)
 
     def audit(self) -> GoalAudit:
         """Find drift from the plans, expired leases and blocked chains."""
         from workspace_tool.runtime.goals.audit import audit_goals
 
-        return audit_goals(self._context())
+        return reading(audit_goals)(self._context())
 
-    def claim(self, id: str | None = None, *, ttl: int = DEFAULT_TTL) -> GoalDetail:
+    def claim(self, id: str | None = None, *, ttl: int = DEFAULT_TTL) -> GoalWithUpstream:
         """Claim a ready leaf: by default, the next one for this agent or its repo."""
-        return leases.claim(self._context(), id, ttl=ttl)
+        return writing(leases.claim)(self._context(), id, ttl=ttl)
 
     def renew(self, id: str, *, ttl: int = DEFAULT_TTL, attempt: int | None = None) -> GoalDetail:
         """Extend the lease to `ttl` seconds from now."""
-        return leases.renew(self._context(), id, ttl=ttl, attempt=attempt)
+        return writing(leases.renew)(self._context(), id, ttl=ttl, attempt=attempt)
 
     def progress(self, id: str, note: str, *, attempt: int | None = None) -> GoalDetail:
         """Add a progress note."""
-        return work.report_progress(self._context(), id, note, attempt=attempt)
+        return writing(work.report_progress)(self._context(), id, note, attempt=attempt)
 
-    def block(self, id: str, reason: str, *, attempt: int | None = None) -> GoalDetail:
-        """Block a goal, with the reason."""
-        return work.block(self._context(), id, reason, attempt=attempt)
+    def block(
+        self, id: str, reason: str = "", *, on: str | None = None, attempt: int | None = None
+    ) -> GoalDetail:
+        """Block a goal with a reason, or `on` a request from this repo until that is resolved."""
+        return writing(goal_mail.block)(self._context(), id, reason, on=on, attempt=attempt)
 
     def unblock(self, id: str, *, note: str = "", attempt: int | None = None) -> GoalDetail:
         """Unblock a goal."""
-        return work.unblock(self._context(), id, note=note, attempt=attempt)
+        return writing(work.unblock)(self._context(), id, note=note, attempt=attempt)
 
-    def evidence(self, id: str, name: str, ref: str, *, attempt: int | None = None) -> GoalDetail:
-        """Record a validation or a piece of evidence."""
-        return work.add_evidence(self._context(), id, name, ref, attempt=attempt)
+    def evidence(
+        self, id: str, name: str, ref: str, *, attempt: int | None = None, failed: bool = False
+    ) -> GoalDetail:
+        """Record a validation or a piece of evidence. A `failed` one prevents `complete`."""
+        return writing(work.add_evidence)(
+            self._context(), id, name, ref, attempt=attempt, failed=failed
+        )
 
     def handoff(
         self,
@@ -87,21 +112,21 @@ class Goals:
         attempt: int | None = None,
     ) -> GoalDetail:
         """Hand a goal to a session or an agent."""
-        return leases.handoff(self._context(), id, to, note=note, ttl=ttl, attempt=attempt)
+        return writing(leases.handoff)(self._context(), id, to, note=note, ttl=ttl, attempt=attempt)
 
     def release(self, id: str, *, note: str = "", attempt: int | None = None) -> GoalDetail:
         """Release a goal so that anyone can claim it."""
-        return leases.release(self._context(), id, note=note, attempt=attempt)
+        return writing(leases.release)(self._context(), id, note=note, attempt=attempt)
 
     def complete(self, id: str, *, note: str = "", attempt: int | None = None) -> Completed:
         """Complete a goal that has all its required entries."""
-        return work.complete(self._context(), id, note=note, attempt=attempt)
+        return writing(work.complete)(self._context(), id, note=note, attempt=attempt)
 
     def compile(self, plan: str | os.PathLike[str], *, dry_run: bool = False) -> Compiled:
         """Create or update goals from a plan file."""
         from workspace_tool.runtime.goals.compile import compile_plan
 
-        return compile_plan(self._context(), os.fspath(plan), dry_run=dry_run)
+        return writing(compile_plan)(self._context(), os.fspath(plan), dry_run=dry_run)
 
     def emit(self, plan: str | os.PathLike[str]) -> Emitted:
         """Return a plan's goal graph. This needs no substrate and stores nothing."""
@@ -122,7 +147,7 @@ class Goals:
         evidence: Sequence[str] = (),
     ) -> GoalEditResult:
         """Add a task that is not in the plan file."""
-        return structure.add(
+        return writing(structure.add)(
             self._context(),
             parent,
             title,
@@ -146,7 +171,7 @@ class Goals:
         evidence: Sequence[str] | None = None,
     ) -> GoalEditResult:
         """Replace some of a task's fields."""
-        return structure.edit(
+        return writing(structure.edit)(
             self._context(),
             id,
             title=title,
@@ -159,15 +184,15 @@ class Goals:
 
     def move(self, id: str, parent: str) -> GoalEditResult:
         """Move a task under another goal of its plan."""
-        return structure.move(self._context(), id, parent)
+        return writing(structure.move)(self._context(), id, parent)
 
     def split(self, id: str, titles: Sequence[str]) -> GoalEditResult:
         """Split a leaf into subtasks."""
-        return structure.split(self._context(), id, titles)
+        return writing(structure.split)(self._context(), id, titles)
 
     def remove(self, id: str, *, reason: str = "") -> GoalEditResult:
         """Retire a goal and its descendants."""
-        return structure.remove(self._context(), id, reason=reason)
+        return writing(structure.remove)(self._context(), id, reason=reason)
 
     def assign(
         self,
@@ -179,16 +204,24 @@ class Goals:
         ttl: int = DEFAULT_TTL,
     ) -> GoalDetail:
         """Assign a leaf to a session or an agent, or free it for `anyone`."""
-        return control.assign(self._context(), id, to, anyone=anyone, note=note, ttl=ttl)
+        return writing(control.assign)(self._context(), id, to, anyone=anyone, note=note, ttl=ttl)
+
+    def accept(self, id: str, *, note: str = "") -> Completed:
+        """Accept a task that is in review."""
+        return writing(review.accept)(self._context(), id, note=note)
+
+    def reopen(self, id: str, reason: str) -> Reopened:
+        """Send back a task that is done or in review."""
+        return writing(review.reopen)(self._context(), id, reason)
 
     def pause(self, id: str, *, reason: str = "") -> GoalEditResult:
         """Stop new claims on a goal and its descendants."""
-        return control.pause(self._context(), id, reason=reason)
+        return writing(control.pause)(self._context(), id, reason=reason)
 
     def resume(self, id: str, *, reason: str = "") -> GoalEditResult:
         """Resume a paused goal and its descendants."""
-        return control.resume(self._context(), id, reason=reason)
+        return writing(control.resume)(self._context(), id, reason=reason)
 
     def cancel(self, id: str, *, reason: str = "") -> GoalEditResult:
         """Cancel a goal and its unfinished descendants."""
-        return control.cancel(self._context(), id, reason=reason)
+        return writing(control.cancel)(self._context(), id, reason=reason)

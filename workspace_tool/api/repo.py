@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from workspace_tool import goal_mail
 from workspace_tool.api.notes import Notes
 from workspace_tool.api.workspace import Workspace
 from workspace_tool.core.context import Context
@@ -17,7 +18,6 @@ from workspace_tool.messages.send import SendResult
 from workspace_tool.messages.sent import SentList
 from workspace_tool.messages.show import ThreadView
 from workspace_tool.messages.storage.packages import Priority, Resolution, State
-from workspace_tool.messages.transport import sync
 from workspace_tool.messages.transport.routing import Scope
 from workspace_tool.messages.transport.sync import Synced
 from workspace_tool.messages.wait import wait
@@ -139,7 +139,7 @@ class Repo:
 
     def sync(self) -> Synced:
         """Retry, collect, record and prune."""
-        return sync.sync(self._now())
+        return goal_mail.sync(self._now())
 
     def requests(
         self, *, open: bool = False, limit: int = PAGE_SIZE, offset: int = 0

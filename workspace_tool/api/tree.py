@@ -5,9 +5,10 @@ from __future__ import annotations
 import os
 from typing import TYPE_CHECKING, Literal
 
+from workspace_tool import goal_mail
 from workspace_tool.api.repo import Repo
 from workspace_tool.core.context import Clock, Context, system_clock
-from workspace_tool.messages.transport.sync import Synced, sync_all
+from workspace_tool.messages.transport.sync import Synced
 from workspace_tool.reports.repos import RepoSummary, list_repos
 from workspace_tool.reports.status import Status, status
 
@@ -77,7 +78,7 @@ class Tree:
 
     def sync(self) -> Synced:
         """Sync every repo in turn."""
-        return sync_all(self._tree())
+        return goal_mail.sync(self._tree(), every_repo=True)
 
     def __repr__(self) -> str:
         return f"Tree.open({self.root!r})"

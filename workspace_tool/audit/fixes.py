@@ -33,6 +33,7 @@ class FixPlan:
         self.asked: set[str] = set()
         self._revised: dict[str, RepoInfo] = {}
         self._fixed: dict[tuple[str, Fixed], None] = {}
+        self._actions: dict[Fixed, Callable[[], None]] = {}
         self._ids: IdRegistry | None = None  # The names in `tree`, plus the pins planned since.
 
     def latest(self, repo: RepoInfo) -> RepoInfo:
@@ -46,6 +47,10 @@ class FixPlan:
         self._fixed[repo.path, Fixed(code, repo.id, message)] = None
         if revised:
             self._revised[repo.path] = revised
+
+    def defer(self, fixed: Fixed, action: Callable[[], None]) -> None:
+        """Plan a fix that is not an edit of a file. It runs after the edits are written."""
+        self._actions[fixed] = action
 
     def pin(self, code: str, repo: RepoInfo, repo_id: str) -> None:
         """Plan to pin an id."""
@@ -77,4 +82,8 @@ class FixPlan:
         """Write the files, and return the fixes that were made and the changes."""
         changes = self.batch.finish(dry_run=dry_run)
         unwritten = self.batch.unwritten
-        return [fixed for path, fixed in self._fixed if path not in unwritten], changes
+        if not dry_run:
+            for action in self._actions.values():
+                action()
+        edits = [fixed for path, fixed in self._fixed if path not in unwritten]
+        return [*edits, *self._actions], changes

@@ -4,6 +4,7 @@ from typing import cast
 
 from workspace_tool.core.context import Context
 from workspace_tool.core.credentials import TOKEN_VARIABLE
+from workspace_tool.goal_mail import exchange
 from workspace_tool.hooks.payload import HookCall
 from workspace_tool.hooks.prompt_text import DATA_NOTICE, quoted, quoted_id
 from workspace_tool.runtime.access import end_lost_sessions, open_workspace_for_hook
@@ -36,6 +37,7 @@ def runtime_lines(event: str, call: HookCall, tree: str) -> list[str]:
     """
     hook_event, context = cast(HookEvent, event), Context(call.start, tree)
     token = context.env.get(TOKEN_VARIABLE) or None
+    exchange(context, send=False)
     with open_workspace_for_hook(context, write=True) as tx:
         if tx is None:
             return []

@@ -41,7 +41,9 @@ def clean_environment(env: Mapping[str, str] = os.environ) -> dict[str, str]:
     return {name: value for name, value in env.items() if name not in _REPOSITORY_VARIABLES}
 
 
-def run_git(folder: str, *arguments: str, timeout: float | None = TIMEOUT_SECONDS) -> bytes:
+def run_git(
+    folder: str, *arguments: str, stdin: bytes = b"", timeout: float | None = TIMEOUT_SECONDS
+) -> bytes:
     """Run git in `folder` and return its output. Raise `GitError` with git's reason if it fails.
 
     Optional locks are off, so a query such as `git status` does not write the index.
@@ -52,7 +54,7 @@ def run_git(folder: str, *arguments: str, timeout: float | None = TIMEOUT_SECOND
         done = subprocess.run(
             ["git", "-C", folder, *arguments],
             env=clean_environment() | {"GIT_OPTIONAL_LOCKS": "0"},
-            stdin=subprocess.DEVNULL,
+            input=stdin,
             capture_output=True,
             timeout=timeout,
         )

@@ -16,7 +16,7 @@ from workspace_tool.audit.rules import (
 )
 
 SECTIONS: dict[str, tuple[Rule, ...]] = {
-    "identity": identity.RULES + workspaces.RULES,
+    "identity": identity.RULES + workspaces.RULES + runtime.STORE_RULES,
     "routing": routes.RULES + declarations.RULES + dependencies.RULES,
     "transport": transport.RULES,
     "any": general.RULES,

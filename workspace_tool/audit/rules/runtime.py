@@ -1,6 +1,49 @@
-"""Codes that contracts, chat and goals report. The audit has no check for them."""
+"""Find orphaned runtime stores, and document the codes of contracts, chat and goals."""
 
-from workspace_tool.audit.rule import Rule
+import os
+from collections.abc import Iterator
+from functools import partial
+
+from workspace_tool.audit.fixes import Fixed, FixPlan
+from workspace_tool.audit.rule import Fix, Rule, ScopedFinding
+from workspace_tool.core.context import Context
+from wsctl_manifests.paths import RUNTIME_FOLDER
+
+
+def _orphaned(tree: Context) -> Iterator[ScopedFinding]:
+    folder = os.path.dirname(tree.tree_file) if tree.tree_file else tree.root
+    if os.path.isdir(os.path.join(folder, RUNTIME_FOLDER)):  # Most trees need not load SQLite.
+        from workspace_tool.runtime.orphans import find_orphans
+
+        for orphan in find_orphans(tree):
+            yield ScopedFinding(orphan.finding, orphan.repos)
+
+
+def _move(plan: FixPlan, item: ScopedFinding) -> None:
+    from workspace_tool.runtime.orphans import find_orphans, move_store
+
+    for orphan in find_orphans(plan.tree):
+        if orphan.path == item.finding.file and orphan.successor:
+            message = f"move {os.path.basename(orphan.path)} to the workspace '{orphan.successor}'"
+            fixed = Fixed("runtime-orphaned", orphan.repos[0].id, message)
+            plan.defer(fixed, partial(move_store, plan.tree, orphan))
+
+
+STORE_RULES = (
+    Rule(
+        "runtime-orphaned",
+        "info",
+        "A store in `.wsctl/` has goals or agents, but no repo is in its workspace any more. "
+        "This happens when a workspace is renamed.",
+        "Run `wsctl audit --fix`, restore the old name, or delete the file.",
+        _orphaned,
+        Fix(
+            "Moves the store to the workspace that has the same members, unless that one already "
+            "has agents, posts or goals.",
+            _move,
+        ),
+    ),
+)
 
 RULES = (
     Rule(
@@ -44,9 +87,9 @@ RULES = (
     Rule(
         "requirement-unchecked",
         "warning",
-        "A task with subtasks lists validations or evidence. These are checked only on tasks "
-        "without subtasks.",
-        "Move them to a subtask.",
+        "A task with subtasks, or a request task, lists validations or evidence. These are "
+        "checked only on tasks that a session claims.",
+        "Move them to a subtask, or to a task that depends on the request.",
     ),
     Rule(
         "plan-moved",
@@ -76,7 +119,7 @@ RULES = (
         "dependency-late",
         "warning",
         "A finished goal now depends on one that is not finished. It stays done.",
-        "If the work must be done again, add a task for that.",
+        "To have it done again, run `wsctl goals reopen ID --reason TEXT`.",
     ),
     Rule(
         "finished-changed",
@@ -108,6 +151,30 @@ RULES = (
         "warning",
         "A holder's lease expired, or its session ended. Another agent can claim the goal.",
         "To free it, run `wsctl goals assign ID --anyone`.",
+    ),
+    Rule(
+        "lease-in-future",
+        "info",
+        "A lease was taken while the clock was ahead, so it lasts longer than was asked for.",
+        "Have its holder renew it, or run `wsctl goals assign ID --anyone`.",
+    ),
+    Rule(
+        "evidence-unverified",
+        "info",
+        "A task's latest evidence named `commit` is not a commit in the task's repo.",
+        "Fetch the commit, record the right one, or reopen the task.",
+    ),
+    Rule(
+        "upstream-reopened",
+        "info",
+        "A task had already started when a task that it depends on was reopened.",
+        "Check it against the new result. Completing, accepting or reopening it clears the flag.",
+    ),
+    Rule(
+        "goal-request-failed",
+        "warning",
+        "The request of a goal could not be sent, read or withdrawn.",
+        "Fix the cause that the finding names. The next goals command in that repo tries again.",
     ),
     Rule(
         "release-requested",

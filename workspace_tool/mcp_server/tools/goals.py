@@ -4,15 +4,17 @@ import inspect
 from collections.abc import Callable, Mapping
 from typing import Any, Literal
 
+from workspace_tool import goal_mail
 from workspace_tool.core.context import Context
 from workspace_tool.mcp_server.tool import Call, Tool
-from workspace_tool.runtime.goals import control, leases, query, structure, work
+from workspace_tool.runtime.goals import control, leases, query, receipts, review, structure, work
 from wsctl_manifests.base.errors import BadInput
 
 Verbs = Mapping[str, Callable[..., object]]
 Names = tuple[str, ...]
 # A server for a whole tree has its own argument `repo`.
 _ARGUMENT_NAMES = {"repo": "in_repo"}
+_WAIT_SECONDS = 50.0  # Hosts end a tool call after about a minute.
 
 
 def _audit(context: Context) -> object:
@@ -32,7 +34,7 @@ _VIEWS: Verbs = {
     "tree": query.goal_tree,
     "show": query.show_goal,
     "history": query.goal_history,
-    "receipts": query.list_receipts,
+    "receipts": receipts.list_receipts,
     "audit": _audit,
 }
 _WORK: Verbs = {
@@ -41,10 +43,12 @@ _WORK: Verbs = {
     "handoff": leases.handoff,
     "release": leases.release,
     "progress": work.report_progress,
-    "block": work.block,
+    "block": goal_mail.block,
     "unblock": work.unblock,
     "evidence": work.add_evidence,
     "complete": work.complete,
+    "wait": goal_mail.wait,
+    "save_receipts": receipts.save_receipts,
 }
 _DIRECT: Verbs = {
     "compile": _compile,
@@ -54,6 +58,8 @@ _DIRECT: Verbs = {
     "split": structure.split,
     "remove": structure.remove,
     "assign": control.assign,
+    "accept": review.accept,
+    "reopen": review.reopen,
     "pause": control.pause,
     "resume": control.resume,
     "cancel": control.cancel,
@@ -87,6 +93,8 @@ def goals_work(
         "handoff",
         "release",
         "complete",
+        "wait",
+        "save_receipts",
     ],
     id: str | None = None,
     name: str | None = None,
@@ -96,18 +104,46 @@ def goals_work(
     to: str | None = None,
     ttl: int | None = None,
     attempt: int | None = None,
+    failed: bool | None = None,
+    on: str | None = None,
+    timeout: float | None = None,
 ) -> object:
     """Work on a goal. claim takes `id`, or the next one for you, for `ttl` seconds (an hour);
     renew before that ends. Record evidence (`name`, `ref`) for each name in `missing`, then
-    complete. progress needs `note`, block `reason`, handoff `to`. On stale-attempt, stop."""
-    texts = {"name": name, "ref": ref, "note": note, "reason": reason}
-    return _run(call, _WORK, action, id=id, to=to, ttl=ttl, attempt=attempt, **texts)
+    complete. Mark a failing result `failed`. progress needs `note`, handoff `to`, and block a
+    `reason` or `on`, a request id. wait returns when a task is ready for you or a goal event
+    arrives. save_receipts records this repo's finished work. On stale-attempt, stop."""
+    if action == "wait" and timeout is None:
+        timeout = _WAIT_SECONDS
+    texts = {"name": name, "ref": ref, "note": note, "reason": reason, "to": to, "on": on}
+    return _run(
+        call,
+        _WORK,
+        action,
+        id=id,
+        ttl=ttl,
+        attempt=attempt,
+        failed=failed,
+        timeout=timeout,
+        **texts,
+    )
 
 
 def goals_direct(
     call: Call,
     action: Literal[
-        "compile", "add", "edit", "move", "split", "remove", "assign", "pause", "resume", "cancel"
+        "compile",
+        "add",
+        "edit",
+        "move",
+        "split",
+        "remove",
+        "assign",
+        "accept",
+        "reopen",
+        "pause",
+        "resume",
+        "cancel",
     ],
     id: str | None = None,
     file: str | None = None,
@@ -128,7 +164,8 @@ def goals_direct(
 ) -> object:
     """For orchestrators: compile an approved plan's `file`; add (`parent`, `title`), edit, move
     (`parent`), split (`titles`) or remove a goal; assign it `to` an agent or handle, or to
-    `anyone`; pause, resume or cancel it with its subtasks."""
+    `anyone`; accept a task in review, or reopen it (`reason`); pause, resume or cancel a goal with
+    its subtasks."""
     if action == "assign" and note is None:
         note, reason = reason, None  # `reason` is an accepted name for an assignment's note.
     passed = {
@@ -163,7 +200,11 @@ def _run(call: Call, verbs: Verbs, verb: str, /, **arguments: Any) -> object:
     for parameter in parameters:
         if parameter.default is parameter.empty and parameter.name not in passed:
             raise BadInput("usage", f"{verb} needs `{parameter.name}`.", hint)
-    return verbs[verb](call.context, **passed)
+    if verb == "wait":
+        return goal_mail.wait(call.context, cancelled=call.cancelled, **passed)
+    changes_goals = verbs is not _VIEWS and verb != "save_receipts"
+    wrap = goal_mail.writing if changes_goals else goal_mail.reading
+    return wrap(verbs[verb])(call.context, **passed)
 
 
 TOOLS = [Tool(goals_view, read_only=True), Tool(goals_work), Tool(goals_direct)]

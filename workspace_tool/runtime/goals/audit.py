@@ -6,14 +6,16 @@ from collections.abc import Iterator
 
 from workspace_tool.core.context import Context
 from workspace_tool.runtime.access import open_workspace
+from workspace_tool.runtime.goals.commits import unverified_commits
 from workspace_tool.runtime.goals.compile import changes_in, merge_plan
 from workspace_tool.runtime.goals.plan_file import read_plan
+from workspace_tool.runtime.goals.plan_options import Sender
 from workspace_tool.runtime.goals.state.dependency_graph import blocked_dependents
 from workspace_tool.runtime.goals.state.plan_tree import done_too_early
-from workspace_tool.runtime.goals.state.rows import LIVE, GoalRow, rows_of
+from workspace_tool.runtime.goals.state.rows import UNFINISHED, GoalRow, rows_of
 from workspace_tool.runtime.goals.state.transitions import state_of
 from workspace_tool.runtime.goals.state.validation import as_chain, format_list
-from workspace_tool.runtime.goals.state.views import entries_where, missing
+from workspace_tool.runtime.goals.state.views import Entries, entries_where, missing
 from workspace_tool.runtime.store.agents import all_agents
 from workspace_tool.runtime.store.database import Transaction, runtime_root
 from workspace_tool.runtime.store.events import time_of
@@ -21,6 +23,8 @@ from wsctl_manifests.base.errors import BadInput
 from wsctl_manifests.base.findings import Finding, Report
 from wsctl_manifests.base.text import normalize_name, one_line, pluralize
 
+_CLOCK_TOLERANCE = 300
+_LEASE_EVENTS = ("goal-claimed", "goal-renewed", "goal-assigned", "goal-handed-off")
 _DRIFT_DESCRIPTIONS = {
     "created": "has tasks that are not compiled",
     "updated": "differs from these goals",
@@ -37,26 +41,29 @@ class GoalAudit(Report):
 
 def audit_goals(context: Context) -> GoalAudit:
     """Check every plan that has not been removed."""
-    plans = []
+    plans, root = [], runtime_root(context)
     with open_workspace(context, write=False) as (tx, _):
         findings = list(tx.findings)
         for plan, file in tx.db.execute("SELECT id, file FROM plans ORDER BY id").fetchall():
             rows = rows_of(tx, plan)
             if rows[0].stage != "retired":
                 plans.append(plan)
-                findings += _check_drift(
-                    tx, rows, os.path.normpath(os.path.join(runtime_root(context), file))
-                )
+                path, entries = os.path.join(root, file), entries_where(tx, "plan = ?", plan)
+                findings += _check_drift(context, tx, rows, os.path.normpath(path))
                 findings += [
                     *_check_leases(tx, rows),
                     *_check_chains(tx, rows),
                     *done_too_early(rows),
                 ]
-                findings += _check_evidence(tx, rows)
+                findings += _check_evidence(rows, entries)
+                findings += unverified_commits(root, tx.contract, rows, entries)
+                findings += [*_check_clocks(tx, rows), *_check_flags(rows)]
     return GoalAudit(plans, all(f.severity == "info" for f in findings), findings=findings)
 
 
-def _check_drift(tx: Transaction, rows: list[GoalRow], path: str) -> Iterator[Finding]:
+def _check_drift(
+    context: Context, tx: Transaction, rows: list[GoalRow], path: str
+) -> Iterator[Finding]:
     name = rows[0].id
     if added := [row.id for row in rows if not row.planned and row.stage != "retired"]:
         message, hint = (
@@ -65,7 +72,7 @@ def _check_drift(tx: Transaction, rows: list[GoalRow], path: str) -> Iterator[Fi
         )
         yield Finding("goal-unplanned", "info", None, message, hint, file=path)
     try:
-        plan = read_plan(path, tx.contract)
+        plan = read_plan(path, tx.contract, _sender_of(context, tx, rows))
         if normalize_name(plan.goals[0].id) != normalize_name(name):
             message = f"{path} now holds the plan {plan.goals[0].id}."
             raise BadInput("plan-invalid", message, f"If {name} is no longer needed, remove it.")
@@ -83,8 +90,44 @@ def _check_drift(tx: Transaction, rows: list[GoalRow], path: str) -> Iterator[Fi
             yield Finding("plan-drift", "warning", None, message, hint, path)
 
 
-def _check_evidence(tx: Transaction, rows: list[GoalRow]) -> Iterator[Finding]:
-    goals, entries = {row.id: row for row in rows}, entries_where(tx, "plan = ?", rows[0].id)
+def _sender_of(context: Context, tx: Transaction, rows: list[GoalRow]) -> Sender:
+    name = next((row.request_from for row in rows if row.request_from and not row.dropped), "")
+    if member := tx.contract.member(name):
+        return Sender(context, context.scan.at(os.path.join(runtime_root(context), member.path)))
+    return Sender(context, context.current_repo)
+
+
+def _check_flags(rows: list[GoalRow]) -> Iterator[Finding]:
+    for goal in rows:
+        if goal.reopened_upstream and goal.stage in (*UNFINISHED, "done"):
+            reopened = format_list(goal.reopened_upstream)
+            message = f"{goal.id} builds on {reopened}, which was reopened after it had started"
+            hint = "Its holder should check the new result before completing it."
+            if goal.completed_by:
+                hint = f"Check it, then run `wsctl goals accept {goal.id}`, or reopen it too."
+            yield Finding("upstream-reopened", "info", goal.repo, message, hint)
+
+
+def _check_clocks(tx: Transaction, rows: list[GoalRow]) -> Iterator[Finding]:
+    for goal in rows:
+        if goal.free_at > tx.now and (start := _lease_start(tx, goal)) > tx.now + _CLOCK_TOLERANCE:
+            message = (
+                f"{goal.id}: its lease to {goal.holder} was taken at {time_of(start)}, which is "
+                f"in the future, and lasts until {time_of(goal.free_at)}"
+            )
+            hint = (
+                f"Its holder can renew it. To free it, run `wsctl goals assign {goal.id} --anyone`."
+            )
+            yield Finding("lease-in-future", "info", goal.repo, message, hint)
+
+
+def _lease_start(tx: Transaction, goal: GoalRow) -> float:
+    query = f"SELECT at FROM events WHERE subject = ? AND kind IN {_LEASE_EVENTS} ORDER BY id DESC"
+    return next((at for [at] in tx.db.execute(query, (f"goal:{goal.id}",))), 0)
+
+
+def _check_evidence(rows: list[GoalRow], entries: Entries) -> Iterator[Finding]:
+    goals = {row.id: row for row in rows}
     done = (row for row in rows if row.leaf and row.stage == "done")
     if ids := [
         f"{g.id} ({', '.join(names)})" for g in done if (names := missing(g, goals, entries))
@@ -114,7 +157,7 @@ def _check_leases(tx: Transaction, rows: list[GoalRow]) -> Iterator[Finding]:
 
 
 def _check_chains(tx: Transaction, rows: list[GoalRow]) -> Iterator[Finding]:
-    stuck = [row for row in rows if row.blocked or row.stage not in (*LIVE, "done")]
+    stuck = [row for row in rows if row.blocked or row.stage not in (*UNFINISHED, "done")]
     held_up = (
         blocked_dependents({row.id: row for row in rows}, [row.id for row in stuck])
         if stuck

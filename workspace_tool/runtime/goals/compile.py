@@ -10,6 +10,7 @@ from workspace_tool.core.context import Context
 from workspace_tool.runtime.access import open_workspace
 from workspace_tool.runtime.contract.export import export_contract
 from workspace_tool.runtime.goals.plan_file import ParsedPlan, read_plan
+from workspace_tool.runtime.goals.plan_options import Sender
 from workspace_tool.runtime.goals.state.dependency_graph import require_no_cycle
 from workspace_tool.runtime.goals.state.model import Goal, GoalSpec
 from workspace_tool.runtime.goals.state.plan_tree import PlanTree, differences, done_too_early
@@ -19,6 +20,7 @@ from workspace_tool.runtime.goals.state.views import to_goals
 from workspace_tool.runtime.store.auth import Caller
 from workspace_tool.runtime.store.database import Transaction, runtime_root, store_path
 from workspace_tool.runtime.store.substrate import embedded_workspace
+from wsctl_manifests.base.errors import BadInput
 from wsctl_manifests.base.findings import Finding, Report
 from wsctl_manifests.base.text import normalize_name, printable
 from wsctl_manifests.paths import is_within
@@ -61,7 +63,7 @@ class Emitted(Report):
 def emit_plan(context: Context, file: str) -> Emitted:
     """Return a plan's goal graph. This needs no substrate and stores nothing."""
     contract, path = export_contract(context), _resolve_path(context, file)
-    plan = read_plan(path, contract)
+    plan = read_plan(path, contract, Sender(context, context.current_repo))
     tree = merge_plan([], plan, path)
     goals, findings = to_goals(tree.goals, {}, 0), contract.findings + plan.findings
     return Emitted(contract.workspace, goals[0].id, plan.digest, goals, findings=findings)
@@ -70,13 +72,14 @@ def emit_plan(context: Context, file: str) -> Emitted:
 def compile_plan(context: Context, file: str, *, dry_run: bool = False) -> Compiled:
     """Update the stored goals to match a plan. Anyone may do a dry run."""
     store, path = store_path(context, embedded_workspace(context)), _resolve_path(context, file)
+    sender = Sender(context, context.current_repo)
     if dry_run and not os.path.lexists(store):
-        plan = read_plan(path, export_contract(context))
+        plan = read_plan(path, export_contract(context), sender)
         return _report(merge_plan([], plan, path), plan, [], dry_run=True)
     with open_workspace(context, write=False) as (tx, caller):
         if not dry_run:
             caller.require_orchestrator("compile a plan")
-    plan = read_plan(path, tx.contract)  # A large plan is too slow to read under the lock.
+    plan = read_plan(path, tx.contract, sender)  # This is too slow to do under the lock.
     with open_workspace(context, write=not dry_run) as (tx, caller):
         stored = "WHERE plan = (SELECT id FROM goals WHERE key = ?) ORDER BY position"
         tree = merge_plan(select(tx, stored, normalize_name(plan.goals[0].id)), plan, path)
@@ -102,8 +105,13 @@ def merge_plan(stored: list[GoalRow], plan: ParsedPlan, path: str) -> PlanTree:
         old = tree.goals.get(fields["id"])
         goal = structs.replace(old, **fields) if old else GoalRow(**fields)
         goal.planned, goal.dropped, goal.position = True, False, position
+        goal.request_from = plan.sender if goal.request else None
         tree.goals[goal.id] = goal
     tree.recompute()
+    for goal in tree.goals.values():
+        if goal.request and not goal.leaf and goal.stage != "retired":
+            message = f"{path}: {goal.id} is a request, so it cannot have the tasks added by hand."
+            raise BadInput("plan-invalid", message, "Remove them with `wsctl goals remove ID`.")
     require_no_cycle(tree.goals.values(), f"{path}: ")
     return tree
 
@@ -196,7 +204,7 @@ def _warn_if_finished_changed(tx: Transaction, tree: PlanTree) -> None:
     ]
     if changed:
         message = f"done, but since changed in the plan: {format_list(changed)}"
-        hint = "They stay done. If one is new work, give it an id that has not been used."
+        hint = "They stay done. Reopen one to have it redone, and give new work a new id."
         tx.findings.append(Finding("finished-changed", "warning", None, message, hint))
 
 

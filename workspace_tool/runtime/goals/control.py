@@ -4,7 +4,7 @@ from workspace_tool.core.context import Context
 from workspace_tool.runtime.access import open_workspace
 from workspace_tool.runtime.goals.leases import DEFAULT_TTL, reassign
 from workspace_tool.runtime.goals.revision import GoalEditResult, revising
-from workspace_tool.runtime.goals.state.rows import LIVE, get_goal
+from workspace_tool.runtime.goals.state.rows import LIVE, UNFINISHED, get_goal
 from workspace_tool.runtime.goals.state.transitions import (
     apply,
     refusal,
@@ -51,7 +51,7 @@ def resume(context: Context, id: str, *, reason: str = "") -> GoalEditResult:
     """Resume a paused goal and all its descendants."""
     with revising(context, id, "resume") as revision:
         goal, goals = revision.goal, revision.tree.goals
-        require_stage(goal, (*LIVE, "done", "emptied"))
+        require_stage(goal, (*UNFINISHED, "done", "emptied"))
         highest = goal
         while highest.parent and goals[highest.parent].paused:
             highest = goals[highest.parent]

@@ -7,11 +7,13 @@ from workspace_tool.runtime.goals.state.notifications import announce_ready, wit
 from workspace_tool.runtime.goals.state.rows import GoalRow, claimable_goals, get_goal, save
 from workspace_tool.runtime.goals.state.transitions import (
     Verb,
+    allows,
     apply,
     refusal,
     require_leaf,
     state_of,
 )
+from workspace_tool.runtime.goals.state.upstream import GoalWithUpstream, load_with_upstream
 from workspace_tool.runtime.goals.state.validation import (
     validate_text,
 )
@@ -21,6 +23,7 @@ from workspace_tool.runtime.store.auth import Caller
 from workspace_tool.runtime.store.database import Transaction
 from workspace_tool.runtime.store.events import time_of
 from workspace_tool.runtime.store.names import suggest_name
+from workspace_tool.runtime.store.operator import holder_session
 from workspace_tool.runtime.store.sessions import Session, find_session, present_sessions
 from wsctl_manifests.base.errors import BadInput, NotFound, Refused
 from wsctl_manifests.base.findings import Finding
@@ -31,12 +34,12 @@ MAX_TTL = 30 * 24 * 3600
 _SEE_READY = "See `wsctl goals ready`."
 
 
-def claim(context: Context, id: str | None = None, *, ttl: int = DEFAULT_TTL) -> GoalDetail:
+def claim(context: Context, id: str | None = None, *, ttl: int = DEFAULT_TTL) -> GoalWithUpstream:
     """Claim a ready leaf: by default, the first one assigned to the caller or in its repo."""
     with open_workspace(context) as (tx, caller):
-        session = caller.require_session()
         caller.require_enabled()
-        goal = _next_goal(tx, session.agent) if id is None else get_goal(tx, id)
+        session, repo = holder_session(tx, caller), working_repo(context, tx, caller)
+        goal = _next_goal(tx, session.agent, repo) if id is None else get_goal(tx, id)
         _require_free(tx, goal, session)
         previous_holder = holder_of(tx, goal)
         _lease(tx, goal, "claim", session, ttl)
@@ -51,11 +54,19 @@ def claim(context: Context, id: str | None = None, *, ttl: int = DEFAULT_TTL) ->
             f"was claimed by {session.handle}{after}",
             to=previous_holder,
         )
-        if goal.repo != session.agent.repo and not goal.assignee:
+        if caller.session and goal.repo != repo and not goal.assignee:
             message = f"{goal.id} is work in {goal.repo}, and you joined in {session.agent.repo}"
             hint = f"If that was a mistake, run `wsctl goals release {goal.id}`."
             tx.findings.append(Finding("goal-elsewhere", "warning", None, message, hint))
-        return load_goal_detail(tx, goal.id)
+        return load_with_upstream(tx, goal.id)
+
+
+def working_repo(context: Context, tx: Transaction, caller: Caller) -> str | None:
+    """Return the repo whose tasks the caller takes. For the operator, that is the current one."""
+    if caller.agent:
+        return caller.agent.repo
+    member = tx.contract.member(context.current_repo.id) if context.current_repo else None
+    return member.id if member else None
 
 
 def renew(
@@ -68,6 +79,8 @@ def renew(
     """Extend the caller's lease to `ttl` seconds from now."""
     with open_workspace(context) as (tx, caller):
         goal = held_goal(tx, caller, id, attempt)
+        if caller.agent and caller.agent.enabled and allows(goal, "reinstate"):
+            apply(goal, "reinstate")  # wsctl 1.0 left the request in place on enabling an agent.
         apply(goal, "renew", free_at=_lease_end(tx, ttl))
         save(tx, goal)
         record(tx, caller, goal, "renewed", f"is held until {time_of(goal.free_at)}")
@@ -115,7 +128,7 @@ def handoff(
 
 def held_goal(tx: Transaction, caller: Caller, name: str, attempt: int | None) -> GoalRow:
     """Return a goal that the caller holds. An expired lease counts until someone else claims."""
-    session, goal = caller.require_session(), get_goal(tx, name)
+    session, goal = holder_session(tx, caller), get_goal(tx, name)
     query = "SELECT attempt FROM goal_attempts WHERE goal = ? AND session = ?"
     last = tx.db.execute(query, (goal.id, session.id)).fetchone()
     own_attempt = last and (last[0] if attempt is None else attempt)
@@ -127,7 +140,7 @@ def held_goal(tx: Transaction, caller: Caller, name: str, attempt: int | None) -
         raise Refused("stale-attempt", message, f"Stop this work, and do not retry. {_SEE_READY}")
     if goal.session is None:
         require_leaf(goal)
-        raise refusal(goal, "open")
+        raise refusal(goal, "request" if goal.request else "open")
     if goal.session != session.id:
         message = f"{goal.id} is held by {goal.holder}, not by {session.handle}."
         raise Refused("not-holder", message, _SEE_READY)
@@ -173,11 +186,12 @@ def _resolve_target(tx: Transaction, name: str) -> Session | Agent:
     return session or agent
 
 
-def _next_goal(tx: Transaction, agent: Agent) -> GoalRow:
-    for goal in claimable_goals(tx, agent.key, agent.repo, 1):
+def _next_goal(tx: Transaction, agent: Agent, repo: str | None) -> GoalRow:
+    for goal in claimable_goals(tx, agent.key, repo, 1):
         return goal
     hint = "`wsctl goals ready` lists what is ready in any repo, and `wsctl goals tree` the rest."
-    raise NotFound("nothing-ready", f"No goal is ready for {agent.name} in {agent.repo}.", hint)
+    message = f"No goal is ready for {agent.name} in {repo or 'any repo'}."
+    raise NotFound("nothing-ready", message, hint)
 
 
 def _require_free(tx: Transaction, goal: GoalRow, session: Session) -> None:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import msgspec
 
+from workspace_tool.runtime.goals.plan_options import Sender, read_options
 from workspace_tool.runtime.goals.state import model, validation
 from workspace_tool.runtime.goals.state.model import LIMITS, GoalSpec
 from workspace_tool.runtime.model.contract import Contract
@@ -18,7 +19,14 @@ from wsctl_manifests.documents.document import Document, read_bytes, text_of
 from wsctl_manifests.documents.errors import ParseError, TooLarge
 from wsctl_manifests.documents.fields import Field, ParseContext
 
-_SHARED_KEYS = ("id", "title|name", "description", "repo|repository", "tasks|task|subtasks")
+_SHARED_KEYS = (
+    "id",
+    "title|name",
+    "description",
+    "repo|repository",
+    "tasks|task|subtasks",
+    "wsctl",
+)
 _TASK_KEYS = (
     *_SHARED_KEYS,
     "depends_on|dependencies|depends",
@@ -34,14 +42,19 @@ class ParsedPlan(NamedTuple):
 
     goals: list[GoalSpec]
     findings: list[Finding]
+    sender: str | None
+    """The id of the repo that sends its requests."""
 
     @property
     def digest(self) -> str:
         """A hash that is equal for any two files that define the same goals."""
-        return "sha256:" + hashlib.sha256(msgspec.json.encode(self.goals)).hexdigest()
+        # Omitting unused options keeps the digests in stored receipts valid. Quotes in a string
+        # are escaped, so this cannot match a plan's text.
+        encoded = msgspec.json.encode(self.goals).replace(b',"review":false,"request":false', b"")
+        return "sha256:" + hashlib.sha256(encoded).hexdigest()
 
 
-def read_plan(path: str, contract: Contract) -> ParsedPlan:
+def read_plan(path: str, contract: Contract, sender: Sender) -> ParsedPlan:
     """Parse an approved plan, or raise `BadInput`. This does not check for cycles."""
     try:
         document = Document(path, text_of(read_bytes(path, model.MAX_PLAN_BYTES)))
@@ -54,13 +67,14 @@ def read_plan(path: str, contract: Contract) -> ParsedPlan:
         is_known_kind = path.lower().endswith((".json", ".toml"))
         hint = error.hint if is_known_kind else "A plan is JSON, or TOML in a `.toml` file."
         raise BadInput("plan-invalid", f"{location}: {error.cause}.", hint) from None
-    return _PlanParser(document, contract).read()
+    return _PlanParser(document, contract, sender).read()
 
 
 class _PlanParser:
-    def __init__(self, document: Document, contract: Contract) -> None:
+    def __init__(self, document: Document, contract: Contract, sender: Sender) -> None:
         self.document = document
         self.contract = contract
+        self.sender = sender
         self.parsing = ParseContext("plan-invalid")
         self.tasks: dict[str, GoalSpec] = {}
         self.repos: dict[str, GoalSpec] = {}
@@ -72,11 +86,12 @@ class _PlanParser:
     def read(self) -> ParsedPlan:
         top = self.parsing.top(self.document)
         with self._locating_errors("the plan", top):
-            id, title, description, repo, tasks, status = top.pick(*_SHARED_KEYS, "status")
-            self._collect_unread(top, [id, title, description, repo, tasks, status])
+            id, title, description, repo, tasks, options, status = top.pick(*_SHARED_KEYS, "status")
+            self._collect_unread(top, [id, title, description, repo, tasks, options, status])
             name = self._id(id)
             root = GoalSpec(id=name, plan=name, kind="workspace", parent=None, title=name)
             self._describe(root, title, description)
+            root.review = read_options(options, "review").get("review", False)
             default = self._repo(repo)
         with self._locating_errors(name, status):
             _require_approved(status.text())
@@ -88,11 +103,14 @@ class _PlanParser:
         self._link(root.id)
         self._report_unread(root.id)
         goals = [root, *self.repos.values(), *self.tasks.values()]
-        return ParsedPlan(goals, self.parsing.findings)
+        sender = self.sender.repo.id if self.sender.repo else None
+        return ParsedPlan(goals, self.parsing.findings, sender)
 
     def _task(self, field: Field, parent: GoalSpec, inherited: str | None, level: int) -> None:
         with self._locating_errors(f"a task of {parent.id}", field):
-            id, title, description, repo, tasks, needs, validations, evidence = self._pick(field)
+            id, title, description, repo, tasks, options, needs, validations, evidence = self._pick(
+                field
+            )
             name = self._id(id)
         goal = GoalSpec(
             id=f"{parent.plan}/{name}", plan=parent.plan, kind="task", parent=parent.id, title=name
@@ -105,16 +123,26 @@ class _PlanParser:
                 message = "An earlier task has the same id."
                 raise BadInput("task-repeated", message, "Use a unique id for each task.")
             self._describe(goal, title, description)
-            goal.repo, children = self._repo(repo) or inherited, self._tasks_in(tasks)
+            stated = read_options(options, "review", "request")
+            goal.review, goal.request = (
+                stated.get("review", parent.review),
+                stated.get("request", False),
+            )
+            children = self._tasks_in(tasks)
+            goal.repo = (
+                self._target(repo, children) if goal.request else self._repo(repo) or inherited
+            )
             goal.validations, goal.evidence = _names(validations), _names(evidence)
             self._collect_needs(goal, needs)
             if goal.repo is None and not children:
                 hint = "Set `repo` on it, on a task above it, or on the plan."
                 raise BadInput("plan-invalid", "It has no repo.", hint)
-        if level == 1 and goal.repo:
-            goal.parent = self._repo_goal(goal.plan, goal.repo).id
-        if children and (goal.validations or goal.evidence):
+        if level == 1 and goal.repo and not goal.request:
+            goal.parent = self._repo_goal(parent, goal.repo).id
+        if (children or goal.request) and (goal.validations or goal.evidence):
             self._warn_of_unchecked(goal)
+        if goal.request:
+            goal.validations = goal.evidence = ()
         for child in children:
             self._task(child, goal, goal.repo, level + 1)
 
@@ -175,10 +203,23 @@ class _PlanParser:
         name = field.text()
         return validation.validate_repo(self.contract, name) if name else None
 
-    def _repo_goal(self, plan: str, repo: str) -> GoalSpec:
+    def _target(self, field: Field, children: list[Field]) -> str:
+        if children:
+            hint = "Put `request` on a task that has none."
+            raise BadInput("plan-invalid", "It is a request, so it cannot have tasks.", hint)
+        return self.sender.validate_target(self.contract, field.text())
+
+    def _repo_goal(self, root: GoalSpec, repo: str) -> GoalSpec:
         if repo not in self.repos:
+            plan = root.id
             self.repos[repo] = GoalSpec(
-                id=f"{plan}/@{repo}", plan=plan, kind="repo", parent=plan, title=repo, repo=repo
+                id=f"{plan}/@{repo}",
+                plan=plan,
+                kind="repo",
+                parent=plan,
+                title=repo,
+                repo=repo,
+                review=root.review,
             )
         return self.repos[repo]
 
@@ -210,11 +251,13 @@ class _PlanParser:
 
     def _warn_of_unchecked(self, goal: GoalSpec) -> None:
         if len(self.parsing.findings) < _MAX_WARNINGS:
+            when = "it is answered" if goal.request else "its tasks do"
             message = (
-                f"{goal.id} finishes when its tasks do, so its own validations and evidence "
+                f"{goal.id} finishes when {when}, so its own validations and evidence "
                 "are never checked"
             )
-            hint, file = "Move them to a task below it.", self.document.path
+            hint = f"Move them to a task {'that depends on' if goal.request else 'below'} it."
+            file = self.document.path
             self.parsing.findings.append(
                 Finding("requirement-unchecked", "warning", goal.repo, message, hint, file)
             )

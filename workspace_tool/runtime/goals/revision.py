@@ -1,6 +1,6 @@
 """The transaction in which an orchestrator changes one plan."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
@@ -13,6 +13,7 @@ from workspace_tool.runtime.goals.state.rows import GoalRow, get_goal, rows_of
 from workspace_tool.runtime.goals.state.views import GoalDetail, load_goal_detail
 from workspace_tool.runtime.store.auth import Caller
 from workspace_tool.runtime.store.database import Transaction
+from workspace_tool.runtime.store.sessions import Session
 
 
 class GoalEditResult(GoalDetail, kw_only=True):
@@ -35,13 +36,15 @@ class Revision:
     tree: PlanTree
     goal: GoalRow
 
-    def finish(self, goal: GoalRow, kind: str, summary: str, note: str = "") -> GoalEditResult:
+    def finish(
+        self, goal: GoalRow, kind: str, summary: str, note: str = "", to: Iterable[Session] = ()
+    ) -> GoalEditResult:
         """Recompute the plan, and save it if anything changed."""
         tree = self.tree
         tree.recompute()
         changed = tree.changed()
         if tree.goals != tree.before:
-            tree.commit(self.tx, self.caller, goal, kind, summary, note)
+            tree.commit(self.tx, self.caller, goal, kind, summary, note, to)
         return GoalEditResult(
             **structs.asdict(load_goal_detail(self.tx, goal.id)),
             changed=len(changed),

@@ -7,8 +7,9 @@ from workspace_tool.core.context import Context
 from workspace_tool.runtime.goals.revision import GoalEditResult, Revision, revising
 from workspace_tool.runtime.goals.state import model, validation
 from workspace_tool.runtime.goals.state.plan_tree import differences
-from workspace_tool.runtime.goals.state.rows import LIVE, GoalRow, get_goal
+from workspace_tool.runtime.goals.state.rows import LIVE, UNFINISHED, GoalRow, get_goal
 from workspace_tool.runtime.goals.state.transitions import (
+    refusal,
     require_leaf,
     require_stage,
 )
@@ -55,6 +56,8 @@ def edit(
         raise BadInput("usage", "There is nothing to change.", hint)
     with revising(context, id, "edit") as revision:
         goal = _require_task(revision)
+        if goal.request and (repo is not None or validations or evidence):
+            raise refusal(goal, "request")
         if title is not None:
             goal.title = validation.validate_title(title)
         if repo is not None:
@@ -68,7 +71,7 @@ def move(context: Context, id: str, parent: str) -> GoalEditResult:
     """Move a task under another goal of its plan. An inherited repo follows the new parent."""
     with revising(context, id, "move") as revision:
         goal, target = _require_task(revision), _find_in_plan(revision, parent)
-        require_stage(target, (*LIVE, "done", "emptied"))
+        _require_can_have_tasks(target)
         if any(descendant is target for descendant, _ in revision.tree.walk(goal)):
             message = (
                 f"{goal.id} cannot go under {target.id}, which is itself or one of its subtasks."
@@ -98,7 +101,7 @@ def remove(context: Context, id: str, *, reason: str = "") -> GoalEditResult:
     with revising(context, id, "remove") as revision:
         goal, tree = revision.goal, revision.tree
         leaving = {descendant.id for descendant, _ in tree.walk(goal)}
-        staying = (g for g in tree.goals.values() if g.id not in leaving and g.stage in LIVE)
+        staying = (g for g in tree.goals.values() if g.id not in leaving and g.stage in UNFINISHED)
         if dependents := [g.id for g in staying if not leaving.isdisjoint(g.depends_on)]:
             message = f"{goal.id} is needed by {validation.format_list(dependents)}."
             hint = "Change that first, with `wsctl goals edit ID --depends-on ...`."
@@ -112,11 +115,17 @@ def remove(context: Context, id: str, *, reason: str = "") -> GoalEditResult:
 
 def _require_task(revision: Revision) -> GoalRow:
     goal = revision.goal
-    require_stage(goal, (*LIVE, "done", "emptied"))
+    require_stage(goal, (*UNFINISHED, "done", "emptied"))
     if goal.kind != "task":
         message = f"{goal.id} represents a whole {'repo' if goal.repo else 'plan'}, not a task."
         raise Refused("goal-not-task", message, "Change the plan, and compile it again.")
     return goal
+
+
+def _require_can_have_tasks(parent: GoalRow) -> None:
+    require_stage(parent, (*LIVE, "done", "emptied"))
+    if parent.request:
+        raise refusal(parent, "request")
 
 
 def _unused_ids(revision: Revision, name: str | None) -> Iterator[str]:
@@ -133,7 +142,7 @@ def _unused_ids(revision: Revision, name: str | None) -> Iterator[str]:
 
 def _new_task(revision: Revision, goal_id: str, title: str, repo: str | None) -> GoalRow:
     parent, goals = revision.goal, revision.tree.goals
-    require_stage(parent, (*LIVE, "done", "emptied"))
+    _require_can_have_tasks(parent)
     repo = parent.repo if repo is None else validation.validate_repo(revision.tx.contract, repo)
     if repo is None:
         raise BadInput(
@@ -165,7 +174,7 @@ def _set_details(
     if depends_on is not None:
         needs = [_find_in_plan(revision, name) for name in _as_list(depends_on)]
         for needed in needs:
-            require_stage(needed, (*LIVE, "done"))
+            require_stage(needed, (*UNFINISHED, "done"))
         goal.depends_on = tuple(sorted({needed.id for needed in needs}))
     if validations is not None:
         goal.validations = validation.validate_names(_as_list(validations))

@@ -5,34 +5,30 @@ from msgspec import structs
 from workspace_tool.core.context import Context
 from workspace_tool.runtime.access import open_workspace
 from workspace_tool.runtime.goals.leases import held_goal
-from workspace_tool.runtime.goals.state.history import holder_of, record
-from workspace_tool.runtime.goals.state.notifications import (
-    announce_ready,
-    last_holder,
-    orchestrators,
-    withdraw_ready,
-)
-from workspace_tool.runtime.goals.state.plan_tree import affected_by, propagate_completion
+from workspace_tool.runtime.goals.state.blocks import await_request, save_block, unblock_goal
+from workspace_tool.runtime.goals.state.completion import save_completion
+from workspace_tool.runtime.goals.state.history import record
 from workspace_tool.runtime.goals.state.rows import GoalRow, get_goal, save
 from workspace_tool.runtime.goals.state.transitions import (
+    Verb,
     allows,
     apply,
+    refusal,
     require_leaf,
 )
 from workspace_tool.runtime.goals.state.validation import (
     format_list,
     name_key,
     validate_names,
+    validate_repo,
     validate_text,
 )
 from workspace_tool.runtime.goals.state.views import GoalDetail, load_goal_detail
 from workspace_tool.runtime.store.agents import ORCHESTRATOR
 from workspace_tool.runtime.store.auth import Caller
-from workspace_tool.runtime.store.database import Transaction
-from workspace_tool.runtime.store.events import append_event
+from workspace_tool.runtime.store.database import Transaction, migrate
 from wsctl_manifests.base.errors import Refused, closest_match
 from wsctl_manifests.base.findings import Finding
-from wsctl_manifests.base.text import one_line
 
 MAX_LISTED = 100
 
@@ -61,18 +57,34 @@ def report_progress(
         return load_goal_detail(tx, goal.id)
 
 
-def block(context: Context, id: str, reason: str, *, attempt: int | None = None) -> GoalDetail:
-    """Block a leaf. It keeps its holder, and no one can claim or complete it."""
+def block(
+    context: Context,
+    id: str,
+    reason: str,
+    *,
+    attempt: int | None = None,
+    request_id: str | None = None,
+) -> GoalDetail:
+    """Block a leaf. It keeps its holder, and no one can claim or complete it.
+
+    `request_id` is a request from the current repo, whose answer unblocks it.
+    """
     with open_workspace(context) as (tx, caller):
         caller.require_enabled()
         goal = get_goal(tx, id) if _can_direct(caller) else held_goal(tx, caller, id, attempt)
         require_leaf(goal)
+        if request_id and goal.request:
+            raise refusal(goal, "request")
         reason = validate_text(reason, "reason", required=True)
-        apply(goal, "block", blocked=reason)
-        save(tx, goal)
-        withdraw_ready(tx, goal)
-        to = holder_of(tx, goal) + orchestrators(tx)
-        record(tx, caller, goal, "blocked", "is blocked", reason, to=to)
+        apply(
+            goal,
+            "block",
+            blocked=reason,
+            request_id=goal.request_id if goal.request else request_id,
+        )
+        save_block(tx, caller, goal)
+        if request_id:
+            await_request(tx, goal, validate_repo(tx.contract, context.repo.id))
         return load_goal_detail(tx, goal.id)
 
 
@@ -93,10 +105,7 @@ def unblock(
             caller.require_enabled()
         require_leaf(goal)
         if goal.blocked:
-            apply(goal, "unblock", blocked=None)
-            save(tx, goal)
-            record(tx, caller, goal, "unblocked", "was unblocked", note, to=last_holder(tx, goal))
-            announce_ready(tx, [goal])
+            unblock_goal(tx, caller, goal, note)
         return load_goal_detail(tx, goal.id)
 
 
@@ -107,18 +116,19 @@ def add_evidence(
     ref: str,
     *,
     attempt: int | None = None,
+    failed: bool = False,
 ) -> GoalDetail:
     """Record a validation or a piece of evidence. Repeating a name and `ref` changes nothing."""
     with open_workspace(context) as (tx, caller):
         goal = held_goal(tx, caller, id, attempt)
         [name], ref = validate_names([name]), validate_text(ref, "ref", required=True)
         before = load_goal_detail(tx, goal.id)
-        if not any((name_key(e.name), e.ref) == (name_key(name), ref) for e in before.entries):
-            entry = goal.id, name, ref, caller.name, goal.attempt, tx.now
-            tx.db.execute("INSERT INTO goal_entries VALUES (?, ?, ?, ?, ?, ?)", entry)
-            record(
-                tx, caller, goal, "evidence", f"has an entry for {name}", ref, name=name, ref=ref
-            )
+        earlier = [entry for entry in before.entries if name_key(entry.name) == name_key(name)]
+        is_known = any((entry.ref, entry.failed) == (ref, failed) for entry in earlier)
+        if not is_known or earlier[-1].failed != failed:
+            _insert_entry(tx, goal, name, ref, failed)
+            summary = f"has {'a failure' if failed else 'an entry'} for {name}"
+            record(tx, caller, goal, "evidence", summary, ref, name=name, ref=ref, failed=failed)
         _warn_of_typo(tx, before, name)
         return load_goal_detail(tx, goal.id)
 
@@ -130,33 +140,41 @@ def complete(
     note: str = "",
     attempt: int | None = None,
 ) -> Completed:
-    """Complete a leaf that has all its required entries, and post that to the work log."""
+    """Complete a leaf that has all its required entries, or submit it if it needs a review."""
     with open_workspace(context) as (tx, caller):
-        session, goal, note = caller.require_session(), get_goal(tx, id), validate_text(note)
-        is_own = goal.completed_by == session.handle and attempt in (None, goal.attempt)
-        if goal.stage == "done" and is_own:
-            return _completed(tx, goal, [], duplicate=True)
+        caller.require_writer()
+        goal, note = get_goal(tx, id), validate_text(note)
+        is_own = goal.completed_by == caller.name and attempt in (None, goal.attempt)
+        if goal.stage in ("done", "in-review") and is_own:
+            return completion_result(tx, goal, [], duplicate=True)
         goal = held_goal(tx, caller, id, attempt)
         detail = load_goal_detail(tx, goal.id)
-        apply(goal, "complete", completed_by=caller.name, finished_at=tx.now, note=note or None)
+        verb: Verb = "submit" if goal.review else "complete"
+        apply(goal, verb, completed_by=caller.name, finished_at=tx.now, note=note or None)
         _require_entries(detail)
-        save(tx, goal)
-        summary = f"was completed by {caller.name}"
-        record(
-            tx,
-            caller,
-            goal,
-            "completed",
-            summary,
-            note,
-            to=orchestrators(tx),
-            title=goal.title,
-            repo=goal.repo,
-        )
-        _post_completion(tx, caller, detail, note)
-        return _completed(
-            tx, goal, propagate_completion(tx, affected_by(tx, goal)), duplicate=False
-        )
+        return completion_result(tx, goal, save_completion(tx, caller, goal), duplicate=False)
+
+
+def completion_result(
+    tx: Transaction, goal: GoalRow, changed: list[GoalRow], *, duplicate: bool
+) -> Completed:
+    """Describe a completed leaf, given the other goals that changed with it."""
+    ready = [g.id for g in changed if g.leaf and g.session is None and allows(g, "claim")]
+    return Completed(
+        **structs.asdict(load_goal_detail(tx, goal.id)),
+        finished=[g.id for g in changed if g.stage == "done" and not g.leaf],
+        now_ready=ready[:MAX_LISTED],
+        duplicate=duplicate,
+    )
+
+
+def _insert_entry(tx: Transaction, goal: GoalRow, name: str, ref: str, failed: bool) -> None:
+    insert = "INSERT INTO goal_entries (goal, name, ref, holder, attempt, at)"
+    entry = goal.id, name, ref, goal.holder, goal.attempt, tx.now
+    row = tx.db.execute(f"{insert} VALUES (?, ?, ?, ?, ?, ?)", entry).lastrowid
+    if failed:
+        migrate(tx.db, 2)
+        tx.db.execute("UPDATE goal_entries SET failed = 1 WHERE rowid = ?", (row,))
 
 
 def _can_direct(caller: Caller) -> bool:
@@ -172,29 +190,16 @@ def _warn_of_typo(tx: Transaction, goal: GoalDetail, name: str) -> None:
 
 
 def _require_entries(goal: GoalDetail) -> None:
+    if goal.failed:
+        names = format_list([repr(name) for name in goal.failed])
+        raise Refused(
+            "evidence-failed",
+            f"The latest entry of {goal.id} is a failure for {names}.",
+            f"When it passes, run `wsctl goals evidence {goal.id} --name NAME --ref TEXT`.",
+        )
     if goal.missing:
         raise Refused(
             "evidence-missing",
             f"{goal.id} has no entry for {format_list([repr(name) for name in goal.missing])}.",
             f"Record each with `wsctl goals evidence {goal.id} --name NAME --ref TEXT`.",
         )
-
-
-def _post_completion(tx: Transaction, caller: Caller, goal: GoalDetail, note: str) -> None:
-    latest = {entry.name: entry.ref for entry in goal.entries[-MAX_LISTED:]}
-    evidence = [one_line(f"{name}: {ref}", 200) for name, ref in latest.items()]
-    body = "\n".join(filter(None, [f"Completed {goal.id}: {goal.title}", note, *evidence]))
-    data = {"goal": goal.id, "attempt": goal.attempt}
-    append_event(tx, caller, "work-log", "completion", body, data=data, finishing=True)
-
-
-def _completed(
-    tx: Transaction, goal: GoalRow, changed: list[GoalRow], *, duplicate: bool
-) -> Completed:
-    ready = [g.id for g in changed if g.leaf and g.session is None and allows(g, "claim")]
-    return Completed(
-        **structs.asdict(load_goal_detail(tx, goal.id)),
-        finished=[g.id for g in changed if g.stage == "done" and not g.leaf],
-        now_ready=ready[:MAX_LISTED],
-        duplicate=duplicate,
-    )

@@ -12,6 +12,8 @@ from wsctl_manifests.base.errors import NotFound, did_you_mean
 from wsctl_manifests.base.text import normalize_name
 
 ORCHESTRATOR = "orchestrator"
+OPERATOR_KEY = "(operator)"
+"""The key of the row that lets the operator hold goals. It is not a valid agent name."""
 AGENT_COLUMNS = "key, name, repo, roles, override, suspended, enabled, listening, reply, off_since"
 
 
@@ -64,12 +66,14 @@ def agent_from(row: sqlite3.Row) -> Agent:
 
 def all_agents(tx: Transaction) -> list[Agent]:
     """Return every agent, sorted by name."""
-    return [agent_from(row) for row in tx.db.execute("SELECT * FROM agents ORDER BY key")]
+    rows = tx.db.execute("SELECT * FROM agents WHERE key != ? ORDER BY key", (OPERATOR_KEY,))
+    return [agent_from(row) for row in rows]
 
 
 def find_agent(tx: Transaction, name: str) -> Agent | None:
     """Return the agent with this name, ignoring case, or None."""
-    row = tx.db.execute("SELECT * FROM agents WHERE key = ?", (normalize_name(name),)).fetchone()
+    query = "SELECT * FROM agents WHERE key = ? AND key != ?"
+    row = tx.db.execute(query, (normalize_name(name), OPERATOR_KEY)).fetchone()
     return agent_from(row) if row else None
 
 
@@ -87,7 +91,7 @@ def get_agent(tx: Transaction, name: str) -> Agent:
 
 
 def save_agent(tx: Transaction, agent: Agent) -> None:
-    """Write an agent's row. Only `apply_agent_policy` calls this."""
+    """Write an agent's row. To change an agent, call `apply_agent_policy` instead."""
     values = msgspec.structs.asdict(agent)
     values |= {name: msgspec.json.encode(values[name]).decode() for name in ("roles", "override")}
     placeholders = ", ".join(f":{name}" for name in values)

@@ -19,7 +19,8 @@ from wsctl_manifests.paths import RUNTIME_FOLDER
 
 APPLICATION_ID = int.from_bytes(b"wsct")
 
-# The files under `schema/` for each version, in the order that they run.
+# The files under `schema/` for each version, in the order that they run. A store is created at
+# version 1, and migrated by the first write that needs more, so wsctl 1.0 can share it until then.
 MIGRATIONS: dict[int, tuple[str, ...]] = {
     1: (
         "contract.sql",
@@ -28,6 +29,7 @@ MIGRATIONS: dict[int, tuple[str, ...]] = {
         "goals.sql",
         "direct.sql",
     ),
+    2: ("goals_v2.sql",),
 }
 
 
@@ -36,12 +38,17 @@ def version_of(db: sqlite3.Connection) -> int:
     return int(db.execute("PRAGMA user_version").fetchone()[0])
 
 
-def migrate(db: sqlite3.Connection) -> None:
-    """Apply each missing migration atomically. The caller must hold the migration lock."""
-    for version, files in MIGRATIONS.items():
-        if version > version_of(db):
-            script = "\n".join(map(_read_schema, files))
-            db.executescript(f"BEGIN IMMEDIATE;\n{script}\nPRAGMA user_version={version}; COMMIT;")
+def migrate(db: sqlite3.Connection, target: int) -> None:
+    """Apply the migrations up to `target` in the current write transaction, so all or none."""
+    for version in range(version_of(db) + 1, target + 1):
+        statement = ""
+        # `executescript` would commit the transaction first.
+        for line in "\n".join(map(_read_schema, MIGRATIONS[version])).splitlines(keepends=True):
+            statement += line
+            if sqlite3.complete_statement(statement):
+                db.execute(statement)
+                statement = ""
+        db.execute(f"PRAGMA user_version = {version}")
 
 
 def _read_schema(name: str) -> str:
@@ -86,14 +93,12 @@ def store_path(context: Context, workspace: str) -> str:
 
 @contextmanager
 def connect(path: str) -> Iterator[sqlite3.Connection]:
-    """Open a database, creating or migrating it if needed. Raise SQLite errors as `WsctlError`."""
+    """Open a database, creating it if needed. Raise SQLite errors as `WsctlError`."""
     try:
         if not os.path.lexists(path):
             _create(path)
         with closing(_connect(path)) as db:
-            if _validate_version(db, path) < max(MIGRATIONS):
-                with locked(f"{path}.lock"):
-                    migrate(db)
+            _validate_version(db, path)
             db.execute("PRAGMA foreign_keys = ON")
             yield db
     except sqlite3.DatabaseError as error:
@@ -108,6 +113,12 @@ def transaction(db: sqlite3.Connection, *, write: bool) -> Iterator[None]:
     db.execute("BEGIN IMMEDIATE" if write else "BEGIN")
     with db:
         yield
+
+
+def remove_store(path: str) -> None:
+    """Delete a database and its side files."""
+    for end in ("", *_SIDE_FILES):
+        atomic.remove(path + end)
 
 
 def _connect(path: str) -> sqlite3.Connection:
@@ -132,12 +143,13 @@ def _create(path: str) -> None:
             atomic.remove(leftover)
         with closing(_connect(temporary)) as db:
             db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
-            migrate(db)
+            with transaction(db, write=True):
+                migrate(db, 1)
             db.execute("PRAGMA journal_mode = WAL")
         atomic.move(temporary, path)
 
 
-def _validate_version(db: sqlite3.Connection, path: str) -> int:
+def _validate_version(db: sqlite3.Connection, path: str) -> None:
     if db.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
         raise _damaged(path, "it is not a wsctl database")
     if (version := version_of(db)) > max(MIGRATIONS):
@@ -147,7 +159,6 @@ def _validate_version(db: sqlite3.Connection, path: str) -> int:
             "It was not changed.",
             "Upgrade wsctl.",
         )
-    return version
 
 
 def _translate(error: sqlite3.DatabaseError, path: str) -> WsctlError | None:

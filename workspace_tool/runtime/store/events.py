@@ -155,12 +155,19 @@ _WAITING = (
 
 
 def waiting_events(
-    tx: Transaction, session: Session, limit: int, *, after: int = 0, newest: bool = False
+    tx: Transaction,
+    session: Session,
+    limit: int,
+    *,
+    after: int = 0,
+    newest: bool = False,
+    channel: Channel | None = None,
 ) -> list[Event]:
     """Return a session's oldest (or newest) unread events after event `after`, oldest first."""
     order = "DESC" if newest else "ASC"
-    query = f"SELECT events.* {_WAITING} AND event > ? ORDER BY event {order} LIMIT ?"
-    events = map(event_from, tx.db.execute(query, (session.id, after, limit)))
+    filters = "event > ? AND channel = ifnull(?, channel)"
+    query = f"SELECT events.* {_WAITING} AND {filters} ORDER BY event {order} LIMIT ?"
+    events = map(event_from, tx.db.execute(query, (session.id, after, channel, limit)))
     return sorted(events, key=lambda event: event.event)
 
 

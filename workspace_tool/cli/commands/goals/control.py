@@ -14,6 +14,7 @@ from workspace_tool.cli.commands.goals.shared import (
     print_edit_result,
 )
 from workspace_tool.core.context import Context
+from workspace_tool.goal_mail import writing
 from workspace_tool.runtime.goals import control
 from workspace_tool.runtime.goals.leases import DEFAULT_TTL
 from workspace_tool.runtime.goals.revision import GoalEditResult
@@ -25,6 +26,7 @@ from workspace_tool.runtime.goals.state.views import GoalDetail
     example="wsctl goals assign IMP-007/T1 --to tamsin\nwsctl goals assign IMP-007/T1 --anyone",
     scans=False,
 )
+@writing
 def assign(
     context: Context,
     id: GoalId,
@@ -46,6 +48,7 @@ def assign(
 @command(
     print_edit_result, example='wsctl goals pause IMP-007 --reason "release freeze"', scans=False
 )
+@writing
 def pause(context: Context, id: GoalId, reason: Reason = "") -> GoalEditResult:
     """Stop new claims on a goal and its subtasks. For orchestrators.
 
@@ -55,6 +58,7 @@ def pause(context: Context, id: GoalId, reason: Reason = "") -> GoalEditResult:
 
 
 @command(print_edit_result, example="wsctl goals resume IMP-007", scans=False)
+@writing
 def resume(context: Context, id: GoalId, reason: Reason = "") -> GoalEditResult:
     """Resume a paused goal and its subtasks. For orchestrators."""
     return control.resume(context, id, reason=reason)
@@ -63,6 +67,7 @@ def resume(context: Context, id: GoalId, reason: Reason = "") -> GoalEditResult:
 @command(
     print_edit_result, example='wsctl goals cancel IMP-007/T2 --reason "not needed"', scans=False
 )
+@writing
 def cancel(context: Context, id: GoalId, reason: Reason = "") -> GoalEditResult:
     """Cancel a goal and its unfinished subtasks. For orchestrators.
 

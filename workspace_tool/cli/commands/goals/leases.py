@@ -14,14 +14,17 @@ from workspace_tool.cli.commands.goals.shared import (
     print_goal,
 )
 from workspace_tool.core.context import Context
+from workspace_tool.goal_mail import writing
 from workspace_tool.runtime.goals import leases
 from workspace_tool.runtime.goals.leases import DEFAULT_TTL
+from workspace_tool.runtime.goals.state.upstream import GoalWithUpstream
 from workspace_tool.runtime.goals.state.views import GoalDetail
 
 
 @command(
     print_goal, example="wsctl goals claim\nwsctl goals claim IMP-007/T1 --ttl 900", scans=False
 )
+@writing
 def claim(
     context: Context,
     id: Annotated[
@@ -29,7 +32,7 @@ def claim(
         typer.Argument(metavar="[ID]", help="Default: the next for your agent or your repo."),
     ] = None,
     ttl: Ttl = DEFAULT_TTL,
-) -> GoalDetail:
+) -> GoalWithUpstream:
     """Claim a ready goal for the length of a lease.
 
     If several sessions claim it at once, one wins. After the lease expires, another session can
@@ -39,6 +42,7 @@ def claim(
 
 
 @command(print_brief, example="wsctl goals renew IMP-007/T1", scans=False)
+@writing
 def renew(
     context: Context, id: GoalId, ttl: Ttl = DEFAULT_TTL, attempt: Attempt = None
 ) -> GoalDetail:
@@ -51,6 +55,7 @@ def renew(
     example='wsctl goals handoff IMP-007/T1 --to tamsin --note "only the tests are left"',
     scans=False,
 )
+@writing
 def handoff(
     context: Context,
     id: GoalId,
@@ -70,6 +75,7 @@ def handoff(
 
 
 @command(print_brief, example="wsctl goals release IMP-007/T1", scans=False)
+@writing
 def release(context: Context, id: GoalId, note: Note = "", attempt: Attempt = None) -> GoalDetail:
     """Release a goal that you hold. Its evidence is kept."""
     return leases.release(context, id, note=note, attempt=attempt)

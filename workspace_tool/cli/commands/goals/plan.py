@@ -9,6 +9,7 @@ from workspace_tool.cli.command import command
 from workspace_tool.cli.options import DryRun
 from workspace_tool.cli.output import echo, paragraph, print_findings, table
 from workspace_tool.core.context import Context
+from workspace_tool.goal_mail import reading, writing
 from workspace_tool.runtime.goals.audit import GoalAudit, audit_goals
 from workspace_tool.runtime.goals.compile import Change, Compiled, Emitted, compile_plan, emit_plan
 from workspace_tool.runtime.goals.state.model import LIMITS
@@ -52,7 +53,7 @@ def compile_(
     """
     if emit:
         return emit_plan(context, plan)
-    return compile_plan(context, plan, dry_run=dry_run)
+    return writing(compile_plan)(context, plan, dry_run=dry_run)
 
 
 def _print_audit_result(result: GoalAudit) -> None:
@@ -68,9 +69,11 @@ def _print_audit_result(result: GoalAudit) -> None:
     exit_code=lambda result: 0 if result.ok else 1,
     renders_findings=True,
 )
+@reading
 def audit(context: Context) -> GoalAudit:
     """Find drift from the plans, expired leases and blocked chains.
 
-    Exits with 1 if it finds any.
+    Exits with 1 if it finds any. It also notes commits that are not in their repo, and work that
+    builds on a reopened task.
     """
     return audit_goals(context)

@@ -1,4 +1,4 @@
-"""`wsctl goals tree|show|ready|history|receipts`."""
+"""`wsctl goals tree|show|ready|history`."""
 
 import sys
 from collections.abc import Iterator, Sequence
@@ -14,21 +14,22 @@ from workspace_tool.cli.output import (
     Styled,
     display_width,
     echo,
-    paragraph,
     print_findings,
-    quote,
     table,
     width,
 )
 from workspace_tool.core.context import Context
+from workspace_tool.goal_mail import reading
 from workspace_tool.runtime.goals import query
-from workspace_tool.runtime.goals.query import GoalHistory, GoalTree, Ready, Receipts, goal_tree
+from workspace_tool.runtime.goals.query import GoalHistory, GoalTree, Ready, goal_tree
 from workspace_tool.runtime.goals.state.model import Goal
-from workspace_tool.runtime.goals.state.views import GoalDetail, percent
+from workspace_tool.runtime.goals.state.upstream import GoalWithUpstream
+from workspace_tool.runtime.goals.state.views import percent
 from wsctl_manifests.base.text import one_line
 
 
-def _print_ready(result: Ready) -> None:
+def print_ready(result: Ready) -> None:
+    """Print the goals that can be claimed."""
     if not result.goals:
         echo("Nothing is ready. See `wsctl goals tree`.")
         return
@@ -45,28 +46,15 @@ def _print_history(result: GoalHistory) -> None:
         print_event(event)
 
 
-def _print_receipts(result: Receipts) -> None:
-    for receipt in result.receipts:
-        paragraph(receipt.title, label=Styled(receipt.id, "bold"))
-        who = f"by {receipt.by} in {receipt.repo}" if receipt.by else "with its tasks"
-        paragraph(
-            f"done {receipt.finished_at} {who}{', since retired' * receipt.retired}", indent=2
-        )
-        for entry in receipt.entries:
-            quote(f"{entry.name}: {entry.ref}")
-    if result.receipts:
-        echo("\nThis is a proposal; nothing was written. To keep it in a repo, save its --json.")
-    else:
-        echo("No goal is finished yet.")
-
-
 @command(print_goal, example="wsctl goals show IMP-007/T1", scans=False)
-def show(context: Context, id: GoalId) -> GoalDetail:
-    """Show one goal: its state, its holder and its evidence."""
+@reading
+def show(context: Context, id: GoalId) -> GoalWithUpstream:
+    """Show one goal: its state, its holder, its evidence and upstream results."""
     return query.show_goal(context, id)
 
 
-@command(_print_ready, example="wsctl goals ready --in storefront", scans=False)
+@command(print_ready, example="wsctl goals ready --in storefront", scans=False)
+@reading
 def ready(context: Context, repo: InRepo = None, limit: Limit = query.PAGE) -> Ready:
     """List the goals that can be claimed now.
 
@@ -76,22 +64,10 @@ def ready(context: Context, repo: InRepo = None, limit: Limit = query.PAGE) -> R
 
 
 @command(_print_history, example="wsctl goals history IMP-007/T1", scans=False)
+@reading
 def history(context: Context, id: GoalId) -> GoalHistory:
     """Show who did what to a goal, and when."""
     return query.goal_history(context, id)
-
-
-@command(
-    _print_receipts,
-    example="wsctl goals receipts IMP-007 --in storefront --json > IMP-007.receipts.json",
-    scans=False,
-)
-def receipts(context: Context, id: TopId = None, repo: InRepo = None) -> Receipts:
-    """Propose a record of finished goals and their evidence.
-
-    This writes nothing. Each repo decides what goes into its own records.
-    """
-    return query.list_receipts(context, id, repo=repo)
 
 
 _BAR_WIDTH = 10
@@ -134,6 +110,7 @@ def _branches(goals: Sequence[Goal]) -> Iterator[tuple[Goal, str, str]]:
     example="wsctl goals tree\nwsctl goals tree IMP-007 --format dot | dot -Tsvg -o goals.svg",
     scans=False,
 )
+@reading
 def tree(
     context: Context,
     id: TopId = None,

@@ -30,6 +30,7 @@ Attempt = Annotated[
 
 if TYPE_CHECKING:
     from workspace_tool.runtime.goals.revision import GoalEditResult
+    from workspace_tool.runtime.goals.state.upstream import GoalWithUpstream
 
 STYLES: dict[State, Style] = {
     "waiting": "dim",
@@ -40,6 +41,9 @@ STYLES: dict[State, Style] = {
     "release_requested": "red",
     "blocked": "red",
     "paused": "yellow",
+    "unsent": "cyan",
+    "requested": "yellow",
+    "in-review": "cyan",
     "done": "green",
     "cancelled": "dim",
     "retired": "dim",
@@ -49,7 +53,13 @@ STYLES: dict[State, Style] = {
 def format_state(goal: Goal) -> Styled:
     """Format a goal's state with its holder or assignee."""
     owner = f" ({goal.holder})" if goal.holder else f" (for {goal.assignee})" * bool(goal.assignee)
-    return Styled(goal.state + owner, STYLES[goal.state])
+    if goal.state == "unsent":
+        owner = f" (waits to be sent from {goal.request_from} to {goal.repo})"
+    elif goal.state == "requested":
+        owner = f" ({goal.request_id} to {goal.repo})"
+    return Styled(
+        goal.state + owner + ", flagged" * bool(goal.reopened_upstream), STYLES[goal.state]
+    )
 
 
 def print_brief(goal: GoalDetail) -> None:
@@ -60,6 +70,8 @@ def print_brief(goal: GoalDetail) -> None:
     )
     if goal.holder and goal.missing:
         paragraph(", ".join(goal.missing), label="Still needs:")
+    if goal.failed:
+        paragraph(", ".join(goal.failed), label=Styled("Failed:", "red"))
 
 
 def print_edit_result(result: "GoalEditResult") -> None:
@@ -73,7 +85,7 @@ def print_edit_result(result: "GoalEditResult") -> None:
         paragraph(format_list(result.superseded), label=Styled("Taken from:", "yellow"))
 
 
-def print_goal(goal: GoalDetail) -> None:
+def print_goal(goal: "GoalWithUpstream") -> None:
     """Print a goal in full."""
     paragraph(goal.title, label=Styled(goal.id, "bold"))
     if goal.description:
@@ -87,6 +99,9 @@ def print_goal(goal: GoalDetail) -> None:
         "depends on": format_list(goal.depends_on, 20),
         "waits for": format_list(goal.waits_for, 20),
         "still needs": ", ".join(goal.missing),
+        "failed": ", ".join(goal.failed),
+        "review": goal.review and "required",
+        "reopened since": format_list(goal.reopened_upstream),
         "origin": not goal.planned and "added by hand",
     }
     rows: list[list[Cell]] = [
@@ -95,9 +110,15 @@ def print_goal(goal: GoalDetail) -> None:
     table([], [[Styled("state", "dim"), format_state(goal)], *rows])
     texts = [("Blocked:", goal.blocked), ("Last note:", goal.note)]
     texts += [
-        (f"{entry.name}, from {entry.by} at {entry.at}:", entry.ref) for entry in goal.entries
+        (f"{entry.name}{' failed' * entry.failed}, from {entry.by} at {entry.at}:", entry.ref)
+        for entry in goal.entries
     ]
+    for result in goal.upstream:
+        lines = [result.note, *(f"{entry.name}: {entry.ref}" for entry in result.evidence)]
+        texts.append((f"From {result.id}:", "\n".join(filter(None, lines))))
     for label, text in texts:
         if text:
             paragraph(label)
             quote(text)
+    if goal.more_upstream:
+        echo("For the results of the other tasks, see `wsctl goals receipts`.")

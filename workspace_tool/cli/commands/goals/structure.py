@@ -11,6 +11,7 @@ from workspace_tool.cli.commands.goals.shared import (
     print_edit_result,
 )
 from workspace_tool.core.context import Context
+from workspace_tool.goal_mail import writing
 from workspace_tool.runtime.goals import structure
 from workspace_tool.runtime.goals.revision import GoalEditResult
 
@@ -38,6 +39,7 @@ _Evidence = Annotated[
     example='wsctl goals add --parent IMP-007/T2 --title "Empty state" --evidence commit',
     scans=False,
 )
+@writing
 def add(
     context: Context,
     parent: _Parent,
@@ -74,6 +76,7 @@ def add(
     example="wsctl goals edit IMP-007/T3 --depends-on T1 --depends-on T2",
     scans=False,
 )
+@writing
 def edit(
     context: Context,
     id: GoalId,
@@ -102,6 +105,7 @@ def edit(
 
 
 @command(print_edit_result, example="wsctl goals move IMP-007/T3 --parent IMP-007/T2", scans=False)
+@writing
 def move(context: Context, id: GoalId, parent: _Parent) -> GoalEditResult:
     """Move a task under another goal. For orchestrators.
 
@@ -113,6 +117,7 @@ def move(context: Context, id: GoalId, parent: _Parent) -> GoalEditResult:
 @command(
     print_edit_result, example='wsctl goals split IMP-007/T1 "Endpoint" "Migration"', scans=False
 )
+@writing
 def split(
     context: Context,
     id: GoalId,
@@ -126,6 +131,7 @@ def split(
 
 
 @command(print_edit_result, example="wsctl goals remove IMP-007/T2.1", scans=False)
+@writing
 def remove(context: Context, id: GoalId, reason: Reason = "") -> GoalEditResult:
     """Retire a goal and its subtasks. For orchestrators.
 

@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from workspace_tool import goal_mail
 from workspace_tool.cli.command import command
 from workspace_tool.cli.commands.goals.shared import (
     Attempt,
@@ -12,18 +13,22 @@ from workspace_tool.cli.commands.goals.shared import (
     Reason,
     print_brief,
 )
-from workspace_tool.cli.output import echo, paragraph
+from workspace_tool.cli.output import paragraph
 from workspace_tool.core.context import Context
+from workspace_tool.goal_mail import writing
 from workspace_tool.runtime.goals import work
 from workspace_tool.runtime.goals.state.validation import format_list
 from workspace_tool.runtime.goals.state.views import GoalDetail
 from workspace_tool.runtime.goals.work import Completed
 
 
-def _print_completed(result: Completed) -> None:
-    echo(
-        f"{result.id} {'was already done' if result.duplicate else 'is done, and in the work log'}."
-    )
+def print_completed(result: Completed) -> None:
+    """Print a completed task, and what followed from it."""
+    if result.state == "in-review":
+        paragraph(f"{result.id} is in review, until an orchestrator accepts it.")
+    else:
+        outcome = "was already done" if result.duplicate else "is done, and in the work log"
+        paragraph(f"{result.id} {outcome}.")
     if result.finished:
         paragraph(format_list(result.finished), label="Finished with it:")
     if result.now_ready:
@@ -31,6 +36,7 @@ def _print_completed(result: Completed) -> None:
 
 
 @command(print_brief, example='wsctl goals progress IMP-007/T1 --note "API drafted"', scans=False)
+@writing
 def progress(context: Context, id: GoalId, note: Note, attempt: Attempt = None) -> GoalDetail:
     """Add a progress note to a goal that you hold.
 
@@ -40,17 +46,31 @@ def progress(context: Context, id: GoalId, note: Note, attempt: Attempt = None) 
 
 
 @command(
-    print_brief, example='wsctl goals block IMP-007/T1 --reason "no test account"', scans=False
+    print_brief,
+    example='wsctl goals block IMP-007/T1 --reason "no test account"\n'
+    "wsctl goals block IMP-007/T1 --on storefront:REQ-004",
+    scans=False,
 )
-def block(context: Context, id: GoalId, reason: Reason, attempt: Attempt = None) -> GoalDetail:
-    """Block a goal that you hold, with the reason.
+@writing
+def block(
+    context: Context,
+    id: GoalId,
+    reason: Reason = "",
+    on: Annotated[
+        str | None,
+        typer.Option("--on", metavar="REQUEST-ID", help="Until this repo's request is resolved."),
+    ] = None,
+    attempt: Attempt = None,
+) -> GoalDetail:
+    """Block a goal that you hold, with a reason or on a request.
 
     No one can claim or complete it until it is unblocked. An orchestrator can block any leaf.
     """
-    return work.block(context, id, reason, attempt=attempt)
+    return goal_mail.block(context, id, reason, on=on, attempt=attempt)
 
 
 @command(print_brief, example="wsctl goals unblock IMP-007/T1", scans=False)
+@writing
 def unblock(context: Context, id: GoalId, note: Note = "", attempt: Attempt = None) -> GoalDetail:
     """Unblock a goal.
 
@@ -62,6 +82,7 @@ def unblock(context: Context, id: GoalId, note: Note = "", attempt: Attempt = No
 @command(
     print_brief, example="wsctl goals evidence IMP-007/T1 --name commit --ref 4e1f0c2", scans=False
 )
+@writing
 def evidence(
     context: Context,
     id: GoalId,
@@ -71,19 +92,22 @@ def evidence(
     ref: Annotated[
         str, typer.Option("--ref", metavar="TEXT", help="The commit, link, path or result.")
     ],
+    failed: Annotated[bool, typer.Option("--failed", help="The result is a failure.")] = False,
     attempt: Attempt = None,
 ) -> GoalDetail:
     """Record a validation or evidence for a goal that you hold.
 
-    wsctl stores the reference. It runs nothing and does not check it.
+    The latest entry for a name counts, and a failure prevents `complete`. wsctl runs nothing.
     """
-    return work.add_evidence(context, id, name, ref, attempt=attempt)
+    return work.add_evidence(context, id, name, ref, attempt=attempt, failed=failed)
 
 
-@command(_print_completed, example="wsctl goals complete IMP-007/T1", scans=False)
+@command(print_completed, example="wsctl goals complete IMP-007/T1", scans=False)
+@writing
 def complete(context: Context, id: GoalId, note: Note = "", attempt: Attempt = None) -> Completed:
     """Complete a goal that you hold, and post that to the work log.
 
-    It needs an entry for each of its validations and each kind of evidence.
+    It needs an entry for each of its validations and each kind of evidence. If the plan asks for a
+    review, the goal waits for `wsctl goals accept`.
     """
     return work.complete(context, id, note=note, attempt=attempt)

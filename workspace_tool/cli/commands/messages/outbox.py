@@ -67,4 +67,6 @@ def sync(
 
     check, sent, show and wait do this by themselves.
     """
-    return syncing.sync_all(context) if everyone else syncing.sync(context)
+    from workspace_tool import goal_mail
+
+    return goal_mail.sync(context, every_repo=everyone)

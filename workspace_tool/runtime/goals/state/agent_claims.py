@@ -1,17 +1,27 @@
 """The goal operations that the rest of the runtime uses: list or revoke an agent's claims."""
 
+from collections import defaultdict
+
 from workspace_tool.runtime.goals.state.history import record
 from workspace_tool.runtime.goals.state.notifications import announce_ready
-from workspace_tool.runtime.goals.state.rows import GoalRow, claimable_goals, held_by, save, select
+from workspace_tool.runtime.goals.state.rows import (
+    UNFINISHED,
+    GoalRow,
+    claimable_goals,
+    held_by,
+    save,
+    select,
+)
 from workspace_tool.runtime.goals.state.transitions import allows, apply, state_of
 from workspace_tool.runtime.goals.state.validation import format_list
-from workspace_tool.runtime.store.agents import Agent
+from workspace_tool.runtime.store.agents import ORCHESTRATOR, Agent
 from workspace_tool.runtime.store.auth import Caller
-from workspace_tool.runtime.store.database import Transaction
+from workspace_tool.runtime.store.database import Transaction, version_of
 from workspace_tool.runtime.store.sessions import Session
 from wsctl_manifests.base.findings import Finding
 
 MAX_NAMED = 3
+_NEEDS_ATTENTION = ("blocked", "expired", "in-review", "unsent")
 
 
 def request_release(tx: Transaction, caller: Caller, agent: Agent, force: bool) -> None:
@@ -48,6 +58,9 @@ def follow_renames(tx: Transaction, renamed: dict[str, str]) -> None:
     """Update the repo of each goal, given a mapping from old repo ids to new ones."""
     pairs = [(new, old) for old, new in renamed.items()]
     tx.db.executemany("UPDATE goals SET repo = ? WHERE repo = ?", pairs)
+    if version_of(tx.db) >= 2:
+        tx.db.executemany("UPDATE goals SET request_from = ? WHERE request_from = ?", pairs)
+        tx.db.executemany("UPDATE goal_requests SET repo = ? WHERE repo = ?", pairs)
 
 
 def goals_summary(tx: Transaction, agent: Agent) -> str:
@@ -60,7 +73,33 @@ def goals_briefing(tx: Transaction, session: Session) -> list[str]:
     held = select(tx, "WHERE session = ? ORDER BY +plan, position", session.id)
     sentences = _describe_goals(tx, session.agent, held)
     how = "See `wsctl goals show ID` and `wsctl goals claim`, or call goals_view and goals_work."
-    return [" ".join([*sentences, how])] if sentences else []
+    lines = [" ".join([*sentences, how])] if sentences else []
+    return _orchestrator_briefing(tx) + lines if ORCHESTRATOR in session.agent.roles else lines
+
+
+def _orchestrator_briefing(tx: Transaction) -> list[str]:
+    role = (
+        "You are an orchestrator: you compile plans, and assign, accept and reopen their tasks "
+        "(`wsctl goals`, or goals_direct). `wsctl goals wait` returns when something needs you."
+    )
+    roots = select(tx, f"WHERE parent IS NULL AND stage IN {UNFINISHED} ORDER BY id")
+    lines = [_describe_plan(tx, root.id) for root in roots[:MAX_NAMED]]
+    if len(roots) > MAX_NAMED:
+        lines.append(f"`wsctl goals tree --depth 0` lists all {len(roots):,} unfinished plans.")
+    return [role, *(lines or ["No plan is unfinished."])]
+
+
+def _describe_plan(tx: Transaction, plan: str) -> str:
+    by_state = defaultdict(list)
+    for goal in select(
+        tx, "WHERE plan = ? AND leaf AND stage != 'retired' ORDER BY position", plan
+    ):
+        by_state[state_of(goal, tx.now)].append(goal.id)
+    parts = [
+        f"{len(ids):,} {state}" + (f" ({format_list(ids, 2)})" if state in _NEEDS_ATTENTION else "")
+        for state, ids in sorted(by_state.items())
+    ]
+    return f"Plan {plan}: {', '.join(parts)}."
 
 
 def _describe_goals(tx: Transaction, agent: Agent, held: list[GoalRow]) -> list[str]:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import networkx as nx
 
-from workspace_tool.runtime.goals.state.rows import LIVE, GoalRow
+from workspace_tool.runtime.goals.state.rows import UNFINISHED, GoalRow
 from workspace_tool.runtime.goals.state.validation import as_chain
 from wsctl_manifests.base.errors import BadInput
 
@@ -65,7 +65,10 @@ def require_no_cycle(goals: Iterable[GoalRow], prefix: str = "") -> None:
 
 def blocked_dependents(goals: dict[str, GoalRow], stuck: list[str]) -> dict[str, BlockedChain]:
     """Return what waits for each stuck goal. A leaf is counted only for the nearest one."""
-    order, source = build_order(goal for goal in goals.values() if goal.stage in LIVE), ("", _END)
+    order, source = (
+        build_order(goal for goal in goals.values() if goal.stage in UNFINISHED),
+        ("", _END),
+    )
     order.add_node(source)
     order.add_edges_from((source, (goal_id, _END)) for goal_id in stuck)
     previous: dict[Milestone, Milestone] = {}

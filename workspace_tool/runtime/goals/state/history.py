@@ -57,7 +57,8 @@ def completions_in(tx: Transaction, plan: str) -> dict[str, tuple[str, str | Non
     query = (
         "SELECT events.* FROM goals JOIN goal_events ON goal = goals.id"
         " JOIN events ON events.id = event"
-        " WHERE plan = ? AND events.kind = 'goal-completed' ORDER BY event"
+        " WHERE plan = ? AND events.kind IN ('goal-completed', 'goal-submitted')"
+        " ORDER BY event"
     )
     details = (event_from(row).data for row in tx.db.execute(query, (plan,)))
     return {detail["goal"]: (detail["title"], detail["repo"]) for detail in details}

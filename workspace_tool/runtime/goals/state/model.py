@@ -23,10 +23,25 @@ State = Literal[
     "release_requested",
     "blocked",
     "paused",
+    "unsent",
+    "requested",
+    "in-review",
     "done",
     "cancelled",
     "retired",
 ]
+
+
+class PlanOptions(Struct):
+    """With `review`, a completed task waits for `goals accept`. Tasks below inherit it."""
+
+    review: bool = False
+
+
+class TaskOptions(PlanOptions):
+    """With `request`, a task is sent as a request to its `repo`, outside the workspace."""
+
+    request: bool = False
 
 
 class Task(Struct):
@@ -40,6 +55,7 @@ class Task(Struct):
     validations: list[str] = []
     evidence: list[str] = []
     tasks: "list[Task]" = []
+    wsctl: TaskOptions | None = None
 
 
 class Plan(Struct, kw_only=True):
@@ -51,6 +67,7 @@ class Plan(Struct, kw_only=True):
     status: str
     repo: str | None = None
     tasks: list[Task]
+    wsctl: PlanOptions | None = None
 
 
 class GoalSpec(Struct, kw_only=True):
@@ -66,6 +83,8 @@ class GoalSpec(Struct, kw_only=True):
     depends_on: tuple[str, ...] = ()
     validations: tuple[str, ...] = ()
     evidence: tuple[str, ...] = ()
+    review: bool = False
+    request: bool = False
 
 
 class Goal(GoalSpec, kw_only=True):
@@ -73,6 +92,8 @@ class Goal(GoalSpec, kw_only=True):
 
     `progress` ranges from 0 to 1. Only a `leaf` can be claimed. A goal that is not `planned` was
     added by hand. `blocked` is the reason for a block, and `note` is the latest note from a holder.
+    `request_id` is the request that it waits for, and `request_from` sends a request task.
+    `reopened_upstream` lists the tasks that were sent back after this one had started on them.
     """
 
     state: State
@@ -85,13 +106,17 @@ class Goal(GoalSpec, kw_only=True):
     assignee: str | None
     blocked: str | None
     note: str | None
+    request_from: str | None = None
+    request_id: str | None = None
+    reopened_upstream: tuple[str, ...] = ()
 
 
 class EvidenceEntry(Struct, frozen=True):
-    """One piece of evidence, or the result of one validation. wsctl does not check `ref`."""
+    """One piece of evidence, or the result of one validation. The latest for a name counts."""
 
     name: str
     ref: str
     by: str
     attempt: int
     at: str
+    failed: bool = False

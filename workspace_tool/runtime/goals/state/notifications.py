@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from workspace_tool.runtime.goals.state.history import record
 from workspace_tool.runtime.goals.state.rows import GoalRow, row_of
-from workspace_tool.runtime.goals.state.transitions import allows
+from workspace_tool.runtime.goals.state.transitions import allows, state_of
 from workspace_tool.runtime.store.agents import ORCHESTRATOR
 from workspace_tool.runtime.store.auth import WSCTL
 from workspace_tool.runtime.store.database import Transaction
@@ -38,7 +38,9 @@ def last_holder(tx: Transaction, goal: GoalRow) -> list[Session]:
 
 
 def is_offered(goal: GoalRow, now: float) -> bool:
-    """Return True if a goal is a leaf that someone can start now."""
+    """Return True if a goal is a leaf that someone can claim, or a request to send, now."""
+    if goal.request:
+        return state_of(goal, now) == "unsent"
     return goal.leaf and goal.free_at <= now and allows(goal, "claim")
 
 
@@ -50,7 +52,7 @@ def announce_ready(tx: Transaction, goals: Iterable[GoalRow], skip: Session | No
     groups: dict[tuple[str | None, str | None], list[GoalRow]] = defaultdict(list)
     for goal in goals:
         if is_offered(goal, tx.now):
-            groups[goal.assignee, goal.repo].append(goal)
+            groups[goal.assignee, goal.request_from or goal.repo].append(goal)
     present = [s for s in present_sessions(tx) if s.agent.enabled] if groups else []
     present = [session for session in present if not skip or session.id != skip.id]
     for (assignee, repo), ready in groups.items():
@@ -58,8 +60,13 @@ def announce_ready(tx: Transaction, goals: Iterable[GoalRow], skip: Session | No
         for count, goal in enumerate(ready[:MAX_ANNOUNCED] if to else [], start=1):
             more = len(ready) - count if count == MAX_ANNOUNCED else 0
             others = f", and so are {more:,} more" if more else ""
-            body = f"{goal.id} is ready{others}. Take it with `wsctl goals claim {goal.id}`."
-            data = {"goal": goal.id, "state": "ready", "repo": goal.repo, "more": more}
+            body = f"{goal.id} is ready{others}. {_next_step(goal)}"
+            data = {
+                "goal": goal.id,
+                "state": state_of(goal, tx.now),
+                "repo": goal.repo,
+                "more": more,
+            }
             append_event(tx, WSCTL, "goals", READY, body, to=to, subject=_subject(goal), data=data)
 
 
@@ -85,6 +92,12 @@ def report_expired_leases(tx: Transaction) -> None:
         summary = f"is no longer leased to {goal.holder}: the lease expired"
         record(tx, WSCTL, goal, "expired", summary, to=orchestrators(tx), key=key)
     announce_ready(tx, expired)
+
+
+def _next_step(goal: GoalRow) -> str:
+    if goal.request:
+        return f"It is a request: `wsctl goals wait` in {goal.request_from} sends it."
+    return f"Take it with `wsctl goals claim {goal.id}`."
 
 
 def _subject(goal: GoalRow) -> str:

@@ -15,6 +15,7 @@ from workspace_tool.runtime.goals.state.notifications import (
 from workspace_tool.runtime.goals.state.rows import (
     HELD,
     LIVE,
+    UNFINISHED,
     GoalRow,
     row_of,
     save,
@@ -25,6 +26,7 @@ from workspace_tool.runtime.goals.state.transitions import allows, apply, state_
 from workspace_tool.runtime.goals.state.validation import format_list
 from workspace_tool.runtime.store.auth import WSCTL, Caller
 from workspace_tool.runtime.store.database import Transaction
+from workspace_tool.runtime.store.sessions import Session
 from wsctl_manifests.base.findings import Finding
 
 _UNMET = "SELECT 1 FROM goal_needs JOIN goals ON id = needs WHERE goal = ? AND stage != 'done'"
@@ -70,7 +72,7 @@ def _must_wait(tx: Transaction, goal: GoalRow) -> bool:
 
 def _has_no_work_left(tx: Transaction, goal: GoalRow) -> bool:
     children = "SELECT 1 FROM goals WHERE parent = ? AND stage"
-    if _exists(tx, f"{children} IN {LIVE}", goal.id):
+    if _exists(tx, f"{children} IN {UNFINISHED}", goal.id):
         return False
     return bool(goal.completed_by) or _exists(tx, f"{children} = 'done'", goal.id)
 
@@ -132,6 +134,7 @@ class PlanTree:
             if (old := self.before.get(goal.id)) is None
             or differences(old, goal)
             or old.stage != goal.stage
+            or old.reopened_upstream != goal.reopened_upstream
             or (old.paused != goal.paused and goal.stage in LIVE)
         ]
 
@@ -147,12 +150,13 @@ class PlanTree:
         kind: str,
         summary: str,
         note: str = "",
+        to: Iterable[Session] = (),
     ) -> None:
-        """Save the goals, log one event, notify holders, and finish goals with no work left."""
+        """Save the goals, log one event for `to`, notify holders, and finish goals with no work."""
         goals, changed = self.goals.values(), self.changed()
         save(tx, *(goal for goal in goals if goal != self.before.get(goal.id)))
         save_needs(tx, (goal for goal in goals if goal.depends_on != self._old_needs(goal)))
-        record(tx, caller, subject, kind, summary, note, also=changed, changed=len(changed))
+        record(tx, caller, subject, kind, summary, note, to=to, also=changed, changed=len(changed))
         for old in filter(None, map(self.before.get, changed)):
             if old.session:
                 goal = self.goals[old.id]
@@ -188,6 +192,8 @@ class PlanTree:
             is_retired = goal.dropped or (parent is not None and parent.stage == "retired")
             if is_retired != (goal.stage == "retired"):
                 apply(goal, "retire" if is_retired else "restore")
+            if parent and not goal.planned:
+                goal.review = parent.review
             if goal.parent in cancelled and allows(goal, "cancel"):
                 apply(goal, "cancel")
             if goal.parent in cancelled or goal.stage == "cancelled":
@@ -205,11 +211,16 @@ def differences(one: GoalSpec, other: GoalSpec) -> list[str]:
 
 def done_too_early(goals: Iterable[GoalRow]) -> list[Finding]:
     """Warn about finished goals that now depend on unfinished ones. They stay finished."""
-    early = [goal.id for goal in goals if goal.stage == "done" and goal.waiting]
+    early = {goal.id: goal for goal in goals if goal.stage == "done" and goal.waiting}
+    for flagged in [goal for goal in early.values() if goal.reopened_upstream]:
+        explained: GoalRow | None = flagged  # These and their parents have a finding of their own.
+        while explained:
+            early.pop(explained.id, None)
+            explained = early.get(explained.parent or "")
     if not early:
         return []
-    message = f"done, but now depending on unfinished work: {format_list(early)}"
-    hint = "They stay done. If the work must be done again, add a task for that."
+    message = f"done, but now depending on unfinished work: {format_list(list(early))}"
+    hint = "They stay done. To have one done again, run `wsctl goals reopen ID --reason TEXT`."
     return [Finding("dependency-late", "warning", None, message, hint)]
 
 
@@ -219,11 +230,15 @@ def _sibling_order(goal: GoalRow) -> tuple[bool, int]:
 
 def _derive_from_children(goal: GoalRow, children: list[GoalRow]) -> None:
     goal.leaf = goal.kind == "task" and not children
-    if not goal.leaf and goal.stage in HELD:
+    if not goal.leaf and goal.stage == "in-review":
+        apply(goal, "send-back")
+    if (goal.request or not goal.leaf) and goal.stage in HELD:
         apply(goal, "revoke")
     if not goal.leaf and goal.stage in LIVE:
         apply(goal, "unblock", blocked=None, assignee=None)
-    has_work = any(child.stage in LIVE for child in children)
+    if goal.request:
+        goal.assignee = None
+    has_work = any(child.stage in UNFINISHED for child in children)
     has_result = bool(goal.completed_by) or any(child.stage == "done" for child in children)
     is_empty = not (goal.leaf or has_work or has_result)
     if (goal.stage == "done" and has_work) or (goal.stage == "emptied" and not is_empty):
@@ -234,8 +249,13 @@ def _derive_from_children(goal: GoalRow, children: list[GoalRow]) -> None:
 
 def _notice_for_holder(old: GoalRow, goal: GoalRow, now: float) -> str:
     if goal.session is None:
-        cause = "was split" if goal.stage in LIVE else f"is {state_of(goal, now)}"
+        cause = (
+            "was split" if goal.stage in LIVE and not goal.request else f"is {state_of(goal, now)}"
+        )
         return f"{cause}, and {old.holder} no longer holds it"
+    if goal.reopened_upstream != old.reopened_upstream:
+        reopened = format_list(goal.reopened_upstream)
+        return f"builds on {reopened}, which was reopened; {old.holder} still holds it"
     if goal.paused != old.paused:
         return f"is {'paused' if goal.paused else 'resumed'}; {old.holder} still holds it"
     return f"changed ({', '.join(differences(old, goal))}); {old.holder} still holds it"

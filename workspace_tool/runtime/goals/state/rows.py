@@ -2,20 +2,24 @@
 
 import sqlite3
 from collections.abc import Iterable
+from functools import cache
 from typing import Any, Literal
 
 import msgspec
 
 from workspace_tool.runtime.goals.state.model import GoalSpec
 from workspace_tool.runtime.goals.state.validation import format_list
-from workspace_tool.runtime.store.database import Transaction
+from workspace_tool.runtime.store.database import Transaction, migrate, version_of
 from wsctl_manifests.base.errors import BadInput, NotFound, did_you_mean
 from wsctl_manifests.base.text import normalize_name, one_line
 
 # `emptied` is a parent with only cancelled children. Unlike a cancelled one, new work reopens it.
-Stage = Literal["open", "claimed", "release_requested", "done", "emptied", "cancelled", "retired"]
+Stage = Literal[
+    "open", "claimed", "release_requested", "in-review", "done", "emptied", "cancelled", "retired"
+]
 HELD: tuple[Stage, ...] = ("claimed", "release_requested")
 LIVE: tuple[Stage, ...] = ("open", *HELD)
+UNFINISHED: tuple[Stage, ...] = (*LIVE, "in-review")
 
 # SQLite uses a partial index only for a query that repeats its condition.
 _CLAIMABLE = f"stage IN {LIVE} AND leaf AND NOT waiting AND NOT paused AND blocked IS NULL"
@@ -47,23 +51,19 @@ class GoalRow(GoalSpec, kw_only=True):
     completed_by: str | None = None
     """Kept while the goal is retired or has subtasks, so that the work is not repeated."""
     finished_at: float | None = None
+    request_from: str | None = None
+    request_id: str | None = None
+    reopened_upstream: tuple[str, ...] = ()
 
 
-_COLUMNS = [name for name in GoalRow.__struct_fields__ if name != "depends_on"]
-_LISTS = ("validations", "evidence")
-_SELECT = (
-    f"SELECT {', '.join(_COLUMNS)},"
-    " (SELECT group_concat(needs, ' ') FROM goal_needs WHERE goal = id) AS depends_on FROM goals"
-)
-_SAVE = (
-    f"INSERT INTO goals (key, short_key, {', '.join(_COLUMNS)})"
-    f" VALUES (?, ?{', ?' * len(_COLUMNS)}) ON CONFLICT (id) DO UPDATE SET "
-) + ", ".join(f"{name} = excluded.{name}" for name in _COLUMNS if name != "id")
+_V2_COLUMNS = ("review", "request", "request_from", "request_id", "reopened_upstream")
+_LISTS = ("validations", "evidence", "reopened_upstream")
 
 
 def select(tx: Transaction, clause: str, *values: object) -> list[GoalRow]:
     """Return the goals selected by `clause`, the SQL that follows `FROM goals`."""
-    return [_row_from(found) for found in tx.db.execute(f"{_SELECT} {clause}", values)]
+    query = f"{_select_sql(version_of(tx.db))} {clause}"
+    return [_row_from(found) for found in tx.db.execute(query, values)]
 
 
 def row_of(tx: Transaction, goal_id: str) -> GoalRow:
@@ -101,13 +101,20 @@ def get_goal(tx: Transaction, name: str) -> GoalRow:
     raise NotFound("goal-unknown", f"There is no goal '{one_line(name, 100)}'.", hint)
 
 
-def claimable_goals(tx: Transaction, agent: str, repo: str, limit: int) -> list[GoalRow]:
-    """Return an agent's next claimable goals: those assigned to it, then those in its repo."""
-    page = f"AND free_at <= ? {CLAIM_ORDER} LIMIT ?"
+def claimable_goals(tx: Transaction, agent: str, repo: str | None, limit: int) -> list[GoalRow]:
+    """Return an agent's next claimable goals: those assigned to it, then those in `repo`.
+
+    A `repo` of None means any repo.
+    """
+    page = f"AND {not_a_request(tx)} AND free_at <= ? {CLAIM_ORDER} LIMIT ?"
     assigned = select(tx, f"{TO_AGENT} AND assignee = ? {page}", agent, tx.now, limit)
-    return assigned + select(
-        tx, f"{IN_REPO} AND repo = ? {page}", repo, tx.now, limit - len(assigned)
-    )
+    in_repo = f"{IN_REPO} AND repo {'=' if repo else 'IS NOT'} ? {page}"
+    return assigned + select(tx, in_repo, repo, tx.now, limit - len(assigned))
+
+
+def not_a_request(tx: Transaction) -> str:
+    """Return an SQL condition that excludes request tasks, which no one can claim."""
+    return "NOT request" if version_of(tx.db) >= 2 else "1"
 
 
 def held_by(tx: Transaction, agent: str) -> list[GoalRow]:
@@ -118,7 +125,10 @@ def held_by(tx: Transaction, agent: str) -> list[GoalRow]:
 
 def save(tx: Transaction, *goals: GoalRow) -> None:
     """Write goals without their dependencies. A new parent must come before its children."""
-    tx.db.executemany(_SAVE, map(_values_of, goals))
+    if any(getattr(goal, name) for goal in goals for name in _V2_COLUMNS):
+        migrate(tx.db, 2)
+    version = version_of(tx.db)
+    tx.db.executemany(_save_sql(version), (_values_of(goal, version) for goal in goals))
 
 
 def save_needs(tx: Transaction, goals: Iterable[GoalRow]) -> None:
@@ -129,8 +139,30 @@ def save_needs(tx: Transaction, goals: Iterable[GoalRow]) -> None:
         tx.db.executemany("INSERT INTO goal_needs VALUES (?, ?)", pairs)
 
 
-def _values_of(goal: GoalRow) -> list[object]:
-    key, values = normalize_name(goal.id), (getattr(goal, name) for name in _COLUMNS)
+@cache
+def _columns(version: int) -> list[str]:
+    absent = ("depends_on", *(_V2_COLUMNS if version < 2 else ()))
+    return [name for name in GoalRow.__struct_fields__ if name not in absent]
+
+
+@cache
+def _select_sql(version: int) -> str:
+    needs = "SELECT group_concat(needs, ' ') FROM goal_needs WHERE goal = id"
+    return f"SELECT {', '.join(_columns(version))}, ({needs}) AS depends_on FROM goals"
+
+
+@cache
+def _save_sql(version: int) -> str:
+    columns = _columns(version)
+    updates = ", ".join(f"{name} = excluded.{name}" for name in columns if name != "id")
+    return (
+        f"INSERT INTO goals (key, short_key, {', '.join(columns)})"
+        f" VALUES (?, ?{', ?' * len(columns)}) ON CONFLICT (id) DO UPDATE SET {updates}"
+    )
+
+
+def _values_of(goal: GoalRow, version: int) -> list[object]:
+    key, values = normalize_name(goal.id), (getattr(goal, name) for name in _columns(version))
     return [
         key,
         key.rpartition("/")[2],
@@ -139,8 +171,8 @@ def _values_of(goal: GoalRow) -> list[object]:
 
 
 def _row_from(found: sqlite3.Row) -> GoalRow:
-    values: dict[str, Any] = dict(zip(_COLUMNS, found, strict=False))
+    values: dict[str, Any] = dict(zip(found.keys(), found, strict=True))
     values["depends_on"] = sorted((found["depends_on"] or "").split())
     for name in _LISTS:
-        values[name] = values[name].splitlines()
+        values[name] = values.get(name, "").splitlines()
     return msgspec.convert(values, GoalRow, strict=False)

@@ -3,11 +3,11 @@
 from typing import Literal, NamedTuple
 
 from workspace_tool.runtime.goals.state.model import State
-from workspace_tool.runtime.goals.state.rows import HELD, LIVE, GoalRow, Stage
+from workspace_tool.runtime.goals.state.rows import HELD, LIVE, UNFINISHED, GoalRow, Stage
 from wsctl_manifests.base.errors import Refused
 from wsctl_manifests.base.text import one_line
 
-Blocker = Literal["paused", "blocked", "waiting"]
+Blocker = Literal["paused", "blocked", "waiting", "request"]
 Verb = Literal[
     "claim",
     "give",
@@ -18,6 +18,11 @@ Verb = Literal[
     "reinstate",
     "revoke",
     "complete",
+    "submit",
+    "answer",
+    "submit-answer",
+    "accept",
+    "send-back",
     "block",
     "unblock",
     "pause",
@@ -45,25 +50,34 @@ class Transition(NamedTuple):
     supersedes: bool = False
 
 
-_UNRETIRED: tuple[Stage, ...] = (*LIVE, "done", "emptied", "cancelled")
+_UNRETIRED: tuple[Stage, ...] = (*UNFINISHED, "done", "emptied", "cancelled")
 
 TRANSITIONS: dict[Verb, Transition] = {
     # Leases.
-    "claim": Transition(LIVE, "claimed", ("paused", "blocked", "waiting"), supersedes=True),
-    "give": Transition(LIVE, "claimed", ("paused", "waiting"), supersedes=True),
-    "reserve": Transition(LIVE, "open", supersedes=True),
+    "claim": Transition(
+        LIVE, "claimed", ("request", "paused", "blocked", "waiting"), supersedes=True
+    ),
+    "give": Transition(LIVE, "claimed", ("request", "paused", "waiting"), supersedes=True),
+    "reserve": Transition(LIVE, "open", ("request",), supersedes=True),
     "renew": Transition(("claimed",)),
     "release": Transition(HELD, "open"),
     "request-release": Transition(("claimed",), "release_requested"),
     "reinstate": Transition(("release_requested",), "claimed"),
     "revoke": Transition(HELD, "open", supersedes=True),
     "complete": Transition(HELD, "done", ("blocked", "waiting")),
+    "submit": Transition(HELD, "in-review", ("blocked", "waiting")),
+    # A request task has no holder. Its answer completes it.
+    "answer": Transition(("open",), "done", ("blocked", "waiting")),
+    "submit-answer": Transition(("open",), "in-review", ("blocked", "waiting")),
+    # Reviews.
+    "accept": Transition(("in-review",), "done", ("waiting",)),
+    "send-back": Transition(("in-review", "done"), "open"),
     # Control by holders and orchestrators.
     "block": Transition(LIVE),
     "unblock": Transition(LIVE),
     "pause": Transition(_UNRETIRED),
     "resume": Transition((*_UNRETIRED, "retired")),
-    "cancel": Transition((*LIVE, "emptied"), "cancelled", supersedes=True),
+    "cancel": Transition((*UNFINISHED, "emptied"), "cancelled", supersedes=True),
     "retire": Transition(_UNRETIRED, "retired", supersedes=True),
     "restore": Transition(("retired",), "open"),
     # Changes that follow from other goals.
@@ -81,7 +95,22 @@ REFUSALS: dict[Stage | Blocker, tuple[str, str, str]] = {
         "should be released by {holder}, whose agent was disabled",
         "Complete it, hand it off, or run `wsctl goals release {id}`.",
     ),
-    "done": ("goal-done", "is done", "See `wsctl goals ready`."),
+    "in-review": (
+        "goal-in-review",
+        "is in review",
+        "An orchestrator can run `wsctl goals accept {id}`, "
+        "or `wsctl goals reopen {id} --reason TEXT`.",
+    ),
+    "done": (
+        "goal-done",
+        "is done",
+        "See `wsctl goals ready`. To send a task back, use `wsctl goals reopen ID --reason TEXT`.",
+    ),
+    "request": (
+        "goal-is-request",
+        "is a request to {repo}, and only its answer completes it",
+        "`wsctl goals show {id}` shows where the request stands.",
+    ),
     "emptied": ("goal-cancelled", "has only cancelled tasks", "See `wsctl goals tree {id}`."),
     "cancelled": ("goal-cancelled", "is cancelled", "See `wsctl goals history {id}`."),
     "retired": ("goal-retired", "is retired", "See `wsctl goals history {id}`."),
@@ -110,6 +139,8 @@ def apply(goal: GoalRow, verb: Verb, **changes: object) -> None:
     for blocker in transition.blocked_by:
         if getattr(goal, blocker):
             raise refusal(goal, blocker)
+    if goal.stage == "in-review" and transition.target not in (None, "done"):
+        goal.completed_by = None  # Work that was never accepted must not come back as done.
     goal.stage = transition.target or goal.stage
     goal.attempt += transition.supersedes
     if goal.stage not in HELD:
@@ -118,6 +149,8 @@ def apply(goal: GoalRow, verb: Verb, **changes: object) -> None:
         goal.assignee, goal.blocked = None, None
     for name, value in changes.items():
         setattr(goal, name, value)
+    if not goal.blocked and not goal.request:
+        goal.request_id = None
 
 
 def allows(goal: GoalRow, verb: Verb) -> bool:
@@ -140,10 +173,20 @@ def require_leaf(goal: GoalRow) -> None:
         raise Refused("goal-not-leaf", message, f"Choose one from `wsctl goals tree {goal.id}`.")
 
 
+def not_allowed(goal: GoalRow, now: float, needed: str, hint: str) -> Refused:
+    """Return the error for a command that needs the goal to be in another state."""
+    return Refused("wrong-state", f"{goal.id} is {state_of(goal, now)}, not {needed}.", hint)
+
+
 def refusal(goal: GoalRow, cause: Stage | Blocker) -> Refused:
     """Return the error for a stage or blocker that prevents a transition."""
     code, problem, hint = REFUSALS[cause]
-    values = {"id": goal.id, "holder": goal.holder, "reason": one_line(goal.blocked or "", 200)}
+    values = {
+        "id": goal.id,
+        "holder": goal.holder,
+        "repo": goal.repo,
+        "reason": one_line(goal.blocked or "", 200),
+    }
     return Refused(code, f"{goal.id} {problem.format(**values)}.", hint.format(**values))
 
 
@@ -159,6 +202,8 @@ def state_of(goal: GoalRow, now: float) -> State:
         return "blocked"
     if goal.stage == "claimed":
         return "claimed" if goal.free_at > now else "expired"
-    if goal.waiting:
+    if goal.waiting and not goal.request_id:
         return "waiting"
+    if goal.request:
+        return "requested" if goal.request_id else "unsent"
     return "ready" if goal.leaf else "open"

@@ -71,7 +71,8 @@ def validate_repo(contract: Contract, name: str) -> str:
         "repo-outside-workspace",
         message,
         f"{did_you_mean(name, members)}Its repos are {format_list(members)}. "
-        "To ask another repo for work, use `wsctl messages send`.",
+        "To ask another repo for work, use `wsctl messages send`, or in a plan give the task "
+        '`"wsctl": {"request": true}`.',
     )
 
 

@@ -1,14 +1,21 @@
 """Build the public view of goals, with progress computed from their evidence."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from workspace_tool.runtime.goals.state.model import EvidenceEntry, Goal, GoalSpec
-from workspace_tool.runtime.goals.state.rows import LIVE, GoalRow, lineage, row_of, rows_of
+from workspace_tool.runtime.goals.state.rows import (
+    LIVE,
+    UNFINISHED,
+    GoalRow,
+    lineage,
+    row_of,
+    rows_of,
+)
 from workspace_tool.runtime.goals.state.transitions import state_of
 from workspace_tool.runtime.goals.state.validation import name_key
-from workspace_tool.runtime.store.database import Transaction
+from workspace_tool.runtime.store.database import Transaction, version_of
 from workspace_tool.runtime.store.events import time_of
 from wsctl_manifests.base.findings import Finding
 
@@ -16,16 +23,21 @@ Entries = Mapping[str, Sequence[EvidenceEntry]]
 _COPIED = (
     *GoalSpec.__struct_fields__,
     *("leaf", "planned", "holder", "attempt", "assignee", "blocked", "note"),
+    *("request_from", "request_id", "reopened_upstream"),
 )
 _UNMET = "SELECT needs FROM goal_needs JOIN goals ON id = needs WHERE goal = ? AND stage != 'done'"
 
 
 class GoalDetail(Goal, kw_only=True):
-    """One goal in full. `missing` lists the entries that `complete` still requires."""
+    """One goal in full. `missing` lists the entries that `complete` still requires.
+
+    `failed` lists the names whose latest entry is a failure.
+    """
 
     waits_for: list[str]
     missing: list[str]
     entries: list[EvidenceEntry]
+    failed: list[str] = []
     findings: list[Finding] = []
 
 
@@ -44,6 +56,7 @@ def load_goal_detail(tx: Transaction, goal_id: str) -> GoalDetail:
         waits_for=sorted({needed for found in unmet for [needed] in found}),
         missing=missing(goal, goals, entries) if goal.leaf and goal.stage in LIVE else [],
         entries=list(entries.get(goal.id, ())),
+        failed=[entry.name for entry in latest(entries.get(goal.id, ())).values() if entry.failed],
         findings=tx.findings,
     )
 
@@ -65,14 +78,22 @@ def fields_of(goal: GoalRow, progress: float, now: float) -> dict[str, Any]:
 
 def entries_where(tx: Transaction, condition: str, value: str) -> dict[str, list[EvidenceEntry]]:
     """Return the entries of the goals that meet an SQL condition, oldest first."""
+    result = "failed" if version_of(tx.db) >= 2 else "0"
     query = (
-        "SELECT goal, name, ref, entry.holder, entry.attempt, at FROM goals"
+        f"SELECT goal, name, ref, entry.holder, entry.attempt, at, {result} FROM goals"
         f" JOIN goal_entries AS entry ON goal = id WHERE {condition} ORDER BY entry.rowid"
     )
     entries = defaultdict(list)
-    for goal_id, name, ref, holder, attempt, at in tx.db.execute(query, (value,)):
-        entries[goal_id].append(EvidenceEntry(name, ref, holder, attempt, time_of(at)))
+    for goal_id, name, ref, holder, attempt, at, failed in tx.db.execute(query, (value,)):
+        entries[goal_id].append(
+            EvidenceEntry(name, ref, holder, attempt, time_of(at), bool(failed))
+        )
     return entries
+
+
+def latest(entries: Iterable[EvidenceEntry]) -> dict[str, EvidenceEntry]:
+    """Return the entry that counts for each name, keyed by the name's normalized form."""
+    return {name_key(entry.name): entry for entry in entries}
 
 
 def required(goal: GoalRow, goals: Mapping[str, GoalRow]) -> dict[str, str]:
@@ -89,8 +110,8 @@ def required(goal: GoalRow, goals: Mapping[str, GoalRow]) -> dict[str, str]:
 
 
 def missing(goal: GoalRow, goals: Mapping[str, GoalRow], entries: Entries) -> list[str]:
-    """Return the required names that have no entry."""
-    recorded = {name_key(entry.name) for entry in entries.get(goal.id, ())}
+    """Return the required names that have no entry, or whose latest entry is a failure."""
+    recorded = {key for key, entry in latest(entries.get(goal.id, ())).items() if not entry.failed}
     return [name for key, name in required(goal, goals).items() if key not in recorded]
 
 
@@ -105,7 +126,7 @@ def progress_of(goals: Mapping[str, GoalRow], entries: Entries) -> dict[str, flo
     for goal in reversed(list(goals.values())):
         if goal.leaf:
             sums[goal.id], leaves[goal.id] = _leaf_progress(goal, goals, entries), 1
-        if goal.stage in (*LIVE, "done"):
+        if goal.stage in (*UNFINISHED, "done"):
             sums[goal.parent] += sums[goal.id]
             leaves[goal.parent] += leaves[goal.id]
     return {
