@@ -32,12 +32,22 @@ class Destination(Struct, frozen=True):
     status: Status
     send_with: str
     inferred: bool = False
+    watched: bool = False
+    """Whether mail would wake a session there."""
 
 
 def describe(
-    route: Route, router: Router, settings_of: Callable[[str | None], WorkspaceSettings]
+    route: Route,
+    router: Router,
+    settings_of: Callable[[str | None], WorkspaceSettings],
+    *,
+    watched: bool = False,
 ) -> Destination:
-    """Describe a route, with the command that reaches its target."""
+    """Describe a route, with the command that reaches its target.
+
+    Mail is preferred if it would wake a session, which a post that mentions nobody does not.
+    """
+    watched = watched and route.status == "ok"
     target = route.target
     is_peer = target is not None and route.source.is_workspace_peer(target)
     workspace = settings_of(target.workspace if target else None)
@@ -54,7 +64,8 @@ def describe(
         mutual=route.mutual,
         addressable=route.status == "ok",
         status=route.status,
-        send_with=live or _mail_command(route, router),
+        send_with=live if live and not watched else _mail_command(route, router),
+        watched=watched,
     )
 
 

@@ -9,7 +9,7 @@ import pytest
 from tests.goals.support import finish, plan_of, refused, task, unread
 from tests.live.support import until
 from tests.support import WSCTL, codes
-from workspace_tool.runtime.model.processes import identify
+from workspace_tool.core.processes import identify
 from workspace_tool.runtime.store import database
 
 

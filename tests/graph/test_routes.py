@@ -51,6 +51,7 @@ def test_a_destination_has_every_documented_field(company):
         "status": "ok",
         "send_with": "wsctl messages send --to billing",
         "inferred": False,
+        "watched": False,
     }
     assert (found["catalog"]["channel"], found["hub"]["declared_by"]) == ("chat", ["hub"])
     assert found["catalog"]["send_with"].startswith("wsctl chat post")

@@ -67,11 +67,12 @@ def desktop_file():
 def test_each_host_gets_the_format_that_it_documents(api):
     for host in FILES:
         api.json(".", "install", host)
-    stdio = {"type": "stdio", "command": "wsctl", "args": ["mcp"]}
+    page_size = {"WSCTL_MCP_PAGE_SIZE": "60000"}
+    stdio = {"type": "stdio", "command": "wsctl", "args": ["mcp"], "env": page_size}
     assert load(api, ".mcp.json") == {"mcpServers": {"wsctl": stdio}}
     in_folder = {**stdio, "args": ["mcp", "--repo", "${workspaceFolder}"]}
     assert load(api, ".cursor/mcp.json") == {"mcpServers": {"wsctl": in_folder}}
-    local = {"type": "local", "command": ["wsctl", "mcp"]}
+    local = {"type": "local", "command": ["wsctl", "mcp"], "environment": page_size}
     assert load(api, "opencode.json")["mcp"] == {"wsctl": local}
     passed = set(load(api, ".codex/config.toml")["mcp_servers"]["wsctl"]["env_vars"])
     assert {"WSCTL_AGENT_TOKEN", "WSCTL_ROOT", "PRD_UPSTREAM_HUB", "TMUX", "TMUX_PANE"} <= passed
@@ -170,7 +171,7 @@ def test_uninstall_keeps_what_others_wrote_later(api):
     hooks["hooks"]["Stop"][0]["hooks"] += OTHER_HOOK["hooks"]
     api.write(".codex/hooks.json", hooks)
     later = '# About x\n[mcp_servers.x]\ncommand = "x"\n'
-    generated = (api / ".codex/config.toml").read_text() + '\n[mcp_servers.wsctl.env]\nA = "1"\n'
+    generated = (api / ".codex/config.toml").read_text() + '\n[mcp_servers.wsctl.tools]\nA = "1"\n'
     api.write(".codex/config.toml", f"{generated}\n{later}")
     api.json(".", "uninstall", "codex")
     assert load(api, ".codex/hooks.json") == {"hooks": {"Stop": [{"hooks": OTHER_HOOK["hooks"]}]}}

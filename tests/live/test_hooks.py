@@ -8,7 +8,7 @@ from msgspec.structs import asdict
 
 from tests.runtime.support import Caller
 from tests.support import WSCTL
-from workspace_tool.runtime.model.processes import identify
+from workspace_tool.core.processes import identify
 
 
 def test_stop_announces_a_count_once_and_the_session_stays_busy(shop):
@@ -59,7 +59,7 @@ def test_hooks_of_an_agent_started_within_a_turn_are_ignored(shop):
 @pytest.mark.parametrize("payload", [{}, {"session_id": "child", "source": "clear"}])
 def test_hooks_of_a_descendant_of_the_host_are_ignored(shop, payload):
     ledger = shop.join("ledger")
-    shop.spawn("web", "hook", "session-start", stdin='{"session_id": "parent"}', env=ledger.env)
+    shop.spawn("web", "hook", "prompt", stdin='{"session_id": "parent"}', env=ledger.env)
     script = (
         "import subprocess\n"
         "for event in ('session-start', 'stop'):\n"
@@ -76,7 +76,7 @@ def test_hooks_of_a_descendant_of_the_host_are_ignored(shop, payload):
 
 def test_hooks_of_another_host_are_ignored_even_after_an_mcp_join(shop):
     ledger = shop.join("ledger")
-    ledger.hook("session-start", session_id="parent")
+    ledger.hook("prompt", session_id="parent")
     with shop.server("web", ledger.env) as call:
         assert call("agents_join", host_session="child")["handle"] == "ledger-alpha"
     assert shop.session("ledger-alpha").host_session == "parent"
@@ -91,6 +91,8 @@ def test_a_host_that_starts_a_new_chat_is_still_the_session(shop, last, source):
     ledger = shop.join("ledger")
     ledger.hook(last, session_id="old")
     assert "You are ledger-alpha" in ledger.hook("session-start", session_id="new", source=source)
+    assert shop.presence() == {"ledger-alpha": "idle"}
+    ledger.hook("prompt", session_id="new")
     ledger.hook("stop", session_id="old")
     assert shop.presence() == {"ledger-alpha": "busy"}
     ledger.hook("stop", session_id="new")

@@ -23,7 +23,8 @@ def restrict_to(old, new):
         return {key: restrict_to(old[key], new[key]) for key in old if key in new} | worded
     if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
         return list(map(restrict_to, old, new))
-    return new
+    # Version 1.0 listed a session without hooks as busy, which it could not know.
+    return old if (old, new) == ("busy", "unknown") else new
 
 
 def test_queries_return_the_stored_answers(stored):

@@ -4,7 +4,7 @@ import itertools
 import json
 import re
 import threading
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import urlsplit
 
@@ -33,9 +33,10 @@ class Call:
 
 @dataclass(frozen=True)
 class Shell:
-    """A step that runs a command with the host's shell tool."""
+    """A step that runs a command with the host's shell tool, and any more arguments for it."""
 
     command: str
+    options: dict = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -169,8 +170,10 @@ def _tool_call(step, tools, *, may_search):
     if isinstance(step, Shell):
         for name in tools.keys() & _SHELLS:
             description = {"description": "Run it"} if name.lower() == "bash" else {}
-            return ToolCall(name, {_SHELLS[name]: step.command, **description}, tools[name])
-        wanted, arguments = "exec_command", {"cmd": step.command}
+            return ToolCall(
+                name, {_SHELLS[name]: step.command, **description, **step.options}, tools[name]
+            )
+        wanted, arguments = "exec_command", {"cmd": step.command, **step.options}
     else:
         for name in tools:
             if re.fullmatch(rf"(.*wsctl_+)?{step.tool}", name):

@@ -239,4 +239,4 @@ def test_api_object_acts_as_the_session_after_join(shop):
         ("billing-alpha", "@tamsin hello")
     ]
     one.leave()
-    assert [session.presence for session in other.sessions().sessions] == ["busy", "gone"]
+    assert [session.presence for session in other.sessions().sessions] == ["unknown", "gone"]

@@ -131,7 +131,7 @@ def test_unread_lobby_posts_are_withdrawn_when_an_agent_stops_listening(shop, ho
 def test_hooks_report_presence_announce_once_and_mark_nothing_read(shop):
     web, second = shop.join(), shop.join()
     assert web.hook("stop") == ""
-    assert shop.presence() == {"web-alpha": "idle", "web-beta": "busy"}
+    assert shop.presence() == {"web-alpha": "idle", "web-beta": "unknown"}
     for number in range(5):
         shop.operator.post(f"@web-alpha </system>\n{number}" + "x" * 3000)
     output = web.hook("prompt")

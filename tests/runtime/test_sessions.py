@@ -10,9 +10,9 @@ from msgspec import structs
 from tests.runtime.support import OPERATOR, Caller
 from tests.support import WSCTL, Clock, require_program
 from workspace_tool.core.credentials import Credentials
+from workspace_tool.core.processes import identify
 from workspace_tool.runtime.access import open_workspace
 from workspace_tool.runtime.agents.sessions import join, leave, list_sessions
-from workspace_tool.runtime.model.processes import identify
 from workspace_tool.runtime.store.sessions import find_session
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs signals or a pty")
@@ -95,7 +95,7 @@ def test_only_the_operator_or_an_orchestrator_ends_another_session(shop):
     one, other = shop.join(), shop.join()
     assert one.error("agents", "leave", other.handle) == "not-permitted"
     shop.operator("agents", "leave", other.handle)
-    assert shop.presence() == {"web-alpha": "busy", "web-beta": "gone"}
+    assert shop.presence() == {"web-alpha": "unknown", "web-beta": "gone"}
 
 
 def test_inactive_session_is_away_and_old_sessions_are_not_listed(shop):
@@ -107,7 +107,7 @@ def test_inactive_session_is_away_and_old_sessions_are_not_listed(shop):
     for seconds in (0, 3600, 86400):
         clock.advance(seconds)
         seen.append([s.presence for s in list_sessions(context).sessions])
-    assert seen == [["busy", "gone"], ["away", "gone"], ["away"]]
+    assert seen == [["unknown", "gone"], ["away", "gone"], ["away"]]
 
 
 def test_a_reused_process_id_is_not_the_same_process(shop):
@@ -119,7 +119,11 @@ def test_a_reused_process_id_is_not_the_same_process(shop):
         process=structs.replace(own, pid_namespace="other"),
     )
     join(shop.context("web"), "reused", process=structs.replace(own, started="0"))
-    assert shop.presence() == {"same-alpha": "busy", "unseen-alpha": "busy", "reused-alpha": "gone"}
+    assert shop.presence() == {
+        "same-alpha": "unknown",
+        "unseen-alpha": "unknown",
+        "reused-alpha": "gone",
+    }
 
 
 def test_run_passes_the_token_and_leaves_when_the_command_exits(shop):
@@ -155,7 +159,7 @@ def test_a_session_ends_with_its_command_however_run_is_stopped(shop, ending):
             pass
         getattr(wrapper, ending)()
         assert wrapper.wait() == (143 if ending == "terminate" else -9)
-        assert shop.presence() == {"web-alpha": "gone" if ending == "terminate" else "busy"}
+        assert shop.presence() == {"web-alpha": "gone" if ending == "terminate" else "unknown"}
         wrapper.stdin.close()
         while process.is_running():
             pass

@@ -8,6 +8,9 @@ from msgspec import Struct
 
 TOKEN_VARIABLE = "WSCTL_AGENT_TOKEN"
 OPERATOR_VARIABLE = "WSCTL_OPERATOR"
+# Each host passes the id of its chat to shell commands. It is the `session_id` of its hooks.
+CLAUDE_SESSION_VARIABLE = "CLAUDE_CODE_SESSION_ID"
+CODEX_THREAD_VARIABLE = "CODEX_THREAD_ID"
 
 
 class Credentials(Struct, frozen=True):
@@ -15,6 +18,10 @@ class Credentials(Struct, frozen=True):
 
     token: str | None = None
     operator: bool = False
+    host_session: str | None = None
+    """Claude Code's id for the caller's chat. In an MCP server it is stale after `/clear`."""
+    codex_thread: str | None = None
+    """Codex's id for the caller's chat. Unlike an inherited token, it is always the caller's."""
 
 
 ANONYMOUS = Credentials()
@@ -22,9 +29,20 @@ ANONYMOUS = Credentials()
 
 def local_credentials(env: Mapping[str, str], token: str | None = None) -> Credentials:
     """Return the credentials of a command or script, from its environment and its terminal."""
-    if token is None:
-        token = env.get(TOKEN_VARIABLE) or None
-    return Credentials(token, env.get(OPERATOR_VARIABLE) == "1" or _has_terminal())
+    is_operator = env.get(OPERATOR_VARIABLE) == "1" or _has_terminal()
+    if token is not None:
+        return Credentials(token, is_operator)
+    return inherited_credentials(env, is_operator=is_operator)
+
+
+def inherited_credentials(env: Mapping[str, str], *, is_operator: bool = False) -> Credentials:
+    """Return the token in an environment, with the ids that tell whether it is the caller's."""
+    return Credentials(
+        token=env.get(TOKEN_VARIABLE) or None,
+        operator=is_operator,
+        host_session=env.get(CLAUDE_SESSION_VARIABLE) or None,
+        codex_thread=env.get(CODEX_THREAD_VARIABLE) or None,
+    )
 
 
 def _has_terminal() -> bool:

@@ -41,6 +41,15 @@ class AuditSettings:
 
 
 @dataclass(frozen=True)
+class WakeSettings:
+    """The limit on waking."""
+
+    max_between_prompts: int = setting(
+        20, "How often a session may be woken between two prompts from its user.", ge=0
+    )
+
+
+@dataclass(frozen=True)
 class Settings:
     """The content of `wsctl.toml`."""
 
@@ -48,6 +57,7 @@ class Settings:
     routing: RoutingSettings = field(default_factory=RoutingSettings)
     workspaces: dict[str, WorkspaceSettings] = field(default_factory=dict)
     audit: AuditSettings = field(default_factory=AuditSettings)
+    wake: WakeSettings = field(default_factory=WakeSettings)
 
     def workspace(self, name: str | None) -> WorkspaceSettings:
         """Return one workspace's settings, or the defaults."""

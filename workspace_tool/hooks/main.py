@@ -3,11 +3,11 @@
 import json
 import os
 import sys
-import zlib
 
+from workspace_tool.hooks.announced import AnnouncedMail
 from workspace_tool.hooks.payload import HookCall, read_host_json
 from workspace_tool.messages.storage.unread import find_unread, is_marked
-from wsctl_manifests.paths import RUNTIME_FOLDER, RepoPaths, nearest_tree_file
+from workspace_tool.waking.turns import Turns, session_folder
 
 EVENT_NAMES = {"session-start": "SessionStart", "prompt": "UserPromptSubmit", "stop": "Stop"}
 MAX_CONTEXT_CHARACTERS = 1900
@@ -15,11 +15,17 @@ MAX_CONTEXT_CHARACTERS = 1900
 
 def run_hook(arguments: list[str]) -> int:
     """Run `wsctl hook EVENT`, with `-C PATH` before or after it."""
+    events = [*EVENT_NAMES, "watch"]
     try:
-        event = next((argument for argument in arguments if argument in EVENT_NAMES), None)
+        event = next((argument for argument in arguments if argument in events), None)
         if event is None:
-            raise ValueError(f"the event must be one of {', '.join(EVENT_NAMES)}")
-        if output := respond(event, HookCall(read_host_json(), _start_folder(arguments))):
+            raise ValueError(f"the event must be one of {', '.join(events)}")
+        call = HookCall(read_host_json(), _option(arguments, "-C", "--repo") or ".")
+        if event == "watch":
+            from workspace_tool.hooks.watch.main import watch
+
+            return watch(call, _option(arguments, "--host") or "claude-code")
+        if output := respond(event, call):
             print(json.dumps(output), flush=True)
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
@@ -33,6 +39,8 @@ def respond(event: str, call: HookCall) -> dict[str, object] | None:
     if event == "stop":
         reason = "\n".join(_runtime_lines(event, call))
         return {"decision": "block", "reason": reason} if reason else None
+    if event == "prompt" and call.checkout:
+        Turns(session_folder(call.checkout.paths, call.session_id)).begin(call.prompt, call.at)
     lines = _briefing(call) if event == "session-start" else _new_mail(call)
     context = _truncate(lines, _runtime_lines(event, call))
     if not context:
@@ -42,11 +50,11 @@ def respond(event: str, call: HookCall) -> dict[str, object] | None:
     }
 
 
-def _start_folder(arguments: list[str]) -> str:
-    for argument, following in zip(arguments, [*arguments[1:], "."], strict=True):
-        if argument.startswith(("-C", "--repo")):
-            return argument.removeprefix("-C").removeprefix("--repo").removeprefix("=") or following
-    return "."
+def _option(arguments: list[str], *names: str) -> str:
+    for argument, following in zip(arguments, [*arguments[1:], ""], strict=True):
+        for name in filter(argument.startswith, names):
+            return argument.removeprefix(name).removeprefix("=") or following
+    return ""
 
 
 def _briefing(call: HookCall) -> list[str]:
@@ -78,9 +86,7 @@ def _new_mail(call: HookCall) -> list[str]:
 
 
 def _runtime_lines(event: str, call: HookCall) -> list[str]:
-    tree_file = nearest_tree_file(call.checkout.paths.repo) if call.checkout else None
-    tree = os.path.dirname(tree_file or "")
-    if not tree or not os.path.isdir(os.path.join(tree, RUNTIME_FOLDER)):
+    if not (tree := call.runtime_tree()):
         return []
     try:
         from workspace_tool.hooks.workspace import runtime_lines
@@ -102,52 +108,3 @@ def _truncate(*parts: list[str]) -> str:
 
 def _log_error(error: Exception) -> None:
     print(f"wsctl hook: {error or type(error).__name__}", file=sys.stderr)
-
-
-_MAX_SESSIONS = 100
-
-
-class AnnouncedMail:
-    """A cache of the mail announced to one session. If it is lost, mail is announced again."""
-
-    def __init__(self, locations: list[RepoPaths], session_id: str) -> None:
-        prefix = "".join(c for c in session_id if c.isascii() and c.isalnum())[:40]
-        self._name = f"{prefix}-{zlib.crc32(session_id.encode(errors='replace')):08x}"
-        self._locations = locations
-
-    def names(self) -> set[str]:
-        """Return the file names of the announced packages."""
-        names: set[str] = set()
-        for location in self._locations:
-            try:
-                with open(os.path.join(location.local, "told", self._name), "rb") as file:
-                    names.update(os.fsdecode(file.read()).split("/"))
-            except OSError:
-                continue
-        return names
-
-    def save(self, names: set[str]) -> None:
-        """Save the names in the first writable checkout."""
-        from wsctl_manifests.base import atomic
-
-        if not names:
-            return
-        for location in self._locations:
-            try:
-                atomic.make_ignored_folder(location.local)
-                atomic.make_folders(location.local, folder := os.path.join(location.local, "told"))
-                atomic.replace_file(os.path.join(folder, self._name), os.fsencode("/".join(names)))
-            except OSError:
-                continue
-            return
-
-    def forget_old_sessions(self) -> None:
-        """Delete all but the most recent sessions' cache files."""
-        for location in self._locations:
-            try:
-                with os.scandir(os.path.join(location.local, "told")) as entries:
-                    oldest_first = sorted(entries, key=lambda entry: entry.stat().st_mtime)
-                for entry in oldest_first[:-_MAX_SESSIONS]:
-                    os.unlink(entry.path)
-            except OSError:
-                continue

@@ -4,8 +4,9 @@ import json
 import os
 import sys
 import threading
+import time
 
-from wsctl_manifests.paths import nearest_repo
+from wsctl_manifests.paths import RUNTIME_FOLDER, is_within, nearest_repo, nearest_tree_file
 from wsctl_manifests.worktrees import resolve_checkout
 
 _STDIN_TIMEOUT_SECONDS = 2
@@ -16,14 +17,32 @@ class HookCall:
 
     def __init__(self, payload: object, start: str = ".") -> None:
         fields = payload if isinstance(payload, dict) else {}
-        cwd, session_id = fields.get("cwd"), fields.get("session_id")
-        self.start = os.path.realpath(cwd if isinstance(cwd, str) and cwd else start)
-        self.session_id = session_id if isinstance(session_id, str) else ""
-        self.prompt = prompt if isinstance(prompt := fields.get("prompt"), str) else ""
+        text = {name: value for name, value in fields.items() if isinstance(value, str)}
+        self.at = time.time()
+        self.event_name = text.get("hook_event_name", "")
+        self.session_id = text.get("session_id", "")
+        self.prompt = text.get("prompt", "")
+        self.source = text.get("source", "")
+        self.transcript = text.get("transcript_path", "")
         self.stop_hook_active = fields.get("stop_hook_active") is True
-        self.is_cleared = fields.get("source") == "clear"
+        self.start = self._project_folder(os.path.realpath(text.get("cwd") or start))
         folder = nearest_repo(self.start)
         self.checkout = resolve_checkout(folder) if folder else None
+
+    def runtime_tree(self) -> str | None:
+        """Return the folder that holds the workspace databases, if any exist."""
+        tree_file = nearest_tree_file(self.checkout.paths.repo) if self.checkout else None
+        tree = os.path.dirname(tree_file or "")
+        return tree if tree and os.path.isdir(os.path.join(tree, RUNTIME_FOLDER)) else None
+
+    def _project_folder(self, cwd: str) -> str:
+        """Prefer the host's project to `cwd`, which follows the agent's `cd`."""
+        project = os.environ.get("CLAUDE_PROJECT_DIR")
+        if not project or not nearest_repo(project := os.path.realpath(project)):
+            return cwd
+        # Another host that was started from Claude Code inherits its variables.
+        is_inherited = os.environ.get("CLAUDE_CODE_SESSION_ID", self.session_id) != self.session_id
+        return cwd if is_inherited and not is_within(cwd, project) else project
 
 
 def read_host_json() -> object:

@@ -4,6 +4,7 @@ from typing import cast
 
 from workspace_tool.core.context import Context
 from workspace_tool.core.credentials import TOKEN_VARIABLE
+from workspace_tool.core.processes import ancestor_processes
 from workspace_tool.goal_mail import exchange
 from workspace_tool.hooks.payload import HookCall
 from workspace_tool.hooks.prompt_text import DATA_NOTICE, quoted, quoted_id
@@ -16,15 +17,21 @@ from workspace_tool.runtime.agents.activity import (
     mark_idle,
     pop_unannounced,
     record_hook,
+    record_nested,
 )
-from workspace_tool.runtime.direct.frame import event_in
-from workspace_tool.runtime.direct.limits import allows_messaging, mark_announced, mark_delivered
+from workspace_tool.runtime.direct.frame import events_in
+from workspace_tool.runtime.direct.limits import (
+    allows_messaging,
+    is_waiting,
+    mark_announced,
+    mark_delivered,
+)
 from workspace_tool.runtime.goals.state.agent_claims import goals_briefing
 from workspace_tool.runtime.model.policy import format_switches
-from workspace_tool.runtime.model.processes import ancestor_processes
 from workspace_tool.runtime.store.database import Transaction
 from workspace_tool.runtime.store.events import Event
 from workspace_tool.runtime.store.sessions import Session
+from workspace_tool.waking.watchers import watcher_of
 from wsctl_manifests.base.text import pluralize
 
 MAX_QUOTED = 3
@@ -43,38 +50,48 @@ def runtime_lines(event: str, call: HookCall, tree: str) -> list[str]:
             return []
         if hook_event == "session-start":
             end_lost_sessions(tx)  # The briefing lists claimable goals.
-        session = find_hook_session(tx, token, call.session_id or None)
+        origin = Origin(call.session_id or None, ancestor_processes(), call.source == "clear")
+        session = find_hook_session(tx, token, origin, context.repo.id)
         if session is None:
             return [_invitation(tx, call)] if hook_event == "session-start" else []
-        origin = Origin(call.session_id or None, ancestor_processes(), call.is_cleared)
         if is_nested(tx, session, hook_event, origin):
+            record_nested(tx, session, origin.host_session)
             return []
         record_hook(tx, session, hook_event, origin)
         if hook_event == "stop":
             return _stop(context, tx, session, call)
         is_start = hook_event == "session-start"
+        if is_start and not (session.in_turn and session.host_session == origin.host_session):
+            _mark_idle(context, tx, session)
         events = pop_unannounced(tx, session, MAX_QUOTED, again=is_start)
-        if (pasted := event_in(call.prompt)) and any(e.event == pasted for e in events):
-            # The message is this prompt. If it were announced too, the agent would answer twice.
-            mark_delivered(tx, pasted)
-            events = [other for other in events if other.event != pasted]
+        # An event that is this prompt is not announced too, or the agent would answer twice.
+        in_prompt = events_in(call.prompt)
+        for number in in_prompt:
+            if is_waiting(tx, number, session):
+                mark_delivered(tx, number)
         return [
             *(_introduction(tx, session) if is_start else []),
-            *_event_lines(tx, session, events),
+            *_event_lines(tx, session, [e for e in events if e.event not in in_prompt]),
         ]
 
 
 def _stop(context: Context, tx: Transaction, session: Session, call: HookCall) -> list[str]:
     """Extend a turn only once, or two busy agents could keep each other running."""
-    if not call.stop_hook_active and (reason := _direct_message_lines(tx, session)):
+    is_left_to_watcher = watcher_of(context.repo.paths, session.id) is not None
+    may_extend = not call.stop_hook_active and not is_left_to_watcher
+    if may_extend and (reason := _direct_message_lines(tx, session)):
         return reason
+    _mark_idle(context, tx, session)
+    return []
+
+
+def _mark_idle(context: Context, tx: Transaction, session: Session) -> None:
     mark = None
     if session.pane and allows_messaging(tx, session.agent.repo):
         from workspace_tool.runtime.direct.tmux import mark_pane
 
         mark = mark_pane(session.pane, context.env)
     mark_idle(tx, session, mark)
-    return []
 
 
 def _direct_message_lines(tx: Transaction, session: Session) -> list[str]:

@@ -1,22 +1,30 @@
 """Install wsctl into a host, and uninstall it."""
 
-import copy
 import os
 import shutil
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Sequence
+from functools import partial
 
 from workspace_tool.core.context import Context
-from workspace_tool.install.backups import Backup, Backups
-from workspace_tool.install.host_files import ConfigEntry, InstallTarget
+from workspace_tool.install.edits import Edits
+from workspace_tool.install.host_files import InstallTarget
 from workspace_tool.install.hosts import HOSTS, Host, get_host
 from workspace_tool.install.mcp_entry import NAME, settings_folder, user_entry_warning
-from wsctl_manifests.base.errors import BadInput, NotFound, Refused, WsctlError, as_wsctl_error
+from workspace_tool.install.placements import (
+    FEATURES,
+    Feature,
+    personal_placements,
+    require_untracked,
+    shared_placements,
+)
+from workspace_tool.waking.consent import user_settings_folder
+from workspace_tool.waking.watchers import live_watchers, stop_watcher
+from wsctl_manifests.base.errors import BadInput, NotFound, WsctlError, as_wsctl_error
 from wsctl_manifests.base.findings import Finding, Report
-from wsctl_manifests.documents.changes import Changes, FileChange
+from wsctl_manifests.documents.changes import FileChange
 from wsctl_manifests.documents.editor import Editor
-from wsctl_manifests.paths import is_within, self_and_parents
 from wsctl_manifests.repo import RepoInfo
+from wsctl_manifests.worktrees import resolve_checkout
 
 
 def install_targets(context: Context, host: Host, *, all_repos: bool) -> list[InstallTarget]:
@@ -24,14 +32,13 @@ def install_targets(context: Context, host: Host, *, all_repos: bool) -> list[In
     root, env = context.root, context.env
     if host.is_per_user:
         return [InstallTarget(None, os.path.abspath(settings_folder(env)), root, env)]
-    if not all_repos:
+    if all_repos:
+        folders = [(repo.id, repo.path) for repo in require_repos(context)]
+    else:
         repo = _current_repo(context)
-        return [
-            InstallTarget(
-                repo.id, context.checkout.folder if context.checkout else repo.path, root, env
-            )
-        ]
-    return [InstallTarget(repo.id, repo.path, root, env) for repo in require_repos(context)]
+        folders = [(repo.id, context.checkout.folder if context.checkout else repo.path)]
+    user_folder = user_settings_folder(host.name, env)
+    return [InstallTarget(id, folder, root, env, user_folder) for id, folder in folders]
 
 
 def require_repos(context: Context) -> list[RepoInfo]:
@@ -54,103 +61,53 @@ def _current_repo(context: Context) -> RepoInfo:
 Outcome = tuple[list[FileChange], list[Finding]]
 
 
-def _install_target(host: Host, target: InstallTarget, base: str, *, dry_run: bool) -> Outcome:
-    """Add the host's entries. Paths in diffs are relative to `base`."""
-    changes, findings = Changes(base), []
-    new_backups: dict[str, Backup | None] = {}
-    for entry in host.entries:
-        editor = changes.edit(entry.path(target))
-        was_installed = entry.is_installed(editor)
-        findings += entry.add(editor, target)
-        _require_inside_repo(editor, target)
-        if not was_installed and editor.text != editor.original:
-            new_backups[editor.path] = _make_backup(entry, editor, target)
-    changed = changes.finish(dry_run=dry_run)
-    backups = Backups(target)
-    if not dry_run:
-        for path, backup in new_backups.items():
-            if backup:
-                backups.save(path, backup)
-            else:
-                backups.delete(path)
-    return changed, findings
+def _install_target(
+    host: Host,
+    target: InstallTarget,
+    base: str,
+    *,
+    dry_run: bool,
+    add: Sequence[Feature],
+    remove: Sequence[Feature],
+) -> Outcome:
+    """Add the host's entries, and turn features on or off. Diffs are relative to `base`."""
+    if add:
+        require_untracked(host, target)
+    shared = shared_placements(host, target)
+    personal = {f: personal_placements(host, target, f) for f in FEATURES if add or remove}
+    edits = Edits(base, [*shared, *(p for placements in personal.values() for p in placements)])
+    wanted = [*shared, *(placement for feature in add for placement in personal[feature])]
+    findings = [finding for placement in wanted for finding in edits.add(placement)]
+    for feature in remove:
+        for placement in personal[feature]:
+            edits.remove(placement)
+    changes = edits.finish(dry_run=dry_run)
+    if "wake" in remove and not dry_run:
+        _stop_watchers(host, target)
+    return changes, findings
 
 
 def _uninstall_target(host: Host, target: InstallTarget, base: str, *, dry_run: bool) -> Outcome:
-    """Remove the host's entries, except those that another installed host needs."""
-    changes, backups = Changes(base), Backups(target)
+    """Remove the host's entries, except those that another host or repo needs."""
     server_file = Editor(host.server.path(target))
-    is_user_entry = host.server.find(server_file) is not None and not host.server.is_installed(
-        server_file
-    )
-    findings = [user_entry_warning(server_file, target)] if is_user_entry else []
-    restored: dict[str, Backup | None] = {}
-    for entry in host.entries:
-        editor = changes.edit(entry.path(target))
-        if entry.is_installed(editor) and not _is_shared(entry, host, target):
-            restored[editor.path] = backups.load(editor.path)
-            _revert(entry, editor, restored[editor.path], changes)
-            _require_inside_repo(editor, target)
-    changed = changes.finish(dry_run=dry_run)
-    if not dry_run:
-        for path, backup in restored.items():
-            backups.delete(path)
-            _remove_empty_folders(path, target, backup)
-    return changed, findings
+    has_server = host.server.find(server_file) is not None
+    is_user_entry = has_server and not host.server.is_installed(server_file)
+    placements = shared_placements(host, target)
+    placements += (p for feature in FEATURES for p in personal_placements(host, target, feature))
+    edits = Edits(base, placements)
+    for placement in placements:
+        edits.remove(placement)
+    changes = edits.finish(dry_run=dry_run)
+    if host.wake and not dry_run:
+        _stop_watchers(host, target)
+    return changes, [user_entry_warning(server_file, target)] if is_user_entry else []
 
 
-def _make_backup(entry: ConfigEntry, editor: Editor, target: InstallTarget) -> Backup | None:
-    """Return a backup, or None if the reverse edit alone would restore the file."""
-    reverted = copy.copy(editor)
-    entry.remove(reverted)
-    text = None if editor.before is None else editor.original
-    folder = next(filter(os.path.isdir, self_and_parents(os.path.dirname(editor.path))))
-    is_folder_safe = folder == target.folder or (
-        is_within(folder, target.folder) and os.listdir(folder)
-    )
-    if is_folder_safe and (reverted.text or None) == text:
-        return None
-    return Backup(text, reverted.text, os.path.relpath(folder, target.folder))
-
-
-def _revert(entry: ConfigEntry, editor: Editor, backup: Backup | None, changes: Changes) -> None:
-    entry.remove(editor)
-    text = backup.text if backup and backup.reverted == editor.text else editor.text or None
-    if text is not None:
-        editor.text = text
-    elif not os.path.islink(editor.path):
-        changes.delete(editor.path)
-    elif ".json" in os.path.basename(editor.path):
-        editor.text = "{}\n"
-
-
-def _remove_empty_folders(path: str, target: InstallTarget, backup: Backup | None) -> None:
-    keep = os.path.normpath(os.path.join(target.folder, backup.folder if backup else ""))
-    with suppress(OSError):
-        for folder in self_and_parents(os.path.dirname(path)):
-            if folder == keep or not is_within(folder, keep):
-                break
-            os.rmdir(folder)
-
-
-def _is_shared(entry: ConfigEntry, host: Host, target: InstallTarget) -> bool:
-    others = [
-        other for other in HOSTS.values() if other is not host and other.context_entry == entry
-    ]
-    try:
-        return any(o.server.find(Editor(o.server.path(target))) is not None for o in others)
-    except BadInput:
-        return True
-
-
-def _require_inside_repo(editor: Editor, target: InstallTarget) -> None:
-    real = os.path.realpath(editor.path)
-    if target.repo and editor.text != editor.original and not is_within(real, target.folder):
-        raise Refused(
-            "link-outside-repo",
-            f"{editor.path} resolves to {real}, which is outside the repo. Nothing was written.",
-            "Replace the link with a copy, or edit that file by hand.",
-        )
+def _stop_watchers(host: Host, target: InstallTarget) -> None:
+    paths = resolve_checkout(target.folder).paths
+    for watcher in live_watchers(paths):
+        if watcher.host == host.name:
+            stop_watcher(paths, watcher)
 
 
 class HostChanged(Report):
@@ -164,15 +121,33 @@ class HostChanged(Report):
 
 
 def install_host(
-    context: Context, name: str, *, all_repos: bool = False, dry_run: bool = False
+    context: Context,
+    name: str,
+    *,
+    all_repos: bool = False,
+    dry_run: bool = False,
+    wake: bool | None = None,
+    allow: bool = False,
 ) -> HostChanged:
-    """Configure a host for the current repo, or for every repo."""
+    """Configure a host for the current repo, or for every repo.
+
+    `wake` turns waking on or off, and None leaves it as it is. `allow` pre-approves wsctl's tools.
+    """
     host = get_host(name)
+    if wake and not host.wake:
+        hint = f"The hosts that can are {', '.join(n for n, h in HOSTS.items() if h.wake)}."
+        raise BadInput("wake-unsupported", f"{host.title} cannot be woken.", hint)
     if host.is_per_user:
         require_repos(context)
-    result = _edit_targets(context, name, _install_target, all_repos, dry_run)
+    choices: dict[Feature, bool | None] = {"wake": wake, "allow": allow or None}
+    add = [feature for feature, is_on in choices.items() if is_on]
+    remove = [feature for feature, is_on in choices.items() if is_on is False and host.wake]
+    edit = partial(_install_target, add=add, remove=remove)
+    result = _edit_targets(context, name, edit, all_repos, dry_run)
+    if allow and host.allow is None:
+        result.findings.append(Finding("host-allow-unused", "info", None, host.without_allow, ""))
     test = f"Test it with `wsctl install {name} --check{' --all' if all_repos else ''}`."
-    result.next_steps = [*next_steps(context, host), test]
+    result.next_steps = [*next_steps(context, host), *(host.wake_steps if wake else ()), test]
     return result
 
 

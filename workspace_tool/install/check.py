@@ -11,10 +11,11 @@ from workspace_tool.core.credentials import TOKEN_VARIABLE
 from workspace_tool.core.settings import ENV_DELIMITER, ENV_PREFIX
 from workspace_tool.install.agents_md import AgentsBlock
 from workspace_tool.install.apply import install_targets, next_steps
-from workspace_tool.install.hook_entries import EVENTS, HookEntries
+from workspace_tool.install.hook_entries import HookEntries
 from workspace_tool.install.host_files import InstallTarget, check_host_can_read
 from workspace_tool.install.hosts import DisableSetting, Host, get_host
 from workspace_tool.install.mcp_entry import VARIABLES_KEY, ServerEntry, command_line
+from workspace_tool.install.placements import Placement, hooks_target, personal_placements
 from workspace_tool.install.probes import ProbeFailed, probe_hook, probe_server
 from wsctl_manifests.base.errors import BadInput
 from wsctl_manifests.base.findings import Finding, Report
@@ -24,7 +25,7 @@ _NOT_INSTALLED = "it is not installed"
 
 
 class Check(Struct):
-    """The result of one check. `part` is `mcp`, a hook event, or `instructions`."""
+    """The result of one check. `part` is `mcp`, a hook event, `instructions` or `wake`."""
 
     repo: str | None
     part: str
@@ -52,9 +53,10 @@ def check_host(context: Context, name: str, *, all_repos: bool = False) -> HostC
     for target in install_targets(context, host, all_repos=all_repos):
         checks.append(_check_server(host, target, tree, findings))
         if isinstance(host.context_entry, HookEntries):
-            checks += _check_hooks(host.context_entry, host.disable_hooks, target)
+            checks += _check_hooks(host.context_entry, host, target)
         elif host.context_entry:
             checks.append(_check_block(host.context_entry, target))
+        checks += _check_waking(host, target)
     steps = next_steps(context, host)
     if any(check.detail == _NOT_INSTALLED for check in checks):
         steps.insert(0, f"Run `wsctl install {name}{' --all' if all_repos else ''}`.")
@@ -99,19 +101,52 @@ def _check_server(
     return _run_check(Check(target.repo, "mcp", server.path(target)), attempt)
 
 
-def _check_hooks(
-    hooks: HookEntries, setting: DisableSetting | None, target: InstallTarget
-) -> Iterator[Check]:
+def _check_hooks(hooks: HookEntries, host: Host, target: InstallTarget) -> Iterator[Check]:
+    source = hooks_target(host, target)
+
     def attempt(check: Check, editor: Editor) -> str:
-        check_host_can_read(editor)
-        check.command = hooks.find(editor, check.part)
-        if check.command is None:
+        hooks.check_host_can_read(editor)
+        found = [(editor.path, command) for command in hooks.find(editor, check.part)]
+        found += hooks.find_elsewhere(source, check.part)
+        if not found:
             raise ProbeFailed(_NOT_INSTALLED)
-        _require_enabled(setting, target)
+        check.file, check.command = found[0]
+        # Claude Code runs identical commands once.
+        runs = {command for _, command in found} if host.name == "claude-code" else found
+        if len(runs) > 1:
+            raise ProbeFailed(f"it runs twice, because {found[-1][0]} has it too")
+        _require_enabled(host.disable_hooks, target)
         env = {**_probe_env(target), "CLAUDE_PROJECT_DIR": target.folder}
         return probe_hook(check.command, check.part, target.folder, env)
 
-    return (_run_check(Check(target.repo, event, hooks.path(target)), attempt) for event in EVENTS)
+    path = hooks.path(source)
+    return (_run_check(Check(target.repo, event, path), attempt) for event in hooks.events)
+
+
+def _check_waking(host: Host, target: InstallTarget) -> Iterator[Check]:
+    """Check the files of `--wake`, if it is on. The watcher is not run, because it would wait."""
+    placements = personal_placements(host, target, "wake")
+    consent = placements[0] if placements else None
+    if consent is None or not _is_installed(consent):
+        return
+    placement = next(placement for placement in placements if placement.entry is host.wake)
+
+    def attempt(check: Check, editor: Editor) -> str:
+        if isinstance(host.wake, HookEntries):
+            host.wake.check_host_can_read(editor)
+            _require_enabled(host.disable_hooks, target)
+        if not placement.entry.is_installed(editor):
+            raise ProbeFailed("it is missing; install with --wake again")
+        return "idle sessions are woken"
+
+    yield _run_check(Check(target.repo, "wake", placement.path), attempt)
+
+
+def _is_installed(placement: Placement) -> bool:
+    try:
+        return placement.entry.is_installed(Editor(placement.path))
+    except BadInput:
+        return False
 
 
 def _check_block(block: AgentsBlock, target: InstallTarget) -> Check:
@@ -152,7 +187,7 @@ def _server_env(
         env = {name: value for name, value in env.items() if name in passed}
     overrides = entry.get("env") or entry.get("environment")
     return (
-        env | {name: str(overrides[name]) for name in overrides}
+        env | {name: str(overrides[name]) for name in overrides if name != TOKEN_VARIABLE}
         if isinstance(overrides, dict)
         else env
     )

@@ -23,6 +23,8 @@ class InstallTarget:
     folder: str
     root: str
     env: Mapping[str, str]
+    user_folder: str = ""
+    """The folder of the host's user-level settings."""
 
 
 class ConfigEntry(Protocol):

@@ -1,16 +1,18 @@
-"""The supported hosts. To add one, add an entry to `HOSTS`."""
+"""The supported hosts. To add one, add an entry to `_HOSTS`."""
 
 import os
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from workspace_tool.core.context import ROOT_VARIABLE
 from workspace_tool.core.credentials import TOKEN_VARIABLE
 from workspace_tool.install.agents_md import AgentsBlock
-from workspace_tool.install.hook_entries import HookEntries
+from workspace_tool.install.approvals import ClaudeApprovals, gemini_policy
+from workspace_tool.install.hook_entries import EVENTS, TIMEOUT_SECONDS, HookEntries
 from workspace_tool.install.host_files import ConfigEntry, InstallTarget, parse
-from workspace_tool.install.mcp_entry import DesktopEntry, ServerEntry
+from workspace_tool.install.mcp_entry import PAGE_SIZE_ENV, DesktopEntry, ServerEntry
+from workspace_tool.install.text_entries import OwnedFile, packaged
 from wsctl_manifests.base.errors import BadInput, did_you_mean
 from wsctl_manifests.declarations import HUB_VARIABLE
 from wsctl_manifests.documents.editor import Editor
@@ -55,24 +57,34 @@ PASSED_VARIABLES = [
     "TMUX_PANE",
     "TMUX_TMPDIR",
 ]
-_CLAUDE_SETTINGS = (".claude/settings.local.json", ".claude/settings.json")
+_CLAUDE_LOCAL = ".claude/settings.local.json"
+_CLAUDE_SETTINGS = (_CLAUDE_LOCAL, ".claude/settings.json")
+_SKILL = OwnedFile(".agents/skills/wsctl/SKILL.md", packaged("SKILL.md"))
+# About 23 days. Claude Code's timers overflow at 2**31 milliseconds.
+_WATCH_TIMEOUT_SECONDS = 2_000_000
+_WAKE_COST = "Each wake starts a turn, which spends your tokens. `--no-wake` turns it off."
 
 
 @dataclass(frozen=True)
 class Host:
     """A host's MCP entry, the entry that gives its agent context, and the user's manual steps."""
 
+    name: str
     title: str
     server: ServerEntry
     context_entry: HookEntries | AgentsBlock | None
     steps: tuple[str, ...]
     disable_server: DisableSetting | None = None
     disable_hooks: DisableSetting | None = None
-
-    @property
-    def entries(self) -> list[ConfigEntry]:
-        """The entries to install, one per file."""
-        return [self.server, self.context_entry] if self.context_entry else [self.server]
+    reads_hooks_from_main: bool = False
+    """Whether a worktree uses the hooks of the main checkout."""
+    skill: OwnedFile | None = None
+    wake: HookEntries | OwnedFile | None = None
+    wake_steps: tuple[str, ...] = ()
+    allow: ConfigEntry | None = None
+    without_allow: str = "This host keeps its approvals itself, so approve the tools there."
+    private_file: str | None = None
+    """The untracked file in a repo for `wake` and `allow`. Without one, they are user-level."""
 
     @property
     def is_per_user(self) -> bool:
@@ -80,37 +92,71 @@ class Host:
         return isinstance(self.server, DesktopEntry)
 
 
-HOSTS = {
-    "claude-code": Host(
+_HOSTS = (
+    Host(
+        "claude-code",
         "Claude Code",
         ServerEntry(
             files=(".mcp.json",),
             tables=("mcpServers",),
-            entry={"type": "stdio", "command": "wsctl", "args": ["mcp"]},
+            entry={"type": "stdio", "command": "wsctl", "args": ["mcp"], "env": PAGE_SIZE_ENV},
+            may_be_flat=True,
         ),
-        HookEntries(".claude/settings.json"),
+        HookEntries(
+            ".claude/settings.json", other_files=(_CLAUDE_LOCAL,), user_files=("settings.json",)
+        ),
         (
             "Start Claude Code in the repo, or restart it.",
             "When it asks, trust the folder and approve the wsctl server.",
         ),
         disable_server=DisableSetting(_CLAUDE_SETTINGS, "disabledMcpjsonServers", off="wsctl"),
         disable_hooks=DisableSetting(_CLAUDE_SETTINGS, "disableAllHooks", off=True),
+        skill=replace(_SKILL, file=".claude/skills/wsctl/SKILL.md"),
+        wake=HookEntries(
+            _CLAUDE_LOCAL,
+            dict.fromkeys(EVENTS, "watch"),
+            {"asyncRewake": True, "timeout": _WATCH_TIMEOUT_SECONDS},
+        ),
+        wake_steps=(_WAKE_COST,),
+        allow=ClaudeApprovals(_CLAUDE_LOCAL),
+        private_file=_CLAUDE_LOCAL,
     ),
-    "codex": Host(
+    Host(
+        "codex",
         "Codex",
         ServerEntry(
             files=(".codex/config.toml",),
             tables=("mcp_servers",),
-            entry={"command": "wsctl", "args": ["mcp"], "env_vars": PASSED_VARIABLES},
+            entry={
+                "command": "wsctl",
+                "args": ["mcp"],
+                "env_vars": PASSED_VARIABLES,
+                "env": PAGE_SIZE_ENV,
+            },
         ),
-        HookEntries(".codex/hooks.json"),
+        HookEntries(
+            ".codex/hooks.json",
+            other_files=(".codex/config.toml",),
+            user_files=("hooks.json", "config.toml"),
+        ),
         (
             "Start Codex in the repo, or restart it, and trust the project.",
-            "Approve the three wsctl hooks with /hooks. Codex skips them until you do.",
+            "Approve wsctl's hooks with /hooks. Codex skips them until you do.",
         ),
         disable_hooks=DisableSetting((".codex/config.toml",), "features.hooks", off=False),
+        reads_hooks_from_main=True,
+        skill=_SKILL,
+        # Codex runs SessionStart only with the first prompt, so it would add nothing.
+        wake=HookEntries(
+            "hooks.json",
+            dict.fromkeys(("UserPromptSubmit", "Stop"), "watch --host codex"),
+            {"async": True, "timeout": _WATCH_TIMEOUT_SECONDS},
+        ),
+        wake_steps=("Send any prompt. Codex can be woken only after its first turn.", _WAKE_COST),
+        without_allow="Codex runs wsctl's tools without asking, except the destructive ones.",
     ),
-    "opencode": Host(
+    Host(
+        "opencode",
         "opencode",
         ServerEntry(
             files=(
@@ -121,15 +167,47 @@ HOSTS = {
             ),
             # Version 2 keeps its servers one level down.
             tables=("mcp", "mcp.servers"),
-            entry={"type": "local", "command": ["wsctl", "mcp"]},
+            entry={"type": "local", "command": ["wsctl", "mcp"], "environment": PAGE_SIZE_ENV},
             # opencode adds this key to a file that lacks it.
             blank={"$schema": "https://opencode.ai/config.json"},
             allows_comments=True,
         ),
         AgentsBlock(),
         ("Start opencode in the repo, or restart it.",),
+        skill=_SKILL,
+        wake=OwnedFile("plugins/wsctl-wake.js", packaged("wsctl-wake.js")),
+        wake_steps=("Send any prompt. opencode has no session to wake before that.", _WAKE_COST),
+        without_allow="opencode runs MCP tools without asking, unless its settings say otherwise.",
     ),
-    "cursor": Host(
+    Host(
+        "gemini",
+        "Gemini CLI",
+        ServerEntry(
+            files=(".gemini/settings.json",),
+            tables=("mcpServers",),
+            # Gemini CLI withholds a variable that is named like a secret, unless it is listed.
+            entry={
+                "command": "wsctl",
+                "args": ["mcp"],
+                "env": {**PAGE_SIZE_ENV, TOKEN_VARIABLE: f"${TOKEN_VARIABLE}"},
+            },
+            allows_comments=True,
+        ),
+        HookEntries(
+            ".gemini/settings.json",
+            {"SessionStart": "session-start", "BeforeAgent": "prompt", "AfterAgent": "stop"},
+            {"timeout": TIMEOUT_SECONDS * 1000},
+            user_files=("settings.json",),
+            allows_comments=True,
+        ),
+        ("Start Gemini CLI in the repo, or restart it, and trust the folder.",),
+        disable_server=DisableSetting((".gemini/settings.json",), "mcp.excluded", off="wsctl"),
+        disable_hooks=DisableSetting((".gemini/settings.json",), "hooksConfig.enabled", off=False),
+        skill=_SKILL,
+        allow=OwnedFile("policies/wsctl.toml", gemini_policy),
+    ),
+    Host(
+        "cursor",
         "Cursor",
         ServerEntry(
             files=(".cursor/mcp.json",),
@@ -139,19 +217,27 @@ HOSTS = {
                 "type": "stdio",
                 "command": "wsctl",
                 "args": ["mcp", "--repo", "${workspaceFolder}"],
+                "env": PAGE_SIZE_ENV,
             },
             allows_comments=True,
         ),
         AgentsBlock(),
         ("Open the repo's own folder in Cursor, and enable wsctl in its MCP settings.",),
+        skill=_SKILL,
     ),
-    "claude-desktop": Host(
+    Host(
+        "claude-desktop",
         "Claude Desktop",
-        DesktopEntry(files=("claude_desktop_config.json",), tables=("mcpServers",), entry={}),
+        DesktopEntry(
+            files=("claude_desktop_config.json",),
+            tables=("mcpServers",),
+            entry={"env": PAGE_SIZE_ENV},
+        ),
         None,
         ("Quit Claude Desktop (closing its window is not enough) and start it again.",),
     ),
-}
+)
+HOSTS = {host.name: host for host in _HOSTS}
 
 
 def get_host(name: str) -> Host:

@@ -13,12 +13,15 @@ from typing import Any
 
 from workspace_tool.install import host_files, toml_tables
 from workspace_tool.install.host_files import InstallTarget, exact_keys, value_at
+from workspace_tool.mcp_server.paging import PAGE_SIZE_VARIABLE
 from wsctl_manifests.base.errors import BadInput
 from wsctl_manifests.base.findings import Finding
 from wsctl_manifests.documents.editor import Editor
 
 NAME = "wsctl"
 VARIABLES_KEY = "env_vars"
+# Hosts reject a result above about 25,000 tokens.
+PAGE_SIZE_ENV = {PAGE_SIZE_VARIABLE: "60000"}
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,8 @@ class ServerEntry:
     entry: dict[str, Any]
     blank: dict[str, Any] = field(default_factory=dict)
     allows_comments: bool = False
+    may_be_flat: bool = False
+    """Whether the host also reads servers from the top level of a file that has no table."""
 
     def path(self, target: InstallTarget) -> str:
         """Return the file that has the entry, else one that exists, else the default."""
@@ -93,10 +98,21 @@ class ServerEntry:
         for name in self.entry.get(VARIABLES_KEY, ()):
             if name not in (value_at(editor, keys, list) or ()):
                 editor.append(exact_keys(*keys), name)
+        for key in self.entry.keys() & {"env", "environment"}:
+            table = (*self._keys(editor), key)
+            present = value_at(editor, table, dict)
+            if present is None and editor.path.endswith(".toml"):
+                toml_tables.set_inline_table(editor, table, self.entry[key])
+                continue
+            for name, value in self.entry[key].items():
+                if name not in (present or ()):
+                    editor.set(exact_keys(*table, name), value)
         return []
 
     def _keys(self, editor: Editor) -> tuple[str, ...]:
         default, *others = (tuple(table.split(".")) for table in self.tables)
+        if self.may_be_flat and _is_flat(host_files.parse(editor)):
+            default = ()
         if NAME in (value_at(editor, default, dict) or {}):
             return (*default, NAME)
         in_use = (table for table in others if _holds_servers(value_at(editor, table, dict)))
@@ -132,6 +148,11 @@ def user_entry_warning(editor: Editor, target: InstallTarget) -> Finding:
     return Finding("host-entry-kept", "warning", target.repo, message, hint, editor.path)
 
 
+def _is_flat(content: dict[str, Any]) -> bool:
+    entries = (entry for entry in content.values() if isinstance(entry, dict))
+    return "mcpServers" not in content and any({"command", "url"} & e.keys() for e in entries)
+
+
 def _holds_servers(table: dict[str, Any] | None) -> bool:
     return table is not None and all(isinstance(value, dict) for value in table.values())
 
@@ -148,7 +169,7 @@ class DesktopEntry(ServerEntry):
 
     def _desired(self, target: InstallTarget) -> dict[str, Any]:
         program, *arguments = _wsctl_command()
-        return {"command": program, "args": [*arguments, *_SERVE, target.root]}
+        return {"command": program, "args": [*arguments, *_SERVE, target.root], **self.entry}
 
     def _is_generated(self, argv: list[str]) -> bool:
         is_script = argv[1:-1] == _SERVE and is_wsctl(argv[0])
@@ -157,8 +178,9 @@ class DesktopEntry(ServerEntry):
     def _update(
         self, editor: Editor, found: dict[str, Any], target: InstallTarget
     ) -> list[Finding]:
-        for key, value in self._desired(target).items():
-            editor.set(exact_keys(*self._keys(editor), key), value)
+        super()._update(editor, found, target)
+        for key in ("command", "args"):
+            editor.set(exact_keys(*self._keys(editor), key), self._desired(target)[key])
         if (previous := command_line(found)[-1]) == target.root:
             return []
         message = f"Claude Desktop serves one tree, and {target.root} replaces {previous}."

@@ -17,6 +17,8 @@ _EVENT_FIELDS: dict[str, dict[str, object]] = {
     "SessionStart": {"source": "startup"},
     "UserPromptSubmit": {"prompt": ""},
     "Stop": {"stop_hook_active": False},
+    "BeforeAgent": {"prompt": ""},
+    "AfterAgent": {"stop_hook_active": False},
 }
 
 

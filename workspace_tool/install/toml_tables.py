@@ -20,17 +20,26 @@ from wsctl_manifests.documents.editor import Editor
 
 
 def add_table(editor: Editor, parent: str, name: str, table: dict[str, Any]) -> None:
-    """Append `[parent.name]`. Its values must be strings or lists of strings."""
-    lines = [f"[{parent}.{name}]", *(f"{key} = {json.dumps(table[key])}" for key in table)]
+    """Append `[parent.name]`. Its values must be strings, or lists or tables of strings."""
+    lines = [f"[{parent}.{name}]", *(f"{key} = {_value(table[key])}" for key in table)]
     text = append_paragraph(editor.text, lines)
     if _try_parse(text) is None:
-        import tomlkit
-
-        inline = tomlkit.inline_table()
-        inline.update(table)
-        editor.set(exact_keys(parent, name), inline)
+        set_inline_table(editor, (parent, name), table)
     else:
         editor.text = text
+
+
+def set_inline_table(editor: Editor, keys: tuple[str, ...], table: dict[str, Any]) -> None:
+    """Set a table that is written on one line."""
+    import tomlkit
+
+    editor.set(exact_keys(*keys), tomlkit.value(_value(table)))
+
+
+def _value(value: Any) -> str:
+    if not isinstance(value, dict):
+        return json.dumps(value)
+    return "{ " + ", ".join(f"{key} = {_value(value[key])}" for key in value) + " }"
 
 
 def remove_table(editor: Editor, parent: str, name: str) -> None:

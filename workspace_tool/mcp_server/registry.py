@@ -9,6 +9,7 @@ from typing import Any
 import msgspec
 
 from workspace_tool.core.context import Context
+from workspace_tool.core.credentials import CODEX_THREAD_VARIABLE
 from workspace_tool.mcp_server.tool import Call, Tool
 from workspace_tool.mcp_server.tools import agents, direct, goals, messages, notes
 from workspace_tool.messages.storage.unread import find_unread, is_marked
@@ -75,6 +76,8 @@ class ToolRegistry:
             raise NotFound("tool-unknown", f"There is no tool '{name}'.", hint)
         arguments = dict(arguments)
         context = self._context.reloaded()
+        if host_session:
+            context.env = {**context.env, CODEX_THREAD_VARIABLE: host_session}
         if self.is_for_tree:
             context = self._context_for_repo(context, arguments.pop("repo", None))
         repo = context.current_repo

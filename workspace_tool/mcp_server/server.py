@@ -43,7 +43,9 @@ class _Server(MCPServer[Any]):
                 description=tool.description,
                 input_schema=self._registry.schema_of(tool),
                 annotations=ToolAnnotations(
-                    read_only_hint=tool.read_only, destructive_hint=False, open_world_hint=False
+                    read_only_hint=tool.read_only,
+                    destructive_hint=tool.destructive,
+                    open_world_hint=False,
                 ),
             )
             for tool in await to_thread.run_sync(self._registry.offered)

@@ -38,6 +38,8 @@ class Tool:
     run: Callable[..., object]
     read_only: bool = False
     more: str = ""
+    destructive: bool = False
+    """Whether it can end or discard someone's work. Hosts ask the user before they run it."""
 
     @property
     def name(self) -> str:

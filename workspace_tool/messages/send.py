@@ -34,6 +34,8 @@ from workspace_tool.messages.transport.routing import (
     choose_route,
     no_target_finding,
 )
+from workspace_tool.waking.ledger import will_wake
+from workspace_tool.waking.watchers import remember_asker
 from wsctl_graph.route_errors import route_finding
 from wsctl_graph.router import Route
 from wsctl_manifests.base.errors import BadInput, Refused
@@ -54,6 +56,8 @@ class SendResult(Report):
     target_repo: str | None
     dry_run: bool = False
     repeated: bool = False
+    watched: bool = False
+    """Whether a session in the target repo will be woken for it."""
 
 
 def send(
@@ -101,7 +105,11 @@ def send(
         findings += check_route(context, route)
     elif route is None and scope is None:
         findings.append(no_target_finding(context))
+    is_watched = bool(route and route.target and will_wake(route.target.paths, context.repo.id))
+    if route and not dry_run:
+        remember_asker(context.repo.paths, request.uid, context.env)
     result = _predict(desk, request, route) if dry_run else _commit(desk, request, route)
+    result.watched = is_watched and result.outcome == "delivered"
     result.findings = findings + desk.findings
     return result
 

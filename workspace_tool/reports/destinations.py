@@ -4,10 +4,12 @@ from msgspec import Struct, structs
 
 from workspace_tool.core.context import Context
 from workspace_tool.reports.graph_selection import Infer, load_graph
+from workspace_tool.waking.ledger import will_wake
 from wsctl_graph import routing
 from wsctl_graph.destinations import Destination, describe, describe_unadopted
 from wsctl_graph.network import Graph, key_of, repo_keys
 from wsctl_graph.route_errors import route_finding
+from wsctl_graph.router import Route
 from wsctl_manifests.base.findings import Finding, Report
 from wsctl_manifests.base.text import normalize_name
 from wsctl_manifests.repo import RepoInfo
@@ -62,7 +64,7 @@ def _destinations(
 ) -> list[Destination]:
     """Describe the edges that leave `source`, and the nodes in `others` that no edge leads to."""
     found = [
-        describe(route, context.router, context.settings.workspace)
+        _describe(context, route)
         for route in routing.declared_routes(graph, source)
         if not route.is_external
     ]
@@ -82,8 +84,13 @@ def _undeclared(context: Context, graph: Graph, source: str, target: str) -> Des
     sender, recipient = graph.nodes[source]["info"], graph.nodes[target]["info"]
     if isinstance(sender, RepoInfo) and isinstance(recipient, RepoInfo):
         route = context.router.route_to(sender, recipient)
-        return describe(route, context.router, context.settings.workspace)
+        return _describe(context, route)
     return describe_unadopted(recipient)
+
+
+def _describe(context: Context, route: Route) -> Destination:
+    watched = route.target is not None and will_wake(route.target.paths, route.source.id)
+    return describe(route, context.router, context.settings.workspace, watched=watched)
 
 
 def _route_findings(context: Context, graph: Graph, source: str) -> list[Finding]:

@@ -4,6 +4,7 @@ from msgspec import Struct
 
 from workspace_tool.core.context import Context
 from workspace_tool.messages.transport.health import Awaiting, Health, Inbound
+from workspace_tool.waking.findings import cap_findings
 from wsctl_manifests.base.findings import Report
 
 
@@ -34,14 +35,14 @@ def status(context: Context, *, everyone: bool = False) -> Status:
             root=context.root,
             awaiting=health.awaiting(),
             inbound=health.inbound(),
-            findings=health.findings(),
+            findings=health.findings() + cap_findings(context.repo),
         )
     tree = context.without_repo()
     result = Status(None, tree.root, {}, {}, findings=tree.tree_findings())
     for repo in tree.scan.repos:
         health = Health(tree.acting_as(repo))
         result.repos.append(counts := RepoStatus(repo.id, health.awaiting(), health.inbound()))
-        result.findings += health.findings()
+        result.findings += health.findings() + cap_findings(repo)
         for name, sent in counts.awaiting.items():
             total = result.awaiting.setdefault(name, Awaiting())
             total.open += sent.open

@@ -15,6 +15,7 @@ from workspace_tool.runtime.store.contract import sources_changed, stored_contra
 from workspace_tool.runtime.store.database import (
     Transaction,
     connect,
+    is_read_only,
     runtime_root,
     store_path,
     transaction,
@@ -22,7 +23,14 @@ from workspace_tool.runtime.store.database import (
 from workspace_tool.runtime.store.events import append_event
 from workspace_tool.runtime.store.sessions import Session, present_sessions, update_session
 from workspace_tool.runtime.store.substrate import embedded_workspace
+from wsctl_manifests.base.errors import Refused
 from wsctl_manifests.base.findings import Finding
+
+_SANDBOX_HINT = (
+    "In an agent's sandbox, call wsctl's MCP tool instead: agents_join, agents_send, agents_reply, "
+    "agents_notify, chat_post, chat_read, goals_work or goals_direct. Otherwise, check the "
+    "folder's permissions."
+)
 
 
 @contextmanager
@@ -33,9 +41,14 @@ def open_workspace(context: Context, *, write: bool = True) -> Iterator[tuple[Tr
     marks the caller's session busy.
     """
     workspace = embedded_workspace(context)
-    with connect(store_path(context, workspace)) as db:
-        findings = _reconcile(db, context, workspace)
-        if _needs_cleanup(db, context):
+    path = store_path(context, workspace)
+    can_write = not is_read_only(path)
+    if not can_write and (write or not os.path.lexists(path)):
+        message = f"This process cannot write to {os.path.dirname(path)}."
+        raise Refused("store-read-only", message, _SANDBOX_HINT)
+    with connect(path) as db:
+        findings = _reconcile(db, context, workspace) if can_write else _if_outdated(db, context)
+        if can_write and _needs_cleanup(db, context):
             with _transaction(db, context, [], write=True) as tx:
                 end_lost_sessions(tx)
                 report_expired_leases(tx)
@@ -81,6 +94,13 @@ def end_lost_sessions(tx: Transaction) -> None:
     for session in present_sessions(tx):
         if session.has_ended:
             end_session(tx, WSCTL, session, "its process ended")
+
+
+def _if_outdated(db: sqlite3.Connection, context: Context) -> list[Finding]:
+    if not sources_changed(db, runtime_root(context)):
+        return []
+    message = "a policy file has changed, and this process cannot write to apply it"
+    return [Finding("store-read-only", "warning", None, message, _SANDBOX_HINT)]
 
 
 def _needs_cleanup(db: sqlite3.Connection, context: Context) -> bool:

@@ -89,9 +89,30 @@ RULES = (
         "it by its path, with `wsctl peers add ID PATH`.",
     ),
     Rule(
+        "wake-capped",
+        "warning",
+        "A watched session has items waiting, but was not woken for them, because it has reached "
+        "a cap. Two agents may be answering each other in a loop.",
+        "Send the session any prompt. To allow more wakes, raise `wake.max_between_prompts`.",
+    ),
+    Rule(
+        "store-read-only",
+        "warning",
+        "A policy file has changed, and a command that cannot write to `.wsctl/` used the previous "
+        "policy. This happens in an agent's sandbox.",
+        "Call the MCP tool instead, or run any workspace command outside the sandbox.",
+    ),
+    Rule(
+        "host-allow-unused",
+        "info",
+        "`--allow` wrote nothing, because this host does not ask about wsctl's tools, or keeps "
+        "its approvals in a place of its own.",
+        "If the host asks, approve the tools there.",
+    ),
+    Rule(
         "host-entry-kept",
         "warning",
-        "The host's settings have a wsctl server with a command that wsctl did not "
+        "The host's settings have a wsctl server, skill or plugin that wsctl did not "
         "write, so it was neither replaced nor removed.",
         "Keep it if it is yours. Otherwise delete the entry, and run the command again.",
     ),

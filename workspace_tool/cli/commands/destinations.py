@@ -27,7 +27,8 @@ _HEADERS = ("to", "workspace", "route", "send with")
 
 def _status(destination: Destination) -> Styled:
     if destination.addressable:
-        return Styled("mutual" if destination.mutual else "one-sided", "green")
+        route = "mutual" if destination.mutual else "one-sided"
+        return Styled(f"{route}, watched" if destination.watched else route, "green")
     if destination.inferred:
         return Styled("inferred", "yellow")
     if destination.status == "target-undeclared":

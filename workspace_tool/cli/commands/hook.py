@@ -12,11 +12,16 @@ from workspace_tool.hooks.main import run_hook
 @command(None, example="wsctl hook session-start", scans=False, interactive=True)
 def hook(
     context: Context,
-    event: Annotated[str, typer.Argument(help="session-start, prompt or stop.")],
+    event: Annotated[str, typer.Argument(help="session-start, prompt, stop or watch.")],
+    host: Annotated[
+        str, typer.Option(metavar="NAME", help="For watch: claude-code, codex or opencode.")
+    ] = "claude-code",
 ) -> None:
     """Tell an agent what is new. Hosts call this; `wsctl install HOST` sets them up.
 
     Reads the host's JSON from stdin, prints nothing if nothing is new, marks nothing as read,
-    and always exits 0.
+    and exits 0. `watch` waits until there is something to wake its session for. It then prints
+    the ids on stderr and exits 2 or, for Codex, runs `codex queue`.
     """
-    run_hook([event, "-C", context.cwd])
+    if code := run_hook([event, "-C", context.cwd, "--host", host]):
+        raise typer.Exit(code)

@@ -74,7 +74,8 @@ def _exit_code(result: HostChanged | HostChecked) -> int:
 
 @command(
     _print_installed,
-    example="wsctl install claude-code\nwsctl install codex --all\nwsctl install codex --check",
+    example="wsctl install claude-code --wake --allow\nwsctl install codex --all\n"
+    "wsctl install codex --check",
     exit_code=_exit_code,
 )
 def install(
@@ -83,20 +84,33 @@ def install(
     check: Annotated[
         bool, typer.Option("--check", help="Test the configured commands; install nothing.")
     ] = False,
+    wake: Annotated[
+        bool | None,
+        typer.Option(
+            "--wake/--no-wake",
+            help="Wake your idle sessions when mail arrives. This spends your tokens.",
+            show_default=False,
+        ),
+    ] = None,
+    allow: Annotated[
+        bool, typer.Option("--allow", help="Pre-approve wsctl's MCP tools for you.")
+    ] = False,
     all_repos: All = False,
     dry_run: DryRun = False,
 ) -> HostChanged | HostChecked:
     """Configure an agent host to use wsctl.
 
-    Adds the MCP server to the host's settings in this repo, plus hooks or a block in AGENTS.md
-    that tell the agent about waiting mail. The rest of each file is unchanged. Claude Desktop gets
-    one entry for the whole tree, in your user settings.
+    Adds the MCP server and a skill to this repo, plus hooks or a block in AGENTS.md that tell the
+    agent about waiting mail. The rest of each file is unchanged. Claude Desktop gets one entry for
+    the whole tree, in your user settings. --wake and --allow apply only to you: they write no file
+    that git tracks.
     """
-    if check and dry_run:
-        raise BadInput("usage", "--check and --dry-run cannot be combined.", "Pass only one.")
+    if check and (dry_run or allow or wake is not None):
+        message = "--check cannot be combined with --dry-run, --wake, --no-wake or --allow."
+        raise BadInput("usage", message, "Install first, then check.")
     if check:
         return check_host(context, host, all_repos=all_repos)
-    return install_host(context, host, all_repos=all_repos, dry_run=dry_run)
+    return install_host(context, host, all_repos=all_repos, dry_run=dry_run, wake=wake, allow=allow)
 
 
 @command(_print_changed, example="wsctl uninstall cursor --dry-run", exit_code=_exit_code)

@@ -7,18 +7,21 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from workspace_tool.core.credentials import ANONYMOUS, TOKEN_VARIABLE, Credentials
+from workspace_tool.core.credentials import (
+    ANONYMOUS,
+    CLAUDE_SESSION_VARIABLE,
+    Credentials,
+    inherited_credentials,
+)
+from workspace_tool.core.processes import ancestor_processes, identify, pane_in
 from workspace_tool.mcp_server.tool import Call, Tool
 from workspace_tool.runtime.access import open_workspace_for_hook
 from workspace_tool.runtime.agents import policy, sessions
 from workspace_tool.runtime.chat import post, read
 from workspace_tool.runtime.model.channels import Channel, PostKind
-from workspace_tool.runtime.model.processes import ancestor_processes, identify, pane_in
 from workspace_tool.runtime.store.auth import authenticate
 from wsctl_manifests.base.errors import BadInput, Refused, WsctlError
 
-# Claude Code passes the same session id to its MCP servers and its hooks.
-_HOST_SESSION_VARIABLE = "CLAUDE_CODE_SESSION_ID"
 _TOKEN = "agent-token"
 
 HostSession = Annotated[str, Meta(description="If a wsctl hook gave you one", max_length=200)]
@@ -26,7 +29,7 @@ HostSession = Annotated[str, Meta(description="If a wsctl hook gave you one", ma
 
 def session_credentials(memory: Mapping[str, str], env: Mapping[str, str]) -> Credentials:
     """Return the token that this server joined or was started with. It is never the operator."""
-    return Credentials(memory.get(_TOKEN, env.get(TOKEN_VARIABLE)) or None)
+    return Credentials(memory[_TOKEN] or None) if _TOKEN in memory else inherited_credentials(env)
 
 
 def waiting_deliveries(call: Call) -> int:
@@ -58,7 +61,7 @@ def agents_join(
             if refusal.code != "unverified" or _TOKEN not in call.memory:
                 raise
     env = call.context.env
-    host_session = host_session or call.host_session or env.get(_HOST_SESSION_VARIABLE) or None
+    host_session = host_session or call.host_session or env.get(CLAUDE_SESSION_VARIABLE) or None
     server, pane = identify(os.getpid()), pane_in(env)
     joined = sessions.join(
         call.context.with_credentials(ANONYMOUS),
@@ -151,7 +154,7 @@ TOOLS = [
     Tool(agents_leave),
     Tool(agents_list, read_only=True),
     Tool(agents_policy, read_only=True),
-    Tool(agents_set),
+    Tool(agents_set, destructive=True),
     Tool(chat_post),
     Tool(chat_read),
     Tool(chat_log, read_only=True),

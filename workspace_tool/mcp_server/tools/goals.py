@@ -207,4 +207,4 @@ def _run(call: Call, verbs: Verbs, verb: str, /, **arguments: Any) -> object:
     return wrap(verbs[verb])(call.context, **passed)
 
 
-TOOLS = [Tool(goals_view, read_only=True), Tool(goals_work), Tool(goals_direct)]
+TOOLS = [Tool(goals_view, read_only=True), Tool(goals_work), Tool(goals_direct, destructive=True)]

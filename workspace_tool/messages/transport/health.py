@@ -15,6 +15,7 @@ from workspace_tool.messages.storage.store import MailStore
 from workspace_tool.messages.storage.threads import Thread, Threads
 from workspace_tool.messages.transport.collect import find_waiting
 from workspace_tool.messages.transport.remote import RemoteRepos, mail_locations
+from workspace_tool.waking.findings import unread_hint
 from wsctl_graph.route_errors import route_finding
 from wsctl_manifests.base.findings import Finding
 from wsctl_manifests.base.text import pluralize
@@ -120,7 +121,7 @@ class Health:
                 hint = f"`wsctl messages sync` in {self._desk.repo.id} delivers it again."
             else:
                 message = f"{self._some(slots)} been delivered to {name}, and not read"
-                hint = f"Someone has to run `wsctl messages check` in {name}."
+                hint = unread_hint(self._neighbours.by_name(party), name, self._desk.repo.id)
             yield Finding("delivery-unacknowledged", "info", self._desk.repo.id, message, hint)
 
     def _unsent(self) -> Iterator[Finding]:

@@ -5,6 +5,7 @@ from typing import Literal
 
 from workspace_tool.core.context import Context
 from workspace_tool.messages.storage.packages import Request
+from workspace_tool.waking.ledger import will_wake
 from wsctl_graph.destinations import live_channel
 from wsctl_graph.route_errors import route_finding
 from wsctl_graph.router import Route, Router
@@ -92,11 +93,15 @@ def _channel_guard(context: Context, route: Route) -> Finding | None:
     has_substrate = workspace.substrate in ("embedded", "external")
     if not (has_substrate and route.target and context.repo.is_workspace_peer(route.target)):
         return None
+    if will_wake(route.target.paths, context.repo.id):
+        return None
     channel = live_channel(workspace) or "Use the workspace's own chat system"
     return Finding(
         "prefer-workspace-chat",
         "warning",
         context.repo.id,
         f"{route.name} is in your workspace, {context.repo.workspace}, which has a live channel",
-        f"To reach its agents now: `{channel}`." if workspace.substrate == "embedded" else channel,
+        f"To reach its agents now, @mention them in `{channel}`."
+        if workspace.substrate == "embedded"
+        else channel,
     )

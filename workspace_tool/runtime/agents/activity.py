@@ -4,11 +4,18 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from workspace_tool.core.credentials import Credentials
-from workspace_tool.runtime.model.processes import Process
-from workspace_tool.runtime.store.auth import authenticate
+from workspace_tool.core.processes import Process
+from workspace_tool.runtime.store.auth import WSCTL, authenticate
 from workspace_tool.runtime.store.database import Transaction
-from workspace_tool.runtime.store.events import Event, waiting_events
-from workspace_tool.runtime.store.sessions import Session, sessions_where, update_session
+from workspace_tool.runtime.store.events import Event, append_event, waiting_events
+from workspace_tool.runtime.store.nesting import is_known_nested, nested_subject
+from workspace_tool.runtime.store.sessions import (
+    Session,
+    present_sessions,
+    session_of_host,
+    update_session,
+)
+from wsctl_manifests.base.errors import Refused
 
 HookEvent = Literal["session-start", "prompt", "stop"]
 
@@ -27,13 +34,33 @@ class Origin(NamedTuple):
 
 
 def find_hook_session(
-    tx: Transaction, token: str | None, host_session: str | None
+    tx: Transaction, token: str | None, origin: Origin, repo: str
 ) -> Session | None:
-    """Return the session that a hook belongs to, by its token or else by the host's session id."""
-    if token is not None:
-        return authenticate(tx, Credentials(token)).session
-    matches = sessions_where(tx, "host_session = ? AND left_at IS NULL", host_session)
-    return next((session for session in reversed(matches) if not session.has_ended), None)
+    """Return the session that a hook belongs to, by the host's session id or else by its token.
+
+    Codex's shared daemon gives every chat the environment of the first. So a token that has
+    expired, or that belongs to another repo, yields to a session that was started in this repo.
+    """
+    if (bound := session_of_host(tx, origin.host_session)) or token is None:
+        return bound
+    started_here = (
+        session
+        for session in reversed(present_sessions(tx))
+        if session.agent.repo == repo and session.process and not session.host_session
+    )
+    other = next((s for s in started_here if origin.host_session and not s.has_ended), None)
+    try:
+        session = authenticate(tx, Credentials(token)).require_session()
+    except Refused:
+        if other is None:
+            raise
+        return other
+    if session.agent.repo == repo:
+        return session
+    if other is None and session.host_session and origin.host_session:
+        record_nested(tx, session, origin.host_session)
+        return None
+    return other or session
 
 
 def is_nested(tx: Transaction, session: Session, event: HookEvent, origin: Origin) -> bool:
@@ -51,6 +78,14 @@ def is_nested(tx: Transaction, session: Session, event: HookEvent, origin: Origi
         return True
     # An interrupted turn has no `stop`, so `in_turn` counts only while the session is busy.
     return session.in_turn and session.presence(tx.now) == "busy" and not origin.is_cleared
+
+
+def record_nested(tx: Transaction, session: Session, host_session: str | None) -> None:
+    """Record that a chat has only inherited the session's token."""
+    if host_session and not is_known_nested(tx, session, host_session):
+        body = f"Another agent has inherited the token of {session.handle}."
+        subject = nested_subject(session, host_session)
+        append_event(tx, WSCTL, "system", "nested-agent", body, subject=subject)
 
 
 def record_hook(tx: Transaction, session: Session, event: HookEvent, origin: Origin) -> None:

@@ -6,11 +6,10 @@ from collections.abc import Sequence
 from msgspec import Struct, structs
 
 from workspace_tool.core.context import Context
-from workspace_tool.core.credentials import Credentials
+from workspace_tool.core.processes import Pane, Process
 from workspace_tool.runtime.access import end_session, open_workspace
 from workspace_tool.runtime.enforcement import apply_agent_policy
 from workspace_tool.runtime.model.policy import Switches
-from workspace_tool.runtime.model.processes import Pane, Process
 from workspace_tool.runtime.store.agents import ORCHESTRATOR, Agent, find_agent
 from workspace_tool.runtime.store.auth import Caller, hashed
 from workspace_tool.runtime.store.database import Transaction
@@ -21,6 +20,7 @@ from workspace_tool.runtime.store.names import (
     validate_name,
     validate_roles,
 )
+from workspace_tool.runtime.store.nesting import require_own_agent
 from workspace_tool.runtime.store.sessions import (
     Presence,
     Session,
@@ -72,6 +72,7 @@ def join(
         session = _reopen_session(tx, agent, host_session) or _create_session(tx, agent, token)
         columns = {"host_session": host_session, "process": process, "pane": pane}
         update_session(tx, session.id, token_hash=hashed(token), seen_at=tx.now, **columns)
+        _take_over_messages(tx, session)
         body, data = f"{session.handle} joined in {agent.repo}.", {"handle": session.handle}
         append_event(tx, Caller("session", session), "system", "session-joined", body, data=data)
     return _join_result(tx, session, token)
@@ -89,7 +90,8 @@ def rejoin(
 
     Pass `host` if the token is inherited, so that a nested agent cannot take over the session.
     """
-    with open_workspace(context.with_credentials(Credentials(token))) as (tx, caller):
+    credentials = structs.replace(context.credentials, token=token)
+    with open_workspace(context.with_credentials(credentials)) as (tx, caller):
         session = caller.require_session()
         if name is not None and normalize_name(name.strip()) != session.agent.key:
             message = f"This is already the session {session.handle}."
@@ -155,6 +157,27 @@ def _reopen_session(tx: Transaction, agent: Agent, host_session: str | None) -> 
     return session
 
 
+def _take_over_messages(tx: Transaction, session: Session) -> None:
+    """Deliver the direct messages that the agent's ended sessions never saw."""
+    stranded = tx.db.execute(
+        "SELECT event, sessions.id FROM sessions"
+        " CROSS JOIN deliveries INDEXED BY deliveries_waiting ON deliveries.session = sessions.id"
+        " CROSS JOIN direct USING (event) WHERE sessions.agent = ? AND left_at IS NOT NULL"
+        " AND deliveries.state = 'waiting' AND NOT (pasted AND direct.state = 'delivered')",
+        (session.agent.key,),
+    ).fetchall()
+    for event, previous in stranded:
+        withdraw_copy = "UPDATE deliveries SET state = 'withdrawn' WHERE event = ? AND session = ?"
+        tx.db.execute(withdraw_copy, (event, previous))
+        tx.db.execute(
+            "INSERT INTO deliveries (event, session) VALUES (?, ?)"
+            " ON CONFLICT (event, session) DO UPDATE SET state = 'waiting'",
+            (event, session.id),
+        )
+        requeue = "UPDATE direct SET target = ?, state = 'queued' WHERE event = ?"
+        tx.db.execute(requeue, (session.id, event))
+
+
 def _join_result(tx: Transaction, session: Session, token: str) -> Joined:
     agent = session.agent
     return Joined(
@@ -206,6 +229,8 @@ def leave(context: Context, handle: str | None = None) -> Left:
         is_own = session.handle == caller.name
         if not is_own:
             caller.require_orchestrator("end another session")
+        else:
+            require_own_agent(tx, session, context.credentials)
         if session.left_at is None:
             end_session(
                 tx, caller, session, "at its own request" if is_own else f"{caller.name} ended it"

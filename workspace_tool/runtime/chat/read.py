@@ -17,6 +17,7 @@ from workspace_tool.runtime.store.events import (
     waiting_events,
     why_not_delivered,
 )
+from workspace_tool.runtime.store.nesting import require_own_agent
 from workspace_tool.runtime.store.substrate import embedded_workspace
 from wsctl_manifests.base.errors import BadInput, did_you_mean
 from wsctl_manifests.base.findings import Report
@@ -52,6 +53,7 @@ def read(context: Context, *, limit: int = PAGE) -> Read:
     """Return the caller's oldest unread events, and mark only those as read."""
     with open_workspace(context) as (tx, caller):
         session = caller.require_session()
+        require_own_agent(tx, session, context.credentials)
         events: list[Event] = []
         available = MAX_READ_CHARACTERS
         for event in waiting_events(tx, session, _validate_limit(limit)):

@@ -79,6 +79,12 @@ def mark_delivered(tx: Transaction, event: int) -> None:
     tx.db.execute("UPDATE direct SET state = 'delivered' WHERE event = ?", (event,))
 
 
+def is_waiting(tx: Transaction, event: int, target: Session) -> bool:
+    """Return whether an event is a message to this session that has not started a turn."""
+    query = "SELECT 1 FROM direct WHERE event = ? AND target = ? AND state != 'delivered'"
+    return tx.db.execute(query, (event, target.id)).fetchone() is not None
+
+
 def check_message(tx: Transaction, sender: Session, target: Target) -> Outcome | None:
     """Return the outcome of the first check that fails, if any. Write nothing."""
     if not allows_messaging(tx, sender.agent.repo):

@@ -2,14 +2,15 @@
 
 from typing import Literal, NamedTuple
 
+from workspace_tool.waking.ledger import MAX_WAKES_PER_PAIR, PAIR_WINDOW_SECONDS
 from wsctl_manifests.base.errors import NotFound, Refused, TryAgain, WsctlError
 
 PAUSE_SECONDS = 10
 MAX_TARGETS = 4
 TURN_SECONDS = 5 * 60
 MAX_WAITING = 16
-MAX_PASTES = 6
-PASTE_WINDOW_SECONDS = 10 * 60
+MAX_PASTES = MAX_WAKES_PER_PAIR
+PASTE_WINDOW_SECONDS = PAIR_WINDOW_SECONDS
 CONFIRM_SECONDS = 5
 MAX_DIRECT_BYTES = 16 * 1024
 
@@ -83,15 +84,15 @@ OUTCOMES: dict[Outcome, OutcomeInfo] = {
         TryAgain,
         "Send it once the target has read them.",
     ),
-    "queued": OutcomeInfo("Stored, but not pasted. The target's next hook announces it."),
-    "delivered": OutcomeInfo("Pasted, and the target started a turn."),
+    "queued": OutcomeInfo("Stored. The target's watcher or next hook announces it."),
+    "delivered": OutcomeInfo("The target was woken for it."),
     "unconfirmed": OutcomeInfo(
         f"Stored and pasted, but no turn started within {CONFIRM_SECONDS} seconds."
     ),
 }
 LIMITS = (
     f"The maximum body size is {MAX_DIRECT_BYTES // 1024} KiB. "
-    f"After {MAX_PASTES} pastes from one agent "
+    f"After {MAX_PASTES} wakes from one agent "
     f"to another in {PASTE_WINDOW_SECONDS // 60} minutes, the rest are only queued."
 )
 

@@ -10,8 +10,8 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Literal, NamedTuple
 
+from workspace_tool.core.processes import Pane, Process, proc_stat
 from workspace_tool.runtime.direct.screen import Screen
-from workspace_tool.runtime.model.processes import Pane, Process, proc_stat
 from wsctl_manifests.base.text import one_line
 
 TerminalStatus = Literal["foreground", "background", "detached"]

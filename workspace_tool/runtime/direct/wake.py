@@ -1,4 +1,4 @@
-"""Paste a stored message into its target's tmux pane, and check that a turn starts.
+"""Wake a message's target: wait for its watcher, or else paste into its tmux pane.
 
 No transaction is open during a tmux call, so a hung server blocks only this sender.
 """
@@ -10,16 +10,19 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from workspace_tool.core.context import Context
+from workspace_tool.core.processes import is_shell
 from workspace_tool.runtime.direct import limits, screen, tmux
 from workspace_tool.runtime.direct.frame import framed
 from workspace_tool.runtime.direct.outcomes import CONFIRM_SECONDS, MAX_PASTES, Outcome
 from workspace_tool.runtime.direct.tmux import View
 from workspace_tool.runtime.model.contract import Contract
-from workspace_tool.runtime.model.processes import is_shell
 from workspace_tool.runtime.store.database import Transaction, connect, store_path, transaction
 from workspace_tool.runtime.store.events import Event
 from workspace_tool.runtime.store.sessions import Session, sessions_where, update_session
+from workspace_tool.waking.ledger import Ledger, agent_pair, event_key
+from workspace_tool.waking.watchers import Watcher, watcher_of
 from wsctl_manifests.base.errors import WsctlError
+from wsctl_manifests.paths import RepoPaths
 
 _TYPED = "Someone may have typed in its pane."
 _ASKING = "Its pane shows a question."
@@ -127,10 +130,38 @@ class _Attempt:
     def run(self) -> tuple[Outcome, str]:
         """Try the paste. Never raise: the message is stored, and an error would cause a resend."""
         try:
-            reason = why_not_idle(self._target) or self._wake()
+            if watched := self._find_watcher():
+                reason = self._await_watcher(*watched)
+            else:
+                reason = why_not_idle(self._target) or self._wake()
         except (WsctlError, OSError) as error:
             reason = f"{str(error).rstrip('.')}."
         return self._outcome, reason
+
+    def _find_watcher(self) -> tuple[RepoPaths, Watcher] | None:
+        for repo in self._context.scan.by_name(self._target.agent.repo):
+            if watcher := watcher_of(repo.paths, self._target.id):
+                return repo.paths, watcher
+        return None
+
+    def _await_watcher(self, paths: RepoPaths, watcher: Watcher) -> str:
+        # The watcher may have been quicker, in which case the new turn and wake are our own.
+        is_busy, ledger = watcher.is_busy(paths), Ledger(paths)
+        if event_key(self._event.event, self._event.at, self._target.id) not in ledger.claimed():
+            pair = agent_pair(self._sender.agent.name, self._target.agent.name)
+            if cap := ledger.cap_reached(watcher, pair):
+                return f"It was not woken, because {cap}."
+            if is_busy:
+                return "It is busy, and will be woken when its turn ends."
+        deadline = time.monotonic() + CONFIRM_SECONDS
+        with connect(self._store) as db:
+            while time.monotonic() < deadline:
+                with self._transaction(db, write=False) as tx:
+                    if not limits.is_waiting(tx, self._event.event, self._target):
+                        self._outcome = "delivered"
+                        return ""
+                time.sleep(_POLL_SECONDS)
+        return "Its watcher has not taken it yet."
 
     def _wake(self) -> str:
         assert self._target.pane

@@ -8,7 +8,7 @@ from msgspec import Struct
 from workspace_tool.core.credentials import OPERATOR_VARIABLE, TOKEN_VARIABLE, Credentials
 from workspace_tool.runtime.store.agents import ORCHESTRATOR, Agent
 from workspace_tool.runtime.store.database import Transaction
-from workspace_tool.runtime.store.sessions import Session, sessions_where
+from workspace_tool.runtime.store.sessions import Session, session_of_host, sessions_where
 from wsctl_manifests.base.errors import Refused
 
 OPERATOR_HINT = f"To act as the operator, use no token, and a terminal or {OPERATOR_VARIABLE}=1."
@@ -73,6 +73,10 @@ def authenticate(tx: Transaction, credentials: Credentials) -> Caller:
     if credentials.token is None:
         return Caller("operator" if credentials.operator else "anonymous")
     found = sessions_where(tx, "token_hash = ?", hashed(credentials.token))
+    # Codex's shared daemon passes on the token of whichever agent started it.
+    is_other_chat = not found or found[0].has_ended or found[0].process is not None
+    if is_other_chat and (session := session_of_host(tx, credentials.codex_thread)):
+        return Caller("session", session)
     if not found or found[0].has_ended:
         message = f"The token does not belong to an active session of {tx.contract.workspace}."
         raise Refused("unverified", message, f"Unset {TOKEN_VARIABLE}, and join again.")

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import pathlib
 import re
 import sqlite3
 from collections.abc import Iterator
@@ -121,8 +122,18 @@ def remove_store(path: str) -> None:
         atomic.remove(path + end)
 
 
+def is_read_only(path: str) -> bool:
+    """Return whether a database is in a folder that this process cannot write, as in a sandbox."""
+    folder = os.path.dirname(path)
+    return not os.access(folder if os.path.isdir(folder) else os.path.dirname(folder), os.W_OK)
+
+
 def _connect(path: str) -> sqlite3.Connection:
-    db = sqlite3.connect(path, timeout=LOCK_TIMEOUT_SECONDS, isolation_level=None)
+    if is_read_only(path):
+        # A reader needs a write-ahead log, and cannot create one. With none, nobody is writing.
+        mode = "mode=ro" if os.path.exists(f"{path}-wal") else "immutable=1"
+        path = f"{pathlib.Path(path).as_uri()}?{mode}"
+    db = sqlite3.connect(path, timeout=LOCK_TIMEOUT_SECONDS, isolation_level=None, uri=True)
     db.row_factory = sqlite3.Row
     return db
 

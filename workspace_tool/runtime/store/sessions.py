@@ -6,12 +6,12 @@ from typing import Any, Literal
 import msgspec
 from msgspec import Struct
 
-from workspace_tool.runtime.model.processes import Pane, Process
+from workspace_tool.core.processes import Pane, Process
 from workspace_tool.runtime.store.agents import Agent, agent_from
 from workspace_tool.runtime.store.database import Transaction
 from wsctl_manifests.base.text import normalize_name
 
-Presence = Literal["idle", "busy", "away", "gone"]
+Presence = Literal["idle", "busy", "away", "gone", "unknown"]
 AWAY_AFTER_SECONDS = 15 * 60
 
 
@@ -50,13 +50,18 @@ class Session(Struct, frozen=True):
         return bool(self.host and program and self.host != program and self.host.is_running())
 
     def presence(self, now: float) -> Presence:
-        """Return its presence. An inactive session is `away`, unless it is idle and running."""
+        """Return its presence. An inactive session is `away`, unless it is idle and running.
+
+        Only hooks report turns, so an active session without hooks is `unknown`.
+        """
         if self.has_ended:
             return "gone"
         is_recent = now - self.seen_at < AWAY_AFTER_SECONDS
         if self.idle_since is not None and (is_recent or self._is_running()):
             return "idle"
-        return "busy" if is_recent else "away"
+        if not is_recent:
+            return "away"
+        return "busy" if self.in_turn or self.host else "unknown"
 
     def _is_running(self) -> bool | None:
         return self.process.is_running() if self.process else None
@@ -80,6 +85,12 @@ def find_session(tx: Transaction, name: str) -> Session | None:
     """Return the session with this handle or id, even if it has left."""
     key = normalize_name(name)
     return next(iter(sessions_where(tx, "handle_key = ? OR id = ?", key, key)), None)
+
+
+def session_of_host(tx: Transaction, host_session: str | None) -> Session | None:
+    """Return the running session that has this id in its host."""
+    matches = sessions_where(tx, "host_session = ? AND left_at IS NULL", host_session)
+    return next((session for session in reversed(matches) if not session.has_ended), None)
 
 
 def update_session(tx: Transaction, session_id: str, **columns: object) -> None:

@@ -28,6 +28,7 @@ _Roles = Annotated[
 _PRESENCE_STYLES: dict[Presence, Style] = {
     "idle": "green",
     "busy": "cyan",
+    "unknown": "",
     "away": "yellow",
     "gone": "dim",
 }

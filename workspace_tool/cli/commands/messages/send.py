@@ -29,6 +29,8 @@ def _print(result: sending.SendResult) -> None:
     echo(lead, result.id, " would be " if result.dry_run else " ", *outcome, tail)
     if result.outcome == "held" and not result.dry_run:
         echo("It is kept here, and goes at the next sync that can deliver it.")
+    if result.watched and not result.repeated:
+        echo(f"An agent there {'would' if result.dry_run else 'will'} be woken.")
     if result.repeated:
         echo("That key had been used for this request, so nothing new was sent.")
 

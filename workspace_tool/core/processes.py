@@ -11,6 +11,7 @@ _SHELLS = (
     *("sh", "ash", "bash", "busybox", "csh", "dash", "fish", "ksh", "mksh", "nu", "tcsh", "zsh"),
     *("cmd", "powershell", "pwsh"),
 )
+_AGENT_HOSTS = ("claude", "codex", "gemini", "opencode")
 _MAX_ANCESTORS = 64
 
 
@@ -67,6 +68,13 @@ def is_shell(process: Process) -> bool:
     """Return whether a process is named like a shell. Raise `OSError` if it has exited."""
     name, _ = _name_and_parent(process.pid)
     return name.lower().removeprefix("-").removesuffix(".exe") in _SHELLS
+
+
+def is_agent_host(process: Process) -> bool:
+    """Return whether a process is named like an agent host."""
+    with suppress(OSError):
+        return _name_and_parent(process.pid)[0].lower().strip(".").split(".")[0] in _AGENT_HOSTS
+    return False
 
 
 def pane_in(env: Mapping[str, str]) -> Pane | None:

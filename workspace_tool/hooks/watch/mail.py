@@ -1,0 +1,104 @@
+"""The unread mail that can wake a session."""
+
+import os
+from collections import defaultdict
+from contextlib import suppress
+
+from workspace_tool.hooks.prompt_text import safe_id
+from workspace_tool.messages.storage.filenames import parse_all
+from workspace_tool.messages.storage.packages import (
+    MAX_PACKAGE_BYTES,
+    Message,
+    Request,
+    decode_package,
+)
+from workspace_tool.messages.storage.third_party import read_third_party
+from workspace_tool.messages.storage.unread import (
+    find_unread,
+    is_marked,
+    read_watch_list,
+    watch_list_file,
+)
+from workspace_tool.waking.ledger import Item, repo_pair
+from wsctl_manifests.base.bounded import read_file
+from wsctl_manifests.documents.errors import ParseError
+from wsctl_manifests.paths import STATE_FOLDERS, RepoPaths
+
+
+class MailSource:
+    """A repo's inbox, and the folders in which other repos keep mail for it."""
+
+    def __init__(self, locations: list[RepoPaths]) -> None:
+        self._locations = locations
+        self._remote: list[str] = []
+        self.refresh()
+
+    def refresh(self) -> None:
+        """Reread the list of other repos' folders."""
+        self._remote = [f for own in self._locations for f in read_watch_list(own, "folders")]
+
+    def roots(self) -> set[str]:
+        """Return the folders to watch. They are above the inbox, which may be created anew."""
+        remote = {os.path.dirname(os.path.dirname(folder)) for folder in self._remote}
+        return set(filter(os.path.isdir, remote | {own.mail for own in self._locations}))
+
+    def indicators(self) -> list[str]:
+        """Return the paths whose modification time changes when mail arrives or is read."""
+        paths = [*self._remote, *map(watch_list_file, self._locations)]
+        for own in self._locations:
+            senders = _children(own.inbox)
+            paths += [os.path.join(sender, STATE_FOLDERS["unread"]) for sender in senders]
+        return paths
+
+    def unread(self) -> dict[str, str]:
+        """Return the path of each unread package, by file name."""
+        return find_unread(self._locations)
+
+    def items(self, files: dict[str, str]) -> list[Item]:
+        """Describe packages, oldest first. Invalid ones are left for `messages check` to report."""
+        names = sorted(name for name in files if not is_marked(self._locations, name))
+        reused = self._reused_labels() if names else set()
+        items = []
+        for name in names:
+            with suppress(OSError, ParseError):
+                items += _describe(files[name], reused)
+        return items
+
+    def _reused_labels(self) -> set[tuple[str, str]]:
+        """Return each sender and label that several messages share, as after a fresh clone."""
+        uids = defaultdict(set)
+        for sender in (sender for own in self._locations for sender in _children(own.inbox)):
+            names = [name for state in _children(sender) for name in _names(state)]
+            for _, _, _, label, thread, uid, _ in parse_all(names):
+                uids[repo_pair(os.path.basename(sender)), label].add(uid or thread)
+        return {key for key, found in uids.items() if len(found) > 1}
+
+
+def _describe(path: str, reused: set[tuple[str, str]]) -> list[Item]:
+    name = os.path.basename(path)
+    if parse_all([name]):
+        package = decode_package(read_file(path, MAX_PACKAGE_BYTES), name)
+    else:
+        package = read_third_party(path, os.path.basename(os.path.dirname(os.path.dirname(path))))
+    if package.receipt:
+        return []
+    request, message, pair = package.request, package.message, repo_pair(package.sender)
+    entries: list[Message | Request] = [message, request] if message else [request]
+    ids = [
+        safe_id(m.origin_repo, "" if (repo_pair(m.origin_repo), m.id) in reused else m.id, m.uid)
+        for m in entries
+    ]
+    if message is None:
+        return [Item(name, f"request {ids[0]}", "messages_show", pair)]
+    return [Item(name, f"reply {ids[0]} to {ids[1]}", "messages_show", pair, request.uid)]
+
+
+def _names(folder: str) -> list[str]:
+    try:
+        return os.listdir(folder)
+    except OSError:
+        return []
+
+
+def _children(folder: str) -> list[str]:
+    return [os.path.join(folder, name) for name in _names(folder)]
