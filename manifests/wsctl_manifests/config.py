@@ -19,6 +19,7 @@ class Config(Struct, frozen=True):
     accepts_only_mutual: bool = False
     top: Field | None = None
     findings: tuple[Finding, ...] = ()
+    allows_dispatch: bool = True
 
 
 def read_config(paths: RepoPaths) -> Config:
@@ -34,7 +35,11 @@ def read_config(paths: RepoPaths) -> Config:
     if hub_path := hub.path():
         declarations.append(Declaration("hub", "", hub_path, hub))
     only_mutual = accept.choice("any", "mutual") == "mutual"
-    return Config(tuple(declarations), only_mutual, top, tuple(parsing.findings))
+    # Other tools may use this key or a similar one, so nothing about it is a finding.
+    entries = requests.value.items() if isinstance(requests.value, dict) else ()
+    dispatch = {str(value).lower() for key, value in entries if normalize_key(key) == "dispatch"}
+    allows_dispatch = dispatch.isdisjoint(("false", "no", "off", "0"))
+    return Config(tuple(declarations), only_mutual, top, tuple(parsing.findings), allows_dispatch)
 
 
 def _peers(peers: Field) -> list[Declaration]:

@@ -43,3 +43,4 @@ class Requests(Struct):
     peers: dict[str, str] = {}
     upstream_hub_path: str | None = None
     accept: Literal["any", "mutual"] = "any"
+    dispatch: bool = True

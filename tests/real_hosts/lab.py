@@ -188,11 +188,15 @@ class Pane:
         def is_ready():
             nonlocal idle_polls
             screen = self.screen()
-            unanswered = host.dialogs.keys() - self.accepted  # Gemini CLI's stays on the screen.
+            # Gemini CLI's dialog stays above its prompt. A busy host may have ignored the keys.
+            unanswered = host.dialogs.keys() - (
+                self.accepted if re.search(host.ready, screen) else ()
+            )
             if dialog := next((text for text in unanswered if text in screen), None):
                 time.sleep(1)  # A dialog ignores keys just after it opens.
                 self.press(*host.dialogs[dialog])
                 self.accepted.append(dialog)
+                time.sleep(2)
             idle_polls = idle_polls + 1 if not dialog and re.search(host.ready, screen) else 0
             return idle_polls >= 16
 

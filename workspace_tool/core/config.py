@@ -1,4 +1,4 @@
-"""`wsctl config`: show each setting with its source, and edit `wsctl.toml`."""
+"""`wsctl config`: show each setting with its source, and edit the file that holds it."""
 
 import dataclasses
 import json
@@ -11,6 +11,7 @@ from typing import Any, NamedTuple, get_args, get_origin
 from msgspec import Struct, to_builtins
 
 from workspace_tool.core.context import ROOT_VARIABLE, Context
+from workspace_tool.core.repo_settings import REPO_SETTINGS, parse_repo_value
 from workspace_tool.core.settings import Settings, is_file_only, keys_for, parse_list, variable_for
 from workspace_tool.core.settings_loader import LoadedSettings
 from wsctl_manifests.base.errors import BadInput, did_you_mean
@@ -49,7 +50,7 @@ class SettingList(Report):
 
 
 class SettingChanged(Report):
-    """The result of `config set`."""
+    """The result of `config set` or `config unset`. After the latter, `value` is None."""
 
     key: str
     value: Any
@@ -68,20 +69,57 @@ def show_settings(context: Context) -> SettingList:
         variable = None if is_file_only(keys) else variables.get(variable_for(keys))
         fallback = TREE_FILE if normalize_name(key) in in_file else "default"
         settings.append(Setting(key, value, source=variable or fallback))
+    settings += _repo_settings(context)
     findings = [*loaded.findings, *_ignored_variables(loaded)]
     return SettingList(context.root, loaded.path, settings, findings=findings)
 
 
 def set_setting(context: Context, key: str, value: str, *, dry_run: bool = False) -> SettingChanged:
-    """Write one value into `wsctl.toml`, which is created at the root if there is none."""
-    keys, shape = _find(key)
-    parsed = _parse(value, shape)
-    path = context.tree_file or os.path.join(context.root, TREE_FILE)
+    """Write one value into `wsctl.toml`, or into the current repo's `config.json`.
+
+    If there is no `wsctl.toml`, it is created at the root.
+    """
+    keys, pattern = _find(key)
     changes = Changes(context.root)
-    editor = changes.edit(path)
-    editor.set(keys, parsed)
-    LoadedSettings(path, {}, ParseContext("settings-invalid").top(Document(path, editor.text)))
+    editor = changes.edit(_file_of(context, pattern))
+    if pattern in REPO_SETTINGS:
+        editor.set(keys, parsed := parse_repo_value(pattern, value))
+    else:
+        shape = next(known.shape for known in known_settings() if known.keys == pattern)
+        editor.set(keys, parsed := _parse(value, shape))
+        top = ParseContext("settings-invalid").top(Document(editor.path, editor.text))
+        LoadedSettings(editor.path, {}, top)
     return SettingChanged(".".join(keys), parsed, dry_run, changes.finish(dry_run=dry_run))
+
+
+def unset_setting(context: Context, key: str, *, dry_run: bool = False) -> SettingChanged:
+    """Remove one value from its file, so that its default applies."""
+    keys, pattern = _find(key)
+    changes = Changes(context.root)
+    editor = changes.edit(_file_of(context, pattern))
+    if editor.text.strip() and editor.get(keys) is not None:
+        # Objects that become empty go too. A TOML table stays, because it may have comments.
+        depth = len(keys)
+        while pattern in REPO_SETTINGS and depth > 1 and len(editor.get(keys[: depth - 1])) == 1:
+            depth -= 1
+        editor.remove(keys[:depth])
+    return SettingChanged(".".join(keys), None, dry_run, changes.finish(dry_run=dry_run))
+
+
+def _file_of(context: Context, pattern: tuple[str, ...]) -> str:
+    if pattern in REPO_SETTINGS:
+        return context.repo.paths.config
+    return context.tree_file or os.path.join(context.root, TREE_FILE)
+
+
+def _repo_settings(context: Context) -> Iterator[Setting]:
+    """Yield the settings that the current repo's file sets."""
+    top = context.current_repo.config.top if context.current_repo else None
+    for keys, value in _leaves(top.value if top else {}):
+        with suppress(BadInput):
+            found, pattern = _find(".".join(keys))
+            if pattern in REPO_SETTINGS:
+                yield Setting(".".join(found), value, "config.json")
 
 
 def known_settings(shape: Any = Settings) -> Iterator[SettingSpec]:
@@ -119,14 +157,15 @@ def _leaves(table: dict[str, Any]) -> Iterator[tuple[tuple[str, ...], Any]]:
             yield (name,), value
 
 
-def _find(key: str) -> tuple[tuple[str, ...], Any]:
-    shapes = {known.keys: known.shape for known in known_settings()}
-    for keys, shape in shapes.items():
-        pattern = r"\.".join("(.+)" if part == "NAME" else part for part in keys)
-        if match := re.fullmatch(pattern, key.strip(), re.IGNORECASE):
+def _find(key: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """Return the keys of a setting, and their pattern, in which a user's name is `NAME`."""
+    patterns = [*(known.keys for known in known_settings()), *REPO_SETTINGS]
+    for pattern in patterns:
+        expression = r"\.".join("(.+)" if part == "NAME" else part for part in pattern)
+        if match := re.fullmatch(expression, key.strip(), re.IGNORECASE):
             names = iter(match.groups())
-            return tuple(Name(next(names)) if part == "NAME" else part for part in keys), shape
-    known = [".".join(keys) for keys in shapes]
+            return tuple(Name(next(names)) if part == "NAME" else part for part in pattern), pattern
+    known = [".".join(pattern) for pattern in patterns]
     hint = f"{did_you_mean(key, known)}The settings are: {', '.join(known)}."
     raise BadInput("setting-unknown", f"There is no setting '{key}'.", hint)
 

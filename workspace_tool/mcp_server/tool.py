@@ -3,6 +3,7 @@
 import inspect
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -71,7 +72,11 @@ class Tool:
         if unknown := next((name for name in arguments if name not in known), None):
             message = f"There is no argument '{unknown}'."
             raise BadInput("usage", message, did_you_mean(unknown, known) + hint)
-        provided = {name: value for name, value in arguments.items() if value is not None}
+        provided = {
+            name: _decode_list(value, self.schema["properties"][name])
+            for name, value in arguments.items()
+            if value is not None
+        }
         try:
             validated = msgspec.convert(provided, self._arguments, strict=False)
         except msgspec.ValidationError as error:
@@ -86,6 +91,15 @@ class Tool:
             for p in parameters
         ]
         return msgspec.defstruct(self.name, fields, kw_only=True, rename=lambda n: n.rstrip("_"))
+
+
+def _decode_list(value: object, schema: dict[str, Any]) -> object:
+    """Decode a list that a model has sent as JSON text, if the argument can be a list."""
+    takes_list = any(option.get("type") == "array" for option in schema.get("anyOf", [schema]))
+    if takes_list and isinstance(value, str):
+        with suppress(msgspec.MsgspecError, ValueError, RecursionError):
+            return msgspec.json.decode(value, type=list)
+    return value
 
 
 def _compact(schema: dict[str, Any]) -> dict[str, Any]:

@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from workspace_tool.core.context import Context
+from workspace_tool.messages.paging import page_of
 from workspace_tool.messages.storage.packages import Message, Request
 from workspace_tool.messages.storage.store import MailStore
 from workspace_tool.messages.storage.threads import IdIndex, Thread
@@ -48,16 +49,22 @@ class ThreadView(Report):
     awaits_us: bool
     imported_as: str | None
     thread: list[ShownMessage]
+    next_offset: int | None = None
+    """Where the next page starts, if this is not the last."""
 
 
-def show(context: Context, id: str, *, peek: bool = False) -> ThreadView:
+def show(
+    context: Context, id: str, *, peek: bool = False, offset: int = 0, page_size: int | None = None
+) -> ThreadView:
     """A whole thread, which is then marked as read unless this is a `peek`."""
-    with showing(context, id, peek=peek) as shown:
+    with showing(context, id, peek=peek, offset=offset, page_size=page_size) as shown:
         return shown
 
 
 @contextmanager
-def showing(context: Context, id: str, *, peek: bool = False) -> Iterator[ThreadView]:
+def showing(
+    context: Context, id: str, *, peek: bool = False, offset: int = 0, page_size: int | None = None
+) -> Iterator[ThreadView]:
     """Give the thread to be printed. Only if that succeeds is it marked, and only that much."""
     desk = MailStore(context)
     sync_first(desk)
@@ -82,8 +89,14 @@ def showing(context: Context, id: str, *, peek: bool = False) -> Iterator[Thread
         thread=[_shown(ids, thread, message) for message in messages],
         findings=desk.findings,
     )
+    page = page_of([shown.body, *(entry.body for entry in shown.thread)], offset, page_size)
+    shown.body, shown.next_offset = page.parts.pop(0, ""), page.next_offset
+    shown.thread = [
+        structs.replace(shown.thread[i - 1], body=text) for i, text in page.parts.items()
+    ]
     yield shown
-    printed = {request.uid, *(message.uid for message in messages)}
+    uids = [request.uid, *(message.uid for message in messages)]
+    printed = {uids[index] for index in page.finished}
     if not peek and any(s and s.location == "unread" for s in (thread.request, *thread.replies)):
         with failure_as_warning(desk, "sync-failed", "it was not marked as read"), desk.locked():
             slots = (desk.folders.inbox.get(uid) for uid in printed)

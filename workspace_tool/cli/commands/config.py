@@ -8,10 +8,21 @@ import typer
 from workspace_tool.cli.command import command
 from workspace_tool.cli.options import DryRun
 from workspace_tool.cli.output import Styled, echo, print_changes, table
-from workspace_tool.core.config import SettingChanged, SettingList, set_setting, show_settings
+from workspace_tool.core.config import (
+    SettingChanged,
+    SettingList,
+    set_setting,
+    show_settings,
+    unset_setting,
+)
 from workspace_tool.core.context import Context
 
-COMMANDS = {"show": "commands.config:show", "set": "commands.config:set_"}
+COMMANDS = {
+    "show": "commands.config:show",
+    "set": "commands.config:set_",
+    "unset": "commands.config:unset",
+}
+Key = Annotated[str, typer.Argument(help="A setting, such as scan.max_depth.")]
 
 
 def _print_settings(result: SettingList) -> None:
@@ -29,7 +40,8 @@ def _print_settings(result: SettingList) -> None:
 
 
 def _print_change(result: SettingChanged) -> None:
-    echo(f"{result.key} = {json.dumps(result.value, ensure_ascii=False)}")
+    value = json.dumps(result.value, ensure_ascii=False)
+    echo(f"{result.key} is not set" if result.value is None else f"{result.key} = {value}")
     print_changes(result.changes, dry_run=result.dry_run)
 
 
@@ -42,9 +54,19 @@ def show(context: Context) -> SettingList:
 @command(_print_change, example="wsctl config set workspaces.shop.substrate embedded")
 def set_(
     context: Context,
-    key: Annotated[str, typer.Argument(help="A setting, such as scan.max_depth.")],
+    key: Key,
     value: Annotated[str, typer.Argument(help="Its value. Separate list items with commas.")],
     dry_run: DryRun = False,
 ) -> SettingChanged:
-    """Write one setting into wsctl.toml, keeping its comments."""
+    """Write one setting, keeping the rest of its file.
+
+    agents.*, requests.accept and requests.dispatch go into the current repo's
+    .prd_plugin/config.json. The others go into wsctl.toml.
+    """
     return set_setting(context, key, value, dry_run=dry_run)
+
+
+@command(_print_change, example="wsctl config unset agents.messaging")
+def unset(context: Context, key: Key, dry_run: DryRun = False) -> SettingChanged:
+    """Remove one setting, so that its default applies."""
+    return unset_setting(context, key, dry_run=dry_run)
