@@ -1,4 +1,4 @@
-"""Measure every budget in one run: `python -m benchmarks [routing|mail|agents|workspace]...`."""
+"""Measure every budget in one run, or only some: `python -m benchmarks [SUITE]...`."""
 
 import os
 import platform
@@ -6,10 +6,16 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import agents, mail, routing, workspace
+from benchmarks import agents, mail, routing, waking, workspace
 from benchmarks.measure import bare, in_turn
 
-SUITES = {"routing": routing, "mail": mail, "agents": agents, "workspace": workspace}
+SUITES = {
+    "routing": routing,
+    "mail": mail,
+    "agents": agents,
+    "workspace": workspace,
+    "waking": waking,
+}
 
 
 def main():

@@ -198,6 +198,10 @@ class Pane:
                 self.accepted.append(dialog)
                 time.sleep(2)
             idle_polls = idle_polls + 1 if not dialog and re.search(host.ready, screen) else 0
+            # Codex shows its prompt while it installs its daemon, which can take many seconds.
+            config = self._lab.home / ".codex/config.toml"
+            has_started = self.host != "codex" or "trust_level" in config.read_text()
+            idle_polls *= has_started
             return idle_polls >= 16
 
         self._lab.wait_for(is_ready, f"the prompt of {self.name}")

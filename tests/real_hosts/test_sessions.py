@@ -93,4 +93,4 @@ def test_codex_runs_the_hooks_in_a_worktree(lab, model):
     lab.wsctl("api", "messages", "send", "--to", "web", "-s", "SUBJECT", "--body", "b")
     lab.start("codex", "web-fix").turn("Hello")
     assert model.saw("api:REQ-001")
-    assert "Ask another repo on this machine" in str(model.exchanges[-1].request)
+    assert "wsctl/SKILL.md" in str(model.exchanges[-1].request)

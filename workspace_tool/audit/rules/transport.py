@@ -70,7 +70,7 @@ RULES = (
         "delivery-unacknowledged",
         "info",
         "A request was delivered, and no receipt says that anyone has read it.",
-        "Have someone, or an agent, run `wsctl messages check` in the target. If it has gone from "
+        "Run `wsctl install HOST --wake` in the target, and start its agent. If it has gone from "
         "that inbox, `wsctl messages sync` in the sender delivers it again.",
         _mail,
     ),

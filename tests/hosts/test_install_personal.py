@@ -1,0 +1,110 @@
+"""`--wake` and `--allow` are one user's consent, so they write nothing that git would commit."""
+
+import json
+import tomllib
+
+import pytest
+
+from tests.support import Sandbox, codes
+
+LOCAL = "api/.claude/settings.local.json"
+
+
+@pytest.fixture
+def repos(tree):
+    for name in ("api", "web"):
+        tree.repo(name)
+        tree.commit(name)
+    return tree
+
+
+@pytest.fixture
+def home(fenced_home):
+    return Sandbox(fenced_home)
+
+
+def snapshots(repos, home):
+    files = {p: data for p, data in repos.snapshot().items() if "/.git/" not in p or "info" in p}
+    return files, home.snapshot()
+
+
+@pytest.mark.parametrize("host", ["claude-code", "codex", "opencode", "gemini"])
+def test_consent_is_untracked_and_uninstall_restores_everything(repos, home, host):
+    flags = ["--allow"] if host == "gemini" else ["--allow", "--wake"]
+    before = snapshots(repos, home)
+    repos.json("api", "install", host)
+    repos.commit("api")
+    planned = repos.json("api", "install", host, *flags, "--dry-run")["changes"]
+    assert repos.json("api", "install", host, *flags)["changes"] == planned != []
+    assert repos.git("api", "status", "--porcelain") == ""
+    assert repos.json("api", "install", host, *flags)["changes"] == []
+    assert repos.json("api", "install", host)["changes"] == []
+    repos.json("api", "uninstall", host)
+    assert snapshots(repos, home) == before
+
+
+@pytest.mark.parametrize("original", ["{}", '{"permissions": {"allow": ["mcp__wsctl__route"]}}'])
+def test_wake_and_allow_share_a_file_with_the_users_own_rules(repos, home, original):
+    repos.write(LOCAL, original)
+    before = snapshots(repos, home)
+    assert repos.json("api", "uninstall", "claude-code")["changes"] == []
+    for flag in ("--allow", "--wake", "--no-wake"):
+        repos.json("api", "install", "claude-code", flag)
+    settings = json.loads((repos / LOCAL).read_text())
+    rules = settings["permissions"]["allow"]
+    assert "hooks" not in settings
+    assert "mcp__wsctl__messages_reply" in rules
+    assert "mcp__wsctl__agents_set" not in rules
+    assert all(rule.removeprefix("mcp__wsctl__").isidentifier() for rule in rules)
+    assert "settings.local" not in repos.git("api", "status", "--porcelain", "-uall")
+    repos.json("api", "uninstall", "claude-code")
+    assert snapshots(repos, home) == before
+
+
+@pytest.mark.parametrize(
+    ("host", "file"),
+    [("codex", ".codex/hooks.json"), ("opencode", ".config/opencode/plugins/wsctl-wake.js")],
+)
+def test_a_user_level_hook_stays_until_the_last_repo_turns_waking_off(repos, home, host, file):
+    repos.json(".", "install", host, "--all", "--wake")
+    repos.json("api", "install", host, "--no-wake")
+    assert "watch" in (home / file).read_text()
+    repos.json("web", "uninstall", host)
+    assert not [path for path, data in home.snapshot().items() if data is not None]
+
+
+def test_refusals_write_nothing(repos, home):
+    repos.write(LOCAL, {})
+    repos.commit("api")
+    home.write(".codex/hooks.json", "{")
+    before = snapshots(repos, home)
+    for host, code, error in (
+        ("claude-code", 3, "settings-tracked"),
+        ("codex", 2, "file-invalid"),
+        ("gemini", 2, "wake-unsupported"),
+    ):
+        assert repos.json("api", "install", host, "--wake", code=code)["error"]["code"] == error
+    assert repos.json("api", "uninstall", "codex")["changes"] == []
+    assert snapshots(repos, home) == before
+
+
+def test_gemini_gets_its_own_events_and_a_policy_of_named_tools(repos, home):
+    repos.write("api/.gemini/settings.json", '{\n  // Ours\n  "ui": {}\n}\n')
+    repos.json("api", "install", "gemini", "--allow")
+    text = (repos / "api/.gemini/settings.json").read_text()
+    hooks = json.loads(text.replace("// Ours", "", 1))["hooks"]
+    assert hooks["BeforeAgent"][0]["hooks"][0]["timeout"] == 30_000
+    [rule] = tomllib.loads((home / ".gemini/policies/wsctl.toml").read_text())["rule"]
+    assert (rule["mcpName"], "messages_show" in rule["toolName"]) == ("wsctl", True)
+
+
+def test_the_skill_is_shared_between_hosts_and_yields_to_the_users_edits(repos):
+    skill = repos / "api/.agents/skills/wsctl/SKILL.md"
+    for host in ("codex", "gemini"):
+        repos.json("api", "install", host)
+    repos.json("api", "uninstall", "codex")
+    assert skill.read_text().startswith("---\nname: wsctl\n")
+    skill.write_text("Mine")
+    assert codes(repos.json("api", "install", "gemini")) == ["host-entry-kept"]
+    repos.json("api", "uninstall", "gemini")
+    assert skill.read_text() == "Mine"
