@@ -16,7 +16,7 @@ from workspace_tool.core.context import Context
 from workspace_tool.runtime.goals import requests
 from workspace_tool.runtime.goals.requests import GoalRequest
 from workspace_tool.runtime.goals.state.views import GoalDetail
-from wsctl_manifests.base.errors import BadInput, NotFound, Refused, WsctlError
+from wsctl_manifests.base.errors import BadInput, NotFound, Refused, TryAgain, WsctlError
 from wsctl_manifests.base.findings import Finding, Report
 
 if TYPE_CHECKING:
@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 P = ParamSpec("P")
 R = TypeVar("R")
 DEFAULT_WAIT_SECONDS = 300.0
+_FAILED = "goal-request-failed"
 
 
 class Exchanged(Report):
@@ -98,9 +99,15 @@ def wait(
     findings: list[Finding] = []
 
     def exchange_mail(current: Context) -> None:
-        findings[:] = exchange(current).findings
+        findings[:] = [f for f in exchange(current).findings if f.code == _FAILED]
 
-    updates = wait_for_goals(context, timeout, cancelled, exchange_mail)
+    try:
+        updates = wait_for_goals(context, timeout, cancelled, exchange_mail)
+    except TryAgain as error:
+        if error.code != "timeout" or not findings:
+            raise
+        message = f"{error.message} Note that {findings[0].message}."
+        raise TryAgain("timeout", message, findings[0].hint) from None
     updates.findings = updates.findings + findings
     return updates
 
@@ -229,4 +236,4 @@ def _withdraw(context: Context, request: GoalRequest) -> bool:
 def _failure(context: Context, problem: str, error: WsctlError | OSError) -> Finding:
     cause = error.message.rstrip(".") if isinstance(error, WsctlError) else str(error)
     hint = error.hint if isinstance(error, WsctlError) else "Fix that, and run the command again."
-    return Finding("goal-request-failed", "warning", context.repo.id, f"{problem}: {cause}", hint)
+    return Finding(_FAILED, "warning", context.repo.id, f"{problem}: {cause}", hint)

@@ -28,7 +28,7 @@ def due(shop):
 
 def test_only_a_write_in_the_plans_repo_sends_a_request(due):
     ann = due.join("ann")
-    assert "waits to be sent from web to vendor" in ann.text("goals", "tree")
+    assert "P/R  unsent (waits to be sent)  vendor: Do R" in ann.text("goals", "tree")
     for event in ("session-start", "prompt", "stop"):
         ann.hook(event)
     due.json("billing", "messages", "sync")
@@ -172,6 +172,15 @@ def test_an_answer_does_not_lift_a_later_block_for_another_reason(team):
     team.goals.block("T3", "legal review")
     team.answer(FIRST)
     assert team.goals.show("T3").blocked == "legal review"
+
+
+def test_a_wait_that_times_out_says_if_a_request_is_lost(shop):
+    shop.compile(plan_of(request("R")))
+    shop.sql("UPDATE goal_requests SET request_id = 'web:REQ-404'")
+    shop.sql("UPDATE goals SET request_id = 'web:REQ-404' WHERE request")
+    assert codes(shop.goals.tree()) == ["goal-request-failed"]
+    with refused("timeout", "P/R: web:REQ-404 could not be read"):
+        shop.goals.wait(timeout=0)
 
 
 def test_two_racing_commands_send_each_request_once(shop):

@@ -30,6 +30,20 @@ PLAN = {
     ],
 }
 
+CHECKED_PLAN = {
+    "id": "Q",
+    "status": "approved",
+    "repo": "b",
+    "tasks": [
+        {"id": "submitted", "wsctl": {"review": True}},
+        {"id": "reopened"},
+        {"id": "flagged", "depends_on": ["reopened"]},
+        *({"id": word} for word in ("failing", "asking")),
+        {"id": "requested", "repo": "away", "wsctl": {"request": True}},
+        {"id": "unsent", "repo": "away", "depends_on": ["submitted"], "wsctl": {"request": True}},
+    ],
+}
+
 # Each step is `WHO COMMAND`. WHO is a repo, for the operator there, or an agent.
 MAIL = [
     *(
@@ -69,6 +83,17 @@ RUNTIME = [
     "boss goals pause paused",
     "boss goals cancel cancelled",
     "boss goals add --parent P/waits --title Added",
+    "boss goals compile ../checked.json",
+    *(
+        f"worker goals {verb} {id}"
+        for id in ("submitted", "reopened", "flagged")
+        for verb in ("claim", "complete")
+    ),
+    "boss goals reopen reopened --reason 'Once more.'",
+    "b goals claim failing",
+    "b goals evidence failing --name tests --ref '2 failed' --failed",
+    "boss goals block asking --on a:REQ-001",
+    "b goals receipts --apply",
 ]
 QUESTIONS = [
     *(f"{repo} messages check --no-sync --archived" for repo in "ab"),
@@ -83,6 +108,7 @@ QUESTIONS = [
     "a chat log --limit 100",
     "a goals tree --retired",
     "a goals show held",
+    "a goals show failing",
     "a goals receipts",
     "worker chat read",
 ]
@@ -118,6 +144,7 @@ def write(folder):
     tree.repo("away", inbox=False)
     tree.write("before.json", PLAN)
     tree.write("plan.json", PLAN | {"tasks": PLAN["tasks"][:-1]})
+    tree.write("checked.json", CHECKED_PLAN)
     for step in MAIL:
         tree.step(step)
     for name in ("boss", "worker", "muted", "stopped", "gone"):

@@ -6,12 +6,23 @@ import shutil
 import pytest
 
 from tests.promises.stored_tree import STORED, StoredTree
+from workspace_tool.runtime.store.database import (
+    MIGRATIONS,
+    connect,
+    migrate,
+    transaction,
+    version_of,
+)
 
 
 @pytest.fixture(params=sorted(STORED.iterdir()), ids=lambda folder: folder.name)
 def stored(request, tmp_path):
-    known = json.loads((request.param / "known.json").read_text(encoding="utf-8"))
-    tree = StoredTree(shutil.copytree(request.param / "tree", tmp_path / "tree"), known["agents"])
+    return open_stored(request.param.name, tmp_path)
+
+
+def open_stored(name, tmp_path):
+    known = json.loads((STORED / name / "known.json").read_text(encoding="utf-8"))
+    tree = StoredTree(shutil.copytree(STORED / name / "tree", tmp_path / "tree"), known["agents"])
     tree.clock.advance(600)
     return tree, known["answers"]
 
@@ -37,10 +48,10 @@ def test_stored_mail_can_be_answered(stored):
     tree, _ = stored
     again = tree.step("a messages send --to b -s read --body 'Größe: \"read\"' --key read")
     assert (again["id"], again["repeated"]) == ("a:REQ-002", True)
-    assert tree.step("a messages send --to b -s new --body new")["id"] == "a:REQ-010"
+    count = len(tree.step("a requests list")["requests"])
+    assert tree.step("a messages send --to b -s new --body new")["id"] == f"a:REQ-{count + 1:03}"
     tree.step("b messages reply a:REQ-001 --resolve done --body 'At last.'")
-    [held] = tree.step("away messages check")["messages"]
-    assert held["subject"] == "held"
+    assert "held" in [held["subject"] for held in tree.step("away messages check")["messages"]]
     sent = tree.step("a messages sent")["requests"]
     settled = {r["subject"]: r["resolution"] for r in sent if r["resolution"]}
     expected = {"unread": "done", "done": "done", "withdrawn": "withdrawn", "parked": "declined"}
@@ -56,3 +67,32 @@ def test_work_in_the_stored_workspace_can_continue(stored):
     tree.step("worker goals evidence held --name commit --ref 9b7d1aa")
     tree.step("worker goals complete held")
     assert tree.step("boss goals claim")["id"] == "P/waits.1"
+
+
+def test_a_version_1_store_keeps_its_answers_through_the_migration(tmp_path):
+    tree, answers = open_stored("1", tmp_path)
+    with connect(str(tree / ".wsctl/workspace-w.db")) as db, transaction(db, write=True):
+        assert version_of(db) == 1
+        migrate(db, max(MIGRATIONS))
+    test_queries_return_the_stored_answers((tree, answers))
+    test_work_in_the_stored_workspace_can_continue((tree, answers))
+
+
+def test_stored_reviews_requests_and_receipts_can_continue(tmp_path):
+    tree, _ = open_stored("store-2", tmp_path)
+    assert tree.step("b goals complete failing", code=3)["error"]["code"] == "evidence-failed"
+    tree.step("boss goals accept submitted")
+    tree.step("away messages check")
+    tree.step("a messages sync")
+    tree.step("away messages reply a:REQ-010 --resolve done --body Done.")
+    tree.step("b messages reply a:REQ-001 --resolve done --body Done.")
+    states = {goal["id"]: goal["state"] for goal in tree.step("a goals tree Q")["goals"]}
+    assert [states[f"Q/{id}"] for id in ("requested", "unsent", "asking")] == [
+        "done",
+        "requested",
+        "ready",
+    ]
+    tree.step("b goals receipts --apply")
+    saved = tree / "b/.prd_plugin/state/goal-receipts.json"
+    ids = [receipt["id"] for receipt in json.loads(saved.read_bytes())["receipts"]]
+    assert ids == ["P/done", "Q/flagged", "Q/submitted"]

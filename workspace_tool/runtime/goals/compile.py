@@ -106,6 +106,8 @@ def merge_plan(stored: list[GoalRow], plan: ParsedPlan, path: str) -> PlanTree:
         goal = structs.replace(old, **fields) if old else GoalRow(**fields)
         goal.planned, goal.dropped, goal.position = True, False, position
         goal.request_from = plan.sender if goal.request else None
+        if old and old.request != goal.request:
+            goal.request_id = None
         tree.goals[goal.id] = goal
     tree.recompute()
     for goal in tree.goals.values():

@@ -82,6 +82,8 @@ def _print_tree(result: GoalTree) -> None:
         head = (*bar, lead, Styled(branch, "dim"), Styled(goal.id, "bold"), "  ", state)
         margin = _BAR_WIDTH + len(lead)
         title = "" if goal.kind == "repo" else one_line(goal.title)
+        if goal.request:
+            title = f"{goal.repo}: {title}"
         if not title:
             echo(*head)
         elif margin + display_width(f"{branch}{goal.id}  {state.text}  {title}") <= width():

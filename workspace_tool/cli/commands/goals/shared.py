@@ -54,9 +54,9 @@ def format_state(goal: Goal) -> Styled:
     """Format a goal's state with its holder or assignee."""
     owner = f" ({goal.holder})" if goal.holder else f" (for {goal.assignee})" * bool(goal.assignee)
     if goal.state == "unsent":
-        owner = f" (waits to be sent from {goal.request_from} to {goal.repo})"
+        owner = " (waits to be sent)"
     elif goal.state == "requested":
-        owner = f" ({goal.request_id} to {goal.repo})"
+        owner = f" ({goal.request_id})"
     return Styled(
         goal.state + owner + ", flagged" * bool(goal.reopened_upstream), STYLES[goal.state]
     )
@@ -93,6 +93,7 @@ def print_goal(goal: "GoalWithUpstream") -> None:
     fields = {
         "progress": percent(goal),
         "repo": goal.repo,
+        "asked by": goal.request_from,
         "part of": goal.parent,
         "attempt": goal.attempt and str(goal.attempt),
         "lease ends": goal.expires_at,
