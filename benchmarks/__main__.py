@@ -6,11 +6,12 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import agents, mail, routing, waking, workspace
+from benchmarks import agents, inference, mail, routing, waking, workspace
 from benchmarks.measure import bare, in_turn
 
 SUITES = {
     "routing": routing,
+    "inference": inference,
     "mail": mail,
     "agents": agents,
     "workspace": workspace,

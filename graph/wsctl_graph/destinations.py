@@ -34,6 +34,8 @@ class Destination(Struct, frozen=True):
     inferred: bool = False
     watched: bool = False
     """Whether mail would wake a session there."""
+    description: str | None = None
+    services: list[str] = []
 
 
 def describe(
@@ -66,6 +68,8 @@ def describe(
         status=route.status,
         send_with=live if live and not watched else _mail_command(route, router),
         watched=watched,
+        description=(target.manifest.description or None) if target else None,
+        services=route.services,
     )
 
 

@@ -35,6 +35,8 @@ class Node(Struct, frozen=True):
     """Relative to the root."""
     workspace: str | None = None
     owners: list[str] = []
+    aliases: list[str] = []
+    description: str | None = None
 
     @property
     def is_repo(self) -> bool:
@@ -88,7 +90,7 @@ class Inference(Struct, frozen=True):
 
 
 class UnadoptedRepo(Struct, frozen=True):
-    """A git checkout with no `.prd_plugin/`."""
+    """A git checkout, or a package of a monorepo, with no `.prd_plugin/`."""
 
     id: str
     path: str

@@ -173,6 +173,8 @@ def _repo_attributes(repo: RepoInfo | UnadoptedRepo, scan: Scan) -> Attributes:
     else:
         attributes = _node_attributes("repo" if repo in scan else "outside", repo.id)
         attributes.update(workspace=repo.workspace, owners=owners_of(repo, scan.root))
+        attributes["aliases"] = list(repo.manifest.aliases)
+        attributes["description"] = repo.manifest.description or None
     attributes.update(path=scan.relative(repo.path), info=repo)
     return attributes
 
@@ -184,6 +186,8 @@ def _node_attributes(kind: NodeKind, name: str) -> Attributes:
         "path": None,
         "workspace": None,
         "owners": [],
+        "aliases": [],
+        "description": None,
         "info": None,
         "self_route": None,
     }

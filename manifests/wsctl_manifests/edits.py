@@ -1,5 +1,7 @@
 """Edits to a repo's manifest, config and ignore files. Each is planned in a `Changes`."""
 
+from collections.abc import Iterable
+
 from wsctl_manifests.base.text import normalize_name
 from wsctl_manifests.declarations import Declaration
 from wsctl_manifests.documents.changes import Changes
@@ -13,6 +15,11 @@ from wsctl_manifests.repo import RepoInfo
 def pin_id(changes: Changes, repo: RepoInfo, repo_id: str) -> None:
     """Write the id into the manifest, creating the manifest if necessary."""
     _manifest(changes, repo).set(("repository", "id"), repo_id)
+
+
+def set_description(changes: Changes, repo: RepoInfo, description: str) -> None:
+    """Write the description into the manifest."""
+    _manifest(changes, repo).set(("repository", "description"), description)
 
 
 def set_workspace(changes: Changes, repo: RepoInfo, workspace: str) -> None:
@@ -29,12 +36,12 @@ def add_alias(changes: Changes, repo: RepoInfo, alias: str) -> None:
 
 def add_provider(changes: Changes, repo: RepoInfo, provider: str, service: str) -> None:
     """Declare that the repo consumes a service."""
-    _manifest(changes, repo).append(("consumes",), {"service": service, "provider": provider})
+    _manifest(changes, repo).append(("consumes",), _entry(service, provider=provider))
 
 
 def add_consumer(changes: Changes, repo: RepoInfo, consumer: str, service: str) -> None:
     """Declare that the repo provides a service."""
-    _manifest(changes, repo).append(("provides",), {"service": service, "consumer": consumer})
+    _manifest(changes, repo).append(("provides",), _entry(service, consumer=consumer))
 
 
 def add_peer(changes: Changes, repo: RepoInfo, name: str, path: str) -> None:
@@ -61,12 +68,38 @@ def repoint(changes: Changes, declaration: Declaration, path: str) -> None:
         editor.set(declaration.field.keys, f"./{path}" if looks_like_id else path)
 
 
-def remove_declaration(changes: Changes, declaration: Declaration) -> None:
-    """Remove a peer from the config."""
+def rename_declared(changes: Changes, declaration: Declaration, name: str) -> None:
+    """Change the name in a `consumes` or `provides` entry."""
     if declaration.field:
-        keys = declaration.field.keys
+        changes.edit(declaration.field.document.path).set(declaration.field.keys, name)
+
+
+def remove_declaration(changes: Changes, declaration: Declaration) -> None:
+    """Remove a declaration. To remove several, go through them `in_removal_order`."""
+    if not declaration.field:
+        return
+    editor, keys = changes.edit(declaration.field.document.path), declaration.field.keys
+    if declaration.kind in ("peers", "hub"):
         is_listed_table = isinstance(keys[-2], int) and normalize_key(str(keys[-1])) == "path"
-        changes.edit(declaration.field.document.path).remove(keys[:-1] if is_listed_table else keys)
+        editor.remove(keys[:-1] if is_listed_table else keys)
+        return
+    is_last_name = len(keys) > 2 and isinstance(keys[-1], int) and len(editor.get(keys[:-1])) == 1
+    keys = keys[:-1] if is_last_name else keys
+    # An entry with `paths` describes a service, whoever uses it.
+    is_entry = len(keys) > 1 and isinstance(keys[-1], str) and not editor.get((*keys[:-1], "paths"))
+    editor.remove(keys[:-1] if is_entry else keys)
+
+
+def in_removal_order(
+    entries: Iterable[tuple[RepoInfo, Declaration]],
+) -> list[tuple[RepoInfo, Declaration]]:
+    """Put later list items first, so that a removal does not shift the index of the next."""
+
+    def position(entry: tuple[RepoInfo, Declaration]) -> tuple[str, list[str]]:
+        repo, declared = entry
+        return repo.path, [f"{key:>9}" for key in (declared.field.keys if declared.field else ())]
+
+    return sorted(entries, key=position, reverse=True)
 
 
 def add_inbox(changes: Changes, paths: RepoPaths) -> None:
@@ -81,6 +114,10 @@ def add_lines(editor: Editor, lines: tuple[str, ...]) -> None:
     if missing := [line + newline for line in lines if line not in present]:
         lacks_newline = editor.text and not editor.text.endswith("\n")
         editor.text += (newline if lacks_newline else "") + "".join(missing)
+
+
+def _entry(service: str, **names: str) -> dict[str, str]:
+    return {"service": service, **names} if service else names
 
 
 def _manifest(changes: Changes, repo: RepoInfo) -> Editor:

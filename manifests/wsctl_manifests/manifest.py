@@ -6,12 +6,14 @@ import os
 from msgspec import Struct
 
 from wsctl_manifests.base.findings import Finding
+from wsctl_manifests.base.text import one_line
 from wsctl_manifests.declarations import Declaration, Kind
 from wsctl_manifests.documents.fields import Field, ParseContext, normalize_key
 from wsctl_manifests.identity import AUTO
 from wsctl_manifests.paths import MANIFEST_NAMES, RepoPaths
 
 _ALTERNATIVE_NAMES = ("service*.json", "*manifest*.json")
+_MAX_DESCRIPTION = 200
 
 
 class Manifest(Struct, frozen=True):
@@ -25,6 +27,7 @@ class Manifest(Struct, frozen=True):
     aliases: tuple[str, ...] = ()
     declarations: tuple[Declaration, ...] = ()
     findings: tuple[Finding, ...] = ()
+    description: str = ""
 
 
 def read_manifest(paths: RepoPaths) -> Manifest:
@@ -54,7 +57,13 @@ def read_manifest(paths: RepoPaths) -> Manifest:
             *_declarations(provides, "provides", "consumer|consumers"),
         ),
         findings=tuple(parsing.findings),
+        description=short_description(_label(repository, "description")),
     )
+
+
+def short_description(text: str) -> str:
+    """Return a description as one line of limited length."""
+    return one_line(text[: 10 * _MAX_DESCRIPTION], _MAX_DESCRIPTION) if text else ""
 
 
 def _declarations(entries: Field, kind: Kind, peer_key: str) -> list[Declaration]:
@@ -63,14 +72,16 @@ def _declarations(entries: Field, kind: Kind, peer_key: str) -> list[Declaration
         names = entry.pick(peer_key)[0] if isinstance(entry.value, dict) else entry
         for field in names.items():
             if name := field.text():
-                declarations.append(Declaration(kind, name, field=field, service=_service(entry)))
+                declarations.append(
+                    Declaration(kind, name, field=field, service=_label(entry, "service"))
+                )
     return declarations
 
 
-def _service(entry: Field) -> str:
-    """Return the service name of an entry. It is only a label, so a wrong type is not an error."""
+def _label(entry: Field, wanted: str) -> str:
+    """Return a value that only describes an entry, so a wrong type is not an error."""
     members = entry.value.items() if isinstance(entry.value, dict) else ()
-    name = next((value for key, value in members if normalize_key(key) == "service"), "")
+    name = next((value for key, value in members if normalize_key(key) == wanted), "")
     return name.strip().encode(errors="replace").decode() if isinstance(name, str) else ""
 
 

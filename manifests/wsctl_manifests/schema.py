@@ -12,6 +12,7 @@ class Repository(Struct):
     workspace: str | None = None
     owners: list[str] = []
     aliases: list[str] = []
+    description: str = ""
 
 
 class Consumes(Struct):

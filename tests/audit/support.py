@@ -125,6 +125,13 @@ def _routing_codes(specs, source):
             yield from ["declaration-self"] * entries.count(name)
         elif is_broken:
             yield "peer-path-stale"
+        if (
+            not isinstance(end, str)
+            and end is not source
+            and name != end.id
+            and name in end.aliases
+        ):
+            yield from ["declaration-by-alias"] * [*source.consumes, *source.provides].count(name)
     for target in (spec for spec in _targets(specs, source) if spec is not source):
         is_mutual = source in _targets(specs, target)
         if target.only_mutual and not is_mutual:

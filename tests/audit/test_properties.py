@@ -64,9 +64,13 @@ def test_a_full_fix_matches_its_dry_run_and_is_idempotent(specs):
         done = run_audit(tree.context(), fix=True)
         assert (done.fixed, done.changes) == (planned.fixed, planned.changes)
         after = routes_of(tree)
-        assert after.keys() == before.keys()
-        for key, (status, target, _) in before.items():
-            assert target in (None, after[key][1])
-            assert status != "ok" or after[key][0] == "ok"
+        ids = {repo.path: repo.id for repo in tree.context().scan.repos}
+        for (source, name), (status, target, _) in before.items():
+            if target == source:
+                assert (source, name) not in after
+            elif target:
+                now = after.get((source, name)) or after[source, ids[target]]
+                assert now[1] == target
+                assert status != "ok" or now[0] == "ok"
         again = run_audit(tree.context(), fix=True)
         assert (again.fixed, again.changes) == ([], [])

@@ -9,7 +9,7 @@ NOT_IN_GIT = {
     "runtime-orphaned",
     *("delivery-held", "delivery-unacknowledged", "package-invalid", "resolution-unsent"),
     *("mailbox-orphaned", "reply-uncollected", "peer-path-absolute", "folder-unreadable"),
-    *("tree-empty", "edit-skipped", "edit-failed"),
+    *("tree-empty", "edit-skipped", "edit-failed", "repo-unadopted"),
 }
 
 

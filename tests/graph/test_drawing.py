@@ -63,7 +63,7 @@ def test_a_long_command_is_printed_whole_under_the_table(tree):
     tree.repo("b")
     tree.repo("picky", accept="mutual")
     command = tree.json("a", "destinations")["destinations"][1]["send_with"]
-    *_, plain, long, _, note = tree.run("a", "destinations").out.splitlines()
+    plain, long, _, note = tree.run("a", "destinations").out.splitlines()[3:7]
     assert plain.endswith("wsctl messages send --to b")
     assert long.split() == ["picky", "-", "mutual-required", "[1]"]
     assert note == f"[1] {command}"
@@ -94,10 +94,13 @@ def unadopted(tree):
 
 def test_a_newcomer_sees_a_map_and_nothing_is_written(unadopted):
     before = unadopted.snapshot()
-    assert codes(unadopted.json(".", "destinations", "--graph")) == ["tree-empty"]
+    assert codes(unadopted.json(".", "destinations", "--graph")) == [
+        "dependencies-not-inferred",
+        "tree-empty",
+    ]
     outcome = unadopted.run(".", "destinations", "--graph", "--infer")
     assert outcome.out.startswith("3 repos, 0 routes, 1 inferred")
-    assert "··> kit" in outcome.out
+    assert "··> depends on kit" in outcome.out
     assert "lone  not adopted" in outcome.out
     assert outcome.err == ""
     table = unadopted.run(".", "destinations", "--infer").out

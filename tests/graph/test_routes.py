@@ -52,6 +52,8 @@ def test_a_destination_has_every_documented_field(company):
         "send_with": "wsctl messages send --to billing",
         "inferred": False,
         "watched": False,
+        "description": None,
+        "services": ["invoices"],
     }
     assert (found["catalog"]["channel"], found["hub"]["declared_by"]) == ("chat", ["hub"])
     assert found["catalog"]["send_with"].startswith("wsctl chat post")

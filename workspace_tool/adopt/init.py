@@ -13,6 +13,7 @@ from workspace_tool.adopt.identity import (
     typed_folder,
     with_id,
 )
+from workspace_tool.adopt.package_files import describe_project
 from workspace_tool.adopt.unadopted import has_package_file
 from workspace_tool.core.context import Context
 from wsctl_graph.router import Router
@@ -21,7 +22,8 @@ from wsctl_manifests import edits
 from wsctl_manifests.base.errors import BadInput
 from wsctl_manifests.base.findings import Finding, Report
 from wsctl_manifests.base.text import pluralize
-from wsctl_manifests.documents.changes import FileChange
+from wsctl_manifests.documents.changes import Changes, FileChange
+from wsctl_manifests.manifest import short_description
 from wsctl_manifests.paths import MARKER, TREE_FILE, is_repo, is_within, self_and_parents
 from wsctl_manifests.repo import RepoInfo, read_repo
 from wsctl_manifests.worktrees import Checkout, resolve_checkout, resolve_unadopted
@@ -74,6 +76,7 @@ def init_repo(
     elif not repo.manifest.id:
         with batch.attempt(repo):
             repo = registry.pin(changes, repo, wanted)
+    add_description(changes, repo)
     if workspace is not None:
         repo = assign_workspace(changes, repo, workspace.strip())
     edits.add_inbox(changes, repo.paths)
@@ -87,6 +90,13 @@ def init_repo(
     if is_new and not dry_run:
         findings += unscanned_findings(tree, [repo])
     return InitReport(tree.root, [summary], dry_run, written, findings=findings)
+
+
+def add_description(changes: Changes, repo: RepoInfo) -> None:
+    """Plan to copy the description from a package file, if the manifest is being created."""
+    is_created = repo.manifest.file and not os.path.lexists(repo.manifest.file)
+    if is_created and (description := short_description(describe_project(repo.path))):
+        edits.set_description(changes, repo, description)
 
 
 def summarise(repo: RepoInfo, *, is_new: bool, is_changed: bool) -> Initialised:

@@ -7,10 +7,20 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from workspace_tool.adopt.batch import Batch
+from workspace_tool.adopt.dependencies import Dependencies
 from workspace_tool.adopt.identity import IdRegistry, assign_workspace, check_workspace, with_id
-from workspace_tool.adopt.init import InitReport, checkout_at, summarise, unscanned_findings
+from workspace_tool.adopt.init import (
+    InitReport,
+    add_description,
+    checkout_at,
+    summarise,
+    unscanned_findings,
+)
+from workspace_tool.adopt.package_files import enclosing
+from workspace_tool.adopt.planned_ids import forget_planned_ids, read_planned_ids, save_planned_ids
 from workspace_tool.adopt.unadopted import unadopted_checkouts
 from workspace_tool.core.context import Context
+from wsctl_graph.model import Inference
 from wsctl_graph.router import Router
 from wsctl_graph.scan import Scan
 from wsctl_manifests import edits
@@ -20,6 +30,7 @@ from wsctl_manifests.documents.changes import Changes, FileChange
 from wsctl_manifests.identity import AUTO, id_from_folder, id_problem
 from wsctl_manifests.paths import MARKER, TREE_FILE, is_repo, is_within
 from wsctl_manifests.repo import RepoInfo, read_repo
+from wsctl_manifests.worktrees import Checkout
 
 # Comments only: a file that has a setting must be validated, which slows every command.
 TEMPLATE = """\
@@ -54,14 +65,19 @@ def init_all(
     paths: Sequence[str] = (),
     *,
     workspace: str | None = None,
+    packages: bool = False,
     dry_run: bool = False,
 ) -> InitReport:
-    """Pin an id and create an inbox in every git repo under the root, or in `paths`."""
+    """Pin an id and create an inbox in every git repo under the root, or in `paths`.
+
+    `packages` also adopts the members of their package workspaces.
+    """
     if workspace is not None:
         check_workspace(workspace.strip())
     tree = context.without_repo()
     found = _repos_at(tree, paths) if paths else _all_repos(tree)
-    new = _with_unique_ids([repo for repo in found if not is_repo(repo.path)], tree.scan)
+    found += _members_of(tree, found) if packages else []
+    new = _with_unique_ids(found, tree.scan)
     scan = Scan(tree.root, tree.settings.scan, [new.get(repo.path, repo) for repo in found])
     registry, batch = IdRegistry(Router(scan, tree.settings.routing)), Batch(tree.root)
     adopted = []
@@ -71,6 +87,7 @@ def init_all(
                 edits.add_inbox(changes, repo.paths)
             if repo.path in new or not repo.manifest.id:
                 repo = registry.pin(changes, repo, repo.id)
+                add_description(changes, repo)
             edits.add_inbox(changes, repo.paths)
             adopted.append(repo)
     if workspace is not None:
@@ -78,9 +95,13 @@ def init_all(
             _join_workspace(batch, repo, workspace.strip(), may_move=bool(paths))
             for repo in adopted
         ]
+    if not dry_run:
+        save_planned_ids(tree.scan, new.values())
     # A nested wsctl.toml would separate these repos from the outer tree and its policies.
     written = [] if tree.tree_file else _mark_root(tree.root, dry_run=dry_run)
     written += batch.finish(dry_run=dry_run)
+    if not dry_run and not batch.unwritten:
+        forget_planned_ids(tree.scan)
     changed = {change.file.rpartition(os.sep + MARKER)[0] for change in written}
     repos = [
         summarise(repo, is_new=repo.path in new, is_changed=repo.path in changed)
@@ -138,15 +159,31 @@ def _repos_at(tree: Context, paths: Sequence[str]) -> list[RepoInfo]:
     return list(repos.values())
 
 
-def _with_unique_ids(repos: list[RepoInfo], scan: Scan) -> dict[str, RepoInfo]:
-    """Assign unique ids. Folders that share a name are all prefixed with their parent's."""
+def _members_of(tree: Context, repos: list[RepoInfo]) -> list[RepoInfo]:
+    """Return the packages in these repos, named as packages: `@acme/ui` becomes `acme-ui`."""
+    paths = {repo.path for repo in repos}
+    return [
+        read_repo(Checkout(member.path, name=member.id))
+        for member in Dependencies(tree.router, Inference()).members
+        if member.path not in paths and enclosing(member.path, paths)
+    ]
+
+
+def _with_unique_ids(found: list[RepoInfo], scan: Scan) -> dict[str, RepoInfo]:
+    """Name the new repos. Folders that share a name are all prefixed with their parent's."""
+    planned = read_planned_ids(scan)
+    named = {
+        repo.path: with_id(repo, planned[path])
+        for repo in found
+        if (path := scan.relative(repo.path)) in planned and repo.manifest.file is None
+    }
+    repos = [repo for repo in found if not is_repo(repo.path) and repo.path not in named]
     uses = Counter(repo.key for repo in repos)
-    taken = {AUTO}
+    taken = {AUTO, *(repo.key for repo in named.values())}
 
     def is_free(name: str) -> bool:
         return not (id_problem(name) or normalize_name(name) in taken or scan.by_name(name))
 
-    named = {}
     wanted = {repo for repo in repos if uses[repo.key] == 1 and is_free(repo.id)}
     taken |= {repo.key for repo in wanted}
     for repo in repos:

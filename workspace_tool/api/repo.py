@@ -27,6 +27,7 @@ from workspace_tool.reports.status import Status, status
 
 if TYPE_CHECKING:
     from workspace_tool.reports.affected import Affected
+    from workspace_tool.reports.dependencies import DependencyList
 
 
 class Repo:
@@ -52,6 +53,12 @@ class Repo:
     def route(self, to: str) -> RouteReport:
         """One route, step by step."""
         return explain_route(self._now(), to)
+
+    def dependencies(self, *, indirect: bool = False) -> "DependencyList":
+        """List what it depends on, and what depends on it."""
+        from workspace_tool.reports.dependencies import list_dependencies
+
+        return list_dependencies(self._now(), indirect=indirect)
 
     def affected(self, since: str | None = None, *, infer: bool = False) -> "Affected":
         """Find what changed in this repo, and the repos that it affects."""

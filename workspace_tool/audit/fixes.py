@@ -2,12 +2,15 @@
 
 from collections.abc import Callable
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from workspace_tool.adopt.batch import Batch
 from workspace_tool.adopt.identity import IdRegistry, assign_workspace
 from workspace_tool.core.context import Context
+from wsctl_graph.router import declared_name
 from wsctl_graph.scan import Scan
+from wsctl_manifests import edits
+from wsctl_manifests.declarations import Declaration
 from wsctl_manifests.documents.changes import FileChange
 from wsctl_manifests.repo import RepoInfo
 
@@ -34,6 +37,7 @@ class FixPlan:
         self._revised: dict[str, RepoInfo] = {}
         self._fixed: dict[tuple[str, Fixed], None] = {}
         self._actions: dict[Fixed, Callable[[], None]] = {}
+        self._removals: dict[tuple[str, Declaration], tuple[str, RepoInfo]] = {}
         self._ids: IdRegistry | None = None  # The names in `tree`, plus the pins planned since.
 
     def latest(self, repo: RepoInfo) -> RepoInfo:
@@ -69,6 +73,13 @@ class FixPlan:
             assigned = assign_workspace(self.batch.changes_for(repo), repo, workspace)
             self.record("workspace-undeclared", repo, f"join the workspace '{workspace}'", assigned)
 
+    def remove(self, code: str, repo: RepoInfo, declared: Declaration) -> None:
+        """Plan to remove a declaration. That is done last, as it shifts the entries after it."""
+        self._removals[repo.path, declared] = code, repo
+        repo = self.latest(repo)
+        remaining = tuple(other for other in repo.declarations if other != declared)
+        self._revised[repo.path] = structs.replace(repo, declarations=remaining)
+
     def advance(self) -> bool:
         """Apply the planned changes to `tree`. Return False if there were none."""
         if not self._revised:
@@ -80,10 +91,16 @@ class FixPlan:
 
     def finish(self, *, dry_run: bool) -> tuple[list[Fixed], list[FileChange]]:
         """Write the files, and return the fixes that were made and the changes."""
+        entries = [(repo, declared) for (_, declared), (_, repo) in self._removals.items()]
+        for repo, declared in edits.in_removal_order(entries):
+            with self.batch.attempt(repo) as planned:
+                edits.remove_declaration(planned, declared)
+                code, _ = self._removals[repo.path, declared]
+                self.record(code, repo, f"remove {declared_name(declared)} from {declared.kind}")
         changes = self.batch.finish(dry_run=dry_run)
         unwritten = self.batch.unwritten
         if not dry_run:
             for action in self._actions.values():
                 action()
-        edits = [fixed for path, fixed in self._fixed if path not in unwritten]
-        return [*edits, *self._actions], changes
+        written = [fixed for path, fixed in self._fixed if path not in unwritten]
+        return [*written, *self._actions], changes

@@ -43,6 +43,7 @@ class Ignores:
                 for alias in repo.manifest.aliases
                 if self._is_active(alias)
             ),
+            item.finding.repo or "",
             "",
         ]
         matches = [entry for name in names for entry in by_name.get(normalize_name(name), ())]

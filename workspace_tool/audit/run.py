@@ -5,12 +5,14 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from msgspec import Struct, structs
 
-from workspace_tool.adopt.identity import find_repo
+from workspace_tool.adopt.identity import find_repo, typed_folder
 from workspace_tool.audit.fixes import Ask, Fixed, FixPlan
 from workspace_tool.audit.ignores import Ignores
 from workspace_tool.audit.rules import RULES
 from workspace_tool.audit.rules.declarations import ONE_SIDED
 from workspace_tool.audit.scope import Scope
+from workspace_tool.audit.severities import with_severities
+from workspace_tool.audit.standalone import TreeExport, checkout_only
 from workspace_tool.core.context import Context
 from wsctl_manifests.base.errors import BadInput
 from wsctl_manifests.base.findings import Finding, Report
@@ -64,22 +66,31 @@ def run_audit(
     assignments: Mapping[str, str] | None = None,
     ask: Ask | None = None,
     dry_run: bool = False,
+    standalone: bool = False,
+    against: str | None = None,
 ) -> Audit:
     """Audit one group, or all three. Only `fix`, `pins` and `assignments` write.
 
     A dry run without `pins` or `assignments` previews the fixes, even without `fix`.
+    `standalone` checks only the current checkout. `against`, an export of the tree, implies it.
     """
+    export = None if against is None else TreeExport(typed_folder(context.cwd, against))
+    if standalone := standalone or export is not None:
+        context = checkout_only(context)
     tree = context.without_repo()
     named = [_find_in_tree(tree, name) for name in repos]
     plan = FixPlan(tree, ask)
     _plan_explicit_edits(plan, pins or {}, assignments or {})
-    scope = Scope(plan.tree, group, codes, named, owners, workspaces)
+    scope = Scope(
+        plan.tree, group, codes, named, owners, workspaces, standalone=standalone, export=export
+    )
     if fix or (dry_run and not pins and not assignments):
         _plan_fixes(plan, scope)
     fixed, changes = plan.finish(dry_run=dry_run)
     if changes and not dry_run:
         tree = context.without_repo()
     findings, ignored = _collect_findings(tree, scope)
+    findings = with_severities(tree, findings)
     if require_mutual:
         findings = [_as_error(f) if f.code == ONE_SIDED else f for f in findings]
     findings = _sort_findings([*findings, *dict.fromkeys(plan.batch.findings)])
@@ -98,7 +109,8 @@ def _collect_findings(tree: Context, scope: Scope) -> tuple[list[Finding], list[
             ignored.append(Ignored(item.finding, reason))
         elif scope.includes(item):
             findings.append(item.finding)
-    findings += [item.finding for item in ignores.unused(scope.unchecked) if scope.includes(item)]
+    unused = () if scope.standalone else ignores.unused(scope.unchecked)
+    findings += [item.finding for item in unused if scope.includes(item)]
     return findings, ignored
 
 

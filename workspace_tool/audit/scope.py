@@ -5,6 +5,8 @@ from collections.abc import Iterator, Sequence
 from workspace_tool.audit.explain import rule_for
 from workspace_tool.audit.rule import GROUPS, Rule, ScopedFinding
 from workspace_tool.audit.rules import RULES, SECTIONS
+from workspace_tool.audit.severities import unknown_codes
+from workspace_tool.audit.standalone import TreeExport, check_outgoing, needs_siblings
 from workspace_tool.core.context import Context
 from workspace_tool.core.filters import filter_by
 from wsctl_manifests.base.errors import BadInput, did_you_mean
@@ -23,7 +25,12 @@ class Scope:
         repos: Sequence[RepoInfo],
         owners: Sequence[str],
         workspaces: Sequence[str],
+        *,
+        standalone: bool = False,
+        export: TreeExport | None = None,
     ) -> None:
+        self.standalone = standalone
+        self._export = export
         self._codes = {rule_for(code).code for code in codes}
         self.rules = _select_rules(group, self._codes)
         self.unchecked = {*RULES} - {rule.code for rule in self.rules} - _NEVER_CHECKED
@@ -42,8 +49,13 @@ class Scope:
     def run_checks(self, tree: Context, *, only_fixable: bool = False) -> Iterator[ScopedFinding]:
         """Run each check once, over the whole tree."""
         rules = (rule for rule in self.rules if rule.fix or not only_fixable)
-        for check in dict.fromkeys(rule.check for rule in rules if rule.check):
-            yield from (item for item in check(tree) if item.finding.code not in self.unchecked)
+        checks = dict.fromkeys(rule.check for rule in rules if rule.check)
+        items = [item for check in checks for item in check(tree)]
+        if self.standalone:
+            items = [item for item in items if not needs_siblings(tree, item)]
+            items += () if only_fixable else check_outgoing(tree, self._export)
+        items += unknown_codes(tree)
+        yield from (item for item in items if item.finding.code not in self.unchecked)
 
     def includes(self, item: ScopedFinding) -> bool:
         """Return whether a finding passes the filters."""

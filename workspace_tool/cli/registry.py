@@ -47,6 +47,7 @@ SECTIONS: dict[str, dict[str, CommandEntry]] = {
         "init": CommandEntry(
             "commands.init:init", "Make a folder a repo, or adopt a folder of repos."
         ),
+        "deps": CommandEntry("commands.deps:COMMANDS", "List and declare what a repo depends on."),
         "peers": CommandEntry(
             "commands.peers:COMMANDS", "Declare the repos that a repo may write to."
         ),

@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from wsctl_graph.settings import RoutingSettings, ScanSettings, WorkspaceSettings, setting
+from wsctl_manifests.base.findings import Severity
 from wsctl_manifests.base.text import normalize_name
 
 ENV_PREFIX = "WSCTL_"
@@ -37,6 +38,12 @@ class AuditSettings:
 
     ignore: tuple[Ignore, ...] = setting(
         (), "Findings to accept: `code`, `reason` and optionally `repo`."
+    )
+    severity: dict[str, Severity] = field(
+        default_factory=dict,
+        metadata={
+            "description": "The severity of the finding with that code: error, warning or info."
+        },
     )
 
 

@@ -12,6 +12,7 @@ from workspace_tool.core.context import Context
 from workspace_tool.core.credentials import CODEX_THREAD_VARIABLE
 from workspace_tool.mcp_server.tool import Call, Tool
 from workspace_tool.mcp_server.tools import agents, direct, goals, messages, notes
+from workspace_tool.mcp_server.tools import map as map_tools
 from workspace_tool.messages.storage.unread import find_unread, is_marked
 from workspace_tool.notes.folder import notes_folder
 from workspace_tool.reports.repos import list_repos
@@ -27,7 +28,7 @@ def repos(call: Call) -> object:
 
 REPOS_TOOL = Tool(repos, read_only=True)
 _RUNTIME_TOOLS = [*agents.TOOLS, *direct.TOOLS, *goals.TOOLS]
-EVERY_TOOL = {t.name: t for t in (*messages.TOOLS, *notes.TOOLS, *_RUNTIME_TOOLS)}
+EVERY_TOOL = {t.name: t for t in (*messages.TOOLS, *map_tools.TOOLS, *notes.TOOLS, *_RUNTIME_TOOLS)}
 
 
 class ToolRegistry:
@@ -49,6 +50,7 @@ class ToolRegistry:
         return [
             *([REPOS_TOOL] if self.is_for_tree else []),
             *messages.TOOLS,
+            *map_tools.TOOLS,
             *(notes.TOOLS if any(map(_has_notes, contexts)) else []),
             *(_RUNTIME_TOOLS if any(map(_has_runtime, contexts)) else []),
         ]

@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from workspace_tool.changes.repo_change import RepoChange, read_change
 from workspace_tool.core.context import Context
+from workspace_tool.reports.graph_gaps import find_gaps
 from workspace_tool.reports.graph_selection import Infer, load_graph
 from wsctl_graph.affected import AffectedRepo, find_affected
 from wsctl_graph.network import Graph
@@ -25,6 +26,9 @@ def list_affected(
     """Find the changes in the current repo, or in every repo, and the repos that they reach."""
     view = load_graph(context.without_repo(), infer=infer)
     result = affected_in(context, view.graph, since, everyone=everyone)
+    if result.changed and not result.affected:
+        paths = {view.graph.nodes[change.repo]["info"].path for change in result.changed}
+        result.findings += find_gaps(context.without_repo(), infer, paths)
     result.findings += view.findings
     return result
 

@@ -3,7 +3,7 @@
 from msgspec import Struct, structs
 
 from workspace_tool.core.context import Context
-from workspace_tool.reports.graph_selection import Infer, load_graph
+from workspace_tool.reports.graph_selection import Infer, explain_if_empty, load_graph
 from workspace_tool.waking.ledger import will_wake
 from wsctl_graph import routing
 from wsctl_graph.destinations import Destination, describe, describe_unadopted
@@ -41,7 +41,7 @@ def list_destinations(
     `everyone` adds all other repos. `infer` adds unadopted git repos, and the dependencies that
     package files state.
     """
-    tree = load_graph(context, infer=infer)
+    tree = explain_if_empty(context, load_graph(context, infer=infer), infer)
     graph, findings = tree.graph, tree.findings
     local = [key for key in repo_keys(graph) if graph.nodes[key]["kind"] != "outside"]
     if repo := context.current_repo:
@@ -69,7 +69,11 @@ def _destinations(
         if not route.is_external
     ]
     found += (
-        structs.replace(_undeclared(context, graph, source, target), inferred=True)
+        structs.replace(
+            _undeclared(context, graph, source, target),
+            inferred=True,
+            services=_packages(graph, source, target),
+        )
         for target in routing.inferred_targets(graph, source)
     )
     found += (
@@ -91,6 +95,10 @@ def _undeclared(context: Context, graph: Graph, source: str, target: str) -> Des
 def _describe(context: Context, route: Route) -> Destination:
     watched = route.target is not None and will_wake(route.target.paths, route.source.id)
     return describe(route, context.router, context.settings.workspace, watched=watched)
+
+
+def _packages(graph: Graph, source: str, target: str) -> list[str]:
+    return sorted({found.package for found in graph.edges[source, target]["required"]})
 
 
 def _route_findings(context: Context, graph: Graph, source: str) -> list[Finding]:

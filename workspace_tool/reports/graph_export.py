@@ -11,6 +11,7 @@ from workspace_tool.reports.graph_selection import (
     Infer,
     Selection,
     as_dependencies,
+    explain_if_empty,
     load_graph,
     portable,
     select,
@@ -61,6 +62,7 @@ def export_graph(
     whole = load_graph(tree, infer=infer)
     if view == "dependencies":
         whole = as_dependencies(whole)
+    whole = explain_if_empty(tree, whole, infer)
     return export_view(tree, select(tree, whole, selection or Selection()), format, group_by)
 
 

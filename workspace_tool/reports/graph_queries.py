@@ -5,6 +5,7 @@ from collections.abc import Container
 from msgspec import Struct
 
 from workspace_tool.core.context import Context
+from workspace_tool.reports.graph_gaps import find_gaps
 from workspace_tool.reports.graph_selection import GraphView, Infer, find_node, load_graph
 from workspace_tool.reports.selectors import EVERY_REPO, Selectors, select_repos
 from wsctl_graph import queries
@@ -56,12 +57,15 @@ def find_impact(context: Context, repo: str, *, infer: Infer = None) -> Impact:
     """Find the repos that depend on a repo, directly or indirectly."""
     tree, view, dependencies = _load(context, infer)
     key = find_node(tree, view.graph, repo)
+    if len(tree.scan.repos) == 1:  # A lone clone knows its consumers only from its own `provides`.
+        dependencies = queries.dependency_graph(view.graph, non_repos=True)
     distances, impacted = {key: 0}, []
     for far, via in queries.dependents(dependencies, key).items():
         distances[far] = distances[via] + 1
         impacted.append(Impacted(far, via, distances[far], view.graph.nodes[far]["owners"]))
     impacted.sort(key=lambda found: (found.distance, found.id))
-    return Impact(key, impacted, findings=view.findings)
+    gaps = [] if impacted else find_gaps(tree, infer, {view.graph.nodes[key]["info"].path})
+    return Impact(key, impacted, findings=gaps + view.findings)
 
 
 def find_path(context: Context, source: str, target: str, *, infer: Infer = None) -> DependencyPath:
@@ -69,7 +73,8 @@ def find_path(context: Context, source: str, target: str, *, infer: Infer = None
     tree, view, dependencies = _load(context, infer)
     start, end = (find_node(tree, view.graph, name) for name in (source, target))
     chain = queries.shortest_chain(dependencies, start, end)
-    return DependencyPath(start, end, chain, findings=view.findings)
+    gaps = [] if chain or infer else find_gaps(tree, infer, {view.graph.nodes[end]["info"].path})
+    return DependencyPath(start, end, chain, findings=gaps + view.findings)
 
 
 def find_cycles(context: Context, *, infer: Infer = None) -> Cycles:

@@ -8,6 +8,7 @@ from msgspec import Struct, structs
 
 from workspace_tool.core.context import Context
 from workspace_tool.core.filters import filter_by
+from workspace_tool.reports.graph_gaps import find_gaps
 from wsctl_graph.model import Inference, Node
 from wsctl_graph.network import Graph, build_graph, key_of, list_nodes, repo_keys, subgraph
 from wsctl_graph.queries import dependency_graph
@@ -58,6 +59,13 @@ def load_graph(context: Context, *, infer: Infer = None) -> GraphView:
     return GraphView(context.root, graph, findings + inferred.findings)
 
 
+def explain_if_empty(context: Context, view: GraphView, infer: Infer) -> GraphView:
+    """If a view has no edges, add findings that say what was not read."""
+    if view.graph.number_of_edges():
+        return view
+    return structs.replace(view, findings=find_gaps(context, infer) + view.findings)
+
+
 def as_dependencies(view: GraphView) -> GraphView:
     """Replace the routes of a view with the dependencies that they imply."""
     return structs.replace(view, graph=dependency_graph(view.graph, non_repos=True))
@@ -70,7 +78,7 @@ def destinations_graph(
 
     Outside a repo, return the whole graph.
     """
-    view = load_graph(context, infer=infer)
+    view = explain_if_empty(context, load_graph(context, infer=infer), infer)
     if context.current_repo is None:
         return view
     focus = key_of(view.graph, context.current_repo)

@@ -8,6 +8,8 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
+from wsctl_manifests.base.bounded import read_file
+
 # On Windows a rename fails while a reader, an indexer or a virus scanner has the file open.
 _RENAME_PAUSES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.4)
 _NO_HARD_LINKS = {errno.EPERM, errno.EINVAL, errno.ENOSYS, errno.ENOTSUP, errno.EOPNOTSUPP}
@@ -41,6 +43,39 @@ def replace_file(path: str, data: bytes) -> None:
             os.chmod(temp_path, stat.S_IMODE(os.stat(path).st_mode))
         _rename(temp_path, path)
     _sync_folder(folder)
+
+
+def write_resumably(path: str, data: bytes) -> None:
+    """Replace or create a file, so that a repeat after a kill gives the same result.
+
+    A missing folder appears together with the file. An empty one could be taken for complete.
+    """
+    folder, name = os.path.split(path)
+    if os.path.lexists(folder):
+        _remove_unfinished(path, data)
+        replace_file(path, data)
+        return
+    staging = os.path.join(os.path.dirname(folder), _TEMP_PREFIX + os.path.basename(folder))
+    os.makedirs(staging, exist_ok=True)
+    try:
+        write_resumably(os.path.join(staging, name), data)
+        move(staging, folder)
+    except OSError:
+        remove(os.path.join(staging, name))
+        with suppress(OSError):
+            os.rmdir(staging)
+        raise
+
+
+def _remove_unfinished(path: str, data: bytes) -> None:
+    """Delete the temporary files that a killed attempt to write `data` to `path` left behind."""
+    with suppress(OSError), os.scandir(os.path.dirname(os.path.realpath(path))) as entries:
+        for entry in entries:
+            with suppress(OSError):
+                if entry.name.startswith(_TEMP_PREFIX) and data.startswith(
+                    read_file(entry.path, len(data))
+                ):
+                    os.unlink(entry.path)
 
 
 def move(source: str, target: str) -> None:

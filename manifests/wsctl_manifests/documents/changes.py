@@ -56,8 +56,7 @@ class Changes:
         if editor.path in self._deleted:
             atomic.remove(editor.path)
         else:
-            os.makedirs(os.path.dirname(editor.path), exist_ok=True)
-            atomic.replace_file(editor.path, editor.after)
+            atomic.write_resumably(editor.path, editor.after)
 
     def _diff(self, editor: Editor) -> str:
         name = editor.path.removeprefix(os.path.join(self._base, "")).replace(os.sep, "/")

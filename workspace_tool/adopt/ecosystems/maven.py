@@ -91,7 +91,7 @@ def _properties(lineage: list[Element]) -> dict[str, str]:
         inherited = pom.text(f"parent/{key}")
         for prefix in ("project.", "pom.", ""):
             values[f"{prefix}parent.{key}"] = inherited
-            values.setdefault(f"{prefix}{key}", pom.text(key) or inherited)
+            values.setdefault(f"{prefix}{key}", pom.text(key) or inherited * (key != "artifactid"))
     return values
 
 

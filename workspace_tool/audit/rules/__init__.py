@@ -5,6 +5,7 @@ from workspace_tool.audit.rules import (
     changes,
     declarations,
     dependencies,
+    drift,
     elsewhere,
     general,
     identity,
@@ -16,8 +17,8 @@ from workspace_tool.audit.rules import (
 )
 
 SECTIONS: dict[str, tuple[Rule, ...]] = {
-    "identity": identity.RULES + workspaces.RULES + runtime.STORE_RULES,
-    "routing": routes.RULES + declarations.RULES + dependencies.RULES,
+    "identity": identity.RULES + workspaces.RULES + drift.IDENTITY_RULES + runtime.STORE_RULES,
+    "routing": routes.RULES + declarations.RULES + dependencies.RULES + drift.ROUTING_RULES,
     "transport": transport.RULES,
     "any": general.RULES,
     "other": elsewhere.RULES + changes.RULES + runtime.RULES + notes.RULES,

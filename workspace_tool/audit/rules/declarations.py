@@ -42,8 +42,14 @@ def _self(tree: Context) -> Iterator[ScopedFinding]:
     for route in self_routes(tree.graph):
         for declared in route.declarations:
             message = f"it names itself under {declared.kind}"
-            hint = "Remove the entry, or correct the name."
+            hint = "Correct the name, or remove the entry with `wsctl audit routing --fix`."
             yield _at_declaration("declaration-self", "warning", route, declared, message, hint)
+
+
+def _remove_self(plan: FixPlan, item: ScopedFinding) -> None:
+    assert item.route
+    for declared in item.route.declarations:
+        plan.remove(item.finding.code, item.route.source, declared)
 
 
 def _stale_paths(tree: Context) -> Iterator[ScopedFinding]:
@@ -113,6 +119,7 @@ RULES = (
         "A manifest copied from another repo often does.",
         "Remove the entry, or correct the name in it or the repo's own id.",
         _self,
+        Fix("Removes the entry.", _remove_self),
     ),
     Rule(
         "peer-path-stale",

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from workspace_tool.adopt.dependencies import Dependencies
 from workspace_tool.adopt.suggest import between_repos, declarations_of
 from workspace_tool.audit.rule import Rule, ScopedFinding
+from workspace_tool.audit.rules.drift import stale_dependencies
 from workspace_tool.core.context import Context
 from wsctl_graph.model import Inference
 from wsctl_graph.queries import cycles, dependency_graph
@@ -27,7 +28,7 @@ def _cycles(tree: Context) -> Iterator[ScopedFinding]:
 
 def _package_files(tree: Context) -> Iterator[ScopedFinding]:
     dependencies = Dependencies(tree.router, Inference())
-    hint = "`wsctl peers suggest --apply` declares such dependencies."
+    hint = "`wsctl deps suggest --apply` declares such dependencies."
     for source, provider, found in between_repos(dependencies, tree.router):
         if not declarations_of(tree.router, source, "consumes", provider):
             message = f"it requires {found.requirement}, but does not declare {provider.id}"
@@ -35,6 +36,7 @@ def _package_files(tree: Context) -> Iterator[ScopedFinding]:
                 "dependency-undeclared", "info", source.id, message, hint, found.file, found.line
             )
             yield ScopedFinding(finding, [source])
+    yield from stale_dependencies(tree, dependencies)
     repos = {repo.path: repo for repo in tree.scan.repos}
     for finding, project in dependencies.findings.items():
         if project in repos:
@@ -56,7 +58,16 @@ RULES = (
         "info",
         "A package file requires something that another repo publishes, and the repo has no "
         "`consumes` entry for it. The scopes `dev` and `ci` do not count.",
-        "Review the list with `wsctl peers suggest`, and then add `--apply`.",
+        "Review the list with `wsctl deps suggest`, and then add `--apply`.",
+        _package_files,
+    ),
+    Rule(
+        "dependency-stale",
+        "info",
+        "A `consumes` entry names a package of its provider, and no package file of the consumer "
+        "requires that package any more.",
+        "Remove it with `wsctl deps remove PROVIDER --service NAME`. If the repo uses it in "
+        "another way, such as over HTTP, ignore the finding or rename the service.",
         _package_files,
     ),
     Rule(

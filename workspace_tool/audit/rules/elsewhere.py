@@ -69,10 +69,10 @@ RULES = (
         "Unset the variable, and use `wsctl config set KEY VALUE`.",
     ),
     Rule(
-        "repo-unadopted",
+        "dependencies-not-inferred",
         "info",
-        "The tree has git repos without `.prd_plugin/`. Nothing can be declared in or about them.",
-        "Adopt them with `wsctl init --all`, or add them to `scan.exclude`.",
+        "A result is empty, but package files state dependencies that the command did not count.",
+        "Add the option in the hint, or declare them with `wsctl deps suggest --apply`.",
     ),
     Rule(
         "packages-not-shown",

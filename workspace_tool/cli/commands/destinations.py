@@ -13,7 +13,7 @@ from workspace_tool.cli.commands.graph.export import (
     save_or_return,
 )
 from workspace_tool.cli.commands.graph.options import Dev, Infer, Packages, Scopes, inference
-from workspace_tool.cli.output import Cell, Styled, display_width, echo, table, width
+from workspace_tool.cli.output import Cell, Styled, display_width, echo, paragraph, table, width
 from workspace_tool.core.context import Context
 from workspace_tool.reports.destinations import Destinations, list_destinations
 from workspace_tool.reports.graph_export import Format, export_view
@@ -54,6 +54,18 @@ def _print_one(result: Destinations) -> None:
         echo()
     for text, footnote in footnotes.items():
         echo(footnote, " ", one_line(text))
+    _print_purposes(found)
+
+
+def _print_purposes(destinations: list[Destination]) -> None:
+    """Print what each repo is for, so that the reader can tell whom to ask."""
+    known = [d for d in destinations if d.description or d.services]
+    if known:
+        echo()
+    for destination in known:
+        services = f"[{', '.join(destination.services)}]" if destination.services else ""
+        text = one_line(f"{destination.description or ''} {services}")
+        paragraph(text, label=Styled(one_line(f"{destination.id}:"), "bold"))
 
 
 def _print_all(result: Destinations) -> None:
@@ -73,7 +85,7 @@ def _print_table(result: Destinations) -> None:
         echo()
         (_print_one if result.repo else _print_all)(result)
     elif result.repo or result.repos:
-        echo("None yet. Declare one with `wsctl peers add ID`, or try `wsctl peers suggest`.")
+        echo("None yet. Declare one with `wsctl peers add ID`, or try `wsctl deps suggest`.")
 
 
 def _print(result: Destinations | GraphView | Exported) -> None:

@@ -37,7 +37,7 @@ def _print(result: InitReport) -> None:
     else:
         print_changes(result.changes, dry_run=result.dry_run)
     if not result.dry_run and any(repo.outcome == "created" for repo in result.repos):
-        step = "`wsctl peers suggest`" if is_many else "`wsctl peers add ID`"
+        step = "`wsctl deps suggest`" if is_many else "`wsctl peers add ID`"
         paragraph(f"Commit .prd_plugin/, and declare routes with {step}.")
 
 
@@ -75,6 +75,9 @@ def init(
     all_repos: Annotated[
         bool, typer.Option("--all", help="Adopt every git repo under the root, and mark the root.")
     ] = False,
+    packages: Annotated[
+        bool, typer.Option("--packages", help="With --all, adopt the packages of monorepos too.")
+    ] = False,
     dry_run: DryRun = False,
 ) -> InitReport:
     """Make a folder a repo, or adopt a folder of repos.
@@ -84,7 +87,9 @@ def init(
     """
     paths = paths or []
     if all_repos and repo_id is None:
-        return init_all(context, paths, workspace=workspace, dry_run=dry_run)
+        return init_all(context, paths, workspace=workspace, packages=packages, dry_run=dry_run)
+    if packages and not all_repos:
+        raise BadInput("usage", "--packages applies only to --all.", "Add --all.")
     if all_repos or (tree and (paths or repo_id is not None or workspace is not None)):
         message = (
             "--id cannot be used with --all."

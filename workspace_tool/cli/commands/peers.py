@@ -129,7 +129,7 @@ def _print(result: Suggestions) -> None:
 
 @command(
     _print,
-    example="wsctl peers suggest\nwsctl peers suggest --apply --mutual",
+    example="wsctl deps suggest\nwsctl deps suggest --apply --mutual",
     exit_code=lambda result: int(has_skipped_edits(result.findings)),
 )
 def suggest(

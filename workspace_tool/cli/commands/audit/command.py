@@ -52,6 +52,15 @@ def audit(
     require_mutual: Annotated[
         bool, typer.Option("--require-mutual", help="Make one-sided declarations errors.")
     ] = False,
+    standalone: Annotated[
+        bool, typer.Option("--standalone", help="Check this checkout alone, as in its own CI.")
+    ] = False,
+    against: Annotated[
+        str | None,
+        typer.Option(
+            "--against", metavar="FILE", help="Also check it against a JSON export of the tree."
+        ),
+    ] = None,
     repos: Annotated[_Names, _repeatable("--id", "REPO", "Only this repo.")] = None,
     owner: Annotated[_Names, _repeatable("--owner", "NAME", "Only this owner's repos.")] = None,
     workspace: Annotated[_Names, _repeatable("--workspace", "NAME", "Only this workspace.")] = None,
@@ -90,6 +99,8 @@ def audit(
             assignments=_parse_pairs("--assign", assign),
             ask=_ask_for_workspace if is_prompting else None,
             dry_run=dry_run,
+            standalone=standalone,
+            against=against,
         )
     if format == "github":
         print_annotations(result, context.env.get("GITHUB_WORKSPACE") or context.cwd)

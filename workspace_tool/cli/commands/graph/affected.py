@@ -11,6 +11,7 @@ from workspace_tool.cli.output import Styled, echo, paragraph, table
 from workspace_tool.cli.selectors import Since
 from workspace_tool.core.context import Context
 from workspace_tool.reports.affected import Affected, list_affected
+from workspace_tool.reports.graph_gaps import has_gaps
 from workspace_tool.reports.selectors import is_incomplete
 from wsctl_manifests.base.text import one_line, pluralize
 
@@ -31,6 +32,8 @@ def _print_change(change: RepoChange) -> None:
 
 def _print(result: Affected) -> None:
     caveat = ", as far as git could tell" if is_incomplete(result.findings) else ""
+    if not caveat and result.changed and not result.affected and has_gaps(result.findings):
+        caveat = ", but not everything was read"
     for change in result.changed:
         _print_change(change)
     if not result.changed:

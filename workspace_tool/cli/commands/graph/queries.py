@@ -9,6 +9,7 @@ from workspace_tool.cli.commands.graph.options import Dev, Infer, Packages, Scop
 from workspace_tool.cli.output import Styled, echo, paragraph, table
 from workspace_tool.cli.selectors import with_selectors
 from workspace_tool.core.context import Context
+from workspace_tool.reports.graph_gaps import has_gaps
 from workspace_tool.reports.graph_queries import (
     Cycles,
     DependencyPath,
@@ -24,6 +25,8 @@ from wsctl_manifests.base.text import pluralize
 
 
 def _print_impact(result: Impact) -> None:
+    if not result.impacted and has_gaps(result.findings):
+        return paragraph(f"No dependency on {result.repo} was found, but not everything was read.")
     if not result.impacted:
         return paragraph(f"No repo depends on {result.repo}.")
     paragraph(f"A change in {result.repo} can affect {pluralize(len(result.impacted), 'repo')}.")

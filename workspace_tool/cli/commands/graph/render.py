@@ -1,7 +1,9 @@
 """Draw the route graph in the terminal."""
 
+import itertools
 import sys
 from collections import defaultdict
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from rich.console import Console, RenderableType
@@ -20,6 +22,7 @@ from wsctl_graph.network import (
     list_edges,
     list_nodes,
 )
+from wsctl_graph.queries import dependency_graph
 from wsctl_manifests.base.text import one_line, pluralize
 
 
@@ -58,6 +61,12 @@ _INCOMING_NOTES = {
     "peers": "has us in its peers",
     "hub": "has us as its hub",
 }
+_DIRECTIONS = {
+    (True, False): "depends on ",
+    (False, True): "used by ",
+    (True, True): "depends on and used by ",
+    (False, False): "",
+}
 _MAX_NAME_COLUMN = 28
 
 _Ends = dict[str, list[tuple[_Arrow, str, DrawnEdge]]]
@@ -81,9 +90,9 @@ def print_map(result: GraphView) -> None:
         output.echo()
         _print(_legend([arrow for arrow in _ARROWS if arrow in used]))
     if any(node.kind == "plain" and node.path != "." for node in list_nodes(graph)):
-        output.echo("To turn these into routes: `wsctl init --all`, then `wsctl peers suggest`.")
+        output.echo("To turn these into routes: `wsctl init --all`, then `wsctl deps suggest`.")
     elif used & {_INFERRED_OUT, _INFERRED_IN}:
-        output.echo("To turn these into routes: `wsctl peers suggest --apply`.")
+        output.echo("To turn these into routes: `wsctl deps suggest --apply`.")
 
 
 def _ends(graph: Graph) -> _Ends:
@@ -97,15 +106,19 @@ def _ends(graph: Graph) -> _Ends:
 
 
 def _around(graph: Graph, focus: str, ends: _Ends) -> Tree:
-    center = get_node(graph, focus)
+    center, dependencies = get_node(graph, focus), dependency_graph(graph, non_repos=True)
     tree = Tree(_repo_label(center), guide_style="dim")
     outgoing = {edge.target: edge.declared_by for edge in list_edges(graph) if edge.source == focus}
     rows: dict[str, list[tuple[_Arrow, str]]] = defaultdict(list)
     for arrow, other, line in ends[focus]:
         kinds = outgoing.get(other, ()) if arrow is _MUTUAL else line.declared_by
-        note = ", ".join(
-            (_INCOMING_NOTES if arrow is _IN else _OUTGOING_NOTES)[kind] for kind in kinds
-        )
+        notes = [(_INCOMING_NOTES if arrow is _IN else _OUTGOING_NOTES)[kind] for kind in kinds]
+        uses, is_used = ("provides", "consumes") if arrow is _IN else ("consumes", "provides")
+        if dependencies.has_edge(focus, other) and uses not in kinds:
+            notes.append("we depend on it")
+        if dependencies.has_edge(other, focus) and is_used not in kinds:
+            notes.append("depends on us")
+        note = ", ".join(notes)
         rows[other].append((arrow, line.status if line.style == "broken" else note))
     names = (output.display_width(one_line(key)) for key in graph if key != focus)
     name_width = min(max(names, default=0), _MAX_NAME_COLUMN)
@@ -134,7 +147,7 @@ def _remote_label(node: Node, arrow: _Arrow, note: str, name_width: int) -> Text
 
 
 def _whole(graph: Graph, root: str, ends: _Ends) -> Tree:
-    size = format_size(graph)
+    size, dependencies = format_size(graph), dependency_graph(graph, non_repos=True)
     tree = Tree(
         Text.assemble((size, "bold"), (f" under {one_line(root)}", "dim")), guide_style="dim"
     )
@@ -145,13 +158,24 @@ def _whole(graph: Graph, root: str, ends: _Ends) -> Tree:
         branch = tree.add(_group_label(group, pluralize(len(repos), "repo")))
         for node in repos:
             repo_branch = branch.add(_repo_label(node))
-            for arrow in _ARROWS:
-                if names := [_named(o, line) for a, o, line in ends[node.id] if a is arrow]:
-                    # Each broken route has its own status, so it gets its own row.
-                    texts = names if arrow.style == "red" else [Text(", ").join(names)]
-                    for text in texts:
-                        repo_branch.add(_row(arrow, text))
+            for row in _rows(node.id, ends, dependencies):
+                repo_branch.add(row)
     return tree
+
+
+def _rows(key: str, ends: _Ends, dependencies: Graph) -> Iterator[RenderableType]:
+    """Yield a row for each kind of arrow and direction of dependency."""
+    names: dict[tuple[_Arrow, str], list[Text]] = defaultdict(list)
+    for arrow, other, line in ends[key]:
+        direction = _DIRECTIONS[
+            dependencies.has_edge(key, other), dependencies.has_edge(other, key)
+        ]
+        names[arrow, direction].append(_named(other, line))
+    for arrow, direction in itertools.product(_ARROWS, _DIRECTIONS.values()):
+        found = names.get((arrow, direction), [])
+        # Each broken route has its own status, so it gets its own row.
+        for text in found if arrow.style == "red" or not found else [Text(", ").join(found)]:
+            yield _row(arrow, Text.assemble((direction, "dim"), text))
 
 
 def _named(other: str, line: DrawnEdge) -> Text:

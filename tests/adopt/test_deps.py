@@ -1,0 +1,168 @@
+import json
+import os
+import shutil
+from contextlib import suppress
+from unittest import mock
+
+import pytest
+
+from tests.adopt.support import checkout
+from tests.support import Sandbox, codes
+from workspace_tool import Tree
+from workspace_tool.adopt.init_all import init_all
+from workspace_tool.adopt.suggest import suggest_peers
+from workspace_tool.audit.run import run_audit
+from workspace_tool.mcp_server.tool import Call
+from workspace_tool.mcp_server.tools.map import TOOLS
+
+
+def manifest(tree, repo):
+    return json.loads((tree / repo / ".prd_plugin/services.json").read_text())
+
+
+@pytest.fixture
+def chain(tree):
+    """`web` declares `app`, and `app` only requires `lib`."""
+    tree.repo("web", consumes=["app"])
+    tree.repo("app")
+    tree.repo("lib", description="Money")
+    tree.write("lib/package.json", {"name": "money"})
+    tree.write("app/package.json", {"dependencies": {"money": "1"}})
+    return tree
+
+
+def test_the_list_has_both_directions_and_their_sources(chain):
+    result = chain.json("app", "deps", "list")
+    [provider], [consumer] = result["depends_on"], result["used_by"]
+    assert (provider["repo"], provider["services"], provider["declared"]) == (
+        "lib",
+        ["money"],
+        False,
+    )
+    file = str(chain / "app/package.json")
+    assert provider["sources"] == [
+        {"file": file, "line": 3, "scope": "runtime", "requirement": "money@1"}
+    ]
+    assert (consumer["repo"], consumer["declared"], consumer["sources"]) == ("web", True, [])
+    assert "package.json:3" in chain.run("app", "deps", "list").out
+
+
+def test_agents_and_programs_see_indirect_dependencies_and_the_audit(chain):
+    dependencies, audit = TOOLS
+    result = dependencies(Call(chain.context("lib")), {})
+    assert [(d.repo, d.distance, d.via) for d in result.used_by] == [
+        ("app", 1, None),
+        ("web", 2, "app"),
+    ]
+    assert Tree.open(chain.root).repo("lib").dependencies(indirect=True) == result
+    assert [f.code for f in audit(Call(chain.context("app")), {}).findings] == [
+        "dependency-undeclared"
+    ]
+    assert len(audit(Call(chain.context("app")), {"all": True}).findings) == 2
+
+
+def test_a_peer_does_not_hide_a_dependency_or_its_direction(chain):
+    chain.json(".", "peers", "connect", "app", "lib")
+    [found] = chain.json(".", "deps", "suggest", "--apply")["suggestions"]
+    assert (found["repo"], found["provider"], found["line"]) == ("app", "lib", 3)
+    assert "in our peers, depends on us" in chain.run("lib", "destinations", "--graph").out
+    assert "<─> used by app" in chain.run(".", "destinations", "--graph").out
+
+
+def test_add_and_remove_undo_each_other(chain):
+    before = manifest(chain, "web"), manifest(chain, "lib")
+    add = "deps", "add", "LIB", "--service", "rates", "--mutual"
+    assert len(chain.json("web", *add, "--dry-run")["changes"]) == 2
+    assert (manifest(chain, "web"), manifest(chain, "lib")) == before
+    chain.json("web", *add)
+    assert manifest(chain, "lib")["provides"] == [{"service": "rates", "consumer": "web"}]
+    assert chain.json("web", *add)["changes"] == []
+    assert chain.json("web", "deps", "remove", "lib")["still_provided"]
+    assert "--mutual" in chain.json("web", "deps", "remove", "lib", code=4)["error"]["hint"]
+    chain.json("web", "deps", "remove", "lib", "--mutual")
+    assert (manifest(chain, "web"), manifest(chain, "lib")) == before
+
+
+@pytest.mark.parametrize(("provider", "exit_code"), [("web", 2), ("libb", 4), ("", 4)])
+def test_a_bad_provider_changes_nothing(chain, provider, exit_code):
+    files = chain.snapshot()
+    chain.json("web", "deps", "add", provider, code=exit_code)
+    assert chain.snapshot() == files
+
+
+def test_a_retired_repo_is_removed_in_every_form(tree):
+    tree.repo("a", peers={"old": "../old"})
+    entries = {
+        "consumes": [
+            "old",
+            {"providers": ["Old", "b"]},
+            {"providers": ["old"]},
+            {"provider": "old"},
+        ],
+        "provides": [{"service": "api", "consumer": "old", "paths": ["api/"]}],
+    }
+    tree.write("a/.prd_plugin/services.json", entries)
+    tree.write("b/.prd_plugin/services.toml", '[[consumes]]\nprovider = "old"\n')
+    assert len(tree.json(".", "deps", "remove", "old", "--all")["removed"]) == 7
+    assert manifest(tree, "a") == {
+        "consumes": [{"providers": ["b"]}],
+        "provides": [{"service": "api", "paths": ["api/"]}],
+    }
+    assert codes(tree.json("b", "destinations")) == []
+    tree.json(".", "deps", "remove", "old", "--all", code=4)
+
+
+def test_a_lone_clone_knows_its_consumers(tree):
+    tree.repo("lib", provides=["app"], consumes=["db"])
+    assert [found["id"] for found in tree.json("lib", "graph", "impact", "lib")["impacted"]] == [
+        "app"
+    ]
+
+
+class Killed(BaseException):
+    pass
+
+
+EDITS = {
+    "init": lambda context: init_all(context, packages=True),
+    "suggest": lambda context: suggest_peers(context, apply=True, mutual=True),
+    "fix": lambda context: run_audit(context, fix=True),
+}
+
+
+@pytest.mark.parametrize("name", EDITS)
+def test_a_tree_wide_edit_that_is_killed_ends_as_an_uninterrupted_one(tmp_path, name):
+    start = Sandbox(tmp_path / "start")
+    checkout(
+        start, "x/api", {"package.json": {"name": "x", "description": "X", "workspaces": ["p"]}}
+    )
+    start.write("x/api/p/package.json", {"name": "@x/p"})
+    checkout(start, "y/api", {"package.json": {"dependencies": {"x": "1"}}})
+    if name != "init":
+        init_all(start.context())
+        start.repo("old", "auto", consumes=["old"], peers={"was": "../new"})
+        start.repo("new", "auto", inbox=False)
+
+    def run(kill_at):
+        tree = Sandbox(shutil.copytree(start.root, tmp_path / str(kill_at)))
+        syncs = iter(range(1, 100))
+
+        def sync(_):
+            if next(syncs) == kill_at:
+                raise Killed
+
+        # A killed process does not clean up after itself.
+        with (
+            mock.patch.object(os, "fsync", sync),
+            mock.patch.object(os, "unlink"),
+            suppress(Killed),
+        ):
+            EDITS[name](tree.context())
+        with mock.patch.object(os, "fsync"):
+            EDITS[name](tree.context())
+        return tree.snapshot(), next(syncs)
+
+    whole, count = run(0)
+    assert count > 2
+    for kill_at in range(1, count):
+        assert run(kill_at)[0] == whole
