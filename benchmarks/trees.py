@@ -3,7 +3,7 @@
 import json
 import random
 
-from workspace_tool.messages.storage.packages import Request, request_package
+from workspace_tool.messages.storage.packages import Request, encode, request_package
 
 
 def providers(count):
@@ -49,5 +49,5 @@ def inbox(root, count, folder):
     directory = repos(root, 10) / "r0/.prd_plugin/inbox/r1" / folder
     directory.mkdir(parents=True)
     for package in map(request_package, map(request, range(count))):
-        (directory / package.file_name).write_bytes(package.encode())
+        (directory / package.file_name).write_bytes(encode(package))
     return root

@@ -119,7 +119,7 @@ def sync(context: Context, *, every_repo: bool = False) -> Synced:
     result, contexts = mail.sync_all(context) if every_repo else mail.sync(context), [context]
     if every_repo:
         tree = context.without_repo()
-        contexts = [tree.acting_as(repo) for repo in tree.scan.repos if repo.workspace]
+        contexts = [tree.with_repo(repo) for repo in tree.scan.repos if repo.workspace]
     result.findings = result.findings + [f for each in contexts for f in exchange(each).findings]
     return result
 
@@ -159,6 +159,7 @@ def _apply_answers(context: Context, result: Exchanged) -> None:
     from workspace_tool.messages.sent import list_sent
     from workspace_tool.messages.show import show
 
+    context = context.keeping_git_status()
     unresolved = {sent.id for sent in list_sent(context, open=True, limit=sys.maxsize).requests}
     for request in awaited:
         if request.request_id and request.request_id not in unresolved:

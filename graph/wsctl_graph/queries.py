@@ -12,7 +12,7 @@ import networkx as nx
 from wsctl_graph.network import Graph, repo_keys
 
 # The number of cycles can grow exponentially, so only some in each component are listed.
-MAX_CYCLES_PER_KNOT = 10
+MAX_CYCLES_PER_COMPONENT = 10
 
 
 def dependency_graph(routes: Graph, *, non_repos: bool = False) -> Graph:
@@ -71,7 +71,9 @@ def cycles(dependencies: Graph) -> Iterator[list[str]]:
     """Yield cycles such as `[a, b, a]`: a shortest one through each repo that is not yet listed."""
     for component in strongly_connected(dependencies):
         listed: set[str] = set()
-        for start in islice((key for key in component if key not in listed), MAX_CYCLES_PER_KNOT):
+        for start in islice(
+            (key for key in component if key not in listed), MAX_CYCLES_PER_COMPONENT
+        ):
             chain = _shortest_cycle(dependencies, set(component), start)
             listed.update(chain)
             yield chain

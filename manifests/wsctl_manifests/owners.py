@@ -6,9 +6,9 @@ from contextlib import suppress
 from wsctl_manifests.base.text import encoding_of
 from wsctl_manifests.documents.document import read_bytes
 from wsctl_manifests.documents.errors import ParseError
+from wsctl_manifests.git_layout import config_file
 from wsctl_manifests.paths import MARKER, is_within, self_and_parents
 from wsctl_manifests.repo import RepoInfo
-from wsctl_manifests.worktrees import config_file
 
 # In the order in which each host looks.
 _GITHUB = (".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS")

@@ -6,6 +6,8 @@ MARKER = ".prd_plugin"
 TREE_FILE = "wsctl.toml"
 RUNTIME_FOLDER = ".wsctl"
 MANIFEST_NAMES = ("services.json", "services.toml")
+REQUESTS_FILES = (f"{MARKER}/state/requests.json", f"{MARKER}/requests.json")
+"""Where a repo's records may be, as git spells paths. New ones go in the first."""
 STATE_FOLDERS = {
     "unread": "incoming",
     "read": "read",
@@ -40,8 +42,7 @@ class RepoPaths:
     @property
     def requests(self) -> str:
         """The request records, wherever they already are."""
-        usual = os.path.join(self.plugin_dir, "state", "requests.json")
-        direct = os.path.join(self.plugin_dir, "requests.json")
+        usual, direct = (os.path.join(self.repo, *name.split("/")) for name in REQUESTS_FILES)
         return direct if not os.path.lexists(usual) and os.path.lexists(direct) else usual
 
     @property

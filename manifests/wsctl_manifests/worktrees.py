@@ -1,15 +1,13 @@
-"""Git worktrees: all checkouts of one repo are that one repo.
-
-This reads git's files and starts no process, so `GIT_DIR` and its kin cannot mislead it.
-"""
+"""Resolve a folder to its repo. All worktrees of one clone are one repo."""
 
 import os
 
-from wsctl_manifests.paths import RepoPaths, is_repo, self_and_parents
+from wsctl_manifests.git_layout import GitLayout, find_layout
+from wsctl_manifests.paths import MARKER, RepoPaths, is_repo, self_and_parents
 
 
 class Checkout:
-    """A folder as the repo that it stands for."""
+    """A folder, and the paths of the repo that it is a checkout of."""
 
     __slots__ = ("folder", "name", "paths")
 
@@ -20,112 +18,77 @@ class Checkout:
 
     @property
     def mail_locations(self) -> list[RepoPaths]:
-        """Where its mail may lie: with the repo, and in this worktree if that is elsewhere."""
+        """Where its mail may be: with the repo, and in this worktree if that is elsewhere."""
         own = RepoPaths(self.folder)
         return [self.paths] if own.mail == self.paths.mail else [self.paths, own]
 
 
-def resolve_checkout(folder: str) -> Checkout:
-    """The repo behind a real path. For a linked worktree, that is its main checkout."""
-    top, common = _git_folders(folder)
-    if top is None or common is None:
+def find_checkout(start: str, *, ask_git: bool = True) -> Checkout | None:
+    """Return the nearest repo at or above `start`.
+
+    A worktree of an adopted repo counts, even on a branch that has no `.prd_plugin/`.
+    """
+    folders = self_and_parents(start)
+    for depth, folder in enumerate(folders):
+        if is_repo(folder):
+            return resolve_checkout(folder, ask_git=ask_git)
+        if os.path.isfile(os.path.join(folder, ".git")):
+            inner = (resolve_checkout(below, ask_git=ask_git) for below in folders[: depth + 1])
+            if found := next((each for each in inner if is_repo(each.paths.repo)), None):
+                return found
+    return None
+
+
+def resolve_checkout(folder: str, *, ask_git: bool = True) -> Checkout:
+    """Return the repo behind a real path. For a linked worktree, that is its main checkout.
+
+    A bare clone has none. Its mail is kept in the git folder, and its manifest is read from its
+    first adopted worktree.
+    """
+    layout = _linked_layout(folder)
+    if layout is None:
         return Checkout(folder)
-    inside = os.path.relpath(folder, top)
-    main = _main_checkout(common)
-    if main is not None:
-        twin = os.path.normpath(os.path.join(main, inside))
+    if main := layout.main_checkout(MARKER, ask_git=ask_git):
+        twin = layout.under(main)
         return Checkout(folder, RepoPaths(twin) if is_repo(twin) else None)
-    twins = _repos_in_worktrees(common, inside)
-    mail = os.path.normpath(os.path.join(common, "wsctl", inside))
-    name = _project_name(common) if inside == "." else ""
-    return Checkout(folder, RepoPaths(twins[0] if twins else folder, mail), name)
-
-
-def other_checkouts(repo: str) -> list[str]:
-    """The same repo in each linked worktree."""
-    top, common = _git_folders(repo)
-    if top is None:
-        return []
-    twins = _repos_in_worktrees(common or _git_dir(top), os.path.relpath(repo, top))
-    return [twin for twin in twins if twin != repo]
+    first = next(filter(is_repo, layout.linked_checkouts(ask_git=ask_git)), folder)
+    mail = layout.under(os.path.join(layout.common, "wsctl"))
+    return Checkout(folder, RepoPaths(first, mail), _project_name(layout))
 
 
 def resolve_unadopted(folder: str) -> tuple[str, Checkout]:
-    """Like `locate`, for a folder that is no repo yet. First comes a key that worktrees share."""
-    top, common = _git_folders(folder)
-    if top is None or common is None:
+    """Return a key that all worktrees of an unadopted folder share, and the checkout to adopt."""
+    layout = _linked_layout(folder)
+    if layout is None:
         return folder, Checkout(folder)
-    inside, main = os.path.relpath(folder, top), _main_checkout(common)
-    twin = os.path.normpath(os.path.join(main or common, inside))
+    main = layout.main_checkout(MARKER)
+    twin = layout.under(main or layout.common)
     if main is None:
-        chosen = next(filter(os.path.isdir, _in_worktrees(common, inside)), folder)
-        return twin, Checkout(folder, RepoPaths(chosen), _project_name(common) * (inside == "."))
+        first = next(filter(os.path.isdir, layout.linked_checkouts()), folder)
+        return twin, Checkout(folder, RepoPaths(first), _project_name(layout))
     return twin, Checkout(folder, RepoPaths(twin) if os.path.isdir(twin) else None)
 
 
-def config_file(top: str) -> str:
-    """Return the path of git's config for the checkout whose top folder is `top`."""
-    git_dir = _git_dir(top)
-    return os.path.join(git_dir, _read(os.path.join(git_dir, "commondir")), "config")
+def other_checkouts(repo: str) -> list[str]:
+    """Return the repo's folder in each of its other worktrees."""
+    layout, found = find_layout(repo), []
+    while layout:
+        found += layout.linked_checkouts(ask_git=False)
+        layout = layout.superproject()
+    return [folder for folder in found if folder != repo and is_repo(folder)]
 
 
-def _git_folders(folder: str) -> tuple[str | None, str | None]:
-    """The top of the checkout around `folder`, and git's common folder if it is a linked one."""
-    top = next(
-        (up for up in self_and_parents(folder) if os.path.exists(os.path.join(up, ".git"))), None
-    )
-    if top is None:
-        return None, None
-    git_dir = _git_dir(top)
-    common = _read(os.path.join(git_dir, "commondir"))
-    return top, os.path.realpath(os.path.join(git_dir, common)) if common else None
+def _linked_layout(folder: str) -> GitLayout | None:
+    """Return the linked worktree that contains a folder, directly or through submodules."""
+    layout = find_layout(folder)
+    while layout and not layout.is_linked:
+        layout = layout.superproject()
+    return layout
 
 
-def _git_dir(top: str) -> str:
-    dot_git = os.path.join(top, ".git")
-    pointer = _read(dot_git)
-    if not pointer.startswith("gitdir:"):
-        return dot_git
-    return os.path.realpath(os.path.join(top, pointer.removeprefix("gitdir:").strip()))
-
-
-def _main_checkout(common: str) -> str | None:
-    pairs = (line.partition("=") for line in _read(os.path.join(common, "config")).splitlines())
-    config = {key.strip().lower(): value.strip() for key, _, value in pairs}
-    if config.get("bare") == "true":
-        return None
-    if "worktree" in config:
-        return os.path.realpath(os.path.join(common, config["worktree"]))
-    return os.path.dirname(common) if os.path.basename(common) == ".git" else None
-
-
-def _repos_in_worktrees(common: str, inside: str) -> list[str]:
-    return list(filter(is_repo, _in_worktrees(common, inside)))
-
-
-def _in_worktrees(common: str, inside: str) -> list[str]:
-    """The worktree of the default branch comes first, then the others by name."""
-    folder = os.path.join(common, "worktrees")
-    try:
-        entries = [os.path.join(folder, name) for name in sorted(os.listdir(folder))]
-    except OSError:
-        return []
-    head = _read(os.path.join(common, "HEAD"))
-    entries.sort(key=lambda entry: _read(os.path.join(entry, "HEAD")) != head)
-    pointers = ((entry, _read(os.path.join(entry, "gitdir"))) for entry in entries)
-    tops = (os.path.dirname(os.path.join(entry, to)) for entry, to in pointers if to)
-    return [os.path.realpath(os.path.join(top, inside)) for top in tops]
-
-
-def _project_name(common: str) -> str:
-    """`api` for both `api.git` and `api/.bare`."""
-    parent, name = os.path.split(common)
-    return os.path.basename(parent) if name.startswith(".") else name.removesuffix(".git")
-
-
-def _read(path: str) -> str:
-    try:
-        with open(path, "rb") as file:
-            return os.fsdecode(file.read(65536)).strip().replace("\0", "")
-    except (OSError, ValueError):
+def _project_name(layout: GitLayout) -> str:
+    """Return `api` for `api.git`, `api/.bare` and `api/.git`, and "" for a subfolder."""
+    if layout.inside != ".":
         return ""
+    parent, name = os.path.split(layout.common)
+    return os.path.basename(parent) if name.startswith(".") else name.removesuffix(".git")

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from tests.support import Sandbox
 from workspace_tool.reports.graph_queries import find_cycles, find_impact, find_order, find_path
-from wsctl_graph.queries import MAX_CYCLES_PER_KNOT, cycles
+from wsctl_graph.queries import MAX_CYCLES_PER_COMPONENT, cycles
 
 NAMES = "abcdef"
 declarations = st.sets(
@@ -92,7 +92,7 @@ def test_every_answer_agrees_with_brute_force(tmp_path_factory, declared, one, o
 
 def test_a_group_with_very_many_cycles_lists_only_a_few():
     graph = nx.DiGraph(itertools.permutations([f"r{number:02}" for number in range(60)], 2))
-    assert len(list(cycles(graph))) == MAX_CYCLES_PER_KNOT
+    assert len(list(cycles(graph))) == MAX_CYCLES_PER_COMPONENT
 
 
 def test_a_long_ring_is_one_chain():

@@ -1,14 +1,15 @@
 """Shorthands for the request loop."""
 
 import json
+import shutil
 
 from workspace_tool import Tree
 
-LEDGER = "a/.prd_plugin/state/requests.json"
+RECORDS = "a/.prd_plugin/state/requests.json"
 
 
 def repo(tree, at, **options):
-    """The API's object for the repo in a folder."""
+    """Return the API object for the repo in a folder."""
     return Tree.open(tree.root, **options).repo(f"./{at}")
 
 
@@ -29,7 +30,7 @@ def inbox(tree, at, *arguments):
     return [(m["id"], m["state"]) for m in messages(tree, at, "check", *arguments)["messages"]]
 
 
-def standing(tree, at="a"):
+def sent_status(tree, at="a"):
     return [(r["delivery"], r["resolution"]) for r in messages(tree, at, "sent")["requests"]]
 
 
@@ -39,5 +40,28 @@ def records(tree, at):
 
 
 def in_transit(tree):
-    """The packages in every outbox and mailbox."""
+    """Return the packages in every outbox and mailbox."""
     return [path for box in ("outbox", "mailboxes") for path in tree.root.rglob(f"{box}/*/*.json")]
+
+
+def journal(tree, at):
+    return tree / at / ".git/wsctl-journal/top"
+
+
+def clone_again(tree, at):
+    """Leave a repo as a fresh clone has it: no mail and no journal."""
+    tree.git(at, "clean", "-fdx")
+    shutil.rmtree(journal(tree, at), ignore_errors=True)
+
+
+def git_status(tree, at):
+    return tree.git(at, "status", "--porcelain")
+
+
+def listed(tree, at, *arguments):
+    rows = tree.json(at, "requests", "list", *arguments)["requests"]
+    return [(row["id"], row["subject"]) for row in reversed(rows)]
+
+
+def file_locally(tree, at, subject):
+    return messages(tree, at, "send", "--scope", "local", "-s", subject, "--body", "body")["id"]

@@ -2,6 +2,7 @@
 
 import errno
 import itertools
+import json
 import os
 import shutil
 import signal
@@ -10,15 +11,16 @@ import sys
 
 import pytest
 
-from tests.messages.support import in_transit, records, repo
+from tests.messages.support import in_transit, journal, records, repo
 from tests.support import Sandbox, in_child
 from workspace_tool import WsctlError
+from workspace_tool.messages.merge import merge_requests
 
 WRITES = ("mkdir", "fsync", "link", "replace", "unlink")
 
 
 def interrupted(work, nth, fault):
-    """Run `work` in a process whose nth write goes wrong. Gives its outcome, and if one did."""
+    """Run `work` in a process whose nth write fails. Return its outcome, and whether one did."""
 
     def run():
         count = itertools.count()
@@ -45,6 +47,13 @@ def interrupted(work, nth, fault):
     return in_child(run) or (None, True)
 
 
+def mail_files(folder):
+    files = (
+        path for area in ("inbox", "sent", "groups") for path in (folder / area).rglob("*.json")
+    )
+    return {path.relative_to(folder): path.read_bytes() for path in files}
+
+
 def every_interruption(tree, tmp_path, fault, work):
     """For each write of `work`: a copy of the tree after that failed and everyone synced."""
     for nth in itertools.count():
@@ -53,6 +62,8 @@ def every_interruption(tree, tmp_path, fault, work):
         for at in "abab":
             assert repo(copy, at).sync().findings == [], nth
         assert in_transit(copy) == [], nth
+        for at in "ab":
+            assert mail_files(copy / at / ".prd_plugin") == mail_files(journal(copy, at)), nth
         yield copy, outcome
         if not was_interrupted:
             assert nth > 5
@@ -60,9 +71,17 @@ def every_interruption(tree, tmp_path, fault, work):
 
 
 @pytest.fixture(params=["kill", "full disk"])
-def fault(request, monkeypatch):
-    monkeypatch.setattr(os, "fsync", lambda _: None)  # It matters only when the power fails.
+def fault(request):
     return request.param
+
+
+@pytest.fixture
+def pair(pair):
+    """Each repo has a git folder, so that the journal's writes are interrupted too."""
+    for at in "ab":
+        pair.git(at, "init", "-q", "--template=")
+        repo(pair, at).sync()
+    return pair
 
 
 def test_send(pair, tmp_path, fault):
@@ -119,6 +138,38 @@ def test_sync(pair, tmp_path, fault, syncer):
         assert [len(record["thread"]) for record in records(tree, "a")] == [1, 0]
         assert [m.state for m in repo(tree, "b").check().messages] == ["unread", "actioned"]
         assert repo(tree, "a").check().total == 1
+
+
+def test_announce(pair, tmp_path, fault):
+    pair.repo("a", provides=["b", "c"])
+    pair.repo("c")
+    counts = set()
+    for tree, _ in every_interruption(
+        pair, tmp_path, fault, lambda t: repo(t, "a").announce("s", "b")
+    ):
+        counts.add((len(records(tree, "a")), *(repo(tree, at).check().total for at in "bc")))
+    assert counts == {(0, 0, 0), (2, 1, 1)}
+
+
+def test_restoring_from_the_journal(pair, tmp_path, fault):
+    for subject in "xy":
+        repo(pair, "a").send("b", subject, "body")
+    repo(pair, "b").reply("REQ-001", "ok")
+    for area in ("inbox/a", "sent", "mailboxes", "local"):
+        shutil.rmtree(pair / "b/.prd_plugin" / area)
+    for tree, _ in every_interruption(pair, tmp_path, fault, lambda t: repo(t, "b").sync()):
+        assert [m.state for m in repo(tree, "b").check().messages] == ["unread", "read"]
+        assert repo(tree, "a").check().total == 1
+
+
+def test_the_merge_driver_writes_all_or_nothing(tree, fault):
+    results = set()
+    for nth in range(4):
+        for name, content in {"base": "", "ours": [{"id": 1}], "theirs": [{"id": 2}]}.items():
+            tree.write(name, content)
+        interrupted(lambda: merge_requests(tree.context(), "base", "ours", "theirs"), nth, fault)
+        results.add(len(json.loads((tree / "ours").read_text())))
+    assert results == {1, 2}
 
 
 SENDER = """

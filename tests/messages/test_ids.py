@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 from tests.messages.support import repo
 from tests.support import Sandbox
 from workspace_tool import BadInput, NotFound
+from workspace_tool.messages.storage.ids import IdIndex
 from workspace_tool.messages.storage.packages import folder_for
 from workspace_tool.messages.storage.store import MailStore
-from workspace_tool.messages.storage.threads import IdIndex
 from wsctl_manifests.base.text import normalize_name
 from wsctl_manifests.identity import id_from_folder, id_problem
 
@@ -28,8 +28,8 @@ def ids():
         tree.repo("a", consumes=["b"])
         tree.repo("b")
         repo(tree, "b").reply(repo(tree, "a").send("b", "s", "b").id, "ok")
-        desk = MailStore(tree.context("b"))
-        yield IdIndex(desk.repo, desk.threads)
+        store = MailStore(tree.context("b"))
+        yield IdIndex(store.repo, store.threads)
 
 
 @given(typed)

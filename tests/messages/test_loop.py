@@ -11,7 +11,7 @@ from tests.messages.support import (
     records,
     repo,
     send,
-    standing,
+    sent_status,
 )
 from tests.support import WSCTL, codes
 
@@ -20,15 +20,15 @@ from tests.support import WSCTL, codes
 def test_the_whole_loop(pair, declared_back, outcome):
     pair.repo("b", provides=declared_back)
     send(pair)
-    assert standing(pair) == [("delivered", None)]
+    assert sent_status(pair) == [("delivered", None)]
     messages(pair, "b", "show", "a:REQ-001")
-    assert standing(pair) == [("read", None)]
+    assert sent_status(pair) == [("read", None)]
     imports = [messages(pair, "b", "import", "a:REQ-001")["outcome"] for _ in range(2)]
     assert imports == ["imported", "already-imported"]
     before = pair.snapshot("a")
     assert answer(pair, "b", "REQ-001", "--resolve", "done")["outcome"] == outcome
     assert (pair.snapshot("a") == before) == (outcome == "parked")
-    assert standing(pair) == [("actioned", "done")]
+    assert sent_status(pair) == [("actioned", "done")]
     [ours], [theirs] = records(pair, "a"), records(pair, "b")
     assert (ours["status"], ours["resolution"]) == ("open", "done")
     assert ours["thread"] == theirs["thread"] != []
@@ -45,7 +45,10 @@ def test_looking_marks_nothing(pair):
     messages(pair, "b", "show", "REQ-001", "--peek")
     for event in ("session-start", "prompt", "stop"):
         pair.run("b", "hook", event)
-    assert (inbox(pair, "b"), standing(pair)) == ([("a:REQ-001", "unread")], [("delivered", None)])
+    assert (inbox(pair, "b"), sent_status(pair)) == (
+        [("a:REQ-001", "unread")],
+        [("delivered", None)],
+    )
 
 
 def test_the_latest_mark_wins_even_if_it_goes_back(pair):
@@ -53,7 +56,7 @@ def test_the_latest_mark_wins_even_if_it_goes_back(pair):
     for state, delivery in [("archived", "archived"), ("read", "read"), ("unread", "delivered")]:
         marked = messages(pair, "b", "status", "REQ-001", "--set", state)
         assert marked["messages"] == [{"id": "a:REQ-001", "state": state}]
-        assert standing(pair) == [(delivery, None)]
+        assert sent_status(pair) == [(delivery, None)]
 
 
 def test_a_thread_goes_both_ways_and_local_remarks_stay(pair):
@@ -87,7 +90,7 @@ def test_an_answer_gets_home_whatever_has_changed(pair, change):
     pair.repo("b", "new" if change == "target renamed" else "b")
     pair.write("wsctl.toml", "routing.require_mutual = true" if change == "mutual" else "")
     answer(pair, "b", "a:REQ-001", "--resolve", "declined")
-    assert standing(pair) == [("actioned", "declined")]
+    assert sent_status(pair) == [("actioned", "declined")]
     assert messages(pair, "a", "show", "a:REQ-001")["thread"][0]["body"] == "an answer"
     messages(pair, "b", "sync")
     assert in_transit(pair) == []
@@ -100,7 +103,7 @@ def test_an_answer_gets_home_from_outside_the_tree_after_the_peer_is_removed(tre
     send(tree)
     tree.repo("a")
     answer(tree, "../elsewhere/b", "a:REQ-001", "--resolve", "done")
-    assert standing(tree) == [("actioned", "done")]
+    assert sent_status(tree) == [("actioned", "done")]
 
 
 def test_an_answer_reaches_only_the_asker_and_not_a_stranger_of_its_name(tree):
@@ -183,10 +186,10 @@ def test_closing_an_imported_request_sends_its_resolution(pair):
         ("REQ-001", "local"),
     ]
     assert pair.json("b", "requests", "close", "REQ-001")["outcome"] == "local"
-    assert standing(pair) == [("actioned", None)]
+    assert sent_status(pair) == [("actioned", None)]
     assert pair.json("b", "requests", "close", "REQ-002")["outcome"] == "parked"
     assert pair.json("b", "requests", "close", "REQ-002")["outcome"] == "local"
-    assert standing(pair) == [("actioned", "done")]
+    assert sent_status(pair) == [("actioned", "done")]
     assert pair.json("b", "requests", "list", "--open")["requests"] == []
 
 

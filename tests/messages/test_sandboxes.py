@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.messages.support import answer, in_transit, inbox, messages, records, send, standing
+from tests.messages.support import answer, in_transit, inbox, messages, records, send, sent_status
 from tests.support import allow_writing_only_in, as_ordinary_user, codes
 
 
@@ -26,16 +26,16 @@ def test_the_loop_completes(tree, asker, answerer):
     sent = confined(tree, asker, send)
     assert (sent["outcome"], codes(sent)) == ("held", ["target-unwritable"])
     assert confined(tree, answerer, inbox) == [("a:REQ-001", "unread")]
-    assert confined(tree, asker, standing) == [("delivered", None)]
+    assert confined(tree, asker, sent_status) == [("delivered", None)]
     assert confined(tree, answerer, answer, "a:REQ-001", "--resolve", "done")["outcome"] == "parked"
-    assert confined(tree, asker, standing) == [("actioned", "done")]
+    assert confined(tree, asker, sent_status) == [("actioned", "done")]
     assert confined(tree, asker, messages, "show", "REQ-001")["thread"][0]["body"] == "an answer"
     confined(tree, answerer, messages, "sync")
     assert in_transit(tree) == []
 
     allow_writing_only_in(tree, ".")
     messages(tree, ".", "sync", "--all")
-    [record] = records(tree, "a")
+    [record] = records(tree, asker)
     assert (record["resolution"], len(record["thread"])) == ("done", 1)
     assert inbox(tree, "a") == [("b:MSG-001", "read")]
     assert inbox(tree, "b") == [("a:REQ-001", "actioned")]

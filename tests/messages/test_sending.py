@@ -3,7 +3,7 @@ from datetime import datetime, timedelta, timezone
 
 import pytest
 
-from tests.messages.support import in_transit, inbox, messages, records, repo, send, standing
+from tests.messages.support import in_transit, inbox, messages, records, repo, send, sent_status
 from tests.support import codes
 
 NO_TARGET = ("send", "--body", "body", "-s")
@@ -68,7 +68,7 @@ def test_with_no_target_it_says_not_sent(pair):
 @pytest.mark.parametrize("arguments", [("x", "--scope", "plugin"), ("A bug in PRD Plugin",)])
 def test_a_request_about_the_plugin_goes_to_the_hub(company, arguments):
     assert messages(company, "analytics", *NO_TARGET, *arguments)["target_repo"] == "hub"
-    refused = messages(company, "finance/ledger", *NO_TARGET, *arguments, code=3)
+    refused = messages(company, "finance/file", *NO_TARGET, *arguments, code=3)
     assert refused["error"]["code"] == "no-hub"
 
 
@@ -76,7 +76,7 @@ def test_between_workspace_peers_it_is_delivered_with_a_warning(company):
     sent = send(company, "shop/storefront", "catalog")
     assert (sent["outcome"], codes(sent)) == ("delivered", ["prefer-workspace-chat"])
     assert codes(send(company, "shop/storefront", "billing")) == []
-    assert "identity-auto" in codes(send(company, "finance/ledger", "reports"))
+    assert "identity-auto" in codes(send(company, "finance/file", "reports"))
     assert "identity-auto" in codes(send(company, "finance/reports", "analytics"))
 
 
@@ -84,7 +84,7 @@ def test_a_target_that_moves_away_and_back_gets_it_once(tree, tmp_path):
     tree.repo("a", peers={"b": "../b"})
     shutil.move(tree.repo("b"), tmp_path / "away")
     assert send(tree)["outcome"] == "held"
-    assert standing(tree) == [("held", None)]
+    assert sent_status(tree) == [("held", None)]
     assert not (tree / "b").exists()
     shutil.move(tmp_path / "away", tree / "b")
     assert [messages(tree, "a", "sync")["delivered"] for _ in range(2)] == [1, 0]
@@ -149,7 +149,7 @@ def test_a_request_held_for_the_hub_goes_when_its_path_is_mended(tree, first):
     tree.repo("a", upstream_hub_path="../b")
     messages(tree, first, "sync")
     assert inbox(tree, "b") == [("a:REQ-001", "unread")]
-    assert (standing(tree), in_transit(tree)) == ([("delivered", None)], [])
+    assert (sent_status(tree), in_transit(tree)) == ([("delivered", None)], [])
 
 
 def test_withdrawing_a_held_request_ends_the_complaints(tree):

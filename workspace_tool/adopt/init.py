@@ -15,6 +15,7 @@ from workspace_tool.adopt.identity import (
 )
 from workspace_tool.adopt.package_files import describe_project
 from workspace_tool.adopt.unadopted import has_package_file
+from workspace_tool.core import merge_driver
 from workspace_tool.core.context import Context
 from wsctl_graph.router import Router
 from wsctl_graph.scan import Scan
@@ -89,6 +90,8 @@ def init_repo(
     findings = batch.findings or list(filter(None, problems))
     if is_new and not dry_run:
         findings += unscanned_findings(tree, [repo])
+    if not dry_run:
+        findings += merge_driver.register([(repo.id, repo.path)])
     return InitReport(tree.root, [summary], dry_run, written, findings=findings)
 
 

@@ -19,6 +19,7 @@ from workspace_tool.adopt.init import (
 from workspace_tool.adopt.package_files import enclosing
 from workspace_tool.adopt.planned_ids import forget_planned_ids, read_planned_ids, save_planned_ids
 from workspace_tool.adopt.unadopted import unadopted_checkouts
+from workspace_tool.core import merge_driver
 from workspace_tool.core.context import Context
 from wsctl_graph.model import Inference
 from wsctl_graph.router import Router
@@ -111,6 +112,8 @@ def init_all(
     findings = tree.scan.folder_findings + batch.findings
     if paths and not dry_run:
         findings += unscanned_findings(tree, [repo for repo in adopted if is_repo(repo.path)])
+    if not dry_run:
+        findings += merge_driver.register((repo.id, repo.path) for repo in repos)
     return InitReport(tree.root, repos, dry_run, written, findings=findings)
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from workspace_tool.adopt.formats.git_config import parse_git_config
 from workspace_tool.adopt.formats.source import read_source
 from wsctl_manifests.documents.errors import ParseError
-from wsctl_manifests.worktrees import config_file
+from wsctl_manifests.git_layout import config_file
 
 _URL = re.compile(r"(?:[\w+.-]++://(?:[^/@]*+@)?|[^/@:]++@)?([^/:]*+)(?::\d++(?=/))?[:/]?(.*)")
 # Each of these differs between the HTTPS and SSH addresses of one repo.

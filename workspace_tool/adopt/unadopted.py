@@ -6,6 +6,7 @@ import shlex
 from workspace_tool.adopt.ecosystems import PROJECT_FILES
 from wsctl_graph.scan import Scan
 from wsctl_manifests.base.text import normalize_name
+from wsctl_manifests.git_layout import is_bare_clone
 from wsctl_manifests.identity import id_from_folder
 from wsctl_manifests.paths import is_repo
 from wsctl_manifests.worktrees import Checkout, resolve_unadopted
@@ -43,7 +44,7 @@ def has_package_file(folder: str) -> bool:
 
 def _is_container(folder: str, scan: Scan) -> bool:
     """Return True for a root that only versions the tree's files, or a bare repo's folder."""
-    if os.path.isdir(os.path.join(folder, ".bare")):
+    if os.path.isdir(os.path.join(folder, ".bare")) or is_bare_clone(folder):
         return True
     has_others = len(scan.git_roots) > 1 or bool(scan.repos)
     return folder == scan.root and has_others and not has_package_file(folder)

@@ -1,4 +1,4 @@
-"""One repo, for Python."""
+"""The Python API for one repo."""
 
 import os
 from collections.abc import Sequence
@@ -8,16 +8,32 @@ from workspace_tool import goal_mail
 from workspace_tool.api.notes import Notes
 from workspace_tool.api.workspace import Workspace
 from workspace_tool.core.context import Context
-from workspace_tool.messages import check, mark, reply, requests, send, sent, show
+from workspace_tool.messages import (
+    check,
+    imports,
+    mark,
+    purge,
+    reply,
+    requests,
+    resend,
+    send,
+    sent,
+    show,
+    tally,
+)
 from workspace_tool.messages.check import DEFAULT_WAIT_SECONDS, PAGE_SIZE, MessageList
+from workspace_tool.messages.imports import Imported
 from workspace_tool.messages.mark import MarkResult
+from workspace_tool.messages.purge import PurgeResult
 from workspace_tool.messages.reply import Replied
-from workspace_tool.messages.requests import Closed, Imported, RecordList
+from workspace_tool.messages.requests import Closed, RecordList
+from workspace_tool.messages.resend import Resent
 from workspace_tool.messages.search import search
 from workspace_tool.messages.send import SendResult
 from workspace_tool.messages.sent import SentList
 from workspace_tool.messages.show import ThreadView
-from workspace_tool.messages.storage.packages import Priority, Resolution, State
+from workspace_tool.messages.storage.packages import Priority, State, Verdict
+from workspace_tool.messages.tally import Tally
 from workspace_tool.messages.transport.routing import Scope
 from workspace_tool.messages.transport.sync import Synced
 from workspace_tool.messages.wait import wait
@@ -26,12 +42,13 @@ from workspace_tool.reports.route import RouteReport, explain_route
 from workspace_tool.reports.status import Status, status
 
 if TYPE_CHECKING:
+    from workspace_tool.announce import Announced
     from workspace_tool.reports.affected import Affected
     from workspace_tool.reports.dependencies import DependencyList
 
 
 class Repo:
-    """Acts as one repo. A result has the fields of the matching command's JSON."""
+    """One repo. Each result has the fields of the matching command's JSON."""
 
     def __init__(self, context: Context) -> None:
         self._context = context
@@ -47,11 +64,11 @@ class Repo:
         return self._now().repo.path
 
     def destinations(self, *, all: bool = False) -> Destinations:
-        """Whom it can reach, and how."""
+        """List the repos that it can reach, and how."""
         return list_destinations(self._now(), everyone=all)
 
     def route(self, to: str) -> RouteReport:
-        """One route, step by step."""
+        """Explain one route step by step."""
         return explain_route(self._now(), to)
 
     def dependencies(self, *, indirect: bool = False) -> "DependencyList":
@@ -67,12 +84,12 @@ class Repo:
         return list_affected(self._now(), since, everyone=False, infer=infer)
 
     def status(self) -> Status:
-        """What waits, in both directions."""
+        """Count the mail that is waiting, in both directions."""
         return status(self._now())
 
     def send(
         self,
-        to: str | None = None,
+        to: str | Sequence[str] | None = None,
         subject: str = "",
         body: str = "",
         *,
@@ -83,7 +100,7 @@ class Repo:
         key: str | None = None,
         dry_run: bool = False,
     ) -> SendResult:
-        """Ask another repo for something. Raises `Refused` if it is not declared."""
+        """Send a request to one or more repos. Raise `Refused` if any is not declared."""
         return send.send(
             self._now(),
             to=to,
@@ -97,6 +114,37 @@ class Repo:
             dry_run=dry_run,
         )
 
+    def announce(
+        self,
+        subject: str,
+        body: str,
+        *,
+        services: Sequence[str] = (),
+        since: str | None = None,
+        priority: Priority = "normal",
+        key: str | None = None,
+        infer: bool = False,
+        dry_run: bool = False,
+    ) -> "Announced":
+        """Notify its direct consumers of a change."""
+        from workspace_tool.announce import announce
+
+        return announce(
+            self._now(),
+            subject=subject,
+            body=body,
+            services=[services] if isinstance(services, str) else services,
+            since=since,
+            priority=priority,
+            key=key,
+            infer=infer,
+            dry_run=dry_run,
+        )
+
+    def tally(self, id: str, *, wait: float = 0) -> Tally:
+        """Return each recipient's answer to a notice, waiting up to `wait` seconds for them."""
+        return tally.tally(self._now(), id, wait=wait)
+
     def check(
         self,
         *,
@@ -108,36 +156,42 @@ class Repo:
         offset: int = 0,
         sync: bool = True,
     ) -> MessageList:
-        """The inbox: unread first, newest first. Nothing is marked."""
+        """List the inbox: unread first, then newest first. Nothing is marked."""
         filters = {"unread": unread, "open": open, "archived": archived, "sync": sync}
         return check.check(self._now(), origin=origin, limit=limit, offset=offset, **filters)
 
     def show(self, id: str, *, peek: bool = False) -> ThreadView:
-        """A whole thread, which is marked as read unless `peek`."""
+        """Return a whole thread, and mark it as read unless `peek`."""
         return show.show(self._now(), id, peek=peek)
 
     def reply(
-        self, id: str, body: str, *, resolve: Resolution | None = None, local: bool = False
+        self,
+        id: str,
+        body: str,
+        *,
+        resolve: Verdict | None = None,
+        local: bool = False,
+        dry_run: bool = False,
     ) -> Replied:
-        """Add to a thread, from either end, and maybe settle it."""
-        return reply.reply(self._now(), id, body, resolve=resolve, local=local)
+        """Add to a thread, from either end, and optionally resolve it."""
+        return reply.reply(self._now(), id, body, resolve=resolve, local=local, dry_run=dry_run)
 
     def mark(self, ids: str | Sequence[str], state: State) -> MarkResult:
         """Set the state of inbox items."""
         return mark.set_state(self._now(), [ids] if isinstance(ids, str) else ids, state)
 
-    def import_request(self, id: str) -> Imported:
+    def import_request(self, id: str, *, dry_run: bool = False) -> Imported:
         """Make an incoming request one of this repo's own, once."""
-        return requests.import_request(self._now(), id)
+        return imports.import_request(self._now(), id, dry_run=dry_run)
 
     def sent(
         self, *, open: bool = False, to: str | None = None, limit: int = PAGE_SIZE, offset: int = 0
     ) -> SentList:
-        """What it has asked, and where each request stands."""
+        """List the requests that it sent, and the status of each."""
         return sent.list_sent(self._now(), open=open, to=to, limit=limit, offset=offset)
 
     def wait(self, id: str | None = None, *, timeout: float = DEFAULT_WAIT_SECONDS) -> MessageList:
-        """Block until there is unread mail, or an answer to `id`. Raises `TryAgain` if not."""
+        """Block until there is unread mail, or an answer to `id`. Raise `TryAgain` if not."""
         return wait(self._now(), id, timeout=timeout)
 
     def search(self, text: str, *, limit: int = PAGE_SIZE, offset: int = 0) -> MessageList:
@@ -145,20 +199,33 @@ class Repo:
         return search(self._now(), text, limit=limit, offset=offset)
 
     def sync(self) -> Synced:
-        """Retry, collect, record and prune."""
+        """Retry held mail, collect pending mail, and record the replies."""
         return goal_mail.sync(self._now())
 
     def requests(
         self, *, open: bool = False, limit: int = PAGE_SIZE, offset: int = 0
     ) -> RecordList:
-        """Its own records: filed, imported and local."""
+        """List its own records: filed, imported and local."""
         return requests.list_records(self._now(), open=open, limit=limit, offset=offset)
 
     def close_request(
-        self, id: str, *, resolve: Resolution | None = None, body: str | None = None
+        self,
+        id: str,
+        *,
+        resolve: Verdict | None = None,
+        body: str | None = None,
+        dry_run: bool = False,
     ) -> Closed:
         """Close a record. Closing an imported one sends its resolution."""
-        return requests.close_record(self._now(), id, resolve=resolve, body=body)
+        return requests.close_record(self._now(), id, resolve=resolve, body=body, dry_run=dry_run)
+
+    def resend(self, id: str) -> Resent:
+        """Send again what the other end of a thread has lost."""
+        return resend.resend(self._now(), id)
+
+    def purge(self, id: str, *, dry_run: bool = False) -> PurgeResult:
+        """Remove its copies of a closed thread for good."""
+        return purge.purge(self._now(), id, dry_run=dry_run)
 
     @property
     def notes(self) -> Notes:
@@ -166,7 +233,7 @@ class Repo:
         return Notes(self._context)
 
     def workspace(self, token: str | None = None) -> Workspace:
-        """Its workspace's embedded runtime, as the session of `token` sees it."""
+        """Return its workspace's embedded runtime, for the session that has `token`."""
         return Workspace(self._now(), token)
 
     def __repr__(self) -> str:

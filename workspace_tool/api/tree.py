@@ -8,9 +8,13 @@ from typing import TYPE_CHECKING, Literal
 from workspace_tool import goal_mail
 from workspace_tool.api.repo import Repo
 from workspace_tool.core.context import Clock, Context, system_clock
+from workspace_tool.messages.check import PAGE_SIZE, InboxFilter, MessageList
+from workspace_tool.messages.search import search
 from workspace_tool.messages.transport.sync import Synced
+from workspace_tool.messages.tree_mail import check_all
 from workspace_tool.reports.repos import RepoSummary, list_repos
 from workspace_tool.reports.status import Status, status
+from wsctl_manifests.worktrees import find_checkout
 
 if TYPE_CHECKING:
     from workspace_tool.audit.run import Audit
@@ -47,9 +51,16 @@ class Tree:
         return public_copy(self._tree().graph)
 
     def repo(self, id: str) -> Repo:
-        """Return one repo by its id, an alias, or its path from the root."""
+        """Return one repo by its id, an alias, or its path from the root.
+
+        It acts in a worktree if the path is one, or if the tree was opened in one.
+        """
         tree = self._tree()
-        return Repo(Context(tree.scan.one(id).path, tree.root, clock=tree.clock))
+        repo = tree.scan.one(id)
+        named = self._context.cwd if tree.scan.by_name(id) else os.path.join(tree.root, id)
+        checkout = find_checkout(os.path.realpath(named))
+        folder = checkout.folder if checkout and checkout.paths.repo == repo.path else repo.path
+        return Repo(Context(folder, tree.root, clock=tree.clock))
 
     def audit(
         self,
@@ -75,6 +86,16 @@ class Tree:
     def status(self) -> Status:
         """Count the incoming and outgoing mail that is waiting in every repo."""
         return status(self._tree(), everyone=True)
+
+    def check(
+        self, *, unread: bool = False, open: bool = False, limit: int = PAGE_SIZE, offset: int = 0
+    ) -> MessageList:
+        """List every repo's inbox. Nothing is written."""
+        return check_all(self._tree(), InboxFilter(unread, open), limit, offset)
+
+    def search(self, text: str, *, limit: int = PAGE_SIZE, offset: int = 0) -> MessageList:
+        """Find text in every repo's mail."""
+        return search(self._tree(), text, limit=limit, offset=offset, everyone=True)
 
     def sync(self) -> Synced:
         """Sync every repo in turn."""

@@ -19,12 +19,11 @@ from wsctl_manifests.paths import (
     TREE_FILE,
     is_repo,
     is_within,
-    nearest_repo,
     nearest_tree_file,
     self_and_parents,
 )
 from wsctl_manifests.repo import RepoInfo, read_repo
-from wsctl_manifests.worktrees import Checkout, resolve_checkout
+from wsctl_manifests.worktrees import Checkout, find_checkout
 
 if TYPE_CHECKING:  # A command that only reads its own repo's mail does not import these.
     from workspace_tool.core.settings import Settings
@@ -58,6 +57,7 @@ class Context:
         self.clock = clock
         self.credentials = credentials
         self.cwd = _existing_folder(cwd, "The folder to run in")
+        self.keeps_git_status = False
         self.is_root_given = bool(root)
         root = root or self.env.get(ROOT_VARIABLE)
         self._given_root = _existing_folder(root, "The root") if root else None
@@ -76,7 +76,7 @@ class Context:
         tree.tree_file = self.tree_file if is_inside else nearest_tree_file(self.root)
         return tree
 
-    def acting_as(self, repo: RepoInfo) -> Context:
+    def with_repo(self, repo: RepoInfo) -> Context:
         """Return a context with `repo` as the current repo. It shares this scan."""
         self.router  # noqa: B018 - scan now, so that the copy has it
         other = copy.copy(self)
@@ -88,6 +88,12 @@ class Context:
         """Return a copy that calls the workspace runtime with other credentials."""
         other = copy.copy(self)
         other.credentials = credentials
+        return other
+
+    def keeping_git_status(self) -> Context:
+        """Return a copy in which reading mail changes no tracked file, for automatic work."""
+        other = copy.copy(self)
+        other.keeps_git_status = True
         return other
 
     def with_root(self, root: str) -> Context:
@@ -107,8 +113,7 @@ class Context:
     @cached_property
     def checkout(self) -> Checkout | None:
         """The current repo's checkout that the command runs from. It may be a worktree."""
-        folder = nearest_repo(self.cwd)
-        return resolve_checkout(folder) if folder else None
+        return find_checkout(self.cwd)
 
     @cached_property
     def current_repo(self) -> RepoInfo | None:

@@ -1,14 +1,30 @@
 """Find a program, and build a command line in which each argument stays one argument."""
 
+import ntpath
 import os
 import re
+import shutil
 import sys
+import sysconfig
 from collections.abc import Mapping, Sequence
 
 from wsctl_manifests.base.errors import BadInput
 
+AS_MODULE = ["-P", "-m", "workspace_tool"]
 _BATCH_EXTENSIONS = (".bat", ".cmd")
 _WINDOWS_EXTENSIONS = (".com", ".exe", *_BATCH_EXTENSIONS)
+
+
+def is_wsctl(program: str) -> bool:
+    """Return True if a program name, or a POSIX or Windows path, refers to wsctl."""
+    return ntpath.splitext(ntpath.basename(program))[0].lower() == "wsctl"
+
+
+def wsctl_command() -> list[str]:
+    """Return the absolute command for this wsctl. Symlinks stay unresolved, to survive upgrades."""
+    started_as = shutil.which(sys.argv[0]) if is_wsctl(sys.argv[0]) else None
+    script = started_as or shutil.which(os.path.join(sysconfig.get_path("scripts"), "wsctl"))
+    return [os.path.abspath(script)] if script else [sys.executable, *AS_MODULE]
 
 
 def find_program(name: str, folder: str, env: Mapping[str, str]) -> str:

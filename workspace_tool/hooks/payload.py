@@ -7,7 +7,7 @@ import threading
 import time
 
 from wsctl_manifests.paths import RUNTIME_FOLDER, is_within, nearest_repo, nearest_tree_file
-from wsctl_manifests.worktrees import resolve_checkout
+from wsctl_manifests.worktrees import find_checkout
 
 _STDIN_TIMEOUT_SECONDS = 2
 
@@ -26,8 +26,7 @@ class HookCall:
         self.transcript = text.get("transcript_path", "")
         self.stop_hook_active = fields.get("stop_hook_active") is True
         self.start = self._project_folder(os.path.realpath(text.get("cwd") or start))
-        folder = nearest_repo(self.start)
-        self.checkout = resolve_checkout(folder) if folder else None
+        self.checkout = find_checkout(self.start, ask_git=False)
 
     def runtime_tree(self) -> str | None:
         """Return the folder that holds the workspace databases, if any exist."""

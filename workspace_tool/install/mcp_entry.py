@@ -2,15 +2,13 @@
 
 import glob
 import os
-import shutil
 import sys
-import sysconfig
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from pathlib import PureWindowsPath
 from typing import Any
 
+from workspace_tool.core.programs import AS_MODULE, is_wsctl, wsctl_command
 from workspace_tool.install import host_files, toml_tables
 from workspace_tool.install.host_files import InstallTarget, exact_keys, value_at
 from workspace_tool.mcp_server.paging import PAGE_SIZE_VARIABLE
@@ -136,11 +134,6 @@ def command_line(entry: dict[str, Any]) -> list[str]:
     return [str(word) for part in parts for word in (part if isinstance(part, list) else [part])]
 
 
-def is_wsctl(program: str) -> bool:
-    """Return True if a program name, or a POSIX or Windows path, refers to wsctl."""
-    return PureWindowsPath(program).stem.lower() == NAME
-
-
 def user_entry_warning(editor: Editor, target: InstallTarget) -> Finding:
     """Build the warning for a wsctl server entry that the user wrote."""
     message = "You configured a wsctl server yourself, so it was left unchanged."
@@ -157,7 +150,6 @@ def _holds_servers(table: dict[str, Any] | None) -> bool:
     return table is not None and all(isinstance(value, dict) for value in table.values())
 
 
-_AS_MODULE = ["-P", "-m", "workspace_tool"]
 _SERVE = ["mcp", "--root"]
 
 
@@ -168,12 +160,12 @@ class DesktopEntry(ServerEntry):
     """
 
     def _desired(self, target: InstallTarget) -> dict[str, Any]:
-        program, *arguments = _wsctl_command()
+        program, *arguments = wsctl_command()
         return {"command": program, "args": [*arguments, *_SERVE, target.root], **self.entry}
 
     def _is_generated(self, argv: list[str]) -> bool:
         is_script = argv[1:-1] == _SERVE and is_wsctl(argv[0])
-        return is_script or argv[1:-1] == [*_AS_MODULE, *_SERVE]
+        return is_script or argv[1:-1] == [*AS_MODULE, *_SERVE]
 
     def _update(
         self, editor: Editor, found: dict[str, Any], target: InstallTarget
@@ -201,10 +193,3 @@ def settings_folder(env: Mapping[str, str], platform: str = sys.platform) -> str
     packaged = sorted(glob.glob(os.path.join(glob.escape(local), private)))
     roaming = env.get("APPDATA") or os.path.join(home, "AppData", "Roaming")
     return packaged[0] if packaged else os.path.join(roaming, "Claude")
-
-
-def _wsctl_command() -> list[str]:
-    """Return the command for this wsctl. Symlinks stay unresolved, to survive upgrades."""
-    started_as = shutil.which(sys.argv[0]) if is_wsctl(sys.argv[0]) else None
-    script = started_as or shutil.which(os.path.join(sysconfig.get_path("scripts"), NAME))
-    return [os.path.abspath(script)] if script else [sys.executable, *_AS_MODULE]

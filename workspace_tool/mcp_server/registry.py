@@ -46,7 +46,7 @@ class ToolRegistry:
         if self.is_for_tree:
             with suppress(WsctlError):
                 tree = context.without_repo()
-                contexts = [tree.acting_as(repo) for repo in tree.scan.repos]
+                contexts = [tree.with_repo(repo) for repo in tree.scan.repos]
         return [
             *([REPOS_TOOL] if self.is_for_tree else []),
             *messages.TOOLS,

@@ -1,4 +1,4 @@
-"""`messages check`: list what was sent to us. It marks nothing, and opens only what it shows."""
+"""`messages check`: list the inbox. It marks nothing, and opens only the packages that it shows."""
 
 from collections.abc import Sequence
 from heapq import nlargest
@@ -9,20 +9,21 @@ from msgspec import Struct
 
 from workspace_tool.core.context import Context
 from workspace_tool.messages.storage.folders import MailFile
+from workspace_tool.messages.storage.ids import display_id, first_holder
 from workspace_tool.messages.storage.packages import Message, Request, folder_for, moment_of
 from workspace_tool.messages.storage.store import MailStore
-from workspace_tool.messages.storage.threads import display_id
 from wsctl_manifests.base.errors import BadInput, NotFound, did_you_mean
 from wsctl_manifests.base.findings import Report
 from wsctl_manifests.base.text import one_line
 
 PAGE_SIZE = 20
 DEFAULT_WAIT_SECONDS = 300.0
+_MAX_SUBJECT = 1000  # for third-party requests, which have no limit
 T = TypeVar("T")
 
 
 class MessageSummary(Struct, frozen=True):
-    """One request or reply. For what we sent, `state` says where it stands."""
+    """One request or reply in the mail of `repo`. For sent mail, `state` is its delivery status."""
 
     id: str
     kind: Literal["request", "reply"]
@@ -33,44 +34,39 @@ class MessageSummary(Struct, frozen=True):
     age_seconds: int
     state: str
     resolution: str | None = None
+    repo: str = ""
 
 
 class MessageList(Report):
-    """One page. `total` and `unread` count all that match; `more` is true if pages follow."""
+    """One page. `total` and `unread` count all matches. For the whole tree, `repo` is None."""
 
-    repo: str
+    repo: str | None
     total: int
     unread: int
     more: bool
     messages: list[MessageSummary]
 
 
-def page_of(items: Sequence[T], limit: int, offset: int) -> tuple[Sequence[T], bool]:
-    """The items of one page, and whether there are more."""
-    if limit < 1 or offset < 0:
-        message = "The limit must be at least 1, and the offset at least 0."
-        raise BadInput("usage", message, "Correct the paging.")
-    return items[offset : offset + limit], offset + limit < len(items)
+class InboxFilter(Struct, frozen=True):
+    """Which inbox items to list. `open` keeps the requests that still need a resolution."""
 
+    unread: bool = False
+    open: bool = False
+    origin: str | None = None
+    archived: bool = False
 
-def listed(
-    context: Context, id: str, request: Request, message: Message | None, state: str
-) -> MessageSummary:
-    """The line for a request, or for a message on its thread."""
-    written = message or request
-    age = (context.clock() - moment_of(written.created_at)).total_seconds()
-    is_long = len(request.subject) > 1000  # another tool's, which knows no limit
-    return MessageSummary(
-        id=id,
-        kind="reply" if message else "request",
-        origin_repo=written.origin_repo,
-        subject=one_line(request.subject, 1000) if is_long else request.subject,
-        priority=request.priority,
-        sent_at=written.created_at,
-        age_seconds=max(0, int(age)),
-        state=state,
-        resolution=message.resolution if message else None,
-    )
+    def apply(self, store: MailStore, files: list[MailFile]) -> list[MailFile]:
+        """Return the files that pass."""
+        if self.origin is not None:
+            peers = peer_names(store.context, self.origin, {file.peer for file in files})
+            files = [file for file in files if file.peer in peers]
+        if self.unread or not self.archived:
+            hidden = ("read", "actioned", "archived") if self.unread else ("archived",)
+            files = [file for file in files if file.location not in hidden]
+        if self.open:
+            open_uids = {uid for uid, thread in store.threads.by_uid.items() if thread.is_open}
+            files = [file for file in files if file.kind == "request" and file.uid in open_uids]
+        return files
 
 
 def check(
@@ -84,58 +80,79 @@ def check(
     origin: str | None = None,
     archived: bool = False,
 ) -> MessageList:
-    """The inbox: unread first, newest first. `open` keeps requests that still need an answer."""
-    desk = MailStore(context)
+    """List the inbox: unread first, then newest first."""
+    wanted = InboxFilter(unread, open, origin, archived)
+    store = MailStore(context, "update")
     if sync:
         from workspace_tool.messages.transport.sync import sync_first
 
-        sync_first(desk)
+        sync_first(store)
     else:
-        desk.make_inbox()
-    slots = list(desk.folders.inbox.values())
-    if origin is not None:
-        parties = party_names(context, origin, {slot.peer for slot in slots})
-        slots = [slot for slot in slots if slot.peer in parties]
-    if unread or not archived:
-        hidden = ("read", "actioned", "archived") if unread else ("archived",)
-        slots = [slot for slot in slots if slot.location not in hidden]
-    if open:
-        threads = desk.threads.by_uid
-        slots = [slot for slot in slots if slot.kind == "request" and threads[slot.thread].is_open]
-    return list_inbox(desk, slots, limit, offset)
+        store.make_inbox()
+        store.include_journal(store.locations)
+    return list_inbox(store, wanted.apply(store, list(store.folders.inbox.values())), limit, offset)
 
 
 def list_inbox(
-    desk: MailStore, slots: list[MailFile], limit: int = PAGE_SIZE, offset: int = 0
+    store: MailStore, files: list[MailFile], limit: int = PAGE_SIZE, offset: int = 0
 ) -> MessageList:
-    """One page of inbox items. A bad package on it is a finding, and is not counted."""
-    unread = [slot for slot in slots if slot.location == "unread"]
+    """Return one page of inbox items. An invalid package is a finding, and is not counted."""
+    unread = [file for file in files if file.location == "unread"]
     enough, by_time = offset + limit + 1, attrgetter("time")
     newest = nlargest(enough, unread, by_time)
     if len(newest) < enough:
-        newest += nlargest(enough, (slot for slot in slots if slot.location != "unread"), by_time)
+        newest += nlargest(enough, (file for file in files if file.location != "unread"), by_time)
     page, more = page_of(newest, limit, offset)
-    labels = {slot.display_id for slot in page}
-    twins = [slot for slot in desk.folders.inbox.values() if slot.display_id in labels]
-    twins.sort(key=attrgetter("time", "uid"), reverse=True)
-    first = {(slot.peer, slot.display_id): slot.uid for slot in twins}
-    result = MessageList(desk.repo.id, len(slots), len(unread), more, [])
-    for slot in page:
-        if package := desk.folders.read(slot):
-            id = display_id(
-                package.sender, slot.display_id, slot.uid, first[slot.peer, slot.display_id]
-            )
-            line = listed(desk.context, id, package.request, package.message, slot.location)
-            result.messages.append(line)
+    labels = {file.display_id for file in page}
+    holders = [*page, *(file for file in store.folders.inbox.values() if file.display_id in labels)]
+    holders.sort(key=attrgetter("time", "uid"), reverse=True)
+    oldest = {(file.peer, file.display_id): file.uid for file in holders}
+    result = MessageList(store.repo.id, len(files), len(unread), more, [])
+    for file in page:
+        if package := store.folders.read(file):
+            label = file.display_id
+            first = first_holder(store.journal, file.peer, label, oldest[file.peer, label])
+            id = display_id(package.sender, label, file.uid, first)
+            summary = summarize(store.context, id, package.request, package.message, file.location)
+            result.messages.append(summary)
         else:
             result.total -= 1
-            result.unread -= slot.location == "unread"
-    result.findings = desk.findings
+            result.unread -= file.location == "unread"
+    result.findings = store.findings
     return result
 
 
-def party_names(context: Context, name: str, known: set[str]) -> set[str]:
-    """The folder names that a filter means. A slip must not pass for "there is no mail"."""
+def summarize(
+    context: Context, id: str, request: Request, message: Message | None, state: str
+) -> MessageSummary:
+    """Return the row for a request, or for a reply on its thread."""
+    written = message or request
+    age = (context.clock() - moment_of(written.created_at)).total_seconds()
+    is_long = len(request.subject) > _MAX_SUBJECT
+    return MessageSummary(
+        id=id,
+        kind="reply" if message else "request",
+        origin_repo=written.origin_repo,
+        subject=one_line(request.subject, _MAX_SUBJECT) if is_long else request.subject,
+        priority=request.priority,
+        sent_at=written.created_at,
+        age_seconds=max(0, int(age)),
+        state=state,
+        resolution=message.resolution if message else None,
+        repo=context.repo.id,
+    )
+
+
+def page_of(items: Sequence[T], limit: int, offset: int) -> tuple[Sequence[T], bool]:
+    """Return the items of one page, and whether more follow."""
+    if limit < 1 or offset < 0:
+        message = "The limit must be at least 1, and the offset at least 0."
+        raise BadInput("usage", message, "Correct the paging.")
+    return items[offset : offset + limit], offset + limit < len(items)
+
+
+def peer_names(context: Context, name: str, known: set[str]) -> set[str]:
+    """Return the folder names that a filter means. A typo is an error, not an empty list."""
     route = context.router.route(context.repo, name)
     repos = [route.target] if route.target else route.candidates
     if not repos and not route.declarations and folder_for(name) not in known:

@@ -1,32 +1,36 @@
-"""`messages import`: make a proposal into a request of this repo."""
+"""`requests list` and `requests close`: this checkout's records."""
 
 from typing import Literal
 
-from msgspec import Struct, structs
+from msgspec import Struct
 
 from workspace_tool.core.context import Context
 from workspace_tool.core.validation import validate_body
 from workspace_tool.messages.check import PAGE_SIZE, page_of
 from workspace_tool.messages.reply import reply_on
-from workspace_tool.messages.show import request_of
-from workspace_tool.messages.storage.packages import Request, Resolution
-from workspace_tool.messages.storage.records import CLOSED, is_closed, next_label, record_requests
-from workspace_tool.messages.storage.requests_file import RecordSummary
+from workspace_tool.messages.storage.ids import IdIndex, normalize_label, parse_id
+from workspace_tool.messages.storage.journal_records import record_claims
+from workspace_tool.messages.storage.packages import Verdict
+from workspace_tool.messages.storage.record_fields import CLOSED, is_closed
+from workspace_tool.messages.storage.records import save_record
+from workspace_tool.messages.storage.requests_file import Record as StoredRecord
 from workspace_tool.messages.storage.store import MailStore
-from workspace_tool.messages.storage.third_party import subject_of
-from workspace_tool.messages.storage.threads import IdIndex, Thread
-from workspace_tool.messages.transport.delivery import failure_as_warning
-from workspace_tool.messages.transport.receipts import mark
+from workspace_tool.messages.storage.third_party import find_third_party_record, subject_of
+from workspace_tool.messages.storage.threads import Thread
+from workspace_tool.messages.transport.delivery import Outcome
 from workspace_tool.messages.transport.routing import check_sender
-from workspace_tool.messages.transport.sync import sync_first
+from workspace_tool.messages.transport.sync import ready_to_write
 from wsctl_manifests.base.errors import NotFound, Refused
 from wsctl_manifests.base.findings import Finding, Report
-from wsctl_manifests.base.text import normalize_name
+from wsctl_manifests.base.shell import quote
 from wsctl_manifests.documents import json_edit
 
 
 class Record(Struct, frozen=True):
-    """`source` is `filed` (sent to another repo), `imported` or `local`."""
+    """`source` is `filed` (sent to another repo), `imported` or `local`.
+
+    `journal_only` marks a local record that is not in this checkout's file.
+    """
 
     id: str
     subject: str
@@ -36,6 +40,7 @@ class Record(Struct, frozen=True):
     target_repo: str | None
     source_request_id: str | None
     resolution: str | None
+    journal_only: bool = False
 
 
 class RecordList(Report):
@@ -48,168 +53,138 @@ class RecordList(Report):
 
 
 class Closed(Report):
-    """`outcome` says what became of the resolution; `local` if none had to be sent."""
+    """`outcome` is that of the resolution, or `local` if none had to be sent."""
 
     id: str
     status: str
-    outcome: Literal["delivered", "parked", "held", "local"]
+    outcome: Outcome
     resolution: str | None
+    dry_run: bool = False
 
 
 def list_records(
     context: Context, *, open: bool = False, limit: int = PAGE_SIZE, offset: int = 0
 ) -> RecordList:
-    """The records in `requests.json`, another tool's included."""
-    desk = MailStore(context)
-    desk.requests_file.require_valid()
-    heads = [
-        (at, h)
-        for at, h in enumerate(desk.requests_file.heads)
-        if not (open and is_closed(h.status))
+    """List the records in `requests.json`, and the local ones that only the journal has."""
+    store = MailStore(context)
+    store.include_journal(store.locations)
+    file = store.requests_file
+    file.require_valid()
+    if store.journal and store.journal.exists():
+        store.journal.claim(record_claims(file))  # The ids that are printed keep their meaning.
+    records = [StoredRecord(file, at, summary) for at, summary in enumerate(file.summaries)]
+    records += [
+        t.record for t in store.threads.by_uid.values() if t.record and t.record.file is not file
     ]
-    page, more = page_of(heads[::-1], limit, offset)
-    ids = IdIndex(desk.repo, desk.threads)
-    records = [_record(desk, ids, position, head) for position, head in page]
-    return RecordList(desk.repo.id, len(heads), more, records, findings=desk.findings)
+    records = [record for record in records if not (open and is_closed(record.summary.status))]
+    page, more = page_of(records[::-1], limit, offset)
+    ids = IdIndex(store.repo, store.threads)
+    rows = [_describe(store, ids, record) for record in page]
+    return RecordList(store.repo.id, len(records), more, rows, findings=store.findings)
 
 
 def close_record(
-    context: Context, id: str, *, resolve: Resolution | None = None, body: str | None = None
+    context: Context,
+    id: str,
+    *,
+    resolve: Verdict | None = None,
+    body: str | None = None,
+    dry_run: bool = False,
 ) -> Closed:
-    """Close a record. An imported one that has no resolution yet sends one, `done` by default."""
-    desk = MailStore(context)
-    sync_first(desk)
-    with desk.locked():
-        desk.requests_file.require_valid()
-        desk.require_main()
-        position, thread = _find(desk, id)
-        label = str(desk.requests_file.heads[position].id)
-        result = Closed(label, CLOSED, "local", thread.resolution if thread else None)
-        if thread and thread.side == "answerer" and not thread.resolution:
-            resolve = resolve or "done"
-        if thread and (body or (resolve and resolve != thread.resolution)):
-            check_sender(context)
-            text = validate_body(body or f"Closed as {resolve}.")
-            result.outcome = reply_on(desk, thread, text, resolve=resolve).outcome
-            result.resolution = resolve or result.resolution
-        if thread and thread.peer and thread.is_open and not resolve:
-            desk.warnings.append(_still_open(desk, label, thread))
-        if not is_closed(desk.requests_file.heads[position].status):
-            desk.requests_file.replace(
-                position, json_edit.put(desk.requests_file.text(position), ("status",), CLOSED)
-            )
-            desk.save_requests_file()
-    result.findings = desk.findings
+    """Close a record. An imported one with no resolution yet sends one, `done` by default."""
+    store = MailStore(context, "add")
+    with ready_to_write(store, dry_run=dry_run):
+        if record := find_third_party_record(store.repo, store.requests_file, id):
+            result = Closed(str(record.summary.id), CLOSED, "local", None)
+            if resolve or body:
+                message = f"{id} is another tool's record, and cannot take a resolution or a body."
+                hint = "Close it without them. To answer its sender, use `wsctl messages reply`."
+                raise Refused("third-party-record", message, hint)
+        else:
+            thread = _find(store, id)
+            result = _resolve(store, thread, resolve, body, dry_run=dry_run)
+            record = store.threads.by_uid[thread.uid].record
+        if record and not dry_run:
+            _close(store, record)
+    result.dry_run, result.findings = dry_run, store.findings
     return result
 
 
-def _find(desk: MailStore, id: str) -> tuple[int, Thread | None]:
-    """Our own numbers come first here, and another tool's records have nothing but those."""
-    origin, _, label = id.strip().rpartition(":")
-    heads = desk.requests_file.heads if not origin or desk.repo.answers_to(origin) else []
-    same = [
-        at for at, head in enumerate(heads) if normalize_name(str(head.id)) == normalize_name(label)
-    ]
-    if same and not heads[same[0]].is_ours:
-        return same[0], None
-    typed = f"{desk.repo.id}:{label}" if same else id
-    thread = (
-        IdIndex(desk.repo, desk.threads).find(typed, prefer=lambda t: t.head is not None).thread
-    )
-    if thread.position is None:
-        message = f"{id} is not among the records of {desk.repo.id}."
+def _resolve(
+    store: MailStore, thread: Thread, resolve: Verdict | None, body: str | None, *, dry_run: bool
+) -> Closed:
+    assert thread.record
+    label = _label(store, IdIndex(store.repo, store.threads), thread.record)
+    result = Closed(label, CLOSED, "local", thread.resolution)
+    if thread.side == "answerer" and not thread.resolution:
+        resolve = resolve or "done"
+    if body or (resolve and resolve != thread.resolution):
+        check_sender(store.context)
+        text = validate_body(body or f"Closed as {resolve}.")
+        replied = reply_on(store, thread, text, resolve=resolve, dry_run=dry_run)
+        result.outcome, result.resolution = replied.outcome, replied.resolution or thread.resolution
+    if thread.peer and thread.is_open and not resolve:
+        message = f"{label} is closed here, but {thread.peer} does not know and may still act on it"
+        hint = f"To withdraw it: `wsctl requests close {quote(label)} --resolve withdrawn`."
+        store.warnings.append(
+            Finding("request-not-withdrawn", "warning", store.repo.id, message, hint)
+        )
+    return result
+
+
+def _close(store: MailStore, record: StoredRecord) -> None:
+    file, position = record.file, record.position
+    if is_closed(record.summary.status):
+        return
+    if record.summary.is_from_wsctl and record.summary.is_local:
+        fields = file.fields(position) | {"status": CLOSED}
+        save_record(store, fields, position if file is store.requests_file else None)
+    else:
+        file.replace(position, json_edit.put(file.text(position), ("status",), CLOSED))
+        store.save_requests_file()
+
+
+def _find(store: MailStore, id: str) -> Thread:
+    """Find a recorded thread. A short id means this repo's own number, if it has that one."""
+    origin, label, _ = parse_id(id)
+    recorded = (t.record for t in store.threads.by_uid.values() if t.record)
+    is_own = any(normalize_label(str(r.summary.id)) == normalize_label(label) for r in recorded)
+    typed = f"{store.repo.id}:{id.strip()}" if is_own and not origin else id
+    thread = IdIndex(store.repo, store.threads).find(typed, prefer=lambda t: bool(t.record)).thread
+    if thread.record is None:
+        message = f"{id} is not among the records of {store.repo.id} on this branch."
         word = "withdrawn" if thread.side == "asker" else "done"
-        hint = f"Settle it with `wsctl messages reply {id} --resolve {word} --body TEXT`."
+        hint = f"Resolve it with `wsctl messages reply {quote(id)} --resolve {word} --body TEXT`."
         raise NotFound("not-imported", message, hint)
-    return thread.position, thread
+    return thread
 
 
-def _record(desk: MailStore, ids: IdIndex, position: int, head: RecordSummary) -> Record:
-    label = str(head.id)
-    if head.is_ours:
-        label = ids.printed(desk.repo.id, label, head.uid).partition(":")[2]
-    is_filed = head.is_ours and head.target_repo
+def _describe(store: MailStore, ids: IdIndex, record: StoredRecord) -> Record:
+    summary, resolution = record.summary, _text(record.summary.resolution)
+    if summary.is_from_wsctl and (thread := store.threads.by_uid.get(summary.uid)):
+        resolution = thread.resolution
+    elif not summary.is_from_wsctl and (answered := ids.own_thread(str(summary.id))):
+        resolution = (None if answered.record else answered.resolution) or resolution
+    is_filed = summary.is_from_wsctl and summary.target_repo
     return Record(
-        id=label,
-        subject=subject_of(desk.requests_file.fields(position)),
-        status=str(head.status or "open"),
-        source="imported" if head.source_request_id else "filed" if is_filed else "local",
-        origin_repo=_text(head.origin_repo),
-        target_repo=_text(head.target_repo),
-        source_request_id=_text(head.source_request_id),
-        resolution=_text(head.resolution),
+        id=_label(store, ids, record),
+        subject=subject_of(record.file.fields(record.position)),
+        status=str(summary.status or "open"),
+        source="imported" if summary.source_request_id else "filed" if is_filed else "local",
+        origin_repo=_text(summary.origin_repo),
+        target_repo=_text(summary.target_repo),
+        source_request_id=_text(summary.source_request_id),
+        resolution=resolution,
+        journal_only=record.file is not store.requests_file,
     )
 
 
-def _still_open(desk: MailStore, label: str, thread: Thread) -> Finding:
-    message = f"{label} is closed here, but {thread.peer} has not been told and may still act on it"
-    hint = f"To take it back: `wsctl requests close {label} --resolve withdrawn`."
-    return Finding("request-not-withdrawn", "warning", desk.repo.id, message, hint)
+def _label(store: MailStore, ids: IdIndex, record: StoredRecord) -> str:
+    summary = record.summary
+    if not summary.is_from_wsctl:
+        return str(summary.id)
+    return ids.printed(store.repo.id, str(summary.id), summary.uid).partition(":")[2]
 
 
 def _text(value: object) -> str | None:
     return value if isinstance(value, str) else None
-
-
-class Imported(Report):
-    """`request_id` is the request's number in this repo; `id` is what its asker calls it."""
-
-    outcome: Literal["imported", "already-imported"]
-    request_id: str
-    id: str
-
-
-def import_request(context: Context, id: str) -> Imported:
-    """File an incoming request, with its origin and thread, once. It is marked actioned."""
-    desk = MailStore(context)
-    sync_first(desk)
-    with desk.locked():
-        desk.requests_file.require_valid()
-        ids = IdIndex(desk.repo, desk.threads)
-        thread = ids.find(id, prefer=lambda thread: thread.side == "answerer").thread
-        request = request_of(desk, thread)
-        printed = ids.printed(request.origin_repo, request.id, request.uid)
-        if thread.side == "asker":
-            message = f"{printed} is this repo's own request."
-            raise Refused("not-importable", message, "`wsctl requests list` shows it.")
-        if earlier := _imported_as(desk, thread, request):
-            return Imported("already-imported", earlier, printed, findings=desk.findings)
-        label = _file(desk, thread, request, printed)
-        if thread.request and thread.state in ("unread", "read"):
-            with failure_as_warning(desk, "sync-failed", "the request was not marked as actioned"):
-                mark(desk, [thread.request], "actioned")
-    return Imported("imported", label, printed, findings=desk.findings)
-
-
-def _imported_as(desk: MailStore, thread: Thread, request: Request) -> str | None:
-    """Numbers can repeat, so they count only where another tool has done both ends."""
-    if thread.head:
-        return str(thread.head.id)
-    for head in (
-        desk.requests_file.heads if thread.request and thread.request.is_third_party else ()
-    ):
-        is_same = head.source_request_id == request.id and not head.is_ours
-        if is_same and normalize_name(str(head.origin_repo)) == normalize_name(request.origin_repo):
-            return str(head.id)
-    return None
-
-
-def _file(desk: MailStore, thread: Thread, request: Request, printed: str) -> str:
-    messages = desk.threads.messages(thread)
-    if any(message.resolution == "withdrawn" for message in messages):
-        hint = f"`wsctl messages show {printed}` says why."
-        raise Refused("request-withdrawn", f"{printed} was withdrawn by its asker.", hint)
-    desk.require_main()
-    resolution = next((m.resolution for m in reversed(messages) if m.resolution), None)
-    record = structs.replace(
-        request,
-        id=next_label(desk, "REQ"),
-        source_request_id=request.id,
-        target_repo=request.target_repo or desk.repo.id,
-        status="closed" if resolution else "open",
-        resolution=resolution,
-        key=None,
-        thread=messages,
-    )
-    record_requests(desk, [record])
-    return record.id

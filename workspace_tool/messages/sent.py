@@ -1,12 +1,13 @@
-"""`messages sent`: what we asked of others, and where each request stands."""
+"""`messages sent`: the requests that this repo sent, and the status of each."""
 
 from msgspec import Struct
 
 from workspace_tool.core.context import Context
-from workspace_tool.messages.check import PAGE_SIZE, listed, page_of, party_names
-from workspace_tool.messages.storage.packages import compact_time
+from workspace_tool.messages.check import PAGE_SIZE, page_of, peer_names, summarize
+from workspace_tool.messages.storage.ids import IdIndex
+from workspace_tool.messages.storage.packages import Request, compact_time
 from workspace_tool.messages.storage.store import MailStore
-from workspace_tool.messages.storage.threads import IdIndex, Thread
+from workspace_tool.messages.storage.threads import Thread
 from workspace_tool.messages.transport.sync import sync_first
 from wsctl_manifests.base.findings import Report
 
@@ -22,6 +23,7 @@ class SentRequest(Struct, frozen=True):
     sent_at: str
     age_seconds: int
     unread_replies: int
+    group: str | None = None
 
 
 class SentList(Report):
@@ -41,32 +43,40 @@ def list_sent(
     limit: int = PAGE_SIZE,
     offset: int = 0,
 ) -> SentList:
-    """Sync, and then list our requests to other repos."""
-    desk = MailStore(context)
-    sync_first(desk)
-    asked = [thread for thread in desk.threads.on_side("asker") if thread.is_open or not open]
+    """Sync, and then list this repo's requests to other repos."""
+    store = MailStore(context, "update")
+    sync_first(store)
+    sent = [thread for thread in store.threads.on_side("asker") if thread.is_open or not open]
     if to is not None:
-        parties = party_names(context, to, {thread.peer for thread in asked})
-        asked = [thread for thread in asked if thread.peer in parties]
-    page, more = page_of(sorted(asked, key=_time, reverse=True), limit, offset)
-    ids, requests = IdIndex(desk.repo, desk.threads), []
-    for thread in page:
-        if request := desk.threads.request(thread):
-            id = ids.printed(request.origin_repo, request.id, request.uid)
-            line = listed(context, id, request, None, thread.delivery)
-            status = (
-                line.subject,
-                thread.delivery,
-                thread.resolution,
-                line.sent_at,
-                line.age_seconds,
-            )
-            unread = sum(slot.location == "unread" for slot in thread.replies)
-            requests.append(SentRequest(id, request.target_repo or thread.peer, *status, unread))
-    return SentList(desk.repo.id, len(asked), more, requests, findings=desk.findings)
+        peers = peer_names(context, to, {thread.peer for thread in sent})
+        sent = [thread for thread in sent if thread.peer in peers]
+    page, more = page_of(sorted(sent, key=_time, reverse=True), limit, offset)
+    ids = IdIndex(store.repo, store.threads)
+    rows = [
+        _describe(context, ids, thread, request)
+        for thread in page
+        if (request := store.threads.request(thread))
+    ]
+    return SentList(store.repo.id, len(sent), more, rows, findings=store.findings)
+
+
+def _describe(context: Context, ids: IdIndex, thread: Thread, request: Request) -> SentRequest:
+    id = ids.printed(request.origin_repo, request.id, request.uid)
+    summary = summarize(context, id, request, None, thread.delivery)
+    return SentRequest(
+        id=id,
+        target_repo=request.target_repo or thread.peer,
+        subject=summary.subject,
+        delivery=thread.delivery,
+        resolution=thread.resolution,
+        sent_at=summary.sent_at,
+        age_seconds=summary.age_seconds,
+        unread_replies=sum(file.location == "unread" for file in thread.replies),
+        group=request.group or None,
+    )
 
 
 def _time(thread: Thread) -> str:
     if thread.request:
         return thread.request.name
-    return compact_time(str(thread.head.created_at)) if thread.head else ""
+    return compact_time(str(thread.record.summary.created_at)) if thread.record else ""

@@ -1,5 +1,6 @@
 """`messages show`: one whole thread."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -7,18 +8,23 @@ from msgspec import Struct, structs
 
 from workspace_tool.core.context import Context
 from workspace_tool.messages.paging import page_of
-from workspace_tool.messages.storage.packages import Message, Request
+from workspace_tool.messages.storage.ids import IdIndex, find_group_file
+from workspace_tool.messages.storage.packages import Change, Message, Request
 from workspace_tool.messages.storage.store import MailStore
-from workspace_tool.messages.storage.threads import IdIndex, Thread
-from workspace_tool.messages.transport.delivery import failure_as_warning
+from workspace_tool.messages.storage.third_party import as_request, find_third_party_record
+from workspace_tool.messages.storage.threads import Thread, Threads
+from workspace_tool.messages.transport.outbox import failure_as_warning
 from workspace_tool.messages.transport.receipts import mark
+from workspace_tool.messages.transport.remote import RemoteRepos
 from workspace_tool.messages.transport.sync import sync_first
-from wsctl_manifests.base.errors import BadInput
+from wsctl_manifests.base.errors import BadInput, NotFound
 from wsctl_manifests.base.findings import Report
+from wsctl_manifests.base.shell import quote, wsctl_in
+from wsctl_manifests.declarations import relative_path
 
 
 class ShownMessage(Struct, frozen=True):
-    """One entry. `state` is its state in our inbox; for our own, `held`, `sent` or `local`."""
+    """One reply. `state` is its read state, or `held`, `sent` or `local` for this repo's own."""
 
     id: str
     origin_repo: str
@@ -27,12 +33,15 @@ class ShownMessage(Struct, frozen=True):
     state: str
     visibility: str
     resolution: str | None
+    unaffected: bool = False
+    unattended: bool = False
 
 
 class ThreadView(Report):
-    """A request and its thread, with the states that they had before this reading.
+    """A request and its replies, with the read states that they had before this call.
 
-    `awaits_us` is true while it is ours to resolve. `imported_as` is its number in our records.
+    `awaits_us` is true while this repo has to resolve it. `imported_as` is its number in this
+    repo's records. A change notice has a `change`, and the `diff_command` that shows it.
     """
 
     id: str
@@ -51,29 +60,78 @@ class ThreadView(Report):
     thread: list[ShownMessage]
     next_offset: int | None = None
     """Where the next page starts, if this is not the last."""
+    group: str | None = None
+    change: Change | None = None
+    diff_command: str | None = None
 
 
 def show(
     context: Context, id: str, *, peek: bool = False, offset: int = 0, page_size: int | None = None
 ) -> ThreadView:
-    """A whole thread, which is then marked as read unless this is a `peek`."""
-    with showing(context, id, peek=peek, offset=offset, page_size=page_size) as shown:
-        return shown
+    """Return a thread, or one page of it, and mark that as read unless `peek`."""
+    with showing(context, id, peek=peek, offset=offset, page_size=page_size) as view:
+        return view
 
 
 @contextmanager
 def showing(
     context: Context, id: str, *, peek: bool = False, offset: int = 0, page_size: int | None = None
 ) -> Iterator[ThreadView]:
-    """Give the thread to be printed. Only if that succeeds is it marked, and only that much."""
-    desk = MailStore(context)
-    sync_first(desk)
-    ids = IdIndex(desk.repo, desk.threads)
-    thread = ids.find(id).thread
-    request, messages = request_of(desk, thread), desk.threads.messages(thread)
-    is_imported = thread.head and thread.side == "answerer"
-    shown = ThreadView(
-        id=ids.printed(request.origin_repo, request.id, request.uid),
+    """Yield a thread to be printed. If that succeeds, mark what was shown in full as read.
+
+    Outside a repo, search the whole tree and mark nothing.
+    """
+    if context.current_repo is None:
+        from workspace_tool.messages.tree_mail import find_in_tree
+
+        mail, thread = find_in_tree(context, id)
+        yield structs.replace(view_of(mail.store, mail.ids, thread), awaits_us=False)
+        return
+    store = MailStore(context, "update")
+    sync_first(store)
+    ids = IdIndex(store.repo, store.threads)
+    thread = find_thread(store, ids, id)
+    view = view_of(store, ids, thread)
+    unread = {f.uid for f in (thread.request, *thread.replies) if f and f.location == "unread"}
+    page = page_of([view.body, *(entry.body for entry in view.thread)], offset, page_size)
+    if page.next_offset is not None or offset:
+        uids = [thread.uid, *(message.uid for message in store.threads.messages(thread))]
+        unread &= {uid for index, uid in enumerate(uids) if index in page.finished}
+    view.body, view.next_offset = page.parts.pop(0, ""), page.next_offset
+    view.thread = [structs.replace(view.thread[i - 1], body=text) for i, text in page.parts.items()]
+    yield view
+    if unread and not peek:
+        with failure_as_warning(store, "sync-failed", "it was not marked as read"), store.locked():
+            files = filter(None, map(store.folders.inbox.get, unread))
+            mark(store, [file for file in files if file.location == "unread"], "read")
+        view.findings = store.findings
+
+
+def find_thread(store: MailStore, ids: IdIndex, id: str) -> Thread:
+    """Return the thread with an id, which may be that of another tool's record."""
+    try:
+        return ids.find(id).thread
+    except NotFound:
+        if find_group_file(store.repo, store.folders, id):
+            message = f"{id} went to several repos, and each has a thread of its own."
+            hint = f"`{wsctl_in(store.checkout_paths.repo)} messages tally {quote(id)}` lists them."
+            raise BadInput("usage", message, hint) from None
+        if record := find_third_party_record(store.repo, store.requests_file, id):
+            return Thread("", "asker", "", record=record)
+        raise
+
+
+def view_of(store: MailStore, ids: IdIndex, thread: Thread) -> ThreadView:
+    """Return what `show` prints for a thread."""
+    threads = store.threads
+    request = _third_party_request(store, thread) or request_of(store, thread)
+    messages = threads.messages(thread)
+    if thread.request is None and thread.uid not in store.requests_file.positions:
+        messages = request.thread + [m for m in messages if m not in request.thread]
+    imported = thread.record if thread.side == "answerer" else None
+    is_third_party_record = not thread.uid
+    return ThreadView(
+        id=ids.printed(request.origin_repo, request.id, thread.uid),
         subject=request.subject,
         body=request.body,
         refs=request.refs,
@@ -82,59 +140,71 @@ def showing(
         kind=request.kind,
         priority=request.priority,
         sent_at=request.created_at,
-        state=state_of(thread),
+        state=request.status if is_third_party_record else state_of(threads, thread),
         resolution=thread.resolution,
         awaits_us=thread.side == "answerer" and thread.is_open,
-        imported_as=str(thread.head.id) if thread.head and is_imported else None,
-        thread=[_shown(ids, thread, message) for message in messages],
-        findings=desk.findings,
+        imported_as=str(imported.summary.id) if imported else None,
+        thread=[_show_message(ids, threads, thread, message) for message in messages],
+        group=request.group or None,
+        change=request.change or None,
+        diff_command=_diff_command(store, thread, request.change) if request.change else None,
+        findings=store.findings,
     )
-    page = page_of([shown.body, *(entry.body for entry in shown.thread)], offset, page_size)
-    shown.body, shown.next_offset = page.parts.pop(0, ""), page.next_offset
-    shown.thread = [
-        structs.replace(shown.thread[i - 1], body=text) for i, text in page.parts.items()
-    ]
-    yield shown
-    uids = [request.uid, *(message.uid for message in messages)]
-    printed = {uids[index] for index in page.finished}
-    if not peek and any(s and s.location == "unread" for s in (thread.request, *thread.replies)):
-        with failure_as_warning(desk, "sync-failed", "it was not marked as read"), desk.locked():
-            slots = (desk.folders.inbox.get(uid) for uid in printed)
-            mark(desk, [slot for slot in slots if slot and slot.location == "unread"], "read")
-        shown.findings = desk.findings
 
 
-def request_of(desk: MailStore, thread: Thread) -> Request:
-    """A thread's request, or an error that names the file that is in the way."""
-    if request := desk.threads.request(thread):
+def request_of(store: MailStore, thread: Thread) -> Request:
+    """Return a thread's request, or raise an error that names the invalid file."""
+    if request := store.threads.request(thread):
         return request
-    if fault := desk.folders.findings.get(thread.request.path if thread.request else ""):
-        raise BadInput(fault.code, f"{fault.describe()}.", fault.hint)
-    message = (
-        f"{desk.requests_file.path}: the record with the uid {thread.uid} lacks a needed field."
-    )
+    if error := store.folders.findings.get(thread.request.path if thread.request else ""):
+        raise BadInput(error.code, f"{error.describe()}.", error.hint)
+    path = store.requests_file.path
+    message = f"{path}: the record with the uid {thread.uid} lacks a required field."
     raise BadInput("requests-invalid", message, "Compare it with `wsctl schema request`.")
 
 
-def state_of(thread: Thread, message: Message | None = None) -> str:
-    """Where a request, or one message on its thread, stands."""
+def state_of(threads: Threads, thread: Thread, message: Message | None = None) -> str:
+    """Return the status of a request, or of one reply on its thread."""
     if not thread.peer or (message and message.visibility == "local"):
         return "local"
     if message is None:
         return thread.delivery if thread.side == "asker" else thread.state
-    place = next((slot.location for slot in thread.replies if slot.uid == message.uid), None)
+    file = threads.reply_files.get(message.uid)
     if message.side == thread.side:
-        return "held" if place == "outbox" else "sent"
-    return place or "read"
+        return "held" if file and file.location == "outbox" else "sent"
+    return file.location if file else "read"
 
 
-def _shown(ids: IdIndex, thread: Thread, message: Message) -> ShownMessage:
+def _third_party_request(store: MailStore, thread: Thread) -> Request | None:
+    """Return another tool's record as a request, if it is all that there is of this thread's."""
+    record = thread.record
+    if thread.side == "asker" and not thread.request and not record:
+        header = request_of(store, thread)
+        if not header.origin_seal:
+            record = find_third_party_record(store.repo, store.requests_file, header.id)
+    if record is None or record.summary.is_from_wsctl:
+        return None
+    return as_request(record.file.fields(record.position), store.repo.id)
+
+
+def _diff_command(store: MailStore, thread: Thread, change: Change) -> str | None:
+    senders = RemoteRepos(store).by_name(thread.peer) if thread.side == "answerer" else [store.repo]
+    if not senders or not change.base:
+        return None
+    commits = [change.base] if change.dirty or not change.head else [change.base, change.head]
+    folder = relative_path(senders[0].path, os.getcwd())
+    return f"git -C {quote(folder)} diff {' '.join(commit[:12] for commit in commits)}"
+
+
+def _show_message(ids: IdIndex, threads: Threads, thread: Thread, message: Message) -> ShownMessage:
     return ShownMessage(
         id=ids.printed(message.origin_repo, message.id, message.uid),
         origin_repo=message.origin_repo,
         body=message.body,
         sent_at=message.created_at,
-        state=state_of(thread, message),
+        state=state_of(threads, thread, message),
         visibility=message.visibility,
         resolution=message.resolution,
+        unaffected=bool(message.unaffected),
+        unattended=bool(message.unattended),
     )

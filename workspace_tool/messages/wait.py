@@ -1,4 +1,4 @@
-"""`messages wait`: block until mail comes. No lock is held while waiting."""
+"""`messages wait`: block until mail arrives. No lock is held while waiting."""
 
 import os
 import threading
@@ -7,15 +7,17 @@ from collections.abc import Iterator
 
 from workspace_tool.core.context import Context
 from workspace_tool.messages.check import DEFAULT_WAIT_SECONDS, MessageList, list_inbox
+from workspace_tool.messages.show import find_thread
+from workspace_tool.messages.storage.ids import IdIndex, find_group
 from workspace_tool.messages.storage.store import MailStore
-from workspace_tool.messages.storage.threads import IdIndex
+from workspace_tool.messages.storage.threads import Thread
 from workspace_tool.messages.storage.unread import find_unread, read_watch_list
 from workspace_tool.messages.transport.sync import sync_first
-from wsctl_manifests.base.errors import BadInput, TryAgain
+from wsctl_manifests.base.errors import BadInput, NotFound, TryAgain
 from wsctl_manifests.paths import RepoPaths
 
 # File events can be missed, and a new route or a target that comes back raises none here.
-_GLANCE_SECONDS = 0.25
+_POLL_SECONDS = 0.25
 _SYNC_SECONDS = 5.0
 
 
@@ -26,57 +28,75 @@ def wait(
     timeout: float = DEFAULT_WAIT_SECONDS,
     cancelled: threading.Event | None = None,
 ) -> MessageList:
-    """Wait for unread mail; with `id`, for an unread reply on that thread or its resolution."""
-    if not timeout >= 0:
-        raise BadInput("usage", "The timeout must be 0 or more seconds.", "Correct it.")
-    deadline = time.monotonic() + timeout
-    desk = MailStore(context)
-    homes = desk.folders.locations
-    seen, synced = find_unread(homes), time.monotonic()
-    if found := _look(desk, id):
-        return found
-    for _ in _changes(homes) if timeout else ():
-        now, visible = time.monotonic(), find_unread(homes)
-        is_over = now >= deadline or (cancelled is not None and cancelled.is_set())
-        if visible != seen or now - synced > _SYNC_SECONDS:
-            seen, synced = visible, now
-            if found := _look(MailStore(context.reloaded()), id):
-                return found
-        if is_over:
-            break
+    """Wait for unread mail. With `id`, wait for an unread reply to it, or for its resolution."""
+    for store in poll(context, timeout, cancelled):
+        if found := _check(store, id):
+            return found
     what = f"No answer to {id}" if id else "No unread mail"
     raise TryAgain("timeout", f"{what} after {timeout:g} s.", "Wait again; nothing is lost.")
 
 
-def _look(desk: MailStore, id: str | None) -> MessageList | None:
-    sync_first(desk)
+def poll(
+    context: Context, timeout: float, cancelled: threading.Event | None
+) -> Iterator[MailStore]:
+    """Yield a synced store now, and again whenever the mail may have changed, until the timeout."""
+    if not timeout >= 0:
+        raise BadInput("usage", "The timeout must be 0 or more seconds.", "Correct it.")
+    deadline = time.monotonic() + timeout
+    store = MailStore(context, "update")
+    locations = store.locations
+    seen, synced = find_unread(locations), time.monotonic()
+    sync_first(store)
+    yield store
+    for _ in _changes(locations) if timeout else ():
+        now, visible = time.monotonic(), find_unread(locations)
+        if visible != seen or now - synced > _SYNC_SECONDS or now >= deadline:
+            seen, synced = visible, now
+            sync_first(store := MailStore(context.reloaded(), "update"))
+            yield store
+        if now >= deadline or (cancelled is not None and cancelled.is_set()):
+            return
+
+
+def _check(store: MailStore, id: str | None) -> MessageList | None:
     if id is None:
-        slots = [slot for slot in desk.folders.inbox.values() if slot.location == "unread"]
-        listing = list_inbox(desk, slots)
+        unread = [file for file in store.folders.inbox.values() if file.location == "unread"]
+        listing = list_inbox(store, unread)
         return listing if listing.total else None
-    thread = IdIndex(desk.repo, desk.threads).find(id, prefer=lambda t: t.side == "asker").thread
-    listing = list_inbox(desk, [slot for slot in thread.replies if slot.is_inbound])
-    return listing if listing.unread or thread.resolution else None
+    threads = _threads_of(store, id)
+    listing = list_inbox(store, [f for thread in threads for f in thread.replies if f.is_inbound])
+    is_resolved = bool(threads) and all(thread.resolution for thread in threads)
+    return listing if listing.unread or is_resolved else None
 
 
-def _changes(homes: list[RepoPaths]) -> Iterator[object]:
-    """Yield soon after any write where mail may appear, and now and then regardless."""
+def _threads_of(store: MailStore, id: str) -> list[Thread]:
+    if group := find_group(store.repo, store.folders, id):
+        return store.threads.of_group(group)
+    ids = IdIndex(store.repo, store.threads)
+    try:
+        return [ids.find(id, prefer=lambda thread: thread.side == "asker").thread]
+    except NotFound:
+        return [find_thread(store, ids, id)]
+
+
+def _changes(locations: list[RepoPaths]) -> Iterator[object]:
+    """Yield soon after any write where mail may appear, and at short intervals regardless."""
     import watchfiles
 
-    elsewhere = (folder for home in homes for folder in read_watch_list(home, "folders"))
-    mail_homes = (os.path.dirname(os.path.dirname(folder)) for folder in elsewhere)
-    folders = filter(os.path.isdir, {*(home.inbox for home in homes), *mail_homes})
+    elsewhere = (folder for paths in locations for folder in read_watch_list(paths, "folders"))
+    mail_folders = (os.path.dirname(os.path.dirname(folder)) for folder in elsewhere)
+    folders = filter(os.path.isdir, {*(paths.inbox for paths in locations), *mail_folders})
     try:
         yield from watchfiles.watch(
             *folders,
             watch_filter=None,
             debounce=10,
             step=2,
-            rust_timeout=int(_GLANCE_SECONDS * 1000),
+            rust_timeout=int(_POLL_SECONDS * 1000),
             yield_on_timeout=True,
             ignore_permission_denied=True,
         )
-    except (OSError, RuntimeError):  # the system has run out of watches, or a folder has gone
+    except (OSError, RuntimeError):  # The system has run out of watches, or a folder has gone.
         while True:
-            time.sleep(_GLANCE_SECONDS)
+            time.sleep(_POLL_SECONDS)
             yield None

@@ -4,6 +4,7 @@ from msgspec import Struct
 
 from workspace_tool.core.context import Context
 from workspace_tool.messages.transport.health import Awaiting, Health, Inbound
+from workspace_tool.messages.transport.remote import RemoteCache
 from workspace_tool.waking.findings import cap_findings
 from wsctl_manifests.base.findings import Report
 
@@ -39,8 +40,9 @@ def status(context: Context, *, everyone: bool = False) -> Status:
         )
     tree = context.without_repo()
     result = Status(None, tree.root, {}, {}, findings=tree.tree_findings())
+    cache = RemoteCache()
     for repo in tree.scan.repos:
-        health = Health(tree.acting_as(repo))
+        health = Health(tree.with_repo(repo), cache)
         result.repos.append(counts := RepoStatus(repo.id, health.awaiting(), health.inbound()))
         result.findings += health.findings() + cap_findings(repo)
         for name, sent in counts.awaiting.items():

@@ -3,7 +3,7 @@
 import os
 import shutil
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 
 import msgspec
@@ -102,8 +102,8 @@ def remove_ended_sessions(paths: RepoPaths) -> None:
             shutil.rmtree(folder, ignore_errors=True)
 
 
-def remember_asker(paths: RepoPaths, thread: str, env: Mapping[str, str]) -> None:
-    """Record which session sends a request, so that the reply wakes that session.
+def remember_asker(paths: RepoPaths, threads: Iterable[str], env: Mapping[str, str]) -> None:
+    """Record which session sends requests, so that the replies wake that session.
 
     If the host does not identify the session, it is the only one that is in a turn.
     """
@@ -111,8 +111,9 @@ def remember_asker(paths: RepoPaths, thread: str, env: Mapping[str, str]) -> Non
     named = [w for name in _SESSION_VARIABLES for w in watchers if w.session_id == env.get(name)]
     askers = named[:1] or [watcher for watcher in watchers if watcher.is_busy(paths)]
     if len(askers) == 1:
-        with suppress(OSError), open(_asked_file(paths, askers[0], thread), "ab"):
-            pass
+        for thread in threads:
+            with suppress(OSError), open(_asked_file(paths, askers[0], thread), "ab"):
+                pass
 
 
 def has_asked(paths: RepoPaths, watcher: Watcher, thread: str) -> bool:

@@ -34,15 +34,21 @@ def create_exclusive(path: str, data: bytes) -> bool:
     return True
 
 
-def replace_file(path: str, data: bytes) -> None:
-    """Replace a file's content atomically, preserving symlinks and the file's mode."""
+def replace_file(path: str, data: bytes, *, durable: bool = True) -> None:
+    """Replace a file's content atomically, preserving symlinks and the file's mode.
+
+    If it need not be `durable`, nothing is synced or preserved.
+    """
+    if not durable:
+        with _temp_file(os.path.dirname(path), data, sync=False) as temp_path:
+            return _rename(temp_path, path)
     path = os.path.realpath(path)
     folder = os.path.dirname(path)
     with _temp_file(folder, data) as temp_path:
         with suppress(FileNotFoundError):
             os.chmod(temp_path, stat.S_IMODE(os.stat(path).st_mode))
         _rename(temp_path, path)
-    _sync_folder(folder)
+    return _sync_folder(folder)
 
 
 def write_resumably(path: str, data: bytes) -> None:
@@ -110,13 +116,14 @@ def make_ignored_folder(path: str) -> None:
 
 
 @contextmanager
-def _temp_file(folder: str, data: bytes) -> Iterator[str]:
+def _temp_file(folder: str, data: bytes, *, sync: bool = True) -> Iterator[str]:
     temp_path = os.path.join(folder, _TEMP_PREFIX + os.urandom(6).hex())
     try:
         with open(temp_path, "xb") as file:
             file.write(data)
             file.flush()
-            os.fsync(file.fileno())
+            if sync:
+                os.fsync(file.fileno())
         yield temp_path
     except OSError as error:
         if error.filename in (None, temp_path):

@@ -1,67 +1,95 @@
-"""Is any mail stuck?"""
+"""Rules for mail that is stuck, lost or misfiled."""
 
 from collections.abc import Iterator
 
-from workspace_tool.audit.fixes import FixPlan
+from workspace_tool.audit.fixes import Fixed, FixPlan
 from workspace_tool.audit.rule import Fix, Rule, ScopedFinding
+from workspace_tool.core import merge_driver
 from workspace_tool.core.context import Context
+from workspace_tool.messages.storage.journal import may_have_mail
 
 
 def _mail(tree: Context) -> Iterator[ScopedFinding]:
-    for repo in (repo for repo in tree.scan.repos if repo.paths.may_have_mail()):
-        from workspace_tool.messages.transport.health import transport_findings
+    if repos := list(filter(may_have_mail, tree.scan.repos)):
+        from workspace_tool.messages.transport.conflicts import worktree_conflicts
+        from workspace_tool.messages.transport.health import Health
+        from workspace_tool.messages.transport.remote import RemoteCache
 
-        for finding in transport_findings(tree.acting_as(repo)):
-            yield ScopedFinding(finding, [repo])
+        cache = RemoteCache()
+        for repo in repos:
+            findings = Health(tree.with_repo(repo), cache).findings() + worktree_conflicts(repo)
+            yield from (ScopedFinding(finding, [repo]) for finding in findings)
 
 
-def _merge(plan: FixPlan, seen: ScopedFinding) -> None:
-    from workspace_tool.messages.storage.merge_conflicts import merge_requests
+def _drivers(tree: Context) -> Iterator[ScopedFinding]:
+    seen = set()
+    for repo in tree.scan.repos:
+        if (clone := merge_driver.clone_of(repo.path)) and clone.common not in seen:
+            seen.add(clone.common)
+            if not merge_driver.is_registered(clone):
+                yield ScopedFinding(merge_driver.missing_finding(repo.id), [repo])
 
-    [repo] = seen.repos
-    with plan.batch.attempt(repo) as changes:
-        if merge_requests(changes, repo):
-            plan.record(seen.finding.code, repo, "keep both sides of the conflict in requests.json")
+
+def _register_driver(plan: FixPlan, item: ScopedFinding) -> None:
+    [repo] = item.repos
+
+    def register() -> None:
+        plan.batch.findings += merge_driver.register([(repo.id, repo.path)])
+
+    plan.defer(Fixed(item.finding.code, repo.id, "register the merge driver"), register)
+
+
+def _repair_records(plan: FixPlan, item: ScopedFinding) -> None:
+    from workspace_tool.messages.transport.conflicts import plan_repair
+
+    [repo] = item.repos
+    with plan.batch.attempt(repo):
+        if repair := plan_repair(plan.tree.with_repo(repo), item.finding.file or ""):
+            plan.defer(Fixed(item.finding.code, repo.id, repair.summary), repair.write)
 
 
 RULES = (
     Rule(
         "delivery-held",
         "warning",
-        "A package waits in the repo's outbox, because its route was broken or the target could "
-        "not be written to. It does not expire.",
-        "`wsctl route TARGET` shows the cause. Mend that, and run `wsctl messages sync`.",
+        "A package is in the repo's outbox, because its route is broken or the target could not "
+        "be written to. It does not expire.",
+        "`wsctl route TARGET` shows the cause. Fix that, and run `wsctl messages sync`.",
         _mail,
     ),
     Rule(
         "package-invalid",
         "warning",
         "A file among the mail is not a package that this version can read. It stays where it is, "
-        "and the other mail is not affected.",
+        "and other mail is not affected.",
         "If a newer wsctl wrote it, upgrade. Otherwise look at the file, and correct or remove it.",
         _mail,
     ),
     Rule(
         "requests-invalid",
         "warning",
-        "`requests.json` is broken or has a shape that wsctl does not know, most often after a "
-        "merge of two branches that each added a request. Commands that would change it refuse.",
+        "`requests.json` is invalid or has an unknown shape, most often after a merge in a clone "
+        "without the merge driver. Commands that would change it refuse. In a linked worktree "
+        "this is only an info.",
         "After a merge, run `wsctl audit transport --fix`. Otherwise restore the file with git.",
         _mail,
-        Fix("Resolves git's conflict markers by `uid`, keeping the records of both sides.", _merge),
+        Fix(
+            "Merges both sides from git's index. If only the conflict markers are left, it checks "
+            "each reply against its package, and refuses if it cannot.",
+            _repair_records,
+        ),
     ),
     Rule(
         "resolution-unsent",
         "warning",
-        "An imported request was closed by hand, and the repo that asked has not been told.",
+        "An imported request was closed by hand, and its sender has not been notified.",
         "Run `wsctl requests close ID` in the repo, which sends the resolution.",
         _mail,
     ),
     Rule(
         "mailbox-orphaned",
         "warning",
-        "Answers or receipts are parked for a repo that cannot be found, so nobody is known to "
-        "be coming for them.",
+        "Answers or receipts are parked for a repo that cannot be found.",
         "If that repo moved, bring it back and run `wsctl messages sync` in it. If it is gone for "
         "good, delete its folder under `.prd_plugin/mailboxes/`.",
         _mail,
@@ -70,8 +98,8 @@ RULES = (
         "delivery-unacknowledged",
         "info",
         "A request was delivered, and no receipt says that anyone has read it.",
-        "Run `wsctl install HOST --wake` in the target, and start its agent. If it has gone from "
-        "that inbox, `wsctl messages sync` in the sender delivers it again.",
+        "Start an agent in the target with `wsctl dispatch`, or turn on waking there. If it has "
+        "gone from that inbox, `wsctl messages sync` in the sender delivers it again.",
         _mail,
     ),
     Rule(
@@ -80,5 +108,63 @@ RULES = (
         "An answer is parked in this repo, and the repo that asked has not collected it yet.",
         "Run `wsctl messages sync` in the repo that asked, or `wsctl messages sync --all`.",
         _mail,
+    ),
+    Rule(
+        "delivery-vanished",
+        "info",
+        "The target imported or resolved a request, and no longer has it. It may be a new clone, "
+        "or another repo of the same name, so the request is not delivered again unasked.",
+        "To deliver it again, run `wsctl messages resend ID`. If it is finished, `wsctl messages "
+        "purge ID` removes it here too.",
+        _mail,
+    ),
+    Rule(
+        "record-without-package",
+        "info",
+        "`requests.json` has an open request or a reply that another clone wrote, and that "
+        "neither this clone nor the other end has. A tracked file does not send mail by itself.",
+        "To send it from this clone, run `wsctl messages resend ID`.",
+        _mail,
+    ),
+    Rule(
+        "message-misfiled",
+        "info",
+        "A text merge put a reply under the wrong request in `requests.json`. Its package says "
+        "where it belongs, so wsctl ignores it there and never sends it.",
+        "Run `wsctl audit transport --fix`, and commit the file.",
+        _mail,
+        Fix("Moves the reply to its own record, and reopens the wrong one.", _repair_records),
+    ),
+    Rule(
+        "merge-driver-missing",
+        "info",
+        "The clone does not use `wsctl requests merge` for `requests.json`, or that program has "
+        "moved. Branches that each add a record will conflict.",
+        "Run `wsctl audit transport --fix`, once in each new clone.",
+        _drivers,
+        Fix("Registers it in the clone's config and `info/attributes`.", _register_driver),
+    ),
+    Rule(
+        "journal-damaged",
+        "info",
+        "Some copies in the journal are not valid, and were not restored.",
+        "Run `wsctl messages sync --all`, which fetches what the other end still has. Then "
+        "delete the folder that the finding names.",
+        _mail,
+    ),
+    Rule(
+        "journal-unwritable",
+        "info",
+        "The journal lacks some mail and cannot be written, as in an agent's sandbox. Until it "
+        "catches up, `git clean -fdx` would remove that mail.",
+        "Run `wsctl messages sync` outside the sandbox.",
+        _mail,
+    ),
+    Rule(
+        "consumer-unreachable",
+        "warning",
+        "A change notice was not sent to a consumer, because the provider does not declare it or "
+        "policy refuses the route. The tally counts it until it is reached or withdrawn.",
+        "Declare it, and repeat `wsctl messages announce` with the `--key` that the finding names.",
     ),
 )

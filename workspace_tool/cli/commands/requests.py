@@ -5,22 +5,34 @@ from typing import Annotated
 import typer
 
 from workspace_tool.cli.command import command
-from workspace_tool.cli.commands.messages.shared import AFTER_REPLY, print_more, style_status
-from workspace_tool.cli.options import Body, BodyFile, Limit, Offset, read_body
-from workspace_tool.cli.output import echo, table
+from workspace_tool.cli.commands.messages.shared import (
+    AFTER_REPLY,
+    DRY_RUN,
+    print_more,
+    style_status,
+)
+from workspace_tool.cli.options import Body, BodyFile, DryRun, Limit, Offset, read_body
+from workspace_tool.cli.output import echo, short_path, table
 from workspace_tool.core.context import Context
 from workspace_tool.messages.check import PAGE_SIZE
+from workspace_tool.messages.merge import Merged, merge_requests
 from workspace_tool.messages.requests import Closed, Record, RecordList, close_record, list_records
-from workspace_tool.messages.storage.packages import Resolution
+from workspace_tool.messages.storage.packages import Verdict
 from wsctl_manifests.base.text import pluralize
 
-COMMANDS = {"list": "commands.requests:list_", "close": "commands.requests:close"}
+COMMANDS = {
+    "list": "commands.requests:list_",
+    "close": "commands.requests:close",
+    "merge": "commands.requests:merge",
+}
 
 
 def _source(record: Record) -> str:
     if record.source == "imported":
         return f"{record.origin_repo}:{record.source_request_id}"
-    return f"to {record.target_repo}" if record.source == "filed" else "local"
+    if record.source == "filed":
+        return f"to {record.target_repo}"
+    return "local, not on this branch" if record.journal_only else "local"
 
 
 def _print_list(result: RecordList) -> None:
@@ -35,9 +47,12 @@ def _print_list(result: RecordList) -> None:
 
 
 def _print_closed(result: Closed) -> None:
-    echo(f"{result.id} closed", f" as {result.resolution}" if result.resolution else "")
+    lead, verb = (DRY_RUN, "would be ") if result.dry_run else ("", "")
+    echo(f"{lead}{result.id} {verb}closed", f" as {result.resolution}" if result.resolution else "")
     if result.outcome != "local":
-        echo("The reply is ", style_status(result.outcome), AFTER_REPLY[result.outcome])
+        echo(
+            f"The reply {verb or 'is '}", style_status(result.outcome), AFTER_REPLY[result.outcome]
+        )
 
 
 @command(_print_list, example="wsctl requests list --open")
@@ -56,10 +71,33 @@ def close(
     context: Context,
     id: Annotated[str, typer.Argument(help="A record's id, such as REQ-004.")],
     resolve: Annotated[
-        Resolution | None, typer.Option(help="The resolution to send; done for an imported one.")
+        Verdict | None, typer.Option(help="The resolution to send; done for an imported one.")
     ] = None,
     body: Body = None,
     body_file: BodyFile = None,
+    dry_run: DryRun = False,
 ) -> Closed:
     """Close a record. Closing an imported one sends its resolution."""
-    return close_record(context, id, resolve=resolve, body=read_body(body, body_file) or None)
+    text = read_body(body, body_file) or None
+    return close_record(context, id, resolve=resolve, body=text, dry_run=dry_run)
+
+
+def _print_merged(result: Merged) -> None:
+    echo(f"Merged into {short_path(result.file)}")
+
+
+@command(_print_merged, example="wsctl requests merge base.json ours.json theirs.json", scans=False)
+def merge(
+    context: Context,
+    base: Annotated[str, typer.Argument(help="The common ancestor. It may be empty.")],
+    ours: Annotated[str, typer.Argument(help="This branch's version.")],
+    theirs: Annotated[str, typer.Argument(help="The other branch's version.")],
+    output: Annotated[
+        str | None, typer.Option(metavar="PATH", help="Write the result here, and not to OURS.")
+    ] = None,
+) -> Merged:
+    """Merge three versions of requests.json. Git calls this.
+
+    `wsctl init` and `wsctl audit transport --fix` register it as a merge driver.
+    """
+    return merge_requests(context, base, ours, theirs, output=output)

@@ -7,13 +7,14 @@ from msgspec import Meta
 from workspace_tool.mcp_server.paging import page_size
 from workspace_tool.mcp_server.tool import Call, Tool
 from workspace_tool.messages.check import PAGE_SIZE, check
+from workspace_tool.messages.imports import import_request
 from workspace_tool.messages.mark import set_state
 from workspace_tool.messages.reply import reply
-from workspace_tool.messages.requests import import_request
 from workspace_tool.messages.send import send
 from workspace_tool.messages.sent import list_sent
 from workspace_tool.messages.show import show
-from workspace_tool.messages.storage.packages import Priority, Resolution, State
+from workspace_tool.messages.storage.packages import Priority, State, Verdict
+from workspace_tool.messages.tally import tally
 from workspace_tool.messages.transport.routing import Scope
 from workspace_tool.messages.wait import wait
 from workspace_tool.reports.destinations import list_destinations
@@ -52,7 +53,7 @@ def messages_send(
     call: Call,
     subject: str,
     body: str,
-    to: Target | None = None,
+    to: Target | list[str] | None = None,
     scope: Scope | None = None,
     kind: str = "request",
     priority: Priority = "normal",
@@ -104,10 +105,10 @@ def messages_show(call: Call, id: Id, peek: bool = False, offset: int = 0) -> ob
 
 
 def messages_reply(
-    call: Call, id: Id, body: str, resolve: Resolution | None = None, local: bool = False
+    call: Call, id: Id, body: str, resolve: Verdict | None = None, local: bool = False
 ) -> object:
     """Answer a request, or add to one that this repo sent. It stays open until `resolve` is set:
-    done or declined by the recipient, withdrawn by the sender. The outcome `parked` is
+    done, unaffected or declined by the recipient, withdrawn by the sender. The outcome `parked` is
     success: the other repo collects it. `local` keeps it in this repo only."""
     return reply(call.context, id, body, resolve=resolve, local=local)
 
@@ -137,6 +138,36 @@ def messages_wait(call: Call, id: Id | None = None, timeout: float = _WAIT_SECON
     return wait(call.context, id, timeout=timeout, cancelled=call.cancelled)
 
 
+def messages_announce(
+    call: Call,
+    subject: str,
+    body: str,
+    service: tuple[str, ...] = (),
+    since: str | None = None,
+    key: Key | None = None,
+    dry_run: bool = False,
+) -> object:
+    """Tell this repo's direct consumers about a change: all, those of some services, or those
+    affected `since` a git ref. Say what changed and what to check. Then use messages_tally."""
+    from workspace_tool.announce import announce
+
+    return announce(
+        call.context,
+        subject=subject,
+        body=body,
+        services=service,
+        since=since,
+        key=key,
+        dry_run=dry_run,
+    )
+
+
+def messages_tally(call: Call, id: Id, wait: float = 0) -> object:
+    """Show each recipient's state and answer for a notice, waiting up to `wait` seconds. It is
+    `complete` when all are done, unaffected or withdrawn."""
+    return tally(call.context, id, wait=wait, cancelled=call.cancelled)
+
+
 TOOLS = [
     Tool(destinations, read_only=True),
     Tool(route, read_only=True),
@@ -150,4 +181,6 @@ TOOLS = [
     Tool(messages_reply),
     Tool(messages_status),
     Tool(messages_import),
+    Tool(messages_announce),
+    Tool(messages_tally, read_only=True),
 ]

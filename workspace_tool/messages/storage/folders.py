@@ -1,8 +1,7 @@
-"""The packages that a repo has, known from their file names. Nothing here writes."""
+"""List and read a repo's packages. Nothing here writes."""
 
 import os
-from collections.abc import Collection
-from functools import cached_property
+from collections.abc import Collection, Iterator
 from typing import Literal
 
 from msgspec import Struct
@@ -23,41 +22,52 @@ from wsctl_manifests.documents.errors import ParseError
 from wsctl_manifests.paths import STATE_FOLDERS, RepoPaths
 
 Box = Literal["outbox", "sent", "mailboxes"]
+BOXES: tuple[Box, ...] = ("outbox", "sent", "mailboxes")
 
 
 class MailFile(Struct, frozen=True, gc=False):
-    """One package file. `place` is its state if it is in the inbox, or else its `Box`."""
+    """One package file, as its path describes it."""
 
     folder: str
     peer: str
+    """The folder name of the other repo."""
     location: str
+    """Its read state if it is in the inbox, otherwise its `Box`."""
     name: str
     time: str
     kind: str
     display_id: str
     thread: str
-    serial: str
-    """A reply's own uid, or a receipt's number."""
-    tag: str
-    """A reply's resolution, or a receipt's state."""
+    uid_or_number: str = ""
+    resolution_or_state: str = ""
     is_third_party: bool = False
-    mark: str = ""
-    """The name of the file that holds the state of another tool's package."""
+    state_file: str = ""
+    """The name of the empty file that holds the read state of a third-party package."""
 
     @property
     def path(self) -> str:
-        """The file."""
+        """The file's path."""
         return os.path.join(self.folder, self.name)
 
     @property
     def uid(self) -> str:
-        """The identity of a request or a reply."""
-        return self.serial or self.thread
+        """The uid of a request or a reply."""
+        return self.uid_or_number or self.thread
 
     @property
-    def number(self) -> int:
-        """A receipt's number."""
-        return int(self.serial) if self.serial.isdecimal() else 0
+    def resolution(self) -> str | None:
+        """The resolution of a reply."""
+        return self.resolution_or_state or None
+
+    @property
+    def receipt_number(self) -> int:
+        """The number of a receipt."""
+        return int(self.uid_or_number) if self.uid_or_number.isdecimal() else 0
+
+    @property
+    def receipt_state(self) -> str:
+        """The state that a receipt reports."""
+        return self.resolution_or_state
 
     @property
     def is_inbound(self) -> bool:
@@ -65,147 +75,188 @@ class MailFile(Struct, frozen=True, gc=False):
         return self.location in STATE_FOLDERS
 
 
-class MailFolders:
-    """One repo's mail. Where checkouts disagree, the later one in `homes` is right."""
+class Purged(Struct, frozen=True):
+    """The record that a request or a reply was purged, so that it is not fetched again."""
 
-    def __init__(self, repo_id: str, homes: list[RepoPaths]) -> None:
+    direction: Literal["sent", "received"]
+    label: str
+    uid: str
+
+    @property
+    def relative_path(self) -> str:
+        """The path of its empty file, from the mail folder."""
+        return os.path.join("purged", self.direction, f"{self.label}_{self.uid}{MARK_SUFFIX}")
+
+
+class MailFolders:
+    """One repo's mail. If its locations disagree, the later one wins."""
+
+    def __init__(self, repo_id: str, locations: list[RepoPaths]) -> None:
         self.repo_id = repo_id
-        self.locations = homes
+        self.locations = locations
         self.findings: dict[str, Finding] = {}
         self.is_partly_unreadable = False
-        self._boxes: dict[Box, list[MailFile]] = {}
+        self._inbox_files: list[MailFile] | None = None
+        self._inbox: dict[str, MailFile] | None = None
+        self._boxes: dict[str, list[MailFile]] = {}
+        self._purged: dict[str, Purged] | None = None
 
-    @cached_property
+    @property
     def inbox_files(self) -> list[MailFile]:
-        """Every file in the inbox. A redelivery that raced with a reader is here twice."""
-        slots = []
-        for home in self.locations:
-            for party in self._names(home.inbox):
-                slots += self._from_party(os.path.join(home.inbox, party), party)
-        return slots
+        """Every file in the inbox. A redelivery that raced with a reader is listed twice."""
+        if self._inbox_files is None:
+            self._inbox_files = []
+            for paths in self.locations:
+                for peer in self.names(paths.inbox):
+                    self._inbox_files += self._list_inbox(os.path.join(paths.inbox, peer), peer)
+        return self._inbox_files
 
-    @cached_property
+    @property
     def inbox(self) -> dict[str, MailFile]:
         """Each item in the inbox once, by uid. A marked copy wins over an unread one."""
-        inbox = {slot.serial or slot.thread: slot for slot in self.inbox_files}
-        if len(inbox) < len(self.inbox_files):
-            inbox |= {slot.uid: slot for slot in self.inbox_files if slot.location != "unread"}
-        return inbox
+        if self._inbox is None:
+            files = self.inbox_files
+            self._inbox = {file.uid_or_number or file.thread: file for file in files}
+            if len(self._inbox) < len(files):
+                self._inbox |= {file.uid: file for file in files if file.location != "unread"}
+        return self._inbox
 
-    def box(self, box: Box, parties: Collection[str] | None = None) -> list[MailFile]:
-        """The packages in one box, for all parties or for some."""
-        if parties is not None:
-            return self._list(box, parties)
+    @property
+    def purged(self) -> dict[str, Purged]:
+        """Everything that was purged, by uid."""
+        if self._purged is None:
+            self._purged = {each.uid: each for each in self._list_purged()}
+        return self._purged
+
+    def box(self, box: Box, peers: Collection[str] | None = None) -> list[MailFile]:
+        """Return the packages in one box, for all peers or for some."""
+        if peers is not None:
+            return self._list_box(box, peers)
         if box not in self._boxes:
-            self._boxes[box] = self._list(box, None)
+            self._boxes[box] = self._list_box(box, None)
         return self._boxes[box]
 
-    def first_with(self, origin: str, label: str) -> str | None:
-        """The uid of the oldest request in the inbox that has this origin and number."""
-        tops = [os.path.join(home.inbox, folder_for(origin)) for home in self.locations]
+    def oldest_request(self, origin: str, label: str) -> str | None:
+        """Return the uid of the oldest request in the inbox with this origin and number."""
+        tops = [os.path.join(paths.inbox, folder_for(origin)) for paths in self.locations]
         folders = (os.path.join(top, state) for top in tops for state in STATE_FOLDERS.values())
-        names = [name for folder in folders for name in self._names(folder) if label in name]
+        names = [name for folder in folders for name in self.names(folder) if label in name]
         found = [(time, uid) for _, time, _, own, uid, *_ in parse_all(names) if own == label]
         return min(found)[1] if found else None
 
-    def invalidate(self, place: str) -> None:
-        """List a place again when it is next needed."""
-        if place in STATE_FOLDERS:
-            vars(self).pop("inbox_files", None)
-            vars(self).pop("inbox", None)
-        self._boxes = {box: slots for box, slots in self._boxes.items() if box != place}
+    def invalidate(self, *changed: str) -> None:
+        """Forget the listings of the read states or boxes that changed, or all listings."""
+        if not changed or not STATE_FOLDERS.keys().isdisjoint(changed):
+            self._inbox_files = self._inbox = None
+        for box in changed or BOXES:
+            self._boxes.pop(box, None)
+        if not changed:
+            self._purged = None
 
-    def read(self, slot: MailFile) -> Package | None:
-        """Open a package. A bad one becomes a finding, and gives None."""
+    def read(self, file: MailFile) -> Package | None:
+        """Open a package. Return None if it has gone, or is invalid, which is a finding."""
         try:
-            if slot.is_third_party:
-                return _read_foreign(slot.path, slot.peer)
-            return decode_package(content_of(slot), slot.name)
+            if file.is_third_party:
+                from workspace_tool.messages.storage.third_party import read_third_party
+
+                return read_third_party(file.path, file.peer)
+            return decode_package(content_of(file), file.name)
         except FileNotFoundError:
             return None
-        except ParseError as fault:
-            self._report(slot.path, fault)
+        except ParseError as error:
+            self.report_invalid(file.path, error)
             return None
 
-    def _list(self, box: Box, parties: Collection[str] | None) -> list[MailFile]:
-        slots = []
-        for home in self.locations:
-            top: str = getattr(home, box)
-            for party in self._names(top):
-                if parties is None or party in parties:
-                    folder = os.path.join(top, party)
-                    names = parse_all(self._names(folder))
-                    slots += [MailFile(folder, party, box, *parsed) for parsed in names]
-        return slots
+    def report_invalid(self, path: str, error: ParseError) -> None:
+        """Add the finding for a file that cannot be parsed."""
+        hint = error.hint if error.line is None else "Have its sender write it again, or delete it."
+        self.findings[path] = Finding(
+            "package-invalid", "warning", self.repo_id, error.cause, hint, path, error.line
+        )
 
-    def _from_party(self, top: str, party: str) -> list[MailFile]:
-        slots: list[MailFile] = []
-        foreign: list[str] = []
-        marks: dict[str, str] = {}
-        for state, folder_name in STATE_FOLDERS.items():
-            folder = os.path.join(top, folder_name)
-            names = self._names(folder)
-            ours = parse_all(names)
-            slots += [MailFile(folder, party, state, *parsed) for parsed in ours]
-            if state == "unread":
-                foreign = third_party_names(names, ours)
-            elif foreign:
-                marks |= dict.fromkeys(names, state)
-        incoming = os.path.join(top, STATE_FOLDERS["unread"])
-        for name in foreign:
-            slots += self._foreign(incoming, party, name, marks)
-        return slots
-
-    def _foreign(self, folder: str, party: str, name: str, marks: dict[str, str]) -> list[MailFile]:
-        package = self.read(MailFile(folder, party, "unread", name, "", "", "", "", "", "", True))
-        if package is None:
-            return []
-        request = package.request
-        # The tool may write the file again. If it then says more, it has to be read again.
-        said = digest(request.uid, request.body, *(message.body for message in request.thread))
-        mark = f"{name}.{said[:8]}{MARK_SUFFIX}"
-        parts = compact_time(request.created_at), "request", request.id, request.uid, "", ""
-        return [MailFile(folder, party, marks.get(mark, "unread"), name, *parts, True, mark)]
-
-    def _names(self, folder: str) -> list[str]:
+    def names(self, folder: str) -> list[str]:
+        """List a folder without its hidden files. One that cannot be listed is a finding."""
         try:
             return [name for name in os.listdir(folder) if name[0] != "."]
         except (FileNotFoundError, NotADirectoryError):
             return []
-        except OSError as failure:
+        except OSError as error:
             self.is_partly_unreadable = True
+            message = f"mail in this folder cannot be listed: {error.strerror}"
+            hint = "Check its permissions."
             self.findings[folder] = Finding(
-                "folder-unreadable",
-                "warning",
-                self.repo_id,
-                f"mail in this folder cannot be listed: {failure.strerror}",
-                "Check its permissions.",
-                folder,
+                "folder-unreadable", "warning", self.repo_id, message, hint, folder
             )
             return []
 
-    def _report(self, path: str, fault: ParseError) -> None:
-        hint = fault.hint if fault.line is None else "Have its sender write it again, or delete it."
-        self.findings[path] = Finding(
-            "package-invalid", "warning", self.repo_id, fault.cause, hint, path, fault.line
+    def _list_box(self, box: Box, peers: Collection[str] | None) -> list[MailFile]:
+        files = []
+        for paths in self.locations:
+            top = os.path.join(paths.mail, box)
+            for peer in self.names(top) if peers is None else peers:
+                folder = os.path.join(top, peer)
+                names = parse_all(self.names(folder))
+                files += [MailFile(folder, peer, box, *parsed) for parsed in names]
+        return files
+
+    def _list_inbox(self, top: str, peer: str) -> list[MailFile]:
+        files: list[MailFile] = []
+        third_party: list[str] = []
+        states: dict[str, str] = {}
+        for state, folder_name in STATE_FOLDERS.items():
+            folder = os.path.join(top, folder_name)
+            names = self.names(folder)
+            parsed = parse_all(names)
+            files += [MailFile(folder, peer, state, *parts) for parts in parsed]
+            if state == "unread":
+                third_party = third_party_names(names, parsed)
+            elif third_party:
+                states |= dict.fromkeys(names, state)
+        incoming = os.path.join(top, STATE_FOLDERS["unread"])
+        found = (self._third_party_file(incoming, peer, name, states) for name in third_party)
+        return files + list(filter(None, found))
+
+    def _third_party_file(
+        self, folder: str, peer: str, name: str, states: dict[str, str]
+    ) -> MailFile | None:
+        unparsed = MailFile(folder, peer, "unread", name, "", "", "", "", is_third_party=True)
+        package = self.read(unparsed)
+        if package is None:
+            return None
+        request = package.request
+        # The tool may rewrite the file. If its text changes, it is unread again.
+        version = digest(request.uid, request.body, *(message.body for message in request.thread))
+        state_file = f"{name}.{version[:8]}{MARK_SUFFIX}"
+        return MailFile(
+            folder=folder,
+            peer=peer,
+            location=states.get(state_file, "unread"),
+            name=name,
+            time=compact_time(request.created_at),
+            kind="request",
+            display_id=request.id,
+            thread=request.uid,
+            is_third_party=True,
+            state_file=state_file,
         )
 
+    def _list_purged(self) -> Iterator[Purged]:
+        for paths in self.locations:
+            for direction in ("received", "sent"):
+                for name in self.names(os.path.join(paths.mail, "purged", direction)):
+                    label, _, uid = name.removesuffix(MARK_SUFFIX).partition("_")
+                    yield Purged(direction, label, uid)
 
-def content_of(slot: MailFile) -> bytes:
-    """A package's bytes, even if a reader has marked it since it was listed."""
+
+def content_of(file: MailFile) -> bytes:
+    """Return a package's bytes, even if a reader has marked it since it was listed."""
     try:
-        data = read_bytes(slot.path, MAX_PACKAGE_BYTES)
+        data = read_bytes(file.path, MAX_PACKAGE_BYTES)
     except FileNotFoundError:
-        top = os.path.dirname(slot.folder)
-        paths = (os.path.join(top, folder, slot.name) for folder in STATE_FOLDERS.values())
-        data = read_bytes(next(filter(os.path.exists, paths), slot.path), MAX_PACKAGE_BYTES)
+        top = os.path.dirname(file.folder)
+        paths = (os.path.join(top, folder, file.name) for folder in STATE_FOLDERS.values())
+        data = read_bytes(next(filter(os.path.exists, paths), file.path), MAX_PACKAGE_BYTES)
     try:
         return data if data.startswith(b"{\n") else decode(data).encode()
     except UnicodeDecodeError:
         return data
-
-
-def _read_foreign(path: str, party: str) -> Package:
-    from workspace_tool.messages.storage.third_party import read_third_party
-
-    return read_third_party(path, party)

@@ -1,4 +1,7 @@
-"""Records, and the packages that carry them between repos."""
+"""Requests and replies, and the packages that carry them between repos.
+
+Fields that 1.0 does not know default to `UNSET`, so they are written only when they are used.
+"""
 
 import os
 import re
@@ -7,7 +10,7 @@ from datetime import UTC, datetime
 from typing import Annotated, Literal
 
 import msgspec
-from msgspec import Meta, Struct
+from msgspec import UNSET, Meta, Struct, UnsetType
 
 from workspace_tool.core.timestamps import parse_timestamp
 from workspace_tool.messages.storage.filenames import LABEL, UID, UID_LENGTH
@@ -16,20 +19,25 @@ from wsctl_manifests.documents.errors import ParseError
 from wsctl_manifests.identity import id_problem
 
 FORMAT_VERSION = 1
-# JSON may spell one byte of a 1 MiB body with six.
+# JSON may use six bytes for one byte of a 1 MiB body.
 MAX_PACKAGE_BYTES = 8 * 1024 * 1024
+_DAMAGED_HINT = "Delete it. The next sync restores it, or its sender delivers it again."
 
 State = Literal["unread", "read", "actioned", "archived"]
 Priority = Literal["low", "normal", "high", "urgent"]
 Resolution = Literal["done", "declined", "withdrawn"]
+Verdict = Literal["done", "unaffected", "declined", "withdrawn"]
+"""What a reply can say. `unaffected` is stored as `done` with a flag, so that 1.0 can read it."""
 Side = Literal["asker", "answerer"]
 Uid = Annotated[str, Meta(pattern=f"^{UID}$")]
+Label = Annotated[str, Meta(pattern=f"^{LABEL}$")]
+Commit = Annotated[str, Meta(pattern=r"^[0-9a-f]{7,64}(?!\n)$")]
 
 
 class Message(Struct, kw_only=True):
-    """One entry on a request's thread."""
+    """One reply on a request's thread. `unattended` means that `wsctl dispatch` ran its author."""
 
-    id: Annotated[str, Meta(pattern=f"^{LABEL}$")]
+    id: Label
     uid: Uid
     origin_repo: str
     body: str
@@ -37,13 +45,27 @@ class Message(Struct, kw_only=True):
     visibility: Literal["shared", "local"] = "shared"
     side: Side = "answerer"
     resolution: Resolution | None = None
+    origin_seal: str | UnsetType = UNSET
+    unaffected: bool | UnsetType = UNSET
+    unattended: bool | UnsetType = UNSET
+
+
+class Change(Struct, frozen=True):
+    """The change that a notice is about. `more_files` counts those that `files` leaves out."""
+
+    base: Commit | None
+    head: Commit | None
+    dirty: bool
+    services: list[str]
+    files: list[str]
+    more_files: int = 0
 
 
 class Request(Struct, kw_only=True):
-    """A request, as it is filed in `requests.json` and as it travels.
+    """A request, both in `requests.json` and in a package.
 
-    `origin_seal` lets the asker tell its own request from a namesake's after git has taken
-    every other trace of it. `to_hub` means the hub, whatever that turns out to be called.
+    `origin_seal` identifies the clone that wrote it. `to_hub` means the hub, whatever its id.
+    `group` is the id of the notice or multi-target send that it belongs to.
     """
 
     id: str
@@ -56,19 +78,23 @@ class Request(Struct, kw_only=True):
     created_at: str
     origin_repo: str
     target_repo: str | None = None
-    source_request_id: str | msgspec.UnsetType = msgspec.UNSET
+    source_request_id: str | UnsetType = UNSET
     origin_seal: str | None = None
     to_hub: bool = False
     scope: str | None = None
     refs: list[str] = []
     key: str | None = None
+    group: str | UnsetType = UNSET
+    change: Change | UnsetType = UNSET
     resolution: Resolution | None = None
     filed_by: Literal["wsctl"] = "wsctl"
     thread: list[Message] = []
 
     def without_body(self) -> "Request":
-        """The request without its bulk, to go with a reply or a receipt."""
-        return msgspec.structs.replace(self, body="", refs=[], thread=[], resolution=None)
+        """Return only the header fields, to go with a reply or a receipt."""
+        return msgspec.structs.replace(
+            self, body="", refs=[], change=UNSET, thread=[], resolution=None
+        )
 
 
 class Receipt(Struct):
@@ -80,7 +106,7 @@ class Receipt(Struct):
 
 
 class Package(Struct, kw_only=True, omit_defaults=True):
-    """One immutable file in transit. A reply or a receipt carries only its request's heading."""
+    """One immutable file in transit. A reply or a receipt has its request without the body."""
 
     format_version: int
     kind: Literal["request", "reply", "receipt"]
@@ -90,12 +116,12 @@ class Package(Struct, kw_only=True, omit_defaults=True):
 
     @property
     def file_name(self) -> str:
-        """The one name that this package has, wherever it lies."""
+        """The name that this package has in every folder."""
         request, message, receipt = self.request, self.message, self.receipt
         if message:
-            sort = "answer" if message.side == "answerer" else "followup"
-            sort = "remark" if message.visibility == "local" else sort
-            parts = [sort, message.id, request.uid, message.uid, message.resolution]
+            kind = "answer" if message.side == "answerer" else "followup"
+            kind = "remark" if message.visibility == "local" else kind
+            parts = [kind, message.id, request.uid, message.uid, message.resolution]
         elif receipt:
             parts = ["receipt", request.id, request.uid, str(receipt.number), receipt.state]
         else:
@@ -105,89 +131,91 @@ class Package(Struct, kw_only=True, omit_defaults=True):
 
     @property
     def sender(self) -> str:
-        """The id that the writer of a request or reply had."""
+        """The id that the author of a request or reply had when writing it."""
         return (self.message or self.request).origin_repo
 
-    def encode(self) -> bytes:
-        """The file's content."""
-        return msgspec.json.format(msgspec.json.encode(self)) + b"\n"
+
+def encode(value: Struct) -> bytes:
+    """Return the content of a package or group file."""
+    return msgspec.json.format(msgspec.json.encode(value)) + b"\n"
 
 
 def request_package(request: Request) -> Package:
-    """A request as it leaves. Its thread travels apart, and local remarks never do."""
+    """Return the package for a request. Its replies are sent separately."""
     bare = msgspec.structs.replace(request, thread=[], resolution=None, status="open")
     return Package(format_version=FORMAT_VERSION, kind="request", request=bare)
 
 
 def reply_package(request: Request, message: Message) -> Package:
-    """An entry for a request's thread."""
-    heading = request.without_body()
-    return Package(format_version=FORMAT_VERSION, kind="reply", request=heading, message=message)
+    """Return the package for a reply."""
+    header = request.without_body()
+    return Package(format_version=FORMAT_VERSION, kind="reply", request=header, message=message)
 
 
 def receipt_package(request: Request, receipt: Receipt) -> Package:
-    """Word of a request's state."""
-    heading = request.without_body()
-    return Package(format_version=FORMAT_VERSION, kind="receipt", request=heading, receipt=receipt)
+    """Return the package that reports a request's state."""
+    header = request.without_body()
+    return Package(format_version=FORMAT_VERSION, kind="receipt", request=header, receipt=receipt)
 
 
 class _Versioned(Struct):
     format_version: int
 
 
+def require_known_version(data: bytes) -> None:
+    """Raise `ParseError` if a newer wsctl wrote this file."""
+    version = msgspec.json.decode(data, type=_Versioned).format_version
+    if version > FORMAT_VERSION:
+        cause = f"it has format version {version}, and this wsctl reads {FORMAT_VERSION}"
+        raise ParseError(cause, hint="Upgrade wsctl. The file is left where it is.")
+
+
 def decode_package(data: bytes, name: str) -> Package:
-    """The package in the file called `name`. Raises `ParseError`."""
+    """Decode the file called `name`. Raise `ParseError` if it is not a valid package."""
     try:
-        version = msgspec.json.decode(data, type=_Versioned).format_version
-        if version > FORMAT_VERSION:
-            cause = f"it has format version {version}, and this wsctl reads {FORMAT_VERSION}"
-            raise ParseError(cause, hint="Upgrade wsctl. The package is left where it is.")
+        require_known_version(data)
         package = msgspec.json.decode(data, type=Package)
-    except (msgspec.DecodeError, ValueError, RecursionError) as failure:
-        raise ParseError(f"it is not a valid package: {failure}", hint=_DAMAGED) from None
+    except (msgspec.DecodeError, ValueError, RecursionError) as error:
+        raise ParseError(f"it is not a valid package: {error}", hint=_DAMAGED_HINT) from None
     if package.file_name != name:
-        raise ParseError("its name does not match what it holds", hint=_DAMAGED)
+        raise ParseError("its name does not match its content", hint=_DAMAGED_HINT)
     return package
 
 
-_DAMAGED = "Delete it; the sender's next sync delivers an open request again."
-
-
 def new_uid() -> str:
-    """A fresh identity for a request or a message."""
+    """Return a random uid for a request or a message."""
     return os.urandom(UID_LENGTH // 2).hex()
 
 
 def digest(*parts: str, length: int = UID_LENGTH) -> str:
-    """An identity that follows from `parts`."""
+    """Return a uid that is derived from `parts`."""
     import hashlib
 
     return hashlib.sha256("\0".join(parts).encode(errors="replace")).hexdigest()[:length]
 
 
-def seal(uid: str, asker_path: str) -> str:
-    """A request's `origin_seal`. It gives nothing of the path away."""
-    return f"{zlib.crc32(os.fsencode(uid + asker_path)):08x}"
+def seal(uid: str, repo_path: str) -> str:
+    """Return an `origin_seal`: a checksum that identifies a clone without revealing its path."""
+    return f"{zlib.crc32(os.fsencode(uid + repo_path)):08x}"
 
 
 def precise_stamp(moment: datetime) -> str:
-    """`2026-03-01T14:15:00.000000Z`, fine enough to keep a burst of mail in order."""
+    """Format a time with microseconds, which keeps a burst of mail in order."""
     return moment.astimezone(UTC).isoformat(timespec="microseconds").replace("+00:00", "Z")
 
 
 def moment_of(created_at: str) -> datetime:
-    """A stored time. One that cannot be read or believed sorts first."""
+    """Parse a stored time. An invalid or implausible one sorts first."""
     moment = parse_timestamp(created_at)
     return moment if moment and moment.year < 3000 else datetime.fromtimestamp(0, UTC)
 
 
 def compact_time(created_at: str) -> str:
-    """A stored time as it starts a file name."""
+    """Format a stored time for the start of a file name."""
     return re.sub("[-:.]", "", precise_stamp(moment_of(created_at)))
 
 
 def folder_for(name: str) -> str:
-    """The folder for mail to or from a repo. A name that is no id never reaches the disk."""
-    return (
-        f"_{digest(normalize_name(name), length=12)}" if id_problem(name) else normalize_name(name)
-    )
+    """Return the folder name for a repo's mail. A name that is not a valid id is hashed."""
+    key = normalize_name(name)
+    return f"_{digest(key, length=12)}" if id_problem(name) else key

@@ -1,117 +1,89 @@
-"""Bring `requests.json` up to date with the packages."""
+"""Write records to this checkout's `requests.json`."""
 
 import os
-import re
+from collections import defaultdict
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
 
 import msgspec
 
 from workspace_tool.messages.storage.folders import MailFile
-from workspace_tool.messages.storage.packages import Message, Request, moment_of
+from workspace_tool.messages.storage.journal import OWN, Claim
+from workspace_tool.messages.storage.packages import Request
+from workspace_tool.messages.storage.record_fields import Fields, with_messages
 from workspace_tool.messages.storage.store import MailStore
+from wsctl_manifests.base import atomic
+from wsctl_manifests.base.errors import Refused
 
-if TYPE_CHECKING:
-    from wsctl_manifests.documents.editor import Editor
-
-
-def next_label(desk: MailStore, prefix: str) -> str:
-    """One after the highest that is on record or was sent, or what the registry says is next."""
-    slots = desk.folders.box("outbox") + desk.folders.box("sent")
-    labels = (slot.display_id.partition("-") for slot in slots if slot.kind != "receipt")
-    used = (int(digits) for kind, _, digits in labels if kind == prefix)
-    highest = max(desk.requests_file.highest(prefix), *used, 0)
-    registry = _registry(desk)
-    reserved = _number(registry.get(("next", prefix))) if registry else 0
-    return f"{prefix}-{max(highest + 1, reserved):03}"
+_PENDING_PREFIX = "unrecorded-"
 
 
-def advance_registry(desk: MailStore, label: str) -> None:
-    """Move another tool's table of next numbers past a label that is now in use."""
-    registry, prefix = _registry(desk), label.partition("-")[0]
-    if registry is None or _number(old := registry.get(("next", prefix))) > _number(label):
-        return
-    from wsctl_manifests.base.atomic import replace_file
+def expect_record(store: MailStore, uid: str) -> None:
+    """Note that a request or a group is about to be sent from this checkout.
 
-    following = _number(label) + 1
-    is_text = isinstance(old, str)
-    new = (
-        re.sub("[0-9]+$", lambda n: str(following).zfill(len(n[0])), old) if is_text else following
-    )
-    registry.set(("next", prefix), new)
-    replace_file(registry.path, registry.after)
+    If the command is killed, only this note lets a later one add the record. A request that has
+    no record for any other reason belongs to another branch.
+    """
+    local = store.checkout_paths.local
+    os.makedirs(store.checkout_paths.plugin_dir, exist_ok=True)
+    atomic.make_ignored_folder(local)
+    os.close(os.open(os.path.join(local, _PENDING_PREFIX + uid), os.O_WRONLY | os.O_CREAT, 0o666))
 
 
-def _registry(desk: MailStore) -> "Editor | None":
-    if not os.path.exists(desk.repo.paths.id_registry):
-        return None
-    from wsctl_manifests.documents.editor import Editor
-
-    editor = Editor(desk.repo.paths.id_registry)
-    return editor if isinstance(editor.get(("next",)), dict) else None
+def expected_records(store: MailStore) -> set[str]:
+    """Return the uids that `expect_record` noted, if this command may add records."""
+    names = store.folders.names(store.checkout_paths.local) if store.record_access == "add" else []
+    return {n.removeprefix(_PENDING_PREFIX) for n in names if n.startswith(_PENDING_PREFIX)}
 
 
-def _number(label: object) -> int:
-    digits = re.search("[0-9]{1,15}$", str(label))
-    return int(digits[0]) if digits else 0
-
-
-CLOSED = "closed"
-_CLOSED_WORDS = frozenset(
-    {CLOSED, "done", "resolved", "complete", "completed", "implemented", "fixed", "archived"}
-    | {"declined", "rejected", "cancelled", "canceled", "wontfix", "withdrawn"}
-)
-
-
-def is_closed(status: object) -> bool:
-    """Whether a status, perhaps typed by hand, says that the work is over."""
-    return str(status).strip().lower() in _CLOSED_WORDS
-
-
-def record_requests(desk: MailStore, requests: list[Request]) -> None:
-    """File new requests. Raises `OSError` or `Refused` if they could not be filed."""
-    if not desk.is_main or not requests:
-        return
-    desk.requests_file.require_valid()
+def record_sent(store: MailStore, requests: Iterable[Request], expected: Iterable[str]) -> None:
+    """Add the records of sent requests, and remove the notes that called for them."""
+    store.requests_file.require_valid()
     for request in requests:
-        advance_registry(desk, request.id)
-        desk.requests_file.append(request)
-    desk.save_requests_file()
+        store.requests_file.append(request)
+    store.save_requests_file()
+    for uid in expected:
+        atomic.remove(os.path.join(store.checkout_paths.local, _PENDING_PREFIX + uid))
 
 
-def record_replies(desk: MailStore, slots: Iterable[MailFile]) -> int:
-    """Add replies to the threads that have a record, and give the number that were new."""
-    replies = sorted(slots, key=lambda slot: slot.time)
-    if not desk.is_main or not replies:
+def save_record(store: MailStore, record: Request | Fields, position: int | None = None) -> None:
+    """Add or replace a local or an imported record. No package stands in for it."""
+    fields = msgspec.to_builtins(record)
+    if position is None:
+        store.requests_file.append(fields)
+    else:
+        store.requests_file.replace(position, fields)
+    try:
+        store.save_requests_file()
+    except PermissionError:
+        if store.checkout_paths.repo == store.repo.path:
+            raise
+        message = f"The records of this worktree, {store.checkout_paths.repo}, cannot be written."
+        hint = "Check its permissions, or run the command in another checkout."
+        raise Refused("checkout-unwritable", message, hint) from None
+    if store.journal:
+        from workspace_tool.messages.storage.journal_records import save_local_records
+
+        store.journal.claim([Claim("", OWN, fields["id"], fields["uid"])], are_new=True)
+        if not fields.get("target_repo"):
+            save_local_records(store.journal, [fields])
+
+
+def record_replies(store: MailStore, files: Iterable[MailFile]) -> int:
+    """Add replies to the records that this checkout has, and return how many were new."""
+    if store.record_access == "read":
         return 0
-    ledger, count = desk.requests_file, 0
-    for slot in replies:
-        position = ledger.positions.get(slot.thread)
-        is_new = position is not None and slot.uid not in ledger.uids
-        if is_new or (slot.location == "outbox" and position is None):
-            package = desk.folders.read(slot)
-            if package and package.message and not slot.is_inbound:
-                advance_registry(desk, package.message.id)
-            if package and package.message and position is not None:
-                fields = with_message(
-                    ledger.fields(position), package.message, ours=not slot.is_inbound
-                )
-                ledger.replace(position, fields)
-                count += 1
+    new: dict[int, list[MailFile]] = defaultdict(list)
+    for file in sorted(files, key=lambda file: file.time):
+        position = store.requests_file.positions.get(file.thread)
+        if position is not None and file.uid not in store.requests_file.uids:
+            new[position].append(file)
+    count = 0
+    for position, replies in new.items():
+        packages = filter(None, map(store.folders.read, replies))
+        if messages := [package.message for package in packages if package.message]:
+            records = store.requests_file
+            records.replace(position, with_messages(records.fields(position), messages))
+            count += len(messages)
     if count:
-        desk.save_requests_file()
+        store.save_requests_file()
     return count
-
-
-def with_message(fields: dict[str, Any], message: Message, *, ours: bool) -> dict[str, Any]:
-    """A record with one more entry. Only this repo's own resolution closes its record."""
-    thread = fields.get("thread") or []
-    entries = [*(thread if isinstance(thread, list) else [thread]), msgspec.to_builtins(message)]
-    changed = fields | {"thread": entries}
-    settled = [entry for entry in entries if isinstance(entry, dict) and entry.get("resolution")]
-    if message.resolution:
-        last = max(settled, key=lambda entry: moment_of(str(entry.get("created_at"))))
-        changed["resolution"] = last["resolution"]
-        if ours and not is_closed(fields.get("status")):
-            changed["status"] = CLOSED
-    return changed

@@ -3,6 +3,8 @@
 import json
 import os
 import re
+from collections import Counter
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, NoReturn
 
@@ -17,18 +19,17 @@ from wsctl_manifests.base.findings import Finding
 from wsctl_manifests.base.text import encoding_of
 from wsctl_manifests.documents.document import read_bytes
 from wsctl_manifests.documents.errors import ParseError
-from wsctl_manifests.repo import RepoInfo
 
 MAX_BYTES = 512 * 1024 * 1024
-CONFLICT_MARKER = re.compile(rb"^<{7}", re.MULTILINE)
-_EMPTY = b'{\n  "requests": []\n}\n'
+EMPTY = b'{\n  "requests": []\n}\n'
+_CONFLICT_MARKER = re.compile(rb"^<{7}", re.MULTILINE)
 _KEY = re.compile(rb'\s*[{,]\s*"(?:[^"\\]|\\.)*"\s*:\s*')
 _UIDS = re.compile(rf'"uid"\s*:\s*"({UID})"'.encode())
 _IS_UID = re.compile(UID).fullmatch
 
 
 class RecordSummary(Struct, gc=False):
-    """The parts of a record that listings need. In another tool's record they may be anything."""
+    """The fields of a record that listings need. In a third-party record they may be anything."""
 
     id: Any = None
     uid: Any = None
@@ -41,79 +42,72 @@ class RecordSummary(Struct, gc=False):
     source_request_id: Any = None
 
     @property
-    def is_ours(self) -> bool:
-        """Whether wsctl filed it. Only such a record is ever sent or added to."""
+    def is_from_wsctl(self) -> bool:
+        """Whether wsctl filed it. Only such a record is ever sent or extended."""
         return self.filed_by == "wsctl" and isinstance(self.uid, str) and bool(_IS_UID(self.uid))
+
+    @property
+    def is_local(self) -> bool:
+        """Whether it was neither sent nor imported, and so has no packages."""
+        return not self.target_repo and not self.source_request_id
 
 
 class RequestsFile:
-    """A repo's records. A file that is broken or of another shape reads as empty, with `fault`."""
+    """A file of records. One that is invalid reads as empty, and has an `error`."""
 
-    def __init__(self, repo: RepoInfo, content: bytes | None = None) -> None:
-        self.path = repo.paths.requests
+    def __init__(self, path: str, repo_id: str | None = None, content: bytes | None = None) -> None:
+        self.path = path
         self.error: Finding | None = None
-        self._home = repo.paths.plugin_dir
-        self._is_changed = False
+        self.has_conflict = False
         try:
             self._load(self._read() if content is None else content)
-        except ParseError as fault:
+        except ParseError as error:
             self.error = Finding(
-                "requests-invalid",
-                "warning",
-                repo.id,
-                fault.cause,
-                fault.hint,
-                self.path,
-                fault.line,
+                "requests-invalid", "warning", repo_id, error.cause, error.hint, path, error.line
             )
-            self._load(_EMPTY)
+            self._load(EMPTY)
 
     def require_valid(self) -> None:
-        """Refuse to go on with a file that cannot be added to."""
+        """Raise `Refused` if the file is invalid."""
         if self.error:
             message = f"{self.error.describe()}. It was left as it is."
             raise Refused(self.error.code, message, self.error.hint)
 
     @cached_property
-    def heads(self) -> list[RecordSummary]:
+    def summaries(self) -> list[RecordSummary]:
         """One for each of `records`."""
         decoder = msgspec.json.Decoder(RecordSummary)
-        return [_head(decoder, record) for record in self.records]
+        return [_summarize(decoder, record) for record in self.records]
 
     @cached_property
     def positions(self) -> dict[str, int]:
-        """Where each of our records is, by uid."""
-        return {head.uid: at for at, head in enumerate(self.heads) if head.is_ours}
+        """The position of each of wsctl's records, by uid."""
+        return {each.uid: at for at, each in enumerate(self.summaries) if each.is_from_wsctl}
 
     @cached_property
-    def uids(self) -> set[str]:
-        """The uid of every request and message in the file."""
-        return {uid.decode() for uid in _UIDS.findall(self._data)}
+    def uids(self) -> Counter[str]:
+        """The uid of every request and message in the file, and how often it occurs."""
+        return Counter(map(bytes.decode, _UIDS.findall(self._data)))
 
     def uids_in(self, position: int) -> set[str]:
-        """The uids of one record and of its thread."""
+        """Return the uids of one record and of its thread."""
         return {uid.decode() for uid in _UIDS.findall(self.records[position])}
 
-    def mentions(self, text: str) -> bool:
-        """Whether the file holds `text`. Far quicker than `heads` on a large file."""
-        return text.encode() in self._data
-
     def highest(self, prefix: str) -> int:
-        """The highest number among ids such as `REQ-007`."""
-        pattern = rf'"id"\s*:\s*"{prefix}-([0-9]{{1,15}})"'.encode()
-        return max(map(int, re.findall(pattern, self._data)), default=0)
+        """Return the highest number among ids such as `REQ-007`."""
+        return highest_number(self._data, prefix)
 
     def fields(self, position: int) -> dict[str, Any]:
-        """A whole record, unknown keys included."""
+        """Return a whole record, unknown keys included."""
         fields: dict[str, Any] = json.loads(self.text(position))
         return fields
 
     def text(self, position: int) -> str:
-        """A record as it stands in the file."""
+        """Return a record's text."""
         return bytes(self.records[position]).decode(errors="replace")
 
     def request(self, position: int) -> Request | None:
-        """One of our records, or None if hand editing has left it unusable."""
+        """Return one of wsctl's records, or None if an edit has made it invalid."""
         try:
             fields = self.fields(position)
             thread = [entry for entry in fields.get("thread") or [] if "uid" in entry]
@@ -122,77 +116,97 @@ class RequestsFile:
             return None
 
     def tokens_outside_list(self) -> list[bytes]:
-        """The words of the file outside the list of records."""
+        """Return the file's text outside the list of records, split at whitespace."""
         return (self._data[: self._start] + self._data[self._end :]).split()
 
-    def append(self, record: Request | str) -> None:
-        """Add a request, or the text of a record."""
-        text = record if isinstance(record, str) else self._format(msgspec.to_builtins(record))
-        self._added.append(text.encode())
-        self._is_changed = True
+    def format(self, fields: dict[str, Any]) -> bytes:
+        """Return the text of a record in this file's layout."""
+        text = json.dumps(fields, ensure_ascii=False, indent=self._step)
+        return text.replace("\n", self._newline + self._indent).encode()
+
+    def append(self, record: Request | dict[str, Any]) -> None:
+        """Add a record."""
+        self._added.append(self.format(msgspec.to_builtins(record)))
 
     def replace(self, position: int, record: dict[str, Any] | str) -> None:
-        """Give a record new fields, or a new text."""
-        text = record if isinstance(record, str) else self._format(record)
-        self.records[position] = self._replaced[position] = text.encode()
-        self._is_changed = True
+        """Replace a record's fields, or its text."""
+        text = record.encode() if isinstance(record, str) else self.format(record)
+        self.records[position] = self._replaced[position] = text
+
+    def remove(self, position: int) -> None:
+        """Remove a record. Positions stay valid until the file is read again."""
+        self._removed.add(position)
 
     def save(self) -> None:
-        """Write the file if it changed. After that, read it again to see the changes."""
-        if self._is_changed:
+        """Write the file if it changed. Read it again to see the changes."""
+        if self._added or self._replaced or self._removed:
             self.require_valid()
-            atomic.make_folders(self._home, os.path.dirname(self.path))
+            os.makedirs(os.path.dirname(self.path), exist_ok=True)
             atomic.replace_file(self.path, self.content())
-            self._is_changed = False
 
     def content(self) -> bytes:
-        """The file with the changes made so far."""
+        """Return the file with the changes made so far."""
+        if self._removed:
+            kept = [bytes(r) for at, r in enumerate(self.records) if at not in self._removed]
+            return self.with_records(kept + self._added)
         data, parts, done = memoryview(self._data), list[bytes | memoryview](), 0
-        for position, text in sorted(self._replaced.items()):
-            old = bytes(self._originals[position])
-            start = self._data.index(old, max(done, self._start))
-            parts += [data[done:start], text]
-            done = start + len(old)
+        end = self._start
+        # Offsets are counted record by record, since one record may contain a copy of another.
+        for position in range(max(self._replaced, default=-1) + 1):
+            start = self._data.index(b"{", end)
+            end = start + len(self._originals[position])
+            if position in self._replaced:
+                parts += [data[done:start], self._replaced[position]]
+                done = end
         end = self._end - 1
         while self._data[end - 1 : end].isspace():
             end -= 1
-        parts.append(data[done:end])
-        lead = (self._newline + self._indent).encode()
-        for count, text in enumerate(self._added, start=len(self.records)):
-            parts += [b"," if count else b"", lead, text]
         if self._added and not self.records:
-            parts.append((self._newline + self._indent.removesuffix(self._step)).encode())
-            end = self._end - 1
-        joined = b"".join([*parts, data[end:]])
-        return self._mark + (
-            joined if self._codec == "utf-8" else joined.decode().encode(self._codec)
-        )
+            return self.with_records(self._added)
+        added = (b"," + self._line_start + text for text in self._added)
+        return self._encode([*parts, data[done:end], *added, data[end:]])
+
+    def with_records(self, texts: Sequence[bytes]) -> bytes:
+        """Return the file with another list of records."""
+        closing = self._line_start.removesuffix(self._step.encode()) if texts else b""
+        items = b",".join(self._line_start + text for text in texts)
+        before, after = self._data[: self._start], self._data[self._end :]
+        return self._encode([before, b"[", items, closing, b"]", after])
+
+    @property
+    def _line_start(self) -> bytes:
+        return (self._newline + self._indent).encode()
+
+    def _encode(self, parts: list[bytes | memoryview]) -> bytes:
+        data = b"".join(parts)
+        return self._bom + (data if self._codec == "utf-8" else data.decode().encode(self._codec))
 
     def _read(self) -> bytes:
         try:
             return read_bytes(self.path, MAX_BYTES)
         except (FileNotFoundError, NotADirectoryError):
-            return _EMPTY
+            return EMPTY
 
     def _load(self, content: bytes) -> None:
-        self._mark, self._codec = encoding_of(content)
-        self._data = content[len(self._mark) :]
+        self._bom, self._codec = encoding_of(content)
+        self._data = content[len(self._bom) :]
         try:
             if self._codec != "utf-8":
                 self._data = self._data.decode(self._codec).encode()
             self._start, listed = _find_list(self._data)
             self._originals = msgspec.json.decode(listed, type=list[Raw])
         except (msgspec.DecodeError, ValueError, RecursionError):
-            _explain(self._data)
+            self._raise_parse_error()
         if any(memoryview(record)[0] != ord("{") for record in self._originals):
-            _explain(self._data)
+            self._raise_parse_error()
         self.records: list[Raw | bytes] = list(self._originals)
         self._end = self._start + len(listed)
         self._added: list[bytes] = []
         self._replaced: dict[int, bytes] = {}
-        self._learn_layout()
+        self._removed: set[int] = set()
+        self._detect_layout()
 
-    def _learn_layout(self) -> None:
+    def _detect_layout(self) -> None:
         self._newline = "\r\n" if b"\r\n" in self._data[:4096] else "\n"
         step = re.search(rb"\n([ \t]+)", self._data[:4096])
         self._step = step[1].decode() if step else "  "
@@ -200,13 +214,37 @@ class RequestsFile:
         depth = 2 if self._data[: self._start].strip() else 1
         self._indent = first[1].decode() if first else self._step * depth
 
-    def _format(self, fields: dict[str, Any]) -> str:
-        text = json.dumps(fields, ensure_ascii=False, indent=self._step)
-        return text.replace("\n", self._newline + self._indent)
+    def _raise_parse_error(self) -> NoReturn:
+        if marker := _CONFLICT_MARKER.search(self._data):
+            self.has_conflict = True
+            line = self._data.count(b"\n", 0, marker.end()) + 1
+            hint = "`wsctl audit transport --fix` merges it and keeps both sides."
+            raise ParseError("it has merge conflict markers", line, hint)
+        try:
+            json.loads(self._data)
+        except json.JSONDecodeError as error:
+            raise ParseError(f"it is not valid JSON: {error.msg.lower()}", error.lineno) from None
+        except (ValueError, RecursionError):
+            raise ParseError("it is not valid JSON") from None
+        raise ParseError('it is not one list of records, bare or under "requests"')
+
+
+class Record(Struct, frozen=True, gc=False):
+    """A record, and the file that has it: `requests.json` or the journal."""
+
+    file: RequestsFile
+    position: int
+    summary: RecordSummary
+
+
+def highest_number(data: bytes, prefix: str) -> int:
+    """Return the highest number among the `"id"` fields in some JSON text."""
+    pattern = rf'"id"\s*:\s*"{prefix}-([0-9]{{1,15}})"'.encode()
+    return max(map(int, re.findall(pattern, data)), default=0)
 
 
 def _find_list(data: bytes) -> tuple[int, Raw]:
-    """Where the list of records starts, and its text."""
+    """Return the offset and the text of the list of records."""
     top = msgspec.json.decode(data, type=dict[str, Raw] | list[Raw])
     if isinstance(top, list):
         return data.index(b"["), Raw(data.strip())
@@ -221,23 +259,8 @@ def _find_list(data: bytes) -> tuple[int, Raw]:
     return starts["requests"], top["requests"]
 
 
-def _head(decoder: msgspec.json.Decoder[RecordSummary], record: Raw | bytes) -> RecordSummary:
+def _summarize(decoder: msgspec.json.Decoder[RecordSummary], record: Raw | bytes) -> RecordSummary:
     try:
         return decoder.decode(record)
     except (msgspec.DecodeError, ValueError):
         return RecordSummary()
-
-
-def _explain(data: bytes) -> NoReturn:
-    if marker := CONFLICT_MARKER.search(data):
-        hint = "`wsctl audit transport --fix` merges it and keeps both sides."
-        raise ParseError(
-            "it has merge conflict markers", data.count(b"\n", 0, marker.end()) + 1, hint
-        )
-    try:
-        json.loads(data)
-    except json.JSONDecodeError as failure:
-        raise ParseError(f"it is not valid JSON: {failure.msg.lower()}", failure.lineno) from None
-    except (ValueError, RecursionError):
-        raise ParseError("it is not valid JSON") from None
-    raise ParseError('it is not one list of records, bare or under "requests"')

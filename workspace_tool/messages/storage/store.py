@@ -1,181 +1,212 @@
-"""The acting repo's own mail: read freely, and written under the repo's lock."""
+"""The current repo's own mail: read without a lock, and written under the repo's lock."""
 
 import errno
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from functools import cached_property
+from typing import Literal
 
 from msgspec import structs
 
 from workspace_tool.core.context import Context
 from workspace_tool.messages.storage.filenames import parse_all
 from workspace_tool.messages.storage.folders import MailFile, MailFolders, content_of
-from workspace_tool.messages.storage.packages import Package
+from workspace_tool.messages.storage.journal import find_journal, restored_marker
+from workspace_tool.messages.storage.packages import Package, encode
 from workspace_tool.messages.storage.requests_file import RequestsFile
-from workspace_tool.messages.storage.threads import Threads
+from workspace_tool.messages.storage.threads import Thread, Threads
+from workspace_tool.messages.storage.writer import MailWriter, relative_folder
 from wsctl_manifests.base import atomic
-from wsctl_manifests.base.errors import Refused
 from wsctl_manifests.base.findings import Finding
 from wsctl_manifests.base.locks import locked
 from wsctl_manifests.paths import INBOX_IGNORE_LINES, STATE_FOLDERS, RepoPaths, is_within
+
+RecordAccess = Literal["read", "update", "add"]
+"""What a command may do to tracked files: nothing, add replies to records, or also add records."""
 
 _READ_ONLY = (errno.EACCES, errno.EPERM, errno.EROFS)
 
 
 class MailStore:
-    """One command's view of the acting repo's packages and records."""
+    """One command's view of the current repo's packages and records."""
 
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: Context, records: RecordAccess = "read") -> None:
         self.context = context
-        self.repo = context.repo
-        self.write_paths = self.repo.paths
-        """Where we write: the main checkout, or a worktree that may not write there."""
-        self._worktrees = context.checkout.mail_locations[1:] if context.checkout else []
-        self.folders = MailFolders(self.repo.id, [self.write_paths, *self._worktrees])
+        self.repo = repo = context.repo
+        self.journal = find_journal(repo)
+        allowed = "read" if context.keeps_git_status else records
+        # Without git there is no branch to protect.
+        self.record_access: RecordAccess = allowed if self.journal else "add"
+        self.checkout_paths = RepoPaths(context.checkout.folder if context.checkout else repo.path)
+        """The checkout that the command runs in, which is where its records are written."""
+        self.locations = context.checkout.mail_locations if context.checkout else [repo.paths]
+        """The repo's mail folders, and this worktree's own if it has any."""
+        self.writer = MailWriter(repo.paths, self.journal)
+        self.folders = MailFolders(repo.id, self.locations)
         self.warnings: list[Finding] = []
-
-    @cached_property
-    def requests_file(self) -> RequestsFile:
-        """`requests.json`."""
-        return RequestsFile(self.repo)
-
-    @cached_property
-    def threads(self) -> Threads:
-        """Packages and records, joined. Writing through this desk makes it stale."""
-        return Threads(self.folders, self.requests_file)
+        self._requests_file: RequestsFile | None = None
+        self._threads: Threads | None = None
+        self._has_reconciled = False
 
     @property
-    def is_main(self) -> bool:
-        """Whether we write in the main checkout, and so may keep its records."""
-        return self.write_paths is self.repo.paths
+    def write_paths(self) -> RepoPaths:
+        """Where mail is written: the main checkout, or a worktree that may not write there."""
+        return self.writer.paths
+
+    @property
+    def requests_file(self) -> RequestsFile:
+        """This checkout's `requests.json`."""
+        if self._requests_file is None:
+            self._requests_file = RequestsFile(self.checkout_paths.requests, self.repo.id)
+        return self._requests_file
+
+    @property
+    def threads(self) -> Threads:
+        """Packages and records, joined. A write makes a new one."""
+        if self._threads is None:
+            self._threads = Threads(self.folders, self.requests_file, self.journal)
+        return self._threads
 
     @property
     def findings(self) -> list[Finding]:
-        """Everything noticed so far, once."""
-        fault = self.requests_file.error if "requests_file" in vars(self) else None
-        found = [*self.warnings, *self.folders.findings.values(), *filter(None, [fault])]
+        """Every problem noticed so far, once."""
+        error = self._requests_file.error if self._requests_file else None
+        found = [*self.warnings, *self.folders.findings.values(), *filter(None, [error])]
         return list(dict.fromkeys(found))
+
+    def position_of(self, thread: Thread) -> int | None:
+        """Return the position of a thread's record in this checkout's file, if it is there."""
+        return self.requests_file.positions.get(thread.uid)
+
+    def include_journal(self, locations: list[RepoPaths]) -> None:
+        """Without writing, read these locations and whatever the journal would restore to them."""
+        is_ahead = self.journal and self.journal.is_ahead_of(locations)
+        self.folders.locations = [self.journal.paths] if self.journal and is_ahead else []
+        self.folders.locations += locations
+        self.invalidate()
+
+    def include_uncollected(self, files: Iterable[MailFile]) -> None:
+        """Count these packages, which are in other repos, as part of the threads."""
+        self._threads = Threads(self.folders, self.requests_file, self.journal, files)
 
     @contextmanager
     def locked(self) -> Iterator[None]:
-        """Hold the lock. What was read before it may be stale, so it is read again."""
+        """Hold the lock, after restoring what git has removed. Everything is read again."""
         try:
-            lock = _prepare(self.write_paths)
-        except OSError as failure:
-            if failure.errno not in _READ_ONLY or not self._worktrees:
+            lock = self._prepare()
+        except OSError as error:
+            if error.errno not in _READ_ONLY or len(self.locations) == 1:
                 raise
-            self.write_paths = self._worktrees[0]
-            lock = _prepare(self.write_paths)
+            self.writer = MailWriter(self.locations[1], self.journal)
+            os.makedirs(self.write_paths.mail, exist_ok=True)
+            lock = self._prepare()
         with locked(lock):
-            self.refresh()
+            self.folders.locations = self.locations
+            self.invalidate()
+            self._has_reconciled = False
+            if self.journal and self.journal.is_ahead_of(self.locations):
+                self.reconcile_journal()
             yield
 
-    def refresh(self) -> None:
-        """Forget what was read."""
-        self._changed("unread", "outbox", "sent", "mailboxes")
-        vars(self).pop("requests_file", None)
+    def reconcile_journal(self) -> None:
+        """Restore missing mail from the journal, and save new mail in it. Once for each lock."""
+        if self.journal and not self._has_reconciled:
+            from workspace_tool.messages.storage.reconcile import reconcile
 
-    def require_main(self) -> None:
-        """Refuse work that exists only as a record, where we may not write the records."""
-        if not self.is_main:
-            raise Refused(
-                "checkout-unwritable",
-                f"This worktree may not write to its main checkout, {self.repo.path}.",
-                "Run the command there. Sending, reading and replying work from here.",
-            )
+            if reconcile(self.writer, self.folders, self.requests_file):
+                self.invalidate()
+            self._has_reconciled = True
+            if not os.path.exists(marker := restored_marker(self.write_paths)):
+                atomic.replace_file(marker, b"", durable=False)
+
+    def invalidate(self) -> None:
+        """Forget everything that was read."""
+        self.folders.invalidate()
+        self._requests_file = self._threads = None
+        if self.journal:
+            self.journal.refresh()
 
     def make_inbox(self) -> None:
-        """Agree to receive mail. Where we may not write, reading goes on without."""
+        """Agree to receive mail, if the folder can be written."""
         with suppress(OSError):
-            _make_inbox(self.write_paths)
+            self._make_inbox()
 
     def save_requests_file(self) -> None:
         """Write the records. If that fails, the unsaved changes are dropped."""
         try:
-            if self.is_main:
-                self.requests_file.save()
+            self.requests_file.save()
         finally:
-            vars(self).pop("requests_file", None)
-            self._changed()
+            self._requests_file = self._threads = None
 
-    def put(self, place: str, party: str, package: Package) -> MailFile:
-        """Write a package into one of our boxes, or into the inbox in a state."""
-        return self._write(place, party, package.file_name, package.encode())
+    def put(self, location: str, peer: str, package: Package) -> MailFile:
+        """Write a package into a box, or into the inbox with a read state."""
+        return self._write(location, peer, package.file_name, encode(package))
 
-    def copy(self, slot: MailFile, place: str, party: str | None = None) -> MailFile:
-        """Copy a package, from anywhere, into one of our places."""
-        return self._write(place, party or slot.peer, slot.name, content_of(slot))
+    def copy(self, file: MailFile, location: str, peer: str | None = None) -> MailFile:
+        """Copy a package from anywhere into this repo's mail."""
+        return self._write(location, peer or file.peer, file.name, content_of(file))
 
-    def move(self, slot: MailFile, place: str) -> MailFile:
-        """Move one of our packages. Another tool's stays put, and a mark beside it moves."""
-        if slot.is_third_party:
-            self._mark_foreign(slot, place)
-            return structs.replace(slot, location=place)
-        if not self.owns(slot):
-            return self.copy(slot, place)
-        folder = self._folder(place, slot.peer)
-        if folder != slot.folder:
-            self._changed(place, slot.location)
-            atomic.move(slot.path, os.path.join(folder, slot.name))
-        return structs.replace(slot, folder=folder, location=place)
+    def move(self, file: MailFile, location: str) -> MailFile:
+        """Move a package. A third-party one stays where it is, and its state file moves."""
+        if file.is_third_party:
+            self._mark_third_party(file, location)
+            return structs.replace(file, location=location)
+        if not self.owns(file):
+            return self.copy(file, location)
+        target = relative_folder(location, file.peer)
+        folder = os.path.join(self.write_paths.mail, *target)
+        if folder != file.folder:
+            self._changed(location, file.location)
+            self.writer.move(file.path, target)
+        return structs.replace(file, folder=folder, location=location)
 
-    def discard(self, slot: MailFile) -> None:
-        """Delete a copy that is no longer needed, if it is ours to delete."""
-        if self.owns(slot) and not slot.is_third_party:
-            self._changed(slot.location)
-            atomic.remove(slot.path)
+    def discard(self, file: MailFile) -> None:
+        """Delete a copy that is no longer needed, if it is in the folders that we write."""
+        if self.owns(file) and not file.is_third_party:
+            self._changed(file.location)
+            self.writer.remove(file.path)
 
-    def owns(self, slot: MailFile) -> bool:
-        """Whether a package lies where we write."""
-        return is_within(slot.folder, self.write_paths.mail)
+    def owns(self, file: MailFile) -> bool:
+        """Return whether a package is in the folders that we write."""
+        return is_within(file.folder, self.write_paths.mail)
 
-    def _write(self, place: str, party: str, name: str, data: bytes) -> MailFile:
+    def _write(self, location: str, peer: str, name: str, data: bytes) -> MailFile:
         [parsed] = parse_all([name])
-        folder = self._folder(place, party)
-        self._changed(place)
-        atomic.create_exclusive(os.path.join(folder, name), data)
-        return MailFile(folder, party, place, *parsed)
+        self._changed(location)
+        folder = self.writer.create(relative_folder(location, peer), name, data)
+        return MailFile(folder, peer, location, *parsed)
 
-    def _mark_foreign(self, slot: MailFile, state: str) -> None:
+    def _mark_third_party(self, file: MailFile, state: str) -> None:
         self._changed(state)
-        mark = slot.mark
         if state != "unread":
-            atomic.create_exclusive(os.path.join(self._folder(state, slot.peer), mark), b"")
-        for other, folder in STATE_FOLDERS.items():
-            if other != state:
-                atomic.remove(os.path.join(self.write_paths.inbox, slot.peer, folder, mark))
+            self.writer.create(relative_folder(state, file.peer), file.state_file, b"")
+        for other in STATE_FOLDERS.keys() - {state}:
+            folder = os.path.join(self.write_paths.mail, *relative_folder(other, file.peer))
+            self.writer.remove(os.path.join(folder, file.state_file))
 
-    def _folder(self, place: str, party: str) -> str:
-        if place in STATE_FOLDERS:
-            folder = os.path.join(self.write_paths.inbox, party, STATE_FOLDERS[place])
-        else:
-            box: str = getattr(self.write_paths, place)
-            atomic.make_ignored_folder(box)
-            folder = os.path.join(box, party)
-        atomic.make_folders(self.write_paths.mail, folder)
-        return folder
+    def _changed(self, *locations: str) -> None:
+        self._threads = None
+        self.folders.invalidate(*locations)
 
-    def _changed(self, *places: str) -> None:
-        vars(self).pop("threads", None)
-        for place in places:
-            self.folders.invalidate(place)
+    def _prepare(self) -> str:
+        """Create the folders that every write needs, and return the path of the lock."""
+        paths = self.write_paths
+        if paths.mail != paths.plugin_dir:
+            os.makedirs(paths.inbox, exist_ok=True)
+        atomic.make_ignored_folder(paths.local)
+        lock = os.path.join(paths.local, "lock")
+        # A sandbox may deny what the permission bits allow, so the only sure test is to try.
+        os.close(os.open(lock, os.O_WRONLY | os.O_CREAT, 0o666))
+        self._make_inbox()
+        return lock
 
-
-def _prepare(home: RepoPaths) -> str:
-    """Make the folders that every write needs, and give the lock file. Fails if we may not."""
-    if home.mail != home.plugin_dir:
-        os.makedirs(home.inbox, exist_ok=True)
-    atomic.make_ignored_folder(home.local)
-    lock = os.path.join(home.local, "lock")
-    # A sandbox may deny what the permission bits allow, so the only sure test is to try.
-    os.close(os.open(lock, os.O_WRONLY | os.O_CREAT, 0o666))
-    _make_inbox(home)
-    return lock
-
-
-def _make_inbox(home: RepoPaths) -> None:
-    if not os.path.exists(home.inbox_ignore_file):
-        atomic.make_folders(home.plugin_dir, os.path.dirname(home.inbox_ignore_file))
-        lines = "".join(f"{line}\n" for line in INBOX_IGNORE_LINES)
-        atomic.create_exclusive(home.inbox_ignore_file, lines.encode())
+    def _make_inbox(self) -> None:
+        paths = self.write_paths
+        folder = os.path.dirname(paths.inbox_ignore_file)
+        # Git tracks the ignore file. On a branch without it, a new one would block a checkout.
+        if os.path.exists(folder if self.journal else paths.inbox_ignore_file):
+            return
+        atomic.make_folders(paths.plugin_dir, folder)
+        if self.record_access != "read":
+            lines = "".join(f"{line}\n" for line in INBOX_IGNORE_LINES)
+            atomic.create_exclusive(paths.inbox_ignore_file, lines.encode())

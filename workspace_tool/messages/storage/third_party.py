@@ -1,8 +1,10 @@
-"""Records that another tool wrote, read as far as they resemble ours."""
+"""Read records and packages that another tool wrote, as far as they resemble wsctl's."""
 
 import os
 from datetime import UTC, datetime
 from typing import Any
+
+from msgspec import UNSET
 
 from workspace_tool.core.timestamps import parse_timestamp
 from workspace_tool.messages.storage.packages import (
@@ -15,13 +17,15 @@ from workspace_tool.messages.storage.packages import (
     digest,
     precise_stamp,
 )
+from workspace_tool.messages.storage.requests_file import Record, RequestsFile
 from wsctl_manifests.base.text import normalize_name
 from wsctl_manifests.documents.document import Document, read_bytes, text_of
 from wsctl_manifests.documents.errors import ParseError
+from wsctl_manifests.repo import RepoInfo
 
 
-def read_third_party(path: str, party: str) -> Package:
-    """A bare record, or one under `request`, in the inbox folder `party`. Raises `ParseError`."""
+def read_third_party(path: str, peer: str) -> Package:
+    """Read a bare record, or one under `request`, from `peer`. Raise `ParseError` if invalid."""
     data, name = read_bytes(path, MAX_PACKAGE_BYTES), os.path.basename(path)
     top = Document(path, text_of(data)).value
     if "format_version" in top and "kind" in top and "request" in top:
@@ -33,14 +37,14 @@ def read_third_party(path: str, party: str) -> Package:
     written = precise_stamp(datetime.fromtimestamp(os.path.getmtime(path), UTC))
     defaults = {"id": name[: -len(".json")], "created_at": top.get("created_at") or written}
     request = as_request(
-        defaults | record, stated if normalize_name(stated) == normalize_name(party) else party
+        defaults | record, stated if normalize_name(stated) == normalize_name(peer) else peer
     )
     request.thread = [message for message in request.thread if message.visibility == "shared"]
     return Package(format_version=FORMAT_VERSION, kind="request", request=request)
 
 
 def as_request(record: dict[str, Any], origin: str) -> Request:
-    """Any record as a request. Its uid is made up, and is the same each time."""
+    """Convert any record to a request. Its uid is derived from its origin, id and subject."""
     label = _text(record, "id")
     uid = digest(normalize_name(origin), label, subject_of(record))
     created_at = _time(record, "1970-01-01")
@@ -69,12 +73,26 @@ def as_request(record: dict[str, Any], origin: str) -> Request:
         created_at=created_at,
         origin_repo=origin,
         target_repo=_text(record, "target_repo") or None,
+        source_request_id=_text(record, "source_request_id") or UNSET,
         thread=thread,
     )
 
 
+def find_third_party_record(repo: RepoInfo, records: RequestsFile, id: str) -> Record | None:
+    """Return another tool's record by its id, with or without this repo's as a prefix."""
+    origin, _, label = id.strip().partition(":")
+    wanted = {
+        normalize_name(id.strip()),
+        normalize_name(label) if repo.answers_to(origin) else None,
+    }
+    for position, summary in enumerate(records.summaries):
+        if normalize_name(str(summary.id)) in wanted:
+            return None if summary.is_from_wsctl else Record(records, position, summary)
+    return None
+
+
 def subject_of(record: dict[str, Any]) -> str:
-    """What a record is about."""
+    """Return a record's subject, under any of the usual keys."""
     return _text(record, "subject", "title", "summary")
 
 

@@ -1,6 +1,7 @@
-"""Find and fetch the mail that other repos keep for us."""
+"""Find and fetch the mail that other repos keep for this one."""
 
 from contextlib import suppress
+from functools import cached_property
 from typing import NamedTuple
 
 from msgspec import structs
@@ -9,128 +10,155 @@ from workspace_tool.messages.storage.folders import MailFile
 from workspace_tool.messages.storage.packages import folder_for, seal
 from workspace_tool.messages.storage.store import MailStore
 from workspace_tool.messages.storage.threads import Threads
-from workspace_tool.messages.transport.remote import RemoteMail, RemoteRepos, own_folder_names
-from workspace_tool.messages.transport.routing import route_of
+from workspace_tool.messages.transport.remote import (
+    RemoteMail,
+    RemoteRepos,
+    mail_locations,
+    own_folder_names,
+)
 from wsctl_manifests.base import atomic
 from wsctl_manifests.repo import RepoInfo
 
 
 class PendingMail(NamedTuple):
-    """A package in another repo. `bound_for` is the same file, labelled as it will be here."""
+    """A package in another repo that is meant for this one."""
 
-    source: RepoInfo
-    slot: MailFile
+    source: RemoteMail
+    file: MailFile
     destination: MailFile | None
-    """None if we have it already."""
+    """The same file with the location and peer that it will have here, or None if it is here."""
 
 
-def repos_to_poll(threads: Threads, neighbours: RemoteRepos) -> list[RepoInfo]:
-    """The repos to look in."""
-    between = [thread for thread in threads.by_uid.values() if thread.peer]
-    awaited = {t.peer for t in between if t.side == "asker" and t.delivery != "held" and t.is_open}
-    return neighbours.repos_to_poll({thread.peer for thread in between}, awaited=awaited)
+def repos_to_poll(threads: Threads, remotes: RemoteRepos) -> list[RepoInfo]:
+    """Return the repos to check for mail."""
+    shared = [thread for thread in threads.by_uid.values() if thread.peer]
+    awaited = {t.peer for t in shared if t.side == "asker" and t.delivery != "held" and t.is_open}
+    third_party = (each for each in threads.records.summaries if not each.is_from_wsctl)
+    targets = {folder_for(str(each.target_repo)) for each in third_party if each.target_repo}
+    return remotes.repos_to_poll({thread.peer for thread in shared} | targets, awaited=awaited)
 
 
-def find_waiting(desk: MailStore, neighbours: RemoteRepos) -> list[PendingMail]:
-    """All that is ours in other repos' outboxes and mailboxes. This only reads."""
-    finder = _Finder(desk, neighbours)
-    for repo in repos_to_poll(desk.threads, neighbours):
-        finder.look_in(neighbours.of(repo))
-    return finder.found
+def find_pending(store: MailStore, remotes: RemoteRepos) -> list[PendingMail]:
+    """Return what other repos keep for this one. This only reads."""
+    finder = _Finder(store)
+    return [
+        pending
+        for repo in repos_to_poll(store.threads, remotes)
+        for pending in finder.search(remotes.of(repo))
+    ]
 
 
-def collect(desk: MailStore, neighbours: RemoteRepos) -> int:
-    """Fetch what waits, and clear it from the mailboxes of repos that we may write to."""
+def preview_sync(store: MailStore, remotes: RemoteRepos) -> list[MailFile]:
+    """Make the store's threads what they will be after a sync, and return what it will collect.
+
+    This writes nothing.
+    """
+    store.include_journal(mail_locations(store.repo))
+    uncollected = [each.destination for each in find_pending(store, remotes) if each.destination]
+    if uncollected:
+        store.include_uncollected(uncollected)
+    return uncollected
+
+
+def collect(store: MailStore, remotes: RemoteRepos) -> int:
+    """Fetch pending mail, and clear it from the mailboxes of declared repos. Return the count."""
     count = 0
-    for keeper, slot, bound_for in find_waiting(desk, neighbours):
-        if bound_for:
+    for source, file, destination in find_pending(store, remotes):
+        if destination:
             with suppress(FileNotFoundError):
-                desk.copy(slot, bound_for.location, bound_for.peer)
+                store.copy(file, destination.location, destination.peer)
                 count += 1
-        # An outbox is left to its owner, who may not have recorded the package yet.
-        if slot.location == "mailboxes" and neighbours.router.declares(desk.repo, keeper):
+        # An outbox is left to its owner, which may not have recorded the package yet.
+        is_parked = file.location == "mailboxes" and source.is_outside_journal(file)
+        if is_parked and remotes.router.declares(store.repo, source.repo):
             with suppress(OSError):
-                atomic.remove(slot.path)
-    for thread in desk.threads.on_side("asker"):
+                atomic.remove(file.path)
+    for thread in store.threads.on_side("asker"):
         for receipt in thread.receipts:
             if receipt is not thread.receipt:
-                desk.discard(receipt)
+                store.discard(receipt)
     return count
 
 
 class _Finder:
-    def __init__(self, desk: MailStore, neighbours: RemoteRepos) -> None:
-        self.found: list[PendingMail] = []
-        self._desk = desk
-        self._router = neighbours.router
-        self._threads = desk.threads.by_uid
-        self._our_names = own_folder_names(desk.repo)
-        self._have = {*desk.folders.inbox}
-        self._received = {thread.uid for thread in desk.threads.on_side("answerer")}
-        self._receipts = {uid: t.receipt.number for uid, t in self._threads.items() if t.receipt}
+    def __init__(self, store: MailStore) -> None:
+        self._store = store
+        self._threads = store.threads.by_uid
+        self._own_names = own_folder_names(store.repo)
+        self._present = {*store.folders.inbox, *store.folders.purged}
+        self._received = {thread.uid for thread in store.threads.on_side("answerer")}
+        self._received.update(u for u, p in store.folders.purged.items() if p.direction != "sent")
+        self._receipts = {
+            uid: receipt.receipt_number
+            for uid, t in self._threads.items()
+            if (receipt := t.receipt)
+        }
+        self._last_replies: dict[str, str | None] = {}
 
-    def look_in(self, other: RemoteMail) -> None:
-        # Its own copies in `sent` make up for what `git clean` took, here or from its mailboxes.
-        copies = other.folders.box("sent", self._our_names)
-        slots = other.folders.box("outbox") + other.folders.box("mailboxes") + copies
-        for slot in sorted(slots, key=lambda slot: slot.kind != "request"):
-            if not self._is_ours(other, slot):
+    def search(self, remote: RemoteMail) -> list[PendingMail]:
+        found = []
+        for file in remote.outgoing(self._store.repo, self._threads.keys()):
+            if not self._is_for_this_repo(file):
                 continue
-            is_new = self._is_new(slot)
-            bound_for = self._as_collected(slot) if is_new else None
-            if bound_for or not is_new:
-                self.found.append(PendingMail(other.repo, slot, bound_for))
+            is_new = self._is_new(file)
+            destination = self._as_collected(file) if is_new else None
+            if destination or not is_new:
+                found.append(PendingMail(remote, file, destination))
+        return found
 
-    def _is_ours(self, other: RemoteMail, slot: MailFile) -> bool:
-        if slot.kind == "request":
-            return slot.location == "outbox" and self._passes_gate(other, slot)
-        if slot.kind == "followup":
-            return slot.thread in self._received
-        if thread := self._threads.get(slot.thread):
-            return slot.kind != "remark" and thread.side == "asker"
-        return slot.kind == "answer" and slot.peer in self._our_names and self._was_asked(slot)
+    def _is_for_this_repo(self, file: MailFile) -> bool:
+        if file.kind == "request":
+            return True
+        if file.kind == "followup":
+            return file.thread in self._received
+        if thread := self._threads.get(file.thread):
+            return file.kind != "remark" and thread.side == "asker"
+        return file.kind == "answer" and file.peer in self._own_names and self._was_asked(file)
 
     def _was_asked(self, answer: MailFile) -> bool:
-        """Whether we asked, though we have no trace of it: git took it, or another tool sent it."""
-        package = self._desk.folders.read(answer)
+        """Return whether this repo sent an unknown request: it was lost, or another tool's."""
+        package = self._store.folders.read(answer)
         if package is None:
             return False
         request = package.request
         if request.origin_seal:
-            return request.origin_seal == seal(request.uid, self._desk.repo.path)
-        records = self._desk.requests_file.heads
-        return any(head.id == request.id and not head.is_ours for head in records)
+            is_purged = request.uid in self._store.folders.purged
+            return is_purged or request.origin_seal == seal(request.uid, self._store.repo.path)
+        return not self._third_party_ids.isdisjoint([request.id, request.source_request_id])
 
-    def _passes_gate(self, other: RemoteMail, slot: MailFile) -> bool:
-        route = self._router.route(other.repo, slot.peer)
-        if route.target is not self._desk.repo and (package := other.folders.read(slot)):
-            route = route_of(self._router, other.repo, package.request)
-        # Our own inbox is no obstacle: collecting makes it.
-        return route.target is self._desk.repo and route.status in ("ok", "target-no-inbox")
+    @cached_property
+    def _third_party_ids(self) -> set[object]:
+        summaries = self._store.requests_file.summaries
+        return {str(each.id) for each in summaries if not each.is_from_wsctl}
 
-    def _is_new(self, slot: MailFile) -> bool:
-        if slot.kind == "receipt":
-            return slot.number > self._receipts.get(slot.thread, -1)
-        if slot.uid in self._have:
-            return False
-        is_recorded = slot.kind != "request" and slot.uid in self._desk.requests_file.uids
-        return not is_recorded or self._awaits_us(slot)
+    def _is_new(self, file: MailFile) -> bool:
+        if file.kind == "receipt":
+            return file.receipt_number > self._receipts.get(file.thread, -1)
+        return file.uid not in self._present
 
-    def _awaits_us(self, reply: MailFile) -> bool:
-        """Git took it, and its state with it. If it was the last word, both ends would wait."""
-        thread = self._threads.get(reply.thread)
-        messages = self._desk.threads.messages(thread) if thread and thread.is_open else []
-        shared = [message.uid for message in messages if message.visibility == "shared"]
-        return shared[-1:] == [reply.uid]
-
-    def _as_collected(self, slot: MailFile) -> MailFile | None:
-        package = self._desk.folders.read(slot)
+    def _as_collected(self, file: MailFile) -> MailFile | None:
+        package = self._store.folders.read(file)
         if package is None:
             return None
-        if slot.kind == "receipt":
-            self._receipts[slot.thread] = slot.number
-            return structs.replace(slot, location="sent", peer=self._threads[slot.thread].peer)
-        self._have.add(slot.uid)
-        if slot.kind == "request":
-            self._received.add(slot.thread)
-        return structs.replace(slot, location="unread", peer=folder_for(package.sender))
+        if file.kind == "receipt":
+            self._receipts[file.thread] = file.receipt_number
+            return structs.replace(file, location="sent", peer=self._threads[file.thread].peer)
+        self._present.add(file.uid)
+        if file.kind == "request":
+            self._received.add(file.thread)
+        state = "read" if self._was_dealt_with(file) else "unread"
+        return structs.replace(file, location=state, peer=folder_for(package.sender))
+
+    def _was_dealt_with(self, file: MailFile) -> bool:
+        """Guess the lost read state of a reply that is on record.
+
+        The latest reply on an open thread counts as unread, or else both ends would wait.
+        """
+        thread = self._threads.get(file.thread)
+        if not thread or file.kind == "request" or file.uid not in self._store.requests_file.uids:
+            return False
+        if thread.uid not in self._last_replies:
+            messages = self._store.threads.messages(thread) if thread.is_open else []
+            shared = [message.uid for message in messages if message.visibility == "shared"]
+            self._last_replies[thread.uid] = shared[-1] if shared else None
+        return self._last_replies[thread.uid] != file.uid

@@ -1,29 +1,36 @@
-"""The state of one repo's transport, for `wsctl status` and the audit. This only reads."""
+"""The state of one repo's mail, for `wsctl status` and the audit. This only reads."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import cached_property
 
 from msgspec import Struct
 
 from workspace_tool.core.context import Context
 from workspace_tool.core.timestamps import age, parse_timestamp
 from workspace_tool.messages.storage.folders import MailFile, MailFolders
+from workspace_tool.messages.storage.groups import latest_group_files, read_group
+from workspace_tool.messages.storage.ids import IdIndex
 from workspace_tool.messages.storage.packages import Side
-from workspace_tool.messages.storage.records import is_closed
+from workspace_tool.messages.storage.record_fields import is_closed
 from workspace_tool.messages.storage.requests_file import RequestsFile
 from workspace_tool.messages.storage.store import MailStore
 from workspace_tool.messages.storage.threads import Thread, Threads
-from workspace_tool.messages.transport.collect import find_waiting
-from workspace_tool.messages.transport.remote import RemoteRepos, mail_locations
+from workspace_tool.messages.transport.collect import preview_sync
+from workspace_tool.messages.transport.journal_health import journal_findings
+from workspace_tool.messages.transport.losses import Loss, Recovery
+from workspace_tool.messages.transport.misfiled import find_misfiled
+from workspace_tool.messages.transport.remote import RemoteCache, RemoteRepos, group_files
 from workspace_tool.waking.findings import unread_hint
 from wsctl_graph.route_errors import route_finding
-from wsctl_manifests.base.findings import Finding
+from wsctl_manifests.base.findings import Finding, Severity
+from wsctl_manifests.base.shell import quote, wsctl_in
 from wsctl_manifests.base.text import pluralize
 from wsctl_manifests.repo import RepoInfo
 
 
 class Awaiting(Struct):
-    """Our open requests to one repo, and how many of them it has not seen or not got."""
+    """The open requests to one repo, and how many of them it has not read or not received."""
 
     open: int = 0
     unacknowledged: int = 0
@@ -31,7 +38,7 @@ class Awaiting(Struct):
 
 
 class Inbound(Struct):
-    """Unread requests and replies from one repo, and its requests that we have not resolved."""
+    """The unread requests and replies from one repo, and its unresolved requests."""
 
     unread: int = 0
     open: int = 0
@@ -46,145 +53,193 @@ class WaitingMail(Struct, frozen=True):
 
 
 def waiting_mail(repo: RepoInfo) -> WaitingMail:
-    """What lies in a repo's own inbox and outbox."""
-    boxes = MailFolders(repo.id, [repo.paths])
-    unread = sum(slot.location == "unread" for slot in boxes.inbox.values())
-    received = Threads(boxes, RequestsFile(repo)).on_side("answerer") if boxes.inbox else []
-    return WaitingMail(unread, sum(thread.is_open for thread in received), len(boxes.box("outbox")))
-
-
-def transport_findings(context: Context) -> list[Finding]:
-    """What is wrong with the acting repo's mail."""
-    return Health(context).findings() if context.repo.paths.may_have_mail() else []
+    """Count what is in a repo's own inbox and outbox."""
+    folders = MailFolders(repo.id, [repo.paths])
+    unread = sum(file.location == "unread" for file in folders.inbox.values())
+    records = RequestsFile(repo.paths.requests)
+    received = Threads(folders, records).on_side("answerer") if folders.inbox else []
+    return WaitingMail(unread, sum(t.is_open for t in received), len(folders.box("outbox")))
 
 
 class Health:
-    """A repo's threads as they will be once it has collected what waits for it."""
+    """A repo's threads as they will be once it has synced."""
 
-    def __init__(self, context: Context) -> None:
-        self._desk = desk = MailStore(context)
-        desk.folders.locations = mail_locations(desk.repo)
-        self._neighbours = RemoteRepos(desk)
-        waiting = find_waiting(desk, self._neighbours)
-        self._uncollected = [found.destination for found in waiting if found.destination]
-        self.threads = Threads(desk.folders, desk.requests_file, self._uncollected)
+    def __init__(self, context: Context, cache: RemoteCache | None = None) -> None:
+        self.store = MailStore(context)
+        self._remotes = RemoteRepos(self.store, cache)
+        self._uncollected = preview_sync(self.store, self._remotes)
+        self.threads = self.store.threads
+        self.recovery = Recovery(self.store, self._remotes)
+
+    @cached_property
+    def ids(self) -> IdIndex:
+        """The ids of these threads."""
+        return IdIndex(self.store.repo, self.threads)
 
     def awaiting(self) -> dict[str, Awaiting]:
-        """By target."""
+        """Count the open requests that this repo sent, by target."""
         counts: dict[str, Awaiting] = defaultdict(Awaiting)
-        for thread in self._open("asker"):
-            count, is_held = counts[self._name(thread.peer)], self._is_held(thread)
+        for thread in self.open_threads("asker"):
+            count, is_held = counts[self.name_of(thread.peer)], self.is_held(thread)
             count.open += 1
             count.held += is_held
             count.unacknowledged += not is_held and not thread.is_acknowledged
         return dict(sorted(counts.items()))
 
     def inbound(self) -> dict[str, Inbound]:
-        """By origin."""
+        """Count the unread mail and the open requests that this repo received, by origin."""
         counts: dict[str, Inbound] = defaultdict(Inbound)
-        for slot in self._unread():
-            if self._desk.folders.read(slot):
-                counts[self._name(slot.peer)].unread += 1
-        for thread in self._open("answerer"):
-            if not thread.request or thread.request.path not in self._desk.folders.findings:
-                counts[self._name(thread.peer)].open += 1
+        for file in self.unread():
+            if self.store.folders.read(file):
+                counts[self.name_of(file.peer)].unread += 1
+        for thread in self.open_threads("answerer"):
+            if not thread.request or thread.request.path not in self.store.folders.findings:
+                counts[self.name_of(thread.peer)].open += 1
         return dict(sorted(counts.items()))
 
     def findings(self) -> list[Finding]:
-        """Every transport finding for the repo."""
-        boxes = self._desk.folders
-        for slot in (*self._unread(), *boxes.box("outbox"), *boxes.box("mailboxes")):
-            boxes.read(slot)
-        found = [*self._held(), *self._unacknowledged(), *self._unsent(), *self._parked()]
-        return self._desk.findings + found
+        """Return every transport finding for the repo."""
+        folders = self.store.folders
+        for file in (*self.unread(), *folders.box("outbox"), *folders.box("mailboxes")):
+            folders.read(file)
+        losses = self.recovery.losses()
+        found = [
+            *self._held(),
+            *self._unexpanded(),
+            *self._unacknowledged({loss.thread.uid for loss in losses if not loss.is_automatic}),
+            *self._lost(losses),
+            *self._misfiled(),
+            *self._unsent(),
+            *self._parked(),
+            *journal_findings(self.store),
+        ]
+        return self.store.findings + found
+
+    def open_threads(self, side: Side) -> list[Thread]:
+        """Return the open threads in which this repo has the given side."""
+        return [thread for thread in self.threads.on_side(side) if thread.is_open]
+
+    def inbox(self) -> list[MailFile]:
+        """Return the inbox, with what a sync would collect."""
+        collected = (file for file in self._uncollected if file.is_inbound)
+        return [*self.store.folders.inbox.values(), *collected]
+
+    def unread(self) -> list[MailFile]:
+        """Return the unread requests and replies, with those that a sync would collect."""
+        return [file for file in self.inbox() if file.location == "unread"]
+
+    def is_held(self, thread: Thread) -> bool:
+        """Return whether a request that this repo sent has not reached its target."""
+        return thread.delivery == "held" and not self._has_arrived(thread)
+
+    def name_of(self, peer: str) -> str:
+        """Return the current id of the repo that a folder is named after."""
+        repos = sorted(self._remotes.by_name(peer), key=lambda repo: repo.key != peer)
+        return next((repo.id for repo in repos if repo.answers_to(peer)), peer)
 
     def _held(self) -> Iterator[Finding]:
-        router, repo = self._neighbours.router, self._desk.repo
-        moot = {
-            uid for uid, thread in self.threads.by_uid.items() if thread.withdrawn_before_delivery
-        }
-        outbox = (slot for slot in self._desk.folders.box("outbox") if slot.thread not in moot)
-        held = [slot for slot in outbox if not self._has_arrived(slot)]
-        for party, slots in _by_party(held).items():
-            reason = route_finding(router.route(repo, party), router)
+        router, repo = self._remotes.router, self.store.repo
+        withdrawn = {uid for uid, t in self.threads.by_uid.items() if t.withdrawn_before_delivery}
+        outbox = (file for file in self.store.folders.box("outbox") if file.thread not in withdrawn)
+        for peer, files in _by_peer(file for file in outbox if not self._has_arrived(file)):
+            reason = route_finding(router.route(repo, peer), router)
             why = reason.message if reason else "the last attempt did not get through"
             hint = reason.hint if reason else "Run `wsctl messages sync` in either repo."
-            message = f"{self._some(slots)} not reached {self._name(party)}: {why}"
-            yield Finding("delivery-held", "warning", repo.id, message, hint, slots[0].folder)
+            message = f"{self._describe(files)} not reached {self.name_of(peer)}: {why}"
+            yield self._finding("delivery-held", "warning", message, hint, files[0].folder)
 
-    def _unacknowledged(self) -> Iterator[Finding]:
-        silent = (t for t in self._open("asker") if not t.is_acknowledged and not self._is_held(t))
-        for party, slots in _by_party([t.request for t in silent if t.request]).items():
-            name, gone = self._name(party), [s for s in slots if not self._has_arrived(s)]
-            if gone and self._neighbours.by_name(party):
-                message = f"{self._some(gone)} gone from the inbox of {name}, unread"
-                hint = f"`wsctl messages sync` in {self._desk.repo.id} delivers it again."
+    def _unexpanded(self) -> Iterator[Finding]:
+        for file in latest_group_files(self.store.folders):
+            if read_group(self.store.folders, file) and file.is_pending:
+                message = f"{file.label} was interrupted before it reached all of its recipients"
+                hint = f"Run `wsctl messages sync` in {self.store.repo.id}."
+                yield self._finding("delivery-held", "warning", message, hint, file.path)
+
+    def _unacknowledged(self, reported: set[str]) -> Iterator[Finding]:
+        silent = (t for t in self.open_threads("asker") if not t.is_acknowledged)
+        delivered = (t.request for t in silent if not self.is_held(t) and t.uid not in reported)
+        for peer, files in _by_peer(filter(None, delivered)):
+            name, gone = self.name_of(peer), [f for f in files if not self._has_arrived(f)]
+            if gone and self._remotes.by_name(peer):
+                message = f"{self._describe(gone)} gone from the inbox of {name}, unread"
+                hint = f"`wsctl messages sync` in {self.store.repo.id} delivers it again."
             else:
-                message = f"{self._some(slots)} been delivered to {name}, and not read"
-                hint = unread_hint(self._neighbours.by_name(party), name, self._desk.repo.id)
-            yield Finding("delivery-unacknowledged", "info", self._desk.repo.id, message, hint)
+                message = f"{self._describe(files)} been delivered to {name}, and not read"
+                hint = unread_hint(self._remotes.by_name(peer), name, self.store.repo.id)
+            yield self._finding("delivery-unacknowledged", "info", message, hint)
+
+    def _lost(self, losses: list[Loss]) -> Iterator[Finding]:
+        groups: dict[tuple[str, str], list[Loss]] = defaultdict(list)
+        for loss in losses:
+            if not loss.is_automatic:
+                groups[loss.kind, loss.thread.peer].append(loss)
+        for (kind, peer), lost in sorted(groups.items()):
+            id, name = self.ids.of_thread(lost[0].thread), self.name_of(peer)
+            what = f"{reply.id} on {id}" if (reply := lost[0].message) else id
+            more = f", like {pluralize(len(lost) - 1, 'other')}" if lost[1:] else ""
+            hint = f"To send it: `{self._command('messages resend', id)}`."
+            if kind == "vanished":
+                message = f"{what} was imported or resolved by {name}, and has gone there{more}"
+                yield self._finding("delivery-vanished", "info", message, hint)
+            else:
+                message = f"{what} is on record, but neither this clone nor {name} has it{more}"
+                path = self.store.requests_file.path
+                yield self._finding("record-without-package", "info", message, hint, path)
+
+    def _misfiled(self) -> Iterator[Finding]:
+        for uid, wrong in find_misfiled(self.threads, self.recovery.true_thread).items():
+            id = self.ids.of_thread(self.threads.by_uid[uid])
+            count = pluralize(len(wrong), "reply", "replies")
+            message = f"the record of {id} has {count} from another thread, which wsctl ignores"
+            hint = "`wsctl audit transport --fix` moves it."
+            path = self.store.requests_file.path
+            yield self._finding("message-misfiled", "info", message, hint, path)
 
     def _unsent(self) -> Iterator[Finding]:
         for thread in self.threads.on_side("answerer"):
-            if (head := thread.head) and is_closed(head.status) and not thread.resolution:
-                asked = f"{head.origin_repo}:{head.source_request_id}"
-                message = f"{head.id} is closed here, but no resolution of {asked} was sent"
-                hint = f"Send one with `wsctl requests close {head.id}`."
-                place = self._desk.requests_file.path
-                yield Finding(
-                    "resolution-unsent", "warning", self._desk.repo.id, message, hint, place
-                )
+            summary = thread.record.summary if thread.record else None
+            if not summary or not is_closed(summary.status) or thread.resolution:
+                continue
+            if not self.threads.misfiled_uids(thread):
+                source = f"{summary.origin_repo}:{summary.source_request_id}"
+                message = f"{summary.id} is closed here, but no resolution of {source} was sent"
+                hint = f"Send one with `{self._command('requests close', str(summary.id))}`."
+                path = self.store.requests_file.path
+                yield self._finding("resolution-unsent", "warning", message, hint, path)
 
     def _parked(self) -> Iterator[Finding]:
-        repo_id = self._desk.repo.id
-        for party, slots in _by_party(self._desk.folders.box("mailboxes")).items():
-            replies = [s for s in slots if s.kind != "receipt" and not self._has_arrived(s)]
-            is_claimed = any(self._neighbours.with_thread(party, slot.thread) for slot in slots)
-            if not is_claimed and not self._neighbours.by_name(party):
-                message = f"mail is parked for '{party}', and no repo in the tree will collect it"
+        for peer, files in _by_peer(self.store.folders.box("mailboxes")):
+            replies = [f for f in files if f.kind != "receipt" and not self._has_arrived(f)]
+            ends = (self._remotes.with_thread(peer, file.thread) for file in files)
+            if not self._remotes.by_name(peer) and not any(ends):
+                message = f"mail is parked for '{peer}', and no repo in the tree will collect it"
                 hint = "It stays. If that repo is gone for good, delete this folder."
-                yield Finding(
-                    "mailbox-orphaned", "warning", repo_id, message, hint, slots[0].folder
-                )
+                yield self._finding("mailbox-orphaned", "warning", message, hint, files[0].folder)
             elif replies:
-                message = f"{self._some(replies)} not been collected by {self._name(party)}"
-                hint = f"The next `wsctl messages check` in {self._name(party)} collects it."
-                yield Finding("reply-uncollected", "info", repo_id, message, hint)
-
-    def _open(self, side: Side) -> list[Thread]:
-        return [thread for thread in self.threads.on_side(side) if thread.is_open]
-
-    def _unread(self) -> list[MailFile]:
-        slots = (*self._desk.folders.inbox.values(), *self._uncollected)
-        return [slot for slot in slots if slot.location == "unread"]
-
-    def _is_held(self, thread: Thread) -> bool:
-        return thread.delivery == "held" and not self._has_arrived(thread)
+                message = f"{self._describe(replies)} not been collected by {self.name_of(peer)}"
+                hint = f"The next `wsctl messages check` in {self.name_of(peer)} collects it."
+                yield self._finding("reply-uncollected", "info", message, hint)
 
     def _has_arrived(self, sent: MailFile | Thread) -> bool:
-        """The other end may have collected it since we last synced."""
-        repos = self._neighbours.by_name(sent.peer)
-        return any(self._neighbours.of(repo).has_received(sent.uid) for repo in repos)
+        """Return whether the other end has it. It may have collected it since the last sync."""
+        return any(remote.has_received(sent.uid) for remote in self._remotes.named(sent.peer))
 
-    def _name(self, party: str) -> str:
-        """Today's id of the repo that a folder is named after."""
-        repos = sorted(self._neighbours.by_name(party), key=lambda repo: repo.key != party)
-        return next((repo.id for repo in repos if repo.answers_to(party)), party)
-
-    def _some(self, slots: list[MailFile]) -> str:
-        """`REQ-001 (3 h old) has`, or `REQ-001 (3 h old) and 2 others have`."""
-        oldest, now = min(slots, key=lambda slot: slot.time), self._desk.context.clock()
+    def _describe(self, files: list[MailFile]) -> str:
+        """Return `REQ-001 (3 h old) has`, or `REQ-001 (3 h old) and 2 others have`."""
+        oldest, now = min(files, key=lambda file: file.time), self.store.context.clock()
         since = parse_timestamp(oldest.time[:15]) or now
         first = f"{oldest.display_id} ({age((now - since).total_seconds())} old)"
-        return (
-            f"{first} and {pluralize(len(slots) - 1, 'other')} have"
-            if slots[1:]
-            else f"{first} has"
-        )
+        others = pluralize(len(files) - 1, "other")
+        return f"{first} and {others} have" if files[1:] else f"{first} has"
+
+    def _command(self, name: str, id: str) -> str:
+        return f"{wsctl_in(self.store.checkout_paths.repo)} {name} {quote(id)}"
+
+    def _finding(
+        self, code: str, severity: Severity, message: str, hint: str, path: str | None = None
+    ) -> Finding:
+        return Finding(code, severity, self.store.repo.id, message, hint, path)
 
 
-def _by_party(slots: list[MailFile]) -> dict[str, list[MailFile]]:
-    groups = defaultdict(list)
-    for slot in sorted(slots, key=lambda slot: slot.peer):
-        groups[slot.peer].append(slot)
-    return groups
+def _by_peer(files: Iterable[MailFile]) -> list[tuple[str, list[MailFile]]]:
+    return sorted(group_files(files, lambda file: file.peer).items())

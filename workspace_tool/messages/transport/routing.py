@@ -1,4 +1,4 @@
-"""Where a new request goes, and whether it may. Nothing here writes."""
+"""Choose the route of a new request, and check that it is allowed. Nothing here writes."""
 
 import re
 from typing import Literal
@@ -21,7 +21,7 @@ _NAMES_THE_PLUGIN = re.compile(r"(?<![\w.])prd[\s_-]?plugin\b", re.IGNORECASE)
 def choose_route(
     context: Context, to: str | None, scope: Scope | None, subject: str
 ) -> Route | None:
-    """The route that was stated, or the hub's for a request about the plugin. None is local."""
+    """Return the route to `to`, or to the hub for a request about the plugin. None is local."""
     if to is not None and not to.strip():
         raise BadInput("usage", "The target is empty.", "Name a repo, or leave --to out.")
     if to is not None and scope == "local":
@@ -35,12 +35,12 @@ def choose_route(
     raise Refused(
         "no-hub",
         f"This request is about PRD Plugin, and {context.repo.id} declares no hub.",
-        f"Set requests.upstream_hub_path or {HUB_VARIABLE}, or give --to or --scope local.",
+        f"Set requests.upstream_hub_path or {HUB_VARIABLE}, or pass --to or --scope local.",
     )
 
 
 def route_of(router: Router, sender: RepoInfo, request: Request) -> Route:
-    """The route that a request that was filed earlier takes today."""
+    """Return the current route of a request that was filed earlier."""
     route = router.route(sender, request.target_repo or "")
     is_hub_renamed = request.to_hub and not route.declarations
     return (_hub_route(router, sender) if is_hub_renamed else None) or route
@@ -51,12 +51,12 @@ def _hub_route(router: Router, sender: RepoInfo) -> Route | None:
 
 
 def check_sender(context: Context) -> list[Finding]:
-    """Refuse a sender that cannot sign its mail. One whose id is shaky is warned."""
+    """Refuse a sender that has no valid id. Return warnings about its files and its id."""
     repo = context.repo
     if repo.manifest.file and repo.manifest.id_field is None:
-        fault = repo.file_findings[0]
-        message = f"{fault.describe()}. So this repo's id is not known."
-        raise Refused(fault.code, message, fault.hint)
+        error = repo.file_findings[0]
+        message = f"{error.describe()}. So this repo's id is not known."
+        raise Refused(error.code, message, error.hint)
     finding = repo.id_finding()
     if finding and finding.severity == "error":
         raise Refused(finding.code, f"{finding.describe()}.", finding.hint)
@@ -64,10 +64,10 @@ def check_sender(context: Context) -> list[Finding]:
 
 
 def check_route(context: Context, route: Route) -> list[Finding]:
-    """Refuse a route that the gates forbid, or give the warnings that go with a send along it."""
+    """Raise `Refused` if policy forbids a route. Otherwise return the warnings for a send."""
     if route.verdict == "refused" and (finding := route_finding(route, context.router)):
         in_worktree = context.checkout and context.checkout.folder != context.repo.path
-        note = f" A worktree goes by the files in {context.repo.path}." if in_worktree else ""
+        note = f" A worktree uses the manifest in {context.repo.path}." if in_worktree else ""
         raise Refused(finding.code, f"Not sent: {finding.message}.", finding.hint + note)
     warnings = [
         *context.loaded_settings.findings,
@@ -80,7 +80,7 @@ def check_route(context: Context, route: Route) -> list[Finding]:
 
 
 def no_target_finding(context: Context) -> Finding:
-    """Tell a sender who gave no target that nothing left the repo."""
+    """Return the warning that a request without a target did not leave the repo."""
     routes = context.router.routes(context.repo)
     names = ", ".join(route.name for route in routes if route.verdict != "refused")
     hint = f"To send it, add --to with one of: {names}." if names else "It declares no other repo."

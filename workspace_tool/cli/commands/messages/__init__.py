@@ -7,8 +7,12 @@ COMMANDS = {
     "reply": "commands.messages.thread:reply",
     "import": "commands.messages.thread:import_",
     "status": "commands.messages.thread:status",
+    "announce": "commands.messages.notices:announce_",
+    "tally": "commands.messages.notices:tally_",
     "sent": "commands.messages.outbox:sent",
     "wait": "commands.messages.inbox:wait",
     "search": "commands.messages.inbox:search",
     "sync": "commands.messages.outbox:sync",
+    "resend": "commands.messages.repair:resend_",
+    "purge": "commands.messages.repair:purge_",
 }

@@ -14,10 +14,14 @@ from workspace_tool.messages import check as checking
 from workspace_tool.messages.check import (
     DEFAULT_WAIT_SECONDS,
     PAGE_SIZE,
+    InboxFilter,
     MessageList,
     MessageSummary,
 )
+from wsctl_manifests.base.shell import quote
 from wsctl_manifests.base.text import pluralize
+
+Everyone = Annotated[bool, typer.Option("--all", help="List every repo's mail. Writes nothing.")]
 
 
 def _title(message: MessageSummary) -> str:
@@ -31,15 +35,20 @@ def _title(message: MessageSummary) -> str:
 
 
 def _print(result: MessageList) -> None:
-    echo(f"{result.repo}: {pluralize(result.total, 'message')}, {result.unread:,} unread")
+    title = result.repo or "All repos"
+    echo(f"{title}: {pluralize(result.total, 'message')}, {result.unread:,} unread")
     if not result.messages:
         return
     echo()
-    rows = [(m.id, style_status(m.state), age(m.age_seconds), _title(m)) for m in result.messages]
-    table(("id", "state", "age", "subject"), rows)
+    rows = [
+        (m.repo, m.id, style_status(m.state), age(m.age_seconds), _title(m))
+        for m in result.messages
+    ]
+    skip = 1 if result.repo else 0
+    table(("repo", "id", "state", "age", "subject")[skip:], [row[skip:] for row in rows])
     print_more(more=result.more, shown=len(rows), total=result.total)
     if result.messages[0].state == "unread":
-        echo(f"\nRead one with: wsctl messages show {result.messages[0].id}")
+        echo(f"\nRead one with: wsctl messages show {quote(result.messages[0].id)}")
 
 
 @command(_print, example="wsctl messages check --open")
@@ -54,11 +63,16 @@ def check(
     limit: Limit = PAGE_SIZE,
     offset: Offset = 0,
     no_sync: Annotated[bool, typer.Option("--no-sync", help="List only what is here.")] = False,
+    everyone: Everyone = False,
 ) -> MessageList:
     """List the requests and replies that were sent to this repo.
 
     Syncs first. Unread come first, newest first. Nothing is marked as read.
     """
+    if everyone:
+        from workspace_tool.messages.tree_mail import check_all
+
+        return check_all(context, InboxFilter(unread, open, origin, archived), limit, offset)
     return checking.check(
         context,
         sync=not no_sync,
@@ -74,7 +88,9 @@ def check(
 @command(_print, example="wsctl messages wait storefront:REQ-001 --timeout 600")
 def wait(
     context: Context,
-    id: Annotated[str | None, typer.Argument(help="Wait for an answer to this request.")] = None,
+    id: Annotated[
+        str | None, typer.Argument(help="Wait for an answer to this request or notice.")
+    ] = None,
     timeout: Annotated[
         float, typer.Option(metavar="SECONDS", help="Give up after this long, with exit code 5.")
     ] = DEFAULT_WAIT_SECONDS,
@@ -88,11 +104,12 @@ def wait(
 @command(_print, example="wsctl messages search VAT")
 def search(
     context: Context,
-    text: Annotated[str, typer.Argument(help="What to look for, in any letter case.")],
+    text: Annotated[str, typer.Argument(help="The text to find, in any letter case.")],
     limit: Limit = PAGE_SIZE,
     offset: Offset = 0,
+    everyone: Everyone = False,
 ) -> MessageList:
     """Find text in subjects and bodies, sent or received."""
     from workspace_tool.messages.search import search
 
-    return search(context, text, limit=limit, offset=offset)
+    return search(context, text, limit=limit, offset=offset, everyone=everyone)

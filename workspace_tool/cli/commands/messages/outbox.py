@@ -1,4 +1,4 @@
-"""`wsctl messages sent` and `sync`: where our own mail stands."""
+"""`wsctl messages sent` and `sync`: the status of this repo's own mail."""
 
 from typing import Annotated
 
@@ -16,9 +16,9 @@ from workspace_tool.messages.transport import sync as syncing
 from wsctl_manifests.base.text import pluralize
 
 
-def _title(asked: SentRequest) -> str:
-    unread = pluralize(asked.unread_replies, "unread reply", "unread replies")
-    return f"{asked.subject} ({unread})" if asked.unread_replies else asked.subject
+def _title(request: SentRequest) -> str:
+    unread = pluralize(request.unread_replies, "unread reply", "unread replies")
+    return f"{request.subject} ({unread})" if request.unread_replies else request.subject
 
 
 def _print_sent(result: SentList) -> None:
@@ -54,7 +54,7 @@ def sent(
     limit: Limit = PAGE_SIZE,
     offset: Offset = 0,
 ) -> SentList:
-    """List what this repo has asked, and where each request stands."""
+    """List the requests that this repo sent, and the status of each."""
     return list_sent(context, open=open, to=to, limit=limit, offset=offset)
 
 

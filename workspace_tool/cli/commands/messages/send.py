@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from workspace_tool.cli.command import command
-from workspace_tool.cli.commands.messages.shared import style_status
+from workspace_tool.cli.commands.messages.shared import DRY_RUN, print_recipients, style_status
 from workspace_tool.cli.options import Body, BodyFile, DryRun, read_body
 from workspace_tool.cli.output import echo
 from workspace_tool.core.context import Context
@@ -13,7 +13,7 @@ from workspace_tool.messages import send as sending
 from workspace_tool.messages.storage.packages import Priority
 from workspace_tool.messages.transport.routing import Scope
 
-_WHAT_NOW = {
+_AFTER_SEND = {
     "delivered": "to {}",
     "held": "for {}",
     "local": "filed in this repo only",
@@ -22,11 +22,15 @@ _WHAT_NOW = {
 
 def _print(result: sending.SendResult) -> None:
     is_unasked = any(finding.code == "no-target" for finding in result.findings)
-    lead = "Dry run, nothing written: " if result.dry_run else ""
+    lead = DRY_RUN if result.dry_run else ""
     lead += "NOT SENT: " if is_unasked else ""
-    tail = _WHAT_NOW[result.outcome].format(result.target_repo)
+    tail = _AFTER_SEND[result.outcome].format(
+        result.target_repo or f"{len(result.recipients)} repos"
+    )
     outcome = () if result.outcome == "local" else (style_status(result.outcome), " ")
     echo(lead, result.id, " would be " if result.dry_run else " ", *outcome, tail)
+    if len(result.recipients) > 1:
+        print_recipients(result.recipients)
     if result.outcome == "held" and not result.dry_run:
         echo("It is kept here, and goes at the next sync that can deliver it.")
     if result.watched and not result.repeated:
@@ -45,7 +49,8 @@ def send(
     context: Context,
     subject: Annotated[str, typer.Option("--subject", "-s", metavar="TEXT", help="One line.")],
     to: Annotated[
-        str | None, typer.Option(metavar="ID", help="A repo from `wsctl destinations`.")
+        list[str] | None,
+        typer.Option(metavar="ID", help="A repo from `wsctl destinations`. Repeatable."),
     ] = None,
     body: Body = None,
     body_file: BodyFile = None,
@@ -66,7 +71,8 @@ def send(
 
     The request is delivered to its inbox, or held here until it can be. It is refused, with
     exit code 3, if this repo does not declare the target. Follow it with `wsctl messages sent`
-    or `wsctl messages wait ID`.
+    or `wsctl messages wait ID`. With several targets, each gets a thread of its own, and
+    `wsctl messages tally ID` shows their answers.
     """
     return sending.send(
         context,

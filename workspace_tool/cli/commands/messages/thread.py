@@ -6,18 +6,19 @@ from typing import Annotated
 import typer
 
 from workspace_tool.cli.command import command
-from workspace_tool.cli.commands.messages.shared import AFTER_REPLY, style_status
-from workspace_tool.cli.options import Body, BodyFile, read_body
+from workspace_tool.cli.commands.messages.shared import AFTER_REPLY, DRY_RUN, Id, style_status
+from workspace_tool.cli.options import Body, BodyFile, DryRun, read_body
 from workspace_tool.cli.output import Styled, echo, paragraph, quote, table
 from workspace_tool.core.context import Context
 from workspace_tool.messages import reply as replying
+from workspace_tool.messages.imports import Imported, import_request
 from workspace_tool.messages.mark import MarkResult, set_state
-from workspace_tool.messages.requests import Imported, import_request
-from workspace_tool.messages.show import ThreadView, showing
-from workspace_tool.messages.storage.packages import Resolution, State, moment_of
+from workspace_tool.messages.show import ShownMessage, ThreadView, showing
+from workspace_tool.messages.storage.packages import Change, State, Verdict, moment_of
+from wsctl_manifests.base import shell
 from wsctl_manifests.base.text import one_line
 
-Id = Annotated[str, typer.Argument(help="Such as storefront:REQ-001, billing:MSG-003 or REQ-001.")]
+_MAX_FILES = 10
 
 
 def _when(sent_at: str) -> str:
@@ -33,32 +34,58 @@ def _print_thread(shown: ThreadView) -> None:
         ("state", ", ".join(filter(None, [shown.state, shown.resolution]))),
         ("imported as", shown.imported_as),
         *(("ref", ref) for ref in shown.refs),
+        *(_change_facts(shown.change) if shown.change else ()),
     ]
     table((), [(Styled(name, "dim"), value) for name, value in facts if value])
     echo()
     quote(shown.body)
     for message in shown.thread:
-        settles = (
-            (", resolves it as ", style_status(message.resolution)) if message.resolution else ()
-        )
-        echo()
-        title = Styled(one_line(message.id), "bold")
-        echo(title, f" {_when(message.sent_at)}, ", style_status(message.state), *settles)
-        quote(message.body)
+        _print_message(message)
+    if shown.diff_command and shown.change and shown.change.files:
+        echo(f"\nSee the change with: {shown.diff_command}")
     if shown.awaits_us:
-        echo(f"\nAnswer with: wsctl messages reply {shown.id} --body TEXT")
-        echo("Add `--resolve done` or `--resolve declined` to settle it.")
+        choices = "done, unaffected or declined" if shown.kind == "change" else "done or declined"
+        echo(f"\nAnswer with: wsctl messages reply {shell.quote(shown.id)} --body TEXT")
+        echo(f"To resolve it, add --resolve with {choices}.")
+
+
+def _change_facts(change: Change) -> list[tuple[str, str]]:
+    commits = "..".join(commit[:12] for commit in (change.base, change.head) if commit)
+    more = change.more_files + len(change.files[_MAX_FILES:])
+    files = ", ".join(change.files[:_MAX_FILES]) + (f" and {more:,} more" if more else "")
+    return [
+        ("commits", commits + (", and uncommitted changes" if change.dirty else "")),
+        ("services", ", ".join(change.services)),
+        ("files", files),
+    ]
+
+
+def _print_message(message: ShownMessage) -> None:
+    verdict = "unaffected" if message.unaffected else message.resolution
+    resolves = (", resolves it as ", style_status(verdict)) if verdict else ()
+    echo()
+    echo(
+        Styled(one_line(message.id), "bold"),
+        f" {_when(message.sent_at)}, ",
+        style_status(message.state),
+        *resolves,
+        ", unattended" if message.unattended else "",
+    )
+    quote(message.body)
 
 
 def _print_reply(result: replying.Replied) -> None:
-    echo(result.id, " ", style_status(result.outcome), AFTER_REPLY[result.outcome])
-    if result.resolution:
-        echo(result.in_reply_to, " is resolved as ", style_status(result.resolution))
+    lead, verb = (DRY_RUN, " would be ") if result.dry_run else ("", " ")
+    echo(lead, result.id, verb, style_status(result.outcome), AFTER_REPLY[result.outcome])
+    if verdict := "unaffected" if result.unaffected else result.resolution:
+        verb = "would be" if result.dry_run else "is"
+        echo(result.in_reply_to, f" {verb} resolved as ", style_status(verdict))
 
 
 def _print_import(result: Imported) -> None:
-    already = "was already " if result.outcome == "already-imported" else ""
-    echo(f"{result.id} {already}imported as this repo's {result.request_id}")
+    lead, verb = (DRY_RUN, "would be ") if result.dry_run else ("", "")
+    verb = "was already " if result.outcome == "already-imported" else verb
+    echo(f"{lead}{result.id} {verb}imported as this repo's {result.request_id}")
 
 
 def _print_states(result: MarkResult) -> None:
@@ -71,7 +98,10 @@ def show(
     id: Id,
     peek: Annotated[bool, typer.Option("--peek", help="Do not mark anything as read.")] = False,
 ) -> Iterator[ThreadView]:
-    """Print a request and its whole thread, and mark it as read."""
+    """Print a request and its whole thread, and mark it as read.
+
+    At the root of the tree, pass the full id. Nothing is marked there.
+    """
     with showing(context, id, peek=peek) as shown:
         yield shown
 
@@ -87,27 +117,29 @@ def reply(
     body: Body = None,
     body_file: BodyFile = None,
     resolve: Annotated[
-        Resolution | None,
-        typer.Option(help="Settle it: done or declined; or withdrawn, if you asked."),
+        Verdict | None,
+        typer.Option(help="Resolve it. Only the sender can use withdrawn."),
     ] = None,
     local: Annotated[bool, typer.Option("--local", help="Keep the remark in this repo.")] = False,
+    dry_run: DryRun = False,
 ) -> replying.Replied:
     """Answer a request, or add to one that this repo sent.
 
-    A request stays open until it is resolved. The reply gets home even if this repo does not
+    A request stays open until it is resolved. The reply arrives even if this repo does not
     declare the other: it is then parked, and the other repo collects it.
     """
-    return replying.reply(context, id, read_body(body, body_file), resolve=resolve, local=local)
+    text = read_body(body, body_file)
+    return replying.reply(context, id, text, resolve=resolve, local=local, dry_run=dry_run)
 
 
 @command(_print_import, example="wsctl messages import storefront:REQ-001")
-def import_(context: Context, id: Id) -> Imported:
+def import_(context: Context, id: Id, dry_run: DryRun = False) -> Imported:
     """Accept an incoming request as this repo's own work.
 
     What arrives is only a proposal. This files it in requests.json, once, with its origin and
-    thread. When the work is over, `wsctl requests close ID` tells the asker.
+    thread. When the work is over, `wsctl requests close ID` notifies the sender.
     """
-    return import_request(context, id)
+    return import_request(context, id, dry_run=dry_run)
 
 
 @command(_print_states, example="wsctl messages status storefront:REQ-001 --set archived")
@@ -118,6 +150,6 @@ def status(
 ) -> MarkResult:
     """Mark messages as unread, read, actioned or archived.
 
-    The mark is the whole repo's, and the asker sees it.
+    The mark applies to the whole repo, and the sender sees it.
     """
     return set_state(context, ids, state)

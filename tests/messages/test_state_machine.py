@@ -24,7 +24,7 @@ from tests.support import Clock, Sandbox
 from workspace_tool import Refused
 
 NAMES = "abc"
-LEDGER = ".prd_plugin/state/requests.json"
+RECORDS = ".prd_plugin/state/requests.json"
 names = st.sampled_from(NAMES)
 pairs = st.sampled_from(list(permutations(NAMES, 2)))
 picks = st.integers(0, 100)
@@ -71,8 +71,8 @@ class Loop(RuleBasedStateMachine):
             assert not changed or (name, other) in self.declared
             assert all("/inbox/" in path or "/mailboxes/" in path for path in changed)
         assert not any((self.tree / other).exists() for other in self.away)
-        ledger = self.tree / name / LEDGER
-        self.history[name].append(ledger.read_bytes() if ledger.exists() else None)
+        file = self.tree / name / RECORDS
+        self.history[name].append(file.read_bytes() if file.exists() else None)
 
     def seen_by(self, actor, asked):
         found = [m for m in actor.search(asked.subject).messages if m.kind == "request"]
@@ -151,10 +151,10 @@ class Loop(RuleBasedStateMachine):
     @rule(name=names, pick=picks)
     def rewind(self, name, pick):
         """What `git stash`, `reset` and `checkout` do to the one tracked file."""
-        ledger, earlier = self.tree / name / LEDGER, self.history[name]
-        if name not in self.away and ledger.exists():
+        file, earlier = self.tree / name / RECORDS, self.history[name]
+        if name not in self.away and file.exists():
             content = earlier[pick % len(earlier)]
-            ledger.write_bytes(content) if content else ledger.unlink()
+            file.write_bytes(content) if content else file.unlink()
 
     def teardown(self):
         try:
@@ -192,8 +192,7 @@ class Loop(RuleBasedStateMachine):
                 assert sorted(message.body for message in thread) == sorted(asked.replies)
 
 
-def test_nothing_is_lost_doubled_or_written_without_consent(monkeypatch):
-    monkeypatch.setattr(os, "fsync", lambda _: None)  # It matters only when the power fails.
+def test_nothing_is_lost_doubled_or_written_without_consent():
     examples = settings().max_examples // 2
     run_state_machine_as_test(
         Loop, settings=settings(max_examples=examples, stateful_step_count=30)

@@ -1,11 +1,11 @@
-"""Living beside other tools, and beside packages that are damaged or doubled."""
+"""Other tools' records and packages, and packages that are damaged or doubled."""
 
 import json
 import shutil
 
 import pytest
 
-from tests.messages.support import LEDGER, answer, inbox, messages, send
+from tests.messages.support import RECORDS, answer, inbox, messages, send
 from tests.support import codes
 
 INCOMING = "b/.prd_plugin/inbox/a/incoming"
@@ -15,8 +15,8 @@ THEIRS = '{"id":"REQ-041", "n":1.50,"n":1e3, "t":"\\u00e9\\/", "target_repo": "b
 @pytest.mark.parametrize(
     ("file", "text", "encoding"),
     [
-        (LEDGER, '{"other": [], "requests": [RECORD], "v": 1}', "utf-8"),
-        (LEDGER, '{\r\n\t"requests": [\r\n\t\tRECORD\r\n\t]\r\n}\r\n', "utf-8-sig"),
+        (RECORDS, '{"other": [], "requests": [RECORD], "v": 1}', "utf-8"),
+        (RECORDS, '{\r\n\t"requests": [\r\n\t\tRECORD\r\n\t]\r\n}\r\n', "utf-8-sig"),
         ("a/.prd_plugin/requests.json", " [RECORD]\n", "utf-16"),
     ],
 )
@@ -36,7 +36,7 @@ def test_another_tools_records_stay_byte_for_byte_and_are_never_sent(pair, file,
 
 def test_closing_another_tools_record_changes_only_its_status(pair):
     text = '[{"id": "REQ-7", "n": 1.50, "status":"open"}]'
-    path = pair.write(LEDGER, text)
+    path = pair.write(RECORDS, text)
     pair.json("a", "requests", "close", "REQ-7")
     assert path.read_text() == text.replace("open", "closed")
 
@@ -46,13 +46,13 @@ def test_closing_another_tools_record_changes_only_its_status(pair):
     ["", "{", "{}", "[1]", '{"requests": {}}', '{"requests": [], "requests": []}', "<<<<<<< x\n"],
 )
 def test_a_broken_file_of_records_is_named_and_left(pair, text):
-    pair.write(LEDGER, text)
+    pair.write(RECORDS, text)
     before = pair.snapshot()
     error = send(pair, code=3)["error"]
-    assert (error["code"], LEDGER in error["message"]) == ("requests-invalid", True)
+    assert (error["code"], RECORDS in error["message"]) == ("requests-invalid", True)
     assert pair.snapshot() == before
     assert codes(messages(pair, "a", "check")) == ["requests-invalid"]
-    assert (pair / LEDGER).read_text() == text
+    assert (pair / RECORDS).read_text() == text
 
 
 def test_the_registry_is_honoured_and_advanced(pair):
@@ -144,3 +144,35 @@ def test_a_number_that_another_tool_imported_does_not_hide_a_new_request(pair):
     pair.write("b/.prd_plugin/state/requests.json", [record])
     send(pair)
     assert messages(pair, "b", "import", "a:REQ-001")["outcome"] == "imported"
+
+
+@pytest.mark.parametrize("delivered", [{}, {"id": "REQ-002", "source_request_id": "REQ-040"}])
+def test_an_answer_reaches_another_tools_request_with_no_declaration(pair, delivered):
+    pair.repo("a")
+    record = {"id": "REQ-040", "title": "Theirs", "description": "Details", "target_repo": "b"}
+    pair.write(RECORDS, [record])
+    assert messages(pair, "a", "show", "REQ-040")["body"] == "Details"
+    pair.write(f"{INCOMING}/x.json", record | {"origin_repo": "a"} | delivered)
+    answer(pair, "b", inbox(pair, "b")[0][0], "--resolve", "done")
+    assert inbox(pair, "a") == [("b:MSG-001", "unread")]
+    shown = messages(pair, "a", "show", "REQ-040")
+    assert (shown["body"], shown["resolution"], len(shown["thread"])) == ("Details", "done", 1)
+    assert pair.json("a", "requests", "list")["requests"][0]["resolution"] == "done"
+    assert json.loads((pair / RECORDS).read_text()) == [record]
+
+
+def test_closing_another_tools_record_drops_nothing_and_edits_no_copy(pair):
+    record = '{"id": "REQ-7", "status": "open"}'
+    path = pair.write(RECORDS, f'[{{"id": "REQ-6", "related": {record}}}, {record}]')
+    for command in (["requests", "close", "--resolve", "declined"], ["messages", "reply"]):
+        error = pair.json("a", *command, "REQ-7", "--body", "no", code=3)["error"]
+        assert error["code"] == "third-party-record"
+    pair.json("a", "requests", "close", "REQ-7")
+    first, second = json.loads(path.read_text())
+    assert (first["related"]["status"], second["status"]) == ("open", "closed")
+
+
+def test_another_tools_id_is_quoted_in_suggested_commands(pair):
+    pair.write(f"{INCOMING}/x.json", {"id": "REQ-9; echo x", "title": "Theirs"})
+    assert "show 'a:REQ-9; echo x'" in pair.run("b", "messages", "check").out
+    assert "reply 'a:REQ-9; echo x'" in pair.run("b", "messages", "show", "a:REQ-9; echo x").out

@@ -1,0 +1,196 @@
+"""The journal: a copy of a repo's mail in git's common folder, where no git command removes it.
+
+    wsctl-journal/PATH-IN-CHECKOUT/
+        inbox/ outbox/ sent/ mailboxes/ groups/ purged/     as under `.prd_plugin/`
+        records.json     local records, which have no packages
+        ids.log          which uid first had each id
+        numbers.json     the highest numbers in use, on any branch
+        damaged/         copies that failed validation
+
+An agent's sandbox may make `.git` read-only, so every write is best effort, and a later command
+catches up. Nothing is flushed to disk: the mail folders hold the durable copy.
+"""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from functools import cached_property
+from typing import NamedTuple
+
+import msgspec
+
+from workspace_tool.messages.storage.requests_file import MAX_BYTES, RequestsFile
+from wsctl_manifests.base import atomic
+from wsctl_manifests.base.bounded import read_file
+from wsctl_manifests.git_layout import GitLayout, find_layout
+from wsctl_manifests.paths import RepoPaths
+from wsctl_manifests.repo import RepoInfo
+
+OWN = "."
+"""The origin of this repo's own ids, whatever the repo was called at the time."""
+_RESTORED_MARKER = "journal-restored"
+
+
+class Claim(NamedTuple):
+    """An id and the uid that it means. Claims sort oldest first."""
+
+    time: str
+    origin: str
+    label: str
+    uid: str
+
+
+class Journal:
+    """One repo's journal, which may not exist yet."""
+
+    def __init__(self, repo: RepoInfo, layout: GitLayout) -> None:
+        key = "top" if layout.inside == "." else "in-" + _escape(layout.inside)
+        self.folder = os.path.join(layout.common, "wsctl-journal", key)
+        self.layout = layout
+        self.paths = RepoPaths(repo.path, self.folder)
+        self.write_error: OSError | None = None
+        self._ids: bytes | None = None
+
+    def exists(self) -> bool:
+        """Return whether anything has been written to it."""
+        return os.path.isdir(self.folder)
+
+    def is_ahead_of(self, locations: list[RepoPaths]) -> bool:
+        """Return whether git may have removed mail since the journal was last restored.
+
+        The marker is git-ignored like the mail, so whatever removes one removes the other.
+        """
+        return not any(os.path.exists(restored_marker(paths)) for paths in locations)
+
+    @cached_property
+    def was_synced(self) -> bool:
+        """Whether a sync had finished in this clone when this was first asked."""
+        return os.path.exists(self._path("synced"))
+
+    def mark_synced(self) -> None:
+        """Record that a sync has finished."""
+        if not self.was_synced:
+            self.write("synced", b"")
+
+    def write(self, relative_path: str, data: bytes, modified: int | None = None) -> None:
+        """Write a file, optionally with a modification time in nanoseconds."""
+        with self.best_effort():
+            path = self._make_parent(relative_path)
+            atomic.replace_file(path, data, durable=False)
+            if modified is not None:
+                os.utime(path, ns=(modified, modified))
+
+    def move(self, source: str, target: str) -> None:
+        """Move a file, if the journal has it."""
+        with self.best_effort(), suppress(FileNotFoundError):
+            os.replace(self._path(source), self._make_parent(target))
+
+    def remove(self, relative_path: str) -> None:
+        """Remove a file, if the journal has it."""
+        with self.best_effort():
+            atomic.remove(self._path(relative_path))
+
+    def read(self, relative_path: str) -> bytes:
+        """Return a file's content, or nothing if it is missing or unreadable."""
+        try:
+            return read_file(self._path(relative_path), MAX_BYTES)
+        except OSError:
+            return b""
+
+    def local_records(self) -> RequestsFile:
+        """Read the local records."""
+        return RequestsFile(self._path("records.json"))
+
+    def holder(self, origin: str, label: str) -> str | None:
+        """Return the uid that first had an id in this clone."""
+        start = self._claims.find(prefix := f"\n{origin}\t{label}\t".encode())
+        line = self._claims[start + len(prefix) : start + len(prefix) + 32].partition(b"\n")[0]
+        return None if start < 0 else line.decode(errors="replace")
+
+    def own_label(self, uid: str) -> str | None:
+        """Return the number that this repo gave to a request, on any branch."""
+        found = re.search(rf"\n\.\t(\S+)\t{uid}\n".encode(), self._claims)
+        return found[1].decode(errors="replace") if found else None
+
+    def claim(self, claims: Iterable[Claim], *, are_new: bool = False) -> None:
+        """Append claims, oldest first. Unless they `are_new`, skip those that are there."""
+        lines = [f"{c.origin}\t{c.label}\t{c.uid}".encode() for c in sorted(claims)]
+        known = set() if are_new or not lines else set(self._claims.split(b"\n"))
+        if lines := [line for line in lines if line not in known]:
+            with self.best_effort(), open(self._make_parent("ids.log"), "ab") as log:
+                # The leading line break ends a line that a full disk cut short.
+                log.write(b"\n" + b"\n".join(lines) + b"\n")
+            self._ids = None
+
+    def highest(self, prefix: str) -> int:
+        """Return the highest number that this clone has used or seen, on any branch."""
+        return self._numbers.get(prefix, 0)
+
+    def reserve(self, **highest: int) -> None:
+        """Make sure that these numbers, by prefix, are never issued again."""
+        raised = {prefix: n for prefix, n in highest.items() if n > self.highest(prefix)}
+        self._numbers.update(raised)
+        if (data := msgspec.json.encode(self._numbers)) != self.read("numbers.json"):
+            self.write("numbers.json", data)
+
+    def refresh(self) -> None:
+        """Forget what was read."""
+        self._ids = None
+        with suppress(AttributeError):
+            del self._numbers
+
+    @contextmanager
+    def best_effort(self) -> Iterator[None]:
+        """Remember a failed write, and go on."""
+        try:
+            yield
+        except OSError as error:
+            self.write_error = error
+
+    @property
+    def _claims(self) -> bytes:
+        if self._ids is None:
+            self._ids = self.read("ids.log")
+        return self._ids
+
+    @cached_property
+    def _numbers(self) -> dict[str, int]:
+        try:
+            return msgspec.json.decode(self.read("numbers.json"), type=dict[str, int])
+        except msgspec.DecodeError:
+            from workspace_tool.messages.storage.branches import highest_on_branches
+
+            numbers = highest_on_branches(self.layout)
+        for prefix, digits in re.findall(rb"\n\.\t([A-Z]{3})-([0-9]{1,15})\t", self._claims):
+            numbers[prefix.decode()] = max(int(digits), numbers.get(prefix.decode(), 0))
+        return numbers
+
+    def _path(self, relative_path: str) -> str:
+        return os.path.join(self.folder, relative_path)
+
+    def _make_parent(self, relative_path: str) -> str:
+        path = self._path(relative_path)
+        if not os.path.isdir(folder := os.path.dirname(path)):
+            os.makedirs(folder, exist_ok=True)
+        return path
+
+
+def find_journal(repo: RepoInfo) -> Journal | None:
+    """Return a repo's journal, or None if the repo is not in git."""
+    layout = find_layout(repo.path)
+    return Journal(repo, layout) if layout and layout.is_valid() else None
+
+
+def may_have_mail(repo: RepoInfo) -> bool:
+    """Return False for a repo that has never had mail, which tree-wide commands can skip."""
+    return repo.paths.may_have_mail() or bool((journal := find_journal(repo)) and journal.exists())
+
+
+def restored_marker(paths: RepoPaths) -> str:
+    """Return the file that says that the journal has been restored to these mail folders."""
+    return os.path.join(paths.local, _RESTORED_MARKER)
+
+
+def _escape(path: str) -> str:
+    return path.replace("%", "%25").replace(os.sep, "%2F")

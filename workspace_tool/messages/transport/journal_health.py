@@ -1,0 +1,42 @@
+"""Findings about the journal itself."""
+
+import os
+
+from workspace_tool.messages.storage import mirror
+from workspace_tool.messages.storage.journal import Journal
+from workspace_tool.messages.storage.store import MailStore
+from wsctl_manifests.base.findings import Finding
+from wsctl_manifests.base.text import pluralize
+from wsctl_manifests.paths import self_and_parents
+
+
+def journal_findings(store: MailStore) -> list[Finding]:
+    """Report a journal that has damaged copies, or that is behind and cannot be written."""
+    journal, findings = store.journal, []
+    if journal is None:
+        return []
+    folder = os.path.join(journal.folder, "damaged")
+    if damaged := len(store.folders.names(folder)) + bool(journal.local_records().error):
+        message = f"{pluralize(damaged, 'file')} in the journal could not be read, and are not used"
+        hint = "A sync in each end fetches what the other still has. Then delete this folder."
+        findings.append(Finding("journal-damaged", "info", store.repo.id, message, hint, folder))
+    if reason := _why_behind(store, journal):
+        message = f"the journal is behind, so `git clean -fdx` would remove mail: {reason}"
+        hint = "Run `wsctl messages sync` where the git folder can be written."
+        findings.append(
+            Finding("journal-unwritable", "info", store.repo.id, message, hint, journal.folder)
+        )
+    return findings
+
+
+def _why_behind(store: MailStore, journal: Journal) -> str | None:
+    if error := journal.write_error:
+        return error.strerror or str(error)
+    nearest = next(filter(os.path.exists, self_and_parents(journal.folder)))
+    if os.path.isdir(nearest) and os.access(nearest, os.W_OK):
+        return None
+    try:
+        unsaved = mirror.compare(journal, store.locations, was_cleaned=False).to_save
+    except OSError as error:
+        return error.strerror
+    return "it cannot be written" if unsaved else None
