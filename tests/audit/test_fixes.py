@@ -199,7 +199,10 @@ def test_requests_added_on_two_branches_are_both_kept(tree):
     tree.commit("a")
     tree.git("a", "merge", "other", check=False)
 
-    assert codes(tree.json(".", "audit", "transport")) == ["requests-invalid"]
+    assert codes(tree.json(".", "audit", "transport")) == [
+        "requests-invalid",
+        "merge-driver-missing",
+    ]
     assert codes(tree.json(".", "audit", "transport", "--fix")) == []
     records = json.loads((tree / "a/.prd_plugin/state/requests.json").read_text())["requests"]
     assert sorted(record["subject"] for record in records) == ["base", "ours", "theirs"]

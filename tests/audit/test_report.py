@@ -6,7 +6,8 @@ from workspace_tool.audit.rules import SECTIONS
 
 # Mail is ignored by git, and the rest needs a path of this machine, permissions or a failed fix.
 NOT_IN_GIT = {
-    "runtime-orphaned",
+    *("runtime-orphaned", "message-misfiled", "merge-driver-missing", "delivery-vanished"),
+    *("record-without-package", "journal-damaged", "journal-unwritable", "consumer-unreachable"),
     *("delivery-held", "delivery-unacknowledged", "package-invalid", "resolution-unsent"),
     *("mailbox-orphaned", "reply-uncollected", "peer-path-absolute", "folder-unreadable"),
     *("tree-empty", "edit-skipped", "edit-failed", "repo-unadopted"),

@@ -59,7 +59,12 @@ def test_the_tools_are_small_strict_and_see_config_changes(pair):
     async def use():
         async with server(pair, "a") as client:
             tools = (await client.list_tools()).tools
-            assert {tool.name for tool in tools} == BASIC_TOOLS | {"dependencies", "audit"}
+            assert {tool.name for tool in tools} == BASIC_TOOLS | {
+                "dependencies",
+                "audit",
+                "messages_announce",
+                "messages_tally",
+            }
             assert (
                 len(
                     json.dumps(

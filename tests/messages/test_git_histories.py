@@ -155,7 +155,8 @@ class History:
         shutil.rmtree(self.tree / far)
 
     def check(self):
-        for self.at in self.checkouts:
+        for checkout in self.checkouts:
+            self.at = checkout
             for name in NAMES * 2:
                 self.actor(name).sync()
             self.check_records()

@@ -6,6 +6,7 @@ import msgspec
 from msgspec import Struct
 
 from workspace_tool.core.settings import Settings
+from workspace_tool.messages.storage.groups import Group
 from workspace_tool.messages.storage.packages import Package, Request
 from workspace_tool.runtime.goals.state.model import Goal, Plan
 from workspace_tool.runtime.model.contract import Contract
@@ -44,6 +45,7 @@ FORMATS: dict[str, type] = {
     "requests": RequestsFile,
     "request": Request,
     "package": Package,
+    "group": Group,
     "contract": Contract,
     "event": Event,
     "plan": Plan,
