@@ -45,8 +45,9 @@ def _watcher(root, env):
     pipes = {"stdin": subprocess.PIPE, "stderr": subprocess.PIPE}
     with subprocess.Popen([WSCTL, "hook", "watch"], cwd=root / "r0", env=env, **pipes) as watcher:
         with watcher.stdin:
-            watcher.stdin.write(json.dumps({"session_id": "one"}).encode())
+            watcher.stdin.write(json.dumps({"session_id": "one", "hook_event_name": "Stop"}).encode())
         time.sleep(SETTLE_SECONDS)
+        assert watcher.poll() is None
         try:
             yield watcher
         finally:
@@ -62,6 +63,5 @@ def _delay(root, env):
         assert code == 2
         assert b"request r1:REQ-" in watcher.stderr.read()
     delivered = max(file.stat().st_ctime for file in inbox.iterdir())
-    wsctl(root / "r0", "hook prompt", stdin=b'{"session_id": "one"}')()
     shutil.rmtree(root / "r0/.prd_plugin/local/wake")  # Or the caps would end the measurement.
     return woke - delivered

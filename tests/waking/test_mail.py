@@ -68,6 +68,15 @@ def test_a_reply_waits_for_the_turn_of_the_session_that_asked(pair, session, env
     assert during_turn.wait(timeout=30) == 0
 
 
+def test_a_reply_wakes_another_session_if_the_one_that_asked_ends(pair, session):
+    other = session(pair, "a", "other").watch()
+    asker = session(pair, "a", "asker").watch("UserPromptSubmit")
+    send(pair)
+    reply(pair)
+    asker.close()
+    assert other.woken() == ["reply b:MSG-001 to a:REQ-001"]
+
+
 def test_an_interrupted_turn_ends_when_its_transcript_is_quiet(pair, session):
     transcript = pair.write("transcript", "")
     one = session(pair, "b").watch("UserPromptSubmit", transcript_path=str(transcript))

@@ -25,8 +25,8 @@ from wsctl_manifests.base.errors import WsctlError
 from wsctl_manifests.base.locks import locked
 from wsctl_manifests.paths import nearest_tree_file
 
-_POLL_SECONDS = 1.0
-_STEP_MS = 25
+_POLL_SECONDS = 2.0
+_STEP_MS = 40
 # Modification times are coarse on some file systems, so a recent one may hide a second change.
 _COARSEST_MTIME_SECONDS = 2
 
@@ -59,6 +59,7 @@ class _Watch:
         self._folder, self._turns = self._own.folder(self._paths), self._own.turns(self._paths)
         self._unread: dict[str, str] = {}
         self._event_items: list[Item] = []
+        self._has_left_reply = False
         self._stamps: dict[str, object] = {}
 
     def run(self) -> int:
@@ -166,8 +167,10 @@ class _Watch:
             self._unread = self._mail.unread()
         if self._has_changed("events", self._events.indicators()):
             self._read_events()
-        others = [watcher.session_id for watcher in watchers.live_watchers(self._paths)]
-        state = self._turns.began, sorted(others), modified(ledger_file(self._paths))
+        # A reply that was left to the session that asked becomes ours if that session ends.
+        others = watchers.live_watchers(self._paths) if self._has_left_reply else []
+        ids = {watcher.session_id for watcher in others}
+        state = self._turns.began, ids, modified(ledger_file(self._paths))
         is_new_state, self._stamps["state"] = self._stamps.get("state") != state, state
         return has_new_mail or is_new_state or before != self._event_items
 
@@ -191,8 +194,10 @@ class _Watch:
 
     def _is_fresh(self) -> bool:
         """Return whether no turn has run since the briefing, so that nobody has seen it."""
-        is_start = self._call.event_name in ("SessionStart", "") and self._call.source != "compact"
-        return is_start and self._turns.began < self._call.at
+        call, began = self._call, self._turns.began
+        if call.event_name == "SessionStart":
+            return call.source != "compact" and began < call.at
+        return not call.event_name and not began
 
     def _candidates(self) -> list[Item]:
         """Return the items that have woken no one, and that this session has not been told of."""
@@ -201,7 +206,9 @@ class _Watch:
             skipped |= self._announced.names()
         mail = self._mail.items({n: path for n, path in self._unread.items() if n not in skipped})
         events = [item for item in self._event_items if item.key not in skipped]
-        return [item for item in mail if not self._is_for_another_session(item)] + events
+        ours = [item for item in mail if not self._is_for_another_session(item)]
+        self._has_left_reply = len(ours) < len(mail)
+        return ours + events
 
     def _is_for_another_session(self, item: Item) -> bool:
         if item.thread is None:
