@@ -45,7 +45,9 @@ def _watcher(root, env):
     pipes = {"stdin": subprocess.PIPE, "stderr": subprocess.PIPE}
     with subprocess.Popen([WSCTL, "hook", "watch"], cwd=root / "r0", env=env, **pipes) as watcher:
         with watcher.stdin:
-            watcher.stdin.write(json.dumps({"session_id": "one", "hook_event_name": "Stop"}).encode())
+            watcher.stdin.write(
+                json.dumps({"session_id": "one", "hook_event_name": "Stop"}).encode()
+            )
         time.sleep(SETTLE_SECONDS)
         assert watcher.poll() is None
         try:

@@ -23,5 +23,6 @@ def test_the_wheel_alone_runs_the_main_job(company, tmp_path):
         "messages send --to billing -s subject --body body",
         "graph export -o map.html",
         "chat post --body hello",
+        "install opencode --wake",
     ]:
         assert company.spawn("shop/storefront", *command.split(), env=env).code == 0, command

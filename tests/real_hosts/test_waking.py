@@ -2,6 +2,7 @@
 
 import os
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -107,13 +108,33 @@ def test_two_agents_that_answer_each_other_forever_stop_at_the_cap(lab, model):
 
 
 @pytest.mark.parametrize("host", WAKING)
-def test_a_headless_run_ends_and_takes_no_mail(lab, model, host):
+def test_a_headless_run_ends_and_is_not_watched(lab, model, host):
     lab.repos("api", "web")
-    lab.trust("web")
     lab.wsctl("web", "install", host, "--wake")
+    lab.start(host, "web").close()  # To trust the folder and the hooks.
+    lab.wait_for(lambda: not is_watched(lab))
+    model.on("Work", pause := Pause())
+    with ThreadPoolExecutor() as pool:
+        run = pool.submit(lab.headless, host, "web", "Work")
+        lab.wait_for(pause.reached.is_set)
+        time.sleep(3)
+        sent = send(lab)
+        pause.resume()
+    assert (run.result().code, sent["watched"]) == (0, False)
+
+
+def test_claude_code_is_woken_once_after_its_chat_is_cleared(lab, model):
+    lab.repos("api", "web")
+    pane = watching(lab, "claude-code", "web")
+    pane.turn("Hello")
+    pane.submit("/clear")
+    lab.wait_for(
+        lambda: len([*lab.tree.root.glob("web/.prd_plugin/local/wake/*/watcher.json")]) == 2
+    )
     send(lab)
-    assert lab.headless(host, "web", "Hello").code == 0
-    assert not (lab.tree / "web/.prd_plugin/local/wake/ledger.json").exists()
+    lab.wait_for(lambda: model.saw("\nrequest api:REQ-001"), "the wake")
+    time.sleep(3)
+    assert sum("api:REQ-001" in prompt for prompt in model.prompts()) == 1
 
 
 @pytest.mark.parametrize("host", WAKING)

@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+from unittest import mock
 
 import pytest
 
@@ -33,6 +34,16 @@ def test_a_request_wakes_with_ids_only_and_its_parked_answer_wakes_the_asker(pai
     reply(pair)
     assert asker.woken() == ["reply b:MSG-001 to a:REQ-001"]
     assert not any(word in asker.text + answerer.text for word in ("SUBJECT", "BODY"))
+
+
+def test_a_request_that_waits_in_its_senders_outbox_wakes(pair, session):
+    one = session(pair, "b")
+    one.hook("session-start")
+    one.watch()
+    with mock.patch("workspace_tool.messages.send.process_outbox", side_effect=OSError("killed")):
+        send(pair, code=5)
+    assert not list(pair.root.glob("b/.prd_plugin/inbox/a/*/*"))
+    assert one.woken() == ["request a:REQ-001"]
 
 
 def test_nobody_is_promised_a_wake_without_a_running_watcher(pair, session):

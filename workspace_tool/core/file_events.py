@@ -19,7 +19,7 @@ def file_events(folders: Iterable[str], *, timeout: float, step_ms: int) -> Iter
         for _ in watchfiles.watch(
             *filter(os.path.isdir, set(folders)),
             watch_filter=None,
-            debounce=2 * step_ms,
+            debounce=1,
             step=step_ms,
             rust_timeout=int(timeout * 1000),
             yield_on_timeout=True,

@@ -77,6 +77,19 @@ def is_agent_host(process: Process) -> bool:
     return False
 
 
+def arguments_of(process: Process) -> list[str]:
+    """Return a process's command line, or an empty list if it cannot be read."""
+    if sys.platform == "linux":
+        with suppress(OSError), open(f"/proc/{process.pid}/cmdline", "rb") as file:
+            return os.fsdecode(file.read()).split("\0")
+    else:
+        import psutil
+
+        with suppress(psutil.Error):
+            return list(psutil.Process(process.pid).cmdline())
+    return []
+
+
 def pane_in(env: Mapping[str, str]) -> Pane | None:
     """Return the pane that tmux's variables identify. `TMUX` is `socket,server pid,session`."""
     parts, pane = env.get("TMUX", "").rsplit(",", 2), env.get("TMUX_PANE")

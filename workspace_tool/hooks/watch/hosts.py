@@ -6,6 +6,7 @@ import sys
 from collections.abc import Callable, Sequence
 
 from workspace_tool.core.credentials import CLAUDE_SESSION_VARIABLE, TOKEN_VARIABLE
+from workspace_tool.core.processes import ancestor_processes, arguments_of, is_agent_host
 from workspace_tool.core.programs import command_line, find_program
 from workspace_tool.hooks.payload import HookCall
 from workspace_tool.waking.consent import is_listed
@@ -46,10 +47,16 @@ def should_watch(host: str, call: HookCall) -> bool:
     if call.checkout is None:
         return False
     if host != "claude-code":
-        return is_listed(host, call.checkout.paths.repo, os.environ)
+        return is_listed(host, call.checkout.paths.repo, os.environ) and not _is_codex_exec()
     # `claude -p` waits for every hook to exit, so a watcher would hang it.
     is_own = os.environ.get(CLAUDE_SESSION_VARIABLE) == call.session_id
     return not (is_own and os.environ.get("CLAUDE_CODE_ENTRYPOINT", "").startswith("sdk"))
+
+
+def _is_codex_exec() -> bool:
+    """A headless run would claim an item, and exit before it had read it."""
+    hosts = filter(is_agent_host, ancestor_processes()[:1])
+    return any(not {"exec", "e"}.isdisjoint(arguments_of(host)) for host in hosts)
 
 
 def _exit_with_text(call: HookCall, text: str) -> int:
