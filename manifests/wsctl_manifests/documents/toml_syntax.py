@@ -12,7 +12,7 @@ _REPEATED = ("Cannot overwrite", "Cannot declare", "Duplicate inline")
 _BACKSLASH = ("Unescaped '\\'", "Invalid hex value")
 # Invisible characters that come from pasting out of a web page, or from old editors.
 _STRAY_WHITESPACE = re.compile(
-    r"^[ \t]*[\u00a0\ufeff][ \t\u00a0]*|[ \t\u00a0]+$|\x1a\Z", re.MULTILINE
+    r"^[ \t]*[\u00a0\ufeff][ \t\u00a0]*|(?<![ \t\u00a0])[ \t\u00a0]++$|\x1a\Z", re.MULTILINE
 )
 
 

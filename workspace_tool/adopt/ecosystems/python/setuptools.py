@@ -3,6 +3,7 @@
 import ast
 import configparser
 import os
+import re
 import warnings
 from collections.abc import Iterator
 
@@ -15,8 +16,9 @@ from workspace_tool.adopt.ecosystems.python.pip import (
 from workspace_tool.adopt.ecosystems.python.pyproject import scope_of_extra
 from workspace_tool.adopt.formats.source import MAX_SCRIPT_BYTES, read_source
 from wsctl_graph.model import Scope
-from wsctl_manifests.documents.errors import ParseError, TooDeep
+from wsctl_manifests.documents.errors import ParseError, TooDeep, line_at
 
+_INVALID_LINE = re.compile(r"^(?=[^\s#;[])(?![^=:\n]++[=:])", re.MULTILINE)
 _LISTS: dict[str, Scope] = {
     "install_requires": "runtime",
     "setup_requires": "dev",
@@ -27,6 +29,8 @@ _LISTS: dict[str, Scope] = {
 def read_cfg(path: str, _files: FileCache) -> PackageInfo:
     """Read a `setup.cfg`."""
     text, folder = read_source(path, MAX_SCRIPT_BYTES), os.path.dirname(path)
+    if invalid := _INVALID_LINE.search(text):  # configparser is quadratic in their number.
+        raise ParseError("this is not a valid line of an INI file", line_at(text, invalid.start()))
     config = configparser.ConfigParser(interpolation=None, strict=False)
     try:
         config.read_string(text)
