@@ -179,6 +179,7 @@ SPELLINGS = [
     ("compose.yaml", _service("image: ${REGISTRY:-host.test:5000}/acme/lib:${TAG}"), "deploy"),
     ("compose.yaml", "x-a: &a\n»  image: acme/lib\nservices:\n  web: {<<: *a}", "deploy"),
     ("compose.yaml", "include:\n»  - ../lib/compose.yaml", "deploy"),
+    ("compose.yaml", _service("image: ghcr.io/acme/lib/worker"), "deploy"),
     ("compose.yaml", _service("image: lib"), None),
     ("compose.yaml", _service("image: docker.io/library/lib"), None),
     ("compose.yaml", _service("image: bitnami/lib"), None),

@@ -96,12 +96,13 @@ def _image(reference: str, scope: Scope, line: int | None) -> Requirement | None
     if _DISTRIBUTORS.intersection(prefix):
         return Requirement(reference, scope, line, url=f"github.com/{prefix[-1]}/{name}")
     is_on_forge = prefix[0] in ("ghcr.io", "registry.gitlab.com") and len(prefix) > 1
+    holder = prefix[2:][-1:] if is_on_forge else []  # These allow `owner/repo/image`.
     return Requirement(
         reference,
         scope,
         line,
         names=(f"{prefix[-1]}/{name}",),
-        repo_names=(name, f"docker-{name}", f"{name}-docker"),
+        repo_names=(name, f"docker-{name}", f"{name}-docker", *holder),
         owner=prefix[1] if is_on_forge and _UNKNOWN not in prefix[1] else "",
     )
 
