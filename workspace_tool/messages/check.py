@@ -34,6 +34,7 @@ class MessageSummary(Struct, frozen=True):
     age_seconds: int
     state: str
     resolution: str | None = None
+    unaffected: bool = False
     repo: str = ""
 
 
@@ -139,6 +140,7 @@ def summarize(
         age_seconds=max(0, int(age)),
         state=state,
         resolution=message.resolution if message else None,
+        unaffected=bool(message and message.unaffected),
         repo=context.repo.id,
     )
 

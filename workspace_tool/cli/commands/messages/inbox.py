@@ -26,7 +26,8 @@ Everyone = Annotated[bool, typer.Option("--all", help="List every repo's mail. W
 
 def _title(message: MessageSummary) -> str:
     if message.kind == "reply":
-        return f"Re{f' ({message.resolution})' if message.resolution else ''}: {message.subject}"
+        verdict = "unaffected" if message.unaffected else message.resolution
+        return f"Re ({verdict}): {message.subject}" if verdict else f"Re: {message.subject}"
     return (
         message.subject
         if message.priority == "normal"

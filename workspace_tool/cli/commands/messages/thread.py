@@ -50,7 +50,9 @@ def _print_thread(shown: ThreadView) -> None:
 
 
 def _change_facts(change: Change) -> list[tuple[str, str]]:
-    commits = "..".join(commit[:12] for commit in (change.base, change.head) if commit)
+    commits = "..".join(
+        commit[:12] for commit in dict.fromkeys((change.base, change.head)) if commit
+    )
     more = change.more_files + len(change.files[_MAX_FILES:])
     files = ", ".join(change.files[:_MAX_FILES]) + (f" and {more:,} more" if more else "")
     return [
