@@ -6,13 +6,14 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import agents, inference, mail, routing, waking, workspace
+from benchmarks import agents, growth, inference, mail, routing, waking, workspace
 from benchmarks.measure import bare, in_turn
 
 SUITES = {
     "routing": routing,
     "inference": inference,
     "mail": mail,
+    "growth": growth,
     "agents": agents,
     "workspace": workspace,
     "waking": waking,

@@ -1,4 +1,4 @@
-"""The prompt hook and the MCP server."""
+"""Time the prompt hook and the MCP server."""
 
 import asyncio
 import itertools
@@ -8,24 +8,28 @@ import time
 from mcp import Client, StdioServerParameters
 
 from benchmarks import trees
-from benchmarks.mail import send
-from benchmarks.measure import WSCTL, bare, in_turn, row, wsctl
+from benchmarks.measure import WSCTL, against_baseline, bare, in_turn, row, wsctl
 
 
 def rows(folder):
-    root = trees.inbox(folder / "archived", 10_000, "archived")
-    wsctl(root / "r0", "hook session-start")()
-    stdin = b'{"session_id": "one"}'
-    prompt = wsctl(root / "r0", "hook prompt", stdin=stdin, expect=lambda output: output is None)
-    base, seconds = in_turn(bare, prompt, rounds=31)
-    yield row("`hook prompt`, nothing new, 10,000 archived", seconds / base, "× bare", 3)
+    def prompt(name, prepare):
+        root = prepare(trees.inbox(folder / name, 10_000, "archived"))
+        wsctl(root / "r0", "hook session-start")()
+        stdin = b'{"session_id": "one"}'
+        return wsctl(root / "r0", "hook prompt", stdin=stdin, expect=lambda output: output is None)
 
-    start, each = asyncio.run(_serve(trees.repos(folder / "served", 10), sends=300))
-    starts = [start, *(asyncio.run(_serve(root, sends=0))[0] for _ in range(4))]
-    base, command = in_turn(bare, send(trees.repos(folder / "commanded", 10)))
+    with_git = prompt("git", trees.with_git_and_settings)
+    base, seconds, no_git = in_turn(bare, with_git, prompt("plain", trees.with_settings), rounds=31)
+    yield row("`hook prompt`, nothing new, 10,000 archived", seconds / base, "× bare", 3)
+    yield row("the same", seconds / no_git, "× with no git, so no journal")
+    yield from against_baseline(with_git, folder / "git/r0")
+
+    served = trees.with_git_and_settings(trees.repos(folder / "served", 10))
+    start, each = asyncio.run(_serve(served, sends=300))
+    starts = [start, *(asyncio.run(_serve(served, sends=0))[0] for _ in range(4))]
+    [base] = in_turn(bare)
     yield row("`mcp`, from its start to the tool list", statistics.median(starts) / base, "× bare")
-    yield row("a send over MCP, first 300", 100 * each / command, "% of the command", 100 / 15)
-    yield row("the same", 1 / each, "a second")
+    yield row("a send over MCP, first 300", each / base, "× bare", 0.6)
 
 
 async def _serve(root, sends):

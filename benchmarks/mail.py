@@ -1,5 +1,6 @@
-"""Checking, sending and waiting."""
+"""Time checking, sending and waiting."""
 
+import shutil
 import statistics
 import subprocess
 import time
@@ -7,7 +8,7 @@ import time
 import msgspec
 
 from benchmarks import peers, trees
-from benchmarks.measure import WSCTL, bare, in_turn, row, wsctl
+from benchmarks.measure import WSCTL, against_baseline, bare, in_turn, row, wsctl
 from workspace_tool import Tree
 
 
@@ -23,34 +24,54 @@ def rows(folder):
 
 
 def _check(folder):
-    def check(count):
-        root = trees.inbox(folder / f"unread-{count}", count, "incoming")
-        arguments = "messages check --no-sync --json"
+    def check(name, count, options="--no-sync", prepare=lambda root: root):
+        root = prepare(trees.inbox(folder / name, count, "incoming"))
         return wsctl(
             root / "r0",
-            arguments,
+            f"messages check {options} --json",
             expect=lambda o: (o["unread"], len(o["messages"])) == (count, 20),
         )
 
     peer = peers.agent_mail_read(folder / "read.db", 10_000)
-    base, few, many, *theirs = in_turn(bare, check(100), check(10_000), *filter(None, [peer]))
-    yield row("`messages check --no-sync`, 20 of 10,000 unread", many / base, "× bare", 9)
-    yield row("the same", many / few, "× 20 of 100", 1.4)
-    yield from (row("the same", many / seconds, "× agent-mail-cli") for seconds in theirs)
+    many = check("many", 10_000, prepare=trees.with_git_and_settings)
+    wsctl(folder / "many/r0", "messages sync")()
+    base, seconds, *theirs = in_turn(bare, many, *filter(None, [peer]), rounds=31)
+    yield row("`messages check --no-sync`, 20 of 10,000 unread", seconds / base, "× bare")
+    yield from (row("the same", seconds / each, "× agent-mail-cli", 1.1) for each in theirs)
+    runs = [check(f"check-{name}", 100, "", prepare) for name, prepare in _VARIANTS.items()]
+    yield from _variants("`messages check`, 20 of 100", runs)
+    yield from against_baseline(
+        runs[-1], shutil.copytree(folder / "check-both", folder / "c") / "r0"
+    )
 
 
 def _send(folder):
-    plain, configured, large = (trees.repos(folder / name, 10) for name in ("a", "b", "c"))
-    trees.write(configured / "wsctl.toml", '[routing]\nexternal = ["stripe"]\n')
+    runs = [send(prepare(trees.repos(folder / name, 10))) for name, prepare in _VARIANTS.items()]
+    yield from _variants("`messages send`", runs)
+    yield from against_baseline(runs[-1], shutil.copytree(folder / "both", folder / "s") / "r1")
+    if peer := peers.agent_mail_send(folder / "send.db"):
+        ours, theirs = in_turn(runs[-1], peer, rounds=31)
+        yield row("the same", ours / theirs, "× agent-mail-cli", 1.3)
+    large = trees.repos(folder / "large", 10)
     records = [msgspec.to_builtins(trees.request(number, "x" * 380)) for number in range(10_000)]
     trees.write(large / "r1/.prd_plugin/state/requests.json", {"requests": records})
-    peer = peers.agent_mail_send(folder / "send.db")
-    runs = send(plain), send(configured), send(large), *filter(None, [peer])
-    base, unset, settings, many, *theirs = in_turn(bare, *runs)
-    yield row("`messages send`, 10 repos, nothing set", unset / base, "× bare", 11)
-    yield from (row("the same", unset / seconds, "× agent-mail-cli") for seconds in theirs)
-    yield row("with settings", settings / base, "× bare", 22)
-    yield row("with 10,000 records (8 MB)", (many - unset) / base, "× bare more", 8)
+    base, few, many = in_turn(bare, runs[0], send(large))
+    yield row("a send with 10,000 records (8 MB)", (many - few) / base, "× bare more", 8)
+
+
+def _variants(work, runs):
+    base, _, no_git, no_settings, both = in_turn(bare, *runs, rounds=31)
+    yield row(f"{work}, 10 git repos, with settings", both / base, "× bare")
+    yield row("the same", both / no_settings, "× with no settings", 1.1)
+    yield row("the same", both / no_git, "× with no git, so no journal", 1.1)
+
+
+_VARIANTS = {
+    "plain": lambda root: root,
+    "settings": trees.with_settings,
+    "git": trees.with_git,
+    "both": trees.with_git_and_settings,
+}
 
 
 def _wait(folder):

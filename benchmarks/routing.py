@@ -30,6 +30,9 @@ def rows(folder):
     for at, name in enumerate(["`graph export`", "`audit`"]):
         yield row(f"{name}, 10,000 repos", seconds[at + 2] / seconds[at], "× its time at 1,000", 10)
         yield row("its peak memory", runs[at + 2].peak_mib(), "MiB", 400)
+    if peer := peers.turbo(peers.npm_workspace(folder / "npm-large", 10_000), edges[10_000]):
+        ours, theirs = in_turn(runs[2], peer, rounds=3)
+        yield row("`graph export`, 10,000 repos", ours / theirs, "× `turbo query`", 1.5)
     manifest = {"repository": {"id": "r0"}, "consumes": [{"provider": "r999"}]}
     trees.write(roots[1000] / "r0/.prd_plugin/services.json", manifest)
     edges[1000] += 1

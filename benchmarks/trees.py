@@ -2,6 +2,7 @@
 
 import json
 import random
+import subprocess
 
 from workspace_tool.messages.storage.packages import Request, encode, request_package
 
@@ -30,6 +31,22 @@ def repos(root, count, workspace=None):
         write(plugin_dir / "config.json", {"requests": {"accept": "any"}})
         write(plugin_dir / "inbox/.gitignore", "*\n!.gitignore\n")
     return root
+
+
+def with_git(root):
+    """Make each repo of a tree a git clone."""
+    for folder in root.glob("r*"):
+        subprocess.run(["git", "init", "-q", "--template=", folder], check=True)
+    return root
+
+
+def with_settings(root):
+    write(root / "wsctl.toml", '[routing]\nexternal = ["stripe"]\n')
+    return root
+
+
+def with_git_and_settings(root):
+    return with_git(with_settings(root))
 
 
 def request(number, body="A body."):

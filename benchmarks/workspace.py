@@ -1,15 +1,13 @@
 """Chat and goals, as the workspace's log and plan grow."""
 
-import os
 import shutil
 import sqlite3
 from contextlib import closing
 
 from benchmarks import trees
-from benchmarks.measure import WSCTL, Run, in_turn, row, wsctl
+from benchmarks.measure import BASELINE, WSCTL, Run, in_turn, row, wsctl
 
 OPERATOR = {"WSCTL_OPERATOR": "1"}
-BASELINE = os.environ.get("BASELINE")  # the path of wsctl 1.0
 
 
 def rows(folder):
@@ -19,7 +17,7 @@ def rows(folder):
         yield row(f"`{name}`, 100,000 events, 10,000 goals", many / few, "× 100 of each", 1.3)
     few, many = in_turn(*(_compile(folder / f"plan-{n}", n) for n in (1000, 10_000)), rounds=5)
     yield row("`goals compile`, 10,000 tasks", many / few, "× its time at 1,000", 10)
-    if BASELINE and os.path.exists(BASELINE):
+    if BASELINE:
         old = _worker(folder / "old", BASELINE)
         for label, review in (("", False), (", with a review", True)):
             new = _worker(folder / f"new-{review}", WSCTL, review=review)

@@ -200,7 +200,7 @@ def as_ordinary_user(work):
             for module in pkgutil.walk_packages(workspace_tool.__path__, "workspace_tool."):
                 if ".mcp_server" not in module.name:
                     importlib.import_module(module.name)
-            for name in ("difflib", "filelock", "hashlib", "_strptime"):
+            for name in ("difflib", "hashlib", "_strptime"):
                 importlib.import_module(name)
             os.chdir("/")
             os.setgid(NOBODY)

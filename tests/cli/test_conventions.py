@@ -116,7 +116,7 @@ def test_completion_offers_commands(tree):
     [
         (["hook", "prompt"], set()),
         (["messages", "check", "--no-sync", "--json"], {"typer", "msgspec"}),
-        ([*SEND, "subject", "--json"], {"typer", "msgspec", "filelock"}),
+        ([*SEND, "subject", "--json"], {"typer", "msgspec"}),
         (["destinations"], {"typer", "msgspec", "networkx"}),
         (["audit"], {"typer", "msgspec", "networkx"}),
         (["--help"], {"typer", "msgspec"}),

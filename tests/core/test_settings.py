@@ -97,3 +97,19 @@ def test_settings_come_from_the_environment_of_the_context_and_not_of_the_proces
 
 def test_an_empty_variable_is_not_a_source(tree):
     assert shown(tree, env={"WSCTL_SCAN__MAX_DEPTH": ""})["scan.max_depth"] == (4, "default")
+
+
+def test_cached_settings_spare_the_validator_and_cannot_go_stale(pair):
+    def send(**options):
+        arguments = "messages", "send", "--to", "b", "-s", "s", "--body", "b"
+        env = {"PYTHONPROFILEIMPORTTIME": "1", **options}
+        done = pair.spawn("a", *arguments, env=env)
+        return done.code, "pydantic" in done.err
+
+    pair.write("wsctl.toml", "[routing]\nrequire_mutual = false\n")
+    assert [send(), send()] == [(0, True), (0, False)]
+    assert send(WSCTL_ROUTING__REQUIRE_MUTUAL="true") == (3, True)
+    pair.write("a/.prd_plugin/local/settings-cache.json", "{")
+    assert send() == (0, True)
+    pair.write("wsctl.toml", "[routing]\nrequire_mutual = true \n")
+    assert send() == (3, True)

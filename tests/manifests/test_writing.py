@@ -2,6 +2,7 @@ import errno
 import os
 import signal
 import stat
+from contextlib import suppress
 
 import pytest
 
@@ -108,3 +109,18 @@ def test_a_lock_is_released_when_its_holder_is_killed(tree, monkeypatch):
     assert in_child(die_holding) is None
     with locked(lock), pytest.raises(TryAgain), locked(lock):
         pass
+
+
+def test_a_lock_excludes_other_processes_where_flock_is_missing(tree, monkeypatch):
+    def missing(*_):
+        raise OSError(errno.ENOSYS, "Function not implemented")
+
+    def is_busy():
+        with suppress(TryAgain), locked(str(tree / "lock"), timeout=0):
+            return False
+        return True
+
+    monkeypatch.setattr(pytest.importorskip("fcntl"), "flock", missing)
+    with locked(str(tree / "lock")):
+        assert (is_busy(), in_child(is_busy)) == (True, True)
+    assert in_child(is_busy) is False

@@ -223,6 +223,7 @@ def test_status_says_that_an_unread_request_has_gone_from_its_target(committed):
     committed.git("b", "clean", "-fdx")
     [finding] = committed.json("a", "status")["findings"]
     assert "gone from the inbox of b" in finding["message"]
+    assert inbox(committed, "b") == [("a:REQ-001", "unread")]
 
 
 def test_a_record_from_another_clone_is_sent_only_on_request(committed):

@@ -183,6 +183,11 @@ class Context:
 
         return build_graph(self.router)
 
+    def cache_settings(self) -> None:
+        """Save the settings in the current repo, if they were loaded. Only writers call this."""
+        if "loaded_settings" in vars(self) and self.checkout:
+            self.loaded_settings.save(self.checkout.paths.local)
+
     def tree_findings(self) -> list[Finding]:
         """Return findings about settings, files and folders that could not be read."""
         return self.loaded_settings.findings + self.scan.findings()
@@ -190,7 +195,8 @@ class Context:
     def _load(self, tree_file: str | None) -> LoadedSettings:
         from workspace_tool.core.settings_loader import LoadedSettings
 
-        return LoadedSettings(tree_file, self.env)
+        cache_folder = self.checkout.paths.local if self.checkout else None
+        return LoadedSettings(tree_file, self.env, cache_folder=cache_folder)
 
     @property
     def _anchor(self) -> str:

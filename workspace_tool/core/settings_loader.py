@@ -30,7 +30,13 @@ class LoadedSettings:
     The file holds the routing policy, so continuing without it could allow what it forbids.
     """
 
-    def __init__(self, path: str | None, env: Mapping[str, str], top: Field | None = None) -> None:
+    def __init__(
+        self,
+        path: str | None,
+        env: Mapping[str, str],
+        top: Field | None = None,
+        cache_folder: str | None = None,
+    ) -> None:
         self.path = path
         parsing = top.reading if top else ParseContext("settings-invalid")
         self.top = top or (parsing.open(path) if path else None)
@@ -43,7 +49,27 @@ class LoadedSettings:
             for name in env
             if name.upper().startswith(_VARIABLE_PREFIXES) and env[name]
         }
-        self.settings = self._validate() if self.from_file or self.variables else Settings()
+        self._is_uncached = False
+        self.settings = self._load(cache_folder) if self.from_file or self.variables else Settings()
+
+    def save(self, cache_folder: str) -> None:
+        """Cache the settings, if they had to be validated."""
+        if self._is_uncached:
+            from workspace_tool.core.settings_cache import write_cached
+
+            write_cached(cache_folder, self._inputs, self.settings)
+            self._is_uncached = False
+
+    @property
+    def _inputs(self) -> object:
+        return self.path, self.from_file, self.variables
+
+    def _load(self, cache_folder: str | None) -> Settings:
+        from workspace_tool.core.settings_cache import read_cached
+
+        cached = read_cached(cache_folder, self._inputs) if cache_folder else None
+        self._is_uncached = cached is None
+        return cached or self._validate()
 
     def _validate(self) -> Settings:
         from workspace_tool.core.settings_sources import InvalidSetting, merge_sources

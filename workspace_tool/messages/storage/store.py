@@ -107,6 +107,7 @@ class MailStore:
             if self.journal and self.journal.is_ahead_of(self.locations):
                 self.reconcile_journal()
             yield
+        self.context.cache_settings()
 
     def reconcile_journal(self) -> None:
         """Restore missing mail from the journal, and save new mail in it. Once for each lock."""

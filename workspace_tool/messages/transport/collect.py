@@ -98,7 +98,7 @@ class _Finder:
     def search(self, remote: RemoteMail) -> list[PendingMail]:
         found = []
         for file in remote.outgoing(self._store.repo, self._threads.keys()):
-            if not self._is_for_this_repo(file):
+            if not self._is_for_this_repo(remote, file):
                 continue
             is_new = self._is_new(file)
             destination = self._as_collected(file) if is_new else None
@@ -106,14 +106,20 @@ class _Finder:
                 found.append(PendingMail(remote, file, destination))
         return found
 
-    def _is_for_this_repo(self, file: MailFile) -> bool:
+    def _is_for_this_repo(self, remote: RemoteMail, file: MailFile) -> bool:
         if file.kind == "request":
-            return True
+            return file.location == "outbox" or self._was_cleaned_unseen(remote, file)
         if file.kind == "followup":
             return file.thread in self._received
         if thread := self._threads.get(file.thread):
             return file.kind != "remark" and thread.side == "asker"
         return file.kind == "answer" and file.peer in self._own_names and self._was_asked(file)
+
+    def _was_cleaned_unseen(self, remote: RemoteMail, request: MailFile) -> bool:
+        """Return whether git removed a delivered request before the journal could save it."""
+        if not self._store.journal or request.uid in self._present or request.uid in self._threads:
+            return False
+        return remote.is_unacknowledged(request, self._store.repo)
 
     def _was_asked(self, answer: MailFile) -> bool:
         """Return whether this repo sent an unknown request: it was lost, or another tool's."""

@@ -91,8 +91,14 @@ class RemoteMail:
         files = [file for thread in wanted for file in self._outgoing_by_thread[thread]]
         files += [file for name in names for file in self._outgoing_by_peer.get(name, ())]
         # Its copies in `sent` stand in for whatever either end has lost.
-        files += self.folders.box("sent", names)
-        return requests + [file for file in dict.fromkeys(files) if file.kind != "request"]
+        sent = self.folders.box("sent", names)
+        requests = requests + [file for file in sent if file.kind == "request"]
+        return requests + [file for file in dict.fromkeys(files + sent) if file.kind != "request"]
+
+    def is_unacknowledged(self, request: MailFile, recipient: RepoInfo) -> bool:
+        """Return whether it sent a request to a repo, and has had no receipt and no answer."""
+        is_seen = request.thread in self._acknowledged
+        return not is_seen and self._permitted_target(request) is recipient
 
     @cached_property
     def receipts(self) -> set[str]:
@@ -120,6 +126,11 @@ class RemoteMail:
             route = route_of(self._router, self.repo, package.request)
         # A missing inbox is no obstacle, because collecting creates it.
         return route.target if route.status in ("ok", "target-no-inbox") else None
+
+    @cached_property
+    def _acknowledged(self) -> set[str]:
+        files = (*self.folders.box("sent"), *self.folders.inbox.values())
+        return {file.thread for file in files if file.kind in ("receipt", "answer")}
 
     @cached_property
     def _sent_threads(self) -> set[str]:
