@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterator
 
 from workspace_tool.core.context import Context
+from workspace_tool.core.file_events import file_events
 from workspace_tool.messages.check import DEFAULT_WAIT_SECONDS, MessageList, list_inbox
 from workspace_tool.messages.show import find_thread
 from workspace_tool.messages.storage.ids import IdIndex, find_group
@@ -81,22 +82,7 @@ def _threads_of(store: MailStore, id: str) -> list[Thread]:
 
 def _changes(locations: list[RepoPaths]) -> Iterator[object]:
     """Yield soon after any write where mail may appear, and at short intervals regardless."""
-    import watchfiles
-
     elsewhere = (folder for paths in locations for folder in read_watch_list(paths, "folders"))
     mail_folders = (os.path.dirname(os.path.dirname(folder)) for folder in elsewhere)
-    folders = filter(os.path.isdir, {*(paths.inbox for paths in locations), *mail_folders})
-    try:
-        yield from watchfiles.watch(
-            *folders,
-            watch_filter=None,
-            debounce=10,
-            step=2,
-            rust_timeout=int(_POLL_SECONDS * 1000),
-            yield_on_timeout=True,
-            ignore_permission_denied=True,
-        )
-    except (OSError, RuntimeError):  # The system has run out of watches, or a folder has gone.
-        while True:
-            time.sleep(_POLL_SECONDS)
-            yield None
+    folders = [*(paths.inbox for paths in locations), *mail_folders]
+    return file_events(folders, timeout=_POLL_SECONDS, step_ms=2)

@@ -25,8 +25,8 @@ from wsctl_manifests.base.errors import WsctlError
 from wsctl_manifests.base.locks import locked
 from wsctl_manifests.paths import nearest_tree_file
 
-_POLL_SECONDS = 2.0
-_STEP_MS = 40
+_POLL_SECONDS = 3.0
+_STEP_MS = 45
 # Modification times are coarse on some file systems, so a recent one may hide a second change.
 _COARSEST_MTIME_SECONDS = 2
 
