@@ -29,6 +29,9 @@ SECTIONS: dict[str, dict[str, CommandEntry]] = {
         "exec": CommandEntry(
             "commands.exec:exec_", "Run a command in many repos, in dependency order."
         ),
+        "dispatch": CommandEntry(
+            "commands.dispatch:dispatch", "Start an agent in each repo that has mail to answer."
+        ),
     },
     "Look closer": {
         "status": CommandEntry(

@@ -12,6 +12,7 @@ from workspace_tool.core.filters import filter_by
 from wsctl_graph.model import Inference
 from wsctl_manifests.base.errors import BadInput
 from wsctl_manifests.base.findings import Finding
+from wsctl_manifests.paths import is_within
 
 if TYPE_CHECKING:  # `repos` with no selector does not load networkx.
     from wsctl_graph.network import Graph
@@ -79,6 +80,14 @@ def select_repos_to_run_in(context: Context, selectors: Selectors) -> SelectedRe
         if finding.code == "base-is-head":
             raise BadInput("base-is-head", f"{finding.message}.", finding.hint)
     return selected
+
+
+def folders_in_root(context: Context, selected: SelectedRepos) -> dict[str, str]:
+    """Return where to run. A worktree outside the root gives way to its main checkout."""
+    return {
+        key: folder if is_within(folder, context.root) else selected.graph.nodes[key]["info"].path
+        for key, folder in selected.folders.items()
+    }
 
 
 def is_incomplete(findings: Sequence[Finding]) -> bool:

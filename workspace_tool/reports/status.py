@@ -5,6 +5,7 @@ from msgspec import Struct
 from workspace_tool.core.context import Context
 from workspace_tool.messages.transport.health import Awaiting, Health, Inbound
 from workspace_tool.messages.transport.remote import RemoteCache
+from workspace_tool.runs.history import gave_up_findings
 from workspace_tool.waking.findings import cap_findings
 from wsctl_manifests.base.findings import Report
 
@@ -36,7 +37,7 @@ def status(context: Context, *, everyone: bool = False) -> Status:
             root=context.root,
             awaiting=health.awaiting(),
             inbound=health.inbound(),
-            findings=health.findings() + cap_findings(context.repo),
+            findings=health.findings() + cap_findings(context.repo) + gave_up_findings(health),
         )
     tree = context.without_repo()
     result = Status(None, tree.root, {}, {}, findings=tree.tree_findings())
@@ -44,7 +45,7 @@ def status(context: Context, *, everyone: bool = False) -> Status:
     for repo in tree.scan.repos:
         health = Health(tree.with_repo(repo), cache)
         result.repos.append(counts := RepoStatus(repo.id, health.awaiting(), health.inbound()))
-        result.findings += health.findings() + cap_findings(repo)
+        result.findings += health.findings() + cap_findings(repo) + gave_up_findings(health)
         for name, sent in counts.awaiting.items():
             total = result.awaiting.setdefault(name, Awaiting())
             total.open += sent.open

@@ -10,14 +10,13 @@ from msgspec import Struct
 
 from workspace_tool.core.context import Context
 from workspace_tool.core.programs import find_program
-from workspace_tool.reports.selectors import SelectedRepos, Selectors, select_repos_to_run_in
+from workspace_tool.reports.selectors import Selectors, folders_in_root, select_repos_to_run_in
 from workspace_tool.runs.runner import Ended, Job, Output, open_runner
 from wsctl_graph import queries
 from wsctl_graph.network import Graph
 from wsctl_manifests.base.errors import BadInput
 from wsctl_manifests.base.findings import Report
 from wsctl_manifests.base.git import clean_environment
-from wsctl_manifests.paths import is_within
 
 
 class RepoResult(Struct, frozen=True):
@@ -49,7 +48,7 @@ def exec_in_repos(
 ) -> ExecResult:
     """Run a command in each repo, `jobs` at a time. `on_output` gets a repo and whole lines."""
     selected = select_repos_to_run_in(context, selectors)
-    folders = _folders_in_root(context, selected)
+    folders = folders_in_root(context, selected)
     env = clean_environment(context.env)
     _require_program(command[0], list(folders.values()), env)
     schedule = _Schedule(queries.dependency_graph(selected.graph), set(folders))
@@ -126,14 +125,6 @@ def _precedence_graph(dependencies: Graph) -> Graph:
         if chains[provider] is not chains[consumer]
     )
     return precedes
-
-
-def _folders_in_root(context: Context, selected: SelectedRepos) -> dict[str, str]:
-    """Return where to run. A worktree outside the root gives way to its main checkout."""
-    return {
-        key: folder if is_within(folder, context.root) else selected.graph.nodes[key]["info"].path
-        for key, folder in selected.folders.items()
-    }
 
 
 def _require_program(name: str, folders: list[str], env: dict[str, str]) -> None:

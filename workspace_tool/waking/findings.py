@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from workspace_tool.waking.ledger import will_wake
 from workspace_tool.waking.watchers import is_watched, live_watchers
 from wsctl_manifests.base.findings import Finding
+from wsctl_manifests.base.shell import quote
 from wsctl_manifests.base.text import pluralize
 from wsctl_manifests.repo import RepoInfo
 
@@ -32,5 +33,6 @@ def unread_hint(targets: Sequence[RepoInfo], name: str, sender: str) -> str:
     if any(is_watched(target.paths) for target in targets):
         return f"The session in {name} has reached a cap on wakes. Send it any prompt."
     return (
-        f"No session in {name} will be woken. Run `wsctl install HOST --wake` there, and start it."
+        f"No session in {name} will be woken. Run `wsctl install HOST --wake` there and start it, "
+        f"or have an agent answer now: `wsctl dispatch --only {quote(name)} --host HOST`."
     )

@@ -19,6 +19,21 @@ RULES = (
         "the one repo that you changed.",
     ),
     Rule(
+        "dispatch-gave-up",
+        "info",
+        "`wsctl dispatch` has started an agent twice for a request or a task, with no result. It "
+        "starts no more runs for it. The request stays open.",
+        "Read the runs' logs, and fix the cause. Then run `wsctl dispatch` with `--retry`, or "
+        "answer the request yourself.",
+    ),
+    Rule(
+        "dispatch-failed",
+        "error",
+        "`wsctl dispatch` could not read a repo's mail or goals, or could not record a run there. "
+        "The other repos were not affected.",
+        "Fix the cause that the finding names, and run the command again.",
+    ),
+    Rule(
         "service-paths-invalid",
         "warning",
         "The `paths` of a provided service cannot be used, so any change counts for that service.",

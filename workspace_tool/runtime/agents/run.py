@@ -50,7 +50,7 @@ def run_as_agent(
             _track_process(context, joined, children[0].pid)
             code = children[0].wait()
     finally:
-        _leave(context.reloaded(), joined)
+        leave_after_command(context.reloaded(), joined)
     return code if code >= 0 else _SIGNAL_EXIT_BASE - code
 
 
@@ -87,7 +87,7 @@ def _track_process(context: Context, joined: Joined, pid: int) -> None:
             update_session(tx, joined.session_id, process=process)
 
 
-def _leave(context: Context, joined: Joined) -> None:
+def leave_after_command(context: Context, joined: Joined) -> None:
     """End the session. If this fails, the next command notices that the process has exited."""
     with suppress(WsctlError), open_workspace(context.with_credentials(ANONYMOUS)) as (tx, _):
         session = find_session(tx, joined.session_id)
