@@ -1,8 +1,9 @@
 PYTHON ?= python3
 VENV := .venv
 HOSTS_DIR ?= .hosts
+WINE_DIR ?= .wine
 
-.PHONY: demo test test-hosts lint docs bench peers
+.PHONY: demo test test-hosts test-windows lint docs bench peers
 
 demo: .venv-demo/installed
 	@.venv-demo/bin/python scripts/demo.py
@@ -18,6 +19,14 @@ $(HOSTS_DIR)/installed: tests/real_hosts/package.json
 	mkdir -p "$(HOSTS_DIR)"
 	cp $< "$(HOSTS_DIR)"
 	npm install --prefix "$(HOSTS_DIR)" --no-audit --no-fund --no-package-lock
+	@touch $@
+
+# The tests on a Windows Python, under Wine. Needs Debian and micromamba. ONLY is a test path.
+test-windows: $(WINE_DIR)/installed
+	WINE_DIR="$(WINE_DIR)" scripts/wine/run.sh test $(ONLY)
+
+$(WINE_DIR)/installed: pyproject.toml
+	WINE_DIR="$(WINE_DIR)" PYTHON="$(PYTHON)" scripts/wine/run.sh install
 	@touch $@
 
 lint: $(VENV)/installed

@@ -27,7 +27,9 @@ def fenced_home(tmp_path_factory, monkeypatch):
     """Hide the real home folder, git settings, tmux server and wsctl variables from each test."""
     home = tmp_path_factory.mktemp("home")
     for name in list(os.environ):
-        if name.startswith(("WSCTL_", "PRD_", "GIT_", "XDG_", "TMUX", "CLAUDE", "CODEX")):
+        if name.startswith(
+            ("WSCTL_", "PRD_", "GIT_", "GITHUB_", "XDG_", "TMUX", "CLAUDE", "CODEX")
+        ):
             monkeypatch.delenv(name)
     for name in ("HOME", "USERPROFILE", "APPDATA"):
         monkeypatch.setenv(name, str(home))

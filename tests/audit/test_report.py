@@ -158,3 +158,34 @@ def test_the_audit_names_the_cycles_of_the_graph(tree):
     [chain] = tree.json(".", "graph", "cycles", code=1)["cycles"]
     assert chain == ["api@x/api", "web", "api@x/api"]
     assert outcome.json["findings"][0]["message"].endswith(" -> ".join(chain))
+
+
+def audit_with_summary(tree, summary):
+    env = {"GITHUB_STEP_SUMMARY": str(summary)}
+    return tree.run(".", "audit", "routing", "--format", "github", env=env)
+
+
+def test_the_step_summary_lists_every_finding_as_plain_text(tree):
+    tree.repo("a", consumes=[*(f"ghost-{n}" for n in range(20)), "x|\n<img src=y> [a](b)"])
+    summary = tree.write("summary.md", "An earlier command's text.\n")
+    assert audit_with_summary(tree, summary).code == 1
+    text = summary.read_text(encoding="utf-8")
+    rows = [line for line in text.splitlines() if line.startswith("| error | target-unresolved")]
+    assert text.startswith("An earlier command's text.\n")
+    assert len(rows) == 21
+    assert r"x\| \<img src=y\> \[a\](b)" in text
+
+
+def test_the_step_summary_stays_within_the_size_that_github_accepts(tree):
+    tree.repo("a", consumes=[f"ghost-{n}" for n in range(50)])
+    summary = tree.write("summary.md", "x" * (2**20 - 2000))
+    audit_with_summary(tree, summary)
+    text = summary.read_text(encoding="utf-8")
+    assert summary.stat().st_size <= 2**20
+    assert f"\n{50 - text.count('| error |')} more do not fit" in text
+
+
+def test_a_step_summary_that_cannot_be_written_does_not_fail_the_audit(tree):
+    tree.repo("a")
+    outcome = audit_with_summary(tree, tree / "missing/summary.md")
+    assert (outcome.code, "was not written" in outcome.err) == (0, True)

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from workspace_tool.core.validation import MAX_BODY_BYTES, body_too_large
-from wsctl_manifests.base.bounded import LimitExceeded, read_stream
+from wsctl_manifests.base.bounded import LimitExceeded, read_file_or_pipe, read_stream
 from wsctl_manifests.base.errors import BadInput
 from wsctl_manifests.base.text import decode
 
@@ -35,10 +35,9 @@ def read_body(body: str | None, body_file: str | None) -> str:
     try:
         if body_file is None or body_file == "-":
             return decode(read_stream(sys.stdin.buffer, _MAX_READ, source)) if sys.stdin else ""
-        with open(body_file, "rb") as file:  # This may be a pipe, as in `--body-file <(make)`.
-            return decode(read_stream(file, _MAX_READ, source))
+        return decode(read_file_or_pipe(body_file, _MAX_READ))
     except LimitExceeded:
-        raise body_too_large() from None
+        raise body_too_large(source=source) from None
     except OSError as failure:
         message = f"{source} cannot be read: {failure.strerror}."
         raise BadInput("body-unreadable", message, "Check the path.") from None

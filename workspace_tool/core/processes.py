@@ -7,12 +7,15 @@ from contextlib import suppress
 
 from msgspec import Struct
 
+from wsctl_manifests.base.bounded import read_file
+
 _SHELLS = (
     *("sh", "ash", "bash", "busybox", "csh", "dash", "fish", "ksh", "mksh", "nu", "tcsh", "zsh"),
     *("cmd", "powershell", "pwsh"),
 )
 _AGENT_HOSTS = ("claude", "codex", "gemini", "opencode")
 _MAX_ANCESTORS = 64
+_MAX_PROC_BYTES = 16 * 2**20
 
 
 class Process(Struct, frozen=True):
@@ -80,8 +83,8 @@ def is_agent_host(process: Process) -> bool:
 def arguments_of(process: Process) -> list[str]:
     """Return a process's command line, or an empty list if it cannot be read."""
     if sys.platform == "linux":
-        with suppress(OSError), open(f"/proc/{process.pid}/cmdline", "rb") as file:
-            return os.fsdecode(file.read()).split("\0")
+        with suppress(OSError):
+            return _read_proc(f"{process.pid}/cmdline").split("\0")
     else:
         import psutil
 
@@ -99,17 +102,19 @@ def pane_in(env: Mapping[str, str]) -> Pane | None:
 
 def proc_stat(pid: int) -> tuple[str, list[str]]:
     """Return a Linux process's name, and the fields of `/proc/PID/stat` that follow it."""
-    with open(f"/proc/{pid}/stat", errors="replace") as file:
-        name, _, fields = file.read().partition("(")[2].rpartition(")")
+    name, _, fields = _read_proc(f"{pid}/stat").partition("(")[2].rpartition(")")
     return name, fields.split()
+
+
+def _read_proc(name: str) -> str:
+    return read_file(f"/proc/{name}", _MAX_PROC_BYTES).decode(errors="replace")
 
 
 if sys.platform == "linux":
     # psutil's start time includes the boot time, which changes whenever the clock is set.
 
     def _start_time(pid: int) -> str | None:
-        with open("/proc/sys/kernel/random/boot_id") as file:
-            boot = file.read().strip()
+        boot = _read_proc("sys/kernel/random/boot_id").strip()
         try:
             _, fields = proc_stat(pid)
         except (FileNotFoundError, ProcessLookupError):

@@ -47,9 +47,9 @@ def validate_choice(value: str | None, choices: object, what: str) -> None:
         raise BadInput("usage", f"'{value}' is not a {what}.", hint)
 
 
-def body_too_large(limit: int = MAX_BODY_BYTES) -> BadInput:
+def body_too_large(limit: int = MAX_BODY_BYTES, source: str = "") -> BadInput:
     """Return the error for a body that exceeds its limit."""
-    message = f"The body is larger than the limit of {limit:,} bytes."
+    message = f"The body{source and f' in {source}'} is larger than the limit of {limit:,} bytes."
     return BadInput("body-too-large", message, "Save the text in a file, and send its path.")
 
 

@@ -3,9 +3,11 @@
 import os
 
 from workspace_tool.waking.turns import session_file_name
+from wsctl_manifests.base.bounded import read_file
 from wsctl_manifests.paths import RepoPaths
 
 _MAX_SESSIONS = 100
+_MAX_BYTES = 64 * 2**20
 
 
 class AnnouncedMail:
@@ -20,8 +22,8 @@ class AnnouncedMail:
         names: set[str] = set()
         for location in self._locations:
             try:
-                with open(os.path.join(location.local, "told", self._name), "rb") as file:
-                    names.update(os.fsdecode(file.read()).split("/"))
+                data = read_file(os.path.join(location.local, "told", self._name), _MAX_BYTES)
+                names.update(os.fsdecode(data).split("/"))
             except OSError:
                 continue
         return names

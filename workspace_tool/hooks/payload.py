@@ -6,9 +6,11 @@ import sys
 import threading
 import time
 
+from wsctl_manifests.base.bounded import LimitExceeded, read_chunks
 from wsctl_manifests.paths import RUNTIME_FOLDER, is_within, nearest_repo, nearest_tree_file
 from wsctl_manifests.worktrees import find_checkout
 
+MAX_STDIN_BYTES = 16 * 2**20
 _STDIN_TIMEOUT_SECONDS = 2
 
 
@@ -51,20 +53,25 @@ def read_host_json() -> object:
     # Unbuffered, because Python cannot exit while a thread waits inside a buffered read.
     source = getattr(sys.stdin.buffer, "raw", sys.stdin.buffer)
     chunks: list[bytes] = []
+    problems: list[str] = []
 
     def read() -> None:
         try:
-            while chunk := source.read(65536):
+            for chunk in read_chunks(source, MAX_STDIN_BYTES, "stdin"):
                 chunks.append(chunk)
+        except LimitExceeded as error:
+            problems.append(str(error))
         except OSError:
             return
 
     reader = threading.Thread(target=read, daemon=True)
     reader.start()
     reader.join(_STDIN_TIMEOUT_SECONDS)
-    data = b"".join(chunks)
-    try:
-        return json.loads(data) if data.strip() else None
-    except (ValueError, RecursionError):
-        print("wsctl hook: stdin is not JSON, so the current folder is used", file=sys.stderr)
-        return None
+    if not problems:
+        data = b"".join(chunks)
+        try:
+            return json.loads(data) if data.strip() else None
+        except (ValueError, RecursionError):
+            problems.append("stdin is not JSON")
+    print(f"wsctl hook: {problems[0]}, so the current folder is used", file=sys.stderr)
+    return None

@@ -5,7 +5,8 @@ import os
 import re
 from typing import Any
 
-from workspace_tool.messages.storage.filenames import UID
+from workspace_tool.messages.storage.filenames import MAX_PACKAGE_BYTES, UID
+from wsctl_manifests.base.bounded import read_file
 from wsctl_manifests.base.text import one_line, pluralize
 from wsctl_manifests.identity import id_problem
 
@@ -49,8 +50,7 @@ def new_mail_lines(paths: list[str]) -> list[str]:
 def _line(path: str) -> str | None:
     """Describe a package. Return None for an invalid one, which `check` reports."""
     try:
-        with open(path, "rb") as file:
-            package: dict[str, Any] = json.load(file)
+        package: dict[str, Any] = json.loads(read_file(path, MAX_PACKAGE_BYTES))
         request = package.get("request", package)
         message = package.get("message") or request
         kind = "request" if message is request else "reply"

@@ -12,7 +12,10 @@ import msgspec
 
 from workspace_tool.install.host_files import InstallTarget
 from wsctl_manifests.base import atomic
+from wsctl_manifests.base.bounded import read_file
 from wsctl_manifests.paths import RepoPaths
+
+_MAX_BYTES = 64 * 2**20
 
 
 class Backup(msgspec.Struct, frozen=True):
@@ -48,11 +51,8 @@ class Backups:
 
     def load(self, path: str) -> Backup | None:
         """Return the backup of a file, or None if it is missing or unreadable."""
-        with (
-            suppress(OSError, ValueError, msgspec.MsgspecError),
-            open(self._backup_path(path), "rb") as f,
-        ):
-            return msgspec.json.decode(f.read(), type=Backup)
+        with suppress(OSError, ValueError, msgspec.MsgspecError):
+            return msgspec.json.decode(read_file(self._backup_path(path), _MAX_BYTES), type=Backup)
         return None
 
     def delete(self, path: str) -> None:

@@ -9,10 +9,13 @@ from collections.abc import Mapping, Sequence
 from typing import Any, TextIO, cast
 
 from workspace_tool.install.hook_entries import TIMEOUT_SECONDS
+from wsctl_manifests.base.bounded import LimitExceeded
+from wsctl_manifests.base.capture import capture
 from wsctl_manifests.base.text import one_line, pluralize
 from wsctl_manifests.paths import is_within
 
 _REQUIRED_TOOL = "messages_send"
+_LOG_TAIL_BYTES = 2**16
 _EVENT_FIELDS: dict[str, dict[str, object]] = {
     "SessionStart": {"source": "startup"},
     "UserPromptSubmit": {"prompt": ""},
@@ -40,15 +43,14 @@ def probe_server(
         raise ProbeFailed(
             f"{argv[0]} is not {'a program' if os.path.dirname(program) else 'on PATH'}"
         )
-    with tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace") as log:
+    with tempfile.TemporaryFile() as log:
         try:
-            stream = cast(TextIO, log)  # On Windows it is a wrapper.
+            stream = cast(TextIO, log)  # The SDK only passes its descriptor on.
             tools, result = anyio.run(_query_server, [found, *argv[1:]], folder, env, stream)
         except Exception:  # The SDK raises many kinds of exception group for a dead server.
-            log.seek(0)
-            raise ProbeFailed(
-                _with_output("it did not complete the MCP handshake", log.read())
-            ) from None
+            log.seek(max(0, log.seek(0, os.SEEK_END) - _LOG_TAIL_BYTES))
+            tail = log.read(_LOG_TAIL_BYTES).decode(errors="replace")
+            raise ProbeFailed(_with_output("it did not complete the MCP handshake", tail)) from None
     if _REQUIRED_TOOL not in tools:
         raise ProbeFailed(f"it responds, but has no tool named {_REQUIRED_TOOL}")
     if mismatch := _describe_mismatch(result, repo, tree):
@@ -60,34 +62,33 @@ def probe_hook(command: str, event: str, folder: str, env: Mapping[str, str]) ->
     """Run a hook through the shell, with the JSON payload that a host sends."""
     payload = {"session_id": "wsctl-check", "cwd": folder, "hook_event_name": event}
     try:
-        process = subprocess.run(
+        process = capture(
             command,
             shell=True,
             cwd=folder,
             env=env,
-            input=json.dumps({**payload, **_EVENT_FIELDS[event]}),
-            capture_output=True,
-            encoding="utf-8",
-            errors="replace",
+            stdin=json.dumps({**payload, **_EVENT_FIELDS[event]}).encode(),
             timeout=TIMEOUT_SECONDS,
-            check=False,
         )
     except subprocess.TimeoutExpired:
         raise ProbeFailed(f"it did not exit within {TIMEOUT_SECONDS} seconds") from None
+    except LimitExceeded as error:
+        raise ProbeFailed(f"its output was not read: {error.strerror}") from None
     except ValueError:
         raise ProbeFailed("it is not a command line") from None
+    stdout, stderr = (data.decode(errors="replace") for data in (process.stdout, process.stderr))
     # wsctl's hooks always exit 0, and report errors only on stderr.
-    if process.returncode or process.stderr.strip():
+    if process.returncode or stderr.strip():
         summary = (
             f"it exited with {process.returncode}" if process.returncode else "it reported an error"
         )
-        raise ProbeFailed(_with_output(summary, process.stderr))
-    if not process.stdout.strip():
+        raise ProbeFailed(_with_output(summary, stderr))
+    if not stdout.strip():
         return "it has nothing to report"
     try:
-        json.loads(process.stdout)
+        json.loads(stdout)
     except ValueError:
-        raise ProbeFailed(_with_output("its output is not JSON", process.stdout)) from None
+        raise ProbeFailed(_with_output("its output is not JSON", stdout)) from None
     return "it has context for the agent"
 
 

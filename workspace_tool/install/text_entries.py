@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from workspace_tool.install.host_files import InstallTarget, detect_newline
+from wsctl_manifests.base.bounded import read_packaged
 from wsctl_manifests.base.findings import Finding
 from wsctl_manifests.documents.editor import Editor
 
@@ -14,13 +15,7 @@ MARKER = "Written by `wsctl install`, which replaces this file unless you delete
 
 def packaged(name: str) -> Callable[[], str]:
     """Return a function that reads one of the files that ship with wsctl."""
-
-    def read() -> str:
-        path = os.path.join(os.path.dirname(__file__), "files", name)
-        with open(path, encoding="utf-8") as file:
-            return file.read()
-
-    return read
+    return lambda: read_packaged(__file__, "files", name)
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ import json
 import signal
 import threading
 from contextlib import suppress
-from typing import Any
+from typing import Any, cast
 
 import anyio
 from anyio import to_thread
@@ -19,6 +19,7 @@ from mcp.server.subscriptions import InMemorySubscriptionBus, ToolsListChanged
 from mcp.types import CallToolResult, TextContent, Tool, ToolAnnotations
 
 from workspace_tool.core.context import Context
+from workspace_tool.mcp_server.host_lines import HostLines
 from workspace_tool.mcp_server.registry import ToolRegistry
 from workspace_tool.version import VERSION
 from wsctl_manifests.base.errors import WsctlError, as_wsctl_error
@@ -59,10 +60,14 @@ class _Server(MCPServer[Any]):
         """Serve as the SDK does, but also declare and send `tools/list_changed`."""
         server = self._lowlevel_server
         options = server.create_initialization_options(NotificationOptions(tools_changed=True))
-        async with stdio_server() as (reader, writer), anyio.create_task_group() as tasks:
+        lines = HostLines()
+        stdin = cast("anyio.AsyncFile[str]", lines)  # The SDK only iterates over it.
+        async with stdio_server(stdin) as (reader, writer), anyio.create_task_group() as tasks:
             tasks.start_soon(self._announce_changes)
             await server.run(reader, writer, options)
             tasks.cancel_scope.cancel()
+        if lines.error:
+            raise lines.error
 
     async def _remember_session(self, ctx: Any, call_next: Any) -> Any:
         self._session = ctx.session

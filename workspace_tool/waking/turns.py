@@ -7,6 +7,7 @@ import os
 import zlib
 from contextlib import suppress
 
+from wsctl_manifests.base.bounded import append_to_file
 from wsctl_manifests.paths import RepoPaths
 
 WAKE_HEADING = "wsctl has new items for this session."
@@ -69,7 +70,8 @@ class Turns:
 
     def _touch(self, name: str, at: float) -> None:
         path = os.path.join(self._folder, name)
-        with suppress(OSError), open(path, "ab"):
+        with suppress(OSError):
+            append_to_file(path)
             os.utime(path, (at, at))
 
 

@@ -13,7 +13,7 @@ from workspace_tool.core.credentials import CLAUDE_SESSION_VARIABLE, CODEX_THREA
 from workspace_tool.core.processes import Process
 from workspace_tool.waking.turns import Turns, session_folder, wake_folder
 from wsctl_manifests.base import atomic
-from wsctl_manifests.base.bounded import read_file
+from wsctl_manifests.base.bounded import append_to_file, read_file
 from wsctl_manifests.paths import RepoPaths
 
 HEARTBEAT_SECONDS = 20
@@ -112,8 +112,8 @@ def remember_asker(paths: RepoPaths, threads: Iterable[str], env: Mapping[str, s
     askers = named[:1] or [watcher for watcher in watchers if watcher.is_busy(paths)]
     if len(askers) == 1:
         for thread in threads:
-            with suppress(OSError), open(_asked_file(paths, askers[0], thread), "ab"):
-                pass
+            with suppress(OSError):
+                append_to_file(_asked_file(paths, askers[0], thread))
 
 
 def has_asked(paths: RepoPaths, watcher: Watcher, thread: str) -> bool:

@@ -2,7 +2,6 @@
 
 import html
 import math
-from importlib.resources import files
 
 from wsctl_graph.export import labels
 from wsctl_graph.export.drawing import LINE_MEANINGS, GroupBy, LineStyle, lines_of, styles_in
@@ -13,6 +12,7 @@ from wsctl_graph.network import (
     repo_keys,
     view_of,
 )
+from wsctl_manifests.base.bounded import read_packaged
 from wsctl_manifests.base.text import one_line, pluralize
 
 _GAP, _LEGEND_HEIGHT, _SAMPLE_WIDTH = 24, 26, 46
@@ -67,7 +67,7 @@ def to_svg(graph: Graph, group_by: GroupBy, focus: str | None = None) -> str:
 
 def stylesheet() -> str:
     """Return the CSS for a picture."""
-    return files(__package__).joinpath("picture.css").read_text(encoding="utf-8")
+    return read_packaged(__file__, "picture.css")
 
 
 def arrowheads() -> str:

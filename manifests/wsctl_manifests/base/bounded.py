@@ -7,18 +7,25 @@ import errno
 import io
 import os
 import stat
+import sys
 
 TYPE_CHECKING = False  # `typing` is slow to import.
 if TYPE_CHECKING:
-    from typing import BinaryIO
+    from collections.abc import Iterator
+    from typing import IO
 
-# O_NONBLOCK keeps the open of a FIFO from waiting for a writer. It does not affect regular files.
-_FLAGS = os.O_RDONLY | sum(getattr(os, name, 0) for name in ("O_NONBLOCK", "O_NOCTTY", "O_BINARY"))
+# O_NONBLOCK keeps the open of a FIFO from waiting for its other end. Regular files ignore it.
+_FLAGS = sum(getattr(os, name, 0) for name in ("O_NONBLOCK", "O_NOCTTY", "O_BINARY"))
 _CHUNK_BYTES = 2**16
+_MAX_PACKAGED_BYTES = 4 * 2**20
+_WRITER_TIMEOUT_SECONDS = 2
 
 
 class ReadRefused(OSError):
     """The input was not read. `strerror` is the cause, as a clause: "it is ..."."""
+
+    def __str__(self) -> str:
+        return f"{self.filename}: {self.strerror}"
 
 
 class LimitExceeded(ReadRefused):
@@ -27,20 +34,12 @@ class LimitExceeded(ReadRefused):
 
 def read_file(path: str, limit: int) -> bytes:
     """Return a regular file's content. Raise `ReadRefused` for a FIFO, device or larger file."""
+    descriptor, size = _open_regular(path, os.O_RDONLY)
     try:
-        descriptor = os.open(path, _FLAGS)
-    except OSError:
-        if os.name == "nt" and os.path.isdir(path):  # Windows cannot open a folder at all.
-            raise _not_regular(path) from None
-        raise
-    try:
-        status = os.fstat(descriptor)
-        if not stat.S_ISREG(status.st_mode):
-            raise _not_regular(path)
-        if status.st_size > limit:
+        if size > limit:
             raise _too_large(path, limit)
-        data = os.read(descriptor, status.st_size + 1)
-        if len(data) == status.st_size:
+        data = os.read(descriptor, size + 1)
+        if len(data) == size:
             return data
         # The size was wrong: the file is being written, or is generated, as in /proc.
         os.lseek(descriptor, 0, os.SEEK_SET)
@@ -49,15 +48,74 @@ def read_file(path: str, limit: int) -> bytes:
         os.close(descriptor)
 
 
-def read_stream(stream: "io.RawIOBase | BinaryIO", limit: int, name: str) -> bytes:
+def read_packaged(module_file: str, *path: str) -> str:
+    """Return a text file that ships with wsctl, by its path from the folder of a module."""
+    data = read_file(os.path.join(os.path.dirname(module_file), *path), _MAX_PACKAGED_BYTES)
+    return data.decode().replace("\r\n", "\n")  # Git may have converted it on Windows.
+
+
+def read_file_or_pipe(path: str, limit: int) -> bytes:
+    """Read a path that the user gave, which may be a pipe, as in `<(make)`.
+
+    A pipe is read until its writer closes it. Raise `ReadRefused` if it has no writer.
+    """
+    with open(path, "rb", 0, opener=lambda name, flags: os.open(name, flags | _FLAGS)) as file:
+        is_silent = False
+        if sys.platform != "win32":
+            import select
+
+            if stat.S_ISFIFO(os.fstat(file.fileno()).st_mode):
+                is_silent = not select.select([file], [], [], _WRITER_TIMEOUT_SECONDS)[0]
+            os.set_blocking(file.fileno(), True)
+        data = read_stream(file, limit, path)
+    if is_silent and not data:
+        raise ReadRefused(errno.EINVAL, "it is a pipe that nothing writes to", path)
+    return data
+
+
+def read_stream(stream: "io.RawIOBase | IO[bytes]", limit: int, name: str) -> bytes:
     """Read a stream to its end. Raise `LimitExceeded` as soon as it exceeds the limit."""
-    chunks, remaining = [], limit + 1
+    return b"".join(read_chunks(stream, limit, name))
+
+
+def read_chunks(stream: "io.RawIOBase | IO[bytes]", limit: int, name: str) -> "Iterator[bytes]":
+    """Yield what `read_stream` would return, as it arrives."""
+    remaining = limit + 1
     while chunk := stream.read(min(remaining, _CHUNK_BYTES)):
-        chunks.append(chunk)
         remaining -= len(chunk)
         if not remaining:
             raise _too_large(name, limit)
-    return b"".join(chunks)
+        yield chunk
+
+
+def read_line(stream: "IO[bytes]", limit: int, name: str) -> bytes:
+    """Return the next line with its ending, or b"" at the end. Raise `LimitExceeded` if longer."""
+    line = stream.readline(limit + 1)
+    if len(line) > limit:
+        raise _too_large(name, limit)
+    return line
+
+
+def append_to_file(path: str, data: bytes = b"") -> None:
+    """Create a regular file, or append to it. Raise `ReadRefused` for a FIFO or device."""
+    with open(path, "ab", opener=lambda name, flags: _open_regular(name, flags)[0]) as file:
+        file.write(data)
+
+
+def _open_regular(path: str, flags: int) -> tuple[int, int]:
+    """Return a descriptor and the file's size."""
+    try:
+        descriptor = os.open(path, flags | _FLAGS, 0o666)
+    except OSError as error:
+        # Windows cannot open a folder at all. ENXIO is a socket, or a FIFO without a reader.
+        if error.errno == errno.ENXIO or (os.name == "nt" and os.path.isdir(path)):
+            raise _not_regular(path) from None
+        raise
+    status = os.fstat(descriptor)
+    if not stat.S_ISREG(status.st_mode):
+        os.close(descriptor)
+        raise _not_regular(path)
+    return descriptor, status.st_size
 
 
 def _not_regular(path: str) -> ReadRefused:

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+from wsctl_manifests.base.bounded import LimitExceeded, ReadRefused
+
 
 class WsctlError(Exception):
     """A failure with a stable `code`, its cause in `message` and the next step in `hint`."""
@@ -59,6 +61,10 @@ def as_wsctl_error(failure: Exception) -> WsctlError:
     """Convert any exception to a `WsctlError`."""
     if isinstance(failure, WsctlError):
         return failure
+    if isinstance(failure, ReadRefused):
+        is_large = isinstance(failure, LimitExceeded)
+        hint = "Make it smaller." if is_large else "Delete it, or replace it with a file."
+        return TryAgain("io-error", f"{failure}.", hint)
     if isinstance(failure, OSError):
         prefix = f"{failure.filename}: " if failure.filename else ""
         return TryAgain(

@@ -4,6 +4,7 @@ import os
 from collections.abc import Mapping
 
 TIMEOUT_SECONDS = 60
+MAX_OUTPUT_BYTES = 512 * 2**20  # A merge reads `requests.json` from git.
 
 # The output of `git rev-parse --local-env-vars`. Git sets several of these for its own hooks.
 _REPOSITORY_VARIABLES = frozenset(
@@ -50,12 +51,14 @@ def run_git(
     """
     import subprocess
 
+    from wsctl_manifests.base.capture import capture
+
     try:
-        done = subprocess.run(
+        done = capture(
             ["git", "-C", folder, *arguments],
             env=clean_environment() | {"GIT_OPTIONAL_LOCKS": "0"},
-            input=stdin,
-            capture_output=True,
+            stdin=stdin,
+            limit=MAX_OUTPUT_BYTES,
             timeout=timeout,
         )
     except FileNotFoundError:

@@ -5,9 +5,8 @@ from collections import defaultdict
 from contextlib import suppress
 
 from workspace_tool.hooks.prompt_text import safe_id
-from workspace_tool.messages.storage.filenames import parse_all
+from workspace_tool.messages.storage.filenames import MAX_PACKAGE_BYTES, parse_all
 from workspace_tool.messages.storage.packages import (
-    MAX_PACKAGE_BYTES,
     Message,
     Request,
     decode_package,

@@ -21,8 +21,11 @@ from workspace_tool.waking.ledger import Item, Ledger, ledger_file, lock_file
 from workspace_tool.waking.turns import modified
 from workspace_tool.waking.watchers import HEARTBEAT_SECONDS, Watcher
 from wsctl_manifests.base import atomic
+from wsctl_manifests.base.bounded import read_file
+from wsctl_manifests.base.capture import capture
 from wsctl_manifests.base.errors import WsctlError
 from wsctl_manifests.base.locks import locked
+from wsctl_manifests.documents.errors import MAX_BYTES
 from wsctl_manifests.paths import nearest_tree_file
 
 _POLL_SECONDS = 3.0
@@ -227,19 +230,14 @@ class _Watch:
         """Read the setting in a child process, because loading settings takes 15 MiB for good."""
         keys = ("wake", "max_between_prompts")
         is_set = variable_for(keys) in map(str.upper, os.environ)
-        with suppress(OSError), open(self._tree_file or os.devnull, "rb") as file:
-            is_set = is_set or b"wake" in file.read().replace(b"\0", b"").lower()
+        with suppress(OSError):
+            text = read_file(self._tree_file, MAX_BYTES) if self._tree_file else b""
+            is_set = is_set or b"wake" in text.replace(b"\0", b"").lower()
         settings = self._run_wsctl("config", "show").get("settings", []) if is_set else []
         values = (setting["value"] for setting in settings if setting["key"] == ".".join(keys))
         return int(next(values, WakeSettings.max_between_prompts))
 
     def _run_wsctl(self, *arguments: str) -> dict[str, list[dict[str, str]]]:
         command = [sys.executable, "-P", "-m", "workspace_tool", *arguments, "--json"]
-        process = subprocess.run(
-            command,
-            cwd=self._call.start,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            check=False,
-        )
+        process = capture(command, cwd=self._call.start)
         return dict(json.loads(process.stdout or "{}"))

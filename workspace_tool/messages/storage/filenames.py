@@ -9,6 +9,7 @@ THREAD is the request's uid. Hooks load this module, so it uses only the standar
 
 import re
 
+MAX_PACKAGE_BYTES = 8 * 1024 * 1024
 UID_LENGTH = 20
 UID = f"[0-9a-f]{{{UID_LENGTH}}}"
 LABEL = "[A-Z]{3}-[0-9]{1,18}"

@@ -6,9 +6,13 @@ from typing import Literal
 
 from msgspec import Struct
 
-from workspace_tool.messages.storage.filenames import MARK_SUFFIX, parse_all, third_party_names
-from workspace_tool.messages.storage.packages import (
+from workspace_tool.messages.storage.filenames import (
+    MARK_SUFFIX,
     MAX_PACKAGE_BYTES,
+    parse_all,
+    third_party_names,
+)
+from workspace_tool.messages.storage.packages import (
     Package,
     compact_time,
     decode_package,

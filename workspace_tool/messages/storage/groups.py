@@ -12,12 +12,11 @@ from typing import NamedTuple
 import msgspec
 from msgspec import Struct
 
-from workspace_tool.messages.storage.filenames import LABEL, UID
+from workspace_tool.messages.storage.filenames import LABEL, MAX_PACKAGE_BYTES, UID
 from workspace_tool.messages.storage.folders import MailFolders
 from workspace_tool.messages.storage.journal import OWN, Claim
 from workspace_tool.messages.storage.packages import (
     FORMAT_VERSION,
-    MAX_PACKAGE_BYTES,
     Label,
     Request,
     compact_time,

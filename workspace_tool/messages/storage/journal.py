@@ -22,7 +22,7 @@ import msgspec
 
 from workspace_tool.messages.storage.requests_file import MAX_BYTES, RequestsFile
 from wsctl_manifests.base import atomic
-from wsctl_manifests.base.bounded import read_file
+from wsctl_manifests.base.bounded import append_to_file, read_file
 from wsctl_manifests.git_layout import GitLayout, find_layout
 from wsctl_manifests.paths import RepoPaths
 from wsctl_manifests.repo import RepoInfo
@@ -118,9 +118,9 @@ class Journal:
         lines = [f"{c.origin}\t{c.label}\t{c.uid}".encode() for c in sorted(claims)]
         known = set() if are_new or not lines else set(self._claims.split(b"\n"))
         if lines := [line for line in lines if line not in known]:
-            with self.best_effort(), open(self._make_parent("ids.log"), "ab") as log:
+            with self.best_effort():
                 # The leading line break ends a line that a full disk cut short.
-                log.write(b"\n" + b"\n".join(lines) + b"\n")
+                append_to_file(self._make_parent("ids.log"), b"\n" + b"\n".join(lines) + b"\n")
             self._ids = None
 
     def highest(self, prefix: str) -> int:

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from workspace_tool.messages.storage.filenames import MARK_SUFFIX, parse_all
+from workspace_tool.messages.storage.filenames import MARK_SUFFIX, MAX_PACKAGE_BYTES, parse_all
 from workspace_tool.messages.storage.groups import decode_group, group_claim
 from workspace_tool.messages.storage.journal import OWN, Claim, Journal
-from workspace_tool.messages.storage.packages import MAX_PACKAGE_BYTES, decode_package
+from workspace_tool.messages.storage.packages import decode_package
 from wsctl_manifests.base.bounded import read_file
 from wsctl_manifests.base.text import decode
 from wsctl_manifests.documents.errors import ParseError

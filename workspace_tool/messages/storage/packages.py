@@ -20,7 +20,6 @@ from wsctl_manifests.identity import id_problem
 
 FORMAT_VERSION = 1
 # JSON may use six bytes for one byte of a 1 MiB body.
-MAX_PACKAGE_BYTES = 8 * 1024 * 1024
 _DAMAGED_HINT = "Delete it. The next sync restores it, or its sender delivers it again."
 
 State = Literal["unread", "read", "actioned", "archived"]

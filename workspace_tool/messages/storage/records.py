@@ -12,6 +12,7 @@ from workspace_tool.messages.storage.packages import Request
 from workspace_tool.messages.storage.record_fields import Fields, with_messages
 from workspace_tool.messages.storage.store import MailStore
 from wsctl_manifests.base import atomic
+from wsctl_manifests.base.bounded import append_to_file
 from wsctl_manifests.base.errors import Refused
 
 _PENDING_PREFIX = "unrecorded-"
@@ -26,7 +27,7 @@ def expect_record(store: MailStore, uid: str) -> None:
     local = store.checkout_paths.local
     os.makedirs(store.checkout_paths.plugin_dir, exist_ok=True)
     atomic.make_ignored_folder(local)
-    os.close(os.open(os.path.join(local, _PENDING_PREFIX + uid), os.O_WRONLY | os.O_CREAT, 0o666))
+    append_to_file(os.path.join(local, _PENDING_PREFIX + uid))
 
 
 def expected_records(store: MailStore) -> set[str]:

@@ -17,6 +17,7 @@ from workspace_tool.messages.storage.requests_file import RequestsFile
 from workspace_tool.messages.storage.threads import Thread, Threads
 from workspace_tool.messages.storage.writer import MailWriter, relative_folder
 from wsctl_manifests.base import atomic
+from wsctl_manifests.base.bounded import append_to_file
 from wsctl_manifests.base.findings import Finding
 from wsctl_manifests.base.locks import locked
 from wsctl_manifests.paths import INBOX_IGNORE_LINES, STATE_FOLDERS, RepoPaths, is_within
@@ -197,7 +198,7 @@ class MailStore:
         atomic.make_ignored_folder(paths.local)
         lock = os.path.join(paths.local, "lock")
         # A sandbox may deny what the permission bits allow, so the only sure test is to try.
-        os.close(os.open(lock, os.O_WRONLY | os.O_CREAT, 0o666))
+        append_to_file(lock)
         self._make_inbox()
         return lock
 

@@ -7,9 +7,9 @@ from typing import Any
 from msgspec import UNSET
 
 from workspace_tool.core.timestamps import parse_timestamp
+from workspace_tool.messages.storage.filenames import MAX_PACKAGE_BYTES
 from workspace_tool.messages.storage.packages import (
     FORMAT_VERSION,
-    MAX_PACKAGE_BYTES,
     Message,
     Package,
     Request,

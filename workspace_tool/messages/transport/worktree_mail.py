@@ -3,9 +3,9 @@
 import os
 from contextlib import suppress
 
+from workspace_tool.messages.storage.filenames import MAX_PACKAGE_BYTES
 from workspace_tool.messages.storage.folders import BOXES, MailFile, MailFolders
 from workspace_tool.messages.storage.groups import list_group_files
-from workspace_tool.messages.storage.packages import MAX_PACKAGE_BYTES
 from workspace_tool.messages.storage.store import MailStore
 from workspace_tool.messages.transport.remote import mail_locations
 from wsctl_manifests.base import atomic

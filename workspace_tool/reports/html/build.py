@@ -6,7 +6,6 @@ import html
 import json
 import os
 from collections import defaultdict
-from importlib.resources import files
 from string import Template
 from typing import Any
 
@@ -27,6 +26,7 @@ from wsctl_graph.network import (
     format_size,
     list_nodes,
 )
+from wsctl_manifests.base.bounded import read_packaged
 from wsctl_manifests.base.findings import Finding
 from wsctl_manifests.base.text import normalize_name
 
@@ -141,4 +141,4 @@ def _legend(view: GraphView, panels: list[Panel]) -> str:
 
 
 def _source(name: str) -> str:
-    return files(__package__).joinpath(name).read_text(encoding="utf-8")
+    return read_packaged(__file__, name)

@@ -18,6 +18,7 @@ from workspace_tool.runtime.access import end_session, open_workspace
 from workspace_tool.runtime.agents.sessions import Joined, join
 from workspace_tool.runtime.store.auth import WSCTL
 from workspace_tool.runtime.store.sessions import find_session, update_session
+from wsctl_manifests.base.capture import capture
 from wsctl_manifests.base.errors import BadInput, WsctlError
 
 _SIGNAL_EXIT_BASE = 128
@@ -60,13 +61,10 @@ def _own_server_options(program: str, command: Sequence[str], context: Context) 
     if not is_codex or any(word.startswith((_NO_DAEMON, "--remote")) for word in command):
         return []
     with suppress(OSError, subprocess.SubprocessError):
-        usage = subprocess.run(
+        usage = capture(
             command_line(program, ["--help"]),
             env=context.env,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
             timeout=_HELP_TIMEOUT_SECONDS,
-            check=False,
         )
         return [_NO_DAEMON] if _NO_DAEMON.encode() in usage.stdout else []
     return []

@@ -12,6 +12,7 @@ from typing import Literal, NamedTuple
 
 from workspace_tool.core.processes import Pane, Process, proc_stat
 from workspace_tool.runtime.direct.screen import Screen
+from wsctl_manifests.base.capture import capture
 from wsctl_manifests.base.text import one_line
 
 TerminalStatus = Literal["foreground", "background", "detached"]
@@ -38,7 +39,7 @@ def _process_info(pid: int, tty: str) -> tuple[bool, str, str, str]:
 
 def _process_info_from_ps(pid: int, tty: str) -> tuple[bool, str, str, str]:
     command = ["ps", "-o", "tty=", "-o", "stat=", "-o", "pgid=", "-o", "tpgid=", "-p", str(pid)]
-    fields = subprocess.run(command, capture_output=True, text=True, check=False).stdout.split()
+    fields = os.fsdecode(capture(command).stdout).split()
     name, state, group, foreground = fields if len(fields) == 4 else "????"
     return tty in (f"/dev/{name}", f"/dev/tty{name}"), state, group, foreground
 
@@ -167,12 +168,10 @@ class TmuxPane:
         if not self._pane.server.is_running():
             raise OSError("Its tmux server has exited, or is not visible from here")
         try:
-            result = subprocess.run(
+            result = capture(
                 [program, "-u", "-S", self._pane.socket, *command],
-                input=stdin.encode(),
-                capture_output=True,
+                stdin=stdin.encode(),
                 timeout=TIMEOUT_SECONDS,
-                check=False,
             )
         except subprocess.TimeoutExpired:
             raise OSError("tmux timed out") from None

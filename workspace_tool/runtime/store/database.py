@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 from workspace_tool.core.context import Context
 from workspace_tool.runtime.model.contract import Contract
 from wsctl_manifests.base import atomic
+from wsctl_manifests.base.bounded import read_packaged
 from wsctl_manifests.base.errors import BadInput, TryAgain, WsctlError
 from wsctl_manifests.base.findings import Finding
 from wsctl_manifests.base.locks import LOCK_TIMEOUT_SECONDS, locked
@@ -44,17 +45,13 @@ def migrate(db: sqlite3.Connection, target: int) -> None:
     for version in range(version_of(db) + 1, target + 1):
         statement = ""
         # `executescript` would commit the transaction first.
-        for line in "\n".join(map(_read_schema, MIGRATIONS[version])).splitlines(keepends=True):
+        scripts = (read_packaged(__file__, "schema", name) for name in MIGRATIONS[version])
+        for line in "\n".join(scripts).splitlines(keepends=True):
             statement += line
             if sqlite3.complete_statement(statement):
                 db.execute(statement)
                 statement = ""
         db.execute(f"PRAGMA user_version = {version}")
-
-
-def _read_schema(name: str) -> str:
-    with open(os.path.join(os.path.dirname(__file__), "schema", name), encoding="utf-8") as file:
-        return file.read()
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """The options of `wsctl audit`."""
 
+import os
 import sys
 from typing import Annotated, Literal
 
@@ -7,13 +8,14 @@ import typer
 
 from workspace_tool.audit.run import Audit, run_audit
 from workspace_tool.cli.command import command
-from workspace_tool.cli.commands.audit.github import print_annotations
+from workspace_tool.cli.commands.audit.github import append_step_summary, print_annotations
 from workspace_tool.cli.commands.audit.text import print_report
 from workspace_tool.cli.output import (
     paragraph,
     progress,
 )
 from workspace_tool.core.context import Context
+from wsctl_manifests.base.bounded import read_line
 from wsctl_manifests.base.errors import BadInput
 
 _EXAMPLE = """\
@@ -22,6 +24,7 @@ wsctl audit identity --fix --dry-run
 wsctl audit identity --pin legacy/api=legacy-api
 wsctl audit routing --require-mutual --format github"""
 
+_MAX_ANSWER_BYTES = 4096
 _Names = list[str] | None
 
 
@@ -103,7 +106,9 @@ def audit(
             against=against,
         )
     if format == "github":
-        print_annotations(result, context.env.get("GITHUB_WORKSPACE") or context.cwd)
+        print_annotations(result, base := context.env.get("GITHUB_WORKSPACE") or context.cwd)
+        if summary_file := context.env.get("GITHUB_STEP_SUMMARY"):
+            append_step_summary(result, base, summary_file)
     elif format == "text":
         print_report(result, limit or None, was_fixing=bool(fix or dry_run or pin or assign))
     return result
@@ -124,4 +129,4 @@ def _parse_pairs(flag: str, arguments: _Names) -> dict[str, str]:
 def _ask_for_workspace(repo: str, reason: str) -> str:
     paragraph(f"{repo}: {reason}.", err=True)
     print("  Its workspace (Enter for none): ", end="", file=sys.stderr, flush=True)
-    return sys.stdin.readline()
+    return os.fsdecode(read_line(sys.stdin.buffer, _MAX_ANSWER_BYTES, "the answer"))

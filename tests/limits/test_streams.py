@@ -1,0 +1,59 @@
+"""Input that is too large, or never ends."""
+
+import json
+import os
+import sys
+import threading
+
+import pytest
+
+from workspace_tool.hooks.payload import MAX_STDIN_BYTES
+from workspace_tool.mcp_server.host_lines import MAX_MESSAGE_BYTES
+from workspace_tool.messages.storage.filenames import MAX_PACKAGE_BYTES
+
+SEND = ("messages", "send", "--to", "b", "-s", "Subject")
+posix = pytest.mark.skipif(sys.platform == "win32", reason="needs FIFOs and device files")
+
+
+def test_a_hook_refuses_a_large_payload_and_still_announces_mail(pair):
+    pair.json("a", *SEND, "--body", "text")
+    outcome = pair.spawn("b", "hook", "prompt", stdin=b" " * (MAX_STDIN_BYTES + 1))
+    assert (outcome.code, "1 new message" in outcome.out) == (0, True)
+    assert "stdin: it is larger than the limit of 16 MiB" in outcome.err
+
+
+def test_a_hook_does_not_read_a_large_package(pair):
+    pair.json("a", *SEND, "--body", "text")
+    [package] = (pair / "b/.prd_plugin/inbox").rglob("*.json")
+    package.write_bytes(package.read_bytes() + b" " * MAX_PACKAGE_BYTES)
+    outcome = pair.spawn("b", "hook", "prompt", stdin=json.dumps({"session_id": "s"}))
+    assert ("1 new message" in outcome.out, "Subject" in outcome.out) == (True, False)
+
+
+def test_the_mcp_server_ends_at_a_message_that_exceeds_the_limit(pair):
+    outcome = pair.spawn("a", "mcp", stdin=b"x" * (MAX_MESSAGE_BYTES + 1))
+    assert outcome.code == 5
+    assert "stdin: it is larger than the limit of 32 MiB" in outcome.err
+
+
+@posix
+def test_a_body_from_an_endless_device_is_refused_by_name(pair):
+    error = pair.json("a", *SEND, "--body-file", "/dev/zero", code=2)["error"]
+    assert error["message"] == "The body in /dev/zero is larger than the limit of 1,048,576 bytes."
+
+
+@posix
+def test_a_body_can_come_from_a_fifo(pair):
+    os.mkfifo(fifo := pair / "fifo")
+    threading.Timer(0.2, fifo.write_text, ["piped text"]).start()
+    pair.json("a", *SEND, "--body-file", fifo)
+    assert "piped text" in pair.run("b", "messages", "show", "REQ-001").out
+
+
+@posix
+def test_a_fifo_without_a_writer_is_refused(pair, monkeypatch):
+    monkeypatch.setattr("wsctl_manifests.base.bounded._WRITER_TIMEOUT_SECONDS", 0)
+    os.mkfifo(fifo := pair / "fifo")
+    assert (
+        "nothing writes" in pair.json("a", *SEND, "--body-file", fifo, code=2)["error"]["message"]
+    )
