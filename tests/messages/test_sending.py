@@ -68,7 +68,7 @@ def test_with_no_target_it_says_not_sent(pair):
 @pytest.mark.parametrize("arguments", [("x", "--scope", "plugin"), ("A bug in PRD Plugin",)])
 def test_a_request_about_the_plugin_goes_to_the_hub(company, arguments):
     assert messages(company, "analytics", *NO_TARGET, *arguments)["target_repo"] == "hub"
-    refused = messages(company, "finance/file", *NO_TARGET, *arguments, code=3)
+    refused = messages(company, "finance/ledger", *NO_TARGET, *arguments, code=3)
     assert refused["error"]["code"] == "no-hub"
 
 
@@ -76,7 +76,7 @@ def test_between_workspace_peers_it_is_delivered_with_a_warning(company):
     sent = send(company, "shop/storefront", "catalog")
     assert (sent["outcome"], codes(sent)) == ("delivered", ["prefer-workspace-chat"])
     assert codes(send(company, "shop/storefront", "billing")) == []
-    assert "identity-auto" in codes(send(company, "finance/file", "reports"))
+    assert "identity-auto" in codes(send(company, "finance/ledger", "reports"))
     assert "identity-auto" in codes(send(company, "finance/reports", "analytics"))
 
 
