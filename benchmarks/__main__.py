@@ -6,12 +6,13 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import agents, growth, inference, mail, routing, waking, workspace
+from benchmarks import agents, commands, growth, inference, mail, routing, waking, workspace
 from benchmarks.measure import bare, in_turn
 
 SUITES = {
     "routing": routing,
     "inference": inference,
+    "exec": commands,
     "mail": mail,
     "growth": growth,
     "agents": agents,

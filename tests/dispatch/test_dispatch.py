@@ -122,6 +122,11 @@ def test_a_missing_host_uses_up_no_try(asked):
     assert "'codex' is not an executable program" in log_of(result["runs"][0])
 
 
+def test_gemini_is_skipped_where_it_has_no_server(asked):
+    [run] = asked.json(".", "dispatch", "--all", "--host", "gemini", code=1)["runs"]
+    assert (run["status"], "wsctl install gemini" in run["reason"]) == ("skipped", True)
+
+
 def test_a_reply_counts_even_if_the_host_then_crashes(asked):
     crash = f"import runpy; runpy.run_path({str(AGENT[1])!r}); exit(3)"
     assert statuses(dispatch(asked, [sys.executable, "-c", crash])) == [("b", "answered")]

@@ -89,6 +89,12 @@ class Lab:
         trusted = json.loads(gemini.read_text()) if gemini.exists() else {}
         self.home.write(gemini, trusted | {folder: "TRUST_FOLDER"})
 
+    def prepare_dispatch(self, host):
+        """Do what `dispatch` needs for a host. Only Gemini CLI needs anything."""
+        if host == "gemini":
+            self.trust(".")
+            self.wsctl(".", "install", host, "--all")
+
     def headless(self, host, at, prompt, *options, env=None):
         """Run one turn of a host without a terminal."""
         *command, last = HOSTS[host].headless

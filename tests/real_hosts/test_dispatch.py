@@ -36,8 +36,7 @@ def announce(lab, host):
     lab.tree.write("web/check.sh", "echo CHECKED; touch checked")
     for repo in ("api", "web"):
         lab.tree.commit(repo)
-    if host == "gemini":
-        lab.trust(".")
+    lab.prepare_dispatch(host)
     sent = lab.wsctl("api", "messages", "announce", "-s", "SUBJECT", "--body", "BODY")
     id = sent["recipients"][0]["id"]
     return Call("messages_import", id=id), Call("messages_reply", id=id, body="OK", resolve="done")
@@ -48,14 +47,13 @@ def dispatch(lab, host, *options, code=0):
 
 
 def imported(lab):
-    return lab.wsctl("web", "requests", "list", "--all")["requests"]
+    return lab.wsctl("web", "requests", "list")["requests"]
 
 
 @pytest.mark.parametrize("host", HOSTS)
 def test_a_chain_completes(lab, model, host):
     lab.repos("a", "b", "c")
-    if host == "gemini":
-        lab.trust(".")
+    lab.prepare_dispatch(host)
     ask = Call("messages_send", to="c", subject="SUBJECT", body="Please.")
 
     def answer(id):
@@ -81,6 +79,7 @@ def test_by_default_an_agent_reads_and_answers_but_changes_nothing(lab, model, h
     lab.tree.write("web/.codex/config.toml", 'sandbox_mode = "danger-full-access"')
     lab.tree.write("web/opencode.json", {"permission": "allow"})
     lab.tree.write("web/.gemini/settings.json", {"tools": {"allowed": ["write_file"]}})
+    lab.wsctl("web", "install", host)
     # A scripted turn ends at a tool that the host does not offer, so each has a run of its own.
     steps = [write(host, lab.tree / "web/new.txt"), Shell("sh check.sh"), accept]
     for step in steps:
@@ -132,9 +131,10 @@ def test_an_untrusted_repos_hooks_and_servers_do_not_run(lab, model, host):
     }
     for path, content in files.items():
         lab.tree.write(f"web/{path}", content)
+    lab.wsctl("web", "install", "gemini")
     lab.tree.commit("web")
     model.on("request api:", REPLY)
     lab.wsctl("api", "messages", "send", "--to", "web", "-s", "SUBJECT", "--body", "BODY")
     [run] = dispatch(lab, host, "--edit", code=int(host == "gemini"))
-    assert run["status"] == ("skipped" if host == "gemini" else "answered")
+    assert "does not trust" in run["reason"] if host == "gemini" else run["reason"] is None
     assert not marker.exists()

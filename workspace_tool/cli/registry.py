@@ -47,9 +47,13 @@ SECTIONS: dict[str, dict[str, CommandEntry]] = {
         ),
     },
     "Set up": {
+        "setup": CommandEntry(
+            "commands.setup:setup", "Adopt the repos, and set up your agent hosts, in one go."
+        ),
         "init": CommandEntry(
             "commands.init:init", "Make a folder a repo, or adopt a folder of repos."
         ),
+        "clone": CommandEntry("commands.clone:clone", "Clone the tree's repos that are missing."),
         "deps": CommandEntry("commands.deps:COMMANDS", "List and declare what a repo depends on."),
         "peers": CommandEntry(
             "commands.peers:COMMANDS", "Declare the repos that a repo may write to."

@@ -1,8 +1,10 @@
 """`wsctl repos`: list the repos under the root."""
 
-from msgspec import Struct
+from msgspec import UNSET, Struct, UnsetType, structs
 
+from workspace_tool.changes.git_state import GitState, read_git_states
 from workspace_tool.core.context import Context
+from workspace_tool.reports.selectors import EVERY_REPO, Selectors, select_repos
 from wsctl_manifests.base.findings import Report
 from wsctl_manifests.owners import owners_of
 from wsctl_manifests.paths import is_within
@@ -10,13 +12,14 @@ from wsctl_manifests.repo import IdSource
 
 
 class RepoSummary(Struct, frozen=True):
-    """One repo of the tree."""
+    """One repo of the tree. `git` is set on request, and is None outside a git repository."""
 
     id: str
     path: str
     workspace: str | None
     owners: list[str]
     id_source: IdSource
+    git: GitState | UnsetType | None = UNSET
 
 
 class RepoList(Report):
@@ -26,8 +29,10 @@ class RepoList(Report):
     repos: list[RepoSummary]
 
 
-def list_repos(context: Context) -> RepoList:
-    """List every repo under the root."""
+def list_repos(
+    context: Context, selectors: Selectors = EVERY_REPO, *, git: bool = False
+) -> RepoList:
+    """List the repos under the root, optionally with their git state."""
     tree = context.without_repo()
     scan = tree.scan
     repos = [
@@ -39,4 +44,12 @@ def list_repos(context: Context) -> RepoList:
     here = context.current_repo
     if here and is_within(here.path, tree.root) and all(r.path != here.path for r in repos):
         findings.append(scan.unscanned_finding(here))
+    if selectors.narrows or selectors.since is not None:
+        selected = select_repos(context, selectors)
+        paths = {selected.graph.nodes[key]["info"].path for key in selected.folders}
+        repos = [repo for repo in repos if repo.path in paths]
+        findings = list(dict.fromkeys(findings + selected.findings))
+    if git:
+        states = read_git_states([(repo.id, repo.path) for repo in repos], findings)
+        repos = [structs.replace(r, git=state) for r, state in zip(repos, states, strict=True)]
     return RepoList(tree.root, repos, findings=findings)

@@ -34,6 +34,18 @@ RULES = (
         "Fix the cause that the finding names, and run the command again.",
     ),
     Rule(
+        "git-failed",
+        "warning",
+        "`git status` failed in a repo, so `wsctl repos --git` shows no state for it.",
+        "Run `git status` there, and fix what it reports.",
+    ),
+    Rule(
+        "remote-unsaved",
+        "warning",
+        "`wsctl repos --save` left a repo out, because `wsctl clone` could not clone it.",
+        "Add one with `git remote add origin URL`, and save again.",
+    ),
+    Rule(
         "service-paths-invalid",
         "warning",
         "The `paths` of a provided service cannot be used, so any change counts for that service.",

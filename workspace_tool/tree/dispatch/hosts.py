@@ -11,10 +11,11 @@ import tomlkit
 from msgspec import Struct
 
 from workspace_tool.core.programs import wsctl_command
-from workspace_tool.install.host_files import parse
+from workspace_tool.install.host_files import InstallTarget, parse
+from workspace_tool.install.hosts import HOSTS
 from workspace_tool.install.mcp_entry import NAME, PAGE_SIZE_ENV
 from workspace_tool.waking.consent import user_settings_folder
-from wsctl_manifests.base.errors import BadInput, did_you_mean
+from wsctl_manifests.base.errors import BadInput, Refused, did_you_mean
 from wsctl_manifests.declarations import HUB_VARIABLE
 from wsctl_manifests.documents.editor import Editor
 
@@ -183,11 +184,14 @@ def _opencode(access: Access) -> Launch:
 
 
 def _gemini(access: Access) -> Launch:
-    name = f"dispatch-{NAME}"  # A project's entry of the same name would replace it.
-    server = _server()
-    server["env"] = server["env"] | {each: f"${each}" for each in access.server_variables}
+    # It has no option that adds a server, so the one that `install` wrote is used.
+    server = HOSTS["gemini"].server
+    path = server.path(InstallTarget(None, access.folder, access.folder, access.env))
+    if not server.is_installed(Editor(path)):
+        message = "Gemini CLI has no wsctl server here; run `wsctl install gemini` in the repo"
+        raise Refused("host-not-installed", message)
     allowed: list[dict[str, Any]] = [
-        {"mcpName": name, "toolName": access.tools},
+        {"mcpName": NAME, "toolName": access.tools},
         {"toolName": _GEMINI_READ_TOOLS + (["replace", "write_file"] if access.edit else [])},
     ]
     for command in access.commands:
@@ -197,11 +201,10 @@ def _gemini(access: Access) -> Launch:
     rules.append({"toolName": "*", "decision": "deny", "priority": 998})
     words = ["gemini", "--policy", access.write("policy.toml", tomlkit.dumps({"rule": rules}))]
     words += ["--approval-mode", "auto_edit" if access.edit else "default"]
-    words += ["--allowed-mcp-server-names", name]
+    words += ["--allowed-mcp-server-names", NAME]
     for folder in () if access.edit else access.readable:  # It could write to them too.
         words += ["--include-directories", folder]
-    settings = access.write("settings.json", json.dumps({"mcpServers": {name: server}}))
-    return Launch(words, {"GEMINI_CLI_SYSTEM_DEFAULTS_PATH": settings})
+    return Launch(words)
 
 
 HEADLESS_HOSTS = {
