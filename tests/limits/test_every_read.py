@@ -19,7 +19,7 @@ UNBOUNDED = re.compile(
 ALLOWED = {
     "base/bounded.py": {"open", "os.open", "os.read", "io.FileIO", "stream.readline"},
     # These only write, sync or lock.
-    "base/atomic.py": {"open", "os.open"},
+    "base/atomic.py": {"os.open"},
     "base/locks.py": {"os.open"},
     "cli/main.py": {"os.open"},
     "hooks/main.py": {"os.open"},
@@ -33,7 +33,13 @@ ALLOWED = {
 
 def unbounded_reads(source):
     calls = [node for node in ast.walk(ast.parse(source)) if isinstance(node, ast.Call)]
-    return {name for call in calls if UNBOUNDED.fullmatch(name := ast.unparse(call.func))}
+    names = {ast.unparse(call.func) for call in calls if not opens_for_writing(call)}
+    return set(filter(UNBOUNDED.fullmatch, names))
+
+
+def opens_for_writing(call):
+    modes = {ast.unparse(argument).strip("'b") for argument in call.args[1:2]}
+    return ast.unparse(call.func) == "open" and bool(modes & {"w", "x"})
 
 
 @pytest.mark.parametrize(
