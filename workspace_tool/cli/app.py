@@ -97,9 +97,14 @@ def _root_callback(
     invocation.cwd, invocation.debug = repo or ".", invocation.debug or debug
 
 
-def build_app() -> Any:
-    """Build the root of the command tree."""
-    app = typer.Typer(cls=_RootGroup, rich_markup_mode=None, pretty_exceptions_enable=False)
+def build_app(*, with_completion: bool = True) -> Any:
+    """Build the root of the command tree. Its completion options are slow to build."""
+    app = typer.Typer(
+        cls=_RootGroup,
+        add_completion=with_completion,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+    )
     app.callback(context_settings=_SETTINGS)(_root_callback)
     return typer.main.get_command(app)
 

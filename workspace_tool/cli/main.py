@@ -11,6 +11,7 @@ import typer
 from workspace_tool.cli import output
 from workspace_tool.cli.app import build_app
 from workspace_tool.cli.command import Invocation
+from workspace_tool.cli.registry import ENTRIES
 from wsctl_manifests.base.errors import BadInput, TryAgain, WsctlError, as_wsctl_error
 
 _INTERRUPTED = 130
@@ -50,7 +51,8 @@ def _run(arguments: list[str]) -> int:
     wants_json = not {"--json", "--format=json"}.isdisjoint(arguments)
     invocation = Invocation(json=wants_json or ("--format", "json") in pairs)
     try:
-        code = build_app().main(arguments, "wsctl", standalone_mode=False, obj=invocation)
+        app = build_app(with_completion=not arguments or arguments[0] not in ENTRIES)
+        code = app.main(arguments, "wsctl", standalone_mode=False, obj=invocation)
     except typer.Abort:
         return _INTERRUPTED
     except BrokenPipeError:

@@ -185,8 +185,8 @@ class Context:
 
     def cache_settings(self) -> None:
         """Save the settings in the current repo, if they were loaded. Only writers call this."""
-        if "loaded_settings" in vars(self) and self.checkout:
-            self.loaded_settings.save(self.checkout.paths.local)
+        if "loaded_settings" in vars(self):
+            self.loaded_settings.save()
 
     def tree_findings(self) -> list[Finding]:
         """Return findings about settings, files and folders that could not be read."""

@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Mapping
+from functools import cached_property
 from typing import Any, Literal, get_args, get_origin
 
 from workspace_tool.core.settings import ENV_DELIMITER, Settings, variable_for
@@ -38,38 +39,42 @@ class LoadedSettings:
         cache_folder: str | None = None,
     ) -> None:
         self.path = path
-        parsing = top.reading if top else ParseContext("settings-invalid")
-        self.top = top or (parsing.open(path) if path else None)
-        self.from_file: dict[str, Any] = _normalize(self.top, Settings) if self.top else {}
-        self.findings: list[Finding] = parsing.findings
-        if error := first_error(parsing.findings):
-            raise BadInput(error.code, error.describe(), error.hint)
         self.variables = {
             name: env[name]
             for name in env
             if name.upper().startswith(_VARIABLE_PREFIXES) and env[name]
         }
-        self._is_uncached = False
-        self.settings = self._load(cache_folder) if self.from_file or self.variables else Settings()
+        self._parsing = top.reading if top else ParseContext("settings-invalid")
+        self.findings: list[Finding] = self._parsing.findings
+        if top:
+            self.top = top
+        self._cache = None
+        if cache_folder and (path or self.variables):
+            from workspace_tool.core.settings_cache import SettingsCache
 
-    def save(self, cache_folder: str) -> None:
-        """Cache the settings, if they had to be validated."""
-        if self._is_uncached:
-            from workspace_tool.core.settings_cache import write_cached
+            self._cache = SettingsCache(cache_folder, path, self.variables)
+        self.settings = (self._cache and self._cache.read()) or self._load()
 
-            write_cached(cache_folder, self._inputs, self.settings)
-            self._is_uncached = False
+    @cached_property
+    def top(self) -> Field | None:
+        """The parsed file."""
+        return self._parsing.open(self.path) if self.path else None
 
-    @property
-    def _inputs(self) -> object:
-        return self.path, self.from_file, self.variables
+    @cached_property
+    def from_file(self) -> dict[str, Any]:
+        """The file's values, with canonical keys."""
+        return _normalize(self.top, Settings) if self.top else {}
 
-    def _load(self, cache_folder: str | None) -> Settings:
-        from workspace_tool.core.settings_cache import read_cached
+    def save(self) -> None:
+        """Cache the settings, unless their file has findings, which must be reported again."""
+        if self._cache and not self.findings:
+            self._cache.write(self.settings)
 
-        cached = read_cached(cache_folder, self._inputs) if cache_folder else None
-        self._is_uncached = cached is None
-        return cached or self._validate()
+    def _load(self) -> Settings:
+        is_default = not self.from_file and not self.variables
+        if error := first_error(self.findings):
+            raise BadInput(error.code, error.describe(), error.hint)
+        return Settings() if is_default else self._validate()
 
     def _validate(self) -> Settings:
         from workspace_tool.core.settings_sources import InvalidSetting, merge_sources

@@ -13,7 +13,6 @@ from workspace_tool.messages.storage.packages import Request
 from workspace_tool.messages.storage.records import expect_record
 from workspace_tool.messages.storage.store import MailStore
 from workspace_tool.messages.transport.outbox import send_group
-from workspace_tool.messages.transport.sync import sync_store
 from workspace_tool.waking.ledger import will_wake
 from workspace_tool.waking.watchers import remember_asker
 from wsctl_graph.route_errors import route_finding
@@ -79,6 +78,8 @@ def _commit(store: MailStore, group: Group, earlier: Group | None) -> None:
         expect_record(store, group.request.uid)
         send_group(store, group)
     if earlier:
+        from workspace_tool.messages.transport.sync import sync_store
+
         sync_store(store)
 
 

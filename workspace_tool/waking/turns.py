@@ -5,7 +5,6 @@ The prompt hook loads this module, so it uses only the standard library and take
 
 import os
 import zlib
-from contextlib import suppress
 
 from wsctl_manifests.base.bounded import append_to_file
 from wsctl_manifests.paths import RepoPaths
@@ -70,9 +69,11 @@ class Turns:
 
     def _touch(self, name: str, at: float) -> None:
         path = os.path.join(self._folder, name)
-        with suppress(OSError):
+        try:
             append_to_file(path)
             os.utime(path, (at, at))
+        except OSError:
+            pass  # A sandbox may forbid it.
 
 
 def modified(path: str) -> float:

@@ -3,8 +3,7 @@
     wsctl-journal/PATH-IN-CHECKOUT/
         inbox/ outbox/ sent/ mailboxes/ groups/ purged/     as under `.prd_plugin/`
         records.json     local records, which have no packages
-        ids.log          which uid first had each id
-        numbers.json     the highest numbers in use, on any branch
+        ids.log          which uid first had each id, and the highest numbers on any branch
         damaged/         copies that failed validation
 
 An agent's sandbox may make `.git` read-only, so every write is best effort, and a later command
@@ -18,8 +17,6 @@ from contextlib import contextmanager, suppress
 from functools import cached_property
 from typing import NamedTuple
 
-import msgspec
-
 from workspace_tool.messages.storage.requests_file import MAX_BYTES, RequestsFile
 from wsctl_manifests.base import atomic
 from wsctl_manifests.base.bounded import append_to_file, read_file
@@ -29,6 +26,7 @@ from wsctl_manifests.repo import RepoInfo
 
 OWN = "."
 """The origin of this repo's own ids, whatever the repo was called at the time."""
+_HIGHEST = "#"
 _RESTORED_MARKER = "journal-restored"
 
 
@@ -50,7 +48,7 @@ class Journal:
         self.layout = layout
         self.paths = RepoPaths(repo.path, self.folder)
         self.write_error: OSError | None = None
-        self._ids: bytes | None = None
+        self._log_content: bytes | None = None
 
     def exists(self) -> bool:
         """Return whether anything has been written to it."""
@@ -104,41 +102,38 @@ class Journal:
 
     def holder(self, origin: str, label: str) -> str | None:
         """Return the uid that first had an id in this clone."""
-        start = self._claims.find(prefix := f"\n{origin}\t{label}\t".encode())
-        line = self._claims[start + len(prefix) : start + len(prefix) + 32].partition(b"\n")[0]
+        start = self._log.find(prefix := f"\n{origin}\t{label}\t".encode())
+        line = self._log[start + len(prefix) : start + len(prefix) + 32].partition(b"\n")[0]
         return None if start < 0 else line.decode(errors="replace")
 
     def own_label(self, uid: str) -> str | None:
         """Return the number that this repo gave to a request, on any branch."""
-        found = re.search(rf"\n\.\t(\S+)\t{uid}\n".encode(), self._claims)
+        found = re.search(rf"\n\.\t(\S+)\t{uid}\n".encode(), self._log)
         return found[1].decode(errors="replace") if found else None
 
     def claim(self, claims: Iterable[Claim], *, are_new: bool = False) -> None:
         """Append claims, oldest first. Unless they `are_new`, skip those that are there."""
         lines = [f"{c.origin}\t{c.label}\t{c.uid}".encode() for c in sorted(claims)]
-        known = set() if are_new or not lines else set(self._claims.split(b"\n"))
+        known = set() if are_new or not lines else set(self._log.split(b"\n"))
         if lines := [line for line in lines if line not in known]:
-            with self.best_effort():
-                # The leading line break ends a line that a full disk cut short.
-                append_to_file(self._make_parent("ids.log"), b"\n" + b"\n".join(lines) + b"\n")
-            self._ids = None
+            self._append(lines)
 
     def highest(self, prefix: str) -> int:
         """Return the highest number that this clone has used or seen, on any branch."""
-        return self._numbers.get(prefix, 0)
+        if (logged := self._logged_highest(prefix)) is not None:
+            return logged
+        claimed = re.findall(rf"\n\.\t{prefix}-([0-9]{{1,15}})\t".encode(), self._log)
+        return max([self._highest_on_branches[prefix], *map(int, claimed)])
 
-    def reserve(self, **highest: int) -> None:
-        """Make sure that these numbers, by prefix, are never issued again."""
-        raised = {prefix: n for prefix, n in highest.items() if n > self.highest(prefix)}
-        self._numbers.update(raised)
-        if (data := msgspec.json.encode(self._numbers)) != self.read("numbers.json"):
-            self.write("numbers.json", data)
+    def reserve(self, prefix: str, number: int) -> None:
+        """Make sure that no number up to this one is issued again."""
+        number = max(number, self.highest(prefix))
+        if number != self._logged_highest(prefix):
+            self._append([f"{_HIGHEST}\t{prefix}\t{number};".encode()])
 
     def refresh(self) -> None:
         """Forget what was read."""
-        self._ids = None
-        with suppress(AttributeError):
-            del self._numbers
+        self._log_content = None
 
     @contextmanager
     def best_effort(self) -> Iterator[None]:
@@ -149,22 +144,27 @@ class Journal:
             self.write_error = error
 
     @property
-    def _claims(self) -> bytes:
-        if self._ids is None:
-            self._ids = self.read("ids.log")
-        return self._ids
+    def _log(self) -> bytes:
+        if self._log_content is None:
+            self._log_content = self.read("ids.log")
+        return self._log_content
+
+    def _append(self, lines: list[bytes]) -> None:
+        with self.best_effort():
+            # The leading line break ends a line that a full disk cut short.
+            append_to_file(self._make_parent("ids.log"), b"\n" + b"\n".join(lines) + b"\n")
+        self.refresh()
+
+    def _logged_highest(self, prefix: str) -> int | None:
+        _, found, rest = self._log.rpartition(f"\n{_HIGHEST}\t{prefix}\t".encode())
+        digits, end, _ = rest[:20].partition(b";")
+        return int(digits) if found and end and digits.isdigit() else None
 
     @cached_property
-    def _numbers(self) -> dict[str, int]:
-        try:
-            return msgspec.json.decode(self.read("numbers.json"), type=dict[str, int])
-        except msgspec.DecodeError:
-            from workspace_tool.messages.storage.branches import highest_on_branches
+    def _highest_on_branches(self) -> dict[str, int]:
+        from workspace_tool.messages.storage.branches import highest_on_branches
 
-            numbers = highest_on_branches(self.layout)
-        for prefix, digits in re.findall(rb"\n\.\t([A-Z]{3})-([0-9]{1,15})\t", self._claims):
-            numbers[prefix.decode()] = max(int(digits), numbers.get(prefix.decode(), 0))
-        return numbers
+        return highest_on_branches(self.layout)
 
     def _path(self, relative_path: str) -> str:
         return os.path.join(self.folder, relative_path)

@@ -36,7 +36,8 @@ def record_claims(records: RequestsFile) -> Iterator[Claim]:
 
 def save_records(journal: Journal, records: RequestsFile, stamp: bytes, purged: set[str]) -> None:
     """Save the numbers and the local records of a file, and then its stamp."""
-    journal.reserve(REQ=records.highest("REQ"), MSG=records.highest("MSG"))
+    for prefix in ("REQ", "MSG"):
+        journal.reserve(prefix, records.highest(prefix))
     positions = (at for uid, at in records.positions.items() if uid not in purged)
     local = [records.fields(at) for at in positions if records.summaries[at].is_local]
     save_local_records(journal, local)

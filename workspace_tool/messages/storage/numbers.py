@@ -30,7 +30,7 @@ def issue_labels(store: MailStore, prefix: str, count: int = 1) -> list[str]:
     labels = next_labels(store, prefix, count)
     if labels:
         if store.journal:
-            store.journal.reserve(**{prefix: _number(labels[-1])})
+            store.journal.reserve(prefix, _number(labels[-1]))
         if store.record_access != "read":
             _advance_registry(store, prefix, _number(labels[-1]) + 1)
     return labels
