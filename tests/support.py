@@ -27,6 +27,7 @@ PROJECT = Path(__file__).parent.parent
 FIXTURES = PROJECT / "fixtures"
 WSCTL = [sys.executable, "-m", "workspace_tool"]
 NOBODY = 65534
+IS_WINDOWS = sys.platform == "win32"
 
 
 @dataclass
@@ -127,7 +128,7 @@ class Sandbox:
     def git(self, at, *arguments, check=True):
         identity = ["-c", "user.name=t", "-c", "user.email=t@example.test"]
         options = ["-c", "init.defaultBranch=main", "-c", "protocol.file.allow=always"]
-        command = ["git", *identity, *options, *map(str, arguments)]
+        command = [require_program("git"), *identity, *options, *map(str, arguments)]
         done = subprocess.run(command, cwd=self.root / at, capture_output=True, check=False)
         assert done.returncode == 0 or not check, done.stderr
         return done.stdout.decode()
@@ -155,13 +156,18 @@ def codes(result):
 
 
 def require_program(*names):
-    """Return the path of the first program that exists. Otherwise skip, or fail in CI."""
+    """Return the path of the first program that exists. Otherwise skip, or fail in Linux CI."""
     for name in names:
         if path := shutil.which(name):
             return path
-    if os.environ.get("CI"):
+    if os.environ.get("CI") and sys.platform == "linux":
         pytest.fail(f"{names[0]} is not installed")
     return pytest.skip(f"{names[0]} is not installed")
+
+
+def needs_posix(what):
+    """Return a mark that skips a test on Windows, which lacks `what`."""
+    return pytest.mark.skipif(IS_WINDOWS, reason=f"needs {what}")
 
 
 def in_child(work):

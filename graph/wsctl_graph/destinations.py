@@ -1,6 +1,5 @@
 """Describe a route as a destination: whether it can be reached, and by which channel."""
 
-import shlex
 from collections.abc import Callable
 from typing import Literal
 
@@ -10,6 +9,7 @@ from wsctl_graph.model import UnadoptedRepo
 from wsctl_graph.route_errors import declare_command
 from wsctl_graph.router import Route, Router, Status
 from wsctl_graph.settings import Substrate, WorkspaceSettings
+from wsctl_manifests.base import shell
 from wsctl_manifests.declarations import Kind
 from wsctl_manifests.repo import RepoInfo
 
@@ -105,4 +105,4 @@ def _mail_command(route: Route, router: Router) -> str:
         return declare_command(route.target, router)
     if route.target and route.status == "mutual-required":
         return declare_command(route.source, router, acting=route.target)
-    return f"wsctl messages send --to {shlex.quote(route.name)}"
+    return f"wsctl messages send --to {shell.quote(route.name)}"

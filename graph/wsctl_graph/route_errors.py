@@ -1,10 +1,10 @@
 """The message and hint for each status of a broken route. Every command uses these."""
 
 import bisect
-import shlex
 from collections.abc import Callable
 
 from wsctl_graph.router import Route, Router, Status
+from wsctl_manifests.base import shell
 from wsctl_manifests.base.errors import closest_match, did_you_mean
 from wsctl_manifests.base.findings import Finding, first_error
 from wsctl_manifests.repo import RepoInfo
@@ -29,7 +29,7 @@ def declare_command(target: RepoInfo, router: Router, acting: RepoInfo | None = 
     option = ["-C", acting.path] if acting else []
     is_found_by_id = list(router.scan.by_name(target.id)) == [target]
     path = [] if is_found_by_id else [target.path]
-    return shlex.join(["wsctl", *option, "peers", "add", target.id, *path])
+    return shell.join(["wsctl", *option, "peers", "add", target.id, *path])
 
 
 def _undeclared(route: Route, router: Router) -> _Reason:
@@ -73,7 +73,7 @@ def _ambiguous(route: Route, router: Router) -> _Reason:
     paths = ", ".join(router.scan.relative(repo.path) for repo in route.candidates[:5])
     return (
         f"{len(route.candidates)} repos are called '{route.name}': {paths}",
-        f"Choose one with `wsctl peers add {shlex.quote(route.name)} PATH`, or change one id.",
+        f"Choose one with `wsctl peers add {shell.quote(route.name)} PATH`, or change one id.",
     )
 
 

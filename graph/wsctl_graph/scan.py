@@ -10,7 +10,7 @@ from wsctl_manifests.base.errors import BadInput, NotFound, did_you_mean
 from wsctl_manifests.base.findings import Finding
 from wsctl_manifests.base.text import normalize_name
 from wsctl_manifests.declarations import relative_path
-from wsctl_manifests.paths import MARKER, is_repo
+from wsctl_manifests.paths import MARKER, is_repo, real_path
 from wsctl_manifests.repo import RepoInfo, read_repo
 from wsctl_manifests.worktrees import resolve_checkout
 
@@ -50,7 +50,7 @@ class Scan:
         """Return the repo in a folder, which may be outside the tree."""
         if not is_repo(folder):
             return None
-        real = os.path.realpath(folder)
+        real = real_path(folder)
         if real not in self._by_path:
             checkout = resolve_checkout(real)
             main = self._by_path.get(checkout.paths.repo) or read_repo(checkout)

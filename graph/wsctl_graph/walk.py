@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from wsctl_graph.settings import ScanSettings
 from wsctl_manifests.base.findings import Finding
-from wsctl_manifests.paths import MARKER, TREE_FILE, is_repo, is_within, self_and_parents
+from wsctl_manifests.paths import MARKER, TREE_FILE, is_repo, is_within, real_path, self_and_parents
 from wsctl_manifests.worktrees import Checkout, resolve_checkout
 
 # These folders hold copies of other projects, and are skipped unless they are repos themselves.
@@ -98,7 +98,7 @@ class Walk:
 
         Other links inside a project usually lead to its data, and are skipped.
         """
-        real = os.path.realpath(link.path)
+        real = real_path(link.path)
         if not os.path.exists(real) and not link.in_project:
             self._report(link.path, "the link's target does not exist")
         leads_up = is_within(self._root, real)

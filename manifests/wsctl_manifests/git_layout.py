@@ -7,7 +7,7 @@ no process. Only git reads its configuration. The prompt hook loads this module.
 import os
 
 from wsctl_manifests.base.bounded import read_file
-from wsctl_manifests.paths import is_within, self_and_parents
+from wsctl_manifests.paths import is_within, real_path, self_and_parents
 
 _MAX_POINTER_BYTES = 2**16
 _MAIN_POINTER = "wsctl-main-checkout"
@@ -25,9 +25,7 @@ class GitLayout:
         """The folder's path in the checkout."""
         self.git_dir = _git_dir(top)
         common = _read(self.git_dir, "commondir")
-        self.common = (
-            os.path.realpath(os.path.join(self.git_dir, common)) if common else self.git_dir
-        )
+        self.common = real_path(os.path.join(self.git_dir, common)) if common else self.git_dir
         """The folder that all worktrees share."""
 
     @property
@@ -75,7 +73,7 @@ class GitLayout:
         if values.get("core.bare", "false").lower() in ("true", "yes", "on", "1", ""):
             return None
         if worktree := values.get("core.worktree"):
-            return os.path.realpath(os.path.join(self.common, worktree))
+            return real_path(os.path.join(self.common, worktree))
         return self._search_for_main() or guess
 
     def remember_main(self, top: str) -> None:
@@ -94,7 +92,7 @@ class GitLayout:
             entries.sort(key=lambda entry: (_head(entry, ask_git) != head, _created(entry)))
         pointers = ((entry, _read(entry, "gitdir")) for entry in entries)
         tops = (os.path.dirname(os.path.join(entry, to)) for entry, to in pointers if to)
-        return [os.path.realpath(self.under(top)) for top in tops]
+        return [real_path(self.under(top)) for top in tops]
 
     def _search_for_main(self) -> str | None:
         """Look beside this worktree and the git folder: `--separate-git-dir` leaves no way back."""
@@ -128,7 +126,7 @@ def _git_dir(top: str) -> str:
     pointer = _read(top, ".git")
     if not pointer.startswith("gitdir:"):
         return os.path.join(top, ".git")
-    return os.path.realpath(os.path.join(top, pointer.removeprefix("gitdir:").strip()))
+    return real_path(os.path.join(top, pointer.removeprefix("gitdir:").strip()))
 
 
 def _head(git_dir: str, ask_git: bool) -> str:

@@ -1,6 +1,9 @@
-"""Every place under `.prd_plugin/`. Hooks load this on each prompt, so it imports only `os`."""
+"""Every place under `.prd_plugin/`. Hooks load this on each prompt, so it imports very little."""
 
 import os
+import sys
+
+_MAX_MACOS_PATH_BYTES = 1024
 
 MARKER = ".prd_plugin"
 TREE_FILE = "wsctl.toml"
@@ -117,6 +120,27 @@ def nearest_tree_file(start: str) -> str | None:
     """The nearest `wsctl.toml` at or above `start`."""
     candidates = (os.path.join(folder, TREE_FILE) for folder in self_and_parents(start))
     return next(filter(os.path.lexists, candidates), None)
+
+
+def real_path(path: str) -> str:
+    """Resolve links, and spell a folder as the disk does, so that each folder has one path.
+
+    macOS ignores letter case and Unicode form, but its `realpath` keeps them as they were typed.
+    """
+    real = os.path.realpath(path)
+    if sys.platform == "darwin":
+        import fcntl
+
+        try:
+            descriptor = os.open(real, os.O_RDONLY | os.O_DIRECTORY)
+            try:
+                stored = fcntl.fcntl(descriptor, fcntl.F_GETPATH, bytes(_MAX_MACOS_PATH_BYTES))
+            finally:
+                os.close(descriptor)
+        except OSError:
+            return real
+        return os.fsdecode(stored.partition(b"\0")[0])
+    return real
 
 
 def is_within(path: str, folder: str) -> bool:

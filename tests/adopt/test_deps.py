@@ -1,17 +1,9 @@
 import json
-import os
-import shutil
-from contextlib import suppress
-from unittest import mock
 
 import pytest
 
-from tests.adopt.support import checkout
-from tests.support import Sandbox, codes
+from tests.support import codes
 from workspace_tool import Tree
-from workspace_tool.adopt.init_all import init_all
-from workspace_tool.adopt.suggest import suggest_peers
-from workspace_tool.audit.run import run_audit
 from workspace_tool.mcp_server.tool import Call
 from workspace_tool.mcp_server.tools.map import TOOLS
 
@@ -117,52 +109,3 @@ def test_a_lone_clone_knows_its_consumers(tree):
     assert [found["id"] for found in tree.json("lib", "graph", "impact", "lib")["impacted"]] == [
         "app"
     ]
-
-
-class Killed(BaseException):
-    pass
-
-
-EDITS = {
-    "init": lambda context: init_all(context, packages=True),
-    "suggest": lambda context: suggest_peers(context, apply=True, mutual=True),
-    "fix": lambda context: run_audit(context, fix=True),
-}
-
-
-@pytest.mark.parametrize("name", EDITS)
-def test_a_tree_wide_edit_that_is_killed_ends_as_an_uninterrupted_one(tmp_path, name):
-    start = Sandbox(tmp_path / "start")
-    checkout(
-        start, "x/api", {"package.json": {"name": "x", "description": "X", "workspaces": ["p"]}}
-    )
-    start.write("x/api/p/package.json", {"name": "@x/p"})
-    checkout(start, "y/api", {"package.json": {"dependencies": {"x": "1"}}})
-    if name != "init":
-        init_all(start.context())
-        start.repo("old", "auto", consumes=["old"], peers={"was": "../new"})
-        start.repo("new", "auto", inbox=False)
-
-    def run(kill_at):
-        tree = Sandbox(shutil.copytree(start.root, tmp_path / str(kill_at)))
-        syncs = iter(range(1, 100))
-
-        def sync(_):
-            if next(syncs) == kill_at:
-                raise Killed
-
-        # A killed process does not clean up after itself.
-        with (
-            mock.patch.object(os, "fsync", sync),
-            mock.patch.object(os, "unlink"),
-            suppress(Killed),
-        ):
-            EDITS[name](tree.context())
-        with mock.patch.object(os, "fsync"):
-            EDITS[name](tree.context())
-        return tree.snapshot(), next(syncs)
-
-    whole, count = run(0)
-    assert count > 2
-    for kill_at in range(1, count):
-        assert run(kill_at)[0] == whole

@@ -18,11 +18,11 @@ UNBOUNDED = re.compile(
 )
 ALLOWED = {
     "base/bounded.py": {"open", "os.open", "os.read", "io.FileIO", "stream.readline"},
-    # These only write, sync or lock.
+    # These only write, sync, lock, or ask for a folder's name.
     "base/atomic.py": {"os.open"},
     "base/locks.py": {"os.open"},
-    "cli/main.py": {"os.open"},
-    "hooks/main.py": {"os.open"},
+    "core/stdout.py": {"os.open"},
+    "wsctl_manifests/paths.py": {"os.open"},
     # These open a pipe, and read it a line or a chunk at a time.
     "mcp_server/host_lines.py": {"open"},
     "runs/runner.py": {"open"},

@@ -14,7 +14,7 @@ from wsctl_manifests.base.errors import BadInput, NotFound, Refused
 from wsctl_manifests.base.text import normalize_name, one_line
 from wsctl_manifests.documents.changes import Changes
 from wsctl_manifests.identity import AUTO, id_problem
-from wsctl_manifests.paths import is_repo
+from wsctl_manifests.paths import is_repo, real_path
 from wsctl_manifests.repo import RepoInfo
 
 
@@ -59,7 +59,7 @@ class IdRegistry:
         targets = {}
         for declared in route.declarations:
             if declared in route.broken_paths:
-                folder = os.path.realpath(declared.folder(route.source.path))
+                folder = real_path(declared.folder(route.source.path))
                 if folder in self._paths and not is_repo(folder):  # about to be adopted
                     targets[normalize_name(declared_name(declared))] = folder
             elif declared.path and route.target:

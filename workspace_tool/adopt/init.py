@@ -25,7 +25,7 @@ from wsctl_manifests.base.findings import Finding, Report
 from wsctl_manifests.base.text import pluralize
 from wsctl_manifests.documents.changes import Changes, FileChange
 from wsctl_manifests.manifest import short_description
-from wsctl_manifests.paths import MARKER, TREE_FILE, is_repo, is_within, self_and_parents
+from wsctl_manifests.paths import MARKER, TREE_FILE, is_repo, is_within, real_path, self_and_parents
 from wsctl_manifests.repo import RepoInfo, read_repo
 from wsctl_manifests.worktrees import Checkout, resolve_checkout, resolve_unadopted
 
@@ -122,7 +122,7 @@ def unscanned_findings(tree: Context, repos: list[RepoInfo]) -> list[Finding]:
 
 def checkout_at(context: Context, path: str) -> Checkout:
     """Return the checkout at a path that was typed on the command line."""
-    folder = os.path.realpath(typed_folder(context.cwd, path))
+    folder = real_path(typed_folder(context.cwd, path))
     if not os.path.isdir(folder):
         raise BadInput("folder-missing", f"There is no folder {path}.", "Check the path.")
     return _checkout(folder)
@@ -134,7 +134,7 @@ def _checkout(folder: str) -> Checkout:
 
 def _enclosing_project(start: str) -> str:
     """Return the nearest repo, checkout or package, searching up to $HOME or a tree's root."""
-    home = os.path.realpath(os.path.expanduser("~"))
+    home = real_path(os.path.expanduser("~"))
     for folder in self_and_parents(start):
         if is_repo(folder):
             return folder

@@ -2,7 +2,6 @@
 
 import itertools
 import os
-import shlex
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
@@ -25,6 +24,7 @@ from wsctl_graph.model import Inference
 from wsctl_graph.router import Router
 from wsctl_graph.scan import Scan
 from wsctl_manifests import edits
+from wsctl_manifests.base import shell
 from wsctl_manifests.base.errors import BadInput, NotFound, Refused
 from wsctl_manifests.base.text import normalize_name
 from wsctl_manifests.documents.changes import Changes, FileChange
@@ -125,7 +125,7 @@ def _join_workspace(batch: Batch, repo: RepoInfo, workspace: str, *, may_move: b
             and normalize_name(repo.workspace) != normalize_name(workspace)
             and not may_move
         ):
-            command = shlex.join(["wsctl", "init", repo.path, "--workspace", workspace])
+            command = shell.join(["wsctl", "init", repo.path, "--workspace", workspace])
             message = f"It stays in the workspace '{repo.workspace}'."
             raise Refused("workspace-kept", message, f"To move it: `{command}`.")
         return assign_workspace(changes, repo, workspace)

@@ -13,7 +13,7 @@ from workspace_tool.adopt.remotes import parse_url, remote_urls
 from wsctl_graph.model import Scope
 from wsctl_manifests.base.findings import Finding, Severity
 from wsctl_manifests.documents.errors import ParseError, TooDeep
-from wsctl_manifests.paths import self_and_parents
+from wsctl_manifests.paths import real_path, self_and_parents
 
 _DECLARE_HINT = "If it names another repo, declare that with `wsctl deps add PROVIDER`."
 
@@ -153,7 +153,7 @@ class PackageFiles:
     def _member_at(self, path: str) -> PackageFile | None:
         if path in self._by_path:
             return self._by_path[path]
-        folder, name = os.path.realpath(os.path.dirname(path)), os.path.basename(path)
+        folder, name = real_path(os.path.dirname(path)), os.path.basename(path)
         project = enclosing(folder, self._projects)
         known = self._by_path.get(os.path.join(folder, name))
         return known or (self._read(folder, name, project) if project else None)

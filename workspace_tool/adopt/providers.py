@@ -8,7 +8,7 @@ from functools import cached_property
 from workspace_tool.adopt.ecosystems.base import Requirement
 from workspace_tool.adopt.package_files import PackageFile, enclosing
 from workspace_tool.adopt.remotes import Remote, parse_url, remote_urls
-from wsctl_manifests.paths import is_within, self_and_parents
+from wsctl_manifests.paths import is_within, real_path, self_and_parents
 
 Candidates = dict[str, str]
 """The projects that could satisfy a requirement, each with the name of its package, or ""."""
@@ -55,7 +55,7 @@ class Providers:
     def _at(self, file: PackageFile, folder: str) -> Candidates:
         if not os.path.isdir(folder):
             return {}
-        real = os.path.realpath(folder)
+        real = real_path(folder)
         project = enclosing(real, self._projects)
         return {project: self._by_folder.get((file.ecosystem, real), "")} if project else {}
 

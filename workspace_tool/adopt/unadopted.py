@@ -1,10 +1,10 @@
 """Find the git checkouts in a tree that have not been adopted."""
 
 import os
-import shlex
 
 from workspace_tool.adopt.ecosystems import PROJECT_FILES
 from wsctl_graph.scan import Scan
+from wsctl_manifests.base import shell
 from wsctl_manifests.base.text import normalize_name
 from wsctl_manifests.git_layout import is_bare_clone
 from wsctl_manifests.identity import id_from_folder
@@ -32,7 +32,7 @@ def adoption_hints(scan: Scan) -> dict[str, str]:
         normalize_name(
             id_from_folder(checkout.name)
         ): "A git repo of that name is not adopted yet: "
-        f"`wsctl init {shlex.quote(checkout.paths.repo)}`."
+        f"`wsctl init {shell.quote(checkout.paths.repo)}`."
         for checkout in unadopted_checkouts(scan)
     }
 

@@ -14,6 +14,7 @@ from workspace_tool.messages.transport.sync import Synced
 from workspace_tool.messages.tree_mail import check_all
 from workspace_tool.reports.repos import RepoSummary, list_repos
 from workspace_tool.reports.status import Status, status
+from wsctl_manifests.paths import real_path
 from wsctl_manifests.worktrees import find_checkout
 
 if TYPE_CHECKING:
@@ -58,7 +59,7 @@ class Tree:
         tree = self._tree()
         repo = tree.scan.one(id)
         named = self._context.cwd if tree.scan.by_name(id) else os.path.join(tree.root, id)
-        checkout = find_checkout(os.path.realpath(named))
+        checkout = find_checkout(real_path(named))
         folder = checkout.folder if checkout and checkout.paths.repo == repo.path else repo.path
         return Repo(Context(folder, tree.root, clock=tree.clock))
 

@@ -1,9 +1,7 @@
 """Run the command line, and turn any failure into a message and an exit code."""
 
-import errno
 import io
 import itertools
-import os
 import sys
 
 import typer
@@ -12,10 +10,10 @@ from workspace_tool.cli import output
 from workspace_tool.cli.app import build_app
 from workspace_tool.cli.command import Invocation
 from workspace_tool.cli.registry import ENTRIES
+from workspace_tool.core.stdout import discard_output, is_closed_pipe
 from wsctl_manifests.base.errors import BadInput, TryAgain, WsctlError, as_wsctl_error
 
 _INTERRUPTED = 130
-_CLOSED_PIPE = (errno.EPIPE, errno.EINVAL)  # Windows reports the second.
 
 
 def run(arguments: list[str]) -> int:
@@ -37,8 +35,8 @@ def run(arguments: list[str]) -> int:
 
 def _output_failed(failure: OSError) -> int:
     """Handle a failed write to stdout. A closed pipe is not an error, but a full disk is."""
-    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    if failure.errno in _CLOSED_PIPE:
+    discard_output()
+    if is_closed_pipe(failure):
         return 0
     message = f"The output could not be written: {failure.strerror}."
     hint = "The command itself may have taken effect."
@@ -55,9 +53,9 @@ def _run(arguments: list[str]) -> int:
         code = app.main(arguments, "wsctl", standalone_mode=False, obj=invocation)
     except typer.Abort:
         return _INTERRUPTED
-    except BrokenPipeError:
-        raise
     except Exception as failure:
+        if is_closed_pipe(failure):
+            raise
         if invocation.debug:
             import traceback
 

@@ -14,6 +14,7 @@ from workspace_tool.core.context import ROOT_VARIABLE, Context
 from workspace_tool.core.repo_settings import REPO_SETTINGS, parse_repo_value
 from workspace_tool.core.settings import Settings, is_file_only, keys_for, parse_list, variable_for
 from workspace_tool.core.settings_loader import LoadedSettings
+from wsctl_manifests.base import shell
 from wsctl_manifests.base.errors import BadInput, did_you_mean
 from wsctl_manifests.base.findings import Finding, Report
 from wsctl_manifests.base.text import normalize_name
@@ -139,7 +140,7 @@ def _ignored_variables(loaded: LoadedSettings) -> Iterator[Finding]:
     for name in loaded.variables:
         if is_file_only(keys := keys_for(name)):
             message = f"{name} has no effect, because this setting is read only from {TREE_FILE}"
-            hint = f"Run `wsctl config set {'.'.join(keys)} VALUE`."
+            hint = f"Run `wsctl config set {shell.quote('.'.join(keys))} VALUE`."
             yield Finding("variable-ignored", "info", None, message, hint)
 
 

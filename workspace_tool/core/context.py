@@ -20,6 +20,7 @@ from wsctl_manifests.paths import (
     is_repo,
     is_within,
     nearest_tree_file,
+    real_path,
     self_and_parents,
 )
 from wsctl_manifests.repo import RepoInfo, read_repo
@@ -208,7 +209,7 @@ class Context:
 
 def _existing_folder(path: str, role: str) -> str:
     try:
-        real = os.path.realpath(os.path.expanduser(path))
+        real = real_path(os.path.expanduser(path))
     except (OSError, ValueError):
         real = ""
     if not os.path.isdir(real):

@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Mapping
 from contextlib import suppress
+from typing import Any
 
 from msgspec import Struct
 
@@ -55,16 +56,30 @@ def identify(pid: int) -> Process | None:
 
 
 def ancestor_processes() -> list[Process]:
-    """Return the visible ancestors of this process, nearest first, leaving out shells."""
-    ancestors, pid = [], os.getppid()
+    """Return the visible ancestors, nearest first, without shells and wsctl's own launchers."""
+    ancestors: list[Process] = []
+    pid = os.getppid()
     with suppress(OSError):
         for _ in range(_MAX_ANCESTORS):
             if not pid or not (process := identify(pid)):
                 break
-            if not is_shell(process):
+            if not is_shell(process) and (ancestors or not _is_launcher(pid)):
                 ancestors.append(process)
             _name, pid = _name_and_parent(pid)
     return ancestors
+
+
+def _is_launcher(pid: int) -> bool:
+    """Windows has no `exec`, so `wsctl.exe` and a venv's `python.exe` stay as parents of Python."""
+    if sys.platform == "win32":
+        import psutil
+
+        with suppress(psutil.Error, OSError):
+            program = psutil.Process(pid).exe()
+            return os.path.basename(program).lower() in ("wsctl.exe", "py.exe") or (
+                sys.prefix != sys.base_prefix and os.path.samefile(program, sys.executable)
+            )
+    return False
 
 
 def is_shell(process: Process) -> bool:
@@ -110,6 +125,17 @@ def _read_proc(name: str) -> str:
     return read_file(f"/proc/{name}", _MAX_PROC_BYTES).decode(errors="replace")
 
 
+def created_at(process: Any) -> float:
+    """Return the start time that the kernel recorded for a `psutil.Process`.
+
+    On macOS, `create_time` adds the size of any change to the clock since psutil was imported. A
+    watcher or an MCP server would then take every session for ended. No public call leaves it out.
+    """
+    with suppress(AttributeError, TypeError):  # Windows and older versions adjust nothing.
+        return float(process._proc.create_time(monotonic=True))
+    return float(process.create_time())
+
+
 if sys.platform == "linux":
     # psutil's start time includes the boot time, which changes whenever the clock is set.
 
@@ -136,7 +162,7 @@ else:
 
         try:
             process = psutil.Process(pid)
-            return None if process.status() == psutil.STATUS_ZOMBIE else str(process.create_time())
+            return None if process.status() == psutil.STATUS_ZOMBIE else str(created_at(process))
         except psutil.NoSuchProcess:
             return None
         except psutil.AccessDenied:

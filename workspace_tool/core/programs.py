@@ -9,6 +9,7 @@ import sysconfig
 from collections.abc import Mapping, Sequence
 
 from wsctl_manifests.base.errors import BadInput
+from wsctl_manifests.base.shell import double_quote
 
 AS_MODULE = ["-P", "-m", "workspace_tool"]
 _BATCH_EXTENSIONS = (".bat", ".cmd")
@@ -64,8 +65,5 @@ def batch_command_line(script: str, arguments: Sequence[str]) -> str:
 def _quote_for_cmd(word: str) -> str:
     if re.fullmatch(r"[\w@+:./\\-]+", word, re.ASCII):
         return word
-    # The C runtime reads backslashes before a quote as escapes. A doubled quote is one quote to
-    # it, and keeps cmd.exe inside the quotes.
-    word = re.sub(r'(\\+)(?="|\Z)', r"\1\1", word).replace('"', '""')
     # cmd.exe expands %NAME% even in quotes. An empty expansion after each % breaks the name up.
-    return '"' + word.replace("%", "%%cd:~,%") + '"'
+    return double_quote(word).replace("%", "%%cd:~,%")

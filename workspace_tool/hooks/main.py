@@ -1,9 +1,9 @@
 """The entry point of `wsctl hook`. It runs on every prompt, so it imports very little."""
 
 import json
-import os
 import sys
 
+from workspace_tool.core.stdout import discard_output, is_closed_pipe
 from workspace_tool.hooks.announced import AnnouncedMail
 from workspace_tool.hooks.payload import HookCall, read_host_json
 from workspace_tool.messages.storage.unread import find_unread, is_marked
@@ -27,10 +27,11 @@ def run_hook(arguments: list[str]) -> int:
             return watch(call, _option(arguments, "--host") or "claude-code")
         if output := respond(event, call):
             print(json.dumps(output), flush=True)
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
     except Exception as error:
-        _log_error(error)
+        if is_closed_pipe(error):
+            discard_output()
+        else:
+            _log_error(error)
     return 0
 
 

@@ -7,7 +7,13 @@ import threading
 import time
 
 from wsctl_manifests.base.bounded import LimitExceeded, read_chunks
-from wsctl_manifests.paths import RUNTIME_FOLDER, is_within, nearest_repo, nearest_tree_file
+from wsctl_manifests.paths import (
+    RUNTIME_FOLDER,
+    is_within,
+    nearest_repo,
+    nearest_tree_file,
+    real_path,
+)
 from wsctl_manifests.worktrees import find_checkout
 
 MAX_STDIN_BYTES = 16 * 2**20
@@ -27,7 +33,7 @@ class HookCall:
         self.source = text.get("source", "")
         self.transcript = text.get("transcript_path", "")
         self.stop_hook_active = fields.get("stop_hook_active") is True
-        self.start = self._project_folder(os.path.realpath(text.get("cwd") or start))
+        self.start = self._project_folder(real_path(text.get("cwd") or start))
         self.checkout = find_checkout(self.start, ask_git=False)
 
     def runtime_tree(self) -> str | None:
@@ -39,7 +45,7 @@ class HookCall:
     def _project_folder(self, cwd: str) -> str:
         """Prefer the host's project to `cwd`, which follows the agent's `cd`."""
         project = os.environ.get("CLAUDE_PROJECT_DIR")
-        if not project or not nearest_repo(project := os.path.realpath(project)):
+        if not project or not nearest_repo(project := real_path(project)):
             return cwd
         # Another host that was started from Claude Code inherits its variables.
         is_inherited = os.environ.get("CLAUDE_CODE_SESSION_ID", self.session_id) != self.session_id

@@ -46,8 +46,8 @@ class Backups:
     def save(self, path: str, backup: Backup) -> None:
         """Save the backup of a file."""
         os.makedirs(self._folder, mode=0o700, exist_ok=True)
-        atomic.create_exclusive(self._ignore_file, b"*\n")
-        atomic.replace_file(self._backup_path(path), msgspec.json.encode(backup))
+        atomic.write_resumably(self._ignore_file, b"*\n")
+        atomic.write_resumably(self._backup_path(path), msgspec.json.encode(backup))
 
     def load(self, path: str) -> Backup | None:
         """Return the backup of a file, or None if it is missing or unreadable."""
@@ -59,11 +59,13 @@ class Backups:
         """Delete a file's backup, and the backup folder if that was the last one."""
         with suppress(OSError):
             os.unlink(self._backup_path(path))
+        with suppress(OSError):
             if os.listdir(self._folder) == [".gitignore"]:
                 os.unlink(self._ignore_file)
-                os.rmdir(self._folder)
-                if self._owns_parent:
-                    os.rmdir(self._parent)
+            os.rmdir(self._folder)
+        if self._owns_parent:
+            with suppress(OSError):
+                os.rmdir(self._parent)
 
     def _backup_path(self, path: str) -> str:
         name = os.fsencode(os.path.relpath(path, self._base))

@@ -1,6 +1,5 @@
 """Check a host's configuration by running the commands in its files."""
 
-import shlex
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -17,6 +16,7 @@ from workspace_tool.install.hosts import DisableSetting, Host, get_host
 from workspace_tool.install.mcp_entry import VARIABLES_KEY, ServerEntry, command_line
 from workspace_tool.install.placements import Placement, hooks_target, personal_placements
 from workspace_tool.install.probes import ProbeFailed, probe_hook, probe_server
+from wsctl_manifests.base import shell
 from wsctl_manifests.base.errors import BadInput
 from wsctl_manifests.base.findings import Finding, Report
 from wsctl_manifests.documents.editor import Editor
@@ -88,7 +88,7 @@ def _check_server(
         if (entry := server.find(editor)) is None:
             raise ProbeFailed(_NOT_INSTALLED)
         argv = command_line(entry)
-        check.command = shlex.join(argv)
+        check.command = shell.join(argv)
         if entry.get("enabled") is False or entry.get("disabled") is True:
             raise ProbeFailed("the entry is disabled")
         _require_enabled(host.disable_server, target)

@@ -22,6 +22,7 @@ class Edits:
         self._changes, self._known = Changes(base), known
         self._added: dict[str, tuple[InstallTarget, Backup | None]] = {}
         self._restored: dict[str, tuple[InstallTarget, Backup | None]] = {}
+        self._unused: dict[str, InstallTarget] = {}
 
     def add(self, placement: Placement) -> list[Finding]:
         """Plan to add an entry."""
@@ -39,6 +40,8 @@ class Edits:
             return
         editor, target = self._changes.edit(placement.path), placement.target
         if not placement.entry.is_installed(editor):
+            if not self._has_entry(editor):  # A killed run may have left the rest of the work.
+                self._unused.setdefault(editor.path, target)
             return
         placement.entry.remove(editor)
         if not self._has_entry(editor):
@@ -49,19 +52,32 @@ class Edits:
 
     def finish(self, *, dry_run: bool) -> list[FileChange]:
         """Write the files, unless this is a dry run, and return the diffs."""
-        changed = self._changes.finish(dry_run=dry_run)
-        if dry_run:
-            return changed
+        changed = self._changes.finish(dry_run=dry_run, prepare=self._save_backups)
+        if not dry_run:
+            self._clean_up()
+        return changed
+
+    def _save_backups(self) -> None:
         for path, (target, backup) in self._added.items():
             if backup:
                 Backups(target).save(path, backup)
             else:
                 Backups(target).delete(path)
-        for path, (target, _) in self._restored.items():
-            Backups(target).delete(path)
         for path, (target, backup) in self._restored.items():
+            if not backup and target.repo:
+                with suppress(OSError):  # It tells the run after a kill to delete empty folders.
+                    Backups(target).save(path, Backup(None, "", os.curdir))
+
+    def _clean_up(self) -> None:
+        """Delete the backups of files that have no entry, and the folders made for those files."""
+        unused = {path: (t, Backups(t).load(path)) for path, t in self._unused.items()}
+        restored = {path: found for path, found in unused.items() if found[1]} | self._restored
+        for path, (target, backup) in restored.items():
             _remove_empty_folders(path, target, backup)
-        return changed
+        for path, (target, _) in (unused | restored).items():
+            Backups(target).delete(path)
+        for path, (target, backup) in restored.items():  # A user's folder held its own backups.
+            _remove_empty_folders(path, target, backup)
 
     def _in_file(self, editor: Editor) -> list[Placement]:
         return [placement for placement in self._known if placement.path == editor.path]
@@ -99,7 +115,8 @@ def _remove_empty_folders(path: str, target: InstallTarget, backup: Backup | Non
         for folder in self_and_parents(os.path.dirname(path)):
             if folder == keep or not is_within(folder, keep):
                 break
-            os.rmdir(folder)
+            with suppress(FileNotFoundError):
+                os.rmdir(folder)
 
 
 def _require_inside_repo(editor: Editor, target: InstallTarget) -> None:

@@ -13,6 +13,7 @@ from wsctl_manifests.base.errors import BadInput, Refused
 from wsctl_manifests.base.git import GitError, run_git
 from wsctl_manifests.documents.changes import Changes
 from wsctl_manifests.documents.editor import Editor
+from wsctl_manifests.paths import real_path
 from wsctl_manifests.worktrees import other_checkouts, resolve_checkout
 
 Feature = Literal["wake", "allow"]
@@ -83,7 +84,7 @@ def require_untracked(host: Host, target: InstallTarget) -> None:
 def _git_exclusion(host: Host, target: InstallTarget) -> list[Placement]:
     if not (common := _git(target.folder, "rev-parse", "--git-common-dir")):
         return []
-    git_folder = os.path.realpath(os.path.join(target.folder, common))
+    git_folder = real_path(os.path.join(target.folder, common))
     # Worktrees share this file, so each has its own lines.
     lines = f"# wsctl install, in {target.folder}", f"**/{host.private_file}"
 

@@ -94,7 +94,7 @@ def unreachable_finding(context: Context, repo: str, group: Group) -> Finding:
     """Explain why a consumer did not get a notice, and how to reach it."""
     cause = route_finding(context.router.route(context.repo, repo), context.router)
     key = quote(group.request.key or group.id)
-    again = f"repeat the announcement with `--key {key}`."
+    again = f"repeat the announcement with `--key {quote(key)}`."
     message = f"{repo} has not been notified" + (f": {cause.message}" if cause else "")
     hint = f"{cause.hint} Then {again}" if cause else f"It can be reached now: {again}"
     return Finding("consumer-unreachable", "warning", context.repo.id, message, hint)

@@ -13,6 +13,7 @@ from workspace_tool.notes.recipients import includes
 from wsctl_manifests.base.errors import BadInput, NotFound, did_you_mean
 from wsctl_manifests.base.findings import Finding
 from wsctl_manifests.base.text import normalize_name, one_line, pluralize
+from wsctl_manifests.paths import real_path
 
 _NAMES_IN_HINT = 3
 
@@ -116,8 +117,8 @@ class Mailbox:
         return [found for found in matches if not found.archived] or matches
 
     def _is_own_folder(self, folder: str, typed: str) -> bool:
-        own_folders = map(os.path.realpath, (self.folder, self.archive))
-        return typed == ARCHIVE or ("\0" not in folder and os.path.realpath(folder) in own_folders)
+        own_folders = map(real_path, (self.folder, self.archive))
+        return typed == ARCHIVE or ("\0" not in folder and real_path(folder) in own_folders)
 
 
 def is_follow_up(reply: Note, earlier: Note) -> bool:

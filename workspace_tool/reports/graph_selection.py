@@ -2,7 +2,6 @@
 
 import os
 import re
-import shlex
 
 from msgspec import Struct, structs
 
@@ -14,9 +13,11 @@ from wsctl_graph.network import Graph, build_graph, key_of, list_nodes, repo_key
 from wsctl_graph.queries import dependency_graph
 from wsctl_graph.routing import neighborhood, workspace_peers
 from wsctl_graph.scan import Scan
+from wsctl_manifests.base import shell
 from wsctl_manifests.base.errors import BadInput, NotFound, did_you_mean
 from wsctl_manifests.base.findings import Finding
 from wsctl_manifests.base.text import normalize_name
+from wsctl_manifests.paths import real_path
 
 Infer = Inference | bool | None
 """What to infer from package files. True stands for the defaults."""
@@ -130,7 +131,7 @@ def _at_path(context: Context, repos: list[Node], name: str) -> str:
 
     by_path = {node.path: node.id for node in repos}
     for start in (context.cwd, context.root):
-        path = context.scan.relative(os.path.realpath(typed_folder(start, name)))
+        path = context.scan.relative(real_path(typed_folder(start, name)))
         if name and path in by_path:
             return by_path[path]
     hint = did_you_mean(name, by_path.values()) + "See `wsctl repos`."
@@ -142,10 +143,10 @@ def _at_path(context: Context, repos: list[Node], name: str) -> str:
 def portable(finding: Finding, scan: Scan) -> Finding:
     """Make the paths in a finding relative to the root, so that it is the same in every clone."""
     root = re.compile(rf"(?<![^\s'\"`(]){re.escape(scan.root)}(?:([/\\])|(?![\w-]))")
-    quoted = re.compile(rf"'{re.escape(scan.root)}(?:[/\\]([^']*))?'")
+    quoted = re.compile(rf"""(['"]){re.escape(scan.root)}(?:[/\\]([^'"]*))?\1""")
 
     def relative(text: str) -> str:
-        text = quoted.sub(lambda found: shlex.quote(found[1] or "."), text)
+        text = quoted.sub(lambda found: shell.quote((found[2] or ".").replace(os.sep, "/")), text)
         return root.sub(lambda found: "" if found[1] else ".", text)
 
     file = finding.file and scan.relative(finding.file)

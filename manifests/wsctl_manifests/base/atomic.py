@@ -123,7 +123,7 @@ def _temp_file(folder: str, data: bytes, *, sync: bool = True) -> Iterator[str]:
             file.write(data)
             file.flush()
             if sync:
-                os.fsync(file.fileno())
+                _sync(file.fileno())
         yield temp_path
     except OSError as error:
         if error.filename in (None, temp_path):
@@ -145,6 +145,16 @@ def _rename(source: str, target: str) -> None:
     return os.replace(source, target)
 
 
+def _sync(descriptor: int) -> None:
+    if sys.platform == "darwin":  # There, `fsync` leaves the data in the drive's cache.
+        import fcntl
+
+        with suppress(OSError):  # Network file systems do not support it.
+            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+            return
+    os.fsync(descriptor)
+
+
 def _sync_folder(folder: str) -> None:
     if sys.platform == "win32":
         return
@@ -152,6 +162,6 @@ def _sync_folder(folder: str) -> None:
     with suppress(OSError):
         descriptor = os.open(folder, os.O_RDONLY)
         try:
-            os.fsync(descriptor)
+            _sync(descriptor)
         finally:
             os.close(descriptor)

@@ -3,6 +3,7 @@
 import difflib
 import errno
 import os
+from collections.abc import Callable
 
 from msgspec import Struct
 
@@ -37,12 +38,18 @@ class Changes:
         self.edit(path).text = ""
         self._deleted.add(path)
 
-    def finish(self, *, dry_run: bool) -> list[FileChange]:
-        """Write every changed file, unless this is a dry run, and return the diffs."""
+    def finish(
+        self, *, dry_run: bool, prepare: Callable[[], None] = lambda: None
+    ) -> list[FileChange]:
+        """Write every changed file, unless this is a dry run, and return the diffs.
+
+        `prepare` is called after all the files are checked, and before the first is written.
+        """
         changed = [editor for editor in self._editors.values() if self._differs(editor)]
         if not dry_run:
             for editor in changed:
                 _check_writable(editor)
+            prepare()
             for editor in changed:
                 self._write(editor)
         return [FileChange(editor.path, self._diff(editor)) for editor in changed]

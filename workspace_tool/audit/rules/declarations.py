@@ -1,6 +1,5 @@
 """Routing rules for declarations that are one-sided, redundant or fragile."""
 
-import shlex
 from collections.abc import Iterator
 
 from workspace_tool.audit.fixes import FixPlan
@@ -11,6 +10,7 @@ from wsctl_graph.route_errors import declare_command
 from wsctl_graph.router import Route
 from wsctl_graph.routing import declared_routes, one_sided_routes, self_routes
 from wsctl_graph.scan import Scan
+from wsctl_manifests.base import shell
 from wsctl_manifests.base.findings import Finding, Severity
 from wsctl_manifests.declarations import Declaration
 
@@ -34,7 +34,7 @@ def _consent_command(route: Route, tree: Context) -> str:
     assert route.target
     ends = route.source, route.target
     if all(repo in tree.scan and len(tree.scan.by_name(repo.id)) == 1 for repo in ends):
-        return shlex.join(["wsctl", "peers", "connect", *(repo.id for repo in ends)])
+        return shell.join(["wsctl", "peers", "connect", *(repo.id for repo in ends)])
     return declare_command(route.source, tree.router, route.target)
 
 

@@ -1,6 +1,5 @@
 """Drift rules: the tree has moved on, and its declarations have not."""
 
-import shlex
 from collections import defaultdict
 from collections.abc import Iterator
 
@@ -13,6 +12,7 @@ from wsctl_graph.model import SCOPES, Inference
 from wsctl_graph.router import Route
 from wsctl_graph.routing import declared_routes
 from wsctl_manifests import edits
+from wsctl_manifests.base import shell
 from wsctl_manifests.base.findings import Finding
 from wsctl_manifests.base.text import normalize_name
 from wsctl_manifests.declarations import Declaration
@@ -22,7 +22,7 @@ from wsctl_manifests.identity import id_from_folder
 def _unadopted(tree: Context) -> Iterator[ScopedFinding]:
     for checkout in unadopted_checkouts(tree.scan):
         message = "it is a git repo with no .prd_plugin/, so no repo can declare it"
-        hint = f"Adopt it with `wsctl init {shlex.quote(checkout.paths.repo)}`."
+        hint = f"Adopt it with `wsctl init {shell.quote(checkout.paths.repo)}`."
         yield ScopedFinding(
             Finding("repo-unadopted", "info", id_from_folder(checkout.name), message, hint)
         )
@@ -45,7 +45,7 @@ def stale_dependencies(tree: Context, dependencies: Dependencies) -> Iterator[Sc
             "--service",
             declared.service,
         ]
-        hint = f"If it is no longer used: `wsctl {shlex.join(words)}{' --mutual' * route.mutual}`."
+        hint = f"If it is no longer used: `wsctl {shell.join(words)}{' --mutual' * route.mutual}`."
         finding = Finding(
             "dependency-stale", "info", route.source.id, message, hint, declared.file, declared.line
         )

@@ -1,7 +1,6 @@
 """Workspace rules: find repos left out of a workspace, mistyped names and missing settings."""
 
 import re
-import shlex
 from collections import defaultdict
 from collections.abc import Iterator
 
@@ -9,6 +8,7 @@ from workspace_tool.audit.fixes import FixPlan
 from workspace_tool.audit.rule import Fix, Rule, ScopedFinding
 from workspace_tool.core.context import Context
 from wsctl_graph.routing import adjacent_workspaces, tree_repos, workspace_members
+from wsctl_manifests.base import shell
 from wsctl_manifests.base.findings import Finding
 from wsctl_manifests.base.text import normalize_name, pluralize
 from wsctl_manifests.repo import RepoInfo
@@ -53,7 +53,7 @@ def _lookalikes(tree: Context) -> Iterator[ScopedFinding]:
             )
             is_unique = len(tree.scan.by_name(repo.id)) == 1
             name = repo.id if is_unique else tree.scan.relative(repo.path)
-            command = f"wsctl audit identity --assign {shlex.quote(f'{name}={expected}')}"
+            command = f"wsctl audit identity --assign {shell.quote(f'{name}={expected}')}"
             field = repo.manifest.id_field
             line = field.document.line_of((*field.keys[:1], "workspace")) if field else None
             hint, file = f"If they are the same workspace: `{command}`.", repo.manifest.file

@@ -21,6 +21,7 @@ from wsctl_manifests.base.errors import BadInput, NotFound, Refused
 from wsctl_manifests.base.findings import Report
 from wsctl_manifests.documents.changes import Changes, FileChange
 from wsctl_manifests.documents.editor import Name
+from wsctl_manifests.paths import real_path
 from wsctl_manifests.repo import RepoInfo, read_repo
 from wsctl_manifests.worktrees import resolve_checkout
 
@@ -196,9 +197,7 @@ def _repo_of(context: Context, tx: Transaction, agent: Agent) -> RepoInfo:
     if member is None:
         message = f"{agent.repo}, the repo of {agent.name}, has left the workspace."
         raise NotFound("repo-unknown", message, "See `wsctl repos`.")
-    return read_repo(
-        resolve_checkout(os.path.realpath(os.path.join(runtime_root(context), member.path)))
-    )
+    return read_repo(resolve_checkout(real_path(os.path.join(runtime_root(context), member.path))))
 
 
 def _propose(

@@ -10,6 +10,7 @@ from workspace_tool.runtime.store.database import Transaction
 from workspace_tool.runtime.store.events import find_event
 from workspace_tool.runtime.store.names import resolve_sessions, suggest_name
 from workspace_tool.runtime.store.sessions import Session, find_session
+from wsctl_manifests.base import shell
 from wsctl_manifests.base.errors import NotFound
 from wsctl_manifests.base.text import normalize_name
 
@@ -47,7 +48,8 @@ def suggest_target(context: Context, tx: Transaction, name: str) -> str:
     outside = [repo for repo in context.scan.by_name(name) if not tx.contract.member(repo.id)]
     if outside:
         repo = outside[0].id
-        return f"{repo} is a repo outside this workspace: use `wsctl messages send --to {repo}`. "
+        command = shell.join(["wsctl", "messages", "send", "--to", repo])
+        return f"{repo} is a repo outside this workspace: use `{command}`. "
     return suggest_name(tx, name)
 
 

@@ -98,6 +98,7 @@ def connect(path: str) -> Iterator[sqlite3.Connection]:
         with closing(_connect(path)) as db:
             _validate_version(db, path)
             db.execute("PRAGMA foreign_keys = ON")
+            db.execute("PRAGMA fullfsync = ON")  # It has an effect only on macOS.
             yield db
     except sqlite3.DatabaseError as error:
         if translated := _translate(error, path):

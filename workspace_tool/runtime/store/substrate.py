@@ -1,8 +1,7 @@
 """Determine a command's workspace, and whether the embedded runtime serves it."""
 
-import shlex
-
 from workspace_tool.core.context import Context
+from wsctl_manifests.base import shell
 from wsctl_manifests.base.errors import BadInput, Refused
 from wsctl_manifests.base.findings import first_error
 from wsctl_manifests.base.text import normalize_name
@@ -46,4 +45,4 @@ def _is_embedded(context: Context, workspace: str) -> bool:
 
 
 def _setup_command(workspace: str) -> str:
-    return shlex.join(["wsctl", "config", "set", f"workspaces.{workspace}.substrate", "embedded"])
+    return shell.join(["wsctl", "config", "set", f"workspaces.{workspace}.substrate", "embedded"])

@@ -9,6 +9,7 @@ from msgspec import Struct
 from workspace_tool.changes.files import uncommitted_files
 from workspace_tool.core.context import Context
 from workspace_tool.core.credentials import ANONYMOUS
+from workspace_tool.core.stdout import is_closed_pipe
 from workspace_tool.messages.reply import UNATTENDED_VARIABLE
 from workspace_tool.messages.storage.journal import may_have_mail
 from workspace_tool.messages.transport.health import Health
@@ -297,8 +298,8 @@ class _Dispatcher:
         """Turn an error into a finding on one repo, so that the others go on."""
         try:
             yield
-        except BrokenPipeError:
-            raise
         except (WsctlError, OSError) as cause:
+            if is_closed_pipe(cause):
+                raise
             error = as_wsctl_error(cause)
             self._findings[Finding("dispatch-failed", "error", repo, str(error), error.hint)] = None

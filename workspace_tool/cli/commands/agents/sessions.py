@@ -18,6 +18,7 @@ from workspace_tool.runtime.agents.sessions import (
 )
 from workspace_tool.runtime.model.policy import Switches, format_switches
 from workspace_tool.runtime.store.sessions import Presence
+from wsctl_manifests.base import shell
 from wsctl_manifests.base.errors import BadInput
 from wsctl_manifests.base.text import pluralize
 
@@ -45,7 +46,7 @@ def _welcome(result: Joined) -> str:
 
 def _print_joined(result: Joined) -> None:
     paragraph(f"{_welcome(result)} To act as this session, set its token:")
-    echo(f"  export {TOKEN_VARIABLE}={result.token}")
+    echo(f"  {shell.set_variable(TOKEN_VARIABLE, result.token)}")
 
 
 def _announce(result: Joined) -> None:
