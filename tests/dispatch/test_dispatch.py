@@ -127,6 +127,12 @@ def test_gemini_is_skipped_where_it_has_no_server(asked):
     assert (run["status"], "wsctl install gemini" in run["reason"]) == ("skipped", True)
 
 
+def test_hooks_add_no_subject_to_a_dispatched_agents_prompt(asked):
+    call = ("b", "hook", "session-start")
+    assert asked.run(*call, stdin="{}", env={"WSCTL_UNATTENDED": "answer"}).out == ""
+    assert "SUBJECT" in asked.run(*call, stdin="{}").out
+
+
 def test_a_reply_counts_even_if_the_host_then_crashes(asked):
     crash = f"import runpy; runpy.run_path({str(AGENT[1])!r}); exit(3)"
     assert statuses(dispatch(asked, [sys.executable, "-c", crash])) == [("b", "answered")]

@@ -7,9 +7,9 @@ from tests.real_hosts.hosts import HOSTS
 from tests.real_hosts.model import Call
 
 
-def start(lab, host, repo, *launcher):
+def start(lab, host, repo, *launcher, options=()):
     """Start a host, and take the steps that `setup` lists."""
-    pane = lab.start(host, repo, launcher=launcher)
+    pane = lab.start(host, repo, *options, launcher=launcher)
     if host != "claude-code":
         pane.turn("Hello")
     return pane
@@ -81,7 +81,10 @@ def test_goal_events_wake_sessions_until_a_plan_is_finished(lab, model):
     start(lab, "codex", "api", *run, "ann", "--")
     start(lab, "opencode", "web", *run, "bob", "--")
     start(lab, "claude-code", "vendor")
-    lead = start(lab, "claude-code", "planning", *run, "lead", "--role", "orchestrator", "--")
+    # `setup` does not pre-approve a tool that can remove or cancel goals.
+    direct = ("--allowedTools", "mcp__wsctl__goals_direct")
+    orchestrator = (*run, "lead", "--role", "orchestrator", "--")
+    lead = start(lab, "claude-code", "planning", *orchestrator, options=direct)
     lead.submit("Begin")
     # Asking for the progress would be a goals command, which could move the plan along.
     lab.wait_for(lambda: model.saw(r"\(goal-submitted\)"), "the first submission")

@@ -21,6 +21,9 @@ def run_hook(arguments: list[str]) -> int:
         if event is None:
             raise ValueError(f"the event must be one of {', '.join(events)}")
         call = HookCall(read_host_json(), _option(arguments, "-C", "--repo") or ".")
+        # A dispatched agent's prompt holds no text from mail, and its run is never prolonged.
+        if os.environ.get("WSCTL_UNATTENDED"):
+            return 0
         if event == "watch":
             from workspace_tool.hooks.watch.main import watch
 
