@@ -3,7 +3,7 @@ VENV := .venv
 HOSTS_DIR ?= .hosts
 WINE_DIR ?= .wine
 
-.PHONY: demo test test-hosts test-windows lint docs bench peers
+.PHONY: demo test test-hosts test-windows lint docs picture bench peers
 
 demo: .venv-demo/installed
 	@.venv-demo/bin/python scripts/demo.py
@@ -40,6 +40,9 @@ lint: $(VENV)/installed
 docs: $(VENV)/installed
 	$(VENV)/bin/python -m scripts.references
 	$(VENV)/bin/python -m scripts.surface
+
+picture: $(VENV)/installed
+	$(VENV)/bin/python -m scripts.picture
 
 # A real install with compiled bytecode, as a user has it.
 bench:

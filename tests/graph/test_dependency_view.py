@@ -68,7 +68,7 @@ def test_every_format_has_the_arrow_and_its_services(shop):
     assert re.search(r'"app" -> "lib" \[.*label="format, parse"', export(shop, "dot"))
     assert 'n0 -->|"format#44; parse"| n3' in export(shop, "mermaid")
     assert {"format, parse", "buttons", "depends on"} < svg_texts(export(shop, "svg", "--infer"))
-    assert "format, parse" in export(shop, "html")
+    assert '"services":["format","parse"]' in export(shop, "html")
 
 
 def test_a_consumer_is_drawn_in_a_layer_before_its_provider(company):

@@ -53,7 +53,7 @@ def test_networkx_loads_the_graphml(company):
 
 def test_two_clones_export_the_same_bytes(faults, tmp_path):
     """The clone is exported by another process, which iterates sets in another order."""
-    clone = Sandbox(shutil.copytree(faults.root, tmp_path / "else where"))
+    clone = Sandbox(shutil.copytree(faults.root, tmp_path / "else where" / faults.root.name))
     script = (
         "import sys; from workspace_tool.cli.main import run\n"
         "for format in sys.argv[1:]: run(['graph', 'export', '--format', format])"
@@ -61,7 +61,8 @@ def test_two_clones_export_the_same_bytes(faults, tmp_path):
     command = [sys.executable, "-c", script, *TEXT_FORMATS]
     done = subprocess.run(command, cwd=clone / "caller", capture_output=True, check=True)
     here = "".join(export(faults, format) for format in TEXT_FORMATS)
-    assert done.stdout.decode().replace("\r\n", "\n") == here
+    time = re.compile('"exported_at":"[^"]+"')
+    assert time.sub("", done.stdout.decode().replace("\r\n", "\n")) == time.sub("", here)
 
 
 def test_the_picture_in_the_docs_is_current():

@@ -32,6 +32,7 @@ SECTIONS: dict[str, dict[str, CommandEntry]] = {
         "dispatch": CommandEntry(
             "commands.dispatch:dispatch", "Start an agent in each repo that has mail to answer."
         ),
+        "ui": CommandEntry("commands.ui:ui", "Watch the map, mail and work on one live page."),
     },
     "Look closer": {
         "status": CommandEntry(

@@ -59,6 +59,7 @@ class Context:
         self.credentials = credentials
         self.cwd = _existing_folder(cwd, "The folder to run in")
         self.keeps_git_status = False
+        self.keeps_store = False
         self.is_root_given = bool(root)
         root = root or self.env.get(ROOT_VARIABLE)
         self._given_root = _existing_folder(root, "The root") if root else None
@@ -95,6 +96,12 @@ class Context:
         """Return a copy in which reading mail changes no tracked file, for automatic work."""
         other = copy.copy(self)
         other.keeps_git_status = True
+        return other
+
+    def keeping_store(self) -> Context:
+        """Return a copy that works on a copy of the workspace's store, so it writes nothing."""
+        other = copy.copy(self)
+        other.keeps_store = True
         return other
 
     def with_root(self, root: str) -> Context:

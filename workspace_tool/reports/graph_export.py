@@ -3,9 +3,10 @@
 import os
 from typing import Literal, get_args
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from workspace_tool.core.context import Context
+from workspace_tool.core.timestamps import format_timestamp
 from workspace_tool.reports.graph_selection import (
     GraphView,
     Infer,
@@ -18,7 +19,7 @@ from workspace_tool.reports.graph_selection import (
 )
 from wsctl_graph.export.drawing import GroupBy
 from wsctl_graph.model import View
-from wsctl_graph.network import repo_keys
+from wsctl_graph.network import repo_keys, subgraph
 from wsctl_manifests.base.atomic import replace_file
 from wsctl_manifests.base.errors import BadInput
 from wsctl_manifests.base.findings import Finding, Report
@@ -55,15 +56,28 @@ def export_graph(
     *,
     group_by: GroupBy = "workspace",
     infer: Infer = None,
-    view: View = "routes",
+    view: View | None = None,
+    mail: bool = False,
 ) -> Export:
-    """Export the whole tree, or the selected part. The same tree gives the same bytes."""
-    tree = context.without_repo()
-    whole = load_graph(tree, infer=infer)
-    if view == "dependencies":
-        whole = as_dependencies(whole)
-    whole = explain_if_empty(tree, whole, infer)
-    return export_view(tree, select(tree, whole, selection or Selection()), format, group_by)
+    """Export the whole tree, or the selected part.
+
+    The page opens on the dependencies, and has the subjects of mail only with `mail`. Every other
+    format shows the routes by default, and gives the same bytes for the same tree.
+    """
+    if mail and format != "html":
+        raise BadInput("usage", f"--mail is for the page, not for {format}.", "Add `-o map.html`.")
+    tree, selection = context.without_repo(), selection or Selection()
+    routes = load_graph(tree, infer=infer)
+    whole = as_dependencies(routes) if view == "dependencies" else routes
+    part = select(tree, explain_if_empty(tree, whole, infer), selection)
+    if format != "html":
+        return export_view(tree, part, format, group_by)
+    if view == "dependencies":  # The page derives them, and can also show the routes.
+        kept = routes.graph if selection == Selection() else part.graph
+        part = structs.replace(part, graph=subgraph(routes.graph, kept))
+    filters = [f"{k} {v}" for k, v in structs.asdict(selection).items() if v is not None]
+    page = _page(tree, part, view or "dependencies", group_by, filters, subjects=mail)
+    return Export(format, page.encode(), len(repo_keys(part.graph)), part.findings)
 
 
 def export_view(
@@ -122,13 +136,29 @@ def _text(context: Context, view: GraphView, format: Format, group_by: GroupBy) 
 
             return to_svg(graph, group_by, view.focus)
         case "html":
-            from workspace_tool.reports.html.build import build_page
-
-            return build_page(context, view, group_by)
+            filters = [f"the routes of {view.focus}"] if view.focus else []
+            return _page(context, view, "routes", group_by, filters, subjects=False)
         case _:
             from wsctl_graph.export.dot import to_dot
 
             return to_dot(graph, group_by, view.focus)
+
+
+def _page(
+    context: Context,
+    routes: GraphView,
+    edges: View,
+    group_by: GroupBy,
+    filters: list[str],
+    *,
+    subjects: bool,
+) -> str:
+    from workspace_tool.reports.html.build import render_page, to_json
+    from workspace_tool.reports.html.data import PageOptions, page_data
+
+    data = page_data(context, routes, PageOptions(edges, group_by, subjects, filters))
+    data.exported_at = format_timestamp(context.clock())
+    return render_page(to_json({"data": data}))
 
 
 def _png(context: Context, view: GraphView, group_by: GroupBy) -> bytes:

@@ -15,6 +15,7 @@ from workspace_tool.runtime.store.contract import sources_changed, stored_contra
 from workspace_tool.runtime.store.database import (
     Transaction,
     connect,
+    copy_in_memory,
     is_read_only,
     runtime_root,
     store_path,
@@ -42,11 +43,11 @@ def open_workspace(context: Context, *, write: bool = True) -> Iterator[tuple[Tr
     """
     workspace = embedded_workspace(context)
     path = store_path(context, workspace)
-    can_write = not is_read_only(path)
+    can_write = context.keeps_store or not is_read_only(path)
     if not can_write and (write or not os.path.lexists(path)):
         message = f"This process cannot write to {os.path.dirname(path)}."
         raise Refused("store-read-only", message, _SANDBOX_HINT)
-    with connect(path) as db:
+    with (copy_in_memory if context.keeps_store else connect)(path) as db:
         findings = _reconcile(db, context, workspace) if can_write else _if_outdated(db, context)
         if can_write and _needs_cleanup(db, context):
             with _transaction(db, context, [], write=True) as tx:

@@ -39,7 +39,7 @@ def find_orphans(context: Context, skip: str | None = None) -> Iterator[Orphan]:
         path = os.path.join(folder, name)
         if re.fullmatch(r"workspace-.+\.db", name) and path != skip:
             # A store that cannot be read is reported by each command of its own workspace.
-            with suppress(WsctlError), connect(path) as db:
+            with suppress(WsctlError), connect(path, read_only=True) as db:
                 old = stored_contract(db)
                 if old and not _has_members(context, old) and (contents := _contents(db)):
                     yield _describe(context, path, old, contents)

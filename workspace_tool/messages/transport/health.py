@@ -8,14 +8,13 @@ from msgspec import Struct
 
 from workspace_tool.core.context import Context
 from workspace_tool.core.timestamps import age, parse_timestamp
-from workspace_tool.messages.storage.folders import MailFile, MailFolders
+from workspace_tool.messages.storage.folders import MailFile
 from workspace_tool.messages.storage.groups import latest_group_files, read_group
 from workspace_tool.messages.storage.ids import IdIndex
 from workspace_tool.messages.storage.packages import Side
 from workspace_tool.messages.storage.record_fields import is_closed
-from workspace_tool.messages.storage.requests_file import RequestsFile
 from workspace_tool.messages.storage.store import MailStore
-from workspace_tool.messages.storage.threads import Thread, Threads
+from workspace_tool.messages.storage.threads import Thread
 from workspace_tool.messages.transport.collect import preview_sync
 from workspace_tool.messages.transport.journal_health import journal_findings
 from workspace_tool.messages.transport.losses import Loss, Recovery
@@ -26,7 +25,6 @@ from wsctl_graph.route_errors import route_finding
 from wsctl_manifests.base.findings import Finding, Severity
 from wsctl_manifests.base.shell import quote, wsctl_in
 from wsctl_manifests.base.text import pluralize
-from wsctl_manifests.repo import RepoInfo
 
 
 class Awaiting(Struct):
@@ -42,23 +40,6 @@ class Inbound(Struct):
 
     unread: int = 0
     open: int = 0
-
-
-class WaitingMail(Struct, frozen=True):
-    """A repo's mail in three numbers."""
-
-    unread: int
-    open: int
-    held: int
-
-
-def waiting_mail(repo: RepoInfo) -> WaitingMail:
-    """Count what is in a repo's own inbox and outbox."""
-    folders = MailFolders(repo.id, [repo.paths])
-    unread = sum(file.location == "unread" for file in folders.inbox.values())
-    records = RequestsFile(repo.paths.requests)
-    received = Threads(folders, records).on_side("answerer") if folders.inbox else []
-    return WaitingMail(unread, sum(t.is_open for t in received), len(folders.box("outbox")))
 
 
 class Health:

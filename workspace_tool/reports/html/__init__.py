@@ -1,1 +1,1 @@
-"""The HTML export: one offline page with the graph, its findings and the waiting mail."""
+"""The owner's page: its data, and the one HTML file that shows it."""

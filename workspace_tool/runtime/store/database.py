@@ -90,12 +90,12 @@ def store_path(context: Context, workspace: str) -> str:
 
 
 @contextmanager
-def connect(path: str) -> Iterator[sqlite3.Connection]:
+def connect(path: str, *, read_only: bool = False) -> Iterator[sqlite3.Connection]:
     """Open a database, creating it if needed. Raise SQLite errors as `WsctlError`."""
     try:
-        if not os.path.lexists(path):
+        if not read_only and not os.path.lexists(path):
             _create(path)
-        with closing(_connect(path)) as db:
+        with closing(_connect(path, read_only=read_only)) as db:
             _validate_version(db, path)
             db.execute("PRAGMA foreign_keys = ON")
             db.execute("PRAGMA fullfsync = ON")  # It has an effect only on macOS.
@@ -104,6 +104,16 @@ def connect(path: str) -> Iterator[sqlite3.Connection]:
         if translated := _translate(error, path):
             raise translated from None
         raise
+
+
+@contextmanager
+def copy_in_memory(path: str) -> Iterator[sqlite3.Connection]:
+    """Open a copy of a database. What is written to the copy is discarded."""
+    copy = sqlite3.connect(":memory:", isolation_level=None)
+    copy.row_factory = sqlite3.Row
+    with closing(copy), connect(path, read_only=True) as source:
+        source.backup(copy)
+        yield copy
 
 
 @contextmanager
@@ -126,8 +136,8 @@ def is_read_only(path: str) -> bool:
     return not os.access(folder if os.path.isdir(folder) else os.path.dirname(folder), os.W_OK)
 
 
-def _connect(path: str) -> sqlite3.Connection:
-    if is_read_only(path):
+def _connect(path: str, *, read_only: bool = False) -> sqlite3.Connection:
+    if read_only or is_read_only(path):
         # A reader needs a write-ahead log, and cannot create one. With none, nobody is writing.
         mode = "mode=ro" if os.path.exists(f"{path}-wal") else "immutable=1"
         path = f"{pathlib.Path(path).as_uri()}?{mode}"

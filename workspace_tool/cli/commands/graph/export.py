@@ -76,8 +76,15 @@ def export(
     ] = None,
     output: Output = None,
     view: Annotated[
-        View, typer.Option(help="Show who may write to whom, or who uses whom.")
-    ] = "routes",
+        View | None,
+        typer.Option(
+            help="Show who may write to whom, or who uses whom. "
+            "Default: routes, but dependencies on the page."
+        ),
+    ] = None,
+    mail: Annotated[
+        bool, typer.Option("--mail", help="Put the subjects of open mail on the page.")
+    ] = False,
     owner: Annotated[
         str | None, typer.Option("--owner", metavar="NAME", help="Keep this owner's repos.")
     ] = None,
@@ -113,5 +120,6 @@ def export(
         group_by=group_by,
         infer=inference(infer, dev, scopes, packages),
         view=view,
+        mail=mail,
     )
     return save_or_return(done, output, format)

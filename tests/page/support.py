@@ -1,0 +1,70 @@
+"""Read what the page shows."""
+
+DESKTOP, PHONE = {"width": 1280, "height": 800}, {"width": 390, "height": 844}
+
+_LAYOUT_PROBLEMS = """() => {
+  const problems = [];
+  const map = document.getElementById("map").getBoundingClientRect();
+  const isInside = (a, b) =>
+    a.left >= b.left && a.right <= b.right && a.top >= b.top && a.bottom <= b.bottom;
+  const boxes = [...document.querySelectorAll(".box")].map((e) => [e, e.getBoundingClientRect()]);
+  boxes.forEach(([element, a], index) => {
+    if (!isInside(a, map)) problems.push(`${element.dataset.id} is out of view`);
+    const covers = ([, b]) =>
+      a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
+    if (boxes.slice(0, index).some(covers)) problems.push(`${element.dataset.id} overlaps`);
+  });
+  for (const title of document.querySelectorAll(".frame .cut")) {
+    const frame = title.closest(".frame").getBoundingClientRect();
+    if (!isInside(title.getBoundingClientRect(), frame)) problems.push(title.textContent);
+  }
+  for (const element of document.querySelectorAll("body *")) {
+    const hasText = [...element.childNodes].some((node) => node.nodeType === Node.TEXT_NODE);
+    if (!hasText || !element.checkVisibility()) continue;
+    const scale = element.getBoundingClientRect().height / element.offsetHeight || 1;
+    if (parseFloat(getComputedStyle(element).fontSize) * scale < 10) problems.push("small text");
+  }
+  if (document.documentElement.scrollWidth > innerWidth) problems.push("the page is too wide");
+  return problems;
+}"""
+
+
+def layout_problems(page):
+    return page.evaluate(_LAYOUT_PROBLEMS)
+
+
+def values(page, selector, attribute):
+    script = "(all, name) => all.map((element) => element.getAttribute(name))"
+    return page.locator(selector).evaluate_all(script, attribute)
+
+
+def boxes(page, style=""):
+    return sorted(values(page, f".box{style}", "data-id"))
+
+
+def box(page, name):
+    return page.locator(f'.box[data-id="{name}"]')
+
+
+def lines(page, style=""):
+    ends = (values(page, f"#scene .line{style}", f"data-{end}") for end in ("source", "target"))
+    return set(zip(*ends, strict=True))
+
+
+def listed(page, name="repos"):
+    return values(page, f'[data-list="{name}"] .row', "data-repo")
+
+
+def stats(page):
+    names, numbers = (page.locator(f".stats {tag}").all_text_contents() for tag in ("dt", "dd"))
+    return dict(zip(names, map(int, numbers), strict=True))
+
+
+def show_all(page):
+    while page.locator(".more").count():
+        page.locator(".more").first.dispatch_event("click")
+
+
+def send(tree, at, to, subject="Close the quarter", *options, body="The text of the request."):
+    arguments = "--to", to, "--subject", subject, "--body", body, *options, "--json"
+    return tree.run(at, "messages", "send", *arguments).json["id"]

@@ -1,0 +1,170 @@
+"""The page's Mail view: each repo's counts, the open threads, and the tally of each notice."""
+
+from collections.abc import Iterator
+from datetime import timedelta
+
+from msgspec import Struct, structs
+
+from workspace_tool.core.context import Context
+from workspace_tool.core.timestamps import parse_timestamp
+from workspace_tool.messages.storage.groups import Indirect, latest_group_files, read_group
+from workspace_tool.messages.storage.threads import Thread
+from workspace_tool.messages.tally import SIGNED_OFF, TallyRow, tally_group
+from workspace_tool.messages.transport.health import Health
+from workspace_tool.messages.tree_mail import mail_by_repo
+from workspace_tool.waking.ledger import will_wake
+from workspace_tool.waking.watchers import is_watched
+from wsctl_graph.network import Graph
+from wsctl_manifests.base.shell import quote, wsctl_in
+
+# A notice that everyone has answered stays this long, so that the owner sees it finish.
+FINISHED_NOTICE_AGE = timedelta(days=7)
+
+
+class Counts(Struct):
+    """One repo's totals in `status --all`. `open` is inbound, and `awaiting` is outbound."""
+
+    unread: int
+    open: int
+    awaiting: int
+    held: int
+
+
+class ListedThread(Struct, kw_only=True):
+    """A thread that is open, or has unread mail. `watch` is about the repo that must act next."""
+
+    id: str
+    origin: str
+    target: str
+    subject: str | None
+    priority: str
+    sent_at: str
+    state: str
+    is_open: bool
+    replies: int
+    group: str | None
+    next_repo: str
+    watch: str
+    """`watched`, `capped` if a cap keeps its session from waking, or `unwatched`."""
+    command: str
+
+
+class Notice(Struct, kw_only=True):
+    """A request that went to several repos, as `messages tally` shows it."""
+
+    id: str
+    origin: str
+    subject: str | None
+    priority: str
+    sent_at: str
+    kind: str
+    complete: bool
+    signed_off: int
+    recipients: list[TallyRow]
+    indirect: list[Indirect]
+    command: str
+
+
+class Mail(Struct):
+    """The tree's mail. `counts` and `watched` are by node."""
+
+    counts: list[tuple[str, Counts]]
+    watched: list[str]
+    threads: list[ListedThread]
+    notices: list[Notice]
+
+
+def read_mail(tree: Context, graph: Graph, *, subjects: bool) -> Mail:
+    """Read the mail of the repos in a graph. It has no bodies, and `subjects` only if asked."""
+    keys = {node["info"].path: key for key, node in graph.nodes(data=True) if node["info"]}
+    watched = [keys[r.path] for r in tree.scan.repos if r.path in keys and is_watched(r.paths)]
+    result = Mail([], watched, [], [])
+    threads: dict[str, ListedThread] = {}
+    for mail in mail_by_repo(tree):
+        if mail.store.repo.path not in keys:
+            continue
+        if (counts := _count(mail)) != Counts(0, 0, 0, 0):
+            result.counts.append((keys[mail.store.repo.path], counts))
+        unread = {file.thread for file in mail.unread()}
+        for thread in mail.threads.by_uid.values():
+            is_wanted = thread.peer and (thread.is_open or thread.uid in unread)
+            # Both ends have a copy. The recipient's is the first to show a change of state.
+            is_new = thread.side == "answerer" or thread.uid not in threads
+            if is_wanted and is_new and (listed := _list_thread(tree, mail, thread)):
+                threads[thread.uid] = listed
+        result.notices += _notices(tree, mail)
+    result.threads = sorted(threads.values(), key=lambda t: (t.state != "held", t.sent_at, t.id))
+    result.notices.sort(key=lambda notice: (not notice.complete, notice.sent_at), reverse=True)
+    if not subjects:
+        for item in result.threads:
+            item.subject = None
+        for notice in result.notices:
+            notice.subject = None
+    return result
+
+
+def _count(mail: Health) -> Counts:
+    inbound, awaiting = mail.inbound().values(), mail.awaiting().values()
+    return Counts(
+        unread=sum(count.unread for count in inbound),
+        open=sum(count.open for count in inbound),
+        awaiting=sum(count.open for count in awaiting),
+        held=sum(count.held for count in awaiting),
+    )
+
+
+def _list_thread(tree: Context, mail: Health, thread: Thread) -> ListedThread | None:
+    if (request := mail.threads.request(thread)) is None:
+        return None  # Its file is invalid, which the audit reports.
+    repo, peer, id = mail.store.repo, mail.name_of(thread.peer), mail.ids.of_thread(thread)
+    is_sender = thread.side == "asker"
+    is_held = is_sender and thread.is_open and mail.is_held(thread)
+    is_peers_turn = is_sender and thread.is_open
+    actors = tree.scan.by_name(peer) if is_peers_turn else [repo]
+    watch = "unwatched"
+    if len(actors) == 1 and is_watched(actors[0].paths):
+        wakes = will_wake(actors[0].paths, repo.id if is_peers_turn else peer)
+        watch = "watched" if wakes else "capped"
+    return ListedThread(
+        id=id,
+        origin=repo.id if is_sender else peer,
+        target=peer if is_sender else repo.id,
+        subject=request.subject,
+        priority=request.priority,
+        sent_at=request.created_at,
+        state="held" if is_held else thread.resolution or thread.state,
+        is_open=thread.is_open,
+        replies=len(thread.replies),
+        group=request.group or None,
+        next_repo=peer if is_peers_turn else repo.id,
+        watch=watch,
+        command=f"{wsctl_in(repo.path)} "
+        + (f"route {quote(peer)}" if is_held else f"messages show {quote(id)}"),
+    )
+
+
+def _notices(tree: Context, mail: Health) -> Iterator[Notice]:
+    folders, repo = mail.store.folders, mail.store.repo
+    for group in filter(None, (read_group(folders, f) for f in latest_group_files(folders))):
+        tally, sent = tally_group(mail.store, mail.ids, group), group.request
+        is_open = any(thread.is_open for thread in mail.threads.of_group(group))
+        is_open |= any(row.state in ("unreachable", "held") for row in tally.recipients)
+        sent_at = parse_timestamp(sent.created_at)
+        if is_open or (sent_at and tree.clock() - sent_at < FINISHED_NOTICE_AGE):
+            yield Notice(
+                id=tally.id,
+                origin=repo.id,
+                subject=tally.subject,
+                priority=sent.priority,
+                sent_at=sent.created_at,
+                kind=sent.kind,
+                complete=tally.complete,
+                signed_off=sum(row.state in SIGNED_OFF for row in tally.recipients),
+                recipients=list(map(_without_body, tally.recipients)),
+                indirect=tally.indirect,
+                command=f"{wsctl_in(repo.path)} messages tally {quote(tally.id)}",
+            )
+
+
+def _without_body(row: TallyRow) -> TallyRow:
+    return structs.replace(row, answer=row.answer and structs.replace(row.answer, body=""))

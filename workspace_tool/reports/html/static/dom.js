@@ -1,0 +1,70 @@
+// Create and replace elements. Text only ever enters the page as a text node.
+
+const byId = (id) => document.getElementById(id);
+const present = (children) => children.flat(Infinity).filter((child) => child || child === 0);
+
+function fill(element, attributes, children) {
+  for (const [name, value] of Object.entries(attributes)) {
+    if (value === undefined || value === null || value === false) continue;
+    if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
+    // The security policy blocks a style attribute, but not the properties.
+    else if (name === "style") for (const key in value) element.style.setProperty(key, value[key]);
+    else element.setAttribute(name, Array.isArray(value) ? present(value).join(" ") : value);
+  }
+  element.append(...present(children));
+  return element;
+}
+
+const html = (tag, attributes, ...children) =>
+  fill(document.createElement(tag), attributes, children);
+const svg = (tag, attributes, ...children) =>
+  fill(document.createElementNS(byId("lines").namespaceURI, tag), attributes, children);
+const span = (style, ...children) => html("span", { class: style }, children);
+
+/** Replace an element's children. The focus moves to the new element with the same `data-key`. */
+function replace(parent, ...children) {
+  const focused = document.activeElement;
+  const hadFocus = focused !== parent && parent.contains(focused);
+  parent.replaceChildren(...present(children));
+  if (!hadFocus) return;
+  const same = parent.querySelector(`[data-key="${CSS.escape(focused.dataset.key ?? "")}"]`);
+  (same ?? parent).focus({ preventScroll: true });
+}
+
+const circle = (x, y, r) => `M${x - r} ${y}a${r} ${r} 0 1 0 ${2 * r} 0a${r} ${r} 0 1 0 ${-2 * r} 0`;
+const ICONS = {
+  map: `${circle(3.5, 8, 2)}${circle(12.5, 3.5, 2)}${circle(12.5, 12.5, 2)}M5.4 7l5.2-2.6M5.4 9l5.2 2.6`,
+  mail: "M2 3.5h12v9H2zM2 4.5l6 4.5 6-4.5",
+  work: "M1.5 8h3l2-5 3 10 2-5h3",
+  findings: "M8 1.5l5.5 2v4.5c0 3-2.3 5.3-5.5 6.5C4.8 13.3 2.5 11 2.5 8V3.5zM5.8 8l1.6 1.6 3-3.2",
+  error: `${circle(8, 8, 6.5)}M5.8 5.8l4.4 4.4M10.2 5.8l-4.4 4.4`,
+  warning: "M8 2l6.5 11.5h-13zM8 6.5v3M8 11.5v.1",
+  info: `${circle(8, 8, 6.5)}M8 7.5V11M8 5v.1`,
+  held: `${circle(8, 8, 6.5)}M6.3 5.8v4.4M9.7 5.8v4.4`,
+  eye: `M1 8s2.5-4.8 7-4.8S15 8 15 8s-2.5 4.8-7 4.8S1 8 1 8z${circle(8, 8, 1.8)}`,
+  done: "M3 8.5l3.3 3.3L13 4.5",
+  copy: "M5.5 5.5h8v8h-8zM10.5 3v-.5h-8v8H3",
+  close: "M4 4l8 8M12 4l-8 8",
+  search: `${circle(7, 7, 4.8)}M10.5 10.5L14 14`,
+  theme: "M13.5 9.5A6 6 0 1 1 6.5 2.3a4.8 4.8 0 0 0 7 7.2z",
+  keys: "M1.5 4h13v8h-13zM4.5 6.7h.1M8 6.7h.1M11.5 6.7h.1M5.5 9.5h5",
+  live: circle(8, 8, 2) + circle(8, 8, 3.5),
+};
+const icon = (name) =>
+  svg("svg", { class: "icon", viewBox: "0 0 16 16", "aria-hidden": true }, svg("path", { d: ICONS[name] }));
+
+const ruler = document.createElement("canvas").getContext("2d");
+const FONT_FAMILY = getComputedStyle(document.body).fontFamily;
+function textWidth(text, font) {
+  if (font !== ruler.lastFont) ruler.font = `${(ruler.lastFont = font)} ${FONT_FAMILY}`;
+  return Math.ceil(ruler.measureText(text).width);
+}
+
+const clamp = (value, low, high) => Math.max(low, Math.min(high, value));
+const sum = (items, value) => items.reduce((total, item) => total + value(item), 0);
+const largest = (items, value) => items.reduce((most, item) => Math.max(most, value(item)), 0);
+const fold = (text) => text.normalize("NFC").toLowerCase();
+const byName = new Intl.Collator("en", { numeric: true }).compare;
+const formatNumber = new Intl.NumberFormat("en").format;
+const counted = (number, noun, plural = `${noun}s`) =>
+  `${formatNumber(number)} ${number === 1 ? noun : plural}`;

@@ -1,0 +1,1 @@
+"""`wsctl ui`: the owner's page, served live."""

@@ -1,0 +1,130 @@
+"""Keep the live page's data current as files change."""
+
+import os
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+import watchfiles
+from msgspec import structs
+
+from workspace_tool.core.context import Context
+from workspace_tool.reports.graph_selection import Infer, explain_if_empty, load_graph
+from workspace_tool.reports.html.build import to_json
+from workspace_tool.reports.html.data import PageOptions, page_data
+from workspace_tool.runtime.store.database import runtime_root
+from workspace_tool.ui.work import read_work
+from wsctl_manifests.base.errors import as_wsctl_error
+from wsctl_manifests.paths import RUNTIME_FOLDER, is_within, self_and_parents
+
+# A process that ends or a lease that expires changes no file, and some mounts send no events.
+# So the tree is also read on a timer, which uses at most a twentieth of one core.
+MIN_REREAD_SECONDS = 2
+REREAD_TIME_RATIO = 20
+_TICK_MS = 100
+
+
+class Snapshot(NamedTuple):
+    """The page's data as JSON. `error` says why it could not be brought up to date."""
+
+    version: int
+    data: str
+    error: str | None = None
+
+
+class Feed:
+    """The latest snapshot of a tree. Its version changes only if its content does."""
+
+    def __init__(self, context: Context, infer: Infer = None) -> None:
+        self._context, self._infer = context, infer
+        self._stop = threading.Event()
+        self._thread = threading.Thread(target=self._follow, daemon=True)
+        self._folders: set[str] = set()
+        self._logs: dict[str, tuple[int, int] | None] = {}
+        self._reread_at = 0.0
+        self.snapshot = Snapshot(1, self._read())
+
+    def start(self) -> None:
+        """Start following the tree, in a thread."""
+        self._thread.start()
+
+    def stop(self) -> None:
+        """Stop following the tree, and wait for the thread."""
+        self._stop.set()
+        self._thread.join()
+
+    def _follow(self) -> None:
+        while not self._stop.is_set():
+            watched = self._folders
+            for has_changed in self._changes(watched):
+                if has_changed or time.monotonic() > self._reread_at:
+                    self._update()
+                if self._folders != watched:
+                    break
+
+    def _changes(self, folders: set[str]) -> Iterator[bool]:
+        """Yield several times a second whether anything may have changed in the folders."""
+        batches = watchfiles.watch(
+            *filter(os.path.isdir, folders),
+            watch_filter=self._is_relevant,
+            debounce=_TICK_MS,
+            step=_TICK_MS // 4,
+            rust_timeout=_TICK_MS,
+            yield_on_timeout=True,
+            stop_event=self._stop,
+            recursive=False,
+            ignore_permission_denied=True,
+        )
+        try:
+            # The first batch stands for whatever changed before the watch began.
+            yield from (number == 0 or bool(batch) for number, batch in enumerate(batches))
+        except (OSError, RuntimeError):  # The system has run out of watches, or a folder has gone.
+            while not self._stop.wait(_TICK_MS / 1000):
+                yield False
+
+    def _is_relevant(self, _: watchfiles.Change, path: str) -> bool:
+        """Ignore the events that reading a database causes, or reading would never end."""
+        if not path.endswith(".db-wal"):
+            return not path.endswith(".db-shm")
+        before, self._logs[path] = self._logs.get(path), None
+        with suppress(OSError):
+            stat = os.stat(path)
+            self._logs[path] = stat.st_mtime_ns, stat.st_size
+        return self._logs[path] != before
+
+    def _update(self) -> None:
+        old = self.snapshot
+        try:
+            new = Snapshot(old.version, self._read())
+        except Exception as failure:  # The page keeps its data and shows the error.
+            error = as_wsctl_error(failure)
+            new = old._replace(error=f"{error.message} {error.hint}")
+            self._reread_at = time.monotonic() + MIN_REREAD_SECONDS
+        if new != old:
+            self.snapshot = new._replace(version=old.version + 1)
+
+    def _read(self) -> str:
+        started, tree = time.monotonic(), self._context.without_repo()
+        view = explain_if_empty(tree, load_graph(tree, infer=self._infer), self._infer)
+        data = structs.asdict(page_data(tree, view, PageOptions(subjects=True)))
+        text = to_json(data | {"root": tree.root, "work": read_work(tree)})
+        self._folders = _folders_to_watch(tree)
+        now = time.monotonic()
+        self._reread_at = now + max(MIN_REREAD_SECONDS, REREAD_TIME_RATIO * (now - started))
+        return text
+
+
+def _folders_to_watch(tree: Context) -> set[str]:
+    """Return wsctl's own folders and those that lead to repos, but not the repos' source code."""
+    folders = {tree.root, runtime_root(tree), os.path.join(runtime_root(tree), RUNTIME_FOLDER)}
+    projects = {*tree.scan.git_roots, *(repo.path for repo in tree.scan.repos)}
+    above = {f for parent in set(map(os.path.dirname, projects)) for f in self_and_parents(parent)}
+    for parent in {tree.root, *(f for f in above - projects if is_within(f, tree.root))}:
+        with suppress(OSError), os.scandir(parent) as entries:  # Each may become a repo.
+            folders.update(e.path for e in entries if e.is_dir() and not e.name.startswith("."))
+    for repo in tree.scan.repos:
+        for top in {repo.paths.plugin_dir, repo.paths.mail}:
+            folders.update(folder for folder, _, _ in os.walk(top))
+    return folders | projects

@@ -1,0 +1,129 @@
+"""Serve the live page to this machine only. No request changes anything."""
+
+import contextlib
+import errno
+import json
+import re
+import secrets
+import socket
+from collections.abc import Iterator
+
+import uvicorn
+from starlette.applications import Starlette
+from starlette.datastructures import MutableHeaders
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, Response
+from starlette.routing import Route
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from workspace_tool.core.context import Context
+from workspace_tool.messages.show import show
+from workspace_tool.reports.graph_selection import Infer
+from workspace_tool.reports.html.build import render_page, security_policy, to_json
+from workspace_tool.ui.feed import Feed, Snapshot
+from wsctl_manifests.base.errors import TryAgain, WsctlError
+
+ADDRESS = "127.0.0.1"
+# Any port, so that the page can be forwarded. Another name may be a site that rebinds its DNS.
+_LOCAL_HOST = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:[0-9]+)?", re.IGNORECASE)
+_JSON = "application/json"
+
+
+class PageServer:
+    """A server that is listening, and answers once `run` is called."""
+
+    def __init__(self, tree: Context, listener: socket.socket, feed: Feed) -> None:
+        self._tree, self._listener, self._feed = tree, listener, feed
+        self._token = secrets.token_urlsafe(24)
+        self.url = f"http://{ADDRESS}:{listener.getsockname()[1]}/?token={self._token}"
+
+    def run(self) -> None:
+        """Answer requests until the process is interrupted."""
+        routes = [
+            Route("/", self._page),
+            Route("/data", self._data),
+            Route("/thread", self._thread),
+        ]
+        config = uvicorn.Config(
+            _guard(Starlette(routes=routes), self._token),
+            lifespan="off",
+            ws="none",
+            log_level="error",
+            access_log=False,  # Each address has the token.
+            proxy_headers=False,
+            server_header=False,
+            timeout_graceful_shutdown=1,
+        )
+        self._feed.start()
+        try:
+            uvicorn.Server(config).run([self._listener])
+        finally:
+            self._feed.stop()
+
+    async def _page(self, _: Request) -> Response:
+        return HTMLResponse(render_page(_encode(self._feed.snapshot), live=True))
+
+    async def _data(self, request: Request) -> Response:
+        snapshot = self._feed.snapshot
+        if request.query_params.get("version") == str(snapshot.version):
+            return Response(status_code=204)
+        return Response(_encode(snapshot), media_type=_JSON)
+
+    def _thread(self, request: Request) -> Response:
+        result: object
+        try:
+            result = show(self._tree.without_repo(), request.query_params.get("id", ""), peek=True)
+        except WsctlError as error:
+            result = error.as_json()
+        return Response(to_json(result), media_type=_JSON)
+
+
+@contextlib.contextmanager
+def open_server(context: Context, port: int = 0, *, infer: Infer = None) -> Iterator[PageServer]:
+    """Listen on a port, or on any free one, and read the tree."""
+    tree = context.without_repo()
+    # The commands on the page are written for the current folder.
+    with _listen(port) as listener, contextlib.chdir(tree.root):
+        yield PageServer(tree, listener, Feed(tree, infer))
+
+
+def _listen(port: int) -> socket.socket:
+    try:
+        return socket.create_server((ADDRESS, port))
+    except OSError as failure:
+        is_busy = failure.errno == errno.EADDRINUSE
+        cause = "another program is using it" if is_busy else "this user may not open it"
+        hint = "Choose another with --port, or leave --port out to get a free one."
+        raise TryAgain(
+            "port-unavailable", f"Port {port} is not available: {cause}.", hint
+        ) from None
+
+
+def _encode(snapshot: Snapshot) -> str:
+    error = json.dumps(snapshot.error)
+    return f'{{"version":{snapshot.version},"error":{error},"data":{snapshot.data}}}'
+
+
+def _guard(app: ASGIApp, token: str) -> ASGIApp:
+    """Refuse a request without the token or a local Host, and add the security headers."""
+    headers = {
+        "Content-Security-Policy": f"{security_policy(live=True)}; frame-ancestors 'none'",
+        "Cache-Control": "no-store",
+        "Cross-Origin-Resource-Policy": "same-origin",
+        "Referrer-Policy": "no-referrer",
+        "X-Content-Type-Options": "nosniff",
+    }
+
+    async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message).update(headers)
+            await send(message)
+
+        request = Request(scope)
+        given = request.query_params.get("token", "")
+        is_local = _LOCAL_HOST.fullmatch(request.headers.get("host", ""))
+        is_allowed = is_local and secrets.compare_digest(given.encode(), token.encode())
+        await (app if is_allowed else Response(status_code=403))(scope, receive, send_with_headers)
+
+    return guarded
