@@ -7,16 +7,16 @@ from unittest import mock
 import pytest
 from hypothesis import HealthCheck, settings
 
-from tests.support import FIXTURES, PROJECT, Sandbox
+from tests.support import FIXTURES, IS_WINDOWS, PROJECT, Sandbox
 from wsctl_manifests.base.errors import WsctlError
 
-# Seeded and quick, unless EXAMPLES asks for a longer run on fresh input.
+# Seeded and quick, unless EXAMPLES asks for a longer run on fresh input. Files are slow on Windows.
 settings.register_profile(
     "seeded",
     derandomize="EXAMPLES" not in os.environ,
     database=None,
     deadline=None,
-    max_examples=int(os.environ.get("EXAMPLES", "50")),
+    max_examples=int(os.environ.get("EXAMPLES", "10" if IS_WINDOWS else "50")),
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")

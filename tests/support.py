@@ -11,7 +11,7 @@ import subprocess
 import sys
 import traceback
 import warnings
-from contextlib import redirect_stderr, redirect_stdout
+from contextlib import redirect_stderr, redirect_stdout, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -170,6 +170,14 @@ def needs_posix(what):
     return pytest.mark.skipif(IS_WINDOWS, reason=f"needs {what}")
 
 
+def symlink(path, target):
+    """Make a symbolic link, or skip. Windows needs a privilege for that, and Wine makes none."""
+    with suppress(*[OSError] if IS_WINDOWS else []):
+        path.symlink_to(target)
+    if not path.is_symlink():
+        pytest.skip("this system cannot make symbolic links")
+
+
 def in_child(work):
     """Run `work` in a forked process. Return its result, or None if the process died first."""
     if not hasattr(os, "fork"):
@@ -218,6 +226,8 @@ def as_ordinary_user(work):
 
 def allow_writing_only_in(tree, *folders):
     """Make the rest of a tree read-only, as an agent's sandbox does."""
+    if IS_WINDOWS:
+        pytest.skip("needs POSIX permissions")
     for path in [tree.root, *tree.root.rglob("*")]:
         is_open = any(path.is_relative_to(tree / folder) for folder in folders)
         if os.getuid() == 0:

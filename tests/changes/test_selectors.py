@@ -1,5 +1,7 @@
 import pytest
 
+from tests.support import WSCTL
+
 
 @pytest.fixture
 def chain(tree):
@@ -26,7 +28,7 @@ def chain(tree):
 )
 def test_every_command_selects_the_same_repos(chain, selectors, expected):
     assert chain.json("solo", "graph", "order", *selectors.split())["order"] == expected
-    planned = chain.run("solo", "exec", *selectors.split(), "--dry-run", "--json", "--", "git")
+    planned = chain.run("solo", "exec", *selectors.split(), "--dry-run", "--json", "--", *WSCTL)
     assert [result["repo"] for result in planned.json["results"]] == expected
 
 

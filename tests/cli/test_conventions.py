@@ -9,6 +9,7 @@ import pytest
 from tests.support import FIXTURES, WSCTL
 from workspace_tool.cli.app import every_command
 from workspace_tool.reports.schemas import FORMATS
+from tests.support import IS_WINDOWS
 
 COMMANDS = [name for name, _ in every_command()]
 SEND = ("messages", "send", "--to", "b", "--body", "body", "-s")
@@ -124,6 +125,7 @@ def test_completion_offers_commands(tree):
 )
 def test_hot_commands_import_only_what_they_use(pair, arguments, allowed):
     heavy = {"typer", "msgspec", "filelock", "networkx", "pydantic", "rich", "mcp", "tomlkit"}
+    heavy -= {"filelock"} if IS_WINDOWS else set()  # It takes the locks there.
     command = [sys.executable, "-X", "importtime", *WSCTL[1:], *arguments]
     done = subprocess.run(command, cwd=pair / "a", input="", capture_output=True, text=True)
     imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}

@@ -8,7 +8,7 @@ import pytest
 
 from tests.goals.support import finish, plan_of, refused, task, unread
 from tests.live.support import until
-from tests.support import WSCTL, codes
+from tests.support import WSCTL, codes, needs_posix
 from workspace_tool.core.processes import identify
 from workspace_tool.runtime.store import database
 
@@ -184,6 +184,7 @@ def test_a_forced_suspension_takes_claims_and_assignments(team):
         ann.goals.complete("T3")
 
 
+@needs_posix("sh and kill")
 @pytest.mark.parametrize("first", ["ready", "briefing"])
 def test_a_reader_sees_the_goal_of_an_ended_process_as_free(shop, first):
     shop.compile(plan_of(task("A")))

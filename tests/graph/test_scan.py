@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support import as_ordinary_user, codes
+from tests.support import as_ordinary_user, codes, symlink
 
 
 def found(tree, at=".", *arguments, **options):
@@ -37,7 +37,7 @@ def test_depth_and_exclusions_come_from_the_settings(tree):
 def test_a_repo_reached_by_three_paths_is_listed_once(tree):
     tree.repo("a", peers={"b": "../b/", "again": "../a/../b", "linked": "../link"})
     tree.repo("b", "auto")
-    (tree / "link").symlink_to("b")
+    symlink(tree / "link", "b")
     assert found(tree) == {"a": "a", "b": "b"}
     assert [d["id"] for d in tree.json("a", "destinations")["destinations"]] == ["b"]
 
@@ -46,9 +46,9 @@ def test_loops_dangling_links_and_unreadable_folders_do_not_stop_the_scan(open_t
     tree = open_tree
     tree.repo("a")
     tree.repo("closed/hidden")
-    (tree / "a/up").symlink_to("..")
-    (tree / "above").symlink_to("..")
-    (tree / "dangling").symlink_to("nowhere")
+    symlink(tree / "a/up", "..")
+    symlink(tree / "above", "..")
+    symlink(tree / "dangling", "nowhere")
     (tree / "closed").chmod(0)
     listing = as_ordinary_user(lambda: tree.json(".", "repos"))
     assert [repo["id"] for repo in listing["repos"]] == ["a"]

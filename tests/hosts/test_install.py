@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.support import Sandbox, codes
+from tests.support import Sandbox, codes, symlink
 from workspace_tool.install.apply import install_host, uninstall_host
 from workspace_tool.install.mcp_entry import settings_folder
 
@@ -255,10 +255,10 @@ def test_a_new_agents_file_that_hides_claude_md_is_reported(api):
 
 
 def test_a_link_is_followed_only_inside_the_repo(tree, api):
-    (api / "AGENTS.md").symlink_to(api.write("CLAUDE.md", "Rules\n"))
+    symlink(api / "AGENTS.md", api.write("CLAUDE.md", "Rules\n"))
     api.json(".", "install", "cursor")
     assert "wsctl:begin" in (api / "CLAUDE.md").read_text()
-    (api / ".mcp.json").symlink_to(tree.write("shared.json", "{}"))
+    symlink(api / ".mcp.json", tree.write("shared.json", "{}"))
     before = tree.snapshot()
     assert api.json(".", "install", "claude-code", code=3)["error"]["code"] == "link-outside-repo"
     assert tree.snapshot() == before

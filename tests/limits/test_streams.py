@@ -2,17 +2,15 @@
 
 import json
 import os
-import sys
 import threading
 
-import pytest
-
+from tests.support import needs_posix
 from workspace_tool.hooks.payload import MAX_STDIN_BYTES
 from workspace_tool.mcp_server.host_lines import MAX_MESSAGE_BYTES
 from workspace_tool.messages.storage.filenames import MAX_PACKAGE_BYTES
 
 SEND = ("messages", "send", "--to", "b", "-s", "Subject")
-posix = pytest.mark.skipif(sys.platform == "win32", reason="needs FIFOs and device files")
+posix = needs_posix("FIFOs and device files")
 
 
 def test_a_hook_refuses_a_large_payload_and_still_announces_mail(pair):

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 import pytest
 
-from tests.support import in_child
+from tests.support import in_child, symlink
 from wsctl_manifests.base import atomic
 from wsctl_manifests.base.errors import BadInput, Refused, TryAgain
 from wsctl_manifests.base.locks import locked
@@ -46,7 +46,7 @@ def test_a_dry_run_shows_the_diff_and_writes_nothing(tree):
 
 def test_an_edit_through_a_link_keeps_the_link(tree):
     real = tree.write("real.json", {})
-    (tree / "link.json").symlink_to(real)
+    symlink(tree / "link.json", real)
     edit(tree / "link.json", ("a",), 1)
     assert (tree / "link.json").is_symlink()
     assert '"a": 1' in real.read_text()

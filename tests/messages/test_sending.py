@@ -4,7 +4,7 @@ from datetime import datetime, timedelta, timezone
 import pytest
 
 from tests.messages.support import in_transit, inbox, messages, records, repo, send, sent_status
-from tests.support import codes
+from tests.support import codes, symlink
 
 NO_TARGET = ("send", "--body", "body", "-s")
 
@@ -113,7 +113,7 @@ def test_a_retry_passes_the_gate_again(tree):
 def test_a_link_out_of_the_inbox_is_not_followed(pair, link):
     (pair / "elsewhere").mkdir()
     (pair / "b/.prd_plugin" / link).parent.mkdir(exist_ok=True)
-    (pair / "b/.prd_plugin" / link).symlink_to(pair / "elsewhere")
+    symlink(pair / "b/.prd_plugin" / link, pair / "elsewhere")
     sent = send(pair)
     assert (sent["outcome"], codes(sent)) == ("held", ["target-unwritable"])
     assert pair.snapshot("elsewhere") == {}

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 
 from tests.notes.support import FOLDER, NAME, NOTE, listed, names, note_like_text, post, reply
-from tests.support import Clock, codes
+from tests.support import Clock, codes, symlink
 from workspace_tool.notes.note import NoteFile
 from workspace_tool.notes.post import post_note
 from workspace_tool.notes.query import list_notes
@@ -133,7 +133,7 @@ def test_a_reply_that_is_not_written_marks_nothing(checkout):
 def test_a_reply_does_not_write_through_a_link(checkout):
     target = checkout.write("elsewhere.md", NOTE)
     (checkout / FOLDER).mkdir(parents=True)
-    (checkout / FOLDER / NAME).symlink_to(target)
+    symlink(checkout / FOLDER / NAME, target)
     result = checkout.json(".", "notes", "reply", NAME, "--body", "Yes")
     assert codes(result) == ["note-not-marked"]
     assert target.read_text() == NOTE

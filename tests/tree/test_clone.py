@@ -4,7 +4,7 @@ import signal
 import pytest
 
 from tests.exec.support import posix_only, started, wait_until
-from tests.support import Sandbox, codes
+from tests.support import Sandbox, codes, symlink
 from workspace_tool.changes.git_state import without_secrets
 
 
@@ -105,7 +105,7 @@ def test_unsafe_entries_are_refused_and_the_rest_is_cloned(tree, remotes, tmp_pa
 
 @posix_only
 def test_a_symlink_in_a_parent_does_not_lead_out_of_the_root(tree, remotes):
-    (remotes / "app/link").symlink_to(remotes.root)
+    symlink(remotes / "app/link", remotes.root)
     remotes.commit("app")
     listing(tree, {"app/link/x": remotes / "lib", "app": remotes / "app"})
     assert statuses(tree.json(".", "clone", code=1)) == [

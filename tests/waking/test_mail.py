@@ -10,7 +10,7 @@ from unittest import mock
 import pytest
 
 from tests.live.support import until
-from tests.support import WSCTL, codes
+from tests.support import WSCTL, codes, needs_posix
 from workspace_tool.waking.watchers import is_watched
 
 
@@ -181,6 +181,7 @@ def test_it_does_not_hang_a_headless_claude_code(pair, session):
     assert session(pair, "b", env=env).start().exit() == (0, "")
 
 
+@needs_posix("a shell script as the host")
 @pytest.mark.skipif(sys.platform == "win32", reason="the stand-in is a script")
 def test_codex_is_woken_only_with_consent_and_a_failed_wake_is_retried(pair, session):
     log = pair / "queued"

@@ -35,8 +35,9 @@ def run(arguments: list[str]) -> int:
 
 def _output_failed(failure: OSError) -> int:
     """Handle a failed write to stdout. A closed pipe is not an error, but a full disk is."""
+    is_closed = is_closed_pipe(failure)
     discard_output()
-    if is_closed_pipe(failure):
+    if is_closed:
         return 0
     message = f"The output could not be written: {failure.strerror}."
     hint = "The command itself may have taken effect."

@@ -1,0 +1,49 @@
+"""The table of limits states the numbers that the code uses."""
+
+import pkgutil
+
+import pytest
+
+from tests.support import PROJECT
+
+UNITS = {"KiB": 2**10, "MiB": 2**20}
+GOALS = "workspace_tool.runtime.goals"
+CONSTANTS = {
+    "a manifest": "wsctl_manifests.documents.errors:MAX_BYTES",
+    "a build script": "workspace_tool.adopt.formats.source:MAX_SCRIPT_BYTES",
+    "nesting": "wsctl_manifests.documents.errors:MAX_DEPTH",
+    "a YAML file": "wsctl_manifests.documents.yaml_syntax:MAX_VALUES",
+    "a repo's id": "wsctl_manifests.identity:MAX_BYTES",
+    "a subject": "workspace_tool.core.validation:MAX_SUBJECT_CHARACTERS",
+    "the body": "workspace_tool.core.validation:MAX_BODY_BYTES",
+    "the refs": "workspace_tool.messages.compose:MAX_REFS",
+    "a package in": "workspace_tool.messages.storage.filenames:MAX_PACKAGE_BYTES",
+    "`requests.json`": "workspace_tool.messages.storage.requests_file:MAX_BYTES",
+    "a chat post": "workspace_tool.runtime.chat.post:MAX_POST_BYTES",
+    "a direct message": "workspace_tool.runtime.direct.outcomes:MAX_DIRECT_BYTES",
+    "a plan": f"{GOALS}.state.model:MAX_PLAN_BYTES",
+    "the tasks": f"{GOALS}.state.model:MAX_TASKS",
+    "the depth": f"{GOALS}.state.model:MAX_LEVELS",
+    "the dependencies": f"{GOALS}.state.model:MAX_DEPENDENCIES",
+    "a goal's description": f"{GOALS}.state.validation:MAX_DESCRIPTION_BYTES",
+    "a reason": f"{GOALS}.state.validation:MAX_NOTE_BYTES",
+    "the file of `goals": f"{GOALS}.receipts:MAX_FILE_BYTES",
+    "the export": "workspace_tool.audit.standalone:_MAX_EXPORT_BYTES",
+    "an answer": "workspace_tool.cli.commands.audit.command:_MAX_ANSWER_BYTES",
+    "a hook's stdin": "workspace_tool.hooks.payload:MAX_STDIN_BYTES",
+    "one message": "workspace_tool.mcp_server.host_lines:MAX_MESSAGE_BYTES",
+    "a line of output": "workspace_tool.runs.runner:MAX_LINE_BYTES",
+    "the log": "workspace_tool.tree.dispatch.agent_run:MAX_LOG_BYTES",
+    "the output of git": "wsctl_manifests.base.git:MAX_OUTPUT_BYTES",
+    "a PNG": "wsctl_graph.export.graphviz:_MAX_PNG_BYTES",
+    "the output of tmux": "wsctl_manifests.base.capture:MAX_OUTPUT_BYTES",
+    "git's": "wsctl_manifests.git_layout:_MAX_POINTER_BYTES",
+}
+
+
+@pytest.mark.parametrize("start", CONSTANTS)
+def test_a_stated_limit_is_the_real_one(start):
+    lines = (PROJECT / "docs/limits.md").read_text(encoding="utf-8").splitlines()
+    [row] = [line for line in lines if line.startswith(f"| {start}")]
+    number, unit = row.split("|")[2].replace(",", "").split()
+    assert int(number) * UNITS.get(unit, 1) == pkgutil.resolve_name(CONSTANTS[start])
