@@ -6,10 +6,9 @@ import sys
 import jsonschema
 import pytest
 
-from tests.support import FIXTURES, WSCTL
+from tests.support import FIXTURES, IS_WINDOWS, WSCTL
 from workspace_tool.cli.app import every_command
 from workspace_tool.reports.schemas import FORMATS
-from tests.support import IS_WINDOWS
 
 COMMANDS = [name for name, _ in every_command()]
 SEND = ("messages", "send", "--to", "b", "--body", "body", "-s")

@@ -1,7 +1,7 @@
 """The text output at 80 columns, over one session in the fixture company."""
 
-import shlex
 import json
+import shlex
 
 SITTING = {
     "messages send --to billing -s VAT --body b": "storefront:REQ-001 delivered to billing",

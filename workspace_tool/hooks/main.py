@@ -1,6 +1,7 @@
 """The entry point of `wsctl hook`. It runs on every prompt, so it imports very little."""
 
 import json
+import os
 import sys
 
 from workspace_tool.core.stdout import discard_output, is_closed_pipe
