@@ -80,7 +80,7 @@ class RepoPaths:
 
     @property
     def local(self) -> str:
-        """Locks and memos. All of it can be deleted at any time."""
+        """Locks and caches. All of it can be deleted at any time."""
         return os.path.join(self.mail, "local")
 
     def has_inbox(self) -> bool:

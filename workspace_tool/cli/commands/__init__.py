@@ -1,1 +1,1 @@
-"""TODO."""
+"""The commands, one module or package for each command or group."""

@@ -1,1 +1,1 @@
-"""TODO."""
+"""The files of one repo's mail: packages, records, groups and the journal."""

@@ -1,1 +1,1 @@
-"""TODO."""
+"""Move packages between repos: routing, delivery, collection and recovery."""

@@ -66,7 +66,7 @@ def has_requests(context: Context, *, unsent: bool) -> bool:
 
 @contextmanager
 def exchange_lock(context: Context) -> Iterator[None]:
-    """Let one command at a time send and settle the workspace's requests."""
+    """Let one command at a time send and resolve the workspace's requests."""
     with locked(store_path(context, context.repo.workspace or "") + ".requests.lock"):
         yield
 
