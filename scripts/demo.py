@@ -10,7 +10,10 @@ from pathlib import Path
 
 PROJECT = Path(__file__).resolve().parent.parent
 SETUP = [
-    ("Four plain git repos. Their package files say who uses whom.", "destinations --graph --infer"),
+    (
+        "Four plain git repos. Their package files say who uses whom.",
+        "destinations --graph --infer",
+    ),
     ("One command adopts them, and sets up an agent host.", "setup --yes --host claude-code"),
 ]
 CHANGE = [

@@ -63,6 +63,7 @@ def announce(
     direct = [repo.id for repo in affected if repo.distance == 1 and repo.id != provider]
     indirect = [Indirect(r.id, r.via) for r in affected if r.distance > 1 and r.id != provider]
     routes = [_route_to(context, view.graph, consumer) for consumer in direct]
+    routes += [] if is_unchanged else _absent_consumers(context, spared)
     if change:
         request.change = _as_field(change, services)
     assign_uid(context, request)
@@ -118,7 +119,7 @@ def _spared_services(
         if normalize_name(name) not in known:
             hint = did_you_mean(name, known.values()) + "`wsctl deps list` shows the services."
             raise NotFound("service-unknown", f"{provider} has no service '{name}'.", hint)
-    others = used.keys() - map(normalize_name, named) if named else set()
+    others = known.keys() - map(normalize_name, named) if named else set()
     return others.union(change.unchanged_services if change else ())
 
 
@@ -130,6 +131,20 @@ def _route_to(context: Context, graph: Graph, consumer: str) -> Route:
         routes = context.router.routes(context.repo)
         name = next((r.name for r in routes if r.target and r.target.path == info.path), consumer)
     return context.router.route(context.repo, name)
+
+
+def _absent_consumers(context: Context, spared: set[str]) -> list[Route]:
+    """Return the routes to declared consumers that cannot be found. Their notices are held."""
+    unaffected = set(map(normalize_name, spared))
+    return [
+        route
+        for route in context.router.routes(context.repo)
+        if route.target is None and not route.is_external
+        if any(
+            d.kind == "provides" and normalize_name(d.service) not in unaffected
+            for d in route.declarations
+        )
+    ]
 
 
 def _as_field(change: RepoChange, named: Sequence[str]) -> Change:

@@ -114,6 +114,17 @@ def test_services_and_git_choose_the_recipients(lib):
     assert states(lib) == ["waiting"]
 
 
+def test_a_consumer_that_is_not_cloned_yet_is_held_and_counted(lib):
+    lib.repo("lib", provides=["absent", "stripe"])
+    lib.write("wsctl.toml", '[routing]\nexternal = ["stripe"]\n')
+    assert outcomes(announce(lib)) == [
+        ("rogue", None, "unreachable"),
+        ("absent", "lib:REQ-002", "held"),
+    ]
+    lib.repo("absent")
+    assert states(lib) == ["unreachable", "waiting"]
+
+
 def test_with_no_consumers_nothing_is_written(lib):
     before = lib.snapshot()
     assert (announce(lib, at="site")["id"], lib.snapshot()) == (None, before)

@@ -87,7 +87,7 @@ class _Finder:
         self._own_names = own_folder_names(store.repo)
         self._present = {*store.folders.inbox, *store.folders.purged}
         self._received = {thread.uid for thread in store.threads.on_side("answerer")}
-        self._received.update(u for u, p in store.folders.purged.items() if p.direction != "sent")
+        self._received.update(store.folders.purged)
         self._receipts = {
             uid: receipt.receipt_number
             for uid, t in self._threads.items()
@@ -117,7 +117,8 @@ class _Finder:
 
     def _was_cleaned_unseen(self, remote: RemoteMail, request: MailFile) -> bool:
         """Return whether git removed a delivered request before the journal could save it."""
-        if not self._store.journal or request.uid in self._present or request.uid in self._threads:
+        thread = self._threads.get(request.uid)
+        if not self._store.journal or request.uid in self._present or (thread and thread.record):
             return False
         return remote.is_unacknowledged(request, self._store.repo)
 
