@@ -19,6 +19,12 @@ _SYNONYMS = {
     "send": ("post",),
     "post": ("send",),
 }
+_EXAMPLE = (
+    "wsctl setup --wake",
+    "wsctl graph affected",
+    'wsctl messages announce -s "parse() returns a list" --body-file notes.md',
+    "wsctl messages tally REQ-001 --check",
+)
 _SETTINGS = {"help_option_names": ["-h", "--help"], "max_content_width": 100}
 
 
@@ -74,7 +80,7 @@ class _RootGroup(_LazyGroup):
         with formatter.section("Options"):
             formatter.write_dl([record for record in records if record])
         with formatter.section("Example"):
-            formatter.write("  wsctl destinations --graph\n  wsctl messages send --help\n")
+            formatter.write("".join(f"  {line}\n" for line in _EXAMPLE))
 
 
 def _print_version(requested: bool) -> None:
@@ -92,7 +98,7 @@ def _root_callback(
         typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
     ] = False,
 ) -> None:
-    """Map a folder of repos, audit it, and carry requests between them. There is no server."""
+    """Find the repos that a change affects, tell their agents, and see who is done."""
     invocation = click.ensure_object(Invocation)
     invocation.cwd, invocation.debug = repo or ".", invocation.debug or debug
 

@@ -15,67 +15,65 @@ class CommandEntry(NamedTuple):
 
 
 SECTIONS: dict[str, dict[str, CommandEntry]] = {
-    "The main job": {
-        "destinations": CommandEntry(
-            "commands.destinations:destinations", "Show which repos a repo can reach, and how."
+    "Start here": {
+        "setup": CommandEntry(
+            "commands.tree.setup:setup", "Adopt a folder of repos, and set up your agent hosts."
         ),
-        "audit": CommandEntry(
-            "commands.audit.command:audit", "Check identity, routing and transport in every repo."
-        ),
-        "graph": CommandEntry("commands.graph:COMMANDS", "Export or query the routing graph."),
-        "messages": CommandEntry(
-            "commands.messages:COMMANDS", "Send, read and answer requests between repos."
+        "graph": CommandEntry(
+            "commands.graph:COMMANDS", "See what a change affects; query or export the map."
         ),
         "exec": CommandEntry(
-            "commands.exec:exec_", "Run a command in many repos, in dependency order."
+            "commands.tree.exec:exec_", "Run a command in many repos, in dependency order."
+        ),
+        "messages": CommandEntry(
+            "commands.messages:COMMANDS", "Announce a change; send, read and answer requests."
         ),
         "dispatch": CommandEntry(
-            "commands.dispatch:dispatch", "Start an agent in each repo that has mail to answer."
+            "commands.tree.dispatch:dispatch",
+            "Start an agent in each repo that has mail to answer.",
         ),
         "ui": CommandEntry("commands.ui:ui", "Watch the map, mail and work on one live page."),
     },
-    "Look closer": {
+    "See what is there": {
         "status": CommandEntry(
             "commands.status:status_", "Show what is waiting, in both directions."
         ),
+        "destinations": CommandEntry(
+            "commands.destinations:destinations", "Show which repos a repo can reach, and how."
+        ),
+        "deps": CommandEntry("commands.deps:COMMANDS", "List and declare what a repo depends on."),
+        "repos": CommandEntry("commands.repos:repos", "List every repo in the tree."),
         "requests": CommandEntry(
             "commands.requests:COMMANDS", "List and close this repo's own requests."
         ),
-        "repos": CommandEntry("commands.repos:repos", "List every repo in the tree."),
-        "route": CommandEntry("commands.route:route", "Explain one route step by step."),
+    },
+    "Find and fix problems": {
+        "audit": CommandEntry(
+            "commands.audit.command:audit", "Check identity, routing and transport in every repo."
+        ),
         "explain": CommandEntry(
             "commands.explain:explain", "Explain a finding code and how to fix it."
         ),
+        "route": CommandEntry("commands.route:route", "Explain one route step by step."),
     },
-    "Set up": {
-        "setup": CommandEntry(
-            "commands.setup:setup", "Adopt the repos, and set up your agent hosts, in one go."
-        ),
+    "Set up by hand": {
         "init": CommandEntry(
             "commands.init:init", "Make a folder a repo, or adopt a folder of repos."
         ),
-        "clone": CommandEntry("commands.clone:clone", "Clone the tree's repos that are missing."),
-        "deps": CommandEntry("commands.deps:COMMANDS", "List and declare what a repo depends on."),
+        "clone": CommandEntry(
+            "commands.tree.clone:clone", "Clone the tree's repos that are missing."
+        ),
         "peers": CommandEntry(
             "commands.peers:COMMANDS", "Declare the repos that a repo may write to."
         ),
         "config": CommandEntry("commands.config:COMMANDS", "Show and change the tree's settings."),
-        "schema": CommandEntry("commands.schema:schema", "Print the JSON Schema of a file format."),
-    },
-    "Agent hosts": {
         "install": CommandEntry("commands.install:install", "Set up an agent host to use wsctl."),
         "uninstall": CommandEntry(
             "commands.install:uninstall", "Remove wsctl from an agent host's settings."
         ),
-        "mcp": CommandEntry("commands.mcp:mcp", "Serve wsctl's tools to an agent host over stdio."),
-        "hook": CommandEntry(
-            "commands.hook:hook", "Notify an agent of new messages. Hosts call this."
-        ),
-        "notes": CommandEntry(
-            "commands.notes:COMMANDS", "Leave notes for whoever next works in this checkout."
-        ),
+        "schema": CommandEntry("commands.schema:schema", "Print the JSON Schema of a file format."),
     },
-    "Inside a workspace": {
+    "Agents that work together": {
         "agents": CommandEntry(
             "commands.agents:COMMANDS", "Join, list, manage and message agent sessions."
         ),
@@ -85,8 +83,17 @@ SECTIONS: dict[str, dict[str, CommandEntry]] = {
         "goals": CommandEntry(
             "commands.goals:COMMANDS", "Turn a plan into work that agents claim and finish."
         ),
+        "notes": CommandEntry(
+            "commands.notes:COMMANDS", "Leave notes for whoever next works in this checkout."
+        ),
         "contract": CommandEntry(
             "commands.contract:COMMANDS", "Export or check the workspace's contract."
+        ),
+    },
+    "Run by agent hosts": {
+        "mcp": CommandEntry("commands.mcp:mcp", "Serve wsctl's tools to an agent host over stdio."),
+        "hook": CommandEntry(
+            "commands.hook:hook", "Notify an agent of new messages. Hosts call this."
         ),
     },
 }

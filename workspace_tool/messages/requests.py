@@ -9,7 +9,7 @@ from workspace_tool.core.validation import validate_body
 from workspace_tool.messages.check import PAGE_SIZE, page_of
 from workspace_tool.messages.reply import reply_on
 from workspace_tool.messages.storage.ids import IdIndex, normalize_label, parse_id
-from workspace_tool.messages.storage.journal_records import record_claims
+from workspace_tool.messages.storage.journal.records import record_claims
 from workspace_tool.messages.storage.packages import Verdict
 from workspace_tool.messages.storage.record_fields import CLOSED, is_closed
 from workspace_tool.messages.storage.records import save_record

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from workspace_tool.core.context import Context
 from workspace_tool.messages.check import InboxFilter, MessageList, list_inbox, page_of
 from workspace_tool.messages.storage.ids import parse_id
-from workspace_tool.messages.storage.journal import may_have_mail
+from workspace_tool.messages.storage.journal.files import may_have_mail
 from workspace_tool.messages.storage.threads import Thread
 from workspace_tool.messages.transport.health import Health
 from workspace_tool.messages.transport.remote import RemoteCache

@@ -6,7 +6,7 @@ from workspace_tool.audit.fixes import Fixed, FixPlan
 from workspace_tool.audit.rule import Fix, Rule, ScopedFinding
 from workspace_tool.core import merge_driver
 from workspace_tool.core.context import Context
-from workspace_tool.messages.storage.journal import may_have_mail
+from workspace_tool.messages.storage.journal.files import may_have_mail
 
 
 def _mail(tree: Context) -> Iterator[ScopedFinding]:

@@ -14,7 +14,7 @@ from msgspec import Struct
 
 from workspace_tool.messages.storage.filenames import LABEL, MAX_PACKAGE_BYTES, UID
 from workspace_tool.messages.storage.folders import MailFolders
-from workspace_tool.messages.storage.journal import OWN, Claim
+from workspace_tool.messages.storage.journal.files import OWN, Claim
 from workspace_tool.messages.storage.packages import (
     FORMAT_VERSION,
     Label,

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from workspace_tool.messages.storage.folders import MailFolders
 from workspace_tool.messages.storage.groups import Group, GroupFile, latest_group_files, read_group
-from workspace_tool.messages.storage.journal import OWN, Journal
+from workspace_tool.messages.storage.journal.files import OWN, Journal
 from workspace_tool.messages.storage.packages import compact_time, folder_for
 from workspace_tool.messages.storage.threads import Thread, Threads
 from wsctl_manifests.base.errors import BadInput, NotFound, did_you_mean

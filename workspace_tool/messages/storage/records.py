@@ -7,7 +7,7 @@ from collections.abc import Iterable
 import msgspec
 
 from workspace_tool.messages.storage.folders import MailFile
-from workspace_tool.messages.storage.journal import OWN, Claim
+from workspace_tool.messages.storage.journal.files import OWN, Claim
 from workspace_tool.messages.storage.packages import Request
 from workspace_tool.messages.storage.record_fields import Fields, with_messages
 from workspace_tool.messages.storage.store import MailStore
@@ -62,7 +62,7 @@ def save_record(store: MailStore, record: Request | Fields, position: int | None
         hint = "Check its permissions, or run the command in another checkout."
         raise Refused("checkout-unwritable", message, hint) from None
     if store.journal:
-        from workspace_tool.messages.storage.journal_records import save_local_records
+        from workspace_tool.messages.storage.journal.records import save_local_records
 
         store.journal.claim([Claim("", OWN, fields["id"], fields["uid"])], are_new=True)
         if not fields.get("target_repo"):

@@ -11,7 +11,7 @@ from msgspec import structs
 from workspace_tool.core.context import Context
 from workspace_tool.messages.storage.filenames import parse_all
 from workspace_tool.messages.storage.folders import MailFile, MailFolders, content_of
-from workspace_tool.messages.storage.journal import find_journal, restored_marker
+from workspace_tool.messages.storage.journal.files import find_journal, restored_marker
 from workspace_tool.messages.storage.packages import Package, encode
 from workspace_tool.messages.storage.requests_file import RequestsFile
 from workspace_tool.messages.storage.threads import Thread, Threads
@@ -113,7 +113,7 @@ class MailStore:
     def reconcile_journal(self) -> None:
         """Restore missing mail from the journal, and save new mail in it. Once for each lock."""
         if self.journal and not self._has_reconciled:
-            from workspace_tool.messages.storage.reconcile import reconcile
+            from workspace_tool.messages.storage.journal.reconcile import reconcile
 
             if reconcile(self.writer, self.folders, self.requests_file):
                 self.invalidate()

@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from workspace_tool.messages.storage.folders import MailFile, MailFolders
 from workspace_tool.messages.storage.groups import Group
-from workspace_tool.messages.storage.journal import Journal
+from workspace_tool.messages.storage.journal.files import Journal
 from workspace_tool.messages.storage.packages import Message, Request, Side, folder_for, moment_of
 from workspace_tool.messages.storage.requests_file import Record, RequestsFile
 

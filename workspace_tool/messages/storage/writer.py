@@ -2,8 +2,8 @@
 
 import os
 
-from workspace_tool.messages.storage.journal import Journal
-from workspace_tool.messages.storage.mirror import Entry
+from workspace_tool.messages.storage.journal.files import Journal
+from workspace_tool.messages.storage.journal.mirror import Entry
 from wsctl_manifests.base import atomic
 from wsctl_manifests.paths import STATE_FOLDERS, RepoPaths
 

@@ -7,7 +7,7 @@ from typing import Literal
 from msgspec import structs
 
 from workspace_tool.messages.storage.folders import MailFile, content_of
-from workspace_tool.messages.storage.journal import find_journal
+from workspace_tool.messages.storage.journal.files import find_journal
 from workspace_tool.messages.storage.packages import Package, folder_for
 from workspace_tool.messages.storage.store import MailStore
 from workspace_tool.messages.storage.writer import make_mail_folder, relative_folder

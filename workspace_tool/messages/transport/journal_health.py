@@ -2,8 +2,8 @@
 
 import os
 
-from workspace_tool.messages.storage import mirror
-from workspace_tool.messages.storage.journal import Journal
+from workspace_tool.messages.storage.journal import mirror
+from workspace_tool.messages.storage.journal.files import Journal
 from workspace_tool.messages.storage.store import MailStore
 from wsctl_manifests.base.findings import Finding
 from wsctl_manifests.base.text import pluralize

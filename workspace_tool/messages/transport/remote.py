@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from workspace_tool.messages.storage.folders import MailFile, MailFolders
 from workspace_tool.messages.storage.ids import first_holder
-from workspace_tool.messages.storage.journal import find_journal
+from workspace_tool.messages.storage.journal.files import find_journal
 from workspace_tool.messages.storage.packages import Request, folder_for
 from workspace_tool.messages.storage.requests_file import RequestsFile
 from workspace_tool.messages.storage.store import MailStore

@@ -11,7 +11,7 @@ from workspace_tool.core.context import Context
 from workspace_tool.core.credentials import ANONYMOUS
 from workspace_tool.core.stdout import is_closed_pipe
 from workspace_tool.messages.reply import UNATTENDED_VARIABLE
-from workspace_tool.messages.storage.journal import may_have_mail
+from workspace_tool.messages.storage.journal.files import may_have_mail
 from workspace_tool.messages.transport.health import Health
 from workspace_tool.messages.transport.remote import RemoteCache
 from workspace_tool.reports.selectors import Selectors, folders_in_root, select_repos_to_run_in

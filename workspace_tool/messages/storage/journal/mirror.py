@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from workspace_tool.messages.storage.filenames import MARK_SUFFIX, MAX_PACKAGE_BYTES, parse_all
 from workspace_tool.messages.storage.groups import decode_group, group_claim
-from workspace_tool.messages.storage.journal import OWN, Claim, Journal
+from workspace_tool.messages.storage.journal.files import OWN, Claim, Journal
 from workspace_tool.messages.storage.packages import decode_package
 from wsctl_manifests.base.bounded import read_file
 from wsctl_manifests.base.text import decode

@@ -3,10 +3,15 @@
 import os
 from contextlib import suppress
 
-from workspace_tool.messages.storage import journal_records, mirror
 from workspace_tool.messages.storage.folders import MailFolders
-from workspace_tool.messages.storage.journal import Journal
-from workspace_tool.messages.storage.mirror import Entry
+from workspace_tool.messages.storage.journal import mirror
+from workspace_tool.messages.storage.journal.files import Journal
+from workspace_tool.messages.storage.journal.mirror import Entry
+from workspace_tool.messages.storage.journal.records import (
+    changed_stamp,
+    record_claims,
+    save_records,
+)
 from workspace_tool.messages.storage.requests_file import RequestsFile
 from workspace_tool.messages.storage.writer import MailWriter, relative_folder
 from wsctl_manifests.base import atomic
@@ -27,9 +32,9 @@ def reconcile(writer: MailWriter, folders: MailFolders, records: RequestsFile) -
     if found.redelivered:
         _drop_redelivered(writer, found)
     # Ids are claimed before anything is saved, and in one batch, so that the oldest holder wins.
-    stamp = None if records.error else journal_records.changed_stamp(journal, records.path)
+    stamp = None if records.error else changed_stamp(journal, records.path)
     claims = [claim for entry in found.to_save for claim in entry.claims()]
-    journal.claim([*claims, *journal_records.record_claims(records)] if stamp else claims)
+    journal.claim([*claims, *record_claims(records)] if stamp else claims)
     for folder in {entry.folder for entry in found.to_save if entry.folder[0] == "inbox"}:
         with suppress(OSError):
             writer.make_folder(folder)  # 1.0 delivers without an ignore file.
@@ -39,7 +44,7 @@ def reconcile(writer: MailWriter, folders: MailFolders, records: RequestsFile) -
         for entry in found.to_drop:
             journal.remove(entry.relative_path)
     if stamp:
-        journal_records.save_records(journal, records, stamp, set(folders.purged))
+        save_records(journal, records, stamp, set(folders.purged))
     if was_cleaned and not journal.layout.is_linked:
         with journal.best_effort():
             journal.layout.remember_main(journal.layout.top)

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 
 from workspace_tool.messages.storage.filenames import is_label
-from workspace_tool.messages.storage.journal import OWN, Claim, Journal
+from workspace_tool.messages.storage.journal.files import OWN, Claim, Journal
 from workspace_tool.messages.storage.merge import MergeConflictError, merge_record
 from workspace_tool.messages.storage.packages import compact_time, folder_for
 from workspace_tool.messages.storage.record_fields import Fields

@@ -1,0 +1,1 @@
+"""The owner's commands for many repos: `exec`, `dispatch`, `setup` and `clone`."""
