@@ -47,7 +47,7 @@ picture: $(VENV)/installed
 # A real install with compiled bytecode, as a user has it.
 bench:
 	$(PYTHON) -m venv --clear .venv-bench
-	.venv-bench/bin/pip install -q --compile .
+	.venv-bench/bin/pip install -q --compile . playwright
 	PATH="$(CURDIR)/.venv-peers/bin:$(CURDIR)/.venv-peers/node_modules/.bin:$$PATH" \
 	  BASELINE="$(CURDIR)/.venv-peers/baseline/bin/wsctl" .venv-bench/bin/python -m benchmarks $(ONLY)
 

@@ -6,7 +6,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import agents, commands, growth, inference, mail, routing, waking, workspace
+from benchmarks import agents, commands, growth, inference, mail, page, routing, waking, workspace
 from benchmarks.measure import bare, in_turn
 
 SUITES = {
@@ -18,6 +18,7 @@ SUITES = {
     "agents": agents,
     "workspace": workspace,
     "waking": waking,
+    "page": page,
 }
 
 

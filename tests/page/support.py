@@ -14,6 +14,9 @@ _LAYOUT_PROBLEMS = """() => {
       a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
     if (boxes.slice(0, index).some(covers)) problems.push(`${element.dataset.id} overlaps`);
   });
+  const tiles = document.getElementById("tiles");
+  if (tiles.checkVisibility() && !isInside(tiles.getBoundingClientRect(), map))
+    problems.push("tiles are out of view");
   for (const title of document.querySelectorAll(".frame .cut")) {
     const frame = title.closest(".frame").getBoundingClientRect();
     if (!isInside(title.getBoundingClientRect(), frame)) problems.push(title.textContent);

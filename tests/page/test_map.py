@@ -5,7 +5,17 @@ from playwright.sync_api import expect
 
 from benchmarks.trees import providers
 from tests.graph.odd_names import ODD_NAMES, plant_odd_names
-from tests.page.support import DESKTOP, PHONE, box, boxes, layout_problems, lines, listed, show_all
+from tests.page.support import (
+    DESKTOP,
+    PHONE,
+    box,
+    boxes,
+    layout_problems,
+    lines,
+    listed,
+    show_all,
+    values,
+)
 from tests.support import Sandbox
 
 
@@ -153,6 +163,11 @@ def test_a_thousand_repos_in_one_workspace_are_usable(tmp_path, exported):
         resize(page, size)
         assert layout_problems(page) == []
         assert page.locator(".frame p:visible").count() == 20
+    assert values(page, ".tile", "data-count") == ["1000"]
+    page.locator("#tiles").click(position={"x": 4, "y": 4}, force=True)
+    expect(page.locator("#side h2")).to_have_text("r0")
+    assert values(page, ".tile.dependent", "data-count") == ["999"]
+    page.keyboard.press("Escape")
     page.get_by_text("r950 – r999").click()
     expect(box(page, "r975").locator(".name")).to_be_in_viewport()
 

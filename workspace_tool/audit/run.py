@@ -68,16 +68,18 @@ def run_audit(
     dry_run: bool = False,
     standalone: bool = False,
     against: str | None = None,
+    rescan: bool = True,
 ) -> Audit:
     """Audit one group, or all three. Only `fix`, `pins` and `assignments` write.
 
     A dry run without `pins` or `assignments` previews the fixes, even without `fix`.
     `standalone` checks only the current checkout. `against`, an export of the tree, implies it.
+    Without `rescan`, `context` must be that of the whole tree, and its scan is used.
     """
     export = None if against is None else TreeExport(typed_folder(context.cwd, against))
     if standalone := standalone or export is not None:
         context = checkout_only(context)
-    tree = context.without_repo()
+    tree = context.without_repo() if rescan else context
     named = [_find_in_tree(tree, name) for name in repos]
     plan = FixPlan(tree, ask)
     _plan_explicit_edits(plan, pins or {}, assignments or {})

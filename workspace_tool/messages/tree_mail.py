@@ -1,6 +1,6 @@
 """Read the mail of every repo in the tree, as it will be after a sync. Nothing here writes."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 
 from workspace_tool.core.context import Context
 from workspace_tool.messages.check import InboxFilter, MessageList, list_inbox, page_of
@@ -12,13 +12,14 @@ from workspace_tool.messages.transport.remote import RemoteCache
 from wsctl_manifests.base.errors import BadInput, NotFound
 
 
-def mail_by_repo(context: Context) -> Iterator[Health]:
-    """Yield the mail of each repo in the tree, unless no repo has ever had any."""
+def mail_by_repo(context: Context, among: Container[str] | None = None) -> Iterator[Health]:
+    """Yield the mail of each repo in the tree, or `among` some paths, if any has had mail."""
     tree = context if context.checkout is None else context.without_repo()
     # A repo with no mail of its own may have some waiting in another repo's outbox.
     if any(map(may_have_mail, tree.scan.repos)):
         cache = RemoteCache()
-        yield from (Health(tree.with_repo(repo), cache) for repo in tree.scan.repos)
+        repos = (repo for repo in tree.scan.repos if among is None or repo.path in among)
+        yield from (Health(tree.with_repo(repo), cache) for repo in repos)
 
 
 def check_all(context: Context, wanted: InboxFilter, limit: int, offset: int) -> MessageList:

@@ -156,7 +156,11 @@ def _page(
     from workspace_tool.reports.html.build import render_page, to_json
     from workspace_tool.reports.html.data import PageOptions, page_data
 
-    data = page_data(context, routes, PageOptions(edges, group_by, subjects, filters))
+    data = page_data(
+        context.without_repo() if context.checkout else context,
+        routes,
+        PageOptions(edges, group_by, subjects, filters),
+    )
     data.exported_at = format_timestamp(context.clock())
     return render_page(to_json({"data": data}))
 

@@ -4,6 +4,8 @@ import base64
 import functools
 import hashlib
 import json
+import re
+from contextlib import suppress
 from string import Template
 from typing import Any
 
@@ -15,7 +17,7 @@ from wsctl_manifests.base.text import printable
 # The scripts are joined into one module, so each can use what the earlier ones define.
 _SCRIPTS = (
     *("dom", "address", "model", "parts"),
-    *("layers", "frames", "camera", "lines", "board", "repo_panel", "map"),
+    *("layers", "frames", "camera", "lines", "tiles", "board", "repo_panel", "map"),
     *("mail", "work", "findings", "keys", "live", "main"),
 )
 _STYLES = ("page", "map", "lists")
@@ -40,6 +42,10 @@ def security_policy(*, live: bool) -> str:
 
 def to_json(value: object) -> str:
     """Encode data for the page, with control characters in its text made visible."""
+    with suppress(UnicodeEncodeError):  # Most data has none, and checking all at once is faster.
+        text = msgspec.json.encode(value).decode()
+        if not re.search(r"\\[ubfr]", text) and printable(text) == text:
+            return text
     escape = functools.cache(printable)
 
     def escaped(part: Any) -> Any:

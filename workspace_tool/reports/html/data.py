@@ -73,7 +73,7 @@ class PageData(Struct, kw_only=True):
 def page_data(tree: Context, view: GraphView, options: PageOptions) -> PageData:
     """Return the data for a view of the route graph. Its commands work in the tree's root."""
     with contextlib.chdir(tree.root):
-        audit = run_audit(tree)
+        audit = run_audit(tree, rescan=False)
         mail = read_mail(tree, view.graph, subjects=options.subjects)
     findings = _place(tree, view.graph, audit.findings)
     if options.filters:

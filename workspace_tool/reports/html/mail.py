@@ -1,5 +1,6 @@
 """The page's Mail view: each repo's counts, the open threads, and the tally of each notice."""
 
+import os
 from collections.abc import Iterator
 from datetime import timedelta
 
@@ -8,6 +9,7 @@ from msgspec import Struct, structs
 from workspace_tool.core.context import Context
 from workspace_tool.core.timestamps import parse_timestamp
 from workspace_tool.messages.storage.groups import Indirect, latest_group_files, read_group
+from workspace_tool.messages.storage.journal import may_have_mail
 from workspace_tool.messages.storage.threads import Thread
 from workspace_tool.messages.tally import SIGNED_OFF, TallyRow, tally_group
 from workspace_tool.messages.transport.health import Health
@@ -15,6 +17,7 @@ from workspace_tool.messages.tree_mail import mail_by_repo
 from workspace_tool.waking.ledger import will_wake
 from workspace_tool.waking.watchers import is_watched
 from wsctl_graph.network import Graph
+from wsctl_graph.routing import neighborhood
 from wsctl_manifests.base.shell import quote, wsctl_in
 
 # A notice that everyone has answered stays this long, so that the owner sees it finish.
@@ -80,9 +83,7 @@ def read_mail(tree: Context, graph: Graph, *, subjects: bool) -> Mail:
     watched = [keys[r.path] for r in tree.scan.repos if r.path in keys and is_watched(r.paths)]
     result = Mail([], watched, [], [])
     threads: dict[str, ListedThread] = {}
-    for mail in mail_by_repo(tree):
-        if mail.store.repo.path not in keys:
-            continue
+    for mail in mail_by_repo(tree, among=_near_mail(tree) & keys.keys()):
         if (counts := _count(mail)) != Counts(0, 0, 0, 0):
             result.counts.append((keys[mail.store.repo.path], counts))
         unread = {file.thread for file in mail.unread()}
@@ -101,6 +102,13 @@ def read_mail(tree: Context, graph: Graph, *, subjects: bool) -> Mail:
         for notice in result.notices:
             notice.subject = None
     return result
+
+
+def _near_mail(tree: Context) -> set[str]:
+    """Return the paths of the repos that may have mail, or a neighbour that keeps some for them."""
+    repos = {key: node["info"] for key, node in tree.graph.nodes(data=True) if node["info"]}
+    used = [key for key, r in repos.items() if may_have_mail(r) or os.path.isdir(r.paths.local)]
+    return {repos[key].path for key in neighborhood(tree.graph, used, 1) if key in repos}
 
 
 def _count(mail: Health) -> Counts:

@@ -1,8 +1,10 @@
 // Show a layout on screen, with as much detail as the zoom has space for.
 
 const MAX_DRAWN_LINES = 300;
+const MAX_LINES_IN_FRAMES = 120;
 const CROWDED_LINES = 40;
 const MAX_PINS = 40;
+const MAX_BOXES_OUT_OF_VIEW = 100;
 
 class Board {
   camera = new Camera(byId("map"), () => this.#follow());
@@ -15,28 +17,33 @@ class Board {
 
   constructor(onSelect) {
     const map = byId("map");
-    const idAt = (event) => event.target.closest(".box")?.dataset.id ?? null;
     map.addEventListener("click", (event) => {
       if (this.camera.wasDragged) return;
+      const id = this.#idAt(event);
       const frame = this.#layout.frames[this.#frames.indexOf(event.target.closest(".frame"))];
-      const zoomsIn = frame && (this.detail === "tiles" || event.target.closest("p"));
-      if (zoomsIn) this.camera.show(frame, this.camera.limits[1]);
-      else onSelect(idAt(event) ?? "");
+      if (!id && frame?.members && (this.detail === "tiles" || event.target.closest("p"))) this.#zoomTo(frame);
+      else onSelect(id ?? "");
     });
-    map.addEventListener("pointerover", (event) => this.#hover(event.pointerType === "mouse" ? idAt(event) : null));
+    map.addEventListener("pointermove", (event) => event.buttons || this.#hover(this.#idAt(event)));
     map.addEventListener("pointerleave", () => this.#hover(null));
   }
 
   get detail() {
     const [box] = this.#layout.boxes.values();
-    const height = (box?.height ?? 0) * this.camera.scale;
-    if (height < 14.5) return "tiles";
-    return height < 23 ? "small" : height < 44 ? "names" : "cards";
+    const { scale } = this.camera;
+    if (!box || scale < this.#namedScale) return "tiles";
+    return box.height * scale < 23 ? "small" : box.height * scale < 44 ? "names" : "cards";
+  }
+
+  /** The smallest scale at which a box holds most of a name. */
+  get #namedScale() {
+    const [box] = this.#layout.boxes.values();
+    return box ? Math.max(14.5 / box.height, (this.#layout.minNamedWidth ?? 0) / box.width) : 1;
   }
 
   /** Whether there are too many lines to draw them all. */
   get hidesLines() {
-    return this.#picture.lines.length > MAX_DRAWN_LINES || (!this.#layout.paths && this.detail === "tiles");
+    return !this.#layout.paths && (this.#picture.lines.length > MAX_LINES_IN_FRAMES || this.detail === "tiles");
   }
 
   /** Show a picture. With `keepsView`, the selected box stays where it is on screen. */
@@ -44,11 +51,12 @@ class Board {
     const [before, after] = [this.#layout, layout].map(({ boxes }) => boxes.get(picture.selected?.id));
     const isNewLayout = layout !== this.#layout;
     const isNewSelection = picture.selected?.id !== this.#picture?.selected?.id;
-    [this.#picture, this.#layout] = [picture, layout];
-    this.#fillBoxes(isNewLayout);
+    [this.#picture, this.#layout, this.#drawnScale] = [picture, layout, null];
+    replace(byId("tiles"));
     if (isNewLayout) this.#fillFrames();
     const { camera } = this;
-    if (!isNewLayout) this.#drawLines();
+    camera.limits[1] = Math.max(2, 3 * this.#namedScale);
+    if (!isNewLayout) this.#follow();
     else if (!keepsView || (camera.isFitted && !after)) this.fit();
     else if (before && after) camera.pan((before.x - after.x) * camera.scale, (before.y - after.y) * camera.scale);
     else this.#follow();
@@ -57,80 +65,76 @@ class Board {
 
   fit() {
     const { boxes, frames } = this.#layout;
-    const [box] = boxes.values();
-    this.camera.limits[1] = Math.max(2, 72 / (box?.height ?? 72));
     this.camera.fit(boundsOf([...boxes.values(), ...frames]));
   }
 
-  /** Keep the boxes that are still shown, since making a thousand takes longer than a click may. */
-  #fillBoxes(isNewLayout) {
-    const { members, roleOf, groupOf } = this.#picture;
-    const old = this.#elements;
-    this.#elements = new Map();
-    for (const node of members) {
-      const element = old.get(node.id) ?? html("div", { "data-id": node.id });
-      const role = roleOf(node);
-      const tone = role && role !== "dim" ? null : marksOf(node)[0]?.tone;
-      const kind = node.kind === "plain" ? "plain-repo" : node.kind;
-      element.className = present(["box", kind, groupOf(node).style, role, tone]).join(" ");
-      element.node = node;
-      this.#elements.set(node.id, element);
-    }
-    if (isNewLayout) byId("boxes").replaceChildren(...this.#elements.values());
-    else this.#nameBoxes();
+  #zoomTo(frame) {
+    this.camera.show(frame, this.camera.limits[1]);
+    this.camera.zoom(Math.max(1, (1.01 * this.#namedScale) / this.camera.scale));
   }
 
-  /** Give their text to the boxes that are in view and large enough. */
-  #nameBoxes() {
-    if (this.detail === "tiles") return;
-    const { x, y, scale, size } = this.camera;
-    for (const [id, element] of this.#elements) {
-      const { node } = element;
-      if (element.named === node) continue;
-      const box = scaled(this.#layout.boxes.get(id), scale);
-      const isOutside = box.x + x > size.width || box.y + y > size.height || box.x + box.width + x < 0 || box.y + box.height + y < 0;
-      if (isOutside) continue;
-      element.named = node;
-      element.title = node.id;
-      element.replaceChildren(
-        html("div", {}, span("dot"), span("name cut", node.id), marks(node)),
-        span("about cut", aboutOf(node)),
-      );
-    }
+  #idAt(event) {
+    if (this.detail === "tiles") return tileAt(this.#layout.boxes, this.camera.pointOf(event));
+    return event.target.closest(".box")?.dataset.id ?? null;
   }
+
+  /** Return a node's part in the selection, or else the tone of its worst mark. */
+  #styleOf = (node) => this.#picture.roleOf(node) ?? node.marks[0]?.tone;
 
   #fillFrames() {
-    this.#drawnScale = null;
     this.#frames = this.#layout.frames.map(({ title, style, members, isCaption }) => {
       const heading = html("p", { title }, style && span("dot"), span("cut", title), members && faint(members.length));
       return html("div", { class: ["frame", style, isCaption && "caption"] }, heading);
     });
-    byId("frames").replaceChildren(...this.#frames);
+    replace(byId("frames"), this.#frames);
   }
 
   #follow() {
     const { x, y, scale } = this.camera;
-    this.#nameBoxes();
-    byId("scene").style.transform = `translate(${Math.round(x)}px, ${Math.round(y)}px)`;
-    if (scale === this.#drawnScale) return;
+    const isStale = scale !== this.#drawnScale;
     this.#drawnScale = scale;
-    function place(element, unscaled) {
-      const box = scaled(unscaled, scale);
-      const [left, top, width, height] = [box.x, box.y, box.width, box.height].map(Math.round);
-      element.style.cssText = `left:${left}px;top:${top}px;width:${width}px;height:${height}px`;
-    }
+    this.#drawBoxes(isStale);
+    byId("scene").style.transform = `translate(${Math.round(x)}px, ${Math.round(y)}px)`;
+    if (!isStale) return;
     byId("scene").dataset.detail = this.detail;
-    for (const [id, element] of this.#elements) place(element, this.#layout.boxes.get(id));
+    byId("tiles").setAttribute("transform", `scale(${scale})`);
+    if (this.detail === "tiles" && !byId("tiles").firstChild) {
+      replace(byId("tiles"), tilePaths(this.#picture.members, this.#layout.boxes, this.#styleOf));
+    }
     this.#frames.forEach((element, index) => {
-      place(element, this.#layout.frames[index]);
+      place(element, scaled(this.#layout.frames[index], scale));
       element.firstChild.hidden = FRAME.title * scale < 19;
     });
     this.#drawLines();
   }
 
+  /** Keep an element for each named box. In a large map, only for those that are in view. */
+  #drawBoxes(isStale) {
+    const { members, groupOf } = this.#picture;
+    const { boxes } = this.#layout;
+    const [old, { detail }, { view, scale }] = [this.#elements, this, this.camera];
+    const isWanted = (node) => members.length <= MAX_BOXES_OUT_OF_VIEW || overlaps(boxes.get(node.id), view);
+    this.#elements = new Map();
+    for (const node of detail === "tiles" ? [] : members.filter(isWanted)) {
+      const element = old.get(node.id) ?? byId("boxes").appendChild(html("div", { "data-id": node.id, title: node.id }));
+      this.#elements.set(node.id, element);
+      if (!isStale && old.has(node.id)) continue;
+      const kind = node.kind === "plain" ? "plain-repo" : node.kind;
+      element.className = present(["box", kind, groupOf(node).style, this.#styleOf(node)]).join(" ");
+      place(element, scaled(boxes.get(node.id), scale));
+      if (element.node === node && element.detail === detail) continue;
+      Object.assign(element, { node, detail });
+      const name = span("name cut", node.id);
+      const heading = detail === "small" ? name : html("div", {}, span("dot"), name, marks(node));
+      replace(element, heading, detail === "cards" && span("about cut", aboutOf(node)));
+    }
+    for (const [id, element] of old) if (!this.#elements.has(id)) element.remove();
+  }
+
   #hover(id) {
     if (id === this.#hovered) return;
     this.#hovered = id;
+    byId("map").classList.toggle("pointing", id !== null);
     this.#drawLines();
   }
 
@@ -146,15 +150,15 @@ class Board {
     const isCrowded = wanted.length > CROWDED_LINES;
     const titleOf = (frame) => ({ ...scaled(frame, scale), width: textWidth(frame.title, "400 11px") + 24, height: 18 });
     const titles = this.#layout.frames.map(titleOf);
-    const taken = this.detail === "tiles" ? titles : [...titles, ...[...boxes.keys()].map(boxOf)];
+    const taken = this.detail === "tiles" ? titles : [...titles, ...[...this.#elements.keys()].map(boxOf)];
     for (const line of wanted.slice(0, MAX_DRAWN_LINES)) {
-      const path = paths?.get(pairOf(line))?.map(([x, y]) => [x * scale, y * scale]);
+      const path = paths?.get(line.pair)?.map(([x, y]) => [x * scale, y * scale]);
       const curves = path ? curvesThrough(path, isAcross) : curvesBetween(boxOf(line.source), boxOf(line.target));
       const role = roleOfLine(line);
       const isDim = role === "dim" && !isDirect(line);
       const styles = [line.style, isDim ? "dim" : role !== "dim" && role, isDirect(line) && "direct"];
       const ends = { "data-source": line.source, "data-target": line.target };
-      (isDirect(line) && this.detail === "tiles" ? over : under).push(arrow(curves, styles, ends));
+      (isDirect(line) && !paths ? over : under).push(arrow(curves, styles, ends));
       if (line.label && this.detail !== "tiles" && (isDirect(line) || (path && !isCrowded && !isDim))) {
         const points = curves.flatMap((curve) => [0.5, 0.35, 0.65].map((share) => pointOn(curve, share)));
         labels.push(placeLabel(line.label, points, taken));
@@ -171,6 +175,7 @@ class Board {
       }
     }
     byId("lines").classList.toggle("crowded", isCrowded);
+    byId("lines").classList.toggle("framed", !paths);
     replace(byId("lines"), under);
     replace(byId("top-lines"), over);
     replace(byId("labels"), labels);
@@ -178,3 +183,8 @@ class Board {
 }
 
 const aboutOf = (node) => node.note || present([node.workspace, node.owners[0]]).join(" · ");
+
+function place(element, box) {
+  const [left, top, width, height] = [box.x, box.y, box.width, box.height].map(Math.round);
+  element.style.cssText = `left:${left}px;top:${top}px;width:${width}px;height:${height}px`;
+}

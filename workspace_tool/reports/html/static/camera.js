@@ -30,8 +30,20 @@ class Camera {
     return this.#travel > DRAG_THRESHOLD;
   }
 
-  get size() {
-    return { width: this.viewport.clientWidth, height: this.viewport.clientHeight };
+  /** The part of the layout that is on screen. */
+  get view() {
+    return scaled({ x: -this.x, y: -this.y, ...this.size }, 1 / this.scale);
+  }
+
+  /** Note the size of the viewport. Asking for it at each use would make the browser lay out. */
+  measure() {
+    return (this.size = { width: this.viewport.clientWidth, height: this.viewport.clientHeight });
+  }
+
+  /** Return the point of the layout that a pointer is at. */
+  pointOf(event) {
+    const [x, y] = this.#position(event);
+    return [(x - this.x) / this.scale, (y - this.y) / this.scale];
   }
 
   /** Centre a rectangle of the layout, as large as fits and at most at `maxScale`. */

@@ -36,7 +36,7 @@ const findingsView = {
     const none = () => emptyState("findings", "The audit found nothing", paragraph("Every id, route and mailbox is in order."));
     const list = [
       stats(["Errors", count("error"), "error"], ["Warnings", count("warning"), "warning"], ["Infos", count("info"), "info"], ["Ignored", data.ignored]),
-      shown.length ? paged("findings", [...groups], isByRepo ? repoCard : codeCard) : data.findings.length ? noMatch() : none(),
+      shown.length ? paged("findings", [...groups], isByRepo ? repoCard : codeCard, isByRepo ? 10 : PAGE_SIZE) : data.findings.length ? noMatch() : none(),
     ];
     return { list };
   },

@@ -7,8 +7,9 @@ const SPLIT_SIZE = 50;
 function layOutFrames(members, room, groupOf, nameWidth) {
   const groups = splitGroups(members, groupOf);
   const widths = members.map(nameWidth).sort((a, b) => a - b);
+  const name = widths[Math.floor(0.95 * widths.length)];
   let layout;
-  for (const cell of cellSizes(widths[Math.floor(0.95 * widths.length)])) {
+  for (const cell of cellSizes(name)) {
     const most = clamp(Math.floor(room.width / Math.max(FRAME.minWidth, cell.width + 24)), 1, groups.length);
     const packings = Array.from({ length: most }, (_, index) => pack(groups, room, cell, index + 1));
     // Of those that fit, take the one whose columns are most even.
@@ -27,7 +28,7 @@ function layOutFrames(members, room, groupOf, nameWidth) {
       }),
     );
   }
-  return { boxes, frames: layout.frames };
+  return { boxes, frames: layout.frames, minNamedWidth: 0.7 * name + 10 };
 }
 
 /** Yield sizes from largest to smallest: first those that hold a name, then bare tiles. */
@@ -44,7 +45,6 @@ function splitGroups(members, groupOf) {
   groups.sort(([a], [b]) => groupOf(a).order - groupOf(b).order);
   return groups.flatMap((all) => {
     const { name, style } = groupOf(all[0]);
-    all.sort((a, b) => byName(a.id, b.id));
     if (all.length <= MAX_IN_FRAME) return { title: name, style, members: all };
     const size = Math.max(SPLIT_SIZE, Math.ceil(members.length / 20));
     return Array.from({ length: Math.ceil(all.length / size) }, (_, index) => {

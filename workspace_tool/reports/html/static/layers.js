@@ -42,7 +42,7 @@ function layOutLayers(members, lines, room, { isAcross, size, minGap, spacing, c
     const [width, height] = point(slot.depth, slot.breadth);
     boxes.set(slot.node.id, { x, y, width, height });
   }
-  const paths = new Map(pathsOf(chains).map((path, i) => [pairOf(lines[i]), path.map((p) => point(...p))]));
+  const paths = new Map(pathsOf(chains).map((path, i) => [lines[i].pair, path.map((p) => point(...p))]));
   return { boxes, paths, isAcross, frames: loose.placeBelow(boxes, paths) };
 }
 

@@ -9,6 +9,8 @@ const scaled = (box, scale) => ({
   width: box.width * scale,
   height: box.height * scale,
 });
+const overlaps = (a, b) =>
+  a.x < b.x + b.width && b.x < a.x + a.width && a.y < b.y + b.height && b.y < a.y + a.height;
 const centreOf = (box) => [box.x + box.width / 2, box.y + box.height / 2];
 const between = (a, b, share) => [a[0] + (b[0] - a[0]) * share, a[1] + (b[1] - a[1]) * share];
 
@@ -64,9 +66,7 @@ function placeLabel(text, points, taken, style) {
   const [width, height] = [textWidth(shown, "400 11px") + (style ? 16 : 8), 17];
   for (const [left, top] of points) {
     const box = { x: left - width / 2, y: top - height / 2, width, height };
-    const covers = (other) =>
-      box.x < other.x + other.width && other.x < box.x + width && box.y < other.y + other.height && other.y < box.y + height;
-    if (taken.some(covers)) continue;
+    if (taken.some((other) => overlaps(box, other))) continue;
     taken.push(box);
     return html("div", { class: ["label", style], style: { left: `${left}px`, top: `${top}px` } }, shown);
   }

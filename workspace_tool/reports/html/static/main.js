@@ -107,7 +107,7 @@ readAddress();
 if (data.focus && !location.hash) history.replaceState(null, "", address({ repo: data.focus }));
 readAddress();
 draw();
-new ResizeObserver(() => requestAnimationFrame(() => state.view === "map" && drawMap())).observe(byId("map"));
+new ResizeObserver(() => requestAnimationFrame(followResize)).observe(byId("map"));
 if (isLive()) {
   poll();
   setInterval(() => document.querySelectorAll("time").forEach((time) => (time.textContent = ageOf(time.dateTime))), AGE_REFRESH_MS);

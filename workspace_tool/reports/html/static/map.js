@@ -55,13 +55,13 @@ function pictureOf() {
   // A name that is no repo is shown only if it has a line, or was searched for.
   const hasPlace = (node) => isRepo(node) || showsRoutes || state.q || state.attention || node.uses.length || node.usedBy.length;
   const matches = (node) =>
-    hasPlace(node) && matchesMenus(node) && (!state.attention || marksOf(node).length) &&
+    hasPlace(node) && matchesMenus(node) && (!state.attention || node.marks.length) &&
     // A search finds a repo. Once one is selected, the map shows it among the others.
     (selected || !state.q || matchesSearch(node.text));
   const only = selected && { direct: (node) => direct.has(node), related: (node) => roleOf(node) !== "dim" }[state.only];
   const members = [...nodes.values()].filter((node) => node === selected || (only || matches)(node));
   const shown = new Set(members);
-  lines = lines.filter((line) => shown.has(line.from) && shown.has(line.to) && line.from !== line.to);
+  if (shown.size < nodes.size) lines = lines.filter((line) => shown.has(line.from) && shown.has(line.to));
   return { members, lines, selected, dependents, providers, roleOf, roleOfLine, groupOf: grouping() };
 }
 
@@ -69,10 +69,10 @@ function pictureOf() {
 function layOut({ members, lines, groupOf }, size) {
   const margin = size.width < 600 ? 10 : 24;
   const room = { width: size.width - 2 * margin, height: size.height - 2 * margin };
-  const nameWidth = (font) => (node) => Math.min(textWidth(node.id, font), 220, room.width - 90);
+  const nameWidth = (font) => (node) => Math.min((node.widths[font] ??= textWidth(node.id, font)), 220, room.width - 90);
   if (!members.length) return { boxes: new Map(), frames: [] };
   if (!state.group && members.length <= MAX_IN_LAYERS && lines.length <= MAX_DRAWN_LINES) {
-    const markCount = (node) => marksOf(node).length + Boolean(node.isWatched);
+    const markCount = (node) => node.marks.length + Boolean(node.isWatched);
     const about = (node) => Math.min(textWidth(aboutOf(node), "400 11px"), 150);
     const name = (node) => nameWidth("600 13px")(node) + 26 * Math.max(markCount(node), 1);
     const card = (node) => ({ width: Math.max(name(node), about(node), 70) + 38, height: 52 });
@@ -92,12 +92,18 @@ function layOut({ members, lines, groupOf }, size) {
   return layOutFrames(members, room, groupOf, nameWidth("500 11px"));
 }
 
+/** Draw the map again if its space has changed since it was last drawn. */
+function followResize() {
+  const [before, now] = [board.camera.size, board.camera.measure()];
+  if (state.view === "map" && (before?.width !== now.width || before.height !== now.height)) drawMap();
+}
+
 function legendOf({ members, lines, selected, groupOf }, layout) {
   const entry = (sample, meaning) => html("li", {}, sample, span("cut", meaning));
   const styles = new Set(lines.map((line) => line.style));
   const sample = (style) =>
     svg("svg", { width: 26, height: 10, "aria-hidden": true }, arrow(curvesThrough([[0, 5], [26, 5]], true), [style]));
-  const shownMarks = new Map(members.flatMap(marksOf).map((mark) => [mark.meaning, mark]));
+  const shownMarks = new Map(members.flatMap((node) => node.marks).map((mark) => [mark.meaning, mark]));
   if (members.some((node) => node.isWatched)) shownMarks.set("a session is watching", { tone: "good", icon: "eye" });
   const groups = layout.paths ? [...new Set(members.map(groupOf))].sort((a, b) => a.order - b.order) : [];
   return [
@@ -109,15 +115,16 @@ function legendOf({ members, lines, selected, groupOf }, layout) {
     [...shownMarks].map(([meaning, mark]) => entry(span(["mark", mark.tone], icon(mark.icon)), meaning)),
     members.some((node) => node.kind !== "repo") && entry(span("swatch dashed"), "not a repo of this tree"),
     groups.some((group) => group.style) && groups.map((group) => entry(span(["dot", group.style]), group.name)),
-    lines.length > 0 && board.hidesLines && html("li", {}, "Select a repo to see its lines, and zoom in for names."),
+    members.length > 0 && board.detail === "tiles" && entry(span("swatch quiet"), "a repo: zoom in for names"),
+    lines.length > 0 && board.hidesLines && html("li", {}, "Select a repo to see its lines."),
   ];
 }
 
 function drawMap({ isUpdate } = {}) {
+  const size = board.camera.measure();
   const picture = pictureOf();
-  const { size } = board.camera;
   const nodeKey = (node) => `${node.id}\n${picture.groupOf(node).key}`;
-  const key = [state.group, state.edges, size.width, picture.members.map(nodeKey), picture.lines.map(pairOf)].join();
+  const key = [state.group, state.edges, size.width, picture.members.map(nodeKey), picture.lines.slice(0, MAX_DRAWN_LINES + 1).map(pairOf)].join();
   // A legend that gains a row takes a little height, which is no reason to move everything.
   if (key !== lastLayout.key || Math.abs(size.height - lastLayout.height) > 16) {
     lastLayout = { key, height: size.height, layout: layOut(picture, size) };
@@ -155,8 +162,7 @@ const mapView = {
   draw(options) {
     const picture = drawMap(options);
     if (picture.selected) return { side: repoPanel(picture) };
-    const sorted = picture.members.toSorted((a, b) => isRepo(b) - isRepo(a) || byName(a.id, b.id));
     const unknown = state.repo && paragraph(`No repo on this page is called “${state.repo}”.`);
-    return { side: [unknown, repoList(sorted, picture.groupOf)] };
+    return { side: [unknown, repoList(picture.members, picture.groupOf)] };
   },
 };

@@ -8,17 +8,19 @@ const NO_MAIL = { unread: 0, open: 0, awaiting: 0, held: 0 };
 function load(loaded) {
   data = loaded;
   nodes = new Map();
-  for (const node of data.nodes) {
+  for (const node of data.nodes.toSorted((a, b) => isRepo(b) - isRepo(a) || byName(a.id, b.id))) {
     const words = [node.id, node.path, node.workspace, node.description, node.aliases, node.owners];
     const lists = { uses: [], usedBy: [], routes: [], findings: [] };
-    nodes.set(node.id, { ...node, ...lists, mail: NO_MAIL, text: fold(present(words).join(" ")) });
+    nodes.set(node.id, { ...node, ...lists, order: nodes.size, widths: {}, mail: NO_MAIL, text: fold(present(words).join(" ")) });
   }
   for (const [id, counts] of data.mail.counts) nodes.get(id).mail = counts;
   for (const id of data.mail.watched) nodes.get(id).isWatched = true;
   for (const placed of data.findings) {
     for (const id of new Set(present([placed.nodes, placed.target]))) nodes.get(id).findings.push(placed);
   }
-  const joined = (edge) => ({ ...edge, from: nodes.get(edge.source), to: nodes.get(edge.target) });
+  for (const node of nodes.values()) node.marks = marksOf(node);
+  const joined = (edge) =>
+    Object.assign(edge, { from: nodes.get(edge.source), to: nodes.get(edge.target), pair: `${edge.source}\n${edge.target}` });
   routes = data.routes.map(joined);
   for (const route of routes) for (const end of [route.from, route.to]) end.routes.push(route);
   const broken = new Set(routes.filter(isBroken).map(pairOf));
@@ -33,7 +35,7 @@ function load(loaded) {
 }
 
 const isBroken = (line) => line.style === "broken";
-const pairOf = (line) => `${line.source}\n${line.target}`;
+const pairOf = (line) => line.pair;
 const withSeverity = (findings, severity) =>
   findings.filter((placed) => placed.finding.severity === severity);
 const totalMail = (count) => sum(data.mail.counts, ([, counts]) => counts[count]);
@@ -77,13 +79,14 @@ function matchesMenus(node) {
 
 /** Return whether an item of a list passes the filters, given its repos and its other words. */
 function passes({ repos, words, isUrgent }) {
+  if (!state.repo && !isFiltered()) return true;
   const ids = present(repos);
   return (
     (isUrgent || !state.attention) &&
     (!state.repo || ids.includes(state.repo)) &&
-    [undefined, ...ids].some((id) => matchesMenus(nodes.get(id))) &&
+    (matchesMenus(undefined) || ids.some((id) => matchesMenus(nodes.get(id)))) &&
     (!state.q || matchesSearch(fold(present([ids, words]).join(" "))))
   );
 }
 
-const isFiltered = () => Object.keys(NO_FILTERS).some((key) => state[key]);
+const isFiltered = () => Boolean(state.q || state.workspace || state.owner || state.attention);

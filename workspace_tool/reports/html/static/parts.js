@@ -1,6 +1,6 @@
 // Small parts that several views use.
 
-const PAGE_SIZE = 40;
+const PAGE_SIZE = 30;
 const pageSizes = new Map();
 
 const pill = (tone, ...children) => span(["pill", tone], children);
@@ -51,7 +51,7 @@ function marks(node) {
   const mark = ({ tone, icon: name, meaning, count }) =>
     html("span", { class: ["mark", tone], role: "img", "aria-label": `${meaning}: ${count}` }, icon(name), span("", count));
   const watched = { class: "mark good", role: "img", "aria-label": "watched" };
-  return span("marks", marksOf(node).map(mark), node.isWatched && html("span", watched, icon("eye")));
+  return span("marks", node.marks.map(mark), node.isWatched && html("span", watched, icon("eye")));
 }
 
 function repoLink(id) {

@@ -55,7 +55,7 @@ function repoPanel({ selected: node, dependents, providers }) {
 }
 
 function stepList(key, title, tone, steps) {
-  const sorted = [...steps.values()].sort((a, b) => a.distance - b.distance || byName(a.node.id, b.node.id));
+  const sorted = [...steps.values()].sort((a, b) => a.distance - b.distance || a.node.order - b.node.order);
   const repos = sorted.filter((step) => isRepo(step.node)).length;
   const row = ({ node, distance, via, edge }) =>
     repoRow(node, distance > 1 ? `via ${via.id}` : edge.label, {

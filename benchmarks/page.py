@@ -1,0 +1,106 @@
+"""Time the page in Chromium at 1,000 repos: loading, each click and key, and a live change."""
+
+import json
+import shutil
+import statistics
+import subprocess
+import time
+
+from playwright.sync_api import sync_playwright
+
+from benchmarks import trees
+from benchmarks.measure import WSCTL, bare, in_turn, row, wsctl
+
+ROUNDS = 7
+VIEWPORT = {"width": 1280, "height": 800}
+
+# Record the time from each input to the end of the frame that shows its result.
+_STOPWATCH = """
+const afterPaint = () => new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
+window.loaded = new Promise((done) => addEventListener("load", done))
+  .then(afterPaint).then(() => performance.now());
+for (const type of ["click", "keydown"]) {
+  addEventListener(type, ({ timeStamp, target }) => {
+    const isLink = type === "click" && target.closest("a");
+    const handled = isLink && new Promise((done) => addEventListener("hashchange", done));
+    window.elapsed = Promise.resolve(handled).then(afterPaint)
+      .then(() => performance.now() - timeStamp);
+  }, true);
+}
+"""
+
+# Each step is a key or a selector to click, and a selector that shows that it worked.
+STEPS = {
+    "select a repo": ('[data-repo="r0"]', ".tile.dependent"),
+    "show its neighbours": ("text=Direct >> nth=0", '[data-detail]:not([data-detail="tiles"])'),
+    "clear the selection": ("Escape", "#count"),
+    "zoom in": ("+", "#scene"),
+    "zoom in to the names": ("+", ".box .name >> visible=true"),
+    "fit": ("0", '[data-detail="tiles"]'),
+    "show the routes": ("r", "#legend .one-sided"),
+    "focus the search": ("/", "#q:focus"),
+    "type a letter": ("r", "text=1,000 repos"),
+    "type another": ("1", "text=111 repos"),
+    "clear the search": ("Escape", "text=1,000 repos"),
+    "open Findings": ("#tabs >> text=Findings", ".finding"),
+    "group them by repo": ("text=By repo", ".card h2 >> text=r10"),
+    "open Mail": ("#tabs >> text=Mail", ".thread"),
+    "open the Map": ("#tabs >> text=Map", ".tile >> visible=true"),
+}
+
+
+def rows(folder):
+    if not (program := shutil.which("chromium")):
+        return
+    root = trees.repos(folder / "tree", 1000)
+    send = wsctl(root / "r1", "messages send --to r0 -s Subject --body Body --json", expect=bool)
+    send()
+    wsctl(root, f"graph export --mail -o {folder / 'map.html'}")()
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=program)
+        url = (folder / "map.html").as_uri()
+        rounds = [_use(browser, url) for _ in range(ROUNDS + 1)][1:]
+        times = {name: statistics.median(each[name] for each in rounds) for name in rounds[0]}
+        [base] = in_turn(bare)
+        slowest = max(STEPS, key=times.get)
+        yield row("the page loads, 1,000 repos", times["load"] / base, "× bare", 100)
+        yield row(f"its slowest click or key ({slowest})", times[slowest] / base, "× bare", 10)
+        for count, tree in [(60, trees.repos(folder / "small", 60)), (1000, root)]:
+            delay = _live_delay(browser, tree)
+            yield row(f"a change appears on the live page, {count:,} repos", delay, "s", 1)
+
+
+def _use(browser, url):
+    page = browser.new_page(viewport=VIEWPORT)
+    page.add_init_script(_STOPWATCH)
+    page.goto(url)
+    times = {"load": page.evaluate("loaded") / 1000}
+    assert sum(page.locator(".tile").evaluate_all("all => all.map(e => +e.dataset.count)")) == 1000
+    for name, (action, result) in STEPS.items():
+        is_key = action == "Escape" or len(action) == 1
+        page.keyboard.press(action) if is_key else page.click(action)
+        times[name] = page.evaluate("elapsed") / 1000
+        page.locator(result).first.wait_for(state="attached")
+    page.close()
+    return times
+
+
+def _live_delay(browser, root):
+    """Return the median time from writing a manifest until the page shows what it says."""
+    command, delays = [WSCTL, "ui", "--no-open", "--json"], []
+    with subprocess.Popen(command, cwd=root, stdout=subprocess.PIPE) as server:
+        try:
+            page = browser.new_page(viewport=VIEWPORT)
+            page.goto(json.loads(server.stdout.readline())["url"] + "#repo=r0")
+            for number in range(ROUNDS):
+                time.sleep(1.5)
+                manifest = {"repository": {"id": "r0", "description": f"Edit {number}"}}
+                start = time.perf_counter()
+                trees.write(root / "r0/.prd_plugin/services.json", manifest)
+                shows = "text => document.getElementById('side').textContent.includes(text)"
+                page.wait_for_function(shows, arg=f"Edit {number}")
+                delays.append(time.perf_counter() - start)
+            page.close()
+        finally:
+            server.terminate()
+    return statistics.median(delays)
