@@ -15,7 +15,7 @@ _LAYOUT_PROBLEMS = """() => {
     if (boxes.slice(0, index).some(covers)) problems.push(`${element.dataset.id} overlaps`);
   });
   const tiles = document.getElementById("tiles");
-  if (tiles.checkVisibility() && !isInside(tiles.getBoundingClientRect(), map))
+  if (tiles.firstChild && !isInside(tiles.getBoundingClientRect(), map))
     problems.push("tiles are out of view");
   for (const title of document.querySelectorAll(".frame .cut")) {
     const frame = title.closest(".frame").getBoundingClientRect();

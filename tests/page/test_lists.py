@@ -35,7 +35,9 @@ def test_mail_has_the_counts_of_status(tree, exported):
     assert values(page, "a.thread", "data-thread") == [held, unread, answered]
     assert page.locator(".thread .state").all_text_contents() == ["held", "unread", "done"]
     assert values(page, ".stuck", "data-thread") == [held]
-    expect(page.locator("a.thread").last).to_contain_text("SECRET 3a:REQ-003 · 1 replya → burgent")
+    expect(page.locator("a.thread").last).to_contain_text(
+        "SECRET 3a:REQ-003 · 1 reply · unread in aa → burgent"
+    )
     page.locator(".stuck").click()
     expect(page.locator("#side")).to_contain_text("no repo in the tree is called 'ghost'")
     expect(page.locator("#side .command")).to_have_text("wsctl -C a route ghost")

@@ -161,3 +161,16 @@ def test_a_busy_port_is_a_clear_error(tree):
         port = taken.getsockname()[1]
         error = tree.json(".", "ui", "--port", port, code=5)["error"]
     assert error["message"] == f"Port {port} is not available: another program is using it."
+
+
+def test_a_thread_waits_for_whoever_has_not_read_it_and_git_mail_is_left_alone(pair, serve, page):
+    for name in "ab":
+        pair.commit(name)
+    id = send(pair, "a", "b")
+    page.goto(serve(pair).url + f"#view=mail&thread={id}")
+    expect(page.locator("#side .facts")).to_contain_text("Waits forbnobody watching")
+    pair.json("b", "messages", "reply", id, "--body", "Which quarter?")
+    before = pair.snapshot()
+    expect(page.locator("#side .facts")).to_contain_text("Waits foranobody watching")
+    expect(page.locator("#side .body").last).to_have_text("Which quarter?")
+    assert pair.snapshot() == before

@@ -1,6 +1,7 @@
 """The page's Mail view: each repo's counts, the open threads, and the tally of each notice."""
 
 import os
+from collections import defaultdict
 from collections.abc import Iterator
 from datetime import timedelta
 
@@ -10,6 +11,7 @@ from workspace_tool.core.context import Context
 from workspace_tool.core.timestamps import parse_timestamp
 from workspace_tool.messages.storage.groups import Indirect, latest_group_files, read_group
 from workspace_tool.messages.storage.journal import may_have_mail
+from workspace_tool.messages.storage.packages import Side
 from workspace_tool.messages.storage.threads import Thread
 from workspace_tool.messages.tally import SIGNED_OFF, TallyRow, tally_group
 from workspace_tool.messages.transport.health import Health
@@ -44,6 +46,7 @@ class ListedThread(Struct, kw_only=True):
     sent_at: str
     state: str
     is_open: bool
+    has_unread: bool
     replies: int
     group: str | None
     next_repo: str
@@ -82,19 +85,20 @@ def read_mail(tree: Context, graph: Graph, *, subjects: bool) -> Mail:
     keys = {node["info"].path: key for key, node in graph.nodes(data=True) if node["info"]}
     watched = [keys[r.path] for r in tree.scan.repos if r.path in keys and is_watched(r.paths)]
     result = Mail([], watched, [], [])
-    threads: dict[str, ListedThread] = {}
+    copies: dict[str, dict[Side, ListedThread]] = defaultdict(dict)
     for mail in mail_by_repo(tree, among=_near_mail(tree) & keys.keys()):
         if (counts := _count(mail)) != Counts(0, 0, 0, 0):
             result.counts.append((keys[mail.store.repo.path], counts))
         unread = {file.thread for file in mail.unread()}
         for thread in mail.threads.by_uid.values():
-            is_wanted = thread.peer and (thread.is_open or thread.uid in unread)
-            # Both ends have a copy. The recipient's is the first to show a change of state.
-            is_new = thread.side == "answerer" or thread.uid not in threads
-            if is_wanted and is_new and (listed := _list_thread(tree, mail, thread)):
-                threads[thread.uid] = listed
+            has_unread = thread.uid in unread
+            is_wanted = thread.peer and (thread.is_open or has_unread)
+            if is_wanted and (listed := _list_thread(tree, mail, thread, has_unread=has_unread)):
+                copies[thread.uid][thread.side] = listed
         result.notices += _notices(tree, mail)
-    result.threads = sorted(threads.values(), key=lambda t: (t.state != "held", t.sent_at, t.id))
+    result.threads = sorted(
+        map(_join, copies.values()), key=lambda t: (t.state != "held", t.sent_at, t.id)
+    )
     result.notices.sort(key=lambda notice: (not notice.complete, notice.sent_at), reverse=True)
     if not subjects:
         for item in result.threads:
@@ -121,13 +125,23 @@ def _count(mail: Health) -> Counts:
     )
 
 
-def _list_thread(tree: Context, mail: Health, thread: Thread) -> ListedThread | None:
+def _join(copies: dict[Side, ListedThread]) -> ListedThread:
+    """Join the two ends of a thread. The recipient knows its state, and a reader is next to act."""
+    sender, recipient = copies.get("asker"), copies.get("answerer")
+    if sender and recipient and sender.has_unread and not recipient.has_unread:
+        return structs.replace(sender, state=recipient.state)
+    return recipient or copies["asker"]
+
+
+def _list_thread(
+    tree: Context, mail: Health, thread: Thread, *, has_unread: bool
+) -> ListedThread | None:
     if (request := mail.threads.request(thread)) is None:
         return None  # Its file is invalid, which the audit reports.
     repo, peer, id = mail.store.repo, mail.name_of(thread.peer), mail.ids.of_thread(thread)
     is_sender = thread.side == "asker"
     is_held = is_sender and thread.is_open and mail.is_held(thread)
-    is_peers_turn = is_sender and thread.is_open
+    is_peers_turn = is_sender and not has_unread
     actors = tree.scan.by_name(peer) if is_peers_turn else [repo]
     watch = "unwatched"
     if len(actors) == 1 and is_watched(actors[0].paths):
@@ -142,6 +156,7 @@ def _list_thread(tree: Context, mail: Health, thread: Thread) -> ListedThread | 
         sent_at=request.created_at,
         state="held" if is_held else thread.resolution or thread.state,
         is_open=thread.is_open,
+        has_unread=has_unread,
         replies=len(thread.replies),
         group=request.group or None,
         next_repo=peer if is_peers_turn else repo.id,

@@ -28,16 +28,17 @@ function watchStatus(watch) {
   return span(["status", tone], name && icon(name), words);
 }
 
-const isStuck = (thread) => thread.state === "held" || (thread.state === "unread" && thread.watch !== "watched");
+const isStuck = (thread) => thread.state === "held" || (thread.has_unread && thread.watch !== "watched");
 const threadLink = (id, styles, ...children) =>
   link({ thread: id }, { class: ["row", styles], "data-thread": id, "aria-current": state.thread === id }, children);
 
 function threadRow(thread) {
   const replies = thread.replies > 0 && counted(thread.replies, "reply", "replies");
+  const unread = thread.has_unread && thread.state !== "unread" && `unread in ${thread.next_repo}`;
   return threadLink(
     thread.id,
     ["thread", thread.state === "held" && "stuck"],
-    lead(thread.subject ?? thread.id, span("faint cut", present([thread.subject !== null && thread.id, replies]).join(" · "))),
+    lead(thread.subject ?? thread.id, span("faint cut", present([thread.subject !== null && thread.id, replies, unread]).join(" · "))),
     span("ends cut", thread.origin, faint(" → "), thread.target),
     priorityOf(thread),
     age(thread.sent_at),
