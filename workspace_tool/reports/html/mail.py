@@ -10,7 +10,7 @@ from msgspec import Struct, structs
 from workspace_tool.core.context import Context
 from workspace_tool.core.timestamps import parse_timestamp
 from workspace_tool.messages.storage.groups import Indirect, latest_group_files, read_group
-from workspace_tool.messages.storage.journal import may_have_mail
+from workspace_tool.messages.storage.journal.files import may_have_mail
 from workspace_tool.messages.storage.packages import Side
 from workspace_tool.messages.storage.threads import Thread
 from workspace_tool.messages.tally import SIGNED_OFF, TallyRow, tally_group
