@@ -237,3 +237,20 @@ def test_a_kill_at_any_write_neither_loses_nor_repeats_a_request(due, tmp_path, 
         if survived:
             break
     assert fatal_write > 5
+
+
+@pytest.mark.parametrize("is_sent_again", [False, True])
+def test_an_answer_to_a_request_from_before_a_reopening_stays_flagged(due, is_sent_again):
+    due.json("web", "messages", "sync")
+    due.goals.reopen("A", "Wrong field.")
+    assert "Tell vendor" in due.goals.audit().findings[0].hint
+    resolution = "declined" if is_sent_again else "done"
+    due.json("vendor", "messages", "reply", FIRST, "--resolve", resolution, "--body", "Here.")
+    finish(due.admin, "A")
+    if is_sent_again:
+        due.goals.unblock("R")
+        due.answer(SECOND)
+    assert due.states()["R"] == "done"
+    assert codes(due.goals.audit()) == ["upstream-reopened"] * (not is_sent_again)
+    due.goals.accept("R")
+    assert codes(due.goals.audit()) == []

@@ -201,3 +201,17 @@ def test_a_receipts_file_of_another_shape_is_left_alone(team, content):
     with refused("receipts-invalid", str(file)):
         team.goals.receipts(apply=True)
     assert file.read_text() == content
+
+
+def test_accepting_an_unfinished_task_names_the_next_step(shop):
+    shop.compile(plan_of(task("A")))
+    with refused("wrong-state", "is ready", "wsctl goals claim P/A"):
+        shop.goals.accept("A")
+    shop.goals.claim("A")
+    with refused("wrong-state", "is claimed", "wsctl goals complete P/A"):
+        shop.goals.accept("A")
+
+
+def test_saving_receipts_says_when_only_other_repos_have_some(team):
+    finish(team.admin, "T1")
+    assert "This repo has no finished goal" in team.run("web", "goals", "receipts", "--apply").out

@@ -105,6 +105,8 @@ def _check_flags(rows: list[GoalRow]) -> Iterator[Finding]:
             hint = "Its holder should check the new result before completing it."
             if goal.completed_by:
                 hint = f"Check it, then run `wsctl goals accept {goal.id}`, or reopen it too."
+            elif goal.request:
+                hint = f"Tell {goal.repo} what changes, and check its answer."
             yield Finding("upstream-reopened", "info", goal.repo, message, hint)
 
 

@@ -98,7 +98,7 @@ def record_sent(context: Context, request: GoalRequest, request_id: str) -> None
         tx.db.execute(update, (request_id, request.id))
         goal = row_of(tx, request.goal)
         if _is_wanted(request, goal):
-            goal.request_id = request_id
+            goal.request_id, goal.reopened_upstream = request_id, ()
             save(tx, goal)
             withdraw_ready(tx, goal)
         summary = f"was sent to {request.target} as {request_id}"

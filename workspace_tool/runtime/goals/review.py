@@ -71,6 +71,9 @@ def _require_submitted(tx: Transaction, goal: GoalRow, needed: str) -> None:
         raise Refused("goal-not-leaf", message, f"Choose one from `wsctl goals tree {goal.id}`.")
     if goal.stage not in ("done", "in-review"):
         hint = f"First its holder must run `wsctl goals complete {goal.id}`."
+        if not goal.holder:
+            steps = f"`wsctl goals claim {goal.id}` and `wsctl goals complete {goal.id}`"
+            hint = f"First a worker must run {steps}."
         if goal.request:
             hint = f"Wait for the answer from {goal.repo}, with `wsctl goals wait`."
         raise not_allowed(goal, tx.now, needed, hint)

@@ -28,6 +28,8 @@ def _print_receipts(result: Receipts) -> None:
         echo(f"\n{verb} {pluralize(result.total, 'receipt')} in {result.file}")
     elif result.receipts:
         echo("\nNothing was written. To keep a repo's receipts, run this there with --apply.")
+    elif result.file:
+        echo("This repo has no finished goal. Run this in the repo that did the work.")
     else:
         echo("No goal is finished yet.")
 

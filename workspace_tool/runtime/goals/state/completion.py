@@ -15,7 +15,8 @@ _MAX_POSTED_ENTRIES = 100
 
 def save_completion(tx: Transaction, caller: Caller, goal: GoalRow) -> list[GoalRow]:
     """Save a leaf that has just become done or in review. Return the other goals that changed."""
-    goal.reopened_upstream = ()
+    if not goal.request:  # The repo that answered never heard of the reopened task.
+        goal.reopened_upstream = ()
     save(tx, goal)
     kind, summary = "completed", f"was completed by {goal.completed_by}"
     if goal.stage == "in-review":
