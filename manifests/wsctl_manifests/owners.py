@@ -42,16 +42,16 @@ def _match(folder: str, found: list[str], file: str) -> list[str]:
 
     rules = _read(os.path.join(folder, found[0]))
     for_gitlab = [name for name in found if name in _GITLAB]
-    has_sections = found[0] in _GITLAB and SECTION.search(rules)
-    if for_gitlab and (found[0] not in _GITHUB or has_sections or _is_on_gitlab(folder)):
+    has_sections = found[0] in _GITLAB and bool(SECTION.search(rules))
+    if for_gitlab and (found[0] not in _GITHUB or _is_on_gitlab(folder, has_sections)):
         return gitlab_owners(_read(os.path.join(folder, for_gitlab[0])), file)
     return github_owners(rules, file)
 
 
-def _is_on_gitlab(folder: str) -> bool:
+def _is_on_gitlab(folder: str, has_sections: bool) -> bool:
     config = _read(config_file(folder))
     has_pipeline = os.path.exists(os.path.join(folder, ".gitlab-ci.yml"))
-    return "github.com" not in config and ("gitlab" in config or has_pipeline)
+    return "github.com" not in config and ("gitlab" in config or has_pipeline or has_sections)
 
 
 def _read(path: str) -> str:

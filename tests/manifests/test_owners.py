@@ -33,3 +33,9 @@ GITHUB, GITLAB = ".github/CODEOWNERS", ".gitlab/CODEOWNERS"
 def test_owners_are_read_as_their_host_reads_them(tree, file, rules, owners):
     tree.write(f"mono/{file}", rules)
     assert folder_owners(str(tree / "mono/apps/web"), str(tree.root)) == owners
+
+
+def test_a_repo_on_github_has_no_sections(tree):
+    tree.write("lib/.git/config", '[remote "origin"]\n\turl = https://github.com/acme/lib\n')
+    tree.write("lib/CODEOWNERS", "* @all\n[Review]\n* @review")
+    assert folder_owners(str(tree / "lib"), str(tree.root)) == ["@review"]
