@@ -109,3 +109,13 @@ def test_a_lone_clone_knows_its_consumers(tree):
     assert [found["id"] for found in tree.json("lib", "graph", "impact", "lib")["impacted"]] == [
         "app"
     ]
+
+
+def test_a_long_list_of_services_fits_the_terminal(tree):
+    services = [f"@acme/package-number-{n}" for n in range(6)]
+    tree.repo("lib")
+    tree.repo("app")
+    for name in services:
+        tree.json("app", "deps", "add", "lib", "--service", name)
+    assert "lib   yes       @acme/package-number-0 +5  -" in tree.run("app", "deps", "list").out
+    assert tree.json("app", "deps", "list")["depends_on"][0]["services"] == services

@@ -26,7 +26,16 @@ COMMANDS = {
     "suggest": "commands.peers:suggest",
 }
 
+_SERVICES_WIDTH = 30
+
 _Provider = Annotated[str, typer.Argument(metavar="PROVIDER", help="The repo that is used.")]
+
+
+def _services(other: Related) -> str:
+    """Name a few services. The column cannot wrap, and a monorepo can provide dozens."""
+    if len(names := ", ".join(other.services)) <= _SERVICES_WIDTH or len(other.services) == 1:
+        return names or "-"
+    return f"{other.services[0]} +{len(other.services) - 1}"
 
 
 def _origin(other: Related) -> str:
@@ -45,7 +54,7 @@ def _print_related(heading: str, others: list[Related]) -> None:
         (
             Styled(other.repo, "bold"),
             Styled("yes", "green") if other.declared else Styled("no", "yellow"),
-            ", ".join(other.services) or "-",
+            _services(other),
             _origin(other),
         )
         for other in others
