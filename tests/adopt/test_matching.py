@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.adopt.support import checkout, edges
+from tests.adopt.support import checkout, edges, inferred
 from tests.support import codes
 
 LIB, PRIVATE = {"name": "lib"}, {"name": "lib", "private": True}
@@ -177,3 +177,55 @@ def test_an_empty_answer_says_what_was_not_read(tree):
     assert "not everything was read" in tree.run(".", "graph", "impact", "lib").out
     tree.write("app/package.json", NEEDS["package.json"])
     assert "--infer" in tree.run(".", "graph", "impact", "lib").err
+
+
+@pytest.mark.parametrize(
+    ("dependencies", "requirements", "scope"),
+    [
+        ('["six"]', "-e .[cli]\nlib==1", "dev"),
+        ('["six"]', "-e .\n-e ../lib", "runtime"),
+        ('["six"]', "lib==1", "runtime"),
+        ("[]", "-e .\nlib==1", "runtime"),
+    ],
+)
+def test_requirements_that_set_up_a_checkout_are_dev(tree, dependencies, requirements, scope):
+    checkout(tree, "lib", {"pyproject.toml": 'project.name = "lib"'})
+    project = f'[project]\nname = "app"\ndependencies = {dependencies}'
+    checkout(tree, "app", {"pyproject.toml": project, "requirements.txt": requirements})
+    assert [found.scope for found in inferred(tree, every_scope=True).dependencies] == [scope]
+
+
+@pytest.mark.parametrize(
+    "include", ["ci/jobs/a.yml", "[{local: /ci/jobs/a.yml}]", "ci/jobs/*.yml", "ci/**.yml"]
+)
+def test_gitlab_includes_are_followed_through_local_files(tree, include):
+    checkout(tree, "lib", remote="git@code.example.test:acme/lib.git")
+    files = {
+        ".gitlab-ci.yml": f"include: {include}",
+        "ci/jobs/a.yml": "include: [ci/jobs/a.yml, gone.yml, bad.yml, deploy.yml]",
+        "bad.yml": "a: [",
+        "deploy.yml": "include:\n- project: acme/lib\n  file: a.yml",
+    }
+    checkout(tree, "app", files)
+    result = inferred(tree, every_scope=True)
+    assert [(one.file, one.line) for one in result.dependencies] == [
+        (str(tree / "app/deploy.yml"), 2)
+    ]
+    assert [one.file for one in result.findings] == [str(tree / "app/bad.yml")]
+
+
+def test_a_pattern_with_many_wildcards_cannot_stall_the_scan(tree):
+    pattern, folder = "*a" * 30 + "b", "a" * 60
+    checkout(tree, "lib", {".gitignore": pattern, f"{folder}/package.json": LIB})
+    checkout(tree, "app", NEEDS)
+    checkout(tree, "web", {"package.json": {"workspaces": [pattern]}, f"{folder}/x": ""})
+    result = inferred(tree)
+    assert len(result.dependencies) == 1
+    assert [(one.repo, "too complex" in one.message) for one in result.findings] == [("web", True)]
+
+
+def test_a_large_terraform_file_is_parsed_only_if_it_names_a_module(tree):
+    broken = "# A generated line.\n" * 1000 + "resource {{"
+    checkout(tree, "plain", {"main.tf": broken})
+    checkout(tree, "uses", {"main.tf": 'module "a" {}\n' + broken})
+    assert [finding.repo for finding in inferred(tree).findings] == ["uses"]

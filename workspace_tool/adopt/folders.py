@@ -35,6 +35,9 @@ _DEV_WORD = re.compile(
     r"|typing|types|mypy|check|ci|cov|cover|coverage|bench|benchmark.*|profiling|rtd|release)($|-)"
 )
 
+_INNER_WILDCARD = re.compile(r"\*{2,}+(?!$)|\*(?![*/]|$)")
+_MAX_WILDCARDS = 4
+
 _Ignores = tuple[tuple[str, list["Pattern"]], ...]
 
 
@@ -48,6 +51,11 @@ def purpose_of(name: str) -> Purpose | None:
 def has_dev_word(name: str) -> bool:
     """Return whether a group or a file is named for development, like `test-requirements`."""
     return bool(_DEV_WORD.search(re.sub(r"[_.]+", "-", name.lower())))
+
+
+def is_too_complex(pattern: str) -> bool:
+    """Return whether a glob could take very long to match. Each wildcard multiplies the time."""
+    return len(_INNER_WILDCARD.findall(pattern)) > _MAX_WILDCARDS
 
 
 def walk_folders(top: str, enters: Callable[[str], bool]) -> Iterator[tuple[str, list[str]]]:
@@ -103,6 +111,8 @@ def _ignore_patterns(folder: str) -> list["Pattern"]:
 def _compile(line: str) -> "Pattern | None":
     from pathspec import GitIgnoreSpec
 
+    if is_too_complex(line):
+        return None
     with suppress(ValueError, re.error):
         patterns = GitIgnoreSpec.from_lines([line]).patterns
         return next((pattern for pattern in patterns if pattern.include is not None), None)

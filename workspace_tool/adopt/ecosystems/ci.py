@@ -3,10 +3,13 @@
 Both name a repo on the same server, so the URLs have no host.
 """
 
+import os
 import re
 
-from workspace_tool.adopt.ecosystems.base import FileCache, PackageInfo, Requirement
-from wsctl_manifests.documents.yaml_syntax import read_yaml
+from workspace_tool.adopt.ecosystems.base import FileCache, PackageInfo, Problem, Requirement
+from workspace_tool.adopt.formats.members import find_members
+from wsctl_manifests.documents.errors import ParseError
+from wsctl_manifests.documents.yaml_syntax import YamlValue, read_yaml
 
 _USES = re.compile(r"(\w[\w.-]*+/[\w.-]++)(?:/([^@]*+))?@.+")
 
@@ -25,23 +28,55 @@ def read_github(path: str, _files: FileCache) -> PackageInfo:
 
 
 def read_gitlab(path: str, _files: FileCache) -> PackageInfo:
-    """Read a pipeline's includes, and those of its child pipelines."""
-    parents = [
-        parent
+    """Read the includes of a pipeline, of its child pipelines, and of the files it includes."""
+    package, folder = PackageInfo(), os.path.dirname(path)
+    waiting = [(path, _includes(path))]
+    seen = {path}
+    for file, items in waiting:
+        for item in items:
+            if found := _requirement(item, file):
+                package.requirements.append(found)
+                continue
+            for other in _local_files(folder, item):
+                if other not in seen:
+                    seen.add(other)
+                    try:
+                        waiting.append((other, _includes(other)))
+                    except FileNotFoundError:
+                        pass
+                    except ParseError as error:
+                        package.problems.append(Problem("invalid", error.cause, error.line, other))
+    return package
+
+
+def _includes(path: str) -> list[YamlValue]:
+    return [
+        item
         for top in read_yaml(path)
         for parent in (top, *(job["trigger"] for job in top.entries.values()))
+        for item in parent["include"].items
     ]
-    requirements = []
-    for item in (item for parent in parents for item in parent["include"].items):
-        project, component = item["project"], item["component"]
-        remote = item["remote"] if item.entries else item
-        if project.text:
-            requirements.append(
-                Requirement(project.text, "ci", project.line, url=f"/{project.text}")
-            )
-        elif component.text:
-            url = "/" + component.text.partition("/")[2]
-            requirements.append(Requirement(component.text, "ci", component.line, url=url))
-        elif "://" in remote.text:
-            requirements.append(Requirement(remote.text, "ci", remote.line, url=remote.text))
-    return PackageInfo(requirements)
+
+
+def _requirement(item: YamlValue, file: str) -> Requirement | None:
+    project, component = item["project"], item["component"]
+    remote = item["remote"] if item.entries else item
+    if project.text:
+        value, url = project, f"/{project.text}"
+    elif component.text:
+        value, url = component, "/" + component.text.partition("/")[2]
+    elif "://" in remote.text:
+        value, url = remote, remote.text
+    else:
+        return None
+    return Requirement(value.text, "ci", value.line, url=url, file=file)
+
+
+def _local_files(folder: str, item: YamlValue) -> list[str]:
+    """Return the files of an `include: local`, except those that are read for themselves."""
+    pattern = (item["local"] if item.entries else item).text.lstrip("/")
+    if not pattern.endswith((".yml", ".yaml")) or ".." in pattern.split("/"):
+        return []
+    folders, _, name = pattern.replace("**.", "**/*.").rpartition("/")
+    found = find_members(folder, name, [folders or "."])
+    return [file for file in found if not file.endswith((".gitlab-ci.yml", ".gitlab-ci.yaml"))]

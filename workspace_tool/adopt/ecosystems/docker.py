@@ -3,6 +3,7 @@
 import io
 import os
 import re
+from collections import deque
 from collections.abc import Iterator, Mapping
 
 from workspace_tool.adopt.ecosystems.base import FileCache, PackageInfo, Requirement, resolve_path
@@ -19,6 +20,7 @@ _DISTRIBUTORS = frozenset(
     {"library", "bitnami", "bitnamilegacy", "chainguard", "cimg", "circleci", "distroless"}
     | {"amd64", "arm32v7", "arm64v8", "i386", "mcr.microsoft.com", "mirror.gcr.io", "dhi.io"}
 )
+_HEREDOC = re.compile(r"""(?<![<(\w])<<-?(["']?)([A-Za-z_][\w.-]*+)\1(?=\s|$)""")
 _MAX_VALUE = 500
 
 
@@ -53,7 +55,7 @@ def read_dockerfile(path: str, _files: FileCache) -> PackageInfo:
     """Read the images in `FROM` and `--from`, with the defaults of build arguments."""
     from dockerfile_parse import DockerfileParser
 
-    content = io.BytesIO(read_source(path, MAX_SCRIPT_BYTES).encode())
+    content = io.BytesIO(_without_heredocs(read_source(path, MAX_SCRIPT_BYTES)).encode())
     scope: Scope = "dev" if has_dev_word(os.path.basename(path)) else "build"
     arguments: dict[str, str] = {}
     requirements = []
@@ -72,6 +74,22 @@ def read_dockerfile(path: str, _files: FileCache) -> PackageInfo:
             if found := _image(_interpolate(image, arguments), scope, instruction["startline"] + 1):
                 requirements.append(found)
     return PackageInfo(requirements)
+
+
+def _without_heredocs(text: str) -> str:
+    """Blank the bodies of here-documents, which the parser would take for instructions."""
+    lines = text.split("\n")
+    last_use = {line.strip(): number for number, line in enumerate(lines)}
+    delimiters: deque[str] = deque()
+    for number, line in enumerate(lines):
+        if delimiters:
+            lines[number] = ""
+            if line.strip() == delimiters[0]:
+                delimiters.popleft()
+        elif not line.lstrip().startswith("#"):
+            words = (found[2] for found in _HEREDOC.finditer(line))
+            delimiters.extend(word for word in words if last_use.get(word, 0) > number)
+    return "\n".join(lines)
 
 
 def _locations(
@@ -97,13 +115,16 @@ def _image(reference: str, scope: Scope, line: int | None) -> Requirement | None
         return Requirement(reference, scope, line, url=f"github.com/{prefix[-1]}/{name}")
     is_on_forge = prefix[0] in ("ghcr.io", "registry.gitlab.com") and len(prefix) > 1
     holder = prefix[2:][-1:] if is_on_forge else []  # These allow `owner/repo/image`.
+    owner = prefix[1] if is_on_forge and _UNKNOWN not in prefix[1] else ""
+    if prefix in ([name], ["quay.io", name]):  # A project's own image, such as `grafana/grafana`.
+        owner = name
     return Requirement(
         reference,
         scope,
         line,
         names=(f"{prefix[-1]}/{name}",),
         repo_names=(name, f"docker-{name}", f"{name}-docker", *holder),
-        owner=prefix[1] if is_on_forge and _UNKNOWN not in prefix[1] else "",
+        owner=owner,
     )
 
 

@@ -21,6 +21,7 @@ _REGISTRY = re.compile(
     r"(?:tfr://)?(?:([\w-]++\.[\w.:-]++)?/)?([\w-]++)/([\w-]++)/(\w++)(?://.*|\?.*)?"
 )
 _PUBLIC_REGISTRIES = (None, "registry.terraform.io", "registry.opentofu.org")
+_MAX_CHECKED_LENGTH = 16_384  # Of a `main.tf` that is parsed only to report a syntax error.
 _MAY_HAVE_MODULE = re.compile(r"^[ \t]*+module\b", re.MULTILINE)
 
 
@@ -28,7 +29,8 @@ def read(path: str, _files: FileCache) -> PackageInfo:
     """Read an HCL file. The parser is slow, so most files that name no module are skipped."""
     text, name = read_source(path, MAX_SCRIPT_BYTES), os.path.basename(path)
     package = PackageInfo()
-    if name in ("main.tf", "terragrunt.hcl") or _MAY_HAVE_MODULE.search(text):
+    is_checked = name == "main.tf" and len(text) <= _MAX_CHECKED_LENGTH
+    if is_checked or name == "terragrunt.hcl" or _MAY_HAVE_MODULE.search(text):
         for source, line in _sources(text, "terraform" if name.endswith(".hcl") else "module"):
             if re.fullmatch(r'"[^"]*"', source) and "${" not in source.partition("?")[0]:
                 package.requirements.append(_requirement(source[1:-1], path, line))

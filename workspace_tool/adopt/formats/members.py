@@ -4,8 +4,9 @@ import os
 import posixpath
 import re
 from collections.abc import Iterable
+from fnmatch import fnmatchcase
 
-from workspace_tool.adopt.folders import walk_folders
+from workspace_tool.adopt.folders import is_too_complex, walk_folders
 from wsctl_manifests.documents.errors import ParseError
 
 _WILDCARD = re.compile(r"[*?[{(]")
@@ -14,7 +15,7 @@ _WILDCARD = re.compile(r"[*?[{(]")
 def find_members(
     folder: str, name: str, patterns: Iterable[str], *, extended: bool = False
 ) -> list[str]:
-    """Return the files called `name` in the folders that match.
+    """Return the files that match `name`, in the folders that match.
 
     A pattern that starts with `!` removes earlier matches. `extended` selects JavaScript's rules:
     `{a,b}` and `@(a|b)` expand, and `*` skips hidden folders.
@@ -27,6 +28,9 @@ def find_members(
     for written in patterns:
         relative = written.removeprefix("!").replace("\\", "/").replace("\0", "")
         pattern = posixpath.normpath(posixpath.join(relative, name))
+        too_complex = ParseError(f"the pattern {written[:60]!r} is too complex")
+        if is_too_complex(pattern):
+            raise too_complex
         try:
             if written.startswith("!"):
                 found -= set(glob.globfilter(found, pattern, flags=flags | glob.DOTGLOB))
@@ -36,7 +40,7 @@ def find_members(
                 matches = glob.iglob(pattern, flags=flags, root_dir=folder)
                 found.update(match.replace(os.sep, "/") for match in matches)
         except (PatternLimitException, RecursionError, re.error):
-            raise ParseError(f"the pattern {written[:60]!r} is too complex") from None
+            raise too_complex from None
     paths = (os.path.join(folder, file) for file in found if "node_modules" not in file)
     return sorted(map(os.path.normpath, paths))
 
@@ -52,8 +56,9 @@ def _below(folder: str, pattern: str, name: str) -> list[str]:
     start = os.path.normpath(os.path.join(folder, prefix))
     return [
         posixpath.normpath(
-            posixpath.join(prefix, *os.path.relpath(inner, start).split(os.sep), name)
+            posixpath.join(prefix, *os.path.relpath(inner, start).split(os.sep), file)
         )
         for inner, files in walk_folders(start, lambda _: True)
-        if name in files
+        for file in files
+        if fnmatchcase(file, name)
     ]

@@ -18,6 +18,7 @@ from workspace_tool.adopt.ecosystems.base import (
 )
 from workspace_tool.adopt.folders import has_dev_word
 from workspace_tool.adopt.formats.source import read_source
+from workspace_tool.adopt.formats.tables import TableFile
 from wsctl_graph.model import Scope
 from wsctl_manifests.documents.errors import ParseError
 
@@ -81,13 +82,28 @@ def _name_in(spec: str) -> str:
         return ""
 
 
-def read(path: str, _files: FileCache) -> PackageInfo:
-    """Read a requirements file. Its name decides the scope."""
+def read(path: str, files: FileCache) -> PackageInfo:
+    """Read a requirements file. Its name decides the scope, unless it sets up a checkout."""
     name = os.path.basename(path).lower()
     if "constraints" in name:
         return PackageInfo()
     is_dev = has_dev_word(name) or bool(re.search(r"\b(local|build|style|tox|tools)\b", name))
-    return read_requirements(path, "dev" if is_dev else "runtime")
+    package = read_requirements(path, "dev" if is_dev else "runtime")
+    if not _sets_up_checkout(package, os.path.dirname(path), files):
+        return package
+    requirements = [
+        found if found.folder or found.url else structs.replace(found, scope="dev")
+        for found in package.requirements
+    ]
+    return structs.replace(package, requirements=requirements)
+
+
+def _sets_up_checkout(package: PackageInfo, folder: str, files: FileCache) -> bool:
+    """Return whether a file has `-e .`, for a project that lists what it needs to run itself."""
+    if not any(found.folder == folder for found in package.requirements):
+        return False
+    project = files.load(TableFile, os.path.join(folder, "pyproject.toml"))
+    return bool(project and project.find(list, "project", "dependencies"))
 
 
 def read_requirements(path: str, scope: Scope) -> PackageInfo:
