@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.support import Sandbox, codes
+from tests.support import IS_WINDOWS, Sandbox, codes
 from workspace_tool.audit.rules import RULES
 from workspace_tool.messages.send import send
 from workspace_tool.reports.destinations import list_destinations
@@ -90,7 +90,7 @@ def test_repos_with_the_same_id_are_both_listed_and_a_send_names_both(tree):
 
 
 def test_a_path_for_another_system_is_held_and_says_so(tree):
-    tree.repo("a", peers={"b": "D:/Projects/b"})
+    tree.repo("a", peers={"b": "/projects/b" if IS_WINDOWS else "D:/Projects/b"})
     tree.repo("b")
     sent = tree.json("a", *SEND, "b")
     assert sent["outcome"] == "held"
@@ -235,6 +235,6 @@ def check_send(tree, name, listed):
     assert outcome == route.outcome
     assert len(listed) != 1 or listed[0].addressable == (outcome == "delivered")
     new = tree.snapshot().keys() - before.keys()
-    arrived = [str(tree / path) for path in new if "/incoming/" in path]
-    assert [path.split("/.prd")[0] for path in arrived] == [route.path] * (outcome == "delivered")
+    arrived = [str(tree / path.split("/.prd")[0]) for path in new if "/incoming/" in path]
+    assert arrived == [route.path] * (outcome == "delivered")
     assert outcome != "refused" or not new

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 from tests.support import as_ordinary_user, codes, symlink
@@ -5,7 +7,8 @@ from tests.support import as_ordinary_user, codes, symlink
 
 def found(tree, at=".", *arguments, **options):
     listing = tree.json(at, "repos", *arguments, **options)
-    return {repo["id"]: repo["path"].removeprefix(f"{tree.root}/") for repo in listing["repos"]}
+    paths = {repo["id"]: Path(repo["path"]).as_posix() for repo in listing["repos"]}
+    return {id: path.removeprefix(f"{tree.root.as_posix()}/") for id, path in paths.items()}
 
 
 def test_repos_may_be_grouped_or_nested(tree):

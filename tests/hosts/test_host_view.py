@@ -7,7 +7,7 @@ import tomllib
 
 import pytest
 
-from tests.support import Sandbox
+from tests.support import Sandbox, needs_posix
 
 OWN = {"type": "command", "command": "wsctl hook session-start || true"}
 OWN_HOOKS = {"hooks": {"SessionStart": [{"hooks": [OWN]}]}}
@@ -47,6 +47,7 @@ def test_a_hook_in_another_file_is_not_doubled(api, host, other, content, own):
     assert ("hook session-start" in text, "hook stop" in text) == (False, True)
 
 
+@needs_posix("sh, for the user's own hook")
 def test_check_finds_a_hook_elsewhere_and_reports_a_doubled_one(api, no_server):
     api.json(".", "install", "claude-code", "--wake")
     api.write(os.path.expanduser("~/.claude/settings.json"), OWN_HOOKS)

@@ -7,7 +7,7 @@ import os
 from mcp import Client, StdioServerParameters, stdio_client
 
 from tests.messages.support import send
-from tests.support import WSCTL
+from tests.support import NOT_UTF8, WSCTL
 
 BASIC_TOOLS = {"destinations", "route", "status"} | {
     f"messages_{verb}"
@@ -100,7 +100,7 @@ def test_the_tools_are_small_strict_and_see_config_changes(pair):
 
 def test_one_server_covers_a_tree_and_one_outside_a_repo_says_so(pair):
     send(pair)
-    os.makedirs(os.fsencode(pair.root) + b"/caf\xe9/.prd_plugin")
+    os.makedirs(pair / f"caf{NOT_UTF8}/.prd_plugin")
 
     async def use():
         async with server(pair, "..", "--root", "tree") as tree_wide, server(pair, ".") as outside:

@@ -32,6 +32,7 @@ CONSTANTS = {
     "an answer": "workspace_tool.cli.commands.audit.command:_MAX_ANSWER_BYTES",
     "a hook's stdin": "workspace_tool.hooks.payload:MAX_STDIN_BYTES",
     "one message": "workspace_tool.mcp_server.host_lines:MAX_MESSAGE_BYTES",
+    "the headers": "workspace_tool.ui.server:MAX_HEADER_BYTES",
     "a line of output": "workspace_tool.runs.runner:MAX_LINE_BYTES",
     "the log": "workspace_tool.tree.dispatch.agent_run:MAX_LOG_BYTES",
     "the output of git": "wsctl_manifests.base.git:MAX_OUTPUT_BYTES",

@@ -36,6 +36,7 @@ def faulty(tree):
 
 def twins(tree):
     tree.write("wsctl.toml", "")
+    tree.repo("z", "auto", inbox=False)
     tree.repo("x/api", "auto")
     tree.repo("y/api", "auto", peers={"web": "../../web"})
     tree.repo("web", "auto", peers={"api": "../y/api", "gone": "../gone"})

@@ -24,6 +24,7 @@ from workspace_tool.ui.feed import Feed, Snapshot
 from wsctl_manifests.base.errors import TryAgain, WsctlError
 
 ADDRESS = "127.0.0.1"
+MAX_HEADER_BYTES = 2**16
 # Any port, so that the page can be forwarded. Another name may be a site that rebinds its DNS.
 _LOCAL_HOST = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:[0-9]+)?", re.IGNORECASE)
 _JSON = "application/json"
@@ -48,6 +49,8 @@ class PageServer:
             _guard(Starlette(routes=routes), self._token),
             lifespan="off",
             ws="none",
+            http="h11",  # The other parser has no limit on headers.
+            h11_max_incomplete_event_size=MAX_HEADER_BYTES,
             log_level="error",
             access_log=False,  # Each address has the token.
             proxy_headers=False,

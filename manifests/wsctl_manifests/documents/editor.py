@@ -1,8 +1,9 @@
 """Edit a user's file in memory, changing only the lines that must change."""
 
 import json
+import os
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import Any, Protocol
 
 from wsctl_manifests.base.errors import BadInput, Refused
@@ -36,8 +37,10 @@ class Editor:
         self.path = path
         self.before: bytes | None = None
         with self._as_bad_input():
-            with suppress(FileNotFoundError):
+            try:
                 self.before = read_bytes(path)
+            except FileNotFoundError:
+                _require_folder_above(path)
             self.original = text_of(self.before or b"")
         self.text = self.original
 
@@ -157,3 +160,10 @@ def _matching_key(container: Any, key: str | int) -> str | int | None:
         (lambda name: normalize_name(name.strip())) if isinstance(key, Name) else normalize_key
     )
     return next((name for name in container if normalize(name) == normalize(key)), None)
+
+
+def _require_folder_above(path: str) -> None:
+    """Raise `ParseError` if a file is where a folder of `path` would be: Windows says "missing"."""
+    while (parent := os.path.dirname(path)) != path and not os.path.isdir(parent):
+        if os.path.isfile(path := parent):
+            raise ParseError(f"{parent} is a file, not a folder")
