@@ -29,7 +29,7 @@ WSCTL = [sys.executable, "-m", "workspace_tool"]
 NOBODY = 65534
 IS_WINDOWS = sys.platform == "win32"
 # A byte in a file name that is not UTF-8. Only Linux allows one, so elsewhere a symbol stands in.
-NOT_UTF8 = "\udce9" if sys.platform == "linux" else "\ufffd"
+NOT_UTF8 = "\udce9" if sys.platform == "linux" else "€"
 
 
 @dataclass
