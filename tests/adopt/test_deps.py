@@ -119,3 +119,8 @@ def test_a_long_list_of_services_fits_the_terminal(tree):
         tree.json("app", "deps", "add", "lib", "--service", name)
     assert "lib   yes       @acme/package-number-0 +5  -" in tree.run("app", "deps", "list").out
     assert tree.json("app", "deps", "list")["depends_on"][0]["services"] == services
+
+
+def test_a_second_service_is_refused_and_not_dropped(chain):
+    arguments = "deps", "add", "lib", "--service", "a", "--service", "b"
+    assert chain.json("app", *arguments, code=2)["error"]["code"] == "usage"

@@ -17,6 +17,7 @@ from workspace_tool.cli.options import DryRun
 from workspace_tool.cli.output import Styled, echo, format_location, paragraph, print_changes, table
 from workspace_tool.core.context import Context
 from workspace_tool.reports.dependencies import DependencyList, Related, list_dependencies
+from wsctl_manifests.base.errors import BadInput
 from wsctl_manifests.base.text import pluralize
 
 COMMANDS = {
@@ -29,6 +30,12 @@ COMMANDS = {
 _SERVICES_WIDTH = 30
 
 _Provider = Annotated[str, typer.Argument(metavar="PROVIDER", help="The repo that is used.")]
+
+
+def _one(services: list[str] | None) -> str:
+    if services and services[1:]:
+        raise BadInput("usage", "--service takes one service.", "Run the command once for each.")
+    return services[0] if services else ""
 
 
 def _services(other: Related) -> str:
@@ -102,14 +109,14 @@ def list_(
 def add(
     context: Context,
     provider: _Provider,
-    service: Annotated[str, typer.Option("--service", metavar="NAME", help="What is used.")] = "",
+    service: Annotated[list[str] | None, typer.Option(metavar="NAME", help="What is used.")] = None,
     mutual: Annotated[
         bool, typer.Option("--mutual", help="Declare it in the provider too.")
     ] = False,
     dry_run: DryRun = False,
 ) -> DependencyAdded:
     """Declare that this repo depends on another."""
-    return add_dependency(context, provider, service=service, mutual=mutual, dry_run=dry_run)
+    return add_dependency(context, provider, service=_one(service), mutual=mutual, dry_run=dry_run)
 
 
 @command(
@@ -121,8 +128,8 @@ def remove(
     context: Context,
     provider: _Provider,
     service: Annotated[
-        str, typer.Option("--service", metavar="NAME", help="Only this service.")
-    ] = "",
+        list[str] | None, typer.Option(metavar="NAME", help="Only this service.")
+    ] = None,
     mutual: Annotated[
         bool, typer.Option("--mutual", help="Remove it from the provider too.")
     ] = False,
@@ -133,5 +140,10 @@ def remove(
 ) -> DependencyRemoved:
     """Remove a dependency, or every declaration of a retired repo."""
     return remove_dependency(
-        context, provider, service=service, mutual=mutual, everywhere=everywhere, dry_run=dry_run
+        context,
+        provider,
+        service=_one(service),
+        mutual=mutual,
+        everywhere=everywhere,
+        dry_run=dry_run,
     )

@@ -96,8 +96,9 @@ def _without_placeholders(text: str) -> str:
     pieces = _ESCAPE.split(text)
     visible = [pieces[0]]
     for codes, piece in zip(pieces[1::2], pieces[2::2], strict=True):
-        for code in () if codes is None else _COLOUR.sub("colour", codes).split(";"):
-            styles = (styles | {code}) - _RESETS.get(code, set())
+        if codes is not None:
+            for code in _COLOUR.sub("colour", codes).split(";"):
+                styles = (styles | {code}) - _RESETS.get(code, set())
         is_hidden = _FAINT in styles or (_INVERSE in styles and len(piece) == 1)
         visible.append(re.sub(r"[^\n>❯›]", " ", piece) if is_hidden else piece)
     return "".join(visible)

@@ -202,8 +202,9 @@ def _gemini(access: Access) -> Launch:
     words = ["gemini", "--policy", access.write("policy.toml", tomlkit.dumps({"rule": rules}))]
     words += ["--approval-mode", "auto_edit" if access.edit else "default"]
     words += ["--allowed-mcp-server-names", NAME]
-    for folder in () if access.edit else access.readable:  # It could write to them too.
-        words += ["--include-directories", folder]
+    if not access.edit:  # It could write to these folders too.
+        for folder in access.readable:
+            words += ["--include-directories", folder]
     return Launch(words)
 
 
