@@ -16,10 +16,12 @@ from workspace_tool.messages.storage.threads import Thread
 from workspace_tool.messages.tally import SIGNED_OFF, TallyRow, tally_group
 from workspace_tool.messages.transport.health import Health
 from workspace_tool.messages.tree_mail import mail_by_repo
+from workspace_tool.reports.graph_selection import portable
 from workspace_tool.waking.ledger import will_wake
 from workspace_tool.waking.watchers import is_watched
 from wsctl_graph.network import Graph
 from wsctl_graph.routing import neighborhood
+from wsctl_manifests.base.findings import Finding
 from wsctl_manifests.base.shell import quote, wsctl_in
 
 # A notice that everyone has answered stays this long, so that the owner sees it finish.
@@ -68,6 +70,7 @@ class Notice(Struct, kw_only=True):
     signed_off: int
     recipients: list[TallyRow]
     indirect: list[Indirect]
+    findings: list[Finding]
     command: str
 
 
@@ -185,6 +188,7 @@ def _notices(tree: Context, mail: Health) -> Iterator[Notice]:
                 signed_off=sum(row.state in SIGNED_OFF for row in tally.recipients),
                 recipients=list(map(_without_body, tally.recipients)),
                 indirect=tally.indirect,
+                findings=[portable(finding, tree.scan) for finding in tally.findings],
                 command=f"{wsctl_in(repo.path)} messages tally {quote(tally.id)}",
             )
 

@@ -2,7 +2,15 @@
 
 const NO_FILTERS = { q: "", workspace: "", owner: "", attention: "" };
 const NO_SELECTION = { repo: "", thread: "", goal: "", only: "" };
-const DEFAULTS = { view: "map", ...NO_SELECTION, ...NO_FILTERS, edges: "", group: "", by: "code", theme: "" };
+const DEFAULTS = {
+  view: "map",
+  ...NO_SELECTION,
+  ...NO_FILTERS,
+  edges: "",
+  group: "",
+  by: "code",
+  theme: "",
+};
 const state = { ...DEFAULTS };
 
 function readAddress() {
@@ -24,4 +32,8 @@ function go(changes, { inPlace = false } = {}) {
 }
 
 const link = (changes, attributes, ...children) =>
-  html("a", { href: address(changes), "data-key": Object.values(changes).join(), ...attributes }, children);
+  html(
+    "a",
+    { href: address(changes), "data-key": Object.values(changes).join(), ...attributes },
+    children,
+  );

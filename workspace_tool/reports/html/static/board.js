@@ -21,7 +21,8 @@ class Board {
       if (this.camera.wasDragged) return;
       const id = this.#idAt(event);
       const frame = this.#layout.frames[this.#frames.indexOf(event.target.closest(".frame"))];
-      if (!id && frame?.members && (this.detail === "tiles" || event.target.closest("p"))) this.#zoomTo(frame);
+      if (!id && frame?.members && (this.detail === "tiles" || event.target.closest("p")))
+        this.#zoomTo(frame);
       else onSelect(id ?? "");
     });
     map.addEventListener("pointermove", (event) => event.buttons || this.#hover(this.#idAt(event)));
@@ -43,12 +44,17 @@ class Board {
 
   /** Whether there are too many lines to draw them all. */
   get hidesLines() {
-    return !this.#layout.paths && (this.#picture.lines.length > MAX_LINES_IN_FRAMES || this.detail === "tiles");
+    return (
+      !this.#layout.paths &&
+      (this.#picture.lines.length > MAX_LINES_IN_FRAMES || this.detail === "tiles")
+    );
   }
 
   /** Show a picture. With `keepsView`, the selected box stays where it is on screen. */
   show(picture, layout, { keepsView }) {
-    const [before, after] = [this.#layout, layout].map(({ boxes }) => boxes.get(picture.selected?.id));
+    const [before, after] = [this.#layout, layout].map(({ boxes }) =>
+      boxes.get(picture.selected?.id),
+    );
     const isNewLayout = layout !== this.#layout;
     const isNewSelection = picture.selected?.id !== this.#picture?.selected?.id;
     [this.#picture, this.#layout, this.#drawnScale] = [picture, layout, null];
@@ -58,7 +64,8 @@ class Board {
     camera.limits[1] = Math.max(2, 3 * this.#namedScale);
     if (!isNewLayout) this.#follow();
     else if (!keepsView || (camera.isFitted && !after)) this.fit();
-    else if (before && after) camera.pan((before.x - after.x) * camera.scale, (before.y - after.y) * camera.scale);
+    else if (before && after)
+      camera.pan((before.x - after.x) * camera.scale, (before.y - after.y) * camera.scale);
     else this.#follow();
     if (after && isNewSelection) camera.reveal(after);
   }
@@ -83,7 +90,13 @@ class Board {
 
   #fillFrames() {
     this.#frames = this.#layout.frames.map(({ title, style, members, isCaption }) => {
-      const heading = html("p", { title }, style && span("dot"), span("cut", title), members && faint(members.length));
+      const heading = html(
+        "p",
+        { title },
+        style && span("dot"),
+        span("cut", title),
+        members && faint(members.length),
+      );
       return html("div", { class: ["frame", style, isCaption && "caption"] }, heading);
     });
     replace(byId("frames"), this.#frames);
@@ -113,14 +126,19 @@ class Board {
     const { members, groupOf } = this.#picture;
     const { boxes } = this.#layout;
     const [old, { detail }, { view, scale }] = [this.#elements, this, this.camera];
-    const isWanted = (node) => members.length <= MAX_BOXES_OUT_OF_VIEW || overlaps(boxes.get(node.id), view);
+    const isWanted = (node) =>
+      members.length <= MAX_BOXES_OUT_OF_VIEW || overlaps(boxes.get(node.id), view);
     this.#elements = new Map();
     for (const node of detail === "tiles" ? [] : members.filter(isWanted)) {
-      const element = old.get(node.id) ?? byId("boxes").appendChild(html("div", { "data-id": node.id, title: node.id }));
+      const element =
+        old.get(node.id) ??
+        byId("boxes").appendChild(html("div", { "data-id": node.id, title: node.id }));
       this.#elements.set(node.id, element);
       if (!isStale && old.has(node.id)) continue;
       const kind = node.kind === "plain" ? "plain-repo" : node.kind;
-      element.className = present(["box", kind, groupOf(node).style, this.#styleOf(node)]).join(" ");
+      element.className = present(["box", kind, groupOf(node).style, this.#styleOf(node)]).join(
+        " ",
+      );
       place(element, scaled(boxes.get(node.id), scale));
       if (element.node === node && element.detail === detail) continue;
       Object.assign(element, { node, detail });
@@ -145,22 +163,41 @@ class Board {
     const boxOf = (id) => scaled(boxes.get(id), scale);
     const pointed = [selected?.id, this.#hovered].filter((id) => boxes.has(id));
     const isDirect = (line) => pointed.includes(line.source) || pointed.includes(line.target);
-    const wanted = this.hidesLines ? [...new Set([...lines.filter(isDirect), ...lines.filter(isBroken)])] : lines;
+    const wanted = this.hidesLines
+      ? [...new Set([...lines.filter(isDirect), ...lines.filter(isBroken)])]
+      : lines;
     const [under, over, labels] = [[], [], []];
     const isCrowded = wanted.length > CROWDED_LINES;
-    const titleOf = (frame) => ({ ...scaled(frame, scale), width: textWidth(frame.title, "400 11px") + 24, height: 18 });
+    const titleOf = (frame) => ({
+      ...scaled(frame, scale),
+      width: textWidth(frame.title, "400 11px") + 24,
+      height: 18,
+    });
     const titles = this.#layout.frames.map(titleOf);
-    const taken = this.detail === "tiles" ? titles : [...titles, ...[...this.#elements.keys()].map(boxOf)];
+    const taken =
+      this.detail === "tiles" ? titles : [...titles, ...[...this.#elements.keys()].map(boxOf)];
     for (const line of wanted.slice(0, MAX_DRAWN_LINES)) {
       const path = paths?.get(line.pair)?.map(([x, y]) => [x * scale, y * scale]);
-      const curves = path ? curvesThrough(path, isAcross) : curvesBetween(boxOf(line.source), boxOf(line.target));
+      const curves = path
+        ? curvesThrough(path, isAcross)
+        : curvesBetween(boxOf(line.source), boxOf(line.target));
       const role = roleOfLine(line);
       const isDim = role === "dim" && !isDirect(line);
-      const styles = [line.style, isDim ? "dim" : role !== "dim" && role, isDirect(line) && "direct"];
+      const styles = [
+        line.style,
+        isDim ? "dim" : role !== "dim" && role,
+        isDirect(line) && "direct",
+      ];
       const ends = { "data-source": line.source, "data-target": line.target };
       (isDirect(line) && !paths ? over : under).push(arrow(curves, styles, ends));
-      if (line.label && this.detail !== "tiles" && (isDirect(line) || (path && !isCrowded && !isDim))) {
-        const points = curves.flatMap((curve) => [0.5, 0.35, 0.65].map((share) => pointOn(curve, share)));
+      if (
+        line.label &&
+        this.detail !== "tiles" &&
+        (isDirect(line) || (path && !isCrowded && !isDim))
+      ) {
+        const points = curves.flatMap((curve) =>
+          [0.5, 0.35, 0.65].map((share) => pointOn(curve, share)),
+        );
         labels.push(placeLabel(line.label, points, taken));
       }
     }
@@ -171,7 +208,18 @@ class Board {
         const role = this.#picture.roleOf(nodes.get(id));
         const tone = { dependent: role, dependency: role, selected: "info" }[role] ?? "quiet";
         const offset = boxOf(id).height / 2 + 11;
-        labels.push(placeLabel(id, [[x, y - offset], [x, y + offset], [x, y + 2 * offset]], taken, ["pin", tone]));
+        labels.push(
+          placeLabel(
+            id,
+            [
+              [x, y - offset],
+              [x, y + offset],
+              [x, y + 2 * offset],
+            ],
+            taken,
+            ["pin", tone],
+          ),
+        );
       }
     }
     byId("lines").classList.toggle("crowded", isCrowded);

@@ -93,7 +93,10 @@ class Camera {
     event.preventDefault();
     const pixels = event.deltaY * (event.deltaMode ? 30 : 1);
     // A pinch on a touchpad arrives as a wheel with Ctrl, in much smaller steps.
-    this.zoom(Math.exp(-clamp(pixels * (event.ctrlKey ? 5 : 1), -150, 150) / 500), this.#position(event));
+    this.zoom(
+      Math.exp(-clamp(pixels * (event.ctrlKey ? 5 : 1), -150, 150) / 500),
+      this.#position(event),
+    );
   }
 
   #drag(event) {
@@ -107,6 +110,9 @@ class Camera {
     const other = [...this.#pointers.values()].find((point) => point !== to);
     if (!other) return this.pan(to[0] - from[0], to[1] - from[1]);
     this.pan((to[0] - from[0]) / 2, (to[1] - from[1]) / 2);
-    this.zoom(distance(to, other) / (distance(from, other) || 1), [(to[0] + other[0]) / 2, (to[1] + other[1]) / 2]);
+    this.zoom(distance(to, other) / (distance(from, other) || 1), [
+      (to[0] + other[0]) / 2,
+      (to[1] + other[1]) / 2,
+    ]);
   }
 }

@@ -51,7 +51,11 @@ const ICONS = {
   live: circle(8, 8, 2) + circle(8, 8, 3.5),
 };
 const icon = (name) =>
-  svg("svg", { class: "icon", viewBox: "0 0 16 16", "aria-hidden": true }, svg("path", { d: ICONS[name] }));
+  svg(
+    "svg",
+    { class: "icon", viewBox: "0 0 16 16", "aria-hidden": true },
+    svg("path", { d: ICONS[name] }),
+  );
 
 const ruler = document.createElement("canvas").getContext("2d");
 const FONT_FAMILY = getComputedStyle(document.body).fontFamily;

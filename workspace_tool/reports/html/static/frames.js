@@ -10,8 +10,14 @@ function layOutFrames(members, room, groupOf, nameWidth) {
   const name = widths[Math.floor(0.95 * widths.length)];
   let layout;
   for (const cell of cellSizes(name)) {
-    const most = clamp(Math.floor(room.width / Math.max(FRAME.minWidth, cell.width + 24)), 1, groups.length);
-    const packings = Array.from({ length: most }, (_, index) => pack(groups, room, cell, index + 1));
+    const most = clamp(
+      Math.floor(room.width / Math.max(FRAME.minWidth, cell.width + 24)),
+      1,
+      groups.length,
+    );
+    const packings = Array.from({ length: most }, (_, index) =>
+      pack(groups, room, cell, index + 1),
+    );
     // Of those that fit, take the one whose columns are most even.
     const cost = ({ height, waste }) => (height <= room.height ? waste : height);
     layout = packings.reduce((best, other) => (cost(other) <= cost(best) ? other : best));
@@ -33,10 +39,18 @@ function layOutFrames(members, room, groupOf, nameWidth) {
 
 /** Yield sizes from largest to smallest: first those that hold a name, then bare tiles. */
 function* cellSizes(name) {
-  for (const [height, gap] of [[32, 20], [30, 14], [28, 8], [24, 5]]) yield { width: name + 44, height, gap };
-  for (const height of [21, 19, 17, 15]) yield { width: name + 11, height, gap: height > 19 ? 3 : 2 };
+  for (const [height, gap] of [
+    [32, 20],
+    [30, 14],
+    [28, 8],
+    [24, 5],
+  ])
+    yield { width: name + 44, height, gap };
+  for (const height of [21, 19, 17, 15])
+    yield { width: name + 11, height, gap: height > 19 ? 3 : 2 };
   for (const share of [0.9, 0.8, 0.7]) yield { width: share * name + 11, height: 15, gap: 2 };
-  for (let height = 14; height >= 2; height--) yield { width: 2 * height, height, gap: height > 6 ? 2 : 1 };
+  for (let height = 14; height >= 2; height--)
+    yield { width: 2 * height, height, gap: height > 6 ? 2 : 1 };
 }
 
 /** Group nodes by name. A large group is split, and each part is titled with its range of ids. */
@@ -73,5 +87,9 @@ function pack(groups, room, wanted, count) {
     return { ...group, x: column * (width + FRAME.gap), y, width, height, cell, columns };
   });
   const height = Math.max(...bottoms) - FRAME.gap;
-  return { frames, height, waste: 1 - (sum(bottoms, Number) * width) / (room.width * (room.height + FRAME.gap)) };
+  return {
+    frames,
+    height,
+    waste: 1 - (sum(bottoms, Number) * width) / (room.width * (room.height + FRAME.gap)),
+  };
 }

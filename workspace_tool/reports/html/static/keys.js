@@ -12,7 +12,9 @@ function toggleTheme() {
 /** Move the focus through the rows of the list that it is in, or else of the view's main list. */
 function stepThroughRows(step) {
   const inSide = state.view === "map" || byId("side").contains(document.activeElement);
-  const rows = [...byId(inSide ? "side" : "list-view").querySelectorAll("a.row, .more, .finding .link")];
+  const rows = [
+    ...byId(inSide ? "side" : "list-view").querySelectorAll("a.row, .more, .finding .link"),
+  ];
   const next = rows.indexOf(document.activeElement) + step;
   (next < 0 ? byId("q") : rows[next])?.focus();
 }
@@ -30,7 +32,9 @@ function openBestMatch() {
 const ROW_KEYS = { ArrowDown: () => stepThroughRows(1), ArrowUp: () => stepThroughRows(-1) };
 const SEARCH_KEYS = { ...ROW_KEYS, Enter: openBestMatch, Escape: goBack };
 const PAGE_KEYS = {
-  ...Object.fromEntries([1, 2, 3, 4].map((number) => [number, () => byId("tabs").children[number - 1]?.click()])),
+  ...Object.fromEntries(
+    [1, 2, 3, 4].map((number) => [number, () => byId("tabs").children[number - 1]?.click()]),
+  ),
   "/": () => (byId("q").focus(), byId("q").select()),
   "?": () => byId("help").showModal(),
   t: toggleTheme,
@@ -54,7 +58,11 @@ function keysFor(element) {
   if (byId("help").open) return {};
   if (element === byId("q")) return SEARCH_KEYS;
   if (element.matches("select")) return { Escape: goBack, "/": PAGE_KEYS["/"] };
-  return { ...PAGE_KEYS, ...(state.view === "map" && MAP_KEYS), ...(element === byId("map") ? PAN_KEYS : ROW_KEYS) };
+  return {
+    ...PAGE_KEYS,
+    ...(state.view === "map" && MAP_KEYS),
+    ...(element === byId("map") ? PAN_KEYS : ROW_KEYS),
+  };
 }
 
 document.addEventListener("keydown", (event) => {

@@ -10,7 +10,12 @@ const CAPTION_HEIGHT = 34;
 /** Return boxes and line paths that fit in `room`, or null if there is no such layout. */
 function layOutLayers(members, lines, room, { isAcross, size, minGap, spacing, caption }) {
   const ends = new Set(lines.flatMap((line) => [line.from, line.to]));
-  const loose = layOutLoose(members.filter((node) => !ends.has(node)), room, size, ends.size && caption);
+  const loose = layOutLoose(
+    members.filter((node) => !ends.has(node)),
+    room,
+    size,
+    ends.size && caption,
+  );
   const height = room.height - loose.height;
   const [maxDepth, maxBreadth] = isAcross ? [room.width, height] : [height, room.width];
   const slots = new Map();
@@ -20,7 +25,9 @@ function layOutLayers(members, lines, room, { isAcross, size, minGap, spacing, c
     slots.set(node, { node, depth, breadth, before: [], after: [] });
   }
   const layers = assignLayers(slots, lines, maxBreadth, spacing);
-  const chains = lines.map((line) => chainOf(line, slots, layers, lines.length <= MAX_ROUTED_LINES));
+  const chains = lines.map((line) =>
+    chainOf(line, slots, layers, lines.length <= MAX_ROUTED_LINES),
+  );
   const depths = layers.map((layer) => largest(layer, (slot) => slot.depth));
   const spare = maxDepth - sum(depths, Number);
   const gap = Math.min(spare / Math.max(layers.length - 1, 1), isAcross ? 130 : 76);
@@ -42,7 +49,9 @@ function layOutLayers(members, lines, room, { isAcross, size, minGap, spacing, c
     const [width, height] = point(slot.depth, slot.breadth);
     boxes.set(slot.node.id, { x, y, width, height });
   }
-  const paths = new Map(pathsOf(chains).map((path, i) => [lines[i].pair, path.map((p) => point(...p))]));
+  const paths = new Map(
+    pathsOf(chains).map((path, i) => [lines[i].pair, path.map((p) => point(...p))]),
+  );
   return { boxes, paths, isAcross, frames: loose.placeBelow(boxes, paths) };
 }
 
@@ -60,12 +69,15 @@ function assignLayers(slots, lines, maxBreadth, spacing) {
   [...slots.values()].reverse().forEach(visit);
   // A line that points backwards in this order closes a cycle, and is treated as reversed.
   const pairs = lines.map((line) =>
-    [slots.get(line.from), slots.get(line.to)].sort((a, b) => sorted.indexOf(a) - sorted.indexOf(b)),
+    [slots.get(line.from), slots.get(line.to)].sort(
+      (a, b) => sorted.indexOf(a) - sorted.indexOf(b),
+    ),
   );
   const sources = (slot) => pairs.filter(([, last]) => last === slot).map(([first]) => first);
   const sinks = (slot) => pairs.filter(([first]) => first === slot).map(([, last]) => last);
   // The start of the longest chain goes first, so that a full layer delays only short chains.
-  for (const slot of sorted.toReversed()) slot.chain = 1 + largest(sinks(slot), (next) => next.chain);
+  for (const slot of sorted.toReversed())
+    slot.chain = 1 + largest(sinks(slot), (next) => next.chain);
   const used = [];
   const hasSpace = (rank, slot) => !used[rank] || used[rank] + slot.breadth <= 0.92 * maxBreadth;
   function put(slot, rank) {
@@ -86,7 +98,9 @@ function assignLayers(slots, lines, maxBreadth, spacing) {
     put(slot, rank);
   }
   const layers = used.map((_, rank) => sorted.filter((slot) => slot.rank === rank));
-  return layers.filter((layer) => layer.length).map((layer, rank) => layer.map((slot) => Object.assign(slot, { rank })));
+  return layers
+    .filter((layer) => layer.length)
+    .map((layer, rank) => layer.map((slot) => Object.assign(slot, { rank })));
 }
 
 /** Return the slots that a line passes. If it `isRouted`, it gets one in each layer on its way. */
@@ -98,19 +112,24 @@ function chainOf(line, slots, layers, isRouted) {
     layers[rank].push(chain.at(-1));
   }
   chain.push(last);
-  chain.slice(1).forEach((slot, index) => (slot.before.push(chain[index]), chain[index].after.push(slot)));
+  chain
+    .slice(1)
+    .forEach((slot, index) => (slot.before.push(chain[index]), chain[index].after.push(slot)));
   return Object.assign(chain, { isReversed: first.node !== line.from });
 }
 
-const meanMiddle = (slots, fallback) => (slots.length ? sum(slots, (slot) => slot.middle) / slots.length : fallback);
+const meanMiddle = (slots, fallback) =>
+  slots.length ? sum(slots, (slot) => slot.middle) / slots.length : fallback;
 
 /** Reduce crossings by sorting each layer by the mean position of its neighbours. */
 function orderLayers(layers) {
-  const number = (layer) => layer.forEach((slot, index) => (slot.middle = (index + 0.5) / layer.length));
+  const number = (layer) =>
+    layer.forEach((slot, index) => (slot.middle = (index + 0.5) / layer.length));
   layers.forEach(number);
   for (let sweep = 0; sweep <= SWEEPS; sweep++) {
     for (const layer of sweep % 2 ? layers.toReversed() : layers) {
-      for (const slot of layer) slot.wanted = meanMiddle(sweep % 2 ? slot.after : slot.before, slot.middle);
+      for (const slot of layer)
+        slot.wanted = meanMiddle(sweep % 2 ? slot.after : slot.before, slot.middle);
       number(layer.sort((a, b) => a.wanted - b.wanted));
     }
   }
@@ -118,13 +137,15 @@ function orderLayers(layers) {
 
 /** Move each slot towards its neighbours. Slots that would overlap move as one block. */
 function spreadLayers(layers, spacing, stretch, maxBreadth) {
-  const extent = (slot) => slot.breadth * Math.min(stretch, slot.breadth > 60 ? 1.1 : 2) + spacing * stretch;
+  const extent = (slot) =>
+    slot.breadth * Math.min(stretch, slot.breadth > 60 ? 1.1 : 2) + spacing * stretch;
   for (const slot of layers.flat()) slot.middle = maxBreadth / 2;
   for (let sweep = 0; sweep < SWEEPS; sweep++) {
     for (const layer of sweep % 2 ? layers.toReversed() : layers) {
       const blocks = [];
       const margin = (spacing * stretch) / 2;
-      const startOf = (block) => clamp(block.total / block.slots.length, -margin, maxBreadth + margin - block.size);
+      const startOf = (block) =>
+        clamp(block.total / block.slots.length, -margin, maxBreadth + margin - block.size);
       for (const slot of layer) {
         const wanted = meanMiddle([...slot.before, ...slot.after], slot.middle);
         let block = { slots: [slot], size: extent(slot), total: wanted - extent(slot) / 2 };
@@ -147,14 +168,23 @@ function spreadLayers(layers, spacing, stretch, maxBreadth) {
 function pathsOf(chains) {
   function port(slot, side, chain) {
     const other = (each) => (side === 0 ? each[1] : each.at(-2)).middle;
-    const shared = chains.filter((each) => each.at(side) === slot).sort((a, b) => other(a) - other(b));
+    const shared = chains
+      .filter((each) => each.at(side) === slot)
+      .sort((a, b) => other(a) - other(b));
     const step = Math.min(12, (0.6 * slot.breadth) / shared.length);
     return slot.middle + (shared.indexOf(chain) - (shared.length - 1) / 2) * step;
   }
   return chains.map((chain) => {
     const [first, last] = [chain[0], chain.at(-1)];
-    const passed = chain.slice(1, -1).flatMap((slot) => [[slot.start, slot.middle], [slot.start + slot.depth, slot.middle]]);
-    const path = [[first.start + first.depth, port(first, 0, chain)], ...passed, [last.start, port(last, -1, chain)]];
+    const passed = chain.slice(1, -1).flatMap((slot) => [
+      [slot.start, slot.middle],
+      [slot.start + slot.depth, slot.middle],
+    ]);
+    const path = [
+      [first.start + first.depth, port(first, 0, chain)],
+      ...passed,
+      [last.start, port(last, -1, chain)],
+    ];
     return chain.isReversed ? path.reverse() : path;
   });
 }
@@ -163,7 +193,10 @@ function pathsOf(chains) {
 function layOutLoose(members, room, size, caption) {
   if (!members.length) return { height: 0, placeBelow: () => [] };
   const gap = 10;
-  const cell = { width: largest(members, (node) => size(node).width), height: size(members[0]).height };
+  const cell = {
+    width: largest(members, (node) => size(node).width),
+    height: size(members[0]).height,
+  };
   const count = clamp(Math.floor((room.width + gap) / (cell.width + gap)), 1, members.length);
   const [above, top] = caption ? [cell.height / 2 + 8, CAPTION_HEIGHT] : [0, 0];
   const width = count * (cell.width + gap) - gap;
@@ -174,10 +207,16 @@ function layOutLoose(members, room, size, caption) {
     const [middle, y] = [layers.x + layers.width / 2, layers.y + layers.height + above];
     members.forEach((node, index) => {
       const x = middle - width / 2 + (index % count) * (cell.width + gap);
-      boxes.set(node.id, { x, y: y + top + Math.floor(index / count) * (cell.height + gap), ...cell });
+      boxes.set(node.id, {
+        x,
+        y: y + top + Math.floor(index / count) * (cell.height + gap),
+        ...cell,
+      });
     });
     const wide = Math.max(width, layers.width, 160);
-    return caption ? [{ title: caption, isCaption: true, x: middle - wide / 2, y, width: wide, height }] : [];
+    return caption
+      ? [{ title: caption, isCaption: true, x: middle - wide / 2, y, width: wide, height }]
+      : [];
   }
   return { height: above + height, placeBelow };
 }
@@ -186,5 +225,10 @@ function boundsOf(boxes) {
   if (!boxes.length) return { x: 0, y: 0, width: 0, height: 0 };
   const least = (value) => boxes.reduce((low, box) => Math.min(low, value(box)), Infinity);
   const [x, y] = [least((box) => box.x), least((box) => box.y)];
-  return { x, y, width: largest(boxes, (b) => b.x + b.width - x), height: largest(boxes, (b) => b.y + b.height - y) };
+  return {
+    x,
+    y,
+    width: largest(boxes, (b) => b.x + b.width - x),
+    height: largest(boxes, (b) => b.y + b.height - y),
+  };
 }

@@ -19,7 +19,9 @@ function curvesThrough(points, isAcross) {
   return points.slice(1).map((end, index) => {
     const start = points[index];
     const [x, y] = between(start, end, 0.5);
-    return isAcross ? [start, [x, start[1]], [x, end[1]], end] : [start, [start[0], y], [end[0], y], end];
+    return isAcross
+      ? [start, [x, start[1]], [x, end[1]], end]
+      : [start, [start[0], y], [end[0], y], end];
   });
 }
 
@@ -29,7 +31,10 @@ function curvesBetween(from, to) {
   const [x, y] = between(a, b, 0.5);
   const bend = [x + (b[1] - a[1]) * 0.12, y - (b[0] - a[0]) * 0.12];
   const edge = (box, centre) => {
-    const shares = [box.width / Math.abs(bend[0] - centre[0]), box.height / Math.abs(bend[1] - centre[1])];
+    const shares = [
+      box.width / Math.abs(bend[0] - centre[0]),
+      box.height / Math.abs(bend[1] - centre[1]),
+    ];
     return between(centre, bend, Math.min(1, Math.min(...shares) / 2));
   };
   const [start, end] = [edge(from, a), edge(to, b)];
@@ -44,7 +49,10 @@ function pointOn([a, b, c, d], share) {
 function arrowhead(tip, behind) {
   const angle = Math.atan2(tip[1] - behind[1], tip[0] - behind[0]);
   const [cos, sin] = [Math.cos(angle), Math.sin(angle)];
-  const corner = (side) => [tip[0] - HEAD.length * cos + side * sin, tip[1] - HEAD.length * sin - side * cos];
+  const corner = (side) => [
+    tip[0] - HEAD.length * cos + side * sin,
+    tip[1] - HEAD.length * sin - side * cos,
+  ];
   return svg("path", { class: "head", d: `M${tip}L${corner(HEAD.width)}L${corner(-HEAD.width)}z` });
 }
 
@@ -53,7 +61,9 @@ function arrow(curves, styles, attributes = {}) {
   return svg(
     "g",
     { class: ["line", styles], ...attributes },
-    svg("path", { d: `M${first[0]}${curves.map((curve) => `C${curve.slice(1).join(" ")}`).join("")}` }),
+    svg("path", {
+      d: `M${first[0]}${curves.map((curve) => `C${curve.slice(1).join(" ")}`).join("")}`,
+    }),
     arrowhead(last[3], pointOn(last, 0.88)),
     styles.includes("mutual") && arrowhead(first[0], pointOn(first, 0.12)),
   );
@@ -62,13 +72,20 @@ function arrow(curves, styles, attributes = {}) {
 /** Return a label at the first of some points that is free, and add it to what is `taken`. */
 function placeLabel(text, points, taken, style) {
   const letters = [...text];
-  const shown = letters.length > MAX_LABEL_LENGTH ? `${letters.slice(0, MAX_LABEL_LENGTH - 1).join("")}…` : text;
+  const shown =
+    letters.length > MAX_LABEL_LENGTH
+      ? `${letters.slice(0, MAX_LABEL_LENGTH - 1).join("")}…`
+      : text;
   const [width, height] = [textWidth(shown, "400 11px") + (style ? 16 : 8), 17];
   for (const [left, top] of points) {
     const box = { x: left - width / 2, y: top - height / 2, width, height };
     if (taken.some((other) => overlaps(box, other))) continue;
     taken.push(box);
-    return html("div", { class: ["label", style], style: { left: `${left}px`, top: `${top}px` } }, shown);
+    return html(
+      "div",
+      { class: ["label", style], style: { left: `${left}px`, top: `${top}px` } },
+      shown,
+    );
   }
   return null;
 }

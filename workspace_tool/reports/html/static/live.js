@@ -8,7 +8,9 @@ let openThread = {};
 
 function ask(path, parameters) {
   const token = new URLSearchParams(location.search).get("token");
-  return fetch(`${path}?${new URLSearchParams({ token, ...parameters })}`, { signal: AbortSignal.timeout(TIMEOUT_MS) });
+  return fetch(`${path}?${new URLSearchParams({ token, ...parameters })}`, {
+    signal: AbortSignal.timeout(TIMEOUT_MS),
+  });
 }
 
 async function poll() {
@@ -33,7 +35,11 @@ async function poll() {
 /** Return a thread as it was last read, or null. If that may be out of date, read it again. */
 function readThread(id) {
   if (openThread.id !== id || openThread.version !== server.version) {
-    const asked = { id, version: server.version, result: openThread.id === id ? openThread.result : null };
+    const asked = {
+      id,
+      version: server.version,
+      result: openThread.id === id ? openThread.result : null,
+    };
     openThread = asked;
     ask("thread", { id })
       .then((response) => response.json())

@@ -4,55 +4,100 @@ const AGE_REFRESH_MS = 20000;
 const first = JSON.parse(byId("data").textContent);
 Object.assign(server, { version: first.version, error: first.error });
 load(first.data);
-const VIEWS = new Map(Object.entries({ map: mapView, mail: mailView, ...(isLive() && { work: workView }), findings: findingsView }));
+const VIEWS = new Map(
+  Object.entries({
+    map: mapView,
+    mail: mailView,
+    ...(isLive() && { work: workView }),
+    findings: findingsView,
+  }),
+);
 
 function drawHeader(view) {
   document.title = `${data.name} · ${view.title} · wsctl`;
   document.documentElement.dataset.theme = state.theme;
   byId("name").textContent = data.name;
   const tab = ([name, each]) =>
-    link({ view: name, ...NO_SELECTION }, { "aria-current": each === view && "page" }, icon(name), each.title, each.count() > 0 && tally(each.count()));
+    link(
+      { view: name, ...NO_SELECTION },
+      { "aria-current": each === view && "page" },
+      icon(name),
+      each.title,
+      each.count() > 0 && tally(each.count()),
+    );
   replace(byId("tabs"), [...VIEWS].map(tab));
-  const [errors, warnings] = ["error", "warning"].map((severity) => withSeverity(data.findings, severity).length);
+  const [errors, warnings] = ["error", "warning"].map(
+    (severity) => withSeverity(data.findings, severity).length,
+  );
   const chip = (name, tone, sign, text) =>
-    link({ view: name, ...NO_SELECTION, ...NO_FILTERS }, { class: ["pill", tone], "data-key": sign }, icon(sign), text);
+    link(
+      { view: name, ...NO_SELECTION, ...NO_FILTERS },
+      { class: ["pill", tone], "data-key": sign },
+      icon(sign),
+      text,
+    );
   replace(
     byId("summary"),
     errors > 0 && chip("findings", "error", "error", counted(errors, "error")),
     warnings > 0 && chip("findings", "warning", "warning", counted(warnings, "warning")),
-    totalMail("held") > 0 && chip("mail", "warning", "held", `${formatNumber(totalMail("held"))} held`),
-    totalMail("unread") > 0 && chip("mail", "info", "mail", `${formatNumber(totalMail("unread"))} unread`),
+    totalMail("held") > 0 &&
+      chip("mail", "warning", "held", `${formatNumber(totalMail("held"))} held`),
+    totalMail("unread") > 0 &&
+      chip("mail", "info", "mail", `${formatNumber(totalMail("unread"))} unread`),
   );
   drawFreshness();
   byId("q").value = state.q;
   byId("attention").checked = Boolean(state.attention);
-  drawMenu("workspace", "All workspaces", data.nodes.map((node) => node.workspace));
-  drawMenu("owner", "All owners", data.nodes.flatMap((node) => node.owners));
-  const inRepo = state.repo && view !== mapView && link({ repo: "" }, { class: "pill info" }, `Only ${state.repo}`, icon("close"));
+  drawMenu(
+    "workspace",
+    "All workspaces",
+    data.nodes.map((node) => node.workspace),
+  );
+  drawMenu(
+    "owner",
+    "All owners",
+    data.nodes.flatMap((node) => node.owners),
+  );
+  const inRepo =
+    state.repo &&
+    view !== mapView &&
+    link({ repo: "" }, { class: "pill info" }, `Only ${state.repo}`, icon("close"));
   replace(byId("switches"), inRepo, view.switches?.());
 }
 
 function drawFreshness() {
-  const format = (time) => new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
-  const live = server.stoppedAt ? span("status error", icon("live"), "Stopped") : span("status good", icon("live"), "Live");
+  const format = (time) =>
+    new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
+  const live = server.stoppedAt
+    ? span("status error", icon("live"), "Stopped")
+    : span("status good", icon("live"), "Live");
   replace(byId("freshness"), isLive() ? live : `Exported ${format(data.exported_at)}`);
-  const stopped = server.stoppedAt && `The server has stopped. This is the tree as it was on ${format(server.stoppedAt)}. Run wsctl ui again for a new address.`;
+  const stopped =
+    server.stoppedAt &&
+    `The server has stopped. This is the tree as it was on ${format(server.stoppedAt)}. Run wsctl ui again for a new address.`;
   const problem = stopped || (server.error ? `This page is out of date. ${server.error}` : "");
   if (byId("alert").textContent !== problem) byId("alert").textContent = problem;
   byId("alert").hidden = !problem;
   const { filters } = data.options;
   byId("scope").hidden = !filters.length;
-  byId("scope").textContent = `Part of the tree: ${filters.join(", ")}. Lists and counts leave out the other repos.`;
+  byId("scope").textContent =
+    `Part of the tree: ${filters.join(", ")}. Lists and counts leave out the other repos.`;
 }
 
 /** Fill a menu, unless it is the same: an update would close it while it is open. */
 function drawMenu(key, all, names) {
   const menu = byId(key);
-  const spellings = new Map(present([state[key], [...new Set(names)]]).map((name) => [fold(name), name]));
+  const spellings = new Map(
+    present([state[key], [...new Set(names)]]).map((name) => [fold(name), name]),
+  );
   const sorted = [...spellings.values()].sort(byName);
   if (menu.dataset.names !== sorted.join("\n")) {
     menu.dataset.names = sorted.join("\n");
-    replace(menu, html("option", { value: "" }, all), sorted.map((name) => html("option", { value: name }, name)));
+    replace(
+      menu,
+      html("option", { value: "" }, all),
+      sorted.map((name) => html("option", { value: name }, name)),
+    );
   }
   menu.value = spellings.get(fold(state[key])) ?? "";
   menu.hidden = !sorted.length;
@@ -87,8 +132,12 @@ function navigate() {
   if (!isNewView && state[key] === before[key]) return;
   byId("side").scrollTop = 0;
   if (wasOnMap) return;
-  if (state[key]) byId("side").querySelector("h2")?.focus({ preventScroll: key === "repo" });
-  else if (wasInSide) document.querySelector(`main [data-key="${CSS.escape(before[key])}"]`)?.focus();
+  if (state[key])
+    byId("side")
+      .querySelector("h2")
+      ?.focus({ preventScroll: key === "repo" });
+  else if (wasInSide)
+    document.querySelector(`main [data-key="${CSS.escape(before[key])}"]`)?.focus();
 }
 
 byId("logo").append(icon("map"));
@@ -97,12 +146,18 @@ byId("show-help").append(icon("keys"));
 byId("q").addEventListener("input", ({ target }) =>
   go({ q: target.value, ...(state.view === "map" && NO_SELECTION) }, { inPlace: Boolean(state.q) }),
 );
-for (const key of ["workspace", "owner"]) byId(key).addEventListener("change", ({ target }) => go({ [key]: target.value }));
-byId("attention").addEventListener("change", ({ target }) => go({ attention: target.checked ? "1" : "" }));
+for (const key of ["workspace", "owner"])
+  byId(key).addEventListener("change", ({ target }) => go({ [key]: target.value }));
+byId("attention").addEventListener("change", ({ target }) =>
+  go({ attention: target.checked ? "1" : "" }),
+);
 addEventListener("hashchange", navigate);
 addEventListener("redraw", () => draw({ isUpdate: true }));
 
-Object.assign(DEFAULTS, { edges: data.options.edges, group: data.options.group_by === "owner" ? "owner" : "" });
+Object.assign(DEFAULTS, {
+  edges: data.options.edges,
+  group: data.options.group_by === "owner" ? "owner" : "",
+});
 readAddress();
 if (data.focus && !location.hash) history.replaceState(null, "", address({ repo: data.focus }));
 readAddress();
@@ -110,5 +165,11 @@ draw();
 new ResizeObserver(() => requestAnimationFrame(followResize)).observe(byId("map"));
 if (isLive()) {
   poll();
-  setInterval(() => document.querySelectorAll("time").forEach((time) => (time.textContent = ageOf(time.dateTime))), AGE_REFRESH_MS);
+  setInterval(
+    () =>
+      document
+        .querySelectorAll("time")
+        .forEach((time) => (time.textContent = ageOf(time.dateTime))),
+    AGE_REFRESH_MS,
+  );
 }

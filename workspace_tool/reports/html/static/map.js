@@ -19,10 +19,17 @@ let lastLayout = {};
 function grouping() {
   const by = state.group === "owner" ? "owner" : "workspace";
   const nameOf = (node) => (by === "owner" ? node.owners[0] : node.workspace) ?? "";
-  const names = new Map([...nodes.values()].map((node) => [nameOf(node).toLowerCase(), nameOf(node)]));
+  const names = new Map(
+    [...nodes.values()].map((node) => [nameOf(node).toLowerCase(), nameOf(node)]),
+  );
   const keys = [...names.keys()].sort((a, b) => !a - !b || byName(a, b));
   const hasColours = keys.filter(Boolean).length <= GROUP_COLOURS;
-  const group = (key, order) => ({ key, order, name: names.get(key) || `No ${by}`, style: key && hasColours && `group-${order}` });
+  const group = (key, order) => ({
+    key,
+    order,
+    name: names.get(key) || `No ${by}`,
+    style: key && hasColours && `group-${order}`,
+  });
   const groups = new Map(keys.map((key, order) => [key, group(key, order)]));
   return (node) => groups.get(nameOf(node).toLowerCase());
 }
@@ -31,7 +38,9 @@ function grouping() {
 function pictureOf() {
   const selected = nodes.get(state.repo);
   const showsRoutes = state.edges === "routes";
-  const [dependents, providers] = ["usedBy", "uses"].map((way) => (selected ? reach(selected, way) : new Map()));
+  const [dependents, providers] = ["usedBy", "uses"].map((way) =>
+    selected ? reach(selected, way) : new Map(),
+  );
   let lines = showsRoutes ? routes : dependencies;
   if (state.attention && !showsRoutes) {
     const sound = dependencies.filter((line) => !isBroken(line));
@@ -44,39 +53,72 @@ function pictureOf() {
     if (!selected) return null;
     if (node === selected) return "selected";
     if (showsRoutes) return direct.has(node) ? null : "dim";
-    return dependents.has(node) ? "dependent" : providers.has(node) ? "dependency" : direct.has(node) ? null : "dim";
+    return dependents.has(node)
+      ? "dependent"
+      : providers.has(node)
+        ? "dependency"
+        : direct.has(node)
+          ? null
+          : "dim";
   }
   function roleOfLine(line) {
     if (!selected) return state.attention && !isBroken(line) ? "dim" : null;
     if (showsRoutes) return touches(line) ? null : "dim";
-    if (line.to === selected || (dependents.has(line.to) && line.from !== selected)) return "dependent";
+    if (line.to === selected || (dependents.has(line.to) && line.from !== selected))
+      return "dependent";
     return line.from === selected || providers.has(line.from) ? "dependency" : "dim";
   }
   // A name that is no repo is shown only if it has a line, or was searched for.
-  const hasPlace = (node) => isRepo(node) || showsRoutes || state.q || state.attention || node.uses.length || node.usedBy.length;
+  const hasPlace = (node) =>
+    isRepo(node) ||
+    showsRoutes ||
+    state.q ||
+    state.attention ||
+    node.uses.length ||
+    node.usedBy.length;
   const matches = (node) =>
-    hasPlace(node) && matchesMenus(node) && (!state.attention || node.marks.length) &&
+    hasPlace(node) &&
+    matchesMenus(node) &&
+    (!state.attention || node.marks.length) &&
     // A search finds a repo. Once one is selected, the map shows it among the others.
     (selected || !state.q || matchesSearch(node.text));
-  const only = selected && { direct: (node) => direct.has(node), related: (node) => roleOf(node) !== "dim" }[state.only];
-  const members = [...nodes.values()].filter((node) => node === selected || (only || matches)(node));
+  const only =
+    selected &&
+    { direct: (node) => direct.has(node), related: (node) => roleOf(node) !== "dim" }[state.only];
+  const members = [...nodes.values()].filter(
+    (node) => node === selected || (only || matches)(node),
+  );
   const shown = new Set(members);
-  if (shown.size < nodes.size) lines = lines.filter((line) => shown.has(line.from) && shown.has(line.to));
-  return { members, lines, selected, dependents, providers, roleOf, roleOfLine, groupOf: grouping() };
+  if (shown.size < nodes.size)
+    lines = lines.filter((line) => shown.has(line.from) && shown.has(line.to));
+  return {
+    members,
+    lines,
+    selected,
+    dependents,
+    providers,
+    roleOf,
+    roleOfLine,
+    groupOf: grouping(),
+  };
 }
 
 /** Return the most detailed layout that fits: cards in layers, names in layers, or frames. */
 function layOut({ members, lines, groupOf }, size) {
   const margin = size.width < 600 ? 10 : 24;
   const room = { width: size.width - 2 * margin, height: size.height - 2 * margin };
-  const nameWidth = (font) => (node) => Math.min((node.widths[font] ??= textWidth(node.id, font)), 220, room.width - 90);
+  const nameWidth = (font) => (node) =>
+    Math.min((node.widths[font] ??= textWidth(node.id, font)), 220, room.width - 90);
   if (!members.length) return { boxes: new Map(), frames: [] };
   if (!state.group && members.length <= MAX_IN_LAYERS && lines.length <= MAX_DRAWN_LINES) {
     const markCount = (node) => node.marks.length + Boolean(node.isWatched);
     const about = (node) => Math.min(textWidth(aboutOf(node), "400 11px"), 150);
     const name = (node) => nameWidth("600 13px")(node) + 26 * Math.max(markCount(node), 1);
     const card = (node) => ({ width: Math.max(name(node), about(node), 70) + 38, height: 52 });
-    const chip = (node) => ({ width: nameWidth("500 12px")(node) + 33 + 15 * markCount(node), height: 26 });
+    const chip = (node) => ({
+      width: nameWidth("500 12px")(node) + 33 + 15 * markCount(node),
+      height: 26,
+    });
     const caption = `No ${state.edges}${members.length < nodes.size && isFiltered() ? " among these" : ""}`;
     const styles = [
       { size: card, isAcross: true, minGap: 64, spacing: 14 },
@@ -95,27 +137,55 @@ function layOut({ members, lines, groupOf }, size) {
 /** Draw the map again if its space has changed since it was last drawn. */
 function followResize() {
   const [before, now] = [board.camera.size, board.camera.measure()];
-  if (state.view === "map" && (before?.width !== now.width || before.height !== now.height)) drawMap();
+  if (state.view === "map" && (before?.width !== now.width || before.height !== now.height))
+    drawMap();
 }
 
 function legendOf({ members, lines, selected, groupOf }, layout) {
   const entry = (sample, meaning) => html("li", {}, sample, span("cut", meaning));
   const styles = new Set(lines.map((line) => line.style));
   const sample = (style) =>
-    svg("svg", { width: 26, height: 10, "aria-hidden": true }, arrow(curvesThrough([[0, 5], [26, 5]], true), [style]));
-  const shownMarks = new Map(members.flatMap((node) => node.marks).map((mark) => [mark.meaning, mark]));
-  if (members.some((node) => node.isWatched)) shownMarks.set("a session is watching", { tone: "good", icon: "eye" });
-  const groups = layout.paths ? [...new Set(members.map(groupOf))].sort((a, b) => a.order - b.order) : [];
+    svg(
+      "svg",
+      { width: 26, height: 10, "aria-hidden": true },
+      arrow(
+        curvesThrough(
+          [
+            [0, 5],
+            [26, 5],
+          ],
+          true,
+        ),
+        [style],
+      ),
+    );
+  const shownMarks = new Map(
+    members.flatMap((node) => node.marks).map((mark) => [mark.meaning, mark]),
+  );
+  if (members.some((node) => node.isWatched))
+    shownMarks.set("a session is watching", { tone: "good", icon: "eye" });
+  const groups = layout.paths
+    ? [...new Set(members.map(groupOf))].sort((a, b) => a.order - b.order)
+    : [];
   return [
-    Object.entries(LINE_MEANINGS).map(([style, meaning]) => styles.has(style) && entry(sample(style), meaning)),
-    selected && state.edges !== "routes" && [
-      entry(span("swatch dependent"), "depends on the selection"),
-      entry(span("swatch dependency"), "the selection depends on it"),
-    ],
-    [...shownMarks].map(([meaning, mark]) => entry(span(["mark", mark.tone], icon(mark.icon)), meaning)),
-    members.some((node) => node.kind !== "repo") && entry(span("swatch dashed"), "not a repo of this tree"),
-    groups.some((group) => group.style) && groups.map((group) => entry(span(["dot", group.style]), group.name)),
-    members.length > 0 && board.detail === "tiles" && entry(span("swatch quiet"), "a repo: zoom in for names"),
+    Object.entries(LINE_MEANINGS).map(
+      ([style, meaning]) => styles.has(style) && entry(sample(style), meaning),
+    ),
+    selected &&
+      state.edges !== "routes" && [
+        entry(span("swatch dependent"), "depends on the selection"),
+        entry(span("swatch dependency"), "the selection depends on it"),
+      ],
+    [...shownMarks].map(([meaning, mark]) =>
+      entry(span(["mark", mark.tone], icon(mark.icon)), meaning),
+    ),
+    members.some((node) => node.kind !== "repo") &&
+      entry(span("swatch dashed"), "not a repo of this tree"),
+    groups.some((group) => group.style) &&
+      groups.map((group) => entry(span(["dot", group.style]), group.name)),
+    members.length > 0 &&
+      board.detail === "tiles" &&
+      entry(span("swatch quiet"), "a repo: zoom in for names"),
     lines.length > 0 && board.hidesLines && html("li", {}, "Select a repo to see its lines."),
   ];
 }
@@ -124,7 +194,13 @@ function drawMap({ isUpdate } = {}) {
   const size = board.camera.measure();
   const picture = pictureOf();
   const nodeKey = (node) => `${node.id}\n${picture.groupOf(node).key}`;
-  const key = [state.group, state.edges, size.width, picture.members.map(nodeKey), picture.lines.slice(0, MAX_DRAWN_LINES + 1).map(pairOf)].join();
+  const key = [
+    state.group,
+    state.edges,
+    size.width,
+    picture.members.map(nodeKey),
+    picture.lines.slice(0, MAX_DRAWN_LINES + 1).map(pairOf),
+  ].join();
   // A legend that gains a row takes a little height, which is no reason to move everything.
   if (key !== lastLayout.key || Math.abs(size.height - lastLayout.height) > 16) {
     lastLayout = { key, height: size.height, layout: layOut(picture, size) };
@@ -132,17 +208,27 @@ function drawMap({ isUpdate } = {}) {
   board.show(picture, lastLayout.layout, { keepsView: isUpdate });
   replace(byId("legend"), legendOf(picture, lastLayout.layout));
   byId("map-empty").hidden = picture.members.length > 0;
-  replace(byId("map-empty"), picture.members.length === 0 && (nodes.size ? noMatch() : emptyTree()));
+  replace(
+    byId("map-empty"),
+    picture.members.length === 0 && (nodes.size ? noMatch() : emptyTree()),
+  );
   return picture;
 }
 
 const emptyTree = () =>
-  emptyState("map", "No repos yet", paragraph("In the folder that holds your git repos, adopt them:"), command("wsctl init --all"));
+  emptyState(
+    "map",
+    "No repos yet",
+    paragraph("In the folder that holds your git repos, adopt them:"),
+    command("wsctl init --all"),
+  );
 
 /** Return the node that a search most likely means. */
 function bestMatch() {
   const typed = fold(state.q.trim());
-  const found = [...nodes.values()].filter((node) => matchesMenus(node) && matchesSearch(node.text));
+  const found = [...nodes.values()].filter(
+    (node) => matchesMenus(node) && matchesSearch(node.text),
+  );
   const isNamed = (node) => [node.id, ...node.aliases].some((name) => fold(name) === typed);
   return found.find(isNamed) ?? found.find((node) => fold(node.id).includes(typed)) ?? found[0];
 }
@@ -151,8 +237,13 @@ const mapView = {
   title: "Map",
   count: () => data.nodes.filter(isRepo).length,
   switches() {
-    const option = ([value, name]) => html("option", { value, selected: state.group === value }, name);
-    const options = Object.entries({ "": "Best fit", workspace: "By workspace", owner: "By owner" }).map(option);
+    const option = ([value, name]) =>
+      html("option", { value, selected: state.group === value }, name);
+    const options = Object.entries({
+      "": "Best fit",
+      workspace: "By workspace",
+      owner: "By owner",
+    }).map(option);
     const onchange = ({ target }) => go({ group: target.value });
     return [
       switchOf("edges", "Lines", { dependencies: "Dependencies", routes: "Routes" }),

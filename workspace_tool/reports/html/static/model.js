@@ -11,23 +11,36 @@ function load(loaded) {
   for (const node of data.nodes.toSorted((a, b) => isRepo(b) - isRepo(a) || byName(a.id, b.id))) {
     const words = [node.id, node.path, node.workspace, node.description, node.aliases, node.owners];
     const lists = { uses: [], usedBy: [], routes: [], findings: [] };
-    nodes.set(node.id, { ...node, ...lists, order: nodes.size, widths: {}, mail: NO_MAIL, text: fold(present(words).join(" ")) });
+    nodes.set(node.id, {
+      ...node,
+      ...lists,
+      order: nodes.size,
+      widths: {},
+      mail: NO_MAIL,
+      text: fold(present(words).join(" ")),
+    });
   }
   for (const [id, counts] of data.mail.counts) nodes.get(id).mail = counts;
   for (const id of data.mail.watched) nodes.get(id).isWatched = true;
   for (const placed of data.findings) {
-    for (const id of new Set(present([placed.nodes, placed.target]))) nodes.get(id).findings.push(placed);
+    for (const id of new Set(present([placed.nodes, placed.target])))
+      nodes.get(id).findings.push(placed);
   }
   for (const node of nodes.values()) node.marks = marksOf(node);
   const joined = (edge) =>
-    Object.assign(edge, { from: nodes.get(edge.source), to: nodes.get(edge.target), pair: `${edge.source}\n${edge.target}` });
+    Object.assign(edge, {
+      from: nodes.get(edge.source),
+      to: nodes.get(edge.target),
+      pair: `${edge.source}\n${edge.target}`,
+    });
   routes = data.routes.map(joined);
   for (const route of routes) for (const end of [route.from, route.to]) end.routes.push(route);
   const broken = new Set(routes.filter(isBroken).map(pairOf));
   dependencies = data.dependencies.map(joined);
   for (const edge of dependencies) {
     const isUnresolved = edge.from.kind === "missing";
-    edge.style = isUnresolved || broken.has(pairOf(edge)) ? "broken" : edge.declared ? "declared" : "required";
+    edge.style =
+      isUnresolved || broken.has(pairOf(edge)) ? "broken" : edge.declared ? "declared" : "required";
     edge.label = edge.services.join(", ");
     edge.from.uses.push(edge);
     edge.to.usedBy.push(edge);
@@ -69,7 +82,9 @@ function marksOf(node) {
 }
 
 function matchesSearch(text) {
-  return fold(state.q).split(/\s+/).every((word) => text.includes(word));
+  return fold(state.q)
+    .split(/\s+/)
+    .every((word) => text.includes(word));
 }
 
 function matchesMenus(node) {

@@ -8,18 +8,30 @@ const faint = (...children) => span("faint", children);
 const paragraph = (...children) => html("p", { class: "faint" }, children);
 const tally = (number) => pill("quiet", formatNumber(number));
 const columns = (style, ...names) =>
-  html("div", { class: ["row columns", style], "aria-hidden": true }, names.map((name) => span("", name)));
+  html(
+    "div",
+    { class: ["row columns", style], "aria-hidden": true },
+    names.map((name) => span("", name)),
+  );
 const lead = (title, ...lines) =>
   html("div", { class: "lead" }, html("b", { class: "cut", title }, title), lines);
 
 /** Return a list of the first items, and a button that shows more. */
 function paged(key, items, render, size = PAGE_SIZE) {
   const shown = pageSizes.get(key) ?? size;
-  const showMore = () => (pageSizes.set(key, shown + 5 * PAGE_SIZE), dispatchEvent(new Event("redraw")));
+  const showMore = () => (
+    pageSizes.set(key, shown + 5 * PAGE_SIZE),
+    dispatchEvent(new Event("redraw"))
+  );
   const label = `Show more (${formatNumber(items.length - shown)} left)`;
   return [
-    html("ul", { class: "rows", "data-list": key }, items.slice(0, shown).map((item) => html("li", {}, render(item)))),
-    items.length > shown && html("button", { class: "more", "data-key": `more ${key}`, onclick: showMore }, label),
+    html(
+      "ul",
+      { class: "rows", "data-list": key },
+      items.slice(0, shown).map((item) => html("li", {}, render(item))),
+    ),
+    items.length > shown &&
+      html("button", { class: "more", "data-key": `more ${key}`, onclick: showMore }, label),
   ];
 }
 
@@ -35,21 +47,38 @@ function command(text) {
     button.replaceChildren(icon("done"));
   }
   const title = `Copy. Run it in ${data.root ?? "the root of the tree"}.`;
-  const attributes = { class: "plain", title, "aria-label": `Copy ${text}`, "data-key": text, onclick: copy };
+  const attributes = {
+    class: "plain",
+    title,
+    "aria-label": `Copy ${text}`,
+    "data-key": text,
+    onclick: copy,
+  };
   return html("div", { class: "command" }, code, html("button", attributes, icon("copy")));
 }
 
 function ageOf(time) {
-  const seconds = ((isLive() ? Date.now() : Date.parse(data.exported_at)) - Date.parse(time)) / 1000;
+  const seconds =
+    ((isLive() ? Date.now() : Date.parse(data.exported_at)) - Date.parse(time)) / 1000;
   if (Number.isNaN(seconds)) return "";
-  const [size, unit] = [[86400, "d"], [3600, "h"], [60, "min"]].find(([size]) => seconds >= size) ?? [];
+  const [size, unit] =
+    [
+      [86400, "d"],
+      [3600, "h"],
+      [60, "min"],
+    ].find(([size]) => seconds >= size) ?? [];
   return unit ? `${Math.floor(seconds / size)} ${unit}` : "now";
 }
 const age = (time) => html("time", { class: "faint", datetime: time, title: time }, ageOf(time));
 
 function marks(node) {
   const mark = ({ tone, icon: name, meaning, count }) =>
-    html("span", { class: ["mark", tone], role: "img", "aria-label": `${meaning}: ${count}` }, icon(name), span("", count));
+    html(
+      "span",
+      { class: ["mark", tone], role: "img", "aria-label": `${meaning}: ${count}` },
+      icon(name),
+      span("", count),
+    );
   const watched = { class: "mark good", role: "img", "aria-label": "watched" };
   return span("marks", node.marks.map(mark), node.isWatched && html("span", watched, icon("eye")));
 }
@@ -73,30 +102,63 @@ const severityPill = ({ severity }) => pill(severity, icon(severity), severity);
 
 function stats(...entries) {
   const stat = ([name, number, tone]) =>
-    html("div", { class: number > 0 && tone }, html("dt", {}, name), html("dd", { "data-stat": name }, formatNumber(number)));
+    html(
+      "div",
+      { class: number > 0 && tone },
+      html("dt", {}, name),
+      html("dd", { "data-stat": name }, formatNumber(number)),
+    );
   return html("dl", { class: "stats" }, entries.map(stat));
 }
 
 function facts(entries) {
   const known = Object.entries(entries).filter(([, value]) => present([value]).length);
-  return html("dl", { class: "facts" }, known.map(([name, value]) => [html("dt", {}, name), html("dd", {}, value)]));
+  return html(
+    "dl",
+    { class: "facts" },
+    known.map(([name, value]) => [html("dt", {}, name), html("dd", {}, value)]),
+  );
 }
 
 function panelTitle(title, closed) {
-  const close = link(closed, { class: "plain", "aria-label": "Close", title: "Close (Esc)" }, icon("close"));
-  return html("div", { class: "title" }, html("h2", { tabindex: -1, "data-key": "title" }, title), close);
+  const close = link(
+    closed,
+    { class: "plain", "aria-label": "Close", title: "Close (Esc)" },
+    icon("close"),
+  );
+  return html(
+    "div",
+    { class: "title" },
+    html("h2", { tabindex: -1, "data-key": "title" }, title),
+    close,
+  );
 }
 
 function switchOf(key, label, choices) {
-  const choice = ([value, name]) => link({ [key]: value }, { "aria-current": state[key] === value }, name);
-  return html("div", { class: "switch", role: "group", "aria-label": label }, Object.entries(choices).map(choice));
+  const choice = ([value, name]) =>
+    link({ [key]: value }, { "aria-current": state[key] === value }, name);
+  return html(
+    "div",
+    { class: "switch", role: "group", "aria-label": label },
+    Object.entries(choices).map(choice),
+  );
 }
 
 const emptyState = (name, title, ...children) =>
   html("div", { class: "empty" }, icon(name), html("h2", {}, title), children);
 const noMatch = () =>
-  emptyState("search", "Nothing matches", link({ ...NO_FILTERS, repo: "" }, { class: "link" }, "Clear the filters"));
+  emptyState(
+    "search",
+    "Nothing matches",
+    link({ ...NO_FILTERS, repo: "" }, { class: "link" }, "Clear the filters"),
+  );
 
 /** Return a bar of segments, each a pair of a tone and a weight. */
 const bar = (segments) =>
-  html("div", { class: "bar" }, segments.map(([tone, weight]) => weight > 0 && html("i", { class: tone, style: { flex: weight } })));
+  html(
+    "div",
+    { class: "bar" },
+    segments.map(
+      ([tone, weight]) => weight > 0 && html("i", { class: tone, style: { flex: weight } }),
+    ),
+  );

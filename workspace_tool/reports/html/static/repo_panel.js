@@ -2,13 +2,22 @@
 
 function repoRow(node, note, { sign, end = marks(node) } = {}) {
   const attributes = { class: "row", "data-repo": node.id };
-  return link({ repo: node.id }, attributes, sign, html("b", { class: "cut" }, node.id), span("note cut", note), end);
+  return link(
+    { repo: node.id },
+    attributes,
+    sign,
+    html("b", { class: "cut" }, node.id),
+    span("note cut", note),
+    end,
+  );
 }
 
 function repoList(matches, groupOf) {
   const repos = matches.filter(isRepo).length;
   const others = matches.length - repos;
-  const count = present([counted(repos, "repo"), others > 0 && counted(others, "other name")]).join(", ");
+  const count = present([counted(repos, "repo"), others > 0 && counted(others, "other name")]).join(
+    ", ",
+  );
   const row = (node) => repoRow(node, aboutOf(node), { sign: span(["dot", groupOf(node).style]) });
   return [
     html("h3", {}, html("span", { id: "count", role: "status" }, count)),
@@ -20,12 +29,27 @@ function repoList(matches, groupOf) {
 
 function repoPanel({ selected: node, dependents, providers }) {
   const { unread, open, awaiting, held } = node.mail;
-  const mail = [[unread, "unread", "info"], [open, "open", "quiet"], [awaiting, "awaiting", "quiet"], [held, "held", "warning"]];
+  const mail = [
+    [unread, "unread", "info"],
+    [open, "open", "quiet"],
+    [awaiting, "awaiting", "quiet"],
+    [held, "held", "warning"],
+  ];
   const mailLink = ([count, word, tone]) =>
-    count > 0 && link({ view: "mail", ...NO_FILTERS }, { class: ["pill", tone], "data-key": word }, `${formatNumber(count)} ${word}`);
-  const filterLink = (key) => (name) => link({ ...NO_SELECTION, ...NO_FILTERS, [key]: name }, { class: "link" }, name);
+    count > 0 &&
+    link(
+      { view: "mail", ...NO_FILTERS },
+      { class: ["pill", tone], "data-key": word },
+      `${formatNumber(count)} ${word}`,
+    );
+  const filterLink = (key) => (name) =>
+    link({ ...NO_SELECTION, ...NO_FILTERS, [key]: name }, { class: "link" }, name);
   const findingOf = ({ finding, nodes: [source] }) =>
-    findingCard(finding, [severityPill(finding), html("code", {}, finding.code), source !== node.id && ["in ", repoLink(source)]]);
+    findingCard(finding, [
+      severityPill(finding),
+      html("code", {}, finding.code),
+      source !== node.id && ["in ", repoLink(source)],
+    ]);
   const sections = [
     stepList("dependents", "Depended on by", "dependent", dependents),
     stepList("dependencies", "Depends on", "dependency", providers),
@@ -34,7 +58,10 @@ function repoPanel({ selected: node, dependents, providers }) {
   add(routeList(node), state.edges === "routes");
   if (node.findings.length) {
     const list = paged(`findings of ${node.id}`, node.findings, findingOf, 3);
-    add([html("h3", {}, "Findings", tally(node.findings.length)), list], node.findings[0].finding.severity !== "info");
+    add(
+      [html("h3", {}, "Findings", tally(node.findings.length)), list],
+      node.findings[0].finding.severity !== "info",
+    );
   }
   return [
     panelTitle(node.id, NO_SELECTION),
@@ -55,7 +82,9 @@ function repoPanel({ selected: node, dependents, providers }) {
 }
 
 function stepList(key, title, tone, steps) {
-  const sorted = [...steps.values()].sort((a, b) => a.distance - b.distance || a.node.order - b.node.order);
+  const sorted = [...steps.values()].sort(
+    (a, b) => a.distance - b.distance || a.node.order - b.node.order,
+  );
   const repos = sorted.filter((step) => isRepo(step.node)).length;
   const row = ({ node, distance, via, edge }) =>
     repoRow(node, distance > 1 ? `via ${via.id}` : edge.label, {

@@ -9,13 +9,22 @@ function tilePaths(members, boxes, styleOf) {
     return `M${x} ${y}h${width}v${height}h${-width}z`;
   };
   return [...Map.groupBy(members, styleOf)].map(([style, alike]) =>
-    svg("path", { class: ["tile", style], d: alike.map(outline).join(""), "data-count": alike.length }),
+    svg("path", {
+      class: ["tile", style],
+      d: alike.map(outline).join(""),
+      "data-count": alike.length,
+    }),
   );
 }
 
 /** Return the id of the box at a point of the layout, or null. */
 function tileAt(boxes, [x, y]) {
-  const point = { x: x - TILE_REACH, y: y - TILE_REACH, width: 2 * TILE_REACH, height: 2 * TILE_REACH };
+  const point = {
+    x: x - TILE_REACH,
+    y: y - TILE_REACH,
+    width: 2 * TILE_REACH,
+    height: 2 * TILE_REACH,
+  };
   for (const [id, box] of boxes) if (overlaps(box, point)) return id;
   return null;
 }
