@@ -9,7 +9,8 @@ demo: .venv-demo/installed
 	@.venv-demo/bin/python scripts/demo.py
 
 test: $(VENV)/installed
-	$(VENV)/bin/python -m pytest -q -n auto --dist worksteal
+	$(VENV)/bin/python -m compileall -q workspace_tool graph manifests
+	$(VENV)/bin/python -m pytest -q -n auto --dist worksteal --timeout 300
 
 # Real agent hosts against a scripted model. Needs Linux, npm and tmux. ONLY is a pytest -k filter.
 test-hosts: $(VENV)/installed $(HOSTS_DIR)/installed
