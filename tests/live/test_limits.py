@@ -1,6 +1,7 @@
 import json
 import os
 import subprocess
+from datetime import UTC, datetime
 
 import pytest
 
@@ -218,7 +219,8 @@ def test_invalid_body_is_refused_and_does_not_count(shop, body, code):
 
 def test_the_api_and_mcp_take_the_same_path(shop):
     web, ledger, _ = shop.join(), shop.join("ledger"), shop.join("third")
-    api = Workspace(shop.context("web"), web.token)
+    now = datetime.now(UTC)  # The API's pause must not run out while the server starts.
+    api = Workspace(shop.context("web", clock=lambda: now), web.token)
     [first] = api.send("ledger", "one").results
     assert api.notify("ledger").results[0].outcome == "rate-limited"
     with shop.server("web", ledger.env) as call:

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 import pytest
 
-from tests.support import in_child, symlink
+from tests.support import IS_WINDOWS, in_child, symlink
 from wsctl_manifests.base import atomic
 from wsctl_manifests.base.errors import BadInput, Refused, TryAgain
 from wsctl_manifests.base.locks import locked
@@ -26,7 +26,7 @@ def test_an_edit_keeps_the_encoding_line_ends_indent_and_mode(tree, encoding):
     path.chmod(0o640)
     edit(path, ("repository", "id"), "é")
     assert path.read_bytes() == before.replace("auto", "é").encode(encoding)
-    assert stat.S_IMODE(path.stat().st_mode) == 0o640
+    assert stat.S_IMODE(path.stat().st_mode) == (0o666 if IS_WINDOWS else 0o640)
 
 
 def test_a_toml_edit_keeps_comments_and_line_ends(tree):

@@ -1,12 +1,13 @@
 """Other tools' records and packages, and packages that are damaged or doubled."""
 
 import json
+import os
 import shutil
 
 import pytest
 
 from tests.messages.support import RECORDS, answer, inbox, messages, send
-from tests.support import codes
+from tests.support import IS_WINDOWS, codes
 
 INCOMING = "b/.prd_plugin/inbox/a/incoming"
 THEIRS = '{"id":"REQ-041", "n":1.50,"n":1e3, "t":"\\u00e9\\/", "target_repo": "b"}'
@@ -49,7 +50,10 @@ def test_a_broken_file_of_records_is_named_and_left(pair, text):
     pair.write(RECORDS, text)
     before = pair.snapshot()
     error = send(pair, code=3)["error"]
-    assert (error["code"], RECORDS in error["message"]) == ("requests-invalid", True)
+    assert (error["code"], os.path.normpath(RECORDS) in error["message"]) == (
+        "requests-invalid",
+        True,
+    )
     assert pair.snapshot() == before
     assert codes(messages(pair, "a", "check")) == ["requests-invalid"]
     assert (pair / RECORDS).read_text() == text
@@ -174,5 +178,6 @@ def test_closing_another_tools_record_drops_nothing_and_edits_no_copy(pair):
 
 def test_another_tools_id_is_quoted_in_suggested_commands(pair):
     pair.write(f"{INCOMING}/x.json", {"id": "REQ-9; echo x", "title": "Theirs"})
-    assert "show 'a:REQ-9; echo x'" in pair.run("b", "messages", "check").out
-    assert "reply 'a:REQ-9; echo x'" in pair.run("b", "messages", "show", "a:REQ-9; echo x").out
+    quoted = '"a:REQ-9; echo x"' if IS_WINDOWS else "'a:REQ-9; echo x'"
+    assert f"show {quoted}" in pair.run("b", "messages", "check").out
+    assert f"reply {quoted}" in pair.run("b", "messages", "show", "a:REQ-9; echo x").out

@@ -1,7 +1,6 @@
 """Every worktree of an adopted repo is that repo, whatever the layout."""
 
 import shutil
-import subprocess
 
 import pytest
 
@@ -46,7 +45,7 @@ def keys_in_another_section(tree):
 
 
 def reftable(tree):
-    if b"--ref-format" not in subprocess.run(["git", "init", "-h"], capture_output=True).stdout:
+    if "--ref-format" not in tree.git(".", "init", "-h", check=False):
         pytest.skip("this git has no reftable")
     tree.git(".", "clone", "-q", "--bare", "--ref-format=reftable", origin(tree), "b/.git")
     tree.git("b", "worktree", "add", "-q", "agent")
