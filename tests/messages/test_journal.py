@@ -101,6 +101,42 @@ def test_each_repo_of_a_monorepo_has_its_own_journal(tree):
     assert (inbox(tree, "mono/a"), len(inbox(tree, "mono/libs/b"))) == ([], 1)
 
 
+def test_a_new_repo_at_an_old_path_of_a_monorepo_gets_none_of_the_old_ones_mail(tree):
+    tree.repo("a", consumes=["old", "new"])
+    tree.repo("mono/api", "old")
+    tree.commit("mono")
+    send(tree, "a", "old")
+    messages(tree, "mono/api", "import", "a:REQ-001")
+    tree.git("mono", "mv", "api", "legacy")
+    tree.repo("mono/api", "new")
+    tree.commit("mono")
+    send(tree, "a", "new")
+    messages(tree, "mono/api", "import", "a:REQ-002")
+    for _ in range(2):
+        assert inbox(tree, "mono/api") == [("a:REQ-002", "actioned")]
+        assert inbox(tree, "mono/legacy") == [("a:REQ-001", "actioned")]
+        tree.git("mono", "clean", "-fdx")
+
+
+def test_a_repo_of_a_monorepo_keeps_its_journal_when_its_id_changes(tree):
+    tree.repo("mono/api", "old")
+    tree.commit("mono")
+    file_locally(tree, "mono/api", "only in the journal")
+    (tree / "mono/api/.prd_plugin/state/requests.json").unlink()
+    tree.repo("mono/api", "new")
+    tree.commit("mono")
+    inbox(tree, "mono/api")
+    tree.git("mono", "clean", "-fdx")
+    assert listed(tree, "mono/api") == [("REQ-001", "only in the journal")]
+
+
+def test_a_file_in_place_of_the_journal_is_unwritable_and_not_damaged(committed):
+    committed.write("a/.git/wsctl-journal", "")
+    send(committed)
+    found = codes(committed.json("a", "status"))
+    assert [code for code in found if code.startswith("journal")] == ["journal-unwritable"]
+
+
 AUTOMATIC = [
     ("hook", "session-start"),
     ("hook", "prompt"),

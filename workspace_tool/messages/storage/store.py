@@ -11,7 +11,7 @@ from msgspec import structs
 from workspace_tool.core.context import Context
 from workspace_tool.messages.storage.filenames import parse_all
 from workspace_tool.messages.storage.folders import MailFile, MailFolders, content_of
-from workspace_tool.messages.storage.journal.files import find_journal, restored_marker
+from workspace_tool.messages.storage.journal.files import find_journal
 from workspace_tool.messages.storage.packages import Package, encode
 from workspace_tool.messages.storage.requests_file import RequestsFile
 from workspace_tool.messages.storage.threads import Thread, Threads
@@ -118,8 +118,7 @@ class MailStore:
             if reconcile(self.writer, self.folders, self.requests_file):
                 self.invalidate()
             self._has_reconciled = True
-            if not os.path.exists(marker := restored_marker(self.write_paths)):
-                atomic.replace_file(marker, b"", durable=False)
+            self.journal.mark_restored(self.write_paths)
 
     def invalidate(self) -> None:
         """Forget everything that was read."""

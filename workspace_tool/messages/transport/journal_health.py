@@ -16,8 +16,9 @@ def journal_findings(store: MailStore) -> list[Finding]:
     if journal is None:
         return []
     folder = os.path.join(journal.folder, "damaged")
-    if damaged := len(store.folders.names(folder)) + bool(journal.local_records().error):
-        message = f"{pluralize(damaged, 'file')} in the journal could not be read, and are not used"
+    has_bad_records = journal.exists() and bool(journal.local_records().error)
+    if damaged := len(store.folders.names(folder)) + has_bad_records:
+        message = f"{pluralize(damaged, 'file')} in the journal could not be read"
         hint = "A sync in each end fetches what the other still has. Then delete this folder."
         findings.append(Finding("journal-damaged", "info", store.repo.id, message, hint, folder))
     if reason := _why_behind(store, journal):

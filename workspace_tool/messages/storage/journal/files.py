@@ -4,6 +4,7 @@
         inbox/ outbox/ sent/ mailboxes/ groups/ purged/     as under `.prd_plugin/`
         records.json     local records, which have no packages
         ids.log          which uid first had each id, and the highest numbers on any branch
+        owner            in a monorepo, the id of the repo, since a later one may get its path
         damaged/         copies that failed validation
 
 An agent's sandbox may make `.git` read-only, so every write is best effort, and a later command
@@ -17,6 +18,7 @@ from contextlib import contextmanager, suppress
 from functools import cached_property
 from typing import NamedTuple
 
+from workspace_tool.messages.storage.packages import digest
 from workspace_tool.messages.storage.requests_file import MAX_BYTES, RequestsFile
 from wsctl_manifests.base import atomic
 from wsctl_manifests.base.bounded import append_to_file, read_file
@@ -27,6 +29,8 @@ from wsctl_manifests.repo import RepoInfo
 OWN = "."
 """The origin of this repo's own ids, whatever the repo was called at the time."""
 _HIGHEST = "#"
+_JOURNALS = "wsctl-journal"
+_OWNER = "owner"
 _RESTORED_MARKER = "journal-restored"
 
 
@@ -43,8 +47,9 @@ class Journal:
     """One repo's journal, which may not exist yet."""
 
     def __init__(self, repo: RepoInfo, layout: GitLayout) -> None:
-        key = "top" if layout.inside == "." else "in-" + _escape(layout.inside)
-        self.folder = os.path.join(layout.common, "wsctl-journal", key)
+        self.key = "top" if layout.inside == "." else _key_in_monorepo(repo, layout)
+        self.folder = os.path.join(layout.common, _JOURNALS, self.key)
+        self._owner = repo.key.encode()
         self.layout = layout
         self.paths = RepoPaths(repo.path, self.folder)
         self.write_error: OSError | None = None
@@ -71,6 +76,13 @@ class Journal:
         if not self.was_synced:
             self.write("synced", b"")
 
+    def mark_restored(self, paths: RepoPaths) -> None:
+        """Record that the journal has been restored to these mail folders, and whose it is."""
+        if _read(marker := restored_marker(paths)) != os.fsencode(self.key):
+            atomic.replace_file(marker, os.fsencode(self.key), durable=False)
+        if self.key != "top" and self.read(_OWNER) != self._owner:
+            self.write(_OWNER, self._owner)
+
     def write(self, relative_path: str, data: bytes, modified: int | None = None) -> None:
         """Write a file, optionally with a modification time in nanoseconds."""
         with self.best_effort():
@@ -91,10 +103,7 @@ class Journal:
 
     def read(self, relative_path: str) -> bytes:
         """Return a file's content, or nothing if it is missing or unreadable."""
-        try:
-            return read_file(self._path(relative_path), MAX_BYTES)
-        except OSError:
-            return b""
+        return _read(self._path(relative_path))
 
     def local_records(self) -> RequestsFile:
         """Read the local records."""
@@ -190,6 +199,24 @@ def may_have_mail(repo: RepoInfo) -> bool:
 def restored_marker(paths: RepoPaths) -> str:
     """Return the file that says that the journal has been restored to these mail folders."""
     return os.path.join(paths.local, _RESTORED_MARKER)
+
+
+def _key_in_monorepo(repo: RepoInfo, layout: GitLayout) -> str:
+    """Return the journal's folder: the repo's path, plus its id if another repo had that path."""
+    key = "in-" + _escape(layout.inside)
+    # The marker keeps a repo with its journal when its id changes.
+    marked = os.fsdecode(_read(restored_marker(repo.paths)))
+    if re.fullmatch(re.escape(key) + r"(%%[0-9a-f]+)?", marked):
+        return marked
+    owner = _read(os.path.join(layout.common, _JOURNALS, key, _OWNER))
+    return key if owner in (b"", repo.key.encode()) else f"{key}%%{digest(repo.key)}"
+
+
+def _read(path: str) -> bytes:
+    try:
+        return read_file(path, MAX_BYTES)
+    except OSError:
+        return b""
 
 
 def _escape(path: str) -> str:
