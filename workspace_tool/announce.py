@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from msgspec import UNSET
+
 from workspace_tool.changes.repo_change import RepoChange, read_change
 from workspace_tool.core.context import Context
 from workspace_tool.messages.broadcast import RecipientResult, broadcast
@@ -17,8 +19,9 @@ from wsctl_graph.network import Graph
 from wsctl_graph.queries import dependency_graph
 from wsctl_graph.router import Route
 from wsctl_manifests.base.errors import BadInput, NotFound, did_you_mean
-from wsctl_manifests.base.findings import Finding, Report
+from wsctl_manifests.base.findings import Finding, Report, first_error
 from wsctl_manifests.base.text import normalize_name
+from wsctl_manifests.git_layout import find_layout
 
 NOTICE_KIND = "change"
 MAX_FILES = 200
@@ -65,12 +68,20 @@ def announce(
     routes = [_route_to(context, view.graph, consumer) for consumer in direct]
     routes += [] if is_unchanged else _absent_consumers(context, spared)
     if change:
-        request.change = _as_field(change, services)
+        request.change = _as_field(context, change, services)
     assign_uid(context, request)
     store = MailStore(context, "add")
     result = Announced(None, [], indirect, dry_run, findings=findings + view.findings)
     if routes or find_by_key(store, request):
-        sent = broadcast(store, request, routes, indirect=indirect, may_grow=True, dry_run=dry_run)
+        sent = broadcast(
+            store,
+            request,
+            routes,
+            indirect=indirect,
+            unreadable=_unreadable_repos(context, routes),
+            may_grow=True,
+            dry_run=dry_run,
+        )
         result.id, result.recipients, result.repeated = (
             sent.group.id,
             sent.recipients,
@@ -147,7 +158,17 @@ def _absent_consumers(context: Context, spared: set[str]) -> list[Route]:
     ]
 
 
-def _as_field(change: RepoChange, named: Sequence[str]) -> Change:
+def _unreadable_repos(context: Context, routes: Sequence[Route]) -> list[str]:
+    """Return the repos that get no notice, but whose broken files may declare a dependency."""
+    reached = {context.repo.path, *(route.target.path for route in routes if route.target)}
+    others = (repo for repo in context.scan.repos if repo.path not in reached)
+    return sorted(repo.id for repo in others if first_error(repo.file_findings))
+
+
+def _as_field(context: Context, change: RepoChange, named: Sequence[str]) -> Change:
+    checkout = context.checkout
+    is_main = checkout is None or checkout.folder == context.repo.path
+    layout = find_layout(checkout.folder) if checkout and not is_main else None
     return Change(
         base=change.base,
         head=change.head,
@@ -155,4 +176,5 @@ def _as_field(change: RepoChange, named: Sequence[str]) -> Change:
         services=list(named) or change.services,
         files=change.files[:MAX_FILES],
         more_files=max(0, len(change.files) - MAX_FILES),
+        worktree=layout.worktree_name if layout and change.dirty else UNSET,
     )

@@ -34,6 +34,11 @@ class GitLayout:
         return self.common != self.git_dir
 
     @property
+    def worktree_name(self) -> str:
+        """Git's name for a linked worktree, which is unique in its clone."""
+        return os.path.basename(self.git_dir)
+
+    @property
     def has_plain_git_folder(self) -> bool:
         """Whether `.git` is a folder, and not a pointer to one."""
         return self.git_dir == os.path.join(self.top, ".git")

@@ -144,6 +144,12 @@ def test_a_worktree_answers_for_its_own_changes(shop, tmp_path):
     assert ids(affected(shop, tmp_path / "topic")) == ["audit", "web", "app"]
 
 
+def test_exec_says_that_it_leaves_out_a_worktree_outside_the_root(shop, tmp_path):
+    shop.git("billing", "worktree", "add", "-q", tmp_path / "topic")
+    result = shop.run(tmp_path / "topic", "exec", "--only", "billing", "--json", "--", "git", "log")
+    assert codes(result.json) == ["worktree-outside-root"]
+
+
 @pytest.mark.parametrize("paths", [[{"glob": "x"}], ["!"], True])
 def test_with_invalid_paths_any_change_counts(shop, paths):
     provides = [{"service": "invoices", "paths": paths}]

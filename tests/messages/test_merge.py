@@ -176,3 +176,9 @@ def test_another_tools_records_are_merged_byte_for_byte(tree):
 def test_what_cannot_be_merged_without_loss_is_refused(tree, base, left, right):
     assert merge(tree, base, left, right, code=3)["code"] == "merge-conflict"
     assert json.loads((tree / "ours").read_text()) == left
+
+
+def test_a_driver_that_could_not_be_registered_is_not_reported_as_fixed(committed):
+    committed.write("a/.git/config.lock", "")
+    result = committed.json(".", "audit", "transport", "--fix")
+    assert [fixed["repo"] for fixed in result["fixed"]] == ["b"]

@@ -1,8 +1,10 @@
 """Change notices, sends to several repos, and mail across the tree."""
 
+import shlex
+
 import pytest
 
-from tests.messages.support import answer, inbox, messages, records, repo
+from tests.messages.support import answer, clone_again, inbox, messages, records, repo
 from tests.support import codes
 
 
@@ -171,3 +173,68 @@ def test_an_unattended_agent_may_import_only_with_edit(lib):
     error = messages(lib, "app", "import", "REQ-002", env={"WSCTL_UNATTENDED": "answer"}, code=3)
     assert error["error"]["code"] == "import-unattended"
     assert messages(lib, "app", "import", "REQ-002", env={"WSCTL_UNATTENDED": "edit"})["request_id"]
+
+
+def test_the_tally_says_that_a_broken_repo_may_have_been_missed(lib):
+    lib.write("rogue/.prd_plugin/services.json", "{")
+    assert [each[0] for each in outcomes(announce(lib, "--key", "it's"))] == ["app", "cli"]
+    [finding] = messages(lib, "lib", "tally", "REQ-001")["findings"]
+    assert finding["message"].startswith("rogue could not be read")
+    assert shlex.split(finding["hint"].split("`")[-2]) == ["--key", "it's"]
+    lib.repo("rogue")
+    announce(lib, "--key", "it's")
+    assert codes(messages(lib, "lib", "tally", "REQ-001")) == []
+
+
+def test_a_withdrawn_notice_cannot_be_announced_again_under_its_key(lib):
+    announce(lib, "--key", "v2")
+    answer(lib, "lib", "REQ-001", "--resolve", "withdrawn")
+    assert "withdrawn" in announce(lib, "--key", "v2", code=3)["error"]["message"]
+
+
+def test_a_groups_id_is_explained_wherever_it_cannot_be_used(lib):
+    lib.commit("lib")
+    announce(lib)
+    uses = [("lib", "requests", "close"), ("lib", "messages", "resend"), (".", "messages", "show")]
+    for use in uses:
+        assert (
+            "messages tally lib:REQ-001" in lib.json(*use, "lib:REQ-001", code=2)["error"]["hint"]
+        )
+    lib.commit("lib")
+    clone_again(lib, "lib")
+    hint = messages(lib, "lib", "tally", "REQ-001", code=4)["error"]["hint"]
+    assert "lib:REQ-002, lib:REQ-003" in hint
+
+
+def test_the_diff_of_a_notice_is_taken_in_the_worktree_that_sent_it(lib):
+    lib.write("lib/parse/a.py", "old\n")
+    lib.commit("lib")
+    lib.git("lib", "worktree", "add", "-q", "../topic")
+    lib.write("topic/parse/a.py", "committed\n")
+    lib.commit("topic")
+    lib.write("topic/parse/a.py", "uncommitted\n")
+    announce(lib, "--since", "HEAD~", at="topic")
+
+    def diff():
+        command = messages(lib, "app", "show", "lib:REQ-002")["diff_command"]
+        return lib.git("app", *shlex.split(command)[1:])
+
+    assert "+uncommitted" in diff()
+    lib.git("lib", "worktree", "remove", "--force", "../topic")
+    assert "+committed" in diff()
+
+
+@pytest.mark.parametrize(
+    ("at", "arguments"),
+    [
+        (".", "-C lib messages announce -s Again --body text"),
+        (".", "-C app messages check"),
+        (".", "-C app messages show lib:REQ-002"),
+        ("site", "messages check --all"),
+    ],
+)
+def test_the_suggested_command_works_where_it_is_printed(lib, at, arguments):
+    announce(lib)
+    printed = lib.run(at, *arguments.split()).out.rpartition("with: wsctl ")[2].splitlines()[0]
+    assert printed.startswith("-C ")
+    lib.json(at, *shlex.split(printed))

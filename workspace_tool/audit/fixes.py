@@ -36,7 +36,7 @@ class FixPlan:
         self.asked: set[str] = set()
         self._revised: dict[str, RepoInfo] = {}
         self._fixed: dict[tuple[str, Fixed], None] = {}
-        self._actions: dict[Fixed, Callable[[], None]] = {}
+        self._actions: dict[Fixed, Callable[[], bool | None]] = {}
         self._removals: dict[tuple[str, Declaration], tuple[str, RepoInfo]] = {}
         self._ids: IdRegistry | None = None  # The names in `tree`, plus the pins planned since.
 
@@ -52,8 +52,8 @@ class FixPlan:
         if revised:
             self._revised[repo.path] = revised
 
-    def defer(self, fixed: Fixed, action: Callable[[], None]) -> None:
-        """Plan a fix that is not an edit of a file. It runs after the edits are written."""
+    def defer(self, fixed: Fixed, action: Callable[[], bool | None]) -> None:
+        """Plan a fix that runs after the edits are written. It returns False if it fails."""
         self._actions[fixed] = action
 
     def pin(self, code: str, repo: RepoInfo, repo_id: str) -> None:
@@ -99,8 +99,6 @@ class FixPlan:
                 self.record(code, repo, f"remove {declared_name(declared)} from {declared.kind}")
         changes = self.batch.finish(dry_run=dry_run)
         unwritten = self.batch.unwritten
-        if not dry_run:
-            for action in self._actions.values():
-                action()
+        done = [fix for fix, action in self._actions.items() if dry_run or action() is not False]
         written = [fixed for path, fixed in self._fixed if path not in unwritten]
-        return [*written, *self._actions], changes
+        return [*written, *done], changes

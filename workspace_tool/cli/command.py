@@ -4,6 +4,7 @@ import inspect
 import os
 import sys
 from collections.abc import Callable, Iterator
+from contextvars import ContextVar
 from typing import Annotated, Any, Literal, TypeVar, cast
 
 import typer
@@ -15,6 +16,7 @@ from workspace_tool.cli.output import print_findings
 from workspace_tool.core.context import Context
 from workspace_tool.core.credentials import local_credentials
 from wsctl_manifests.base.errors import BadInput
+from wsctl_manifests.base.shell import wsctl_in
 from wsctl_manifests.base.text import printable
 
 R = TypeVar("R")
@@ -28,6 +30,15 @@ _RootOption = Annotated[
 ]
 _JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 _FormatOption = Annotated[Literal["text", "json"], typer.Option("--format", hidden=True)]
+
+
+_context: ContextVar[Context] = ContextVar("context")
+
+
+def wsctl_here(*, at_root: bool = False) -> str:
+    """Return the start of a command that runs where this one does, or at the root of its tree."""
+    context = _context.get()
+    return wsctl_in(context.root if at_root else context.cwd)
 
 
 class Invocation(Struct):
@@ -141,6 +152,7 @@ def _invoke(spec: Command, invocation: Invocation, arguments: dict[str, Any]) ->
     invocation.debug |= arguments.pop("_debug")
     cwd, root = arguments.pop("_repo") or invocation.cwd, arguments.pop("_root", None)
     context = Context(cwd, root, credentials=local_credentials(os.environ))
+    _context.set(context)
     _check_encoding(arguments)
     with output.progress(enabled=not spec.interactive):
         result = spec.run(context, **arguments)

@@ -17,6 +17,7 @@ from workspace_tool.waking.ledger import will_wake
 from workspace_tool.waking.watchers import remember_asker
 from wsctl_graph.route_errors import route_finding
 from wsctl_graph.router import Route
+from wsctl_manifests.base.errors import Refused
 from wsctl_manifests.base.text import normalize_name
 
 
@@ -43,6 +44,7 @@ def broadcast(
     routes: Sequence[Route],
     *,
     indirect: Sequence[Indirect] = (),
+    unreadable: Sequence[str] = (),
     may_grow: bool = False,
     dry_run: bool = False,
 ) -> Broadcast:
@@ -59,8 +61,13 @@ def broadcast(
             raise key_reused(earlier)
         if earlier and not may_grow and _names(earlier) != {normalize_name(r.name) for r in routes}:
             raise key_reused(earlier.request)
+        if earlier and may_grow and earlier.withdrawal:
+            message = f"That key was used for {earlier.id}, which was withdrawn."
+            raise Refused("key-reused", message, "Use a new key to announce it again.")
         start = earlier or Group(revision=0, request=request, recipients=[], indirect=[*indirect])
         group = _with_recipients(store, start, routes, dry_run=dry_run)
+        if group.unreadable != list(unreadable):
+            group = structs.replace(group, revision=start.revision + 1, unreadable=[*unreadable])
         watched = {r.name for r in routes if r.target and will_wake(r.target.paths, store.repo.id)}
         if not dry_run:
             _commit(store, group, earlier)

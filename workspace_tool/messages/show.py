@@ -8,7 +8,7 @@ from msgspec import Struct, structs
 
 from workspace_tool.core.context import Context
 from workspace_tool.messages.paging import page_of
-from workspace_tool.messages.storage.ids import IdIndex, find_group_file
+from workspace_tool.messages.storage.ids import IdIndex
 from workspace_tool.messages.storage.packages import Change, Message, Request
 from workspace_tool.messages.storage.store import MailStore
 from workspace_tool.messages.storage.third_party import as_request, find_third_party_record
@@ -19,8 +19,9 @@ from workspace_tool.messages.transport.remote import RemoteRepos
 from workspace_tool.messages.transport.sync import sync_first
 from wsctl_manifests.base.errors import BadInput, NotFound
 from wsctl_manifests.base.findings import Report
-from wsctl_manifests.base.shell import quote, wsctl_in
+from wsctl_manifests.base.shell import quote
 from wsctl_manifests.declarations import relative_path
+from wsctl_manifests.git_layout import find_layout
 
 
 class ShownMessage(Struct, frozen=True):
@@ -112,10 +113,6 @@ def find_thread(store: MailStore, ids: IdIndex, id: str) -> Thread:
     try:
         return ids.find(id).thread
     except NotFound:
-        if find_group_file(store.repo, store.folders, id):
-            message = f"{id} went to several repos, and each has a thread of its own."
-            hint = f"`{wsctl_in(store.checkout_paths.repo)} messages tally {quote(id)}` lists them."
-            raise BadInput("usage", message, hint) from None
         if record := find_third_party_record(store.repo, store.requests_file, id):
             return Thread("", "asker", "", record=record)
         raise
@@ -191,9 +188,21 @@ def _diff_command(store: MailStore, thread: Thread, change: Change) -> str | Non
     senders = RemoteRepos(store).by_name(thread.peer) if thread.side == "answerer" else [store.repo]
     if not senders or not change.base:
         return None
-    commits = [change.base] if change.dirty or not change.head else [change.base, change.head]
-    folder = relative_path(senders[0].path, os.getcwd())
+    main = senders[0].path
+    checkout = _find_worktree(main, change.worktree) if change.worktree else main
+    # Once its worktree is removed, only the commits of a change are left.
+    has_uncommitted = change.dirty and checkout
+    commits = [change.base] if has_uncommitted or not change.head else [change.base, change.head]
+    folder = relative_path(checkout or main, os.getcwd())
     return f"git -C {quote(folder)} diff {' '.join(commit[:12] for commit in commits)}"
+
+
+def _find_worktree(repo_path: str, name: str) -> str | None:
+    layout = find_layout(repo_path)
+    worktrees = map(find_layout, layout.linked_checkouts() if layout else ())
+    return next(
+        (each.under(each.top) for each in worktrees if each and each.worktree_name == name), None
+    )
 
 
 def _show_message(ids: IdIndex, threads: Threads, thread: Thread, message: Message) -> ShownMessage:

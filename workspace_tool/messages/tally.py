@@ -7,13 +7,13 @@ from msgspec import Struct
 
 from workspace_tool.core.context import Context
 from workspace_tool.messages.storage.groups import Group, Indirect, Recipient
-from workspace_tool.messages.storage.ids import IdIndex, find_group
+from workspace_tool.messages.storage.ids import IdIndex, find_group, normalize_label, parse_id
 from workspace_tool.messages.storage.packages import Message
 from workspace_tool.messages.storage.store import MailStore
 from workspace_tool.messages.storage.threads import Thread
 from workspace_tool.messages.wait import poll
 from wsctl_graph.route_errors import route_finding
-from wsctl_manifests.base.errors import BadInput
+from wsctl_manifests.base.errors import BadInput, NotFound
 from wsctl_manifests.base.findings import Finding, Report
 from wsctl_manifests.base.shell import quote
 
@@ -87,17 +87,28 @@ def tally_group(store: MailStore, ids: IdIndex, group: Group) -> Tally:
     rows = [_member_row(store, ids, group, recipient) for recipient in group.recipients]
     unreachable = [row.repo for row in rows if row.state == "unreachable"]
     findings = [unreachable_finding(store.context, repo, group) for repo in unreachable]
+    if not group.withdrawal:
+        findings += [_unreadable_finding(store, repo, group) for repo in group.unreadable]
     return _with_rows(group.id, group.request.subject, rows, group.indirect, findings)
 
 
 def unreachable_finding(context: Context, repo: str, group: Group) -> Finding:
     """Explain why a consumer did not get a notice, and how to reach it."""
     cause = route_finding(context.router.route(context.repo, repo), context.router)
-    key = quote(group.request.key or group.id)
-    again = f"repeat the announcement with `--key {quote(key)}`."
+    again = _how_to_repeat(group)
     message = f"{repo} has not been notified" + (f": {cause.message}" if cause else "")
     hint = f"{cause.hint} Then {again}" if cause else f"It can be reached now: {again}"
     return Finding("consumer-unreachable", "warning", context.repo.id, message, hint)
+
+
+def _unreadable_finding(store: MailStore, repo: str, group: Group) -> Finding:
+    message = f"{repo} could not be read when this was announced, and may be a consumer too"
+    hint = f"If `wsctl audit` still reports its files, correct them. Then {_how_to_repeat(group)}"
+    return Finding("consumer-unreachable", "warning", store.repo.id, message, hint)
+
+
+def _how_to_repeat(group: Group) -> str:
+    return f"repeat the announcement with `--key {quote(group.request.key or group.id)}`."
 
 
 def _tally(store: MailStore, id: str) -> Tally:
@@ -106,13 +117,33 @@ def _tally(store: MailStore, id: str) -> Tally:
         result = tally_group(store, ids, group)
         result.findings += store.findings
         return result
-    thread = ids.find(id, prefer=lambda thread: thread.side == "asker").thread
+    try:
+        thread = ids.find(id, prefer=lambda thread: thread.side == "asker").thread
+    except NotFound as error:
+        raise _missing_group(store, ids, id) or error from None
     request = store.threads.request(thread)
     if thread.side != "asker" or not thread.peer or request is None:
         message = f"{id} is not a request that {store.repo.id} sent to another repo."
         raise BadInput("usage", message, "`wsctl messages sent` lists those.")
     row = _row(store, ids, request.target_repo or thread.peer, thread)
     return _with_rows(ids.of_thread(thread), request.subject, [row], [], store.findings)
+
+
+def _missing_group(store: MailStore, ids: IdIndex, id: str) -> NotFound | None:
+    """Explain a group of which this repo has some requests, but not the list of recipients."""
+    origin, label, _ = parse_id(id)
+    members = []
+    for thread in store.threads.by_uid.values():
+        request = store.threads.request(thread)
+        group = parse_id(request.group or "" if request else "")
+        is_same = normalize_label(group.label) == normalize_label(label)
+        if group.label and is_same and origin in ("", group.origin):
+            members.append(ids.of_thread(thread))
+    if not members:
+        return None
+    message = f"Only the clone that sent {id} has its list of recipients."
+    hint = f"Run the tally there. Its requests here are: {', '.join(sorted(members))}."
+    return NotFound("id-unknown", message, hint)
 
 
 def _with_rows(

@@ -4,7 +4,7 @@ from collections.abc import Container, Iterator
 
 from workspace_tool.core.context import Context
 from workspace_tool.messages.check import InboxFilter, MessageList, list_inbox, page_of
-from workspace_tool.messages.storage.ids import parse_id
+from workspace_tool.messages.storage.ids import GroupIdError, parse_id
 from workspace_tool.messages.storage.journal.files import may_have_mail
 from workspace_tool.messages.storage.threads import Thread
 from workspace_tool.messages.transport.health import Health
@@ -55,6 +55,8 @@ def find_in_tree(context: Context, id: str) -> tuple[Health, Thread]:
         for mail in candidates:
             try:
                 return mail, mail.ids.find(id).thread
+            except GroupIdError:
+                raise
             except (NotFound, BadInput):
                 continue
     hint = "`wsctl messages check --all` and `wsctl messages search --all TEXT` list the ids."

@@ -79,15 +79,20 @@ def select_repos_to_run_in(context: Context, selectors: Selectors) -> SelectedRe
     for finding in selected.findings:
         if finding.code == "base-is-head":
             raise BadInput("base-is-head", f"{finding.message}.", finding.hint)
-    return selected
+    return _within_root(context, selected)
 
 
-def folders_in_root(context: Context, selected: SelectedRepos) -> dict[str, str]:
-    """Return where to run. A worktree outside the root gives way to its main checkout."""
-    return {
-        key: folder if is_within(folder, context.root) else selected.graph.nodes[key]["info"].path
-        for key, folder in selected.folders.items()
-    }
+def _within_root(context: Context, selected: SelectedRepos) -> SelectedRepos:
+    """Replace a worktree outside the root with its main checkout, and warn about that."""
+    folders, findings = dict(selected.folders), list(selected.findings)
+    for key, folder in selected.folders.items():
+        main = selected.graph.nodes[key]["info"].path
+        if folder != main and not is_within(folder, context.root):
+            folders[key] = main
+            message = f"this worktree is outside the root, so {main} is used, without its changes"
+            hint = "Run the command here yourself, or keep worktrees under the root."
+            findings.append(Finding("worktree-outside-root", "warning", key, message, hint, folder))
+    return SelectedRepos(selected.graph, folders, findings)
 
 
 def is_incomplete(findings: Sequence[Finding]) -> bool:

@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from workspace_tool.core.context import Context
 from workspace_tool.core.programs import find_program
-from workspace_tool.reports.selectors import Selectors, folders_in_root, select_repos_to_run_in
+from workspace_tool.reports.selectors import Selectors, select_repos_to_run_in
 from workspace_tool.runs.runner import Ended, Job, Output, open_runner
 from wsctl_graph import queries
 from wsctl_graph.network import Graph
@@ -48,7 +48,7 @@ def exec_in_repos(
 ) -> ExecResult:
     """Run a command in each repo, `jobs` at a time. `on_output` gets a repo and whole lines."""
     selected = select_repos_to_run_in(context, selectors)
-    folders = folders_in_root(context, selected)
+    folders = selected.folders
     env = clean_environment(context.env)
     _require_program(command[0], list(folders.values()), env)
     schedule = _Schedule(queries.dependency_graph(selected.graph), set(folders))

@@ -4,6 +4,13 @@ from workspace_tool.audit.rule import Rule
 
 RULES = (
     Rule(
+        "worktree-outside-root",
+        "warning",
+        "`exec` and `dispatch` never run outside the root. They used the main checkout, which "
+        "lacks the changes of the worktree that they were started in.",
+        "Run the command in the worktree yourself, or keep worktrees under the root.",
+    ),
+    Rule(
         "base-is-head",
         "warning",
         "No REF was given, HEAD is already on the default branch, and nothing is uncommitted. "

@@ -33,8 +33,10 @@ def _drivers(tree: Context) -> Iterator[ScopedFinding]:
 def _register_driver(plan: FixPlan, item: ScopedFinding) -> None:
     [repo] = item.repos
 
-    def register() -> None:
-        plan.batch.findings += merge_driver.register([(repo.id, repo.path)])
+    def register() -> bool:
+        failures = merge_driver.register([(repo.id, repo.path)])
+        plan.batch.findings += failures
+        return not failures
 
     plan.defer(Fixed(item.finding.code, repo.id, "register the merge driver"), register)
 
@@ -164,7 +166,8 @@ RULES = (
         "consumer-unreachable",
         "warning",
         "A change notice was not sent to a consumer, because the provider does not declare it or "
-        "policy refuses the route. The tally counts it until it is reached or withdrawn.",
+        "policy refuses the route. The tally counts it until it is reached or withdrawn. A repo "
+        "whose files could not be read may be a consumer, so it is reported but not counted.",
         "Declare it, and repeat `wsctl messages announce` with the `--key` that the finding names.",
     ),
 )

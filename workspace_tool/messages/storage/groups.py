@@ -54,13 +54,17 @@ class Withdrawal(Struct, frozen=True):
 
 
 class Group(Struct, kw_only=True):
-    """One revision of a group. `request` has the group's own id and uid, and the shared text."""
+    """One revision of a group. `request` has the group's own id and uid, and the shared text.
+
+    `unreadable` lists the repos whose declarations could not be read. They may be consumers.
+    """
 
     format_version: int = FORMAT_VERSION
     revision: int = 1
     request: Request
     recipients: list[Recipient]
     indirect: list[Indirect] = []
+    unreadable: list[str] = []
     withdrawal: Withdrawal | None = None
 
     @property

@@ -15,10 +15,15 @@ from workspace_tool.messages.storage.journal.files import OWN, Journal
 from workspace_tool.messages.storage.packages import compact_time, folder_for
 from workspace_tool.messages.storage.threads import Thread, Threads
 from wsctl_manifests.base.errors import BadInput, NotFound, did_you_mean
+from wsctl_manifests.base.shell import quote, wsctl_in
 from wsctl_manifests.base.text import normalize_name
 from wsctl_manifests.repo import RepoInfo
 
 SUFFIX_LENGTH = 6
+
+
+class GroupIdError(BadInput):
+    """A group's id was given where one thread is needed."""
 
 
 class IdEntry(NamedTuple):
@@ -129,6 +134,10 @@ class IdIndex:
             ids = sorted(self.printed(entry.origin, entry.label, entry.uid) for entry in choices)
             message = f"'{typed.strip()}' could be {', '.join(ids[:8])}."
             raise BadInput("id-ambiguous", message, "Use the full id.")
+        if not choices and find_group_file(self._repo, self._threads.folders, typed):
+            message = f"{typed} went to several repos, and each has a thread of its own."
+            hint = f"`{wsctl_in(self._repo.path)} messages tally {quote(typed)}` lists them."
+            raise GroupIdError("usage", message, hint)
         if not choices:
             raise self._unknown(typed.strip(), origin, label)
         return choices[0]

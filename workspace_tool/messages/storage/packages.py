@@ -50,7 +50,10 @@ class Message(Struct, kw_only=True):
 
 
 class Change(Struct, frozen=True):
-    """The change that a notice is about. `more_files` counts those that `files` leaves out."""
+    """The change that a notice is about. `more_files` counts those that `files` leaves out.
+
+    `worktree` is git's name for the linked worktree that holds the uncommitted part.
+    """
 
     base: Commit | None
     head: Commit | None
@@ -58,6 +61,7 @@ class Change(Struct, frozen=True):
     services: list[str]
     files: list[str]
     more_files: int = 0
+    worktree: str | UnsetType = UNSET
 
 
 class Request(Struct, kw_only=True):

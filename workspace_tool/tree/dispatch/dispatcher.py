@@ -14,7 +14,7 @@ from workspace_tool.messages.reply import UNATTENDED_VARIABLE
 from workspace_tool.messages.storage.journal.files import may_have_mail
 from workspace_tool.messages.transport.health import Health
 from workspace_tool.messages.transport.remote import RemoteCache
-from workspace_tool.reports.selectors import Selectors, folders_in_root, select_repos_to_run_in
+from workspace_tool.reports.selectors import Selectors, select_repos_to_run_in
 from workspace_tool.runs.history import MAX_TRIES, Run, RunHistory, Tries, gave_up, gave_up_findings
 from workspace_tool.runs.runner import Ended, Event, Output, Runner, Started, open_runner
 from workspace_tool.tree.dispatch import goals
@@ -81,7 +81,7 @@ def dispatch(
     _validate(context, options)
     selected = select_repos_to_run_in(context, selectors)
     nodes = selected.graph.nodes
-    folders = {nodes[k]["info"].path: f for k, f in folders_in_root(context, selected).items()}
+    folders = {nodes[k]["info"].path: f for k, f in selected.folders.items()}
     agent = Agent(host, options.edit, options.allowed_commands, options.timeout)
     dispatcher = _Dispatcher(context, folders, agent, options, progress)
     result = dispatcher.run()

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from workspace_tool.cli.command import command
+from workspace_tool.cli.command import command, wsctl_here
 from workspace_tool.cli.commands.messages.shared import print_more, style_status
 from workspace_tool.cli.options import Limit, Offset
 from workspace_tool.cli.output import echo, table
@@ -49,7 +49,8 @@ def _print(result: MessageList) -> None:
     table(("repo", "id", "state", "age", "subject")[skip:], [row[skip:] for row in rows])
     print_more(more=result.more, shown=len(rows), total=result.total)
     if result.messages[0].state == "unread":
-        echo(f"\nRead one with: wsctl messages show {quote(result.messages[0].id)}")
+        wsctl = wsctl_here(at_root=result.repo is None)
+        echo(f"\nRead one with: {wsctl} messages show {quote(result.messages[0].id)}")
 
 
 @command(_print, example="wsctl messages check --open")

@@ -7,7 +7,7 @@ import typer
 from msgspec import structs
 
 from workspace_tool.announce import Announced, announce
-from workspace_tool.cli.command import command
+from workspace_tool.cli.command import command, wsctl_here
 from workspace_tool.cli.commands.graph.options import Dev, Infer, Scopes, inference
 from workspace_tool.cli.commands.messages.shared import DRY_RUN, print_recipients, style_status
 from workspace_tool.cli.options import Body, BodyFile, DryRun, read_body
@@ -16,6 +16,7 @@ from workspace_tool.core.context import Context
 from workspace_tool.messages.storage.groups import Indirect
 from workspace_tool.messages.storage.packages import Priority
 from workspace_tool.messages.tally import SIGNED_OFF, Tally, TallyRow, tally
+from workspace_tool.reports.graph_gaps import has_gaps
 from wsctl_manifests.base.shell import quote
 from wsctl_manifests.base.text import one_line, pluralize
 
@@ -37,7 +38,8 @@ def _print_indirect(indirect: Sequence[Indirect]) -> None:
 
 def _print_announced(result: Announced) -> None:
     if result.id is None:
-        echo("No consumer is affected, so nothing was sent.")
+        caveat = " Not everything was read." if has_gaps(result.findings) else ""
+        echo(f"No affected consumer was found, so nothing was sent.{caveat}")
         return
     count = pluralize(len(result.recipients), "consumer")
     echo(DRY_RUN if result.dry_run else "", Styled(result.id, "bold"), f" has {count}")
@@ -47,7 +49,7 @@ def _print_announced(result: Announced) -> None:
     if result.repeated:
         echo("\nThat key had been used, so no consumer got the notice twice.")
     if not result.dry_run:
-        echo(f"\nSee who is done with: wsctl messages tally {quote(result.id)}")
+        echo(f"\nSee who is done with: {wsctl_here()} messages tally {quote(result.id)}")
 
 
 def _first_line(row: TallyRow) -> str:

@@ -14,7 +14,7 @@ def _print_resent(result: Resent) -> None:
     if result.count:
         echo(f"{result.id}: {pluralize(result.count, 'message')} ", style_status(result.outcome))
     else:
-        echo(f"{result.id}: the other end has everything, so nothing was sent.")
+        echo(f"{result.id}: the other end has received everything, so nothing was sent.")
 
 
 def _print_purged(result: PurgeResult) -> None:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from workspace_tool.cli.command import command
+from workspace_tool.cli.command import command, wsctl_here
 from workspace_tool.cli.commands.messages.shared import AFTER_REPLY, DRY_RUN, Id, style_status
 from workspace_tool.cli.options import Body, BodyFile, DryRun, read_body
 from workspace_tool.cli.output import Styled, echo, paragraph, quote, table
@@ -43,9 +43,11 @@ def _print_thread(shown: ThreadView) -> None:
         _print_message(message)
     if shown.diff_command and shown.change and shown.change.files:
         echo(f"\nSee the change with: {shown.diff_command}")
+        if shown.change.dirty:
+            echo("That leaves out any new file that git does not track yet.")
     if shown.awaits_us:
         choices = "done, unaffected or declined" if shown.kind == "change" else "done or declined"
-        echo(f"\nAnswer with: wsctl messages reply {shell.quote(shown.id)} --body TEXT")
+        echo(f"\nAnswer with: {wsctl_here()} messages reply {shell.quote(shown.id)} --body TEXT")
         echo(f"To resolve it, add --resolve with {choices}.")
 
 
