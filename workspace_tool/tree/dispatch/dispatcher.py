@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 
-import filelock
 from msgspec import Struct
 
 from workspace_tool.changes.files import uncommitted_files
@@ -23,9 +22,10 @@ from workspace_tool.tree.dispatch.hosts import choose_host
 from workspace_tool.tree.dispatch.mail_changes import MailChanges
 from workspace_tool.tree.dispatch.work import Work, find_work, goal_item, unanswered_requests
 from workspace_tool.waking.watchers import is_watched
-from wsctl_manifests.base.errors import BadInput, Refused, WsctlError, as_wsctl_error
+from wsctl_manifests.base.errors import BadInput, Refused, TryAgain, WsctlError, as_wsctl_error
 from wsctl_manifests.base.findings import Finding, Report
 from wsctl_manifests.base.git import GitError
+from wsctl_manifests.base.locks import locked
 from wsctl_manifests.base.text import one_line, pluralize
 from wsctl_manifests.repo import RepoInfo
 
@@ -240,8 +240,8 @@ class _Dispatcher:
         history.create()
         with ExitStack() as resources:
             try:
-                resources.enter_context(filelock.FileLock(history.lock_file, blocking=False))
-            except filelock.Timeout:
+                resources.enter_context(locked(history.lock_file, timeout=0))
+            except TryAgain:
                 return _BUSY
             if repo.path in self._to_retry:
                 history.save_tries(self._tries_of(repo))
