@@ -10,7 +10,7 @@ import pytest
 
 from scripts import demo
 from scripts.references import PAGES
-from tests.support import PROJECT
+from tests.support import PROJECT, require_program
 
 README = (PROJECT / "README.md").read_text(encoding="utf-8")
 MARKDOWN = [*PROJECT.glob("*.md"), *PROJECT.glob("docs/*.md")]
@@ -27,6 +27,7 @@ def test_the_references_are_current(name):
 
 @pytest.fixture
 def library(tree):
+    require_program("git")
     demo.make_tree(tree.root)
     return tree
 
@@ -62,6 +63,7 @@ def test_the_readme_takes_plain_repos_to_a_sign_off(library):
 
 
 def test_the_demo_ends_with_a_sign_off_and_leaves_the_fixture_alone():
+    require_program("git")
     before = sorted((PROJECT / "fixtures").rglob("*"))
     command, env = [sys.executable, PROJECT / "scripts/demo.py"], os.environ | {"PYTHONUTF8": "1"}
     shown = subprocess.run(command, env=env, capture_output=True, check=True).stdout.decode()
