@@ -128,7 +128,11 @@ def test_over_mcp_work_is_awaited_reviewed_and_saved(shop):
         assert call("goals_work", **entry, failed=True)["failed"] == ["tests"]
         call("goals_work", **entry)
         assert call("goals_work", action="complete", id="A")["state"] == "in-review"
-        assert call("goals_direct", action="accept", id="A")["finished"] == ["P/@web", "P"]
+        assert call("goals_review", action="reopen", id="A", reason="no")["state"] == "ready"
+        call("goals_work", action="claim", id="A")
+        call("goals_work", action="complete", id="A")
+        assert call("goals_review", action="cancel", id="A")["error"]["code"] == "usage"
+        assert call("goals_review", action="accept", id="A")["finished"] == ["P/@web", "P"]
         assert call("goals_work", action="save_receipts")["total"] == 2
         assert call("goals_direct", action="reopen", id="A", reason="no")["state"] == "ready"
         assert call("goals_direct", action="assign", id="A", to="lead", reason="r")["note"] == "r"

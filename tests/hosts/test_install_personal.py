@@ -53,7 +53,7 @@ def test_wake_and_allow_share_a_file_with_the_users_own_rules(repos, home, origi
     settings = json.loads((repos / LOCAL).read_text())
     rules = settings["permissions"]["allow"]
     assert "hooks" not in settings
-    assert "mcp__wsctl__messages_reply" in rules
+    assert {"mcp__wsctl__messages_reply", "mcp__wsctl__goals_review"} <= set(rules)
     assert "mcp__wsctl__agents_set" not in rules
     assert all(rule.removeprefix("mcp__wsctl__").isidentifier() for rule in rules)
     assert "settings.local" not in repos.git("api", "status", "--porcelain", "-uall")

@@ -7,9 +7,9 @@ from tests.real_hosts.hosts import HOSTS
 from tests.real_hosts.model import Call
 
 
-def start(lab, host, repo, *launcher, options=()):
+def start(lab, host, repo, *launcher):
     """Start a host, and take the steps that `setup` lists."""
-    pane = lab.start(host, repo, *options, launcher=launcher)
+    pane = lab.start(host, repo, launcher=launcher)
     if host != "claude-code":
         pane.turn("Hello")
     return pane
@@ -69,10 +69,9 @@ def test_goal_events_wake_sessions_until_a_plan_is_finished(lab, model):
     def review(match):
         submissions.add(match[1])
         if len(submissions) == 1:
-            return read, Call("goals_direct", action="reopen", id="P/api", reason="Again.")
-        return read, Call("goals_direct", action="accept", id="P/api")
+            return read, Call("goals_review", action="reopen", id="P/api", reason="Again.")
+        return read, Call("goals_review", action="accept", id="P/api")
 
-    model.on("Begin", Call("goals_direct", action="compile", file="plan.json"))
     model.on(r"#(\d+) \(goal-submitted\)", review)
     model.on(r"\(goal-(ready|reopened)\)", read, *finish("api"), host="codex")
     model.on(r"\(goal-ready\)", read, *finish("page"), host="opencode")
@@ -81,11 +80,10 @@ def test_goal_events_wake_sessions_until_a_plan_is_finished(lab, model):
     start(lab, "codex", "api", *run, "ann", "--")
     start(lab, "opencode", "web", *run, "bob", "--")
     start(lab, "claude-code", "vendor")
-    # `setup` does not pre-approve a tool that can remove or cancel goals.
-    direct = ("--allowedTools", "mcp__wsctl__goals_direct")
-    orchestrator = (*run, "lead", "--role", "orchestrator", "--")
-    lead = start(lab, "claude-code", "planning", *orchestrator, options=direct)
-    lead.submit("Begin")
+    start(lab, "claude-code", "planning", *run, "lead", "--role", "orchestrator", "--").turn(
+        "Hello"
+    )
+    lab.wsctl("planning", "goals", "compile", "plan.json", env={"WSCTL_OPERATOR": "1"})
     # Asking for the progress would be a goals command, which could move the plan along.
     lab.wait_for(lambda: model.saw(r"\(goal-submitted\)"), "the first submission")
     lab.wait_for(lambda: model.saw("\nrequest planning:REQ-001"), "the outside request")

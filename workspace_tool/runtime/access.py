@@ -29,8 +29,8 @@ from wsctl_manifests.base.findings import Finding
 
 _SANDBOX_HINT = (
     "In an agent's sandbox, call wsctl's MCP tool instead: agents_join, agents_send, agents_reply, "
-    "agents_notify, chat_post, chat_read, goals_work or goals_direct. Otherwise, check the "
-    "folder's permissions."
+    "agents_notify, chat_post, chat_read, goals_work, goals_review or goals_direct. Otherwise, "
+    "check the folder's permissions."
 )
 
 

@@ -1,4 +1,4 @@
-"""The MCP tools for goals: one for reading, one for workers and one for orchestrators."""
+"""The MCP tools for goals: for reading, for working, for reviewing and for changing a plan."""
 
 import inspect
 from collections.abc import Callable, Mapping
@@ -50,7 +50,9 @@ _WORK: Verbs = {
     "wait": goal_mail.wait,
     "save_receipts": receipts.save_receipts,
 }
+_REVIEW: Verbs = {"accept": review.accept, "reopen": review.reopen}
 _DIRECT: Verbs = {
+    **_REVIEW,
     "compile": _compile,
     "add": structure.add,
     "edit": structure.edit,
@@ -58,8 +60,6 @@ _DIRECT: Verbs = {
     "split": structure.split,
     "remove": structure.remove,
     "assign": control.assign,
-    "accept": review.accept,
-    "reopen": review.reopen,
     "pause": control.pause,
     "resume": control.resume,
     "cancel": control.cancel,
@@ -129,6 +129,18 @@ def goals_work(
     )
 
 
+def goals_review(
+    call: Call,
+    action: Literal["accept", "reopen"],
+    id: str,
+    note: str | None = None,
+    reason: str | None = None,
+) -> object:
+    """For orchestrators: accept a task in review (optional `note`), or reopen one that is in review
+    or done (`reason`). Its evidence and history are kept."""
+    return _run(call, _REVIEW, action, id=id, note=note, reason=reason)
+
+
 def goals_direct(
     call: Call,
     action: Literal[
@@ -164,8 +176,8 @@ def goals_direct(
 ) -> object:
     """For orchestrators: compile an approved plan's `file`; add (`parent`, `title`), edit, move
     (`parent`), split (`titles`) or remove a goal; assign it `to` an agent or handle, or to
-    `anyone`; accept a task in review, or reopen it (`reason`); pause, resume or cancel a goal with
-    its subtasks."""
+    `anyone`; pause, resume or cancel a goal with its subtasks. To accept or reopen, prefer
+    goals_review: this tool may wait for your user's approval."""
     if action == "assign" and note is None:
         note, reason = reason, None  # `reason` is an accepted name for an assignment's note.
     passed = {
@@ -207,4 +219,9 @@ def _run(call: Call, verbs: Verbs, verb: str, /, **arguments: Any) -> object:
     return wrap(verbs[verb])(call.context, **passed)
 
 
-TOOLS = [Tool(goals_view, read_only=True), Tool(goals_work), Tool(goals_direct, destructive=True)]
+TOOLS = [
+    Tool(goals_view, read_only=True),
+    Tool(goals_work),
+    Tool(goals_review),
+    Tool(goals_direct, destructive=True),
+]

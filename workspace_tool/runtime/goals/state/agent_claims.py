@@ -80,7 +80,8 @@ def goals_briefing(tx: Transaction, session: Session) -> list[str]:
 def _orchestrator_briefing(tx: Transaction) -> list[str]:
     role = (
         "You are an orchestrator: you compile plans, and assign, accept and reopen their tasks "
-        "(`wsctl goals`, or goals_direct). `wsctl goals wait` returns when something needs you."
+        "(`wsctl goals`, or goals_direct and goals_review). "
+        "`wsctl goals wait` returns when something needs you."
     )
     roots = select(tx, f"WHERE parent IS NULL AND stage IN {UNFINISHED} ORDER BY id")
     lines = [_describe_plan(tx, root.id) for root in roots[:MAX_NAMED]]
