@@ -1,7 +1,7 @@
 """The briefing that an agent receives when its session starts."""
 
 from workspace_tool.core.context import Context
-from workspace_tool.hooks.prompt_text import DATA_NOTICE, NEWEST_SHOWN, quoted, quoted_id
+from workspace_tool.hooks.prompt_text import DATA_NOTICE, NEWEST_SHOWN, quoted, quoted_id, safe_id
 from workspace_tool.messages.check import MessageSummary, list_inbox
 from workspace_tool.messages.storage.store import MailStore
 from workspace_tool.messages.transport.sync import sync_first
@@ -33,7 +33,7 @@ def _mail(context: Context) -> list[str]:
         f"{unacknowledged} delivered but unacknowledged": unacknowledged,
     }
     relevant = unread or [thread.request for thread in unanswered if thread.request]
-    newest = list_inbox(store, relevant, NEWEST_SHOWN).messages
+    newest = list_inbox(store, relevant, NEWEST_SHOWN, format_id=_format_id).messages
     lines = []
     if summary := ", ".join(label for label, number in counts.items() if number):
         lines.append(f"wsctl, in {quoted_id(store.repo.id)}: {summary}.")
@@ -53,9 +53,13 @@ def _mail(context: Context) -> list[str]:
     return lines
 
 
+def _format_id(origin: str, label: str, uid: str, first_uid: str) -> str:
+    return safe_id(origin, label if uid == first_uid else "", uid)
+
+
 def _line(message: MessageSummary) -> str:
     summary = ", ".join(filter(None, (message.kind, message.state, message.resolution)))
-    return f"- {quoted_id(message.id)} ({summary}): {quoted(message.subject)}"
+    return f"- {message.id} ({summary}): {quoted(message.subject)}"
 
 
 def _notes(context: Context) -> list[str]:

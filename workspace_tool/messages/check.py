@@ -1,6 +1,6 @@
 """`messages check`: list the inbox. It marks nothing, and opens only the packages that it shows."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from heapq import nlargest
 from operator import attrgetter
 from typing import Literal, TypeVar
@@ -95,7 +95,11 @@ def check(
 
 
 def list_inbox(
-    store: MailStore, files: list[MailFile], limit: int = PAGE_SIZE, offset: int = 0
+    store: MailStore,
+    files: list[MailFile],
+    limit: int = PAGE_SIZE,
+    offset: int = 0,
+    format_id: Callable[[str, str, str, str], str] = display_id,
 ) -> MessageList:
     """Return one page of inbox items. An invalid package is a finding, and is not counted."""
     unread = [file for file in files if file.location == "unread"]
@@ -113,7 +117,7 @@ def list_inbox(
         if package := store.folders.read(file):
             label = file.display_id
             first = first_holder(store.journal, file.peer, label, oldest[file.peer, label])
-            id = display_id(package.sender, label, file.uid, first)
+            id = format_id(package.sender, label, file.uid, first)
             summary = summarize(store.context, id, package.request, package.message, file.location)
             result.messages.append(summary)
         else:
