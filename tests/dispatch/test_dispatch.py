@@ -53,6 +53,14 @@ def log_of(run):
         return file.read()
 
 
+@posix_only
+def test_a_relative_command_is_found_where_it_was_typed_and_else_in_the_repo(asked):
+    for folder, text in (("b", "the repo's"), (".", "the user's")):
+        asked.write(f"{folder}/answer.sh", f'#!/bin/sh\necho "{text}"\n').chmod(0o755)
+        [run, _] = dispatch(asked, ["./answer.sh"], "--all --max-runs 1 --retry", code=1)["runs"]
+        assert log_of(run).startswith(text)
+
+
 def test_a_chain_completes_and_the_last_reply_starts_nothing(asked):
     asked.write("b/ask", "c")
     result = dispatch(asked, AGENT, "--all -j 1")
@@ -88,7 +96,9 @@ def test_a_request_that_someone_has_read_is_left_to_them(asked):
 def test_the_agent_gets_ids_and_neither_text_nor_the_callers_identity(asked):
     asked.write("b/.prd_plugin/inbox/a/incoming/x.json", {"id": "$(EVIL)", "subject": "SUBJECT"})
     env = {"WSCTL_OPERATOR": "1", "WSCTL_AGENT_TOKEN": "wsctl_secret"}
-    run = dispatch(asked, ECHO, "--only b --max-runs 1", code=1, env=env)["runs"][0]
+    result = dispatch(asked, ECHO, "--only b --max-runs 1", code=1, env=env)
+    run = result["runs"][0]
+    assert [each["id"] for each in result["unanswered"]] == sorted(run["messages"])
     log = log_of(run).replace(str(asked.root), "")
     assert sorted(id[:3] for id in run["messages"]) == ["a:@", "a:R"]
     assert "\nrequest a:REQ-001\n" in log
@@ -125,6 +135,25 @@ def test_a_missing_host_uses_up_no_try(asked):
 def test_gemini_is_skipped_where_it_has_no_server(asked):
     [run] = asked.json(".", "dispatch", "--all", "--host", "gemini", code=1)["runs"]
     assert (run["status"], "wsctl install gemini" in run["reason"]) == ("skipped", True)
+
+
+@pytest.mark.parametrize(
+    ("file", "content", "status"),
+    [
+        (".opencode/plugins/own.js", "", "skipped"),
+        (".opencode/plugin/.own.ts", "", "skipped"),
+        ("opencode.json", {"plugin": ["./own.js"]}, "skipped"),
+        (".opencode/opencode.jsonc", '// Ours.\n{"plugins": [{"package": "own"}],}', "skipped"),
+        ("opencode.json", "{", "skipped"),
+        ("opencode.json", {"plugin": [], "mcp": {}}, "failed"),
+    ],
+)
+def test_opencode_is_not_started_in_a_repo_with_plugins(asked, file, content, status):
+    asked.write(f"b/{file}", content)
+    options = ("--all", "--host", "opencode")
+    [run] = asked.json(".", "dispatch", *options, code=1, env={"PATH": ""})["runs"]
+    assert run["status"] == status
+    assert (file.split("/")[-1] if status == "skipped" else "not an executable") in run["reason"]
 
 
 def test_hooks_add_no_subject_to_a_dispatched_agents_prompt(asked):

@@ -135,6 +135,10 @@ def test_an_untrusted_repos_hooks_and_servers_do_not_run(lab, model, host):
     lab.tree.commit("web")
     model.on("request api:", REPLY)
     lab.wsctl("api", "messages", "send", "--to", "web", "-s", "SUBJECT", "--body", "BODY")
+    if host == "opencode":
+        assert "own.js" in dispatch(lab, host, code=1)[0]["reason"]
+        (lab.tree / "web/.opencode/plugins/own.js").unlink()
+        lab.tree.commit("web")
     [run] = dispatch(lab, host, "--edit", code=int(host == "gemini"))
     assert "does not trust" in run["reason"] if host == "gemini" else run["reason"] is None
     assert not marker.exists()

@@ -20,7 +20,13 @@ from workspace_tool.tree.dispatch import goals
 from workspace_tool.tree.dispatch.agent_run import Agent, AgentRun, describe_run
 from workspace_tool.tree.dispatch.hosts import choose_host
 from workspace_tool.tree.dispatch.mail_changes import MailChanges
-from workspace_tool.tree.dispatch.work import Work, find_work, goal_item, unanswered_requests
+from workspace_tool.tree.dispatch.work import (
+    Work,
+    find_work,
+    goal_item,
+    prompt_id,
+    unanswered_requests,
+)
 from workspace_tool.waking.watchers import is_watched
 from wsctl_manifests.base.errors import BadInput, Refused, TryAgain, WsctlError, as_wsctl_error
 from wsctl_manifests.base.findings import Finding, Report
@@ -77,7 +83,7 @@ def dispatch(
     context: Context, selectors: Selectors, options: Options, progress: Progress
 ) -> Dispatched:
     """Run an agent in each selected repo that has mail to answer, until nothing is left."""
-    host = choose_host(options.host, options.command)
+    host = choose_host(options.host, options.command, context.cwd)
     _validate(context, options)
     selected = select_repos_to_run_in(context, selectors)
     nodes = selected.graph.nodes
@@ -284,7 +290,7 @@ class _Dispatcher:
             with self._reporting_errors(repo.id):
                 mail = Health(tree.with_repo(repo), cache)
                 threads = unanswered_requests(mail, self._tries_of(repo))
-                ids = sorted(map(mail.ids.of_thread, threads))
+                ids = sorted(prompt_id(mail, thread) for thread in threads)
                 unanswered += (Unanswered(repo.id, id) for id in ids)
                 spent = [] if repo.path in self._to_retry else gave_up_findings(mail)
                 self._findings |= dict.fromkeys(mail.store.findings + spent)

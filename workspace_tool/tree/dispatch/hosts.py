@@ -10,10 +10,11 @@ from typing import Any
 import tomlkit
 from msgspec import Struct
 
-from workspace_tool.core.programs import wsctl_command
+from workspace_tool.core.programs import find_program, wsctl_command
 from workspace_tool.install.host_files import InstallTarget, parse
 from workspace_tool.install.hosts import HOSTS
 from workspace_tool.install.mcp_entry import NAME, PAGE_SIZE_ENV
+from workspace_tool.tree.dispatch.opencode_plugins import find_plugin
 from workspace_tool.waking.consent import user_settings_folder
 from wsctl_manifests.base.errors import BadInput, Refused, did_you_mean
 from wsctl_manifests.declarations import HUB_VARIABLE
@@ -158,6 +159,11 @@ def _inline_toml(value: object) -> str:
 
 
 def _opencode(access: Access) -> Launch:
+    if plugin := find_plugin(access.folder):
+        name = os.path.relpath(plugin, access.folder)
+        message = f"opencode cannot be kept from running the plugins in {name}; use another host"
+        raise Refused("host-runs-repo-code", message)
+
     def only(patterns: Sequence[str]) -> dict[str, str]:
         return {"*": "deny", **dict.fromkeys(patterns, "allow")}
 
@@ -216,14 +222,18 @@ HEADLESS_HOSTS = {
 }
 
 
-def choose_host(name: str | None, command: Sequence[str]) -> HeadlessHost:
-    """Return the host of that name, or one that runs the user's command."""
+def choose_host(name: str | None, command: Sequence[str], cwd: str) -> HeadlessHost:
+    """Return the host of that name, or one that runs the command that the user typed in `cwd`."""
     names = ", ".join(HEADLESS_HOSTS)
     if (name is None) == (not command):
         message = "Pass either --host HOST, or a command after `--`."
         raise BadInput("usage", message, f"The hosts are {names}.")
     if name is None:
-        return HeadlessHost(lambda _: Launch(command))
+        program, *arguments = command
+        if os.path.dirname(program):
+            with suppress(BadInput):  # If it is not here, each repo may have its own.
+                program = find_program(program, cwd, {})
+        return HeadlessHost(lambda _: Launch([program, *arguments]))
     if name not in HEADLESS_HOSTS:
         hint = f"{did_you_mean(name, HEADLESS_HOSTS)}Use one of {names}, or a command after `--`."
         raise BadInput("host-unknown", f"dispatch cannot start the host '{name}'.", hint)
