@@ -22,6 +22,9 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+# A script's background job ignores Ctrl-C, and so would the children that tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+
 # A background job ignores Ctrl-C, and its children would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
