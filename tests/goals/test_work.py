@@ -242,8 +242,8 @@ def test_one_of_eight_racing_processes_wins_a_free_or_expired_goal(shop):
 def test_the_cost_of_a_claim_does_not_grow_with_the_plan(shop, monkeypatch, id):
     ann, steps, counted = shop.worker("ann"), [], []
 
-    def connect(path, connect=database._connect) -> sqlite3.Connection:
-        db = connect(path)
+    def connect(path, connect=database._connect, **options) -> sqlite3.Connection:
+        db = connect(path, **options)
         db.set_progress_handler(lambda: steps.append(1), 1)
         return db
 
