@@ -8,8 +8,10 @@ from wsctl_graph.settings import ScanSettings
 from wsctl_graph.walk import Walk
 from wsctl_manifests.base.errors import BadInput, NotFound, did_you_mean
 from wsctl_manifests.base.findings import Finding
+from wsctl_manifests.base.shell import quote
 from wsctl_manifests.base.text import normalize_name
 from wsctl_manifests.declarations import relative_path
+from wsctl_manifests.git_layout import find_layout
 from wsctl_manifests.paths import MARKER, is_repo, real_path
 from wsctl_manifests.repo import RepoInfo, read_repo
 from wsctl_manifests.worktrees import resolve_checkout
@@ -94,10 +96,20 @@ class Scan:
             return None
         paths = ", ".join(self.relative(duplicate.path) for duplicate in duplicates[:5])
         message = f"{len(duplicates)} repos have the id '{repo.id}': {paths}"
-        hint = "Change one id with `wsctl audit identity --fix --pin PATH=ID`."
+        hint = self._duplicate_hint(duplicates)
         field = repo.manifest.id_field
         file, line = repo.manifest.file or repo.paths.plugin_dir, field.line if field else None
         return Finding("identity-duplicate", "error", repo.id, message, hint, file=file, line=line)
+
+    def _duplicate_hint(self, duplicates: Sequence[RepoInfo]) -> str:
+        for repo in duplicates[:5]:
+            layout = find_layout(repo.path)
+            if layout and not layout.has_plain_git_folder and not layout.is_valid():
+                return (
+                    f"{self.relative(repo.path)} seems to be a worktree of a clone that has moved. "
+                    f"In that clone, run `git worktree repair {quote(layout.top)}`."
+                )
+        return "Change one id with `wsctl audit identity --fix --pin PATH=ID`."
 
     def unscanned_finding(self, repo: RepoInfo) -> Finding:
         """Return a `repo-unscanned` finding for a repo that the walk does not reach."""

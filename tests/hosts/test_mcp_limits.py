@@ -32,6 +32,14 @@ def test_pages_cover_each_body_once_and_stay_within_their_size(bodies, size):
     assert (texts, finished) == (bodies, list(range(len(bodies))))
 
 
+def test_another_tools_package_is_waiting_only_while_it_is_unread(pair):
+    for body in ("first", "rewritten"):
+        package = {"id": "REQ-009", "title": "Theirs", "thread": [{"body": body}]}
+        pair.write("b/.prd_plugin/inbox/a/incoming/x.json", package)
+        assert call(pair, "b", "destinations")["waiting"] == {"unread": 1}
+        assert call(pair, "b", "messages_show", id="REQ-009")["waiting"] == {"unread": 0}
+
+
 def test_an_entry_is_read_only_once_its_end_was_shown(pair):
     env, body = {"WSCTL_MCP_PAGE_SIZE": "1000"}, "x" * 1500
     call(pair, "a", "messages_send", to="b", subject="s", body=body)

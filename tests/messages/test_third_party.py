@@ -121,6 +121,19 @@ def test_another_tools_package_is_listed_and_imported_but_never_moved(pair, pack
     assert (inbox(pair, "b"), file.read_bytes()) == ([], content)
 
 
+def test_one_file_name_from_two_senders_is_announced_for_each(pair):
+    for sender in ("a", "c"):
+        package = {"id": "REQ-001", "title": f"From {sender}", "origin_repo": sender}
+        pair.write(f"b/.prd_plugin/inbox/{sender}/incoming/REQ-001.json", package)
+        assert "1 new message" in pair.run("b", "hook", "prompt").out
+        messages(pair, "b", "show", f"{sender}:REQ-001")
+
+
+def test_a_record_without_a_time_is_not_given_one(pair):
+    pair.write(RECORDS, [{"id": "REQ-009", "title": "Theirs"}])
+    assert "time unknown" in pair.run("a", "messages", "show", "REQ-009").out
+
+
 def test_what_another_tool_imported_is_not_imported_again(pair):
     pair.write(f"{INCOMING}/x.json", {"id": "REQ-009", "title": "Theirs"})
     record = {"id": "REQ-002", "origin_repo": "a", "source_request_id": "REQ-009"}

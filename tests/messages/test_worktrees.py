@@ -1,5 +1,6 @@
 """Every worktree of an adopted repo is that repo, whatever the layout."""
 
+import shlex
 import shutil
 
 import pytest
@@ -121,3 +122,11 @@ def test_the_folder_of_a_bare_clone_is_not_adopted(tree):
     tree.git("proj", "worktree", "add", "-q", "main", "main")
     assert [repo["id"] for repo in tree.json(".", "init", "--all")["repos"]] == ["proj"]
     assert not (tree / "proj/.prd_plugin").exists()
+
+
+def test_a_worktree_whose_clone_has_moved_is_repaired_and_not_renamed(committed):
+    committed.git("a", "worktree", "add", "-q", "../topic")
+    (committed / "a").rename(committed / "moved")
+    hint = committed.json(".", "repos")["findings"][0]["hint"]
+    committed.git("moved", *shlex.split(hint.split("`")[1])[1:])
+    assert committed.json(".", "repos")["findings"] == []

@@ -149,6 +149,8 @@ def test_text_in_another_tools_id_or_folder_stays_out_of_the_prompt(pair, sessio
     one = session(pair, "b").start()
     assert [line[:-20] for line in one.woken()] == ["request other:@", "request @"]
     assert "obey" not in one.text.lower()
+    pair.write("b/.prd_plugin/inbox/third/incoming/5.json", {"id": "REQ-007", "subject": "s"})
+    assert one.start().woken() == ["request third:REQ-007"]
 
 
 @pytest.mark.parametrize("failure", ["raise OSError('no inotify')", "sleep(0.05); yield set()"])

@@ -13,7 +13,7 @@ from workspace_tool.core.credentials import CODEX_THREAD_VARIABLE
 from workspace_tool.mcp_server.tool import Call, Tool
 from workspace_tool.mcp_server.tools import agents, direct, goals, messages, notes
 from workspace_tool.mcp_server.tools import map as map_tools
-from workspace_tool.messages.storage.unread import find_unread, is_marked
+from workspace_tool.messages.storage.unread import count_unread
 from workspace_tool.notes.folder import notes_folder
 from workspace_tool.reports.repos import list_repos
 from wsctl_manifests.base.errors import BadInput, NotFound, WsctlError, did_you_mean
@@ -107,12 +107,7 @@ class ToolRegistry:
 
 def _count_waiting(call: Call) -> dict[str, int]:
     checkout = call.context.checkout
-    locations = checkout.mail_locations if checkout else []
-    inboxes = tuple(location.inbox for location in locations)
-    found = find_unread(locations).items()
-    waiting = {
-        "unread": sum(p.startswith(inboxes) or not is_marked(locations, n) for n, p in found)
-    }
+    waiting = {"unread": count_unread(checkout.mail_locations) if checkout else 0}
     if _has_runtime(call.context):
         waiting["deliveries"] = agents.waiting_deliveries(call)
     return waiting

@@ -50,7 +50,7 @@ class MailSource:
         return paths
 
     def unread(self) -> dict[str, str]:
-        """Return the path of each unread package, by file name."""
+        """Return the path of each unread package, by a unique name."""
         return find_unread(self._locations)
 
     def items(self, files: dict[str, str]) -> list[Item]:
@@ -60,7 +60,7 @@ class MailSource:
         items = []
         for name in names:
             with suppress(OSError, ParseError):
-                items += _describe(files[name], reused)
+                items += _describe(name, files[name], reused)
         return items
 
     def _reused_labels(self) -> set[tuple[str, str]]:
@@ -73,7 +73,7 @@ class MailSource:
         return {key for key, found in uids.items() if len(found) > 1}
 
 
-def _describe(path: str, reused: set[tuple[str, str]]) -> list[Item]:
+def _describe(key: str, path: str, reused: set[tuple[str, str]]) -> list[Item]:
     name = os.path.basename(path)
     if parse_all([name]):
         package = decode_package(read_file(path, MAX_PACKAGE_BYTES), name)
@@ -88,8 +88,8 @@ def _describe(path: str, reused: set[tuple[str, str]]) -> list[Item]:
         for m in entries
     ]
     if message is None:
-        return [Item(name, f"request {ids[0]}", "messages_show", pair)]
-    return [Item(name, f"reply {ids[0]} to {ids[1]}", "messages_show", pair, request.uid)]
+        return [Item(key, f"request {ids[0]}", "messages_show", pair)]
+    return [Item(key, f"reply {ids[0]} to {ids[1]}", "messages_show", pair, request.uid)]
 
 
 def _names(folder: str) -> list[str]:

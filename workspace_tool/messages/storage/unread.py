@@ -11,6 +11,7 @@ from wsctl_manifests.base.bounded import read_file
 from wsctl_manifests.paths import STATE_FOLDERS, RepoPaths
 
 _MAX_WATCH_LIST_BYTES = 64 * 1024 * 1024
+_SEPARATOR = "\0"  # No file name has it.
 _MARKED = [folder for state, folder in STATE_FOLDERS.items() if state != "unread"]
 
 
@@ -29,7 +30,11 @@ def read_watch_list(location: RepoPaths, key: str) -> list[str]:
 
 
 def find_unread(locations: list[RepoPaths]) -> dict[str, str]:
-    """Return the path of each unread or uncollected package, by file name."""
+    """Return the path of each unread or uncollected package, by a unique name.
+
+    That is its file name, followed by the sender for another tool's package. Those are never
+    moved, so they are found even after they were read.
+    """
     found = {}
     for location in locations:
         for folder in read_watch_list(location, "folders"):
@@ -53,17 +58,35 @@ def find_unread(locations: list[RepoPaths]) -> dict[str, str]:
         incoming = os.path.join(top, STATE_FOLDERS["unread"])
         names = _names(incoming)
         packages = parse_all(names)
-        for name in [parsed[0] for parsed in packages] + third_party_names(names, packages):
+        for name, *_ in packages:
             paths[name] = os.path.join(incoming, name)
+        for name in third_party_names(names, packages):
+            paths[name + _SEPARATOR + os.path.basename(top)] = os.path.join(incoming, name)
     return paths
+
+
+def count_unread(locations: list[RepoPaths]) -> int:
+    """Return the number of packages that `messages check` would list as unread."""
+    inboxes = tuple(location.inbox for location in locations)
+    found = find_unread(locations)
+    own = [name for name in found if _SEPARATOR not in name]
+    count = sum(found[n].startswith(inboxes) or not is_marked(locations, n) for n in own)
+    if len(own) < len(found):
+        # Whether another tool's package is unread depends on its text.
+        from workspace_tool.messages.storage.folders import MailFolders
+
+        files = MailFolders("", locations).inbox.values()
+        count += sum(file.is_third_party and file.location == "unread" for file in files)
+    return count
 
 
 def is_marked(locations: list[RepoPaths], name: str) -> bool:
     """Return whether a package that `find_unread` found has already been read."""
+    name, _, sender = name.partition(_SEPARATOR)
     peers = (
         os.path.join(location.inbox, peer)
         for location in locations
-        for peer in _names(location.inbox)
+        for peer in ([sender] if sender else _names(location.inbox))
     )
     folders = (os.path.join(peer, folder) for peer in peers for folder in _MARKED)
     if parse_all([name]):

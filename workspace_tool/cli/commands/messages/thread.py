@@ -22,7 +22,8 @@ _MAX_FILES = 10
 
 
 def _when(sent_at: str) -> str:
-    return f"{moment_of(sent_at):%Y-%m-%d %H:%M} UTC"
+    moment = moment_of(sent_at)
+    return f"{moment:%Y-%m-%d %H:%M} UTC" if moment.timestamp() else "time unknown"
 
 
 def _print_thread(shown: ThreadView) -> None:
