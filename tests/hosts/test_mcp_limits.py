@@ -89,3 +89,15 @@ def test_the_host_is_told_when_the_tools_change(tree):
     assert notification["method"] == "notifications/tools/list_changed"
     destructive = {tool["name"] for tool in tools if tool["annotations"]["destructiveHint"]}
     assert destructive == {"agents_set", "goals_direct"}
+
+
+def test_a_host_that_stops_reading_is_no_internal_error(pair):
+    client = {"protocolVersion": "2025-06-18", "capabilities": {}}
+    client["clientInfo"] = {"name": "host", "version": "1"}
+    request = {"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": client}
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    with subprocess.Popen([*WSCTL, "mcp"], cwd=pair / "a", **pipes) as server:
+        server.stdout.close()
+        server.stdin.write(json.dumps(request).encode() + b"\n")
+        server.stdin.close()
+        assert (server.stderr.read(), server.wait()) == (b"", 0)

@@ -19,6 +19,7 @@ from mcp.server.subscriptions import InMemorySubscriptionBus, ToolsListChanged
 from mcp.types import CallToolResult, TextContent, Tool, ToolAnnotations
 
 from workspace_tool.core.context import Context
+from workspace_tool.core.stdout import is_closed_pipe
 from workspace_tool.mcp_server.host_lines import HostLines
 from workspace_tool.mcp_server.registry import ToolRegistry
 from workspace_tool.version import VERSION
@@ -139,7 +140,12 @@ def _result(content: Any, *, is_error: bool) -> CallToolResult:
 
 
 def serve(context: Context) -> None:
-    """Serve until the host closes stdin."""
+    """Serve until the host closes stdin or stdout."""
     # After Ctrl-C the SDK would wait for its stdin thread. All writes survive being killed.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    _Server(context).run("stdio")
+    try:
+        _Server(context).run("stdio")
+    except ExceptionGroup as group:
+        # A host may drop a server that it no longer needs before that has answered.
+        if group.split(is_closed_pipe)[1]:
+            raise
