@@ -43,6 +43,16 @@ def test_mail_has_the_counts_of_status(tree, exported):
     expect(page.locator("#side .command")).to_have_text("wsctl -C a route ghost")
 
 
+def test_mail_that_is_held_for_a_repo_of_the_tree_is_listed_as_held(tree, exported):
+    tree.repo("a", consumes=["b"])
+    tree.write("b/.prd_plugin/services.json", {"repository": {"id": "b"}})  # It has no inbox.
+    held = send(tree, "a", "b")
+    page = exported(tree, at="#view=mail")
+    assert stats(page)["Held"] == 1
+    assert values(page, "a.thread", "data-thread") == values(page, ".stuck", "data-thread")
+    assert values(page, ".stuck", "data-thread") == [held]
+
+
 def test_an_export_has_subjects_only_with_mail_and_never_bodies(tree):
     plant_mail(tree)
     tree.repo("b", provides=["a"])

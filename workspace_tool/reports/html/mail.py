@@ -131,6 +131,8 @@ def _count(mail: Health) -> Counts:
 def _join(copies: dict[Side, ListedThread]) -> ListedThread:
     """Join the two ends of a thread. The recipient knows its state, and a reader is next to act."""
     sender, recipient = copies.get("asker"), copies.get("answerer")
+    if sender and sender.state == "held":  # The recipient may see it too, in the sender's outbox.
+        return sender
     if sender and recipient and sender.has_unread and not recipient.has_unread:
         return structs.replace(sender, state=recipient.state)
     return recipient or copies["asker"]
