@@ -102,6 +102,7 @@ def test_a_newcomer_sees_a_map_and_nothing_is_written(unadopted):
     assert outcome.out.startswith("3 repos, 0 routes, 1 inferred")
     assert "··> depends on kit" in outcome.out
     assert "lone  not adopted" in outcome.out
+    assert "`wsctl setup`" in outcome.out
     assert outcome.err == ""
     table = unadopted.run(".", "destinations", "--infer").out
     assert ["web", "kit", "inferred"] in [line.split() for line in table.splitlines()]
@@ -133,6 +134,7 @@ def test_inferring_inside_one_git_repo_says_where_to_run_it(tmp_path, at):
     outcome = folder.run(at, "destinations", "--graph", "--infer")
     assert "--root PATH" in outcome.err
     assert "init --all" not in outcome.out + outcome.err
+    assert "wsctl setup" not in outcome.out
 
 
 def test_the_legend_has_only_the_arrows_that_are_drawn(tree):

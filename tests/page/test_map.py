@@ -210,4 +210,4 @@ def test_names_stay_text_and_titles_fit_their_frames(tree, exported):
 
 
 def test_an_empty_tree_says_what_to_do(tree, exported):
-    expect(exported(tree).locator("#map-empty")).to_contain_text("wsctl init --all")
+    expect(exported(tree).locator("#map-empty")).to_contain_text("wsctl setup")

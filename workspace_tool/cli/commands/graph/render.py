@@ -90,7 +90,7 @@ def print_map(result: GraphView) -> None:
         output.echo()
         _print(_legend([arrow for arrow in _ARROWS if arrow in used]))
     if any(node.kind == "plain" and node.path != "." for node in list_nodes(graph)):
-        output.echo("To turn these into routes: `wsctl init --all`, then `wsctl deps suggest`.")
+        output.echo("To adopt the repos and turn these into routes: `wsctl setup`.")
     elif used & {_INFERRED_OUT, _INFERRED_IN}:
         output.echo("To turn these into routes: `wsctl deps suggest --apply`.")
 

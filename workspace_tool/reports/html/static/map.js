@@ -186,7 +186,9 @@ function legendOf({ members, lines, selected, groupOf }, layout) {
     members.length > 0 &&
       board.detail === "tiles" &&
       entry(span("swatch quiet"), "a repo: zoom in for names"),
-    lines.length > 0 && board.hidesLines && html("li", {}, "Select a repo to see its lines."),
+    lines.length > 0 &&
+      board.hidesLines &&
+      html("li", {}, `${selected ? "Point at" : "Select"} a repo to see its lines.`),
   ];
 }
 
@@ -220,7 +222,7 @@ const emptyTree = () =>
     "map",
     "No repos yet",
     paragraph("In the folder that holds your git repos, adopt them:"),
-    command("wsctl init --all"),
+    command("wsctl setup"),
   );
 
 /** Return the node that a search most likely means. */
