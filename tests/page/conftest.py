@@ -1,5 +1,6 @@
 import json
 import subprocess
+from contextlib import contextmanager
 
 import pytest
 from playwright.sync_api import sync_playwright
@@ -8,24 +9,38 @@ from tests.page.support import DESKTOP
 from tests.support import WSCTL, require_program
 
 
+@contextmanager
+def listening(page, event, listener):
+    page.on(event, listener)
+    yield
+    page.remove_listener(event, listener)
+
+
 @pytest.fixture(scope="module")
-def browser():
-    """Playwright runs an event loop in this thread, so it must end before other tests start."""
+def tab():
+    """One tab for a module, because opening it takes longer than most tests.
+
+    Playwright runs an event loop in this thread, so it must end before other tests start.
+    """
     program = require_program("chromium", "chromium-browser", "google-chrome")
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=program)
-        yield browser
+        yield browser.new_page(viewport=DESKTOP)
         browser.close()
 
 
 @pytest.fixture
-def page(browser):
-    """A tab in which no script may fail, and nothing may break the security policy."""
-    page, errors = browser.new_page(viewport=DESKTOP), []
-    page.on("pageerror", lambda error: errors.append(error.message))
-    page.on("console", lambda m: "Failed to load" in m.text or errors.append(m.text))
-    yield page
-    page.close()
+def page(tab):
+    """A blank tab in which no script may fail, and nothing may break the security policy."""
+    errors = []
+    with (
+        listening(tab, "pageerror", lambda error: errors.append(error.message)),
+        listening(tab, "console", lambda m: "Failed to load" in m.text or errors.append(m.text)),
+    ):
+        yield tab
+        tab.goto("about:blank")
+    tab.set_viewport_size(DESKTOP)
+    tab.emulate_media(color_scheme="light")
     assert errors == []
 
 
@@ -33,7 +48,6 @@ def page(browser):
 def exported(page):
     """Export a tree and open the file, which may fetch nothing."""
     requests, opened = [], []
-    page.on("request", lambda request: requests.append(request.url))
 
     def open_(tree, *arguments, at=""):
         file = tree.root.parent / f"map-{len(opened)}.html"
@@ -42,7 +56,8 @@ def exported(page):
         page.goto(opened[-1] + at)
         return page
 
-    yield open_
+    with listening(page, "request", lambda request: requests.append(request.url)):
+        yield open_
     assert {url.partition("#")[0] for url in requests} == set(opened)
 
 

@@ -7,7 +7,7 @@ import sys
 from urllib.parse import urlsplit
 
 import pytest
-from axe_playwright_python.sync_playwright import Axe
+from axe_playwright_python.base import AXE_SCRIPT
 from playwright.sync_api import expect
 
 from tests.page.support import PHONE, box, boxes, layout_problems, send, values
@@ -16,6 +16,8 @@ from tests.waking.support import Session
 
 OPERATOR = {"WSCTL_OPERATOR": "1"}
 MARKUP = "<img src=x onerror=alert(1)> </script> `x`"
+VIOLATIONS = """axe.run({ resultTypes: ["violations"] })
+  .then(({ violations }) => violations.map(({ id, nodes }) => [id, nodes[0].html]))"""
 expect.set_options(timeout=20_000)
 
 
@@ -115,14 +117,14 @@ def test_changes_keep_the_view_and_the_page_says_when_the_server_stops(company, 
 
 
 def test_every_view_is_accessible_in_both_themes_and_fits_a_phone(busy, serve, page):
-    url, axe = serve(busy).url, Axe()
+    page.goto(url := serve(busy).url)
+    page.evaluate(AXE_SCRIPT)
     views = ["repo=billing", "view=mail&thread=lost:REQ-001", "view=work", "view=findings"]
     for view in views:
         page.goto(f"{url}#{view}")
         for theme in ("light", "dark"):
             page.emulate_media(color_scheme=theme)
-            violations = axe.run(page).response["violations"]
-            assert [(v["id"], v["nodes"][0]["html"]) for v in violations] == [], (view, theme)
+            assert page.evaluate(VIOLATIONS) == [], (view, theme)
     page.set_viewport_size(PHONE)
     for view in [*views[1:], "view=mail"]:
         page.goto(f"{url}#{view}")
