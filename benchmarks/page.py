@@ -10,6 +10,7 @@ from playwright.sync_api import sync_playwright
 
 from benchmarks import trees
 from benchmarks.measure import WSCTL, bare, in_turn, row, wsctl
+from workspace_tool.messages.storage.packages import encode, request_package
 
 ROUNDS = 7
 VIEWPORT = {"width": 1280, "height": 800}
@@ -49,6 +50,23 @@ STEPS = {
 }
 
 
+def _deliver(root, number):
+    package = request_package(request := trees.request(100 + number))
+    file = root / "r0/.prd_plugin/inbox/r1/incoming" / package.file_name
+    trees.write(file, encode(package).decode())
+    return request.subject
+
+
+def _edit_manifest(root, number):
+    manifest = {"repository": {"id": "r0", "description": (text := f"Edit {number}")}}
+    trees.write(root / "r0/.prd_plugin/services.json", manifest)
+    return text
+
+
+# Each change is the view to watch, and a function that makes it and returns the text to wait for.
+CHANGES = {"mail": ("#view=mail", _deliver), "an edited manifest": ("#repo=r0", _edit_manifest)}
+
+
 def rows(folder):
     if not (program := shutil.which("chromium")):
         return
@@ -66,8 +84,8 @@ def rows(folder):
         yield row("the page loads, 1,000 repos", times["load"] / base, "× bare", 100)
         yield row(f"its slowest click or key ({slowest})", times[slowest] / base, "× bare", 10)
         for count, tree in [(60, trees.repos(folder / "small", 60)), (1000, root)]:
-            delay = _live_delay(browser, tree)
-            yield row(f"a change appears on the live page, {count:,} repos", delay, "s", 1)
+            for name, delay in _live_delays(browser, tree).items():
+                yield row(f"{name} appears on the live page, {count:,} repos", delay, "s", 1)
 
 
 def _use(browser, url):
@@ -85,22 +103,26 @@ def _use(browser, url):
     return times
 
 
-def _live_delay(browser, root):
-    """Return the median time from writing a manifest until the page shows what it says."""
-    command, delays = [WSCTL, "ui", "--no-open", "--json"], []
+def _live_delays(browser, root):
+    """Return the median time from each kind of change until the page shows it."""
+    command, delays = [WSCTL, "ui", "--no-open", "--json"], {}
     with subprocess.Popen(command, cwd=root, stdout=subprocess.PIPE) as server:
         try:
-            page = browser.new_page(viewport=VIEWPORT)
-            page.goto(json.loads(server.stdout.readline())["url"] + "#repo=r0")
-            for number in range(ROUNDS):
-                time.sleep(1.5)
-                manifest = {"repository": {"id": "r0", "description": f"Edit {number}"}}
-                start = time.perf_counter()
-                trees.write(root / "r0/.prd_plugin/services.json", manifest)
-                shows = "text => document.getElementById('side').textContent.includes(text)"
-                page.wait_for_function(shows, arg=f"Edit {number}")
-                delays.append(time.perf_counter() - start)
-            page.close()
+            url = json.loads(server.stdout.readline())["url"]
+            for name, (view, change) in CHANGES.items():
+                page = browser.new_page(viewport=VIEWPORT)
+                page.goto(url + view)
+                delays[name] = statistics.median(
+                    _delay(page, root, change, number) for number in range(ROUNDS)
+                )
+                page.close()
         finally:
             server.terminate()
-    return statistics.median(delays)
+    return delays
+
+
+def _delay(page, root, change, number):
+    time.sleep(3)
+    text, start = change(root, number), time.perf_counter()
+    page.wait_for_function("text => document.body.textContent.includes(text)", arg=text)
+    return time.perf_counter() - start

@@ -3,7 +3,7 @@
 import os
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -14,16 +14,24 @@ from workspace_tool.core.context import Context
 from workspace_tool.reports.graph_selection import Infer, explain_if_empty, load_graph
 from workspace_tool.reports.html.build import to_json
 from workspace_tool.reports.html.data import PageOptions, page_data
+from workspace_tool.reports.html.mail import read_mail
 from workspace_tool.runtime.store.database import runtime_root
 from workspace_tool.ui.work import read_work
 from wsctl_manifests.base.errors import as_wsctl_error
-from wsctl_manifests.paths import RUNTIME_FOLDER, is_within, self_and_parents
+from wsctl_manifests.paths import (
+    MANIFEST_NAMES,
+    RUNTIME_FOLDER,
+    TREE_FILE,
+    is_within,
+    self_and_parents,
+)
 
 # A process that ends or a lease that expires changes no file, and some mounts send no events.
 # So the tree is also read on a timer, which uses at most a twentieth of one core.
 MIN_REREAD_SECONDS = 2
 REREAD_TIME_RATIO = 20
 _TICK_MS = 100
+_MAP_FILES = {*MANIFEST_NAMES, TREE_FILE, "config.json"}
 
 
 class Snapshot(NamedTuple):
@@ -35,7 +43,10 @@ class Snapshot(NamedTuple):
 
 
 class Feed:
-    """The latest snapshot of a tree. Its version changes only if its content does."""
+    """The latest snapshot of a tree. Its version changes only if its content does.
+
+    `tree` is the context that the snapshot was read with, so its repos are already scanned.
+    """
 
     def __init__(self, context: Context, infer: Infer = None) -> None:
         self._context, self._infer = context, infer
@@ -43,8 +54,8 @@ class Feed:
         self._thread = threading.Thread(target=self._follow, daemon=True)
         self._folders: set[str] = set()
         self._logs: dict[str, tuple[int, int] | None] = {}
-        self._reread_at = 0.0
-        self.snapshot = Snapshot(1, self._read())
+        self._reread_at = self._read_seconds = 0.0
+        self.snapshot = Snapshot(1, self._read_all())
 
     def start(self) -> None:
         """Start following the tree, in a thread."""
@@ -55,17 +66,30 @@ class Feed:
         self._stop.set()
         self._thread.join()
 
+    def refresh(self, changed: set[str]) -> None:
+        """Bring the snapshot up to date, given the paths that changed since the last call.
+
+        Mail and work are quick to read, so they do not wait for the map and the audit. Those
+        follow after as long as they take to read, which lets a burst of mail through first.
+        """
+        now = time.monotonic()
+        if now > self._reread_at or not _MAP_FILES.isdisjoint(map(os.path.basename, changed)):
+            self._update(self._read_all)
+        elif changed:
+            self._reread_at = min(self._reread_at, now + self._read_seconds)
+            if not self.snapshot.error:
+                self._update(self._read_mail_and_work)
+
     def _follow(self) -> None:
         while not self._stop.is_set():
             watched = self._folders
-            for has_changed in self._changes(watched):
-                if has_changed or time.monotonic() > self._reread_at:
-                    self._update()
+            for paths in self._changes(watched):
+                self.refresh(paths)
                 if self._folders != watched:
                     break
 
-    def _changes(self, folders: set[str]) -> Iterator[bool]:
-        """Yield several times a second whether anything may have changed in the folders."""
+    def _changes(self, folders: set[str]) -> Iterator[set[str]]:
+        """Yield several times a second the paths that may have changed in the folders."""
         batches = watchfiles.watch(
             *filter(os.path.isdir, folders),
             watch_filter=self._is_relevant,
@@ -79,10 +103,11 @@ class Feed:
         )
         try:
             # The first batch stands for whatever changed before the watch began.
-            yield from (number == 0 or bool(batch) for number, batch in enumerate(batches))
+            for number, batch in enumerate(batches):
+                yield {path for _, path in batch} | (folders if number == 0 else set())
         except (OSError, RuntimeError):  # The system has run out of watches, or a folder has gone.
             while not self._stop.wait(_TICK_MS / 1000):
-                yield False
+                yield set()
 
     def _is_relevant(self, _: watchfiles.Change, path: str) -> bool:
         """Ignore the events that reading a database causes, or reading would never end."""
@@ -94,10 +119,10 @@ class Feed:
             self._logs[path] = stat.st_mtime_ns, stat.st_size
         return self._logs[path] != before
 
-    def _update(self) -> None:
+    def _update(self, read: Callable[[], str]) -> None:
         old = self.snapshot
         try:
-            new = Snapshot(old.version, self._read())
+            new = Snapshot(old.version, read())
         except Exception as failure:  # The page keeps its data and shows the error.
             error = as_wsctl_error(failure)
             new = old._replace(error=f"{error.message} {error.hint}")
@@ -105,15 +130,21 @@ class Feed:
         if new != old:
             self.snapshot = new._replace(version=old.version + 1)
 
-    def _read(self) -> str:
+    def _read_all(self) -> str:
         started, tree = time.monotonic(), self._context.without_repo()
         view = explain_if_empty(tree, load_graph(tree, infer=self._infer), self._infer)
         data = structs.asdict(page_data(tree, view, PageOptions(subjects=True)))
-        text = to_json(data | {"root": tree.root, "work": read_work(tree)})
+        self.tree, self._graph, self._data = tree, view.graph, data | {"root": tree.root}
+        text = to_json(self._data | {"work": read_work(tree)})
         self._folders = _folders_to_watch(tree)
         now = time.monotonic()
-        self._reread_at = now + max(MIN_REREAD_SECONDS, REREAD_TIME_RATIO * (now - started))
+        self._read_seconds = now - started
+        self._reread_at = now + max(MIN_REREAD_SECONDS, REREAD_TIME_RATIO * self._read_seconds)
         return text
+
+    def _read_mail_and_work(self) -> str:
+        mail = read_mail(self.tree, self._graph, subjects=True)
+        return to_json(self._data | {"mail": mail, "work": read_work(self.tree)})
 
 
 def _folders_to_watch(tree: Context) -> set[str]:

@@ -33,8 +33,8 @@ _JSON = "application/json"
 class PageServer:
     """A server that is listening, and answers once `run` is called."""
 
-    def __init__(self, tree: Context, listener: socket.socket, feed: Feed) -> None:
-        self._tree, self._listener, self._feed = tree, listener, feed
+    def __init__(self, listener: socket.socket, feed: Feed) -> None:
+        self._listener, self._feed = listener, feed
         self._token = secrets.token_urlsafe(24)
         self.url = f"http://{ADDRESS}:{listener.getsockname()[1]}/?token={self._token}"
 
@@ -75,7 +75,7 @@ class PageServer:
     def _thread(self, request: Request) -> Response:
         result: object
         try:
-            result = show(self._tree.without_repo(), request.query_params.get("id", ""), peek=True)
+            result = show(self._feed.tree, request.query_params.get("id", ""), peek=True)
         except WsctlError as error:
             result = error.as_json()
         return Response(to_json(result), media_type=_JSON)
@@ -87,7 +87,7 @@ def open_server(context: Context, port: int = 0, *, infer: Infer = None) -> Iter
     tree = context.without_repo()
     # The commands on the page are written for the current folder.
     with _listen(port) as listener, contextlib.chdir(tree.root):
-        yield PageServer(tree, listener, Feed(tree, infer))
+        yield PageServer(listener, Feed(tree, infer))
 
 
 def _listen(port: int) -> socket.socket:
