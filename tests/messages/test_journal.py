@@ -227,6 +227,7 @@ def test_two_clones_requests_with_one_number_both_survive(committed):
     clone_again(committed, "a")
     second = send(committed, subject="second")["id"]
     assert second.startswith("a:REQ-001@")
+    assert "(a:REQ-001)" not in committed.run("b", "hook", "prompt", stdin="{}").out
     assert [id for id, _ in inbox(committed, "b")] == [second, "a:REQ-001"]
     for id, subject in [("a:REQ-001", "first"), (second, "second")]:
         assert messages(committed, "b", "import", id)["outcome"] == "imported"

@@ -7,7 +7,7 @@ from typing import Any
 
 from workspace_tool.messages.storage.filenames import MAX_PACKAGE_BYTES, UID, parse_all
 from wsctl_manifests.base.bounded import read_file
-from wsctl_manifests.base.text import one_line, pluralize
+from wsctl_manifests.base.text import normalize_name, one_line, pluralize
 from wsctl_manifests.documents.errors import ParseError
 from wsctl_manifests.identity import id_problem
 
@@ -36,19 +36,19 @@ def safe_id(origin: str, label: str, uid: str) -> str:
     )
 
 
-def new_mail_lines(paths: list[str]) -> list[str]:
+def new_mail_lines(paths: list[str], reused: set[tuple[str, str]]) -> list[str]:
     """Return the lines that announce these packages. Only the newest few are opened."""
     if not paths:
         return []
     newest = sorted(paths, key=os.path.basename, reverse=True)[:NEWEST_SHOWN]
     return [
         f"wsctl: {pluralize(len(paths), 'new message')} from other repos. {DATA_NOTICE}",
-        *filter(None, map(_line, newest)),
+        *filter(None, (_line(path, reused) for path in newest)),
         "List them with `wsctl messages check` (the messages_check tool).",
     ]
 
 
-def _line(path: str) -> str | None:
+def _line(path: str, reused: set[tuple[str, str]]) -> str | None:
     """Describe a package. Return None for an invalid one, which `check` reports."""
     try:
         package: dict[str, Any] = _read_package(path)
@@ -59,9 +59,9 @@ def _line(path: str) -> str | None:
             kind = "withdrawal"
         sender, subject = quoted_id(message["origin_repo"]), quoted(request["subject"])
         uid = str(message.get("uid"))
-        own_id = (
-            safe_id(message["origin_repo"], message["id"], uid) if re.fullmatch(UID, uid) else ""
-        )
+        origin, label = message["origin_repo"], message["id"]
+        label = "" if (normalize_name(origin), label) in reused else label
+        own_id = safe_id(origin, label, uid) if re.fullmatch(UID, uid) else ""
     except (
         OSError,
         ValueError,

@@ -1,7 +1,6 @@
 """The unread mail that can wake a session."""
 
 import os
-from collections import defaultdict
 from contextlib import suppress
 
 from workspace_tool.hooks.prompt_text import safe_id
@@ -16,10 +15,12 @@ from workspace_tool.messages.storage.unread import (
     find_unread,
     is_marked,
     read_watch_list,
+    reused_labels,
     watch_list_file,
 )
 from workspace_tool.waking.ledger import Item, repo_pair
 from wsctl_manifests.base.bounded import read_file
+from wsctl_manifests.base.text import normalize_name
 from wsctl_manifests.documents.errors import ParseError
 from wsctl_manifests.paths import STATE_FOLDERS, RepoPaths
 
@@ -56,21 +57,12 @@ class MailSource:
     def items(self, files: dict[str, str]) -> list[Item]:
         """Describe packages, oldest first. Invalid ones are left for `messages check` to report."""
         names = sorted(name for name in files if not is_marked(self._locations, name))
-        reused = self._reused_labels() if names else set()
+        reused = reused_labels(self._locations) if names else set()
         items = []
         for name in names:
             with suppress(OSError, ParseError):
                 items += _describe(name, files[name], reused)
         return items
-
-    def _reused_labels(self) -> set[tuple[str, str]]:
-        """Return each sender and label that several messages share, as after a fresh clone."""
-        uids = defaultdict(set)
-        for sender in (sender for own in self._locations for sender in _children(own.inbox)):
-            names = [name for state in _children(sender) for name in _names(state)]
-            for _, _, _, label, thread, uid, _ in parse_all(names):
-                uids[repo_pair(os.path.basename(sender)), label].add(uid or thread)
-        return {key for key, found in uids.items() if len(found) > 1}
 
 
 def _describe(key: str, path: str, reused: set[tuple[str, str]]) -> list[Item]:
@@ -84,7 +76,9 @@ def _describe(key: str, path: str, reused: set[tuple[str, str]]) -> list[Item]:
     request, message, pair = package.request, package.message, repo_pair(package.sender)
     entries: list[Message | Request] = [message, request] if message else [request]
     ids = [
-        safe_id(m.origin_repo, "" if (repo_pair(m.origin_repo), m.id) in reused else m.id, m.uid)
+        safe_id(
+            m.origin_repo, "" if (normalize_name(m.origin_repo), m.id) in reused else m.id, m.uid
+        )
         for m in entries
     ]
     if message is None:

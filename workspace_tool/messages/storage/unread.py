@@ -80,6 +80,18 @@ def count_unread(locations: list[RepoPaths]) -> int:
     return count
 
 
+def reused_labels(locations: list[RepoPaths]) -> set[tuple[str, str]]:
+    """Return each peer and label that several inbox items share, as after a fresh clone."""
+    uids: dict[tuple[str, str], set[str]] = {}
+    for inbox in (location.inbox for location in locations):
+        for peer in _names(inbox):
+            folders = (os.path.join(inbox, peer, state) for state in STATE_FOLDERS.values())
+            names = [name for folder in folders for name in _names(folder)]
+            for _, _, _, label, thread, uid, _ in parse_all(names):
+                uids.setdefault((peer, label), set()).add(uid or thread)
+    return {key for key, found in uids.items() if len(found) > 1}
+
+
 def is_marked(locations: list[RepoPaths], name: str) -> bool:
     """Return whether a package that `find_unread` found has already been read."""
     name, _, sender = name.partition(_SEPARATOR)
