@@ -51,7 +51,7 @@ def test_words_and_a_variable_arrive_unchanged(run):
     [
         ("posix", "export TOKEN=abc", "'$5 50%'"),
         ("powershell", "$env:TOKEN = 'abc'", "'$5 50%'"),
-        ("cmd", "set TOKEN=abc", '"$5 50"^%'),
+        ("cmd", "set TOKEN=abc", '"$5 50%"'),
     ],
 )
 def test_on_windows_only_unusual_words_depend_on_the_shell(monkeypatch, name, variable, word):

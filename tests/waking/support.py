@@ -4,6 +4,8 @@ import json
 import os
 import subprocess
 
+import psutil
+
 from tests.live.support import until
 from tests.support import WSCTL
 from workspace_tool.waking.turns import session_folder
@@ -41,8 +43,12 @@ class Session:
 
     def watch(self, event="Stop", **fields):
         """Start a watcher, and wait until it has registered."""
-        pid = self.start(event, **fields).process.pid
-        until(lambda: (r := self.record()) and r.process and r.process.pid == pid)
+        started = psutil.Process(self.start(event, **fields).process.pid)
+
+        def pids():  # On Windows, a venv's python.exe runs the real one as its child.
+            return [process.pid for process in (started, *started.children())]
+
+        until(lambda: (r := self.record()) and r.process and r.process.pid in pids())
         return self
 
     def record(self):

@@ -72,8 +72,11 @@ def _is_windows() -> bool:
 def _quote_for(shell: Shell, word: str) -> str:
     if shell == "powershell":  # It takes typographic quotes for plain ones.
         return "'" + re.sub("['‘’‚‛]", r"\g<0>\g<0>", word) + "'"
-    if shell == "cmd":  # It expands %NAME% even in quotes, so each % stands outside them.
-        return "^%".join(part and double_quote(part) for part in word.split("%")) or '""'
+    if shell == "cmd":
+        if word.count("%") < 2:
+            return double_quote(word)
+        # It expands %NAME% even in quotes, so each % stands outside them.
+        return "^%".join(part and double_quote(part) for part in word.split("%"))
     import shlex
 
     return shlex.quote(word)
