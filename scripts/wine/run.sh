@@ -20,8 +20,9 @@ offline() {
 }
 
 # Wine cannot pass every kind of Unix descriptor to a Windows program, but it can pass pipes.
+# A pipeline would wait for any process that a test has left behind.
 windows() {
-  : | wine "$@" 2>&1 | cat
+  wine "$@" < <(:) > >(cat) 2>&1
 }
 
 download() {

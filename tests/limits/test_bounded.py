@@ -1,6 +1,7 @@
 import io
 import os
 import sys
+from unittest import mock
 
 import pytest
 
@@ -51,3 +52,10 @@ def test_an_endless_stream_is_refused_one_byte_after_the_limit():
     with pytest.raises(LimitExceeded, match="1 MiB"):
         read_stream(stream, 2**20, "stdin")
     assert stream.served == 2**20 + 1
+
+
+def test_a_file_that_windows_is_replacing_is_read_a_moment_later(tree, monkeypatch):
+    path = str(tree.write("file", b"data"))
+    monkeypatch.setattr("wsctl_manifests.base.bounded._OPEN_PAUSES", (0,))
+    with mock.patch("os.open", wraps=os.open, side_effect=[PermissionError, mock.DEFAULT]):
+        assert read_file(path, 100) == b"data"

@@ -8,6 +8,7 @@ import io
 import os
 import stat
 import sys
+import time
 
 TYPE_CHECKING = False  # `typing` is slow to import.
 if TYPE_CHECKING:
@@ -16,6 +17,8 @@ if TYPE_CHECKING:
 
 # O_NONBLOCK keeps the open of a FIFO from waiting for its other end. Regular files ignore it.
 _FLAGS = sum(getattr(os, name, 0) for name in ("O_NONBLOCK", "O_NOCTTY", "O_BINARY"))
+# Windows denies access to a file while another process is renaming or replacing it.
+_OPEN_PAUSES = (0.01, 0.02, 0.05, 0.1) if sys.platform == "win32" else ()
 _CHUNK_BYTES = 2**16
 _MAX_PACKAGED_BYTES = 4 * 2**20
 _WRITER_TIMEOUT_SECONDS = 2
@@ -105,7 +108,7 @@ def append_to_file(path: str, data: bytes = b"") -> None:
 def _open_regular(path: str, flags: int) -> tuple[int, int]:
     """Return a descriptor and the file's size."""
     try:
-        descriptor = os.open(path, flags | _FLAGS, 0o666)
+        descriptor = _open(path, flags | _FLAGS)
     except OSError as error:
         # Windows cannot open a folder at all. ENXIO is a socket, or a FIFO without a reader.
         if error.errno == errno.ENXIO or (os.name == "nt" and os.path.isdir(path)):
@@ -116,6 +119,17 @@ def _open_regular(path: str, flags: int) -> tuple[int, int]:
         os.close(descriptor)
         raise _not_regular(path)
     return descriptor, status.st_size
+
+
+def _open(path: str, flags: int) -> int:
+    for pause in _OPEN_PAUSES:
+        try:
+            return os.open(path, flags, 0o666)
+        except PermissionError:
+            if os.path.isdir(path):
+                raise
+            time.sleep(pause)
+    return os.open(path, flags, 0o666)
 
 
 def _not_regular(path: str) -> ReadRefused:
