@@ -5,6 +5,7 @@ Run `python -m tests.promises.stored_tree NAME` once for each new format version
 """
 
 import json
+import re
 import shlex
 import shutil
 import sys
@@ -127,7 +128,9 @@ class StoredTree(Sandbox):
         self.clock.advance(1)
         with mock.patch("workspace_tool.cli.command.Context", partial(Context, clock=self.clock)):
             result = self.json(at, *words, env=env, code=code)
-        return json.loads(json.dumps(result).replace(self.root.as_posix(), "ROOT"))
+        path = re.escape(json.dumps(str(self.root))[1:-1]) + r'([^"\s]*)'
+        text = re.sub(path, lambda m: "ROOT" + m[1].replace("\\\\", "/"), json.dumps(result))
+        return json.loads(text)
 
     def answers(self):
         self.clock = Clock()

@@ -138,7 +138,7 @@ def test_the_work_of_post_read_and_log_does_not_grow_with_the_log(shop, monkeypa
     writer, reader = (Workspace(shop.context("web"), shop.join(name).token) for name in "wr")
     steps, connect = [], database._connect
 
-    def counting(path, **options, **options):
+    def counting(path, **options):
         db = connect(path, **options)
         db.set_progress_handler(lambda: steps.append(1), 1)
         return db
