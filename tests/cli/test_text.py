@@ -1,6 +1,7 @@
 """The text output at 80 columns, over one session in the fixture company."""
 
 import json
+import os
 import shlex
 
 SITTING = {
@@ -30,7 +31,9 @@ SITTING = {
 def test_each_command_says_what_it_did_and_fits(company):
     for command, expected in SITTING.items():
         shown = company.run("shop/storefront", *shlex.split(command), env={"WSCTL_OPERATOR": "1"})
-        assert (shown.code, expected in shown.out) == (0, True), shown.out + shown.err
+        assert (shown.code, expected in shown.out.replace(os.sep, "/")) == (0, True), (
+            shown.out + shown.err
+        )
         text = (shown.out + shown.err).replace(json.dumps(str(company.root)), "ROOT")
         lines = text.replace(str(company.root), "ROOT").splitlines()
         assert max(map(len, lines)) <= 80, command

@@ -14,14 +14,16 @@ from workspace_tool.runtime.store.database import Transaction
 MAX_UPSTREAM = 50
 
 # The dependencies of a goal and its ancestors. A dependency on a parent stands for its leaves.
+# CROSS JOIN fixes the order of the loops: newer versions of SQLite would scan a whole table.
 _FINISHED_DEPENDENCIES = """
     WITH RECURSIVE
         lineage (id) AS (
-            VALUES (?) UNION ALL SELECT parent FROM lineage JOIN goals USING (id)
+            VALUES (?) UNION ALL SELECT parent FROM lineage CROSS JOIN goals USING (id)
         ),
         needed (id) AS (
-            SELECT needs FROM lineage JOIN goal_needs ON goal = lineage.id
-            UNION SELECT goals.id FROM needed JOIN goals ON parent = needed.id AND stage = 'done'
+            SELECT needs FROM lineage CROSS JOIN goal_needs ON goal = lineage.id
+            UNION
+            SELECT goals.id FROM needed CROSS JOIN goals ON parent = needed.id AND stage = 'done'
         )
     SELECT id, note FROM needed CROSS JOIN goals USING (id) WHERE leaf AND stage = 'done' LIMIT ?
 """
