@@ -124,5 +124,7 @@ def _live_delays(browser, root):
 def _delay(page, root, change, number):
     time.sleep(3)
     text, start = change(root, number), time.perf_counter()
-    page.wait_for_function("text => document.body.textContent.includes(text)", arg=text)
+    # This runs in every frame. The body also holds the data, and searching that takes a whole core.
+    is_shown = "text => document.querySelector('main').textContent.includes(text)"
+    page.wait_for_function(is_shown, arg=text)
     return time.perf_counter() - start

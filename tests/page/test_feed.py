@@ -6,6 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from tests.page.support import send
+from workspace_tool.audit.run import run_audit
 from workspace_tool.core.context import Context
 from workspace_tool.ui import feed as feed_module
 from workspace_tool.ui.feed import Feed
@@ -42,3 +43,24 @@ def test_a_manifest_is_read_at_once_and_mail_does_not_hide_an_error(pair, clock)
     refresh(feed, pair / "wsctl.toml")
     refresh(feed, pair / "b/.prd_plugin/inbox/a")
     assert "wsctl.toml" in feed.snapshot.error
+
+
+def test_an_edited_map_is_shown_before_its_audit_and_refers_to_no_missing_node(pair, monkeypatch):
+    send(pair, "a", "b")
+    feed, early = Feed(Context(str(pair.root))), []
+    assert "b" in dict(json.loads(feed.snapshot.data)["mail"]["counts"])
+
+    def audit(*arguments, **options):
+        early.append(json.loads(feed.snapshot.data))
+        return run_audit(*arguments, **options)
+
+    monkeypatch.setattr("workspace_tool.reports.html.data.run_audit", audit)
+    pair.write("b/.prd_plugin/services.json", '{"repository": {"id": "c"}}')
+    pair.write("a/.prd_plugin/services.json", '{"repository": {"id": "d"}}')
+    final = refresh(feed, pair / "b/.prd_plugin/services.json")
+    [data] = early
+    assert data["nodes"] == final["nodes"]
+    assert {node["id"] for node in data["nodes"]} >= {"c", "d"}
+    assert data["mail"]["counts"] == []
+    assert [found["nodes"] for found in data["findings"] if found["nodes"]] == []
+    assert final["findings"] != data["findings"]

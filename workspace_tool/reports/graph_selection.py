@@ -1,5 +1,6 @@
 """Load the route graph of a tree, and narrow it to the part that a command asks for."""
 
+import functools
 import os
 import re
 
@@ -142,13 +143,23 @@ def _at_path(context: Context, repos: list[Node], name: str) -> str:
 
 def portable(finding: Finding, scan: Scan) -> Finding:
     """Make the paths in a finding relative to the root, so that it is the same in every clone."""
-    root = re.compile(rf"(?<![^\s'\"`(]){re.escape(scan.root)}(?:([/\\])|(?![\w-]))")
-    quoted = re.compile(rf"""(['"]){re.escape(scan.root)}(?:[/\\]([^'"]*))?\1""")
+    root, quoted = _root_patterns(scan.root)
 
     def relative(text: str) -> str:
+        if scan.root not in text:
+            return text
         text = quoted.sub(lambda found: shell.quote((found[2] or ".").replace(os.sep, "/")), text)
         return root.sub(lambda found: "" if found[1] else ".", text)
 
     file = finding.file and scan.relative(finding.file)
     message, hint = relative(finding.message), relative(finding.hint)
     return structs.replace(finding, message=message, hint=hint, file=file)
+
+
+@functools.lru_cache(maxsize=1)
+def _root_patterns(root: str) -> tuple[re.Pattern[str], re.Pattern[str]]:
+    """Return patterns for the root at the start of a bare path, and for a quoted path in it."""
+    return (
+        re.compile(rf"(?<![^\s'\"`(]){re.escape(root)}(?:([/\\])|(?![\w-]))"),
+        re.compile(rf"""(['"]){re.escape(root)}(?:[/\\]([^'"]*))?\1"""),
+    )

@@ -13,7 +13,7 @@ from msgspec import structs
 from workspace_tool.core.context import Context
 from workspace_tool.reports.graph_selection import Infer, explain_if_empty, load_graph
 from workspace_tool.reports.html.build import to_json
-from workspace_tool.reports.html.data import PageOptions, page_data
+from workspace_tool.reports.html.data import PageData, PageOptions, page_data, page_map, with_map
 from workspace_tool.reports.html.mail import read_mail
 from workspace_tool.runtime.store.database import runtime_root
 from workspace_tool.ui.work import read_work
@@ -48,6 +48,9 @@ class Feed:
     `tree` is the context that the snapshot was read with, so its repos are already scanned.
     """
 
+    tree: Context
+    _data: PageData
+
     def __init__(self, context: Context, infer: Infer = None) -> None:
         self._context, self._infer = context, infer
         self._stop = threading.Event()
@@ -71,9 +74,12 @@ class Feed:
 
         Mail and work are quick to read, so they do not wait for the map and the audit. Those
         follow after as long as they take to read, which lets a burst of mail through first.
+        Likewise, an edited map is shown before its audit has run.
         """
         now = time.monotonic()
-        if now > self._reread_at or not _MAP_FILES.isdisjoint(map(os.path.basename, changed)):
+        if not _MAP_FILES.isdisjoint(map(os.path.basename, changed)):
+            self._update(lambda: self._read_all(map_first=not self.snapshot.error))
+        elif now > self._reread_at:
             self._update(self._read_all)
         elif changed:
             self._reread_at = min(self._reread_at, now + self._read_seconds)
@@ -120,22 +126,27 @@ class Feed:
         return self._logs[path] != before
 
     def _update(self, read: Callable[[], str]) -> None:
-        old = self.snapshot
         try:
-            new = Snapshot(old.version, read())
+            self._publish(read())
         except Exception as failure:  # The page keeps its data and shows the error.
             error = as_wsctl_error(failure)
-            new = old._replace(error=f"{error.message} {error.hint}")
+            self._publish(self.snapshot.data, f"{error.message} {error.hint}")
             self._reread_at = time.monotonic() + MIN_REREAD_SECONDS
-        if new != old:
-            self.snapshot = new._replace(version=old.version + 1)
 
-    def _read_all(self) -> str:
+    def _publish(self, data: str, error: str | None = None) -> None:
+        old = self.snapshot
+        if (data, error) != (old.data, old.error):
+            self.snapshot = Snapshot(old.version + 1, data, error)
+
+    def _read_all(self, *, map_first: bool = False) -> str:
         started, tree = time.monotonic(), self._context.without_repo()
         view = explain_if_empty(tree, load_graph(tree, infer=self._infer), self._infer)
-        data = structs.asdict(page_data(tree, view, PageOptions(subjects=True)))
-        self.tree, self._graph, self._data = tree, view.graph, data | {"root": tree.root}
-        text = to_json(self._data | {"work": read_work(tree)})
+        new_map = page_map(view)
+        if map_first:
+            self._publish(self._encode(with_map(self._data, new_map)))
+        data, work = page_data(tree, view, PageOptions(subjects=True), new_map), read_work(tree)
+        self.tree, self._graph, self._data, self._work = tree, view.graph, data, work
+        text = self._encode(data)
         self._folders = _folders_to_watch(tree)
         now = time.monotonic()
         self._read_seconds = now - started
@@ -143,8 +154,12 @@ class Feed:
         return text
 
     def _read_mail_and_work(self) -> str:
-        mail = read_mail(self.tree, self._graph, subjects=True)
-        return to_json(self._data | {"mail": mail, "work": read_work(self.tree)})
+        self._data.mail = read_mail(self.tree, self._graph, subjects=True)
+        self._work = read_work(self.tree)
+        return self._encode(self._data)
+
+    def _encode(self, data: PageData) -> str:
+        return to_json(structs.asdict(data) | {"root": self.tree.root, "work": self._work})
 
 
 def _folders_to_watch(tree: Context) -> set[str]:

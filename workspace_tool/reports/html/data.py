@@ -52,15 +52,20 @@ class Code(Struct):
     fix: str | None
 
 
-class PageData(Struct, kw_only=True):
+class PageMap(Struct):
+    """The part of the page's data that needs only the graph."""
+
+    nodes: list[PageNode]
+    dependencies: list[DependencyEdge]
+    routes: list[DrawnEdge]
+
+
+class PageData(PageMap, kw_only=True):
     """Everything that the Map, Mail and Findings views show."""
 
     name: str
     options: PageOptions
     focus: str | None
-    nodes: list[PageNode]
-    dependencies: list[DependencyEdge]
-    routes: list[DrawnEdge]
     findings: list[PlacedFinding]
     codes: dict[str, Code]
     ignored: int
@@ -70,7 +75,30 @@ class PageData(Struct, kw_only=True):
     exported_at: str | None = None
 
 
-def page_data(tree: Context, view: GraphView, options: PageOptions) -> PageData:
+def page_map(view: GraphView) -> PageMap:
+    """Return the nodes and lines for a view of the route graph."""
+    dependencies = list_dependencies(as_dependencies(view).graph)
+    return PageMap(
+        nodes=[_page_node(node) for node in list_nodes(view.graph)],
+        # In this order, the page's search finds the same shortest paths as `graph impact`.
+        dependencies=sorted(dependencies, key=lambda edge: (edge.source, edge.target)),
+        routes=lines_of(view.graph),
+    )
+
+
+def with_map(data: PageData, new: PageMap) -> PageData:
+    """Return older data with a newer map, and without what refers to nodes that have gone."""
+    gone = {node.id for node in data.nodes} - {node.id for node in new.nodes}
+    findings = [f for f in data.findings if f.target not in gone and gone.isdisjoint(f.nodes)]
+    counts = [(key, count) for key, count in data.mail.counts if key not in gone]
+    watched = [key for key in data.mail.watched if key not in gone]
+    mail = structs.replace(data.mail, counts=counts, watched=watched)
+    return structs.replace(data, **structs.asdict(new), findings=findings, mail=mail)
+
+
+def page_data(
+    tree: Context, view: GraphView, options: PageOptions, known_map: PageMap | None = None
+) -> PageData:
     """Return the data for a view of the route graph. Its commands work in the tree's root."""
     with contextlib.chdir(tree.root):
         audit = run_audit(tree, rescan=False)
@@ -82,15 +110,11 @@ def page_data(tree: Context, view: GraphView, options: PageOptions) -> PageData:
     known = {(finding.code, finding.message) for finding in audited}
     notes = [f for f in dict.fromkeys(view.findings) if (f.code, f.message) not in known]
     rules = filter(None, map(RULES.get, sorted({placed.finding.code for placed in findings})))
-    dependencies = list_dependencies(as_dependencies(view).graph)
     return PageData(
+        **structs.asdict(known_map or page_map(view)),
         name=os.path.basename(tree.root) or "tree",
         options=options,
         focus=view.focus,
-        nodes=[_page_node(node) for node in list_nodes(view.graph)],
-        # In this order, the page's search finds the same shortest paths as `graph impact`.
-        dependencies=sorted(dependencies, key=lambda edge: (edge.source, edge.target)),
-        routes=lines_of(view.graph),
         findings=findings,
         codes={r.code: Code(r.meaning, r.fix.summary if r.fix else None) for r in rules},
         ignored=len(audit.ignored),

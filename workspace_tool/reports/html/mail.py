@@ -89,7 +89,8 @@ def read_mail(tree: Context, graph: Graph, *, subjects: bool) -> Mail:
     watched = [keys[r.path] for r in tree.scan.repos if r.path in keys and is_watched(r.paths)]
     result = Mail([], watched, [], [])
     copies: dict[str, dict[Side, ListedThread]] = defaultdict(dict)
-    for mail in mail_by_repo(tree, among=_near_mail(tree) & keys.keys()):
+    near_mail = _near_mail(tree) & keys.keys()
+    for mail in mail_by_repo(tree, among=near_mail) if near_mail else ():
         if (counts := _count(mail)) != Counts(0, 0, 0, 0):
             result.counts.append((keys[mail.store.repo.path], counts))
         unread = {file.thread for file in mail.unread()}

@@ -1,24 +1,42 @@
 // Create and replace elements. Text only ever enters the page as a text node.
 
 const byId = (id) => document.getElementById(id);
-const present = (children) => children.flat(Infinity).filter((child) => child || child === 0);
+const SVG_NAMESPACE = byId("lines").namespaceURI;
+
+/** Flatten nested lists, and drop what is absent. `Array.flat` is several times slower. */
+function present(children, found = []) {
+  for (const child of children) {
+    if (Array.isArray(child)) present(child, found);
+    else if (child || child === 0) found.push(child);
+  }
+  return found;
+}
+
+/** Return a function that calls `compute` only once for each argument. */
+function cached(compute, results = new Map()) {
+  return (key) => {
+    if (!results.has(key)) results.set(key, compute(key));
+    return results.get(key);
+  };
+}
 
 function fill(element, attributes, children) {
-  for (const [name, value] of Object.entries(attributes)) {
+  for (const name in attributes) {
+    const value = attributes[name];
     if (value === undefined || value === null || value === false) continue;
     if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
     // The security policy blocks a style attribute, but not the properties.
     else if (name === "style") for (const key in value) element.style.setProperty(key, value[key]);
     else element.setAttribute(name, Array.isArray(value) ? present(value).join(" ") : value);
   }
-  element.append(...present(children));
+  if (children.length) element.append(...present(children));
   return element;
 }
 
 const html = (tag, attributes, ...children) =>
   fill(document.createElement(tag), attributes, children);
 const svg = (tag, attributes, ...children) =>
-  fill(document.createElementNS(byId("lines").namespaceURI, tag), attributes, children);
+  fill(document.createElementNS(SVG_NAMESPACE, tag), attributes, children);
 const span = (style, ...children) => html("span", { class: style }, children);
 
 /** Replace an element's children. The focus moves to the new element with the same `data-key`. */
@@ -57,12 +75,14 @@ const icon = (name) =>
     svg("path", { d: ICONS[name] }),
   );
 
-const ruler = document.createElement("canvas").getContext("2d");
 const FONT_FAMILY = getComputedStyle(document.body).fontFamily;
-function textWidth(text, font) {
-  if (font !== ruler.lastFont) ruler.font = `${(ruler.lastFont = font)} ${FONT_FAMILY}`;
-  return Math.ceil(ruler.measureText(text).width);
-}
+// Changing a canvas's font is slow, so each font has its own.
+const rulerFor = cached((font) => {
+  const canvas = document.createElement("canvas").getContext("2d");
+  canvas.font = `${font} ${FONT_FAMILY}`;
+  return cached((text) => Math.ceil(canvas.measureText(text).width));
+});
+const textWidth = (text, font) => rulerFor(font)(text);
 
 const clamp = (value, low, high) => Math.max(low, Math.min(high, value));
 const sum = (items, value) => items.reduce((total, item) => total + value(item), 0);

@@ -25,14 +25,15 @@ function layOutLayers(members, lines, room, { isAcross, size, minGap, spacing, c
     slots.set(node, { node, depth, breadth, before: [], after: [] });
   }
   const layers = assignLayers(slots, lines, maxBreadth, spacing);
-  const chains = lines.map((line) =>
-    chainOf(line, slots, layers, lines.length <= MAX_ROUTED_LINES),
-  );
   const depths = layers.map((layer) => largest(layer, (slot) => slot.depth));
   const spare = maxDepth - sum(depths, Number);
   const gap = Math.min(spare / Math.max(layers.length - 1, 1), isAcross ? 130 : 76);
+  if (height < 0 || (layers.length && gap < minGap)) return null;
+  const chains = lines.map((line) =>
+    chainOf(line, slots, layers, lines.length <= MAX_ROUTED_LINES),
+  );
   const needed = largest(layers, (layer) => sum(layer, (slot) => slot.breadth + spacing) - spacing);
-  if (height < 0 || (layers.length && gap < minGap) || needed > maxBreadth) return null;
+  if (needed > maxBreadth) return null;
 
   const stretch = Math.min(maxBreadth / (needed || 1), 1.6);
   orderLayers(layers);
@@ -68,13 +69,14 @@ function assignLayers(slots, lines, maxBreadth, spacing) {
   }
   [...slots.values()].reverse().forEach(visit);
   // A line that points backwards in this order closes a cycle, and is treated as reversed.
-  const pairs = lines.map((line) =>
-    [slots.get(line.from), slots.get(line.to)].sort(
-      (a, b) => sorted.indexOf(a) - sorted.indexOf(b),
-    ),
-  );
-  const sources = (slot) => pairs.filter(([, last]) => last === slot).map(([first]) => first);
-  const sinks = (slot) => pairs.filter(([first]) => first === slot).map(([, last]) => last);
+  const [sources, sinks] = [cached(() => []), cached(() => [])];
+  for (const [slot, ends] of targets) {
+    for (const end of ends) {
+      const isForwards = sorted.indexOf(slot) < sorted.indexOf(end);
+      sinks(isForwards ? slot : end).push(isForwards ? end : slot);
+      sources(isForwards ? end : slot).push(isForwards ? slot : end);
+    }
+  }
   // The start of the longest chain goes first, so that a full layer delays only short chains.
   for (const slot of sorted.toReversed())
     slot.chain = 1 + largest(sinks(slot), (next) => next.chain);
@@ -137,28 +139,35 @@ function orderLayers(layers) {
 
 /** Move each slot towards its neighbours. Slots that would overlap move as one block. */
 function spreadLayers(layers, spacing, stretch, maxBreadth) {
-  const extent = (slot) =>
-    slot.breadth * Math.min(stretch, slot.breadth > 60 ? 1.1 : 2) + spacing * stretch;
-  for (const slot of layers.flat()) slot.middle = maxBreadth / 2;
+  for (const slot of layers.flat()) {
+    slot.middle = maxBreadth / 2;
+    slot.extent = slot.breadth * Math.min(stretch, slot.breadth > 60 ? 1.1 : 2) + spacing * stretch;
+    slot.neighbours = slot.before.concat(slot.after);
+  }
+  const margin = (spacing * stretch) / 2;
+  const blockOf = (count, size, total) => ({
+    count,
+    size,
+    total,
+    start: clamp(total / count, -margin, maxBreadth + margin - size),
+  });
   for (let sweep = 0; sweep < SWEEPS; sweep++) {
     for (const layer of sweep % 2 ? layers.toReversed() : layers) {
       const blocks = [];
-      const margin = (spacing * stretch) / 2;
-      const startOf = (block) =>
-        clamp(block.total / block.slots.length, -margin, maxBreadth + margin - block.size);
       for (const slot of layer) {
-        const wanted = meanMiddle([...slot.before, ...slot.after], slot.middle);
-        let block = { slots: [slot], size: extent(slot), total: wanted - extent(slot) / 2 };
-        while (blocks.length && startOf(blocks.at(-1)) + blocks.at(-1).size > startOf(block)) {
+        const wanted = meanMiddle(slot.neighbours, slot.middle);
+        let block = blockOf(1, slot.extent, wanted - slot.extent / 2);
+        while (blocks.length && blocks.at(-1).start + blocks.at(-1).size > block.start) {
           const last = blocks.pop();
-          const total = last.total + block.total - last.size * block.slots.length;
-          block = { slots: [...last.slots, ...block.slots], size: last.size + block.size, total };
+          const total = last.total + block.total - last.size * block.count;
+          block = blockOf(last.count + block.count, last.size + block.size, total);
         }
         blocks.push(block);
       }
-      for (const block of blocks) {
-        let start = startOf(block);
-        for (const slot of block.slots) slot.middle = (start += extent(slot)) - extent(slot) / 2;
+      let next = 0;
+      for (let { start, count } of blocks) {
+        for (const slot of layer.slice(next, (next += count)))
+          slot.middle = (start += slot.extent) - slot.extent / 2;
       }
     }
   }
@@ -166,11 +175,13 @@ function spreadLayers(layers, spacing, stretch, maxBreadth) {
 
 /** Return each chain's points. The lines at one side of a box are spread along it. */
 function pathsOf(chains) {
-  function port(slot, side, chain) {
+  const chainsAt = cached((side) => {
     const other = (each) => (side === 0 ? each[1] : each.at(-2)).middle;
-    const shared = chains
-      .filter((each) => each.at(side) === slot)
-      .sort((a, b) => other(a) - other(b));
+    const sorted = chains.toSorted((a, b) => other(a) - other(b));
+    return Map.groupBy(sorted, (each) => each.at(side));
+  });
+  function port(slot, side, chain) {
+    const shared = chainsAt(side).get(slot);
     const step = Math.min(12, (0.6 * slot.breadth) / shared.length);
     return slot.middle + (shared.indexOf(chain) - (shared.length - 1) / 2) * step;
   }

@@ -14,6 +14,9 @@ const overlaps = (a, b) =>
 const centreOf = (box) => [box.x + box.width / 2, box.y + box.height / 2];
 const between = (a, b, share) => [a[0] + (b[0] - a[0]) * share, a[1] + (b[1] - a[1]) * share];
 
+/** Write a point for a path. Long fractions are slow to write and to parse. */
+const pathPoint = (point) => `${Math.round(point[0] * 10) / 10} ${Math.round(point[1] * 10) / 10}`;
+
 /** Return cubic curves, of four points each, through the points of a layered path. */
 function curvesThrough(points, isAcross) {
   return points.slice(1).map((end, index) => {
@@ -53,17 +56,17 @@ function arrowhead(tip, behind) {
     tip[0] - HEAD.length * cos + side * sin,
     tip[1] - HEAD.length * sin - side * cos,
   ];
-  return svg("path", { class: "head", d: `M${tip}L${corner(HEAD.width)}L${corner(-HEAD.width)}z` });
+  const points = [tip, corner(HEAD.width), corner(-HEAD.width)];
+  return svg("path", { class: "head", d: `M${points.map(pathPoint).join("L")}z` });
 }
 
 function arrow(curves, styles, attributes = {}) {
   const [first, last] = [curves[0], curves.at(-1)];
+  const points = curves.flatMap((curve) => curve.slice(1));
   return svg(
     "g",
     { class: ["line", styles], ...attributes },
-    svg("path", {
-      d: `M${first[0]}${curves.map((curve) => `C${curve.slice(1).join(" ")}`).join("")}`,
-    }),
+    svg("path", { d: `M${pathPoint(first[0])}C${points.map(pathPoint).join(" ")}` }),
     arrowhead(last[3], pointOn(last, 0.88)),
     styles.includes("mutual") && arrowhead(first[0], pointOn(first, 0.12)),
   );

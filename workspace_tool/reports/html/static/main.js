@@ -13,6 +13,11 @@ const VIEWS = new Map(
   }),
 );
 
+const countFindings = cachedForData((severity) => withSeverity(data.findings, severity).length);
+const namesInMenu = cachedForData((key) => [
+  ...new Set(present(data.nodes.map((node) => (key === "owner" ? node.owners : node.workspace)))),
+]);
+
 function drawHeader(view) {
   document.title = `${data.name} · ${view.title} · wsctl`;
   document.documentElement.dataset.theme = state.theme;
@@ -26,9 +31,7 @@ function drawHeader(view) {
       each.count() > 0 && tally(each.count()),
     );
   replace(byId("tabs"), [...VIEWS].map(tab));
-  const [errors, warnings] = ["error", "warning"].map(
-    (severity) => withSeverity(data.findings, severity).length,
-  );
+  const [errors, warnings] = ["error", "warning"].map(countFindings);
   const chip = (name, tone, sign, text) =>
     link(
       { view: name, ...NO_SELECTION, ...NO_FILTERS },
@@ -48,16 +51,8 @@ function drawHeader(view) {
   drawFreshness();
   byId("q").value = state.q;
   byId("attention").checked = Boolean(state.attention);
-  drawMenu(
-    "workspace",
-    "All workspaces",
-    data.nodes.map((node) => node.workspace),
-  );
-  drawMenu(
-    "owner",
-    "All owners",
-    data.nodes.flatMap((node) => node.owners),
-  );
+  drawMenu("workspace", "All workspaces");
+  drawMenu("owner", "All owners");
   const inRepo =
     state.repo &&
     view !== mapView &&
@@ -65,16 +60,18 @@ function drawHeader(view) {
   replace(byId("switches"), inRepo, view.switches?.());
 }
 
+const formatTime = cached((time) =>
+  new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" }),
+);
+
 function drawFreshness() {
-  const format = (time) =>
-    new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
   const live = server.stoppedAt
     ? span("status error", icon("live"), "Stopped")
     : span("status good", icon("live"), "Live");
-  replace(byId("freshness"), isLive() ? live : `Exported ${format(data.exported_at)}`);
+  replace(byId("freshness"), isLive() ? live : `Exported ${formatTime(data.exported_at)}`);
   const stopped =
     server.stoppedAt &&
-    `The server has stopped. This is the tree as it was on ${format(server.stoppedAt)}. Run wsctl ui again for a new address.`;
+    `The server has stopped. This is the tree as it was on ${formatTime(server.stoppedAt)}. Run wsctl ui again for a new address.`;
   const problem = stopped || (server.error ? `This page is out of date. ${server.error}` : "");
   if (byId("alert").textContent !== problem) byId("alert").textContent = problem;
   byId("alert").hidden = !problem;
@@ -85,10 +82,10 @@ function drawFreshness() {
 }
 
 /** Fill a menu, unless it is the same: an update would close it while it is open. */
-function drawMenu(key, all, names) {
+function drawMenu(key, all) {
   const menu = byId(key);
   const spellings = new Map(
-    present([state[key], [...new Set(names)]]).map((name) => [fold(name), name]),
+    present([state[key], namesInMenu(key)]).map((name) => [fold(name), name]),
   );
   const sorted = [...spellings.values()].sort(byName);
   if (menu.dataset.names !== sorted.join("\n")) {

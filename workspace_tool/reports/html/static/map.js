@@ -16,8 +16,7 @@ const board = new Board((repo) => go(repo ? { repo } : NO_SELECTION));
 let lastLayout = {};
 
 /** Return a function from a node to its workspace or first owner. Only a few groups get colours. */
-function grouping() {
-  const by = state.group === "owner" ? "owner" : "workspace";
+const groupingBy = cachedForData((by) => {
   const nameOf = (node) => (by === "owner" ? node.owners[0] : node.workspace) ?? "";
   const names = new Map(
     [...nodes.values()].map((node) => [nameOf(node).toLowerCase(), nameOf(node)]),
@@ -32,14 +31,14 @@ function grouping() {
   });
   const groups = new Map(keys.map((key, order) => [key, group(key, order)]));
   return (node) => groups.get(nameOf(node).toLowerCase());
-}
+});
 
 /** Return what the map shows for the current state. */
 function pictureOf() {
   const selected = nodes.get(state.repo);
   const showsRoutes = state.edges === "routes";
-  const [dependents, providers] = ["usedBy", "uses"].map((way) =>
-    selected ? reach(selected, way) : new Map(),
+  const [dependents, providers] = [dependentsOf, providersOf].map((stepsOf) =>
+    selected ? stepsOf(selected) : new Map(),
   );
   let lines = showsRoutes ? routes : dependencies;
   if (state.attention && !showsRoutes) {
@@ -48,7 +47,7 @@ function pictureOf() {
     lines = [...routes.filter(isBroken), ...sound.filter((line) => !broken.has(pairOf(line)))];
   }
   const touches = (line) => line.from === selected || line.to === selected;
-  const direct = new Set(lines.filter(touches).flatMap((line) => [line.from, line.to]));
+  const direct = new Set(selected && lines.filter(touches).flatMap((line) => [line.from, line.to]));
   function roleOf(node) {
     if (!selected) return null;
     if (node === selected) return "selected";
@@ -99,7 +98,7 @@ function pictureOf() {
     providers,
     roleOf,
     roleOfLine,
-    groupOf: grouping(),
+    groupOf: groupingBy(state.group === "owner" ? "owner" : "workspace"),
   };
 }
 
@@ -107,8 +106,7 @@ function pictureOf() {
 function layOut({ members, lines, groupOf }, size) {
   const margin = size.width < 600 ? 10 : 24;
   const room = { width: size.width - 2 * margin, height: size.height - 2 * margin };
-  const nameWidth = (font) => (node) =>
-    Math.min((node.widths[font] ??= textWidth(node.id, font)), 220, room.width - 90);
+  const nameWidth = (font) => (node) => Math.min(textWidth(node.id, font), 220, room.width - 90);
   if (!members.length) return { boxes: new Map(), frames: [] };
   if (!state.group && members.length <= MAX_IN_LAYERS && lines.length <= MAX_DRAWN_LINES) {
     const markCount = (node) => node.marks.length + Boolean(node.isWatched);

@@ -15,7 +15,6 @@ function load(loaded) {
       ...node,
       ...lists,
       order: nodes.size,
-      widths: {},
       mail: NO_MAIL,
       text: fold(present(words).join(" ")),
     });
@@ -47,6 +46,12 @@ function load(loaded) {
   }
 }
 
+/** Like `cached`, for a result that holds until other data is loaded. */
+function cachedForData(compute) {
+  const forData = cached(() => cached(compute), new WeakMap());
+  return (key) => forData(data)(key);
+}
+
 const isBroken = (line) => line.style === "broken";
 const pairOf = (line) => line.pair;
 const withSeverity = (findings, severity) =>
@@ -69,6 +74,9 @@ function reach(start, direction) {
   steps.delete(start);
   return steps;
 }
+
+const dependentsOf = cachedForData((node) => reach(node, "usedBy"));
+const providersOf = cachedForData((node) => reach(node, "uses"));
 
 /** Return what is notable about a node, worst first. */
 function marksOf(node) {
