@@ -66,7 +66,8 @@ def _matches(glob: str, file: str) -> bool:
     parts = glob.split("/")
     if set(parts) <= {"**", "*"} and parts[0] == "**" and parts.count("*") < 2:
         return True
-    literals = (part for part in parts if not re.search(r"[*?[\\]", part))
+    literals = re.split(r"[*?/]", re.split(r"[\[\\]", glob)[0])
+    literals += (part for part in parts if not re.search(r"[*?[\\]", part))
     if not all(part in file for part in literals) or glob.count("*") > _MAX_WILDCARDS:
         return False
     from wcmatch.glob import DOTGLOB, FORCEUNIX, GLOBSTAR, globmatch

@@ -11,6 +11,10 @@ GOALS = "workspace_tool.runtime.goals"
 CONSTANTS = {
     "a manifest": "wsctl_manifests.documents.errors:MAX_BYTES",
     "a build script": "workspace_tool.adopt.formats.source:MAX_SCRIPT_BYTES",
+    "the `module`": "workspace_tool.adopt.formats.hcl:MAX_PARSED_BYTES",
+    "a Dockerfile": "workspace_tool.adopt.ecosystems.docker:MAX_DOCKERFILE_BYTES",
+    "the workspace members": "workspace_tool.adopt.formats.members:MAX_WILDCARD_PATTERNS",
+    "a `.gitignore`": "workspace_tool.adopt.folders:MAX_IGNORE_BYTES",
     "nesting": "wsctl_manifests.documents.errors:MAX_DEPTH",
     "a YAML file": "wsctl_manifests.documents.yaml_syntax:MAX_VALUES",
     "a repo's id": "wsctl_manifests.identity:MAX_BYTES",

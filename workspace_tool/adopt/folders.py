@@ -37,6 +37,7 @@ _DEV_WORD = re.compile(
 
 _INNER_WILDCARD = re.compile(r"\*{2,}+(?!$)|\*(?![*/]|$)")
 _MAX_WILDCARDS = 4
+MAX_IGNORE_BYTES = 128 * 2**10  # Each line is compiled, and then tried on every folder.
 
 _Ignores = tuple[tuple[str, list["Pattern"]], ...]
 
@@ -101,7 +102,7 @@ def _is_ignored(path: str, ignores: _Ignores) -> bool:
 def _ignore_patterns(folder: str) -> list["Pattern"]:
     """Return the patterns of a folder's `.gitignore`, last first."""
     try:
-        lines = read_source(os.path.join(folder, ".gitignore")).split("\n")
+        lines = read_source(os.path.join(folder, ".gitignore"), MAX_IGNORE_BYTES).split("\n")
     except (FileNotFoundError, ParseError):
         return []
     return [pattern for line in reversed(lines) if (pattern := _compile(line)) is not None]

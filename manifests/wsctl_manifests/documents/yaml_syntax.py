@@ -10,6 +10,8 @@ from wsctl_manifests.documents.errors import MAX_DEPTH, ParseError, TooDeep, Too
 MAX_VALUES = 500_000
 """The maximum number of values in a file, counting each alias as the value that it stands for."""
 
+_CHARACTERS_PER_VALUE = 100  # A long text counts as several values.
+_SIZED_EVENTS = (yaml.AliasEvent, yaml.ScalarEvent)
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _NULL = "tag:yaml.org,2002:null"
 
@@ -81,7 +83,9 @@ def _check_limits(events: Iterator[yaml.Event]) -> None:
     sizes: dict[str | None, int] = {}
     opened: list[tuple[str | None, int]] = []
     for event in events:
-        count += sizes.get(event.anchor, 1) if isinstance(event, yaml.AliasEvent) else 1
+        if isinstance(event, yaml.ScalarEvent):
+            sizes[event.anchor] = 1 + len(event.value) // _CHARACTERS_PER_VALUE
+        count += sizes.get(event.anchor, 1) if isinstance(event, _SIZED_EVENTS) else 1
         if isinstance(event, yaml.CollectionStartEvent):
             opened.append((event.anchor, count))
             sizes[event.anchor] = MAX_VALUES  # An alias inside its own anchor has no end.

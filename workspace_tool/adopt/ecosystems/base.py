@@ -12,6 +12,8 @@ from wsctl_manifests.paths import self_and_parents
 
 T = TypeVar("T")
 
+_MAX_PATH_LENGTH = 4096  # Resolving a path takes time in proportion to the square of its length.
+
 Line = int | Callable[[], int] | None
 """A line, or a function that finds it. Few requirements name a sibling, so few need theirs."""
 
@@ -102,6 +104,6 @@ def folders_to_top(folder: str) -> Iterator[str]:
 
 def resolve_path(folder: str, path: object) -> str | None:
     """Return where a path in a package file leads, or None if the value is not a path."""
-    if not isinstance(path, str) or not path.isprintable():
+    if not isinstance(path, str) or len(path) > _MAX_PATH_LENGTH or not path.isprintable():
         return None
     return os.path.normpath(os.path.join(folder, os.path.expanduser(path.replace("\\", "/"))))

@@ -7,7 +7,7 @@ import os
 import re
 
 from workspace_tool.adopt.ecosystems.base import FileCache, PackageInfo, Problem, Requirement
-from workspace_tool.adopt.formats.members import find_members
+from workspace_tool.adopt.formats.members import check_pattern_count, find_members
 from wsctl_manifests.documents.errors import ParseError
 from wsctl_manifests.documents.yaml_syntax import YamlValue, read_yaml
 
@@ -50,12 +50,14 @@ def read_gitlab(path: str, _files: FileCache) -> PackageInfo:
 
 
 def _includes(path: str) -> list[YamlValue]:
-    return [
+    items = [
         item
         for top in read_yaml(path)
         for parent in (top, *(job["trigger"] for job in top.entries.values()))
         for item in parent["include"].items
     ]
+    check_pattern_count(map(_local_pattern, items))
+    return items
 
 
 def _requirement(item: YamlValue, file: str) -> Requirement | None:
@@ -72,9 +74,13 @@ def _requirement(item: YamlValue, file: str) -> Requirement | None:
     return Requirement(value.text, "ci", value.line, url=url, file=file)
 
 
+def _local_pattern(item: YamlValue) -> str:
+    return (item["local"] if item.entries else item).text.lstrip("/")
+
+
 def _local_files(folder: str, item: YamlValue) -> list[str]:
     """Return the files of an `include: local`, except those that are read for themselves."""
-    pattern = (item["local"] if item.entries else item).text.lstrip("/")
+    pattern = _local_pattern(item)
     if not pattern.endswith((".yml", ".yaml")) or ".." in pattern.split("/"):
         return []
     folders, _, name = pattern.replace("**.", "**/*.").rpartition("/")

@@ -8,9 +8,11 @@ from collections.abc import Iterator, Mapping
 
 from workspace_tool.adopt.ecosystems.base import FileCache, PackageInfo, Requirement, resolve_path
 from workspace_tool.adopt.folders import has_dev_word
-from workspace_tool.adopt.formats.source import MAX_SCRIPT_BYTES, read_source
+from workspace_tool.adopt.formats.source import read_source
 from wsctl_graph.model import Scope
 from wsctl_manifests.documents.yaml_syntax import YamlValue, read_yaml
+
+MAX_DOCKERFILE_BYTES = 256 * 2**10  # The parser is quadratic in the lines of one instruction.
 
 _VARIABLE = re.compile(r"\$\{(\w++)(?::?([-?+])([^${}]*+))?\}|\$(\w++)")
 _UNKNOWN = "?"
@@ -55,7 +57,7 @@ def read_dockerfile(path: str, _files: FileCache) -> PackageInfo:
     """Read the images in `FROM` and `--from`, with the defaults of build arguments."""
     from dockerfile_parse import DockerfileParser
 
-    content = io.BytesIO(_without_heredocs(read_source(path, MAX_SCRIPT_BYTES)).encode())
+    content = io.BytesIO(_without_heredocs(read_source(path, MAX_DOCKERFILE_BYTES)).encode())
     scope: Scope = "dev" if has_dev_word(os.path.basename(path)) else "build"
     arguments: dict[str, str] = {}
     requirements = []

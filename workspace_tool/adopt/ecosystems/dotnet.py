@@ -16,6 +16,7 @@ from wsctl_graph.model import Scope
 
 _PROPERTY = re.compile(r"\$\(([\w.]+)\)")
 _REFERENCES = ("packagereference", "globalpackagereference", "projectreference")
+_MAX_VERSION = 100
 
 
 def read(path: str, files: FileCache) -> PackageInfo:
@@ -31,13 +32,11 @@ def read(path: str, files: FileCache) -> PackageInfo:
         return expand_properties(text, _PROPERTY, values)
 
     items = [
-        (item, expand(part.strip()), is_for_tests)
+        (item, [expand(part) for part in _included(item)], is_for_tests)
         for item, is_for_tests in _references(project)
-        for part in item.attributes.get("include", "").split(";")
-        if part.strip()
     ]
     is_test = values.get("istestproject", "").lower() == "true" or any(
-        name.lower() == "microsoft.net.test.sdk" for _, name, _ in items
+        name.lower() == "microsoft.net.test.sdk" for _, names, _ in items for name in names
     )
     is_web = project.attributes.get("sdk", "").lower() == "microsoft.net.sdk.web"
     is_packable = values.get("ispackable", str(not is_test and not is_web)).lower() != "false"
@@ -45,17 +44,19 @@ def read(path: str, files: FileCache) -> PackageInfo:
     package = PackageInfo(
         [], name, (name.lower(),) if name else (), values.get("description", ""), not is_packable
     )
-    for item, wanted, is_for_tests in items:
+    for item, names, is_for_tests in items:
         scope = "dev" if is_test or is_for_tests else _scope(item)
-        if "$(" in wanted and scope != "dev":
-            cause = f"{wanted[:80]} uses a property that is defined elsewhere"
-            package.problems.append(Problem("unsupported", cause, item.line))
-        elif item.tag == "projectreference":
-            target = os.path.dirname(resolve_path(folder, wanted) or path)
-            package.requirements.append(Requirement(wanted, scope, item.line, folder=target))
-        else:
-            text = f"{wanted} {expand(_metadata(item, 'version'))}".strip()
-            package.requirements.append(Requirement(text, scope, item.line, (wanted.lower(),)))
+        version = expand(_metadata(item, "version"))[:_MAX_VERSION]
+        for wanted in names:
+            if "$(" in wanted and scope != "dev":
+                cause = f"{wanted[:80]} uses a property that is defined elsewhere"
+                package.problems.append(Problem("unsupported", cause, item.line))
+            elif item.tag == "projectreference":
+                target = os.path.dirname(resolve_path(folder, wanted) or path)
+                package.requirements.append(Requirement(wanted, scope, item.line, folder=target))
+            else:
+                text = f"{wanted} {version}".strip()
+                package.requirements.append(Requirement(text, scope, item.line, (wanted.lower(),)))
     return package
 
 
@@ -80,6 +81,10 @@ def _references(project: Element) -> Iterator[tuple[Element, bool]]:
             if item.tag in _REFERENCES:
                 conditions = " ".join(one.attributes.get("condition", "") for one in (group, item))
                 yield item, bool(re.search(r"(?i)IsTestProject\)'? ?== ?'?true", conditions))
+
+
+def _included(item: Element) -> Iterator[str]:
+    return filter(None, map(str.strip, item.attributes.get("include", "").split(";")))
 
 
 def _scope(item: Element) -> Scope:

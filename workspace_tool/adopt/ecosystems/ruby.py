@@ -29,6 +29,7 @@ _BLOCK = re.compile(r"(group|path|git|github)\b(.*)")
 _OPENS = re.compile(
     r"^(?:if|unless|case|begin|while|def)\b|=\s*+(?:if|case|begin)\b|\bdo\s*+(?:\|[^|]*+\|)?$"
 )
+_MAX_HEADING = 300  # Of a block. It is searched again for each gem inside.
 _COMPUTED = "some of its dependencies are computed by code, which is never run"
 
 
@@ -65,7 +66,7 @@ def read_gemfile(path: str, _files: FileCache) -> PackageInfo:
         if re.match(r"end\b", text) and blocks[1:]:
             blocks.pop()
         elif _OPENS.search(text) and not text.endswith(" end"):
-            block = _BLOCK.match(text)
+            block = _BLOCK.match(text[:_MAX_HEADING])
             blocks.append(blocks[-1] | ({block[1]: block[2].removesuffix("do")} if block else {}))
             if len(blocks) > MAX_DEPTH:
                 raise TooDeep(line)

@@ -2,8 +2,6 @@
 
 import os
 import re
-from collections.abc import Iterator
-from typing import Any
 
 from workspace_tool.adopt.ecosystems.base import (
     FileCache,
@@ -13,25 +11,26 @@ from workspace_tool.adopt.ecosystems.base import (
     Requirement,
     resolve_path,
 )
+from workspace_tool.adopt.formats import hcl
 from workspace_tool.adopt.formats.source import MAX_SCRIPT_BYTES, read_source
 from workspace_tool.adopt.formats.tables import TableFile
-from wsctl_manifests.documents.errors import ParseError, TooDeep
 
 _REGISTRY = re.compile(
     r"(?:tfr://)?(?:([\w-]++\.[\w.:-]++)?/)?([\w-]++)/([\w-]++)/(\w++)(?://.*|\?.*)?"
 )
 _PUBLIC_REGISTRIES = (None, "registry.terraform.io", "registry.opentofu.org")
-_MAX_CHECKED_LENGTH = 16_384  # Of a `main.tf` that is parsed only to report a syntax error.
+_MAX_CHECKED_LENGTH = 16_384
 _MAY_HAVE_MODULE = re.compile(r"^[ \t]*+module\b", re.MULTILINE)
 
 
 def read(path: str, _files: FileCache) -> PackageInfo:
-    """Read an HCL file. The parser is slow, so most files that name no module are skipped."""
+    """Read an HCL file. Only a short `main.tf` is checked for syntax errors throughout."""
     text, name = read_source(path, MAX_SCRIPT_BYTES), os.path.basename(path)
-    package = PackageInfo()
-    is_checked = name == "main.tf" and len(text) <= _MAX_CHECKED_LENGTH
-    if is_checked or name == "terragrunt.hcl" or _MAY_HAVE_MODULE.search(text):
-        for source, line in _sources(text, "terraform" if name.endswith(".hcl") else "module"):
+    package, block_type = PackageInfo(), "terraform" if name.endswith(".hcl") else "module"
+    if name == "main.tf" and len(text) <= _MAX_CHECKED_LENGTH:
+        hcl.parse(text)
+    if name == "terragrunt.hcl" or _MAY_HAVE_MODULE.search(text):
+        for source, line in hcl.block_attributes(text, block_type, "source"):
             if re.fullmatch(r'"[^"]*"', source) and "${" not in source.partition("?")[0]:
                 package.requirements.append(_requirement(source[1:-1], path, line))
             else:
@@ -45,31 +44,6 @@ def read_json(path: str, _files: FileCache) -> PackageInfo:
     file = TableFile(path)
     sources = (("module", name, "source") for name in file.find(dict, "module"))
     return PackageInfo([_requirement(file.text(*keys), path, file.line(*keys)) for keys in sources])
-
-
-def _sources(text: str, block_type: str) -> Iterator[tuple[str, int]]:
-    import hcl2
-    from lark import LarkError
-
-    try:
-        tree = hcl2.parses_to_tree(text + "\n")
-    except LarkError as error:
-        line = min(max(getattr(error, "line", 1), 1), text.count("\n") + 1)
-        raise ParseError("not valid HCL", line) from None
-    except RecursionError:
-        raise TooDeep from None
-    for block in _named(tree, "block", block_type):
-        for attribute in _named(block, "attribute", "source"):
-            value = attribute.children[-1].meta
-            yield text[value.start_pos : value.end_pos], value.line
-
-
-def _named(parent: Any, rule: str, name: str) -> Iterator[Any]:
-    """Yield the blocks or attributes with a name, in the body of a file or a block."""
-    for body in (child for child in parent.children if getattr(child, "data", "") == "body"):
-        for child in body.children:
-            if getattr(child, "data", "") == rule and child.children[0].children == [name]:
-                yield child
 
 
 def _requirement(source: str, path: str, line: Line) -> Requirement:

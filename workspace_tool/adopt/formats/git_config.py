@@ -28,8 +28,8 @@ def parse_git_config(text: str) -> Iterator[Setting]:
     section = name = ""
     lines = enumerate(text.split("\n"), 1)
     for number, line in lines:
-        parts = [line]
-        while parts[-1].endswith("\\") and not line.lstrip().startswith(("#", ";")):
+        parts, is_comment = [line], line.lstrip().startswith(("#", ";"))
+        while parts[-1].endswith("\\") and not is_comment:
             parts[-1:] = parts[-1][:-1], next(lines, (0, ""))[1]
         match = _LINE.fullmatch("".join(parts))
         if not match:

@@ -3,17 +3,20 @@
 import os
 import posixpath
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
 
 from workspace_tool.adopt.folders import is_too_complex, walk_folders
-from wsctl_manifests.documents.errors import ParseError
+from wsctl_manifests.documents.errors import ParseError, TooLarge
+
+MAX_WILDCARD_PATTERNS = 200
+"""The limit for one file. Each pattern may search the whole project."""
 
 _WILDCARD = re.compile(r"[*?[{(]")
 
 
 def find_members(
-    folder: str, name: str, patterns: Iterable[str], *, extended: bool = False
+    folder: str, name: str, patterns: Sequence[str], *, extended: bool = False
 ) -> list[str]:
     """Return the files that match `name`, in the folders that match.
 
@@ -24,6 +27,7 @@ def find_members(
     from wcmatch._wcparse import PatternLimitException
 
     flags = glob.GLOBSTAR | (glob.BRACE | glob.EXTGLOB if extended else glob.DOTGLOB)
+    check_pattern_count(patterns, extended=extended)
     found: set[str] = set()
     for written in patterns:
         relative = written.removeprefix("!").replace("\\", "/").replace("\0", "")
@@ -32,7 +36,12 @@ def find_members(
         if is_too_complex(pattern):
             raise too_complex
         try:
-            if written.startswith("!"):
+            if not _WILDCARD.search(pattern):
+                if written.startswith("!"):
+                    found.discard(pattern)
+                elif os.path.lexists(os.path.join(folder, pattern)):
+                    found.add(pattern)
+            elif written.startswith("!"):
                 found -= set(glob.globfilter(found, pattern, flags=flags | glob.DOTGLOB))
             elif "**" in pattern:
                 found.update(glob.globfilter(_below(folder, pattern, name), pattern, flags=flags))
@@ -43,6 +52,19 @@ def find_members(
             raise too_complex from None
     paths = (os.path.join(folder, file) for file in found if "node_modules" not in file)
     return sorted(map(os.path.normpath, paths))
+
+
+def check_pattern_count(patterns: Iterable[str], *, extended: bool = False) -> None:
+    """Raise `TooLarge` if too many patterns have wildcards. `{a,b}` counts as two."""
+    from wcmatch import glob
+    from wcmatch._wcparse import PatternLimitException
+
+    wild = [pattern for pattern in patterns if _WILDCARD.search(pattern)]
+    try:
+        glob.translate(wild, flags=glob.BRACE * extended, limit=MAX_WILDCARD_PATTERNS)
+    except PatternLimitException:
+        cause = f"it has more than {MAX_WILDCARD_PATTERNS} patterns with wildcards"
+        raise TooLarge(cause) from None
 
 
 def are_plain(patterns: Iterable[str]) -> bool:

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 
 from workspace_tool.adopt.ecosystems.base import FileCache, PackageInfo, Problem, Requirement
@@ -52,9 +53,10 @@ def read(path: str, files: FileCache) -> PackageInfo:
         else []
     )
     package = PackageInfo([], names[0] if names else "", tuple(names), own.get("description", ""))
+    used: dict[Scope, set[tuple[str, str]]] = defaultdict(set)
     for statement in statements:
         if scope := _scope(statement):
-            found = list(_requirements(statement, scope, settings, values, files))
+            found = list(_requirements(statement, scope, settings, values, files, used[scope]))
             package.requirements.extend(found)
             if not found and scope == "runtime" and _is_computed(statement.text):
                 cause = "some of its dependencies are computed by code, which is never run"
@@ -84,8 +86,14 @@ def _is_computed(text: str) -> bool:
 
 
 def _requirements(
-    statement: Statement, scope: Scope, settings: Settings, values: dict[str, str], files: FileCache
+    statement: Statement,
+    scope: Scope,
+    settings: Settings,
+    values: dict[str, str],
+    files: FileCache,
+    used: set[tuple[str, str]],
 ) -> Iterator[Requirement]:
+    """Yield what a statement requires. `used` collects the catalog entries of this scope."""
     text = _VARIABLE.sub(
         lambda found: values.get(found[1].rpartition(".")[2], found[0]), statement.text
     )
@@ -101,7 +109,9 @@ def _requirements(
         entries = next(
             files.above(parse_catalog, settings.root, f"gradle/{catalog}.versions.toml"), {}
         )
-        names += entries.get(key, ())
+        # A bundle can be long. When it is repeated, one name shows that it was understood.
+        names += entries.get(key, [])[: 1 if (catalog, key) in used else None]
+        used.add((catalog, key))
     for name in names:
         yield Requirement(name, scope, statement.line, (name, _PLATFORM_SUFFIX.sub("", name)))
     projects = [project.strip(":") for project in _PROJECT.findall(text)]

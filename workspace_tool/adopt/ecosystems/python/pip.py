@@ -30,7 +30,7 @@ _SIMPLE = re.compile(r"([A-Za-z0-9][\w.-]*+)(?:\[[\w, -]*\])?(?: ?[<>=!~]=? ?[\w
 _NAMED_LOCATION = re.compile(r"([A-Za-z0-9][\w.-]*+)\s*+(?:\[[^]]*+\])?\s*+@\s*+(.+)")
 _LOCATION = re.compile(r"[./~\\]|\$?\{|file:|[\w+]++://|git\+|[\w.-]++[/\\]|[A-Za-z]:[/\\]")
 _EGG = re.compile(r"[#&]egg=([\w.-]+)")
-_PROJECT_ROOT = re.compile(r"/*\$\{PROJECT_ROOT\}|\{root((?::parent)*)(?::uri|:real)?\}")
+_PROJECT_ROOT = re.compile(r"(?<!/)/*+\$\{PROJECT_ROOT\}|\{root((?::parent)*)(?::uri|:real)?\}")
 _ARCHIVES = (".whl", ".zip", ".tar.gz", ".tgz")
 _DIRECT_SOURCE = re.compile(r"-r |\.(?:in|toml|cfg|py)\b")
 
@@ -88,7 +88,7 @@ def read(path: str, files: FileCache) -> PackageInfo:
     if "constraints" in name:
         return PackageInfo()
     is_dev = has_dev_word(name) or bool(re.search(r"\b(local|build|style|tox|tools)\b", name))
-    package = read_requirements(path, "dev" if is_dev else "runtime")
+    package = read_requirements(path, "dev" if is_dev else "runtime", set())
     if not _sets_up_checkout(package, os.path.dirname(path), files):
         return package
     requirements = [
@@ -106,13 +106,18 @@ def _sets_up_checkout(package: PackageInfo, folder: str, files: FileCache) -> bo
     return bool(project and project.find(list, "project", "dependencies"))
 
 
-def read_requirements(path: str, scope: Scope) -> PackageInfo:
-    """Read a requirements file and those that it includes with `-r`."""
+def read_requirements(path: str, scope: Scope, seen: set[str]) -> PackageInfo:
+    """Read a requirements file and those that it includes with `-r`.
+
+    `seen` collects the real paths that were read for this scope. None is read twice.
+    """
     folder = os.path.dirname(path)
     # pip resolves a package's path from where it is run, which is not in `requirements/`.
     start = os.path.dirname(folder) if os.path.basename(folder) == "requirements" else folder
     package = PackageInfo()
-    waiting, seen = [(path, read_source(path))], {os.path.realpath(path)}
+    real = os.path.realpath(path)
+    waiting = [] if real in seen else [(path, read_source(path))]
+    seen.add(real)
     for file, content in waiting:
         for number, text in _direct_lines(content):
             if include := _INCLUDE.fullmatch(text):

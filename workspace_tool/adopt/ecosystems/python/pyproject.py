@@ -1,6 +1,7 @@
 """`pyproject.toml`, with the tables of Poetry, uv, PDM, Hatch, Flit and setuptools; and Pipfile."""
 
 import os
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
@@ -113,11 +114,12 @@ def _list(file: TableFile, keys: Keys, scope: Scope) -> Iterator[Requirement]:
 
 def _included_files(file: TableFile) -> Iterator[PackageInfo]:
     """Read the files from which setuptools takes its requirements."""
+    seen: dict[Scope, set[str]] = defaultdict(set)
     for keys, scope in _lists_under(file, _DYNAMIC):
         is_one = isinstance(file.get(*keys, "file"), str)
         for name in [file.text(*keys, "file")] if is_one else file.texts(*keys, "file"):
             try:
-                yield read_requirements(resolve_path(file.folder, name) or "", scope)
+                yield read_requirements(resolve_path(file.folder, name) or "", scope, seen[scope])
             except FileNotFoundError:
                 raise file.error(keys, f"names {name}, which is not there") from None
 
@@ -134,9 +136,14 @@ def _with_uv_sources(
         for home in (*roots, file)
         for name, source in home.find(dict, *_UV, "sources").items()
     }
+    located: set[tuple[str, Scope, str | None]] = set()
     for found in listed:
-        folder, source = sources.get(found.names[0] if found.names else "", ("", None))
-        yield from _with_sources(found, folder, source)
+        name = found.names[0] if found.names else ""
+        if name not in sources:
+            yield found
+        elif (key := (name, found.scope, found.file)) not in located:
+            located.add(key)
+            yield from _with_sources(found, *sources[name])
 
 
 def _with_sources(found: Requirement, folder: str, source: Any) -> list[Requirement]:

@@ -5,6 +5,7 @@ import configparser
 import os
 import re
 import warnings
+from collections import defaultdict
 from collections.abc import Iterator
 
 from workspace_tool.adopt.ecosystems.base import FileCache, PackageInfo, Problem, resolve_path
@@ -16,9 +17,11 @@ from workspace_tool.adopt.ecosystems.python.pip import (
 from workspace_tool.adopt.ecosystems.python.pyproject import scope_of_extra
 from workspace_tool.adopt.formats.source import MAX_SCRIPT_BYTES, read_source
 from wsctl_graph.model import Scope
-from wsctl_manifests.documents.errors import ParseError, TooDeep, line_at
+from wsctl_manifests.documents.errors import ParseError, TooDeep
 
-_INVALID_LINE = re.compile(r"^(?=[^\s#;[])(?![^=:\n]++[=:])", re.MULTILINE)
+_INVALID = "this is not a valid line of an INI file"
+_OPTION = re.compile(r"[^=:]++[=:]")
+_LONG_GAP = re.compile(r"(?<=\S)[^\S\n]{20,}")
 _LISTS: dict[str, Scope] = {
     "install_requires": "runtime",
     "setup_requires": "dev",
@@ -29,25 +32,26 @@ _LISTS: dict[str, Scope] = {
 def read_cfg(path: str, _files: FileCache) -> PackageInfo:
     """Read a `setup.cfg`."""
     text, folder = read_source(path, MAX_SCRIPT_BYTES), os.path.dirname(path)
-    if invalid := _INVALID_LINE.search(text):  # configparser is quadratic in their number.
-        raise ParseError("this is not a valid line of an INI file", line_at(text, invalid.start()))
+    text = _LONG_GAP.sub(" ", text)  # configparser is quadratic in the length of a gap.
+    _check_lines(text)
     config = configparser.ConfigParser(interpolation=None, strict=False)
     try:
         config.read_string(text)
     except configparser.Error as error:
         line = getattr(error, "lineno", None) or getattr(error, "errors", [(None,)])[0][0]
-        raise ParseError("this is not a valid line of an INI file", line) from None
+        raise ParseError(_INVALID, line) from None
     summary = config.get("metadata", "summary", fallback="")
     package = _package(
         config.get("metadata", "name", fallback=""),
         config.get("metadata", "description", fallback=summary),
     )
     lines = _lines_by_option(text)
+    seen: dict[Scope, set[str]] = defaultdict(set)
     for section, option, scope in _requirement_options(config):
         value = config[section][option].strip()
         if value.startswith("file:"):
             for name in value.removeprefix("file:").split(","):
-                _include(package, resolve_path(folder, name.strip()) or "", scope)
+                _include(package, resolve_path(folder, name.strip()) or "", scope, seen[scope])
             continue
         for item in value.split("\n" if "\n" in value else ";"):
             line = lines.get((section, option, item.strip())) or lines.get((section, option, ""))
@@ -55,13 +59,30 @@ def read_cfg(path: str, _files: FileCache) -> PackageInfo:
     return package
 
 
+def _check_lines(text: str) -> None:
+    """Raise `ParseError` for the first invalid line. configparser is quadratic in their number."""
+    option_indent = None
+    for number, line in enumerate(text.split("\n"), 1):
+        content, indent = line.strip(), len(line) - len(line.lstrip())
+        is_continuation = option_indent is not None and indent > option_indent
+        if not content or content.startswith(("#", ";")) or is_continuation:
+            continue
+        if configparser.ConfigParser.SECTCRE.match(content):
+            option_indent = None
+        elif _OPTION.match(content):
+            option_indent = indent
+        else:
+            raise ParseError(_INVALID, number)
+
+
 def _requirement_options(config: configparser.ConfigParser) -> Iterator[tuple[str, str, Scope]]:
     for section in config.sections():
-        for option in config[section]:
-            if section in ("options.extras_require", "extras"):
-                yield section, option, scope_of_extra(option)
-            elif section == "options" and (scope := _LISTS.get(option.replace("-", "_"))):
-                yield section, option, scope
+        if section in ("options.extras_require", "extras"):
+            yield from ((section, option, scope_of_extra(option)) for option in config[section])
+        elif section == "options":
+            for option in config[section]:
+                if scope := _LISTS.get(option.replace("-", "_")):
+                    yield section, option, scope
 
 
 def _lines_by_option(text: str) -> dict[tuple[str, str, str], int]:
@@ -78,9 +99,9 @@ def _lines_by_option(text: str) -> dict[tuple[str, str, str], int]:
     return lines
 
 
-def _include(package: PackageInfo, path: str, scope: Scope) -> None:
+def _include(package: PackageInfo, path: str, scope: Scope, seen: set[str]) -> None:
     try:
-        included = read_requirements(path, scope)
+        included = read_requirements(path, scope, seen)
     except FileNotFoundError:
         cause = f"it names {os.path.basename(path)}, which is not there"
         included = PackageInfo(problems=[Problem("invalid", cause)])
@@ -97,12 +118,14 @@ def read_script(path: str, _files: FileCache) -> PackageInfo:
     )
     lists = [(arguments[key], scope) for key, scope in _LISTS.items() if key in arguments]
     extras = script.entries(arguments.get("extras_require"))
+    reads_a_file = _mentions_requirements_file(script.source, folder)
+    seen: dict[Scope, set[ast.expr]] = defaultdict(set)
     for node, scope in lists + [(node, scope_of_extra(extra)) for extra, node in extras.items()]:
-        for item in script.items(node):
+        for item in script.items(node, seen[scope]):
             if text := script.text(item):
                 for line in text.splitlines():
                     _add(package, line, folder, scope, item.lineno)
-            elif scope != "dev" and not _mentions_requirements_file(script.source, folder):
+            elif scope != "dev" and not reads_a_file:
                 cause = "some of its requirements are computed by code, which is never run"
                 package.problems.append(Problem("unsupported", cause, item.lineno))
     if "name" in arguments and not package.name:
@@ -165,8 +188,9 @@ class _Script:
                 return {keyword.arg or "": keyword.value for keyword in keywords}
         return {}
 
-    def items(self, top: ast.expr) -> Iterator[ast.expr]:
-        waiting, seen = [top], set()
+    def items(self, top: ast.expr, seen: set[ast.expr]) -> Iterator[ast.expr]:
+        """Yield the items of a list that are not in `seen`, and add them to it."""
+        waiting = [top]
         while waiting:
             node = self._resolve(waiting.pop())
             if node is None or node in seen:
