@@ -2,9 +2,10 @@
 
 import json
 import os
+import subprocess
 import threading
 
-from tests.support import needs_posix
+from tests.support import WSCTL, needs_posix
 from workspace_tool.hooks.payload import MAX_STDIN_BYTES
 from workspace_tool.mcp_server.host_lines import MAX_MESSAGE_BYTES
 from workspace_tool.messages.storage.filenames import MAX_PACKAGE_BYTES
@@ -28,10 +29,26 @@ def test_a_hook_does_not_read_a_large_package(pair):
     assert ("1 new message" in outcome.out, "Subject" in outcome.out) == (True, False)
 
 
-def test_the_mcp_server_ends_at_a_message_that_exceeds_the_limit(pair):
-    outcome = pair.spawn("a", "mcp", stdin=b"x" * (MAX_MESSAGE_BYTES + 1))
-    assert outcome.code == 5
-    assert "stdin: it is larger than the limit of 32 MiB" in outcome.err
+def test_the_mcp_server_answers_a_message_that_exceeds_the_limit_and_goes_on(pair):
+    large = {"arguments": {"id": "inner", "body": "x" * (MAX_MESSAGE_BYTES + 2**21), "id2": 0}}
+    call = {"jsonrpc": "2.0", "method": "tools/call", "params": large}
+    nested_id = {**call, "params": {"body": "x" * MAX_MESSAGE_BYTES, "id": "inner"}}
+    messages = [{"id": 7, **call}, {**call, "id": "last"}, nested_id]
+    lines = [*map(json.dumps, messages), "x" * MAX_MESSAGE_BYTES]
+    lines.append(json.dumps({"jsonrpc": "2.0", "id": 8, "method": "ping"}))
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen([*WSCTL, "mcp"], cwd=pair / "a", **pipes) as server:
+        watchdog = threading.Timer(60, server.kill)
+        watchdog.start()
+        answers = []
+        for line in lines:
+            print(line, file=server.stdin, flush=True)
+            answers.append(json.loads(server.stdout.readline()))
+        watchdog.cancel()
+    assert [answer["id"] for answer in answers] == [7, "last", None, None, 8]
+    error = {"code": -32600, "message": "The message is larger than the limit of 32 MiB."}
+    assert [answer.get("error") for answer in answers] == [error] * 4 + [None]
+    assert server.returncode == 0
 
 
 @posix

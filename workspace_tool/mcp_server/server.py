@@ -16,6 +16,7 @@ from mcp.server import MCPServer, NotificationOptions
 from mcp.server.session import ServerSession
 from mcp.server.stdio import stdio_server
 from mcp.server.subscriptions import InMemorySubscriptionBus, ToolsListChanged
+from mcp.shared.message import SessionMessage
 from mcp.types import CallToolResult, TextContent, Tool, ToolAnnotations
 
 from workspace_tool.core.context import Context
@@ -64,11 +65,10 @@ class _Server(MCPServer[Any]):
         lines = HostLines()
         stdin = cast("anyio.AsyncFile[str]", lines)  # The SDK only iterates over it.
         async with stdio_server(stdin) as (reader, writer), anyio.create_task_group() as tasks:
+            lines.reply = lambda error: writer.send(SessionMessage(error))
             tasks.start_soon(self._announce_changes)
             await server.run(reader, writer, options)
             tasks.cancel_scope.cancel()
-        if lines.error:
-            raise lines.error
 
     async def _remember_session(self, ctx: Any, call_next: Any) -> Any:
         self._session = ctx.session
