@@ -158,6 +158,7 @@ def _apply_answers(context: Context, result: Exchanged) -> None:
         return
     from workspace_tool.messages.sent import list_sent
     from workspace_tool.messages.show import show
+    from workspace_tool.messages.storage.packages import verdict_of
 
     context = context.keeping_git_status()
     unresolved = {sent.id for sent in list_sent(context, open=True, limit=sys.maxsize).requests}
@@ -171,7 +172,8 @@ def _apply_answers(context: Context, result: Exchanged) -> None:
                 continue
             if resolution := thread.resolution:
                 answers = [entry.body for entry in thread.thread if entry.resolution == resolution]
-                if requests.record_answer(context, request, resolution, "".join(answers[-1:])):
+                verdict = verdict_of(resolution, thread.unaffected) or resolution
+                if requests.record_answer(context, request, verdict, "".join(answers[-1:])):
                     result.answered.append(request.goal)
 
 

@@ -151,7 +151,7 @@ def test_a_plan_with_requests_must_be_compiled_in_a_repo(shop):
     assert "Compile it in a repo" in error["hint"]
 
 
-@pytest.mark.parametrize("resolution", ["done", "declined"])
+@pytest.mark.parametrize("resolution", ["done", "unaffected", "declined"])
 def test_the_answer_to_a_request_unblocks_the_task_that_waits_for_it(team, resolution):
     ann = team.worker("ann")
     ann.goals.claim("T3")
@@ -162,7 +162,7 @@ def test_the_answer_to_a_request_unblocks_the_task_that_waits_for_it(team, resol
     team.answer(FIRST, resolution)
     [event] = ann.goals.wait(timeout=0).events
     assert (event.kind, team.states()["T3"]) == ("goal-unblocked", "claimed")
-    assert "It is live." in event.body
+    assert f"resolved as {resolution}: It is live." in event.body
     assert ann.goals.block("T3", on=FIRST).state == "claimed", "it is already answered"
 
 

@@ -81,6 +81,24 @@ def test_from_a_notice_to_every_sign_off(lib):
     assert (records(lib, "lib"), announce(lib)["id"]) == ([], "lib:REQ-005")
 
 
+def test_unaffected_is_printed_as_it_was_given_and_stays_done_in_json(lib):
+    announce(lib)
+    messages(lib, "cli", "import", "REQ-003")
+    for _ in range(2):
+        closed = lib.run("cli", "requests", "close", "REQ-001", "--resolve", "unaffected")
+        assert "closed as unaffected" in closed.out
+    for at, line in [("lib", "messages sent"), ("lib", "requests list"), ("cli", "requests list")]:
+        text = lib.run(at, *line.split()).out
+        assert ("unaffected" in text, "done" in text) == (True, False)
+        [row] = [row for row in lib.json(at, *line.split())["requests"] if row["resolution"]]
+        assert (row["resolution"], row["unaffected"]) == ("done", True)
+    assert "(reply, unread, unaffected)" in lib.spawn("lib", "hook", "session-start").out
+    assert "actioned, unaffected" in lib.run("lib", "messages", "show", "REQ-003").out
+    assert len(messages(lib, "lib", "show", "REQ-003")["thread"]) == 1
+    answer(lib, "cli", "lib:REQ-003", "--resolve", "done")
+    assert "unaffected" not in lib.run("lib", "messages", "sent").out
+
+
 def test_a_notice_without_a_key_is_continued_by_its_id(lib):
     [finding] = announce(lib)["findings"]
     assert "--key lib:REQ-001" in finding["hint"]

@@ -41,6 +41,7 @@ class Record(Struct, frozen=True):
     source_request_id: str | None
     resolution: str | None
     journal_only: bool = False
+    unaffected: bool = False
 
 
 class RecordList(Report):
@@ -60,6 +61,7 @@ class Closed(Report):
     outcome: Outcome
     resolution: str | None
     dry_run: bool = False
+    unaffected: bool = False
 
 
 def list_records(
@@ -116,13 +118,16 @@ def _resolve(
     assert thread.record
     label = _label(store, IdIndex(store.repo, store.threads), thread.record)
     result = Closed(label, CLOSED, "local", thread.resolution)
+    result.unaffected = store.threads.is_unaffected(thread)
     if thread.side == "answerer" and not thread.resolution:
         resolve = resolve or "done"
-    if body or (resolve and resolve != thread.resolution):
+    if body or (resolve and resolve != store.threads.verdict(thread)):
         check_sender(store.context)
         text = validate_body(body or f"Closed as {resolve}.")
         replied = reply_on(store, thread, text, resolve=resolve, dry_run=dry_run)
-        result.outcome, result.resolution = replied.outcome, replied.resolution or thread.resolution
+        result.outcome = replied.outcome
+        if replied.resolution:
+            result.resolution, result.unaffected = replied.resolution, replied.unaffected
     if thread.peer and thread.is_open and not resolve:
         message = f"{label} is closed here, but {thread.peer} does not know and may still act on it"
         hint = f"To withdraw it: `wsctl requests close {quote(label)} --resolve withdrawn`."
@@ -161,10 +166,13 @@ def _find(store: MailStore, id: str) -> Thread:
 
 def _describe(store: MailStore, ids: IdIndex, record: StoredRecord) -> Record:
     summary, resolution = record.summary, _text(record.summary.resolution)
+    unaffected = False
     if summary.is_from_wsctl and (thread := store.threads.by_uid.get(summary.uid)):
-        resolution = thread.resolution
-    elif not summary.is_from_wsctl and (answered := ids.own_thread(str(summary.id))):
-        resolution = (None if answered.record else answered.resolution) or resolution
+        resolution, unaffected = thread.resolution, store.threads.is_unaffected(thread)
+    elif not summary.is_from_wsctl:
+        answered = ids.own_thread(str(summary.id))
+        if answered and answered.resolution and not answered.record:
+            resolution, unaffected = answered.resolution, store.threads.is_unaffected(answered)
     is_filed = summary.is_from_wsctl and summary.target_repo
     return Record(
         id=_label(store, ids, record),
@@ -176,6 +184,7 @@ def _describe(store: MailStore, ids: IdIndex, record: StoredRecord) -> Record:
         source_request_id=_text(summary.source_request_id),
         resolution=resolution,
         journal_only=record.file is not store.requests_file,
+        unaffected=unaffected,
     )
 
 

@@ -24,6 +24,7 @@ class SentRequest(Struct, frozen=True):
     age_seconds: int
     unread_replies: int
     group: str | None = None
+    unaffected: bool = False
 
 
 class SentList(Report):
@@ -53,16 +54,16 @@ def list_sent(
     page, more = page_of(sorted(sent, key=_time, reverse=True), limit, offset)
     ids = IdIndex(store.repo, store.threads)
     rows = [
-        _describe(context, ids, thread, request)
+        _describe(store, ids, thread, request)
         for thread in page
         if (request := store.threads.request(thread))
     ]
     return SentList(store.repo.id, len(sent), more, rows, findings=store.findings)
 
 
-def _describe(context: Context, ids: IdIndex, thread: Thread, request: Request) -> SentRequest:
+def _describe(store: MailStore, ids: IdIndex, thread: Thread, request: Request) -> SentRequest:
     id = ids.printed(request.origin_repo, request.id, request.uid)
-    summary = summarize(context, id, request, None, thread.delivery)
+    summary = summarize(store.context, id, request, None, thread.delivery)
     return SentRequest(
         id=id,
         target_repo=request.target_repo or thread.peer,
@@ -73,6 +74,7 @@ def _describe(context: Context, ids: IdIndex, thread: Thread, request: Request) 
         age_seconds=summary.age_seconds,
         unread_replies=sum(file.location == "unread" for file in thread.replies),
         group=request.group or None,
+        unaffected=store.threads.is_unaffected(thread),
     )
 
 

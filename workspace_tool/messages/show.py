@@ -64,6 +64,7 @@ class ThreadView(Report):
     group: str | None = None
     change: Change | None = None
     diff_command: str | None = None
+    unaffected: bool = False
 
 
 def show(
@@ -145,6 +146,7 @@ def view_of(store: MailStore, ids: IdIndex, thread: Thread) -> ThreadView:
         group=request.group or None,
         change=request.change or None,
         diff_command=_diff_command(store, thread, request.change) if request.change else None,
+        unaffected=threads.is_unaffected(thread),
         findings=store.findings,
     )
 

@@ -165,7 +165,7 @@ def _row(store: MailStore, ids: IdIndex, repo: str, thread: Thread) -> TallyRow:
     answers = [message for message in store.threads.messages(thread) if message.side == "answerer"]
     last = next(reversed([each for each in answers if each.resolution] or answers), None)
     state = _BY_STATUS.get(thread.resolution or thread.delivery, "waiting")
-    if state == "done" and last and last.unaffected:
+    if store.threads.is_unaffected(thread):
         state = "unaffected"
     elif state == "waiting" and answers:
         state = "read"

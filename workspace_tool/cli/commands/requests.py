@@ -17,7 +17,7 @@ from workspace_tool.core.context import Context
 from workspace_tool.messages.check import PAGE_SIZE
 from workspace_tool.messages.merge import Merged, merge_requests
 from workspace_tool.messages.requests import Closed, Record, RecordList, close_record, list_records
-from workspace_tool.messages.storage.packages import Verdict
+from workspace_tool.messages.storage.packages import Verdict, verdict_of
 from wsctl_manifests.base.text import pluralize
 
 COMMANDS = {
@@ -38,7 +38,14 @@ def _source(record: Record) -> str:
 def _print_list(result: RecordList) -> None:
     echo(f"{result.repo}: {pluralize(result.total, 'request')} on record")
     rows = [
-        (r.id, r.status, style_status(r.resolution), _source(r), r.subject) for r in result.requests
+        (
+            r.id,
+            r.status,
+            style_status(verdict_of(r.resolution, r.unaffected)),
+            _source(r),
+            r.subject,
+        )
+        for r in result.requests
     ]
     if rows:
         echo()
@@ -48,7 +55,8 @@ def _print_list(result: RecordList) -> None:
 
 def _print_closed(result: Closed) -> None:
     lead, verb = (DRY_RUN, "would be ") if result.dry_run else ("", "")
-    echo(f"{lead}{result.id} {verb}closed", f" as {result.resolution}" if result.resolution else "")
+    verdict = verdict_of(result.resolution, result.unaffected)
+    echo(f"{lead}{result.id} {verb}closed", f" as {verdict}" if verdict else "")
     if result.outcome != "local":
         echo(
             f"The reply {verb or 'is '}", style_status(result.outcome), AFTER_REPLY[result.outcome]

@@ -33,6 +33,11 @@ Label = Annotated[str, Meta(pattern=f"^{LABEL}$")]
 Commit = Annotated[str, Meta(pattern=r"^[0-9a-f]{7,64}(?!\n)$")]
 
 
+def verdict_of(resolution: str | None, unaffected: object) -> str | None:
+    """Return the word that a stored resolution and its flag stand for."""
+    return "unaffected" if unaffected else resolution
+
+
 class Message(Struct, kw_only=True):
     """One reply on a request's thread. `unattended` means that `wsctl dispatch` ran its author."""
 

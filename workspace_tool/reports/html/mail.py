@@ -160,7 +160,7 @@ def _list_thread(
         subject=request.subject,
         priority=request.priority,
         sent_at=request.created_at,
-        state="held" if is_held else thread.resolution or thread.state,
+        state="held" if is_held else mail.threads.verdict(thread) or thread.state,
         is_open=thread.is_open,
         has_unread=has_unread,
         replies=len(thread.replies),

@@ -114,7 +114,7 @@ def record_refusal(context: Context, request: GoalRequest, reason: str) -> None:
             save_block(tx, WSCTL, goal)
 
 
-def record_answer(context: Context, request: GoalRequest, resolution: str, answer: str) -> bool:
+def record_answer(context: Context, request: GoalRequest, verdict: str, answer: str) -> bool:
     """Complete, block or unblock the goal of a resolved request. Return True if it changed.
 
     A task that is blocked or waiting keeps its `done` answer until it can be completed.
@@ -123,11 +123,11 @@ def record_answer(context: Context, request: GoalRequest, resolution: str, answe
         goal = row_of(tx, request.goal)
         if not _is_wanted(request, goal):
             return False
-        outcome = _as_note(f"{request.request_id} was resolved as {resolution}: {answer}")
+        outcome = _as_note(f"{request.request_id} was resolved as {verdict}: {answer}")
         if request.key is None:
             goal.note = outcome
             unblock_goal(tx, WSCTL, goal, outcome)
-        elif resolution != "done":
+        elif verdict not in ("done", "unaffected"):
             apply(goal, "block", blocked=outcome, request_id=None)
             save_block(tx, WSCTL, goal)
         elif allows(goal, "answer"):

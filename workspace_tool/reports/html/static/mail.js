@@ -148,7 +148,7 @@ function messageCard({
   visibility,
 }) {
   const tags = [
-    resolution && statePill(unaffected ? "unaffected" : resolution),
+    resolution && statePill(verdictOf({ resolution, unaffected })),
     unattended && pill("quiet", "unattended"),
     visibility === "local" && pill("quiet", "local"),
   ];
@@ -162,6 +162,8 @@ function messageCard({
   return html("div", { class: "message" }, heading, body && html("p", { class: "body" }, body));
 }
 
+const verdictOf = ({ resolution, unaffected }) => (unaffected ? "unaffected" : resolution);
+
 function threadPanel(listed) {
   const read = isLive() ? readThread(state.thread) : null;
   const full = read?.error ? null : read;
@@ -171,7 +173,7 @@ function threadPanel(listed) {
       ...full,
       origin: full.origin_repo,
       target: full.target_repo,
-      state: full.resolution ?? full.state,
+      state: verdictOf(full) ?? full.state,
     });
   const title = panelTitle(known?.subject ?? state.thread, { thread: "" });
   if (!known)
