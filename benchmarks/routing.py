@@ -5,7 +5,10 @@ from benchmarks.measure import bare, in_turn, row, wsctl
 
 
 def rows(folder):
-    roots = {count: trees.repos(folder / f"repos-{count}", count) for count in (10, 1000, 10_000)}
+    roots = {
+        count: trees.with_git_and_settings(trees.repos(folder / f"repos-{count}", count))
+        for count in (10, 1000, 10_000)
+    }
     edges = {count: sum(map(len, trees.providers(count).values())) for count in roots}
     for count, root in roots.items():
         run = wsctl(

@@ -18,9 +18,9 @@ def main() -> int:
 
         return run_hook(arguments)
 
-    # Most objects in a short command belong to its modules and are never garbage. Scanning
-    # them for cycles, during import and again at exit, would take a tenth of the run time.
-    gc.set_threshold(200_000)
+    # Most objects in a short command belong to its modules or to the tree, and are never garbage.
+    # Scanning them for cycles, as they are made and again at exit, would take a tenth of its time.
+    gc.set_threshold(1_000_000)
     from workspace_tool.cli.main import run
 
     code = run(arguments)

@@ -24,7 +24,7 @@ SCOPES: tuple[Scope, ...] = get_args(Scope)
 DEFAULT_SCOPES: frozenset[Scope] = frozenset({"runtime", "build", "deploy"})
 
 
-class Node(Struct, frozen=True):
+class Node(Struct, frozen=True, gc=False):
     """The public attributes of a node: a repo, or a declared name that matches no repo."""
 
     id: str
@@ -44,7 +44,7 @@ class Node(Struct, frozen=True):
         return self.kind in REPO_KINDS
 
 
-class Edge(Struct, frozen=True):
+class Edge(Struct, frozen=True, gc=False):
     """The public attributes of an edge: one direction of a route."""
 
     source: str

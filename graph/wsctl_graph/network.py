@@ -16,13 +16,13 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Collection
+from operator import itemgetter
 from typing import TYPE_CHECKING, Any
 
 import networkx as nx
 
 from wsctl_graph.model import (
     REPO_KINDS,
-    Dependency,
     DependencyEdge,
     Edge,
     Inferred,
@@ -43,17 +43,16 @@ else:
     Graph = nx.DiGraph
 
 Attributes = dict[str, Any]
-_NODE_FIELDS = Node.__struct_fields__[1:]
-_EDGE_FIELDS = Edge.__struct_fields__[2:]
+_node_fields = itemgetter(*Node.__struct_fields__[1:])
+_edge_fields = itemgetter(*Edge.__struct_fields__[2:])
 
 
 def build_graph(router: Router, inferred: Inferred | None = None) -> Graph:
     """Return the route graph of a whole tree, with what was `inferred` from package files."""
     scan, inferred = router.scan, inferred or Inferred()
-    routes = [route for repo in scan.repos for route in router.routes(repo)]
-    targets = (route.target for route in routes if route.target)
+    targets = [r.target for repo in scan.repos for r in router.routes(repo) if r.target]
     repos: dict[str, RepoInfo | UnadoptedRepo] = {repo.path: repo for repo in inferred.repos}
-    repos |= {repo.path: repo for repo in (*scan.repos, *targets)}
+    repos |= {repo.path: repo for repo in dict.fromkeys(scan.repos + targets)}
     id_counts = Counter(normalize_name(repo.id) for repo in repos.values())
     keys = {
         path: repo.id
@@ -63,52 +62,49 @@ def build_graph(router: Router, inferred: Inferred | None = None) -> Graph:
     }
     nodes = {keys[path]: _repo_attributes(repo, scan) for path, repo in repos.items()}
 
-    edges: dict[tuple[str, str], list[Route]] = defaultdict(list)
+    edges: dict[str, dict[str, Attributes]] = defaultdict(dict)
     unresolved: dict[str, str] = {}
-    for route in routes:
-        source = keys[route.source.path]
-        if route.is_self:
-            nodes[source]["self_route"] = route
-        elif route.target:
-            edges[source, keys[route.target.path]].append(route)
-        else:
-            name = normalize_name(route.name)
-            if name not in unresolved:
+    for repo in scan.repos:
+        source = keys[repo.path]
+        for route in router.routes(repo):
+            if route.target is repo:
+                nodes[source]["self_route"] = route
+                continue
+            if route.target:
+                target = keys[route.target.path]
+            elif (name := normalize_name(route.name)) in unresolved:
+                target = unresolved[name]
+            else:
                 # The suffix keeps a name that did not resolve apart from a repo with that id.
-                unresolved[name] = f"{route.name}?" if name in id_counts else route.name
+                target = unresolved[name] = f"{route.name}?" if name in id_counts else route.name
                 kind: NodeKind = "external" if route.is_external else "missing"
-                nodes[unresolved[name]] = _node_attributes(kind, route.name)
-            edges[source, unresolved[name]].append(route)
-    required: dict[tuple[str, str], list[Dependency]] = defaultdict(list)
+                nodes[target] = _node_attributes(kind, route.name)
+            earlier = edges[source].get(target)
+            edges[source][target] = _declared_edge(route, earlier["routes"] if earlier else [])
     for dependency in inferred.dependencies:
-        required[keys[dependency.source], keys[dependency.provider]].append(dependency)
-
-    order = sorted(nodes, key=lambda key: (normalize_name(key), key))
-    rank = {key: index for index, key in enumerate(order)}
-    pairs = sorted({*edges, *required}, key=lambda pair: (rank[pair[0]], rank[pair[1]]))
-    graph: Graph = nx.DiGraph()
-    graph.add_nodes_from((key, nodes[key]) for key in order)
-    graph.add_edges_from(
-        (*pair, _edge_attributes(edges[pair], required.get(pair, []))) for pair in pairs
-    )
-    return graph
+        leaving, target = edges[keys[dependency.source]], keys[dependency.provider]
+        edge = leaving.setdefault(target, _undeclared_edge())
+        edge["inferred"] = True
+        edge["required"].append(dependency)
+    return _sorted_graph(nodes, edges)
 
 
 def get_node(graph: Graph, key: str) -> Node:
     """Return the public attributes of one node."""
-    return Node(key, *map(graph.nodes[key].__getitem__, _NODE_FIELDS))
+    return Node(key, *_node_fields(graph.nodes[key]))
 
 
 def list_nodes(graph: Graph) -> list[Node]:
     """Return the public attributes of every node."""
-    return [get_node(graph, key) for key in graph]
+    return [Node(key, *_node_fields(node)) for key, node in graph.nodes(data=True)]
 
 
 def list_edges(graph: Graph) -> list[Edge]:
     """Return the public attributes of every edge of a route graph."""
     return [
-        Edge(source, target, *map(attributes.__getitem__, _EDGE_FIELDS))
-        for source, target, attributes in graph.edges(data=True)
+        Edge(source, target, *_edge_fields(edge))
+        for source, edges in graph.adjacency()
+        for target, edge in edges.items()
     ]
 
 
@@ -193,14 +189,38 @@ def _node_attributes(kind: NodeKind, name: str) -> Attributes:
     }
 
 
-def _edge_attributes(routes: list[Route], required: list[Dependency]) -> Attributes:
-    route = routes[-1] if routes else None
+def _declared_edge(route: Route, earlier: list[Route]) -> Attributes:
     return {
-        "declared_by": route.declared_by if route else [],
-        "mutual": route.mutual if route else False,
-        "status": route.status if route else "target-undeclared",
-        "inferred": bool(required),
-        "services": route.services if route else [],
-        "routes": routes,
-        "required": required,
+        "declared_by": route.declared_by,
+        "mutual": route.mutual,
+        "status": route.status,
+        "inferred": False,
+        "services": route.services,
+        "routes": [*earlier, route],
+        "required": [],
     }
+
+
+def _undeclared_edge() -> Attributes:
+    return {
+        "declared_by": [],
+        "mutual": False,
+        "status": "target-undeclared",
+        "inferred": False,
+        "services": [],
+        "routes": [],
+        "required": [],
+    }
+
+
+def _sorted_graph(nodes: dict[str, Attributes], edges: dict[str, dict[str, Attributes]]) -> Graph:
+    order = sorted(nodes, key=lambda key: (normalize_name(key), key))
+    rank = {key: index for index, key in enumerate(order)}
+    graph: Graph = nx.DiGraph()
+    graph.add_nodes_from((key, nodes[key]) for key in order)
+    for source in order:
+        leaving = edges.pop(source, {})
+        graph.add_edges_from(
+            [(source, to, leaving[to]) for to in sorted(leaving, key=rank.__getitem__)]
+        )
+    return graph

@@ -8,6 +8,7 @@ import os
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from functools import cached_property
+from operator import itemgetter
 from typing import Literal
 
 from msgspec import Struct, structs
@@ -34,7 +35,7 @@ Status = Literal[
 Verdict = Literal["delivered", "held", "refused"]
 
 
-class Resolution(Struct, frozen=True):
+class Resolution(Struct, frozen=True, gc=False):
     """The repo that the declarations of one name lead to, before any policy check."""
 
     status: Status
@@ -45,7 +46,7 @@ class Resolution(Struct, frozen=True):
     is_external: bool = False
 
 
-class Route(Struct, frozen=True):
+class Route(Struct, frozen=True, gc=False):
     """One repo's declarations of another, and the status that a send to it would get."""
 
     source: RepoInfo
@@ -62,12 +63,16 @@ class Route(Struct, frozen=True):
     @property
     def declared_by(self) -> list[Kind]:
         """The kinds of declaration that make up this route."""
+        if len(self.declarations) == 1:
+            return [self.declarations[0].kind]
         kinds = {declaration.kind for declaration in self.declarations}
         return [kind for kind in KINDS if kind in kinds]
 
     @property
     def services(self) -> list[str]:
         """The names of the services in its declarations, sorted."""
+        if len(self.declarations) == 1:
+            return [service] if (service := self.declarations[0].service) else []
         return sorted({declared.service for declared in self.declarations if declared.service})
 
     @property
@@ -95,7 +100,7 @@ def resolve(source: RepoInfo, declarations: Sequence[Declaration], scan: Scan) -
             if found.target:
                 return found
             failed.append((declaration, found))
-    broken_paths = tuple(declaration for declaration, _ in failed)
+    broken_paths = tuple(declaration for declaration, _ in failed) if failed else ()
     by_id = scan.by_name(declarations[0].name) if len(failed) < len(declarations) else ()
     if len(by_id) == 1:
         return Resolution("ok", by_id[0], broken_paths=broken_paths)
@@ -161,18 +166,19 @@ class Router:
         self._external = {normalize_name(name) for name in settings.external}
         self._links: dict[RepoInfo, dict[RepoInfo | str, _Link]] = {}
         self._routes: dict[RepoInfo, list[Route]] = {}
+        self._statuses: dict[tuple[RepoInfo, bool], Status] = {}
 
     def routes(self, source: RepoInfo) -> list[Route]:
         """Return one route for each repo or name that `source` declares, sorted by name."""
         if source not in self._routes:
             links = self._links_of(source).values()
-            routes = [
-                self._apply_policy(source, name, *link)
-                for name, link in zip(_route_names(links), links, strict=True)
-            ]
-            if len({normalize_name(route.name) for route in routes}) < len(routes):
+            names = _route_names(links)
+            keys = list(map(normalize_name, names))
+            ordered = sorted(zip(keys, names, links, strict=True), key=itemgetter(0))
+            routes = [self._apply_policy(source, name, link) for _, name, link in ordered]
+            if len(set(keys)) < len(keys):
                 routes = [_mark_if_ambiguous(route, routes) for route in routes]
-            self._routes[source] = sorted(routes, key=lambda route: normalize_name(route.name))
+            self._routes[source] = routes
         return self._routes[source]
 
     def route(self, source: RepoInfo, to: str) -> Route:
@@ -226,9 +232,10 @@ class Router:
         """Group a repo's declarations by their target, or by name if they do not resolve."""
         if source in self._links:
             return self._links[source]
-        by_name: dict[str, list[Declaration]] = defaultdict(list)
+        by_name: dict[str, list[Declaration]] = {}
         for declaration in source.declarations:
-            by_name[normalize_name(declaration.name) or f"/{declaration.path}"].append(declaration)
+            key = normalize_name(declaration.name) or f"/{declaration.path}"
+            by_name.setdefault(key, []).append(declaration)
         links: dict[RepoInfo | str, _Link] = {}
         for key, group in by_name.items():
             if key in self._external and not any(declaration.path for declaration in group):
@@ -245,29 +252,33 @@ class Router:
         self._links[source] = links
         return links
 
-    def _apply_policy(
-        self, source: RepoInfo, name: str, declarations: tuple[Declaration, ...], found: Resolution
-    ) -> Route:
+    def _apply_policy(self, source: RepoInfo, name: str, link: _Link) -> Route:
+        declarations, found = link
         target, status, mutual = found.target, found.status, False
         if target is source:
             status = "target-undeclared"
         elif target:
-            mutual = self.declares(target, source)
-            wants_mutual = self.settings.require_mutual or target.config.accepts_only_mutual
-            if target.is_broken:
-                status = "target-unreadable"
-            elif wants_mutual and not mutual:
-                status = "mutual-required"
-            elif not target.paths.has_inbox():
-                status = "target-no-inbox"
+            mutual = source in self._links_of(target)
+            status = self._statuses.get((target, mutual)) or self._status_of(target, mutual)
         return Route(
-            source=source,
-            name=name,
-            status=status,
-            target=target,
-            declarations=declarations,
-            mutual=mutual,
-            candidates=found.candidates,
-            broken_paths=found.broken_paths,
-            is_external=found.is_external,
+            source,
+            name,
+            status,
+            target,
+            declarations,
+            mutual,
+            found.candidates,
+            found.broken_paths,
+            found.is_external,
         )
+
+    def _status_of(self, target: RepoInfo, mutual: bool) -> Status:
+        status: Status = "ok"
+        if target.is_broken:
+            status = "target-unreadable"
+        elif not mutual and (self.settings.require_mutual or target.config.accepts_only_mutual):
+            status = "mutual-required"
+        elif not target.paths.has_inbox():
+            status = "target-no-inbox"
+        self._statuses[target, mutual] = status
+        return status

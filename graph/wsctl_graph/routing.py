@@ -27,8 +27,9 @@ def repos_sharing_an_id(graph: Graph) -> list[RepoInfo]:
 
 def declared_routes(graph: Graph, source: str | None = None) -> Iterator[Route]:
     """Yield the declared routes that leave one node, or any node. None leads back to its source."""
-    for _, _, edge in graph.out_edges(source, data=True):
-        yield from edge["routes"]
+    for _, edges in graph.adjacency() if source is None else [(source, graph[source])]:
+        for edge in edges.values():
+            yield from edge["routes"]
 
 
 def self_routes(graph: Graph) -> Iterator[Route]:

@@ -2,7 +2,8 @@
 
 import os
 from collections import deque
-from typing import NamedTuple
+
+from msgspec import Struct, structs
 
 from wsctl_graph.settings import ScanSettings
 from wsctl_manifests.base.findings import Finding
@@ -19,7 +20,7 @@ NOT_ENTERED = frozenset(
 GENERATED_FOLDER_MARKERS = frozenset({"pyvenv.cfg", "conda-meta", "CACHEDIR.TAG"})
 
 
-class _QueueEntry(NamedTuple):
+class _QueueEntry(Struct, frozen=True):
     path: str
     relative: str
     depth: int
@@ -63,8 +64,8 @@ class Walk:
         if folder.depth and TREE_FILE in entries:
             return
         git = entries.get(".git")
-        linked = folder.may_be_worktree if git is None else os.path.isfile(git.path)
-        found = MARKER in entries and is_repo(folder.path)
+        linked = folder.may_be_worktree if git is None else _is_file(git)
+        found = MARKER in entries and _is_folder(entries[MARKER])
         if found:
             self.checkouts.append(
                 resolve_checkout(folder.path) if linked else Checkout(folder.path)
@@ -75,7 +76,9 @@ class Walk:
             self.git_roots.append(folder.path)
         if folder.depth < self._max_depth:
             in_project = folder.in_project or found or (git is not None and folder.depth > 0)
-            self._queue(entries, folder._replace(in_project=in_project, may_be_worktree=linked))
+            self._queue(
+                entries, structs.replace(folder, in_project=in_project, may_be_worktree=linked)
+            )
 
     def _queue(self, entries: dict[str, os.DirEntry[str]], parent: _QueueEntry) -> None:
         for name in sorted(entries):
@@ -87,7 +90,9 @@ class Walk:
                 continue
             if name.lower() in NOT_ENTERED and not _is_project(entry.path):
                 continue
-            folder = parent._replace(path=entry.path, relative=relative, depth=parent.depth + 1)
+            folder = structs.replace(
+                parent, path=entry.path, relative=relative, depth=parent.depth + 1
+            )
             if _is_link(entry):
                 self._links.append(folder)
             elif entry.is_dir():
@@ -104,7 +109,7 @@ class Walk:
         leads_up = is_within(self._root, real)
         is_wanted = is_repo(real) or not (link.in_project or is_within(real, self._root))
         if os.path.isdir(real) and is_wanted and not leads_up:
-            self._visit(link._replace(path=real, may_be_worktree=True))
+            self._visit(structs.replace(link, path=real, may_be_worktree=True))
 
     def _report(self, path: str, message: str) -> None:
         hint = f"Fix it, or add it to scan.exclude in {TREE_FILE}."
@@ -113,6 +118,14 @@ class Walk:
 
 def _is_project(folder: str) -> bool:
     return is_repo(folder) or os.path.exists(os.path.join(folder, ".git"))
+
+
+def _is_file(entry: os.DirEntry[str]) -> bool:
+    return os.path.isfile(entry) if entry.is_symlink() else entry.is_file()
+
+
+def _is_folder(entry: os.DirEntry[str]) -> bool:
+    return os.path.isdir(entry) if entry.is_symlink() else entry.is_dir()
 
 
 def _is_link(entry: os.DirEntry[str]) -> bool:

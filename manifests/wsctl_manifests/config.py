@@ -12,7 +12,7 @@ _REQUESTS_KEYS = dict.fromkeys(
 )
 
 
-class Config(Struct, frozen=True):
+class Config(Struct, frozen=True, gc=False):
     """The `requests` section of a config. Other features read their sections from `top`."""
 
     declarations: tuple[Declaration, ...] = ()

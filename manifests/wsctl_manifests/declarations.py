@@ -15,7 +15,7 @@ HUB_VARIABLE = "PRD_UPSTREAM_HUB"
 _WINDOWS_PATH = re.compile(r"[A-Za-z]:|//")
 
 
-class Declaration(Struct, frozen=True):
+class Declaration(Struct, frozen=True, gc=False):
     """A name, a path, or both. `field` is None when it comes from the environment."""
 
     kind: Kind

@@ -7,7 +7,7 @@ no process. Only git reads its configuration. The prompt hook loads this module.
 import os
 
 from wsctl_manifests.base.bounded import read_file
-from wsctl_manifests.paths import is_within, real_path, self_and_parents
+from wsctl_manifests.paths import is_within, real_path
 
 _MAX_POINTER_BYTES = 2**16
 _MAIN_POINTER = "wsctl-main-checkout"
@@ -21,7 +21,7 @@ class GitLayout:
 
     def __init__(self, folder: str, top: str) -> None:
         self.top = top
-        self.inside = os.path.relpath(folder, top)
+        self.inside = "." if folder == top else os.path.relpath(folder, top)
         """The folder's path in the checkout."""
         self.git_dir = _git_dir(top)
         common = _read(self.git_dir, "commondir")
@@ -108,10 +108,12 @@ class GitLayout:
 
 def find_layout(folder: str) -> GitLayout | None:
     """Return the git checkout that contains a real path, if there is one."""
-    for top in self_and_parents(folder):
-        if os.path.exists(os.path.join(top, ".git")):
-            return GitLayout(folder, top)
-    return None
+    top = folder
+    while not os.access(os.path.join(top, ".git"), os.F_OK):
+        if (parent := os.path.dirname(top)) == top:
+            return None
+        top = parent
+    return GitLayout(folder, top)
 
 
 def config_file(top: str) -> str:

@@ -16,7 +16,7 @@ _ALTERNATIVE_NAMES = ("service*.json", "*manifest*.json")
 _MAX_DESCRIPTION = 200
 
 
-class Manifest(Struct, frozen=True):
+class Manifest(Struct, frozen=True, gc=False):
     """A parsed manifest. `file` is None if there is none; `id` is empty unless pinned."""
 
     file: str | None = None
@@ -57,7 +57,7 @@ def read_manifest(paths: RepoPaths) -> Manifest:
             *_declarations(provides, "provides", "consumer|consumers"),
         ),
         findings=tuple(parsing.findings),
-        description=short_description(_label(repository, "description")),
+        description=short_description(repository.annotation("description")),
     )
 
 
@@ -70,24 +70,16 @@ def _declarations(entries: Field, kind: Kind, peer_key: str) -> list[Declaration
     declarations = []
     for entry in entries.items():
         names = entry.pick(peer_key)[0] if isinstance(entry.value, dict) else entry
+        service = entry.annotation("service")
         for field in names.items():
             if name := field.text():
-                declarations.append(
-                    Declaration(kind, name, field=field, service=_label(entry, "service"))
-                )
+                declarations.append(Declaration(kind, name, "", field, service))
     return declarations
 
 
-def _label(entry: Field, wanted: str) -> str:
-    """Return a value that only describes an entry, so a wrong type is not an error."""
-    members = entry.value.items() if isinstance(entry.value, dict) else ()
-    name = next((value for key, value in members if normalize_key(key) == wanted), "")
-    return name.strip().encode(errors="replace").decode() if isinstance(name, str) else ""
-
-
 def _open(paths: RepoPaths, parsing: ParseContext) -> Field | None:
-    first, second = (os.path.join(paths.plugin_dir, name) for name in MANIFEST_NAMES)
-    top = parsing.open(first)
+    second = paths.plugin_dir + os.sep + MANIFEST_NAMES[1]
+    top = parsing.open(paths.default_manifest)
     if top and os.access(second, os.F_OK):
         message = f"this file is not read, because there is a {MANIFEST_NAMES[0]} too"
         hint = "Keep one of the two."

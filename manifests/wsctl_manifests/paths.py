@@ -23,24 +23,27 @@ INBOX_IGNORE_LINES = ("*", "!.gitignore")
 
 
 class RepoPaths:
-    """Where one repo keeps things. Mail is beside the rest, unless git's common folder has it."""
+    """Where one repo keeps things. Mail is beside the rest, unless git's common folder has it.
+
+    A scan asks for these paths of every repo, so they are built without the slower `join`.
+    """
 
     __slots__ = ("mail", "plugin_dir", "repo")
 
     def __init__(self, repo: str, mail: str | None = None) -> None:
         self.repo = repo
-        self.plugin_dir = os.path.join(repo, MARKER)
+        self.plugin_dir = repo.removesuffix(os.sep) + os.sep + MARKER
         self.mail = mail or self.plugin_dir
 
     @property
     def default_manifest(self) -> str:
         """Where a new manifest goes."""
-        return os.path.join(self.plugin_dir, MANIFEST_NAMES[0])
+        return self.plugin_dir + os.sep + MANIFEST_NAMES[0]
 
     @property
     def config(self) -> str:
         """The repo's settings, shared with other tools."""
-        return os.path.join(self.plugin_dir, "config.json")
+        return self.plugin_dir + os.sep + "config.json"
 
     @property
     def requests(self) -> str:
@@ -56,7 +59,7 @@ class RepoPaths:
     @property
     def inbox(self) -> str:
         """What other repos sent, by origin and then by `STATE_FOLDERS`."""
-        return os.path.join(self.mail, "inbox")
+        return self.mail + os.sep + "inbox"
 
     @property
     def inbox_ignore_file(self) -> str:
@@ -66,26 +69,26 @@ class RepoPaths:
     @property
     def outbox(self) -> str:
         """Packages that are not delivered yet, by target."""
-        return os.path.join(self.mail, "outbox")
+        return self.mail + os.sep + "outbox"
 
     @property
     def sent(self) -> str:
         """Our copies of what has left, by target."""
-        return os.path.join(self.mail, "sent")
+        return self.mail + os.sep + "sent"
 
     @property
     def mailboxes(self) -> str:
         """Answers and receipts that wait to be collected, by addresser."""
-        return os.path.join(self.mail, "mailboxes")
+        return self.mail + os.sep + "mailboxes"
 
     @property
     def local(self) -> str:
         """Locks and caches. All of it can be deleted at any time."""
-        return os.path.join(self.mail, "local")
+        return self.mail + os.sep + "local"
 
     def has_inbox(self) -> bool:
         """Whether the repo has agreed to receive mail."""
-        return os.path.isdir(os.path.join(self.plugin_dir, "inbox")) or os.path.isdir(self.inbox)
+        return os.path.isdir(self.plugin_dir + os.sep + "inbox") or os.path.isdir(self.inbox)
 
     def may_have_mail(self) -> bool:
         """A quick test that spares tree-wide commands the repos that have never had any."""

@@ -16,7 +16,7 @@ from wsctl_manifests.worktrees import Checkout
 IdSource = Literal["manifest", "folder"]
 
 
-class RepoInfo(Struct, frozen=True, eq=False):
+class RepoInfo(Struct, frozen=True, eq=False, gc=False):
     """One repo. A scan makes one object for each, so they compare by identity."""
 
     id: str
@@ -51,7 +51,8 @@ class RepoInfo(Struct, frozen=True, eq=False):
     @property
     def is_broken(self) -> bool:
         """Whether its manifest or config has an error."""
-        return first_error(self.manifest.findings + self.config.findings) is not None
+        findings = self.manifest.findings + self.config.findings
+        return bool(findings and first_error(findings))
 
     def answers_to(self, name: str) -> bool:
         """Return whether `name` is its id or one of its aliases."""

@@ -66,7 +66,8 @@ class PackageFiles:
             self._read_project(project)
         if root not in projects:  # Sibling repos can be the members of one workspace.
             for name in ("package.json", "pnpm-workspace.yaml"):
-                self._read(root, name, "")
+                if os.path.lexists(os.path.join(root, name)):
+                    self._read(root, name, "")
         self._link_members()
         self.files = [file for file in self._by_path.values() if file.project]
         workspaces = {(f.ecosystem, f.folder) for f in self.files if f.package.is_workspace}

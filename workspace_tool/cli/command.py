@@ -1,5 +1,6 @@
 """Turn a function into a command: add the shared options, build the context, print the result."""
 
+import gc
 import inspect
 import os
 import sys
@@ -154,6 +155,8 @@ def _invoke(spec: Command, invocation: Invocation, arguments: dict[str, Any]) ->
     context = Context(cwd, root, credentials=local_credentials(os.environ))
     _context.set(context)
     _check_encoding(arguments)
+    if spec.interactive:  # It may run for days, so it collects garbage sooner than `main` does.
+        gc.set_threshold(200_000)
     with output.progress(enabled=not spec.interactive):
         result = spec.run(context, **arguments)
     if not inspect.isgenerator(result):

@@ -99,12 +99,22 @@ def print_diff(diff: str) -> None:
 def print_json(result: object) -> None:
     """Print one JSON object: indented on a terminal, otherwise on one line."""
     try:
-        text = msgspec.json.encode(result).decode()
+        data = result if isinstance(result, msgspec.Raw) else msgspec.json.encode(result)
     except UnicodeEncodeError:  # a file name that is not UTF-8
         import json
 
-        text = json.dumps(msgspec.to_builtins(result))
-    print(msgspec.json.format(text, indent=2) if sys.stdout.isatty() else text)
+        data = json.dumps(msgspec.to_builtins(result)).encode()
+    print_bytes(msgspec.json.format(data, indent=2) if sys.stdout.isatty() else data)
+    print()
+
+
+def print_bytes(data: bytes | msgspec.Raw) -> None:
+    """Write bytes to stdout as they are."""
+    sys.stdout.flush()
+    if hasattr(sys.stdout, "buffer"):
+        sys.stdout.buffer.write(data)
+    else:
+        sys.stdout.write(bytes(data).decode())
 
 
 def short_path(path: str) -> str:

@@ -86,6 +86,10 @@ def export_view(
     """Export a view that was loaded in this context."""
     if format == "png":
         content = _png(context, view, group_by)
+    elif format == "json":
+        from wsctl_graph.export.json_graphml import to_json
+
+        content = to_json(view.graph, [portable(f, context.scan) for f in view.findings])
     else:
         content = _text(context, view, format, group_by).encode()
     return Export(format, content, len(repo_keys(view.graph)), view.findings)
@@ -119,10 +123,6 @@ def save(export: Export, file: str) -> ExportSaved:
 def _text(context: Context, view: GraphView, format: Format, group_by: GroupBy) -> str:
     graph = view.graph
     match format:
-        case "json":
-            from wsctl_graph.export.json_graphml import to_json
-
-            return to_json(graph, [portable(f, context.scan) for f in view.findings])
         case "graphml":
             from wsctl_graph.export.json_graphml import to_graphml
 

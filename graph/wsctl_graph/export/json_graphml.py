@@ -17,7 +17,7 @@ from wsctl_manifests.base.findings import Finding
 from wsctl_manifests.base.text import printable
 
 
-def to_json(graph: Graph, findings: list[Finding]) -> str:
+def to_json(graph: Graph, findings: list[Finding]) -> bytes:
     """Return JSON in the node-link format that `networkx.node_link_graph` loads."""
     document = {
         "directed": True,
@@ -28,9 +28,9 @@ def to_json(graph: Graph, findings: list[Finding]) -> str:
         "findings": findings,
     }
     try:
-        return msgspec.json.format(msgspec.json.encode(document), indent=2).decode() + "\n"
+        return msgspec.json.format(msgspec.json.encode(document), indent=2) + b"\n"
     except UnicodeEncodeError:  # a folder name that is not UTF-8
-        return json.dumps(msgspec.to_builtins(document), indent=2) + "\n"
+        return json.dumps(msgspec.to_builtins(document), indent=2).encode() + b"\n"
 
 
 def to_graphml(graph: Graph) -> str:

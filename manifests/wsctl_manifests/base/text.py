@@ -46,6 +46,8 @@ def pluralize(number: int, noun: str, plural: str = "") -> str:
 
 def encoding_of(data: bytes) -> tuple[bytes, str]:
     """Return the byte order mark that `data` starts with, and the codec for the rest."""
+    if data[:1].isascii() and b"\0" not in data[:2]:
+        return b"", "utf-8"
     for bom, codec in _BOMS:
         if data.startswith(bom):
             return bom, codec

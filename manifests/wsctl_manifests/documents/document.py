@@ -1,11 +1,12 @@
 """Parse one JSON or TOML file, and find the line of any value in it."""
 
-import json
 import os
 import re
 from bisect import bisect_left
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
+
+import msgspec
 
 from wsctl_manifests.base.bounded import LimitExceeded, ReadRefused, read_file
 from wsctl_manifests.base.text import decode
@@ -93,7 +94,8 @@ class Document:
         value = self._parse_toml() if self.is_toml else self._parse_json()
         if not isinstance(value, dict):
             raise ParseError(f"expected a table of keys, found {kind_of(value)}", self.line_of(()))
-        if sum(map(self.text.count, "[{.")) > MAX_DEPTH and _is_too_deep(value):
+        openers = self.text.count("[") + self.text.count("{") + self.is_toml * self.text.count(".")
+        if openers > MAX_DEPTH and _is_too_deep(value):
             raise TooDeep
         return value
 
@@ -104,8 +106,8 @@ class Document:
 
     def _parse_json(self) -> object:
         try:
-            return _STRICT.decode(self.text)
-        except (ValueError, RecursionError):
+            return _decode_strict_json(self.text)
+        except (ValueError, RecursionError, msgspec.DecodeError):
             if not self.text.strip():
                 raise ParseError("the file is empty", 1) from None
             self._is_strict = False
@@ -140,16 +142,19 @@ def text_of(data: bytes) -> str:
 
 def kind_of(value: object) -> str:
     """Describe a value for an error message."""
+    import json
+
     if isinstance(value, dict | list):
         return "a table" if isinstance(value, dict) else "a list"
     return json.dumps(value, default=str)[:60]
 
 
-def _reject_duplicate_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    table = dict(pairs)
-    if len(table) < len(pairs):
+def _decode_strict_json(text: str) -> object:
+    value = msgspec.json.decode(text)
+    # The decoder drops all but the last of a repeated key, and with it that key's quotes.
+    if msgspec.json.encode(value).count(b'"') != text.count('"') + text.count(r"\u0022"):
         raise ValueError("repeated key")
-    return table
+    return value
 
 
 def _is_too_deep(value: object) -> bool:
@@ -158,6 +163,3 @@ def _is_too_deep(value: object) -> bool:
         inner = (item.values() if isinstance(item, dict) else item for item in level)
         level = [child for items in inner for child in items if isinstance(child, dict | list)]
     return bool(level)
-
-
-_STRICT = json.JSONDecoder(object_pairs_hook=_reject_duplicate_keys)

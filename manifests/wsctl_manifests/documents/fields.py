@@ -5,6 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
+from msgspec import Struct
+
 from wsctl_manifests.base.errors import closest_match, did_you_mean
 from wsctl_manifests.base.findings import Finding
 from wsctl_manifests.base.text import normalize_name
@@ -47,16 +49,13 @@ class ParseContext:
         return Field(self, document, (), document.value)
 
 
-class Field:
+class Field(Struct, eq=False, gc=False):
     """A value and its location. A missing value and `null` are both None, and read as empty."""
 
-    __slots__ = ("document", "keys", "reading", "value")
-
-    def __init__(self, reading: ParseContext, document: Document, keys: Keys, value: Any) -> None:
-        self.reading = reading
-        self.document = document
-        self.keys = keys
-        self.value = value
+    reading: ParseContext
+    document: Document
+    keys: Keys
+    value: Any
 
     @property
     def line(self) -> int:
@@ -75,23 +74,21 @@ class Field:
         Other keys are ignored, unless they look like a typo for a name that is missing.
         """
         table = self._table()
-        indexes = _index_by_key(names)
-        found: dict[int, Field] = {}
-        unknown = []
-        for key, value in table.items():
-            index = indexes.get(normalize_key(key))
-            if index is None:
-                unknown.append(key)
-            elif index in found:
-                first = found[index].keys[-1]
-                self._child(key, value).add_error(f'repeats the key "{first}"', "Keep one of them.")
-            else:
-                found[index] = self._child(key, value)
-        canonical = _canonical_names(names)
-        if unknown and len(found) < len(names):
-            missing = tuple(name for index, name in enumerate(canonical) if index not in found)
-            self._report_typos(unknown, missing)
-        return [found.get(index) or self._child(name, None) for index, name in enumerate(canonical)]
+        match = _match_keys(tuple(table), names)
+        for key, first in match.repeats:
+            self._child(key, None).add_error(f'repeats the key "{first}"', "Keep one of them.")
+        for key, intended in match.typos:
+            hint = f'Rename the key to "{intended}" if that is what you meant.'
+            self._child(key, None)._report_ignored(f'it looks like a typo for "{intended}"', hint)
+        reading, document, keys = self.reading, self.document, self.keys
+        return [Field(reading, document, (*keys, key), table.get(key)) for key in match.keys]
+
+    def annotation(self, name: str) -> str:
+        """Return a string that only describes this table, so nothing about it is a finding."""
+        if not isinstance(self.value, dict):
+            return ""
+        text = self.value.get(_spelling_of(name, tuple(self.value)))
+        return text.strip().encode(errors="replace").decode() if isinstance(text, str) else ""
 
     def report_misplaced_keys(self, belongs_in: Mapping[str, str]) -> None:
         """Report keys of this table that belong in another table."""
@@ -117,13 +114,15 @@ class Field:
         if not isinstance(self.value, list):
             return [] if self.value is None else [self]
         return [
-            self._child(index, item) for index, item in enumerate(self.value) if item is not None
+            Field(self.reading, self.document, (*self.keys, index), item)
+            for index, item in enumerate(self.value)
+            if item is not None
         ]
 
     def text(self) -> str:
         """Return a string without surrounding whitespace. A list of one counts as its item."""
-        value = self._single()
-        if isinstance(value, str) and _is_unicode(value):
+        value = self._single() if isinstance(self.value, list) else self.value
+        if isinstance(value, str) and (value.isascii() or _is_unicode(value)):
             return value.strip(_WHITESPACE)
         if type(value) is int:
             return str(value)
@@ -148,6 +147,8 @@ class Field:
     def choice(self, *choices: str) -> str | None:
         """Return the matching choice, ignoring case, or None."""
         text = self.text()
+        if text in choices:
+            return text
         for choice in choices:
             if normalize_key(choice) == normalize_key(text):
                 return choice
@@ -192,14 +193,6 @@ class Field:
     def _child(self, key: str | int, value: Any) -> "Field":
         return Field(self.reading, self.document, (*self.keys, key), value)
 
-    def _report_typos(self, unknown: list[str], missing: tuple[str, ...]) -> None:
-        for key in unknown[:100]:
-            if intended := _typo_for(key, missing):
-                hint = f'Rename the key to "{intended}" if that is what you meant.'
-                self._child(key, None)._report_ignored(
-                    f'it looks like a typo for "{intended}"', hint
-                )
-
     def _report_ignored(self, reason: str, hint: str) -> None:
         message, file = f"{self.label} is not read; {reason}", self.document.path
         self.reading.findings.append(
@@ -211,16 +204,38 @@ def _is_unicode(text: str) -> bool:
     return text.isascii() or not re.search("[\ud800-\udfff]", text)
 
 
-@lru_cache(maxsize=256)
-def _index_by_key(names: tuple[str, ...]) -> dict[str, int]:
-    return {
-        normalize_key(text): index for index, name in enumerate(names) for text in name.split("|")
+class _KeyMatch(Struct, frozen=True):
+    keys: list[str]
+    """For each name, its spelling in the table, or the name itself if it is missing."""
+    repeats: list[tuple[str, str]]
+    """A key, and an earlier one that means the same."""
+    typos: list[tuple[str, str]]
+    """An unknown key, and the missing name that it resembles."""
+
+
+@lru_cache(maxsize=1024)  # Most tables in a tree have the same few keys.
+def _match_keys(keys: tuple[str, ...], names: tuple[str, ...]) -> _KeyMatch:
+    canonical = [name.partition("|")[0] for name in names]
+    by_key = {
+        normalize_key(spelling): first
+        for first, name in zip(canonical, names, strict=True)
+        for spelling in name.split("|")
     }
+    found: dict[str, str] = {}
+    repeats, unknown = [], []
+    for key in keys:
+        if (name := by_key.get(normalize_key(key))) is None:
+            unknown.append(key)
+        elif found.setdefault(name, key) != key:
+            repeats.append((key, found[name]))
+    missing = tuple(name for name in canonical if name not in found)
+    typos = [(key, to) for key in unknown[:100] if missing and (to := _typo_for(key, missing))]
+    return _KeyMatch([found.get(name, name) for name in canonical], repeats, typos)
 
 
-@lru_cache(maxsize=256)
-def _canonical_names(names: tuple[str, ...]) -> list[str]:
-    return [name.partition("|")[0] for name in names]
+@lru_cache(maxsize=1024)
+def _spelling_of(name: str, keys: tuple[str, ...]) -> str | None:
+    return next((key for key in keys if normalize_key(key) == name), None)
 
 
 @lru_cache(maxsize=4096)

@@ -21,7 +21,10 @@ from wsctl_manifests.documents.errors import (
 
 _GAP = re.compile(r"(?:[\s\ufeff\u200b]++|(?://|#)[^\r\n]*+|/\*.*?\*/|\x1a\Z)*+", re.DOTALL)
 _STRING = re.compile(r'"(?:[^"\\\r\n]++|\\.)*+"')
-_SCALAR = re.compile(r"true|false|null|-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?")
+# Python's own encoder writes NaN and Infinity, and other tools share these files.
+_SCALAR = re.compile(
+    r"true|false|null|NaN|-?Infinity|-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?"
+)
 _CLOSERS = {"{": "}", "[": "]"}
 
 

@@ -19,23 +19,18 @@ _REPOINT_HINT = "`wsctl audit routing --fix` writes the relative path."
 
 
 def _one_sided(tree: Context) -> Iterator[ScopedFinding]:
+    scan = tree.scan
+    words = {repo: shell.quote(repo.id) for repo in scan.repos if len(scan.by_name(repo.id)) == 1}
     for route in one_sided_routes(tree.graph):
         if "hub" not in route.declared_by:
+            assert route.target
+            if route.source in words and route.target in words:  # This works from any folder.
+                command = f"wsctl peers connect {words[route.source]} {words[route.target]}"
+            else:
+                command = declare_command(route.source, tree.router, route.target)
             message = f"it declares {route.name}, which does not declare it"
-            hint = f"To make it mutual: `{_consent_command(route, tree)}`."
+            hint = f"To make it mutual: `{command}`."
             yield _at_declaration(ONE_SIDED, "info", route, route.declarations[0], message, hint)
-
-
-def _consent_command(route: Route, tree: Context) -> str:
-    """Return the command that adds the missing side.
-
-    `peers connect` is preferred, because it works from anywhere in the tree.
-    """
-    assert route.target
-    ends = route.source, route.target
-    if all(repo in tree.scan and len(tree.scan.by_name(repo.id)) == 1 for repo in ends):
-        return shell.join(["wsctl", "peers", "connect", *(repo.id for repo in ends)])
-    return declare_command(route.source, tree.router, route.target)
 
 
 def _self(tree: Context) -> Iterator[ScopedFinding]:

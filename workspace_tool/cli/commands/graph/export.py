@@ -8,7 +8,7 @@ import typer
 
 from workspace_tool.cli.command import command
 from workspace_tool.cli.commands.graph.options import Dev, Infer, Packages, Scopes, inference
-from workspace_tool.cli.output import echo, short_path
+from workspace_tool.cli.output import echo, print_bytes, short_path
 from workspace_tool.core.context import Context
 from workspace_tool.reports.graph_export import (
     Export,
@@ -44,7 +44,7 @@ def save_or_return(export: Export, output: str | None, requested: str | None) ->
     """Save the export if a file was named. With `--json`, the export itself is the result."""
     if output and output != "-":
         return save(export, output)
-    return msgspec.Raw(export.content.rstrip()) if requested == "json" else export
+    return msgspec.Raw(memoryview(export.content)[:-1]) if requested == "json" else export
 
 
 def print_export(result: Exported) -> None:
@@ -52,10 +52,8 @@ def print_export(result: Exported) -> None:
     if isinstance(result, ExportSaved):
         size = pluralize(result.repos, "repo")
         echo(f"Wrote {short_path(result.file)}: {size} as {result.format}.")
-    elif isinstance(result, Export) and hasattr(sys.stdout, "buffer"):
-        sys.stdout.buffer.write(result.content)
     elif isinstance(result, Export):
-        sys.stdout.write(result.content.decode())
+        print_bytes(result.content)
 
 
 @command(
