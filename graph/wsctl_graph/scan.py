@@ -124,7 +124,7 @@ class Scan:
             message = f"no folder down to {self.max_depth} levels below {self.root} has {MARKER}/"
             hint = (
                 "See your git repos with `wsctl destinations --graph --infer`, "
-                "and adopt them with `wsctl init --all`."
+                "and adopt them with `wsctl setup`."
             )
             found.append(Finding("tree-empty", "info", None, message, hint))
         return found

@@ -57,6 +57,31 @@ def test_it_sets_up_the_hosts_on_path_and_is_safe_to_repeat(clones, programs):
     assert clones.json("app", "setup", "--wake", "--yes")["changes"] == []
 
 
+def test_a_repeat_lists_only_what_is_missing_and_succeeds_if_that_is_nothing(clones):
+    setup = ("setup", "--host", "codex")
+    clones.json(".", *setup, "--yes")
+    before = clones.snapshot()
+    outcome = clones.run(".", *setup)
+    assert (outcome.code, clones.snapshot()) == (0, before)
+    assert ("Nothing to do" in outcome.out, "Install" in outcome.out) == (True, False)
+    assert clones.json(".", *setup)["up_to_date"]
+
+    assert "Install for Codex" in clones.run(".", *setup, "--wake").out
+    outcome = clones.run(".", *setup, "--host", "gemini")
+    assert (outcome.code, "Gemini" in outcome.out, "Codex" in outcome.out) == (2, True, False)
+    clones.git("app", "config", "--unset", "merge.wsctl.driver")
+    outcome = clones.run(".", *setup)
+    assert (outcome.code, "merge driver" in outcome.out) == (2, True)
+    clones.write("new/README", "")
+    clones.commit("new")
+    assert "Install for Codex in 3 repos" in clones.run(".", *setup).out
+
+
+def test_an_empty_tree_points_to_setup(tree):
+    [finding] = tree.json(".", "repos")["findings"]
+    assert (finding["code"], "`wsctl setup`" in finding["hint"]) == ("tree-empty", True)
+
+
 def test_a_host_that_cannot_be_woken_is_still_installed(clones):
     [host] = clones.json(".", "setup", "--host", "gemini", "--wake", "--dry-run")["hosts"]
     assert (host["wake"], host["allow"]) == (False, True)

@@ -45,7 +45,7 @@ def require_repos(context: Context) -> list[RepoInfo]:
     """Return every repo in the tree. Raise `NotFound` if there is none: the root is wrong."""
     repos = list(context.without_repo().scan.repos)
     if not repos:
-        hint = "Pass the folder of your repos as --root PATH, or run `wsctl init` in a repo."
+        hint = "Pass the folder of your repos as --root PATH, or adopt them with `wsctl setup`."
         raise NotFound("tree-empty", f"There is no repo under {context.root}.", hint)
     return repos
 

@@ -5,7 +5,7 @@ import shutil
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from workspace_tool.adopt.batch import has_skipped_edits
 from workspace_tool.adopt.dependencies import Dependencies
@@ -13,12 +13,13 @@ from workspace_tool.adopt.init import Initialised
 from workspace_tool.adopt.init_all import init_all
 from workspace_tool.adopt.suggest import suggest_peers
 from workspace_tool.audit.run import run_audit
+from workspace_tool.core import merge_driver
 from workspace_tool.core.context import Context
-from workspace_tool.install.apply import install_host, next_steps
+from workspace_tool.install.apply import HostChanged, install_host, next_steps
 from workspace_tool.install.check import Check, check_host
 from workspace_tool.install.hosts import HOSTS, get_host
 from wsctl_graph.model import Inference
-from wsctl_manifests.base.findings import Report, first_error
+from wsctl_manifests.base.findings import Finding, Report, first_error
 from wsctl_manifests.documents.changes import FileChange
 
 _PROGRAMS = {"claude-code": "claude"}
@@ -39,10 +40,15 @@ class HostSetup(Struct):
     allow: bool
     failed_checks: list[Check] = []
     next_steps: list[str] = []
+    was_installed: bool = False
+    """Whether every repo had all of it before this run."""
 
 
 class Setup(Report):
-    """The plan, and if it was `applied`, its result. `ok` means that all of it worked."""
+    """The plan, and if it was `applied`, its result. `ok` means that all of it worked.
+
+    `up_to_date` means that the plan has nothing to write.
+    """
 
     root: str
     repos: list[Initialised]
@@ -52,6 +58,7 @@ class Setup(Report):
     applied: bool = False
     ok: bool = False
     changes: list[FileChange] = []
+    up_to_date: bool = False
 
 
 def plan_setup(
@@ -61,12 +68,22 @@ def plan_setup(
     chosen = [get_host(name) for name in dict.fromkeys(hosts or _hosts_on_path(context))]
     tree = context.without_repo()
     adopted = init_all(tree, dry_run=True)
+    dependencies = _new_dependencies(tree, adopted.repos)
+    planned = [HostSetup(h.name, wake and bool(h.wake), bool(h.allow)) for h in chosen]
+    if all(repo.outcome != "created" for repo in adopted.repos):
+        for host in planned:
+            preview = _install(tree, host, dry_run=True)
+            host.was_installed = not (preview.changes or _has_failed(preview.findings))
+    clones = filter(None, (merge_driver.clone_of(repo.path) for repo in adopted.repos))
     return Setup(
         root=tree.root,
         repos=adopted.repos,
-        dependencies=_new_dependencies(tree, adopted.repos),
-        hosts=[HostSetup(h.name, wake and bool(h.wake), bool(h.allow)) for h in chosen],
+        dependencies=dependencies,
+        hosts=planned,
         dry_run=dry_run,
+        up_to_date=not (adopted.changes or dependencies or _has_failed(adopted.findings))
+        and all(host.was_installed for host in planned)
+        and all(map(merge_driver.is_registered, clones)),
         findings=adopted.findings,
     )
 
@@ -83,19 +100,16 @@ def apply_setup(context: Context, plan: Setup, on_step: Callable[[str], None]) -
     for planned in plan.hosts:
         host = get_host(planned.host)
         on_step(f"Installing for {host.title}, and checking it")
-        installed = install_host(
-            tree, host.name, all_repos=True, wake=planned.wake or None, allow=planned.allow
-        )
+        installed = _install(tree, planned)
         changes += installed.changes
         findings += installed.findings
         steps = [*next_steps(tree, host), *(host.wake_steps if planned.wake else ())]
         failed = _failed_checks(tree.without_repo(), host.name)
-        hosts.append(HostSetup(host.name, planned.wake, planned.allow, failed, steps))
+        hosts.append(structs.replace(planned, failed_checks=failed, next_steps=steps))
     on_step("Auditing the tree")
     findings += (
         finding for finding in run_audit(tree.without_repo()).findings if finding.severity != "info"
     )
-    has_failed = first_error(findings) or has_skipped_edits(findings)
     return Setup(
         root=plan.root,
         repos=adopted.repos,
@@ -103,10 +117,21 @@ def apply_setup(context: Context, plan: Setup, on_step: Callable[[str], None]) -
         hosts=hosts,
         dry_run=False,
         applied=True,
-        ok=not (has_failed or any(h.failed_checks for h in hosts)),
+        ok=not (_has_failed(findings) or any(h.failed_checks for h in hosts)),
+        up_to_date=plan.up_to_date,
         changes=changes,
         findings=list(dict.fromkeys(findings)),
     )
+
+
+def _install(tree: Context, host: HostSetup, *, dry_run: bool = False) -> HostChanged:
+    return install_host(
+        tree, host.host, all_repos=True, dry_run=dry_run, wake=host.wake or None, allow=host.allow
+    )
+
+
+def _has_failed(findings: list[Finding]) -> bool:
+    return bool(first_error(findings) or has_skipped_edits(findings))
 
 
 def _hosts_on_path(context: Context) -> list[str]:

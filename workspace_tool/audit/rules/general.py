@@ -40,7 +40,7 @@ RULES = (
         "info",
         "The scan found no folder with `.prd_plugin/` under the root.",
         "Check the root, which `--root PATH` sets, and `scan.max_depth`. "
-        "To adopt ordinary git repos, run `wsctl init --all`.",
+        "To adopt ordinary git repos, run `wsctl setup`.",
         _tree_findings,
     ),
     Rule(

@@ -28,11 +28,13 @@ def _print_plan(plan: Setup, *, err: bool = False) -> None:
         steps.append(f"Adopt {_counted(new, 'repo')}.")
     if pairs := [f"{each.repo} → {each.provider}" for each in plan.dependencies]:
         steps.append(f"Declare at both ends {_counted(pairs, 'dependency', 'dependencies')}.")
-    for host in plan.hosts:
+    for host in (host for host in plan.hosts if not host.was_installed):
         extras = [", pre-approve wsctl's tools"] * host.allow
         extras += [", and wake its idle sessions, which spends your tokens"] * host.wake
         where = "" if HOSTS[host.host].is_per_user else f" in {pluralize(len(plan.repos), 'repo')}"
         steps.append(f"Install for {HOSTS[host.host].title}{where}{''.join(extras)}.")
+    if not steps and not plan.up_to_date:
+        steps.append("Mark the tree's root, and register the merge driver, where that is missing.")
     if not plan.hosts:
         steps.append("Install for no agent host: none is on PATH. Name one with --host.")
     echo(Styled(f"Plan for {one_line(plan.root)}", "bold"), err=err)
@@ -40,7 +42,17 @@ def _print_plan(plan: Setup, *, err: bool = False) -> None:
         paragraph(step, label="-", indent=2, err=err)
 
 
+def _print_up_to_date(plan: Setup) -> None:
+    titles = ", ".join(HOSTS[host.host].title for host in plan.hosts)
+    hosts = f" for {titles}." if titles else ". No agent host is on PATH; name one with --host."
+    paragraph(f"Nothing to do: {plan.root} is already set up{hosts}")
+    echo("To run the checks again, use --yes.")
+
+
 def _print(result: Setup) -> None:
+    if result.up_to_date and not result.applied:
+        _print_up_to_date(result)
+        return
     if not result.applied:
         _print_plan(result)
         echo("Dry run: nothing was written." if result.dry_run else "To apply it, add --yes.")
@@ -68,7 +80,7 @@ def _print(result: Setup) -> None:
 def _exit_code(result: Setup) -> int:
     if result.applied:
         return int(not result.ok)
-    return 0 if result.dry_run else 2
+    return 0 if result.dry_run or result.up_to_date else 2
 
 
 @command(
@@ -103,11 +115,12 @@ def setup(
     """Adopt the repos, declare their dependencies, and set up your agent hosts.
 
     Shows its plan, and asks first. With no terminal and no --yes, it only prints the plan and exits
-    with 2. It is safe to repeat. Exits with 1 if a step or a check fails.
+    with 2, or with 0 if there is nothing to do. It is safe to repeat. Exits with 1 if a step or a
+    check fails.
     """
     plan = plan_setup(context, hosts or (), wake=wake, dry_run=dry_run)
     is_json = format == "json"
-    may_ask = not is_json and bool(sys.stdin) and sys.stdin.isatty()
+    may_ask = not (is_json or plan.up_to_date) and bool(sys.stdin) and sys.stdin.isatty()
     if dry_run or not (yes or may_ask):
         return plan
     _print_plan(plan, err=is_json)
