@@ -18,6 +18,7 @@ from workspace_tool.runtime.goals.requests import GoalRequest
 from workspace_tool.runtime.goals.state.views import GoalDetail
 from wsctl_manifests.base.errors import BadInput, NotFound, Refused, TryAgain, WsctlError
 from wsctl_manifests.base.findings import Finding, Report
+from wsctl_manifests.base.shell import quote, wsctl_in
 
 if TYPE_CHECKING:
     from workspace_tool.messages.send import SendResult
@@ -76,15 +77,23 @@ def block(
     """Block a leaf with a reason, or `on` a request from this repo until that is resolved."""
     from workspace_tool.runtime.goals import work
 
-    if on is not None:
-        from workspace_tool.messages.show import show
+    if on is None:
+        return work.block(context, id, reason, attempt=attempt)
+    from workspace_tool.messages.show import show
+    from workspace_tool.messages.storage.packages import verdict_of
 
-        thread = show(context, on, peek=True)
-        if not thread.target_repo or not context.repo.answers_to(thread.origin_repo):
-            message = f"{thread.id} is not a request that {context.repo.id} sent to another repo."
-            raise BadInput("usage", message, "Choose one from `wsctl messages sent --open`.")
-        on, reason = thread.id, reason or f"waits for {thread.target_repo} to answer {thread.id}"
-    return work.block(context, id, reason, attempt=attempt, request_id=on)
+    thread = show(context, on, peek=True)
+    if not thread.target_repo or not context.repo.answers_to(thread.origin_repo):
+        message = f"{thread.id} is not a request that {context.repo.id} sent to another repo."
+        raise BadInput("usage", message, "Choose one from `wsctl messages sent --open`.")
+    reason = reason or f"waits for {thread.target_repo} to answer {thread.id}"
+    goal = work.block(context, id, reason, attempt=attempt, request_id=thread.id)
+    if verdict := verdict_of(thread.resolution, thread.unaffected):
+        message = f"{goal.id} is not blocked, because {thread.id} is already resolved as {verdict}"
+        hint = f"Read the answer with `{wsctl_in(context.cwd)} messages show {quote(thread.id)}`."
+        finding = Finding("request-already-resolved", "info", None, message, hint)
+        goal.findings = [*goal.findings, finding]
+    return goal
 
 
 def wait(

@@ -15,9 +15,9 @@ from tests.exec.support import (
 )
 from tests.goals.support import Team, plan_of, request, task
 from tests.support import PROJECT, codes
-from workspace_tool.runs import history
 from workspace_tool.runs.history import recent_runs
 from workspace_tool.tree.dispatch import agent_run, dispatcher
+from workspace_tool.waking import run_files
 
 AGENT = [sys.executable, PROJECT / "tests/dispatch/stand_in.py"]
 SILENT = python("")
@@ -36,6 +36,11 @@ def asked(tree):
 
 def send(tree, at="a", to="b"):
     return tree.json(at, "messages", "send", "--to", to, "-s", "SUBJECT", "--body", "BODY")
+
+
+def hint_for_unread(tree):
+    findings = tree.json("a", "status")["findings"]
+    return next(f["hint"] for f in findings if f["code"] == "delivery-unacknowledged")
 
 
 def dispatch(tree, command, options="--all", *, code=0, **keywords):
@@ -194,7 +199,7 @@ def test_edit_skips_the_users_uncommitted_work_but_not_its_own(asked):
 
 
 def test_only_the_latest_runs_are_kept(asked, monkeypatch):
-    monkeypatch.setattr(history, "KEPT_RUNS", 1)
+    monkeypatch.setattr(run_files, "KEPT_RUNS", 1)
     dispatch(asked, SILENT, code=1)
     assert [path.name for path in asked.root.rglob("run-*.log")] == ["run-2.log"]
 
@@ -226,10 +231,12 @@ def test_a_second_dispatcher_doubles_no_run_and_ctrl_c_leaves_no_process(asked):
     with started(asked, "dispatch", "--all", "--json", "--", *hang) as process:
         wait_until((asked / "b/pids").exists)
         assert [run.status for run in recent_runs(asked.context())] == ["running"]
+        assert hint_for_unread(asked) == "An agent that dispatch started is running in b."
         assert "another dispatcher" in dispatch(asked, AGENT, code=1)["runs"][0]["reason"]
         process.send_signal(signal.SIGINT)
         assert statuses(json.loads(process.communicate()[0])) == [("b", "failed")]
     assert (process.returncode, survivors(asked / "b/pids")) == (130, [])
+    assert "wsctl dispatch --only b" in hint_for_unread(asked)
     assert statuses(dispatch(asked, AGENT)) == [("b", "answered")]
 
 

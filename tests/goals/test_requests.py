@@ -163,7 +163,11 @@ def test_the_answer_to_a_request_unblocks_the_task_that_waits_for_it(team, resol
     [event] = ann.goals.wait(timeout=0).events
     assert (event.kind, team.states()["T3"]) == ("goal-unblocked", "claimed")
     assert f"resolved as {resolution}: It is live." in event.body
-    assert ann.goals.block("T3", on=FIRST).state == "claimed", "it is already answered"
+    again = ann.goals.block("T3", on=FIRST)
+    assert (again.state, codes(again)) == ("claimed", ["request-already-resolved"])
+    assert again.findings[0].message == (
+        f"P/T3 is not blocked, because {FIRST} is already resolved as {resolution}"
+    )
 
 
 def test_an_answer_does_not_lift_a_later_block_for_another_reason(team):

@@ -5,13 +5,14 @@ import os
 from msgspec import Struct, structs
 
 from workspace_tool.core.context import Context
-from workspace_tool.runs.history import Run, recent_runs
+from workspace_tool.runs.history import recent_runs
 from workspace_tool.runtime.agents.sessions import ListedSession, list_sessions
 from workspace_tool.runtime.goals.query import goal_tree
 from workspace_tool.runtime.goals.state.model import Goal
 from workspace_tool.runtime.goals.state.views import percent
 from workspace_tool.runtime.store.database import store_path
 from workspace_tool.waking.findings import cap_findings
+from workspace_tool.waking.run_files import Run
 from workspace_tool.waking.watchers import live_watchers
 from wsctl_manifests.base.errors import WsctlError
 from wsctl_manifests.base.findings import Finding

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from workspace_tool.waking.ledger import will_wake
+from workspace_tool.waking.run_files import RunHistory
 from workspace_tool.waking.watchers import is_watched, live_watchers
 from wsctl_manifests.base.findings import Finding
 from wsctl_manifests.base.shell import quote
@@ -32,6 +33,8 @@ def unread_hint(targets: Sequence[RepoInfo], name: str, sender: str) -> str:
         return f"A session in {name} is watching, and is woken once for each request."
     if any(is_watched(target.paths) for target in targets):
         return f"The session in {name} has reached a cap on wakes. Send it any prompt."
+    if any(RunHistory(target.paths).is_running() for target in targets):
+        return f"An agent that dispatch started is running in {name}."
     return (
         f"No session in {name} will be woken. Run `wsctl install HOST --wake` there and start it, "
         f"or have an agent answer now: `wsctl dispatch --only {quote(name)} --host HOST`."

@@ -147,6 +147,13 @@ RULES = (
         "Record it again under that name.",
     ),
     Rule(
+        "request-already-resolved",
+        "info",
+        "`goals block --on` named a request that is already resolved, so the goal is not blocked. "
+        "It has the answer as its note.",
+        "Read the answer. If the goal must still wait, block it with `--reason`.",
+    ),
+    Rule(
         "lease-expired",
         "warning",
         "A holder's lease expired, or its session ended. Another agent can claim the goal.",

@@ -13,7 +13,7 @@ from workspace_tool.core.processes import identify
 from workspace_tool.core.timestamps import format_timestamp
 from workspace_tool.messages.reply import UNATTENDED_VARIABLE
 from workspace_tool.messages.transport.health import Health
-from workspace_tool.runs.history import INTERRUPTED, Run, RunHistory, Status, Tries, count_answers
+from workspace_tool.runs.history import count_answers
 from workspace_tool.runs.runner import Ended, Job
 from workspace_tool.runtime.agents.run import leave_after_command
 from workspace_tool.runtime.agents.sessions import join
@@ -21,6 +21,7 @@ from workspace_tool.tree.dispatch.goals import has_advanced
 from workspace_tool.tree.dispatch.hosts import Access, HeadlessHost
 from workspace_tool.tree.dispatch.prompt import build_prompt
 from workspace_tool.tree.dispatch.work import Work, prompt_id
+from workspace_tool.waking.run_files import INTERRUPTED, Run, RunHistory, Status, Tries
 from wsctl_manifests.base.errors import Refused
 from wsctl_manifests.base.git import clean_environment
 from wsctl_manifests.base.text import one_line

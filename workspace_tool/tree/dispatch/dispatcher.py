@@ -14,7 +14,7 @@ from workspace_tool.messages.storage.journal.files import may_have_mail
 from workspace_tool.messages.transport.health import Health
 from workspace_tool.messages.transport.remote import RemoteCache
 from workspace_tool.reports.selectors import Selectors, select_repos_to_run_in
-from workspace_tool.runs.history import MAX_TRIES, Run, RunHistory, Tries, gave_up, gave_up_findings
+from workspace_tool.runs.history import MAX_TRIES, gave_up, gave_up_findings
 from workspace_tool.runs.runner import Ended, Event, Output, Runner, Started, open_runner
 from workspace_tool.tree.dispatch import goals
 from workspace_tool.tree.dispatch.agent_run import Agent, AgentRun, describe_run
@@ -27,6 +27,7 @@ from workspace_tool.tree.dispatch.work import (
     prompt_id,
     unanswered_requests,
 )
+from workspace_tool.waking.run_files import Run, RunHistory, Tries
 from workspace_tool.waking.watchers import is_watched
 from wsctl_manifests.base.errors import BadInput, Refused, TryAgain, WsctlError, as_wsctl_error
 from wsctl_manifests.base.findings import Finding, Report
@@ -223,7 +224,7 @@ class _Dispatcher:
             return "its config sets requests.dispatch to false"
         if is_watched(repo.paths):
             return "a session there is watching"
-        if any(run.status == "running" for run in RunHistory(repo.paths).runs(1)):
+        if RunHistory(repo.paths).is_running():
             return _BUSY
         if len(self._runs) >= options.max_runs:
             return f"the limit of {pluralize(options.max_runs, 'run')} is reached (--max-runs)"

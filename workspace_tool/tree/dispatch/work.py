@@ -7,7 +7,8 @@ from workspace_tool.hooks.prompt_text import safe_id
 from workspace_tool.messages.storage.folders import MailFile
 from workspace_tool.messages.storage.threads import Thread
 from workspace_tool.messages.transport.health import Health
-from workspace_tool.runs.history import MAX_TRIES, Tries, awaited_threads, count_answers
+from workspace_tool.runs.history import MAX_TRIES, awaited_threads, count_answers
+from workspace_tool.waking.run_files import Tries
 
 # More would not fit into one turn. The rest goes to the next run.
 MAX_ITEMS = 20

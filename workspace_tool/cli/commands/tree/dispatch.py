@@ -12,10 +12,10 @@ from workspace_tool.cli.output import Style, Styled, echo, paragraph, short_path
 from workspace_tool.cli.selectors import with_selectors
 from workspace_tool.core.context import Context
 from workspace_tool.reports.selectors import Selectors
-from workspace_tool.runs.history import Run
 from workspace_tool.tree.dispatch import dispatcher
 from workspace_tool.tree.dispatch.dispatcher import Dispatched, Options, Progress
 from workspace_tool.tree.dispatch.hosts import HEADLESS_HOSTS
+from workspace_tool.waking.run_files import Run
 from wsctl_manifests.base.text import one_line, pluralize
 
 _STYLES: dict[str, Style] = {

@@ -1,0 +1,117 @@
+"""What `wsctl dispatch` keeps in each repo: a record and a log of each run, and its tries."""
+
+import os
+from contextlib import suppress
+from typing import Literal, TypeVar
+
+import msgspec
+from msgspec import Struct
+
+from workspace_tool.core.processes import Process
+from wsctl_manifests.base import atomic
+from wsctl_manifests.base.bounded import read_file
+from wsctl_manifests.paths import RepoPaths
+
+T = TypeVar("T")
+Status = Literal["answered", "unanswered", "failed", "timed-out", "skipped", "running"]
+
+KEPT_RUNS = 50
+INTERRUPTED = "dispatch was interrupted"
+_MAX_FILE_BYTES = 2**24
+
+
+class Run(Struct, kw_only=True):
+    """One start of a repo's agent. A skipped run has no log and no times."""
+
+    repo: str
+    messages: list[str]
+    goals: list[str] = []
+    status: Status
+    reason: str | None = None
+    log: str | None = None
+    started_at: str | None = None
+    ended_at: str | None = None
+
+
+class Tries(Struct):
+    """How often an agent was started for one message or goal."""
+
+    count: int = 0
+    has_failed: bool = True
+    """Whether the last run crashed, timed out or never ended."""
+    waits_for: list[str] = []
+    """The uids of the requests that those runs sent to other repos."""
+
+
+class _Record(Struct):
+    run: Run
+    process: Process | None
+
+
+class RunHistory:
+    """One repo's files. Only the holder of `lock_file` writes them."""
+
+    def __init__(self, paths: RepoPaths) -> None:
+        self._paths = paths
+        self._folder = os.path.join(paths.local, "dispatch")
+        self._tries_file = os.path.join(self._folder, "tries.json")
+        self.lock_file = os.path.join(self._folder, "lock")
+
+    def create(self) -> None:
+        """Create the folder, which git ignores."""
+        atomic.make_ignored_folder(self._paths.local)
+        atomic.make_folders(self._paths.local, self._folder)
+
+    def read_tries(self) -> dict[str, Tries]:
+        """Return the tries, by the uid of a message or the key of a goal."""
+        return _read(self._tries_file, dict[str, Tries]) or {}
+
+    def save_tries(self, tries: dict[str, Tries]) -> None:
+        """Replace the tries."""
+        atomic.replace_file(self._tries_file, msgspec.json.encode(tries))
+
+    def next_log(self) -> str:
+        """Return the path for a new run's log, and delete the oldest runs."""
+        numbers = self._numbers()
+        for number in numbers[KEPT_RUNS - 1 :]:
+            atomic.remove(self._file(number, "log"))
+            atomic.remove(self._file(number, "json"))
+        return self._file(max(numbers, default=0) + 1, "log")
+
+    def save(self, run: Run, process: Process | None) -> None:
+        """Write a run's record beside its log. It counts as running while `process` does."""
+        path = f"{os.path.splitext(run.log or '')[0]}.json"
+        atomic.replace_file(path, msgspec.json.encode(_Record(run, process)))
+
+    def runs(self, limit: int) -> list[Run]:
+        """Return the latest runs, newest first."""
+        runs = []
+        for number in self._numbers()[:limit]:
+            if record := _read(self._file(number, "json"), _Record):
+                run, process = record.run, record.process
+                run.log = self._file(number, "log")
+                if run.status == "running" and (not process or process.is_running() is False):
+                    run.status, run.reason = "failed", INTERRUPTED
+                runs.append(run)
+        return runs
+
+    def is_running(self) -> bool:
+        """Return whether an agent that dispatch started is still at work in the repo."""
+        return any(run.status == "running" for run in self.runs(1))
+
+    def _numbers(self) -> list[int]:
+        names: list[str] = []
+        with suppress(OSError):
+            names = os.listdir(self._folder)
+        stems = {name.partition(".")[0].removeprefix("run-") for name in names}
+        return sorted(map(int, filter(str.isdecimal, stems)), reverse=True)
+
+    def _file(self, number: int, extension: str) -> str:
+        return os.path.join(self._folder, f"run-{number}.{extension}")
+
+
+def _read(path: str, type: type[T]) -> T | None:
+    try:
+        return msgspec.json.decode(read_file(path, _MAX_FILE_BYTES), type=type)
+    except (OSError, ValueError, msgspec.MsgspecError):
+        return None
