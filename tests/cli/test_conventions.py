@@ -1,5 +1,7 @@
 import json
 import os
+import re
+import shlex
 import subprocess
 import sys
 
@@ -8,6 +10,7 @@ import pytest
 
 from tests.support import FIXTURES, IS_WINDOWS, WSCTL
 from workspace_tool.cli.app import every_command
+from workspace_tool.cli.hints import with_folder
 from workspace_tool.reports.schemas import FORMATS
 
 COMMANDS = [name for name, _ in every_command()]
@@ -50,6 +53,32 @@ def test_an_error_is_one_object_or_a_few_lines(pair, arguments, code, words):
     assert words in error["message"] + error["hint"]
     text = pair.run(".", *arguments)
     assert (text.code, text.out, text.err.startswith("error [")) == (code, "", True)
+
+
+@pytest.mark.parametrize("is_option_first", [True, False])
+def test_the_commands_in_an_errors_hint_work_from_where_it_was_printed(pair, is_option_first):
+    (pair / "a").rename(pair / "my repo")
+    option, command = ["-C", "my repo"], ["messages", "show", "REQ-009"]
+    arguments = option + command if is_option_first else command + option
+    hint = pair.json(".", *arguments, code=4)["error"]["hint"]
+    suggested = [shlex.split(line) for line in re.findall("`wsctl ([^`]*)`", hint)]
+    assert [pair.json(".", *words)["repo"] for words in suggested] == ["a", "a"]
+    assert "wsctl -C" in pair.run(".", *arguments).err
+    assert "-C" not in pair.json("my repo", *command, code=4)["error"]["hint"]
+
+
+@pytest.mark.parametrize(
+    "hint",
+    [
+        "Run `wsctl init` there, or correct the path.",
+        "Run `wsctl messages sync` in b first.",
+        "Its owner can declare it: `wsctl -C b peers add a`.",
+        "See `wsctl repos --help`, `wsctl schema plan` or `wsctl explain`.",
+        "Upgrade wsctl first.",
+    ],
+)
+def test_a_command_for_another_folder_or_for_any_gets_no_repo_option(hint):
+    assert with_folder(hint, "a") == hint
 
 
 def test_a_bug_is_exit_70_with_a_traceback_only_on_request(pair, monkeypatch):

@@ -152,6 +152,7 @@ def _invoke(spec: Command, invocation: Invocation, arguments: dict[str, Any]) ->
     invocation.json = "json" in (arguments.pop("_format", None), arguments.get("format"))
     invocation.debug |= arguments.pop("_debug")
     cwd, root = arguments.pop("_repo") or invocation.cwd, arguments.pop("_root", None)
+    invocation.cwd = cwd
     context = Context(cwd, root, credentials=local_credentials(os.environ))
     _context.set(context)
     _check_encoding(arguments)
