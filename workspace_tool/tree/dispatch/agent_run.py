@@ -138,7 +138,8 @@ class AgentRun:
         self.resources.callback(leave_after_command, self._context, joined)
         if not joined.policy["enabled"]:
             message = f"The agent {joined.agent} is disabled."
-            raise Refused("agent-disabled", message, f"Run `wsctl agents enable {joined.agent}`.")
+            hint = f"`wsctl agents policy {joined.agent}` says why."
+            raise Refused("agent-disabled", message, hint)
         return joined.token
 
     def _judge(self, ended: Ended | None) -> tuple[Status, str | None]:
