@@ -11,6 +11,7 @@ from workspace_tool.core.settings import ENV_DELIMITER, ENV_PREFIX
 from workspace_tool.install.agents_md import AgentsBlock
 from workspace_tool.install.apply import install_targets, next_steps
 from workspace_tool.install.hook_entries import HookEntries
+from workspace_tool.install.hook_shell import hook_command
 from workspace_tool.install.host_files import InstallTarget, check_host_can_read
 from workspace_tool.install.hosts import DisableSetting, Host, get_host
 from workspace_tool.install.mcp_entry import VARIABLES_KEY, ServerEntry, command_line
@@ -117,7 +118,8 @@ def _check_hooks(hooks: HookEntries, host: Host, target: InstallTarget) -> Itera
             raise ProbeFailed(f"it runs twice, because {found[-1][0]} has it too")
         _require_enabled(host.disable_hooks, target)
         env = {**_probe_env(target), "CLAUDE_PROJECT_DIR": target.folder}
-        return probe_hook(check.command, check.part, target.folder, env)
+        command = hook_command(check.command, env, prefers_git_bash=host.prefers_git_bash)
+        return probe_hook(command, check.part, target.folder, env)
 
     path = hooks.path(source)
     return (_run_check(Check(target.repo, event, path), attempt) for event in hooks.events)

@@ -78,6 +78,8 @@ class Host:
     disable_hooks: DisableSetting | None = None
     reads_hooks_from_main: bool = False
     """Whether a worktree uses the hooks of the main checkout."""
+    prefers_git_bash: bool = False
+    """Whether it runs hooks with Git Bash on Windows. Otherwise it uses PowerShell."""
     skill: OwnedFile | None = None
     wake: HookEntries | OwnedFile | None = None
     wake_steps: tuple[str, ...] = ()
@@ -111,6 +113,7 @@ _HOSTS = (
         ),
         disable_server=DisableSetting(_CLAUDE_SETTINGS, "disabledMcpjsonServers", off="wsctl"),
         disable_hooks=DisableSetting(_CLAUDE_SETTINGS, "disableAllHooks", off=True),
+        prefers_git_bash=True,
         skill=replace(_SKILL, file=".claude/skills/wsctl/SKILL.md"),
         wake=HookEntries(
             _CLAUDE_LOCAL,

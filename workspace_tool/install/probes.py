@@ -58,13 +58,13 @@ def probe_server(
     return f"it offers {pluralize(len(tools), 'tool')}"
 
 
-def probe_hook(command: str, event: str, folder: str, env: Mapping[str, str]) -> str:
-    """Run a hook through the shell, with the JSON payload that a host sends."""
+def probe_hook(command: str | list[str], event: str, folder: str, env: Mapping[str, str]) -> str:
+    """Run a hook with the JSON payload that a host sends. A string goes to the system's shell."""
     payload = {"session_id": "wsctl-check", "cwd": folder, "hook_event_name": event}
     try:
         process = capture(
             command,
-            shell=True,
+            shell=isinstance(command, str),
             cwd=folder,
             env=env,
             stdin=json.dumps({**payload, **_EVENT_FIELDS[event]}).encode(),
