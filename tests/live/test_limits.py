@@ -219,12 +219,14 @@ def test_invalid_body_is_refused_and_does_not_count(shop, body, code):
 
 def test_the_api_and_mcp_take_the_same_path(shop):
     web, ledger, _ = shop.join(), shop.join("ledger"), shop.join("third")
-    now = datetime.now(UTC)  # The API's pause must not run out while the server starts.
+    now = datetime.now(UTC)  # The API's clock stands still, so its pause never runs out.
     api = Workspace(shop.context("web", clock=lambda: now), web.token)
     [first] = api.send("ledger", "one").results
     assert api.notify("ledger").results[0].outcome == "rate-limited"
     with shop.server("web", ledger.env) as call:
         [answer] = call("agents_reply", event=first.event, body="two")["results"]
+        # The server has the real clock, so its pause is moved a day ahead.
+        shop.sql("UPDATE direct SET at = at + 86400 WHERE event = ?", answer["event"])
         again = call("agents_send", to=["web"], body="three")
         assert (again["error"]["code"], again["error"]["retryable"]) == ("rate-limited", True)
         assert call("agents_notify", to="third", body="x")["error"]["code"] == "usage"
