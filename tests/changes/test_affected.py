@@ -2,7 +2,6 @@ import pytest
 
 from tests.support import codes
 from workspace_tool import Tree
-from workspace_tool.changes.repo_change import current_change
 from workspace_tool.install.hosts import HOSTS
 
 SERVICES = [
@@ -48,7 +47,6 @@ def test_a_consumer_is_affected_only_by_the_paths_of_its_service(shop, file, ser
     [change] = result["changed"]
     assert (change["files"], change["services"], change["dirty"]) == ([file], services, True)
     assert ids(result) == expected
-    assert [repo.id for repo in current_change(shop.context("billing")).affected] == expected
 
 
 def test_changes_are_those_since_the_merge_base_and_a_move_counts_twice(shop):

@@ -1,11 +1,8 @@
-"""One repo's change: its commits, files and services, and the consumers that it reaches."""
+"""One repo's change: its commits, files and services."""
 
 from msgspec import Struct, structs
 
 from workspace_tool.changes.files import changed_files
-from workspace_tool.core.context import Context
-from wsctl_graph.affected import AffectedRepo, find_affected
-from wsctl_graph.network import key_of
 from wsctl_manifests.base.findings import Finding
 from wsctl_manifests.manifest import read_manifest
 from wsctl_manifests.paths import RepoPaths
@@ -29,14 +26,6 @@ class RepoChange(Struct, frozen=True):
         return self.base == self.head and not self.dirty
 
 
-class ChangeImpact(Struct, frozen=True):
-    """A change and the repos that it reaches. Those at distance 1 are the direct consumers."""
-
-    change: RepoChange
-    affected: list[AffectedRepo]
-    findings: list[Finding]
-
-
 def read_change(repo: str, folder: str, since: str | None) -> tuple[RepoChange, list[Finding]]:
     """Return the change in one checkout of `repo`. Raise `BadInput` if git cannot tell."""
     found = changed_files(folder, since)
@@ -45,15 +34,3 @@ def read_change(repo: str, folder: str, since: str | None) -> tuple[RepoChange, 
         repo, found.base, found.head, found.dirty, services.changed, services.unchanged, found.files
     )
     return change, [structs.replace(finding, repo=repo) for finding in services.findings]
-
-
-def current_change(context: Context, since: str | None = None) -> ChangeImpact:
-    """Return the change in the current checkout, and the repos that it reaches.
-
-    `since` defaults to the default branch. Raise `BadInput` (`change-unknown`) if git cannot tell.
-    """
-    key = key_of(context.graph, context.repo)
-    folder = context.checkout.folder if context.checkout else context.repo.path
-    change, findings = read_change(key, folder, since)
-    changes = {key: change.unchanged_services} if change.files else {}
-    return ChangeImpact(change, find_affected(context.graph, changes), findings)

@@ -2,7 +2,7 @@
 
 import errno
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Literal
 
@@ -85,10 +85,6 @@ class MailStore:
         self.folders.locations = [self.journal.paths] if self.journal and is_ahead else []
         self.folders.locations += locations
         self.invalidate()
-
-    def include_uncollected(self, files: Iterable[MailFile]) -> None:
-        """Count these packages, which are in other repos, as part of the threads."""
-        self._threads = Threads(self.folders, self.requests_file, self.journal, files)
 
     @contextmanager
     def locked(self) -> Iterator[None]:

@@ -90,14 +90,10 @@ class Thread(Struct):
 
 
 class Threads:
-    """All of a repo's threads. `uncollected` packages count as if they had been collected."""
+    """All of a repo's threads."""
 
     def __init__(
-        self,
-        folders: MailFolders,
-        records: RequestsFile,
-        journal: Journal | None = None,
-        uncollected: Iterable[MailFile] = (),
+        self, folders: MailFolders, records: RequestsFile, journal: Journal | None = None
     ) -> None:
         self.folders = folders
         self.records = records
@@ -106,8 +102,14 @@ class Threads:
         for file in [journal.local_records(), records] if journal else [records]:
             self._add_records(file)
         own = {file.name: file for file in (*folders.box("outbox"), *folders.box("sent"))}
-        files = [*folders.inbox.values(), *own.values(), *uncollected]
-        if purged := folders.purged:
+        self._without_thread: list[MailFile] = []
+        self.add_packages([*folders.inbox.values(), *own.values()])
+
+    def add_packages(self, files: list[MailFile]) -> None:
+        """Join packages to their threads. They may still be in another repo."""
+        files, self._without_thread = [*self._without_thread, *files], []
+        vars(self).pop("reply_files", None)
+        if purged := self.folders.purged:
             files = [file for file in files if file.uid not in purged]
         # A receipt or a remark does not show which side this is, so it joins only a known thread.
         for each in sorted(files, key=lambda file: file.kind in ("receipt", "remark")):
@@ -205,6 +207,7 @@ class Threads:
         thread = self.by_uid.get(file.thread)
         if thread is None:
             if file.kind in ("receipt", "remark"):
+                self._without_thread.append(file)
                 return
             is_recipient = (file.kind in _SENDER_KINDS) == file.is_inbound
             thread = Thread(file.thread, "answerer" if is_recipient else "asker", file.peer)

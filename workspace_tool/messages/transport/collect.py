@@ -56,7 +56,7 @@ def preview_sync(store: MailStore, remotes: RemoteRepos) -> list[MailFile]:
     store.include_journal(mail_locations(store.repo))
     uncollected = [each.destination for each in find_pending(store, remotes) if each.destination]
     if uncollected:
-        store.include_uncollected(uncollected)
+        store.threads.add_packages(uncollected)
     return uncollected
 
 
