@@ -2,23 +2,22 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
 
 Substrate = Literal["none", "embedded", "external"]
 
 
-def setting(default: Any, description: str, **limits: int) -> Any:
-    """Declare a setting with its default, its description for the docs, and its limits."""
-    return field(default=default, metadata={"description": description, **limits})
-
-
-@dataclass(frozen=True)
-class ScanSettings:
+class ScanSettings(Struct, frozen=True):
     """Where to look for repos."""
 
-    max_depth: int = setting(4, "The maximum depth of a repo below the root.", ge=0, le=64)
-    exclude: tuple[str, ...] = setting((), "Folders to skip, as gitignore patterns.")
+    max_depth: Annotated[
+        int, Meta(description="The maximum depth of a repo below the root.", ge=0, le=64)
+    ] = 4
+    exclude: Annotated[
+        tuple[str, ...], Meta(description="Folders to skip, as gitignore patterns.")
+    ] = ()
 
     def __post_init__(self) -> None:
         self.exclusion()
@@ -36,30 +35,37 @@ class ScanSettings:
             raise ValueError(f"exclude has a bad pattern: {error}") from None
 
 
-@dataclass(frozen=True)
-class RoutingSettings:
+class RoutingSettings(Struct, frozen=True):
     """The policy for every route in the tree."""
 
-    require_mutual: bool = setting(False, "Refuse a request unless its target declares the sender.")
-    external: tuple[str, ...] = setting((), "Names in manifests that are not repos.")
+    require_mutual: Annotated[
+        bool, Meta(description="Refuse a request unless its target declares the sender.")
+    ] = False
+    external: Annotated[
+        tuple[str, ...], Meta(description="Names in manifests that are not repos.")
+    ] = ()
 
 
-@dataclass(frozen=True)
-class Switches:
+class Switches(Struct, frozen=True):
     """Defaults for a workspace's agents. None leaves a switch to the other levels."""
 
-    enabled: bool | None = setting(None, "Whether agents are enabled.")
-    listening: bool | None = setting(None, "Whether agents receive lobby posts.")
-    reply: bool | None = setting(None, "Whether agents may post in the lobby.")
+    enabled: Annotated[bool | None, Meta(description="Whether agents are enabled.")] = None
+    listening: Annotated[bool | None, Meta(description="Whether agents receive lobby posts.")] = (
+        None
+    )
+    reply: Annotated[bool | None, Meta(description="Whether agents may post in the lobby.")] = None
 
 
-@dataclass(frozen=True)
-class WorkspaceSettings:
+class WorkspaceSettings(Struct, frozen=True):
     """The settings of one workspace. An unset `substrate` behaves as `none`."""
 
-    substrate: Substrate | None = setting(None, "The live channel: embedded, external or none.")
-    chat_hint: str = setting("", "Instructions for agents about an external substrate.")
+    substrate: Annotated[
+        Substrate | None, Meta(description="The live channel: embedded, external or none.")
+    ] = None
+    chat_hint: Annotated[
+        str, Meta(description="Instructions for agents about an external substrate.")
+    ] = ""
     defaults: Switches = Switches()
-    channels: dict[str, str] = field(
-        default_factory=dict, metadata={"description": "The title of the channel with that role."}
-    )
+    channels: Annotated[
+        dict[str, str], Meta(description="The title of the channel with that role.")
+    ] = {}

@@ -113,3 +113,13 @@ def test_cached_settings_spare_the_validator_and_cannot_go_stale(pair):
     assert send() == (0, True)
     pair.write("wsctl.toml", "[routing]\nrequire_mutual = true \n")
     assert send() == (3, True)
+
+
+def test_a_variable_that_names_no_setting_is_an_error(tree):
+    error = tree.json(".", "config", "show", code=2, env={"WSCTL_SCAN__DEPTH": "1"})["error"]
+    assert error["message"].startswith("WSCTL_SCAN__DEPTH: scan.depth")
+
+
+def test_a_text_variable_stays_text_when_it_looks_like_a_number(tree):
+    found = shown(tree, env={"WSCTL_WORKSPACES__SHOP__CHAT_HINT": "123"})
+    assert found["workspaces.shop.chat_hint"][0] == "123"

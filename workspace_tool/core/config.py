@@ -1,6 +1,5 @@
 """`wsctl config`: show each setting with its source, and edit the file that holds it."""
 
-import dataclasses
 import json
 import os
 import re
@@ -12,7 +11,15 @@ from msgspec import Struct, to_builtins
 
 from workspace_tool.core.context import ROOT_VARIABLE, Context
 from workspace_tool.core.repo_settings import REPO_SETTINGS, parse_repo_value
-from workspace_tool.core.settings import Settings, is_file_only, keys_for, parse_list, variable_for
+from workspace_tool.core.settings import (
+    Settings,
+    is_file_only,
+    is_table,
+    keys_for,
+    keys_of,
+    parse_list,
+    variable_for,
+)
 from workspace_tool.core.settings_loader import LoadedSettings
 from wsctl_manifests.base import shell
 from wsctl_manifests.base.errors import BadInput, did_you_mean
@@ -125,15 +132,15 @@ def _repo_settings(context: Context) -> Iterator[Setting]:
 
 def known_settings(shape: Any = Settings) -> Iterator[SettingSpec]:
     """Yield every setting. `NAME` stands for a user-defined key."""
-    for field in dataclasses.fields(shape):
-        is_named = get_origin(field.type) is dict
-        keys = (field.name, "NAME") if is_named else (field.name,)
-        inner = get_args(field.type)[1] if is_named else field.type
-        if dataclasses.is_dataclass(inner):
+    for key in keys_of(shape):
+        is_named = get_origin(key.shape) is dict
+        keys = (key.name, "NAME") if is_named else (key.name,)
+        inner = get_args(key.shape)[1] if is_named else key.shape
+        if is_table(inner):
             yield from (known._replace(keys=keys + known.keys) for known in known_settings(inner))
         else:
-            default = None if is_named else field.default
-            yield SettingSpec(keys, inner, default, field.metadata["description"])
+            default = None if is_named else key.default
+            yield SettingSpec(keys, inner, default, key.meta.description or "")
 
 
 def _ignored_variables(loaded: LoadedSettings) -> Iterator[Finding]:

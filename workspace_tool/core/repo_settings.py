@@ -1,13 +1,12 @@
 """The settings in a repo's `config.json` that `wsctl config` can change."""
 
-import dataclasses
 from typing import Any
 
 from workspace_tool.core.settings import parse_list
 from wsctl_graph.settings import Switches
 from wsctl_manifests.base.errors import BadInput
 
-SWITCHES = tuple(field.name for field in dataclasses.fields(Switches))
+SWITCHES = Switches.__struct_fields__
 _FLAG = (True, False)
 _LISTS = {("agents", "overridable")}
 

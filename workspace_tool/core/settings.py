@@ -4,14 +4,14 @@ To add a setting, add a field. Parsing, validation, `wsctl config`, the schema a
 page are all derived from these classes.
 """
 
-import dataclasses
-import json
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
-from typing import Any
+from typing import Annotated, Any, get_args, get_origin
 
-from wsctl_graph.settings import RoutingSettings, ScanSettings, WorkspaceSettings, setting
+import msgspec
+from msgspec import Meta, Struct, field, structs
+
+from wsctl_graph.settings import RoutingSettings, ScanSettings, WorkspaceSettings
 from wsctl_manifests.base.findings import Severity
 from wsctl_manifests.base.text import normalize_name
 
@@ -23,8 +23,7 @@ ENV_DELIMITER = "__"
 FILE_ONLY_WORKSPACE_KEYS = ("defaults", "channels")
 
 
-@dataclass(frozen=True)
-class Ignore:
+class Ignore(Struct, frozen=True):
     """A finding that the owner accepts. Without `repo`, it applies to every repo."""
 
     code: str
@@ -32,37 +31,36 @@ class Ignore:
     repo: str = ""
 
 
-@dataclass(frozen=True)
-class AuditSettings:
+class AuditSettings(Struct, frozen=True):
     """Which findings the audit reports."""
 
-    ignore: tuple[Ignore, ...] = setting(
-        (), "Findings to accept: `code`, `reason` and optionally `repo`."
-    )
-    severity: dict[str, Severity] = field(
-        default_factory=dict,
-        metadata={
-            "description": "The severity of the finding with that code: error, warning or info."
-        },
-    )
+    ignore: Annotated[
+        tuple[Ignore, ...],
+        Meta(description="Findings to accept: `code`, `reason` and optionally `repo`."),
+    ] = ()
+    severity: Annotated[
+        dict[str, Severity],
+        Meta(description="The severity of the finding with that code: error, warning or info."),
+    ] = {}
 
 
-@dataclass(frozen=True)
-class WakeSettings:
+class WakeSettings(Struct, frozen=True):
     """The limit on waking."""
 
-    max_between_prompts: int = setting(
-        20, "How often a session may be woken between two prompts from its user.", ge=0
-    )
+    max_between_prompts: Annotated[
+        int,
+        Meta(
+            description="How often a session may be woken between two prompts from its user.", ge=0
+        ),
+    ] = 20
 
 
-@dataclass(frozen=True)
-class Settings:
+class Settings(Struct, frozen=True):
     """The content of `wsctl.toml`."""
 
     scan: ScanSettings = field(default_factory=ScanSettings)
     routing: RoutingSettings = field(default_factory=RoutingSettings)
-    workspaces: dict[str, WorkspaceSettings] = field(default_factory=dict)
+    workspaces: dict[str, WorkspaceSettings] = {}
     audit: AuditSettings = field(default_factory=AuditSettings)
     wake: WakeSettings = field(default_factory=WakeSettings)
 
@@ -74,10 +72,36 @@ class Settings:
 
     def with_scan_of(self, other: "Settings") -> "Settings":
         """Return a copy with the scan settings of `other`."""
-        return dataclasses.replace(self, scan=other.scan)
+        return structs.replace(self, scan=other.scan)
 
 
 _NO_WORKSPACE = WorkspaceSettings()
+
+
+class Key(Struct, frozen=True):
+    """One field of a table of settings."""
+
+    name: str
+    shape: Any
+    default: Any
+    meta: Meta
+
+
+def is_table(shape: Any) -> bool:
+    """Return whether a type is a table of settings."""
+    return isinstance(shape, type) and issubclass(shape, Struct)
+
+
+def keys_of(table: Any) -> list[Key]:
+    """Return the fields of a table of settings. A required one has the default `NODEFAULT`."""
+    keys = []
+    for info in structs.fields(table):
+        is_described = get_origin(info.type) is Annotated
+        shape, meta = get_args(info.type) if is_described else (info.type, Meta())
+        has_factory = info.default_factory is not msgspec.NODEFAULT
+        default = info.default_factory() if has_factory else info.default
+        keys.append(Key(info.name, shape, default, meta))
+    return keys
 
 
 def variable_for(keys: Sequence[object]) -> str:
@@ -97,7 +121,7 @@ def is_file_only(keys: Sequence[str]) -> bool:
 
 def parse_list(text: str) -> list[Any]:
     """Parse a list from an argument or a variable: JSON, or comma-separated values."""
-    with suppress(ValueError):
-        if isinstance(items := json.loads(text), list):
+    with suppress(ValueError, msgspec.DecodeError):
+        if isinstance(items := msgspec.json.decode(text), list):
             return items
     return [item.strip() for item in text.split(",") if item.strip()]

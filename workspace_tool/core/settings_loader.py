@@ -1,27 +1,26 @@
 """Load the settings. `WSCTL_*` variables override `wsctl.toml`, which overrides the defaults."""
 
-import dataclasses
 from collections.abc import Mapping
 from functools import cached_property
 from typing import Any, Literal, get_args, get_origin
 
-from workspace_tool.core.settings import ENV_DELIMITER, Settings, variable_for
+from workspace_tool.core.settings import ENV_DELIMITER, Settings, is_table, keys_of, variable_for
 from wsctl_graph.settings import RoutingSettings, ScanSettings, WorkspaceSettings
 from wsctl_manifests.base.errors import BadInput
 from wsctl_manifests.base.findings import Finding, first_error
 from wsctl_manifests.documents.fields import Field, ParseContext, normalize_key
 
 _TABLE_BY_KEY = {
-    normalize_key(field.name): table
+    normalize_key(name): table
     for table, shape in [
         ("[scan]", ScanSettings),
         ("[routing]", RoutingSettings),
         ("[workspaces.NAME]", WorkspaceSettings),
     ]
-    for field in dataclasses.fields(shape)
+    for name in shape.__struct_fields__
 }
 _VARIABLE_PREFIXES = tuple(
-    variable_for([section.name]) + ENV_DELIMITER for section in dataclasses.fields(Settings)
+    variable_for([section]) + ENV_DELIMITER for section in Settings.__struct_fields__
 )
 
 
@@ -100,7 +99,7 @@ def _normalize(field: Field, shape: Any) -> Any:
     """Return a value with canonical keys and types, or None if it is not set."""
     if field.value is None:
         return None
-    if dataclasses.is_dataclass(shape):
+    if is_table(shape):
         return _normalize_table(field, shape)
     origin, arguments = get_origin(shape), get_args(shape)
     if origin is dict:
@@ -115,7 +114,7 @@ def _normalize(field: Field, shape: Any) -> Any:
 
 
 def _normalize_table(table: Field, shape: Any) -> dict[str, Any]:
-    types = {field.name: field.type for field in dataclasses.fields(shape)}
+    types = {key.name: key.shape for key in keys_of(shape)}
     own_keys = set(map(normalize_key, types))
     table.report_misplaced_keys({k: name for k, name in _TABLE_BY_KEY.items() if k not in own_keys})
     children = zip(types, table.pick(*types), strict=True)

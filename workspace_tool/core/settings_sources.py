@@ -1,11 +1,12 @@
 """Merge and validate the sources of settings with pydantic-settings, which is slow to import."""
 
-import dataclasses
+import json
 from collections.abc import Mapping
 from contextvars import ContextVar
-from typing import Any, get_origin
+from typing import Annotated, Any, get_args, get_origin
 
-from pydantic import Field, ValidationError, create_model
+from msgspec import NODEFAULT, structs
+from pydantic import AfterValidator, Field, ValidationError, create_model
 from pydantic.fields import FieldInfo
 from pydantic_settings import (
     BaseSettings,
@@ -18,7 +19,10 @@ from workspace_tool.core.settings import (
     ENV_DELIMITER,
     ENV_PREFIX,
     FILE_ONLY_WORKSPACE_KEYS,
+    Key,
     Settings,
+    is_table,
+    keys_of,
     parse_list,
 )
 
@@ -41,12 +45,15 @@ class _ContextVariables(EnvSettingsSource):
     def prepare_field_value(
         self, field_name: str, field: FieldInfo, value: Any, value_is_complex: bool
     ) -> Any:
-        table = self.explode_env_vars(field_name, field, _variables.get())
-        if dataclasses.is_dataclass(field.annotation):
-            for key in dataclasses.fields(field.annotation):
-                if get_origin(key.type) is tuple and isinstance(table.get(key.name), str):
-                    table[key.name] = parse_list(table[key.name])
-        return table or None
+        return self.explode_env_vars(field_name, field, _variables.get()) or None
+
+    def decode_complex_value(self, field_name: str, field: FieldInfo | None, value: Any) -> Any:
+        if field and get_origin(field.annotation) is tuple:
+            return parse_list(value)
+        try:
+            return json.loads(value)
+        except ValueError:
+            return value  # Validation says what was expected.
 
 
 class _Sources(BaseSettings):
@@ -64,16 +71,26 @@ class _Sources(BaseSettings):
         return _ContextVariables(settings_cls), init_settings
 
 
-def _build_model() -> type[BaseSettings]:
-    """Derive the pydantic model from `Settings`, so that each section is declared only there."""
-    sections: dict[str, Any] = {
-        section.name: (section.type, Field(default=getattr(Settings(), section.name)))
-        for section in dataclasses.fields(Settings)
-    }
-    return create_model("Settings", __base__=_Sources, **sections)
+def _model_fields(table: Any) -> dict[str, Any]:
+    """Derive pydantic's fields from a table of settings, so that each is declared only there."""
+    return {key.name: (_validated(key.shape), _model_field(key)) for key in keys_of(table)}
 
 
-_MODEL = _build_model()
+def _model_field(key: Key) -> Any:
+    default = ... if key.default is NODEFAULT else key.default
+    return Field(default, ge=key.meta.ge, le=key.meta.le, validate_default=False)
+
+
+def _validated(shape: Any) -> Any:
+    """Return the type with each table in it replaced by a model that yields that table."""
+    if is_table(shape):
+        model = create_model(shape.__name__, __config__={"extra": "forbid"}, **_model_fields(shape))
+        return Annotated[model, AfterValidator(lambda values: shape(**dict(values)))]
+    origin = get_origin(shape)
+    return origin[*map(_validated, get_args(shape))] if origin in (dict, tuple) else shape
+
+
+_MODEL = create_model("Settings", __base__=_Sources, **_model_fields(Settings))
 
 
 def merge_sources(from_file: Mapping[str, Any], variables: Mapping[str, str]) -> Settings:
@@ -83,13 +100,13 @@ def merge_sources(from_file: Mapping[str, Any], variables: Mapping[str, str]) ->
         return settings
     in_file = _validate({"workspaces": _file_only_values(from_file)}, {})
     workspaces = {
-        name: dataclasses.replace(
+        name: structs.replace(
             workspace,
             **{key: getattr(in_file.workspace(name), key) for key in FILE_ONLY_WORKSPACE_KEYS},
         )
         for name, workspace in settings.workspaces.items()
     }
-    return dataclasses.replace(settings, workspaces=workspaces)
+    return structs.replace(settings, workspaces=workspaces)
 
 
 def _file_only_values(from_file: Mapping[str, Any]) -> dict[str, Any]:

@@ -235,7 +235,7 @@ class _Watch:
             is_set = is_set or b"wake" in text.replace(b"\0", b"").lower()
         settings = self._run_wsctl("config", "show").get("settings", []) if is_set else []
         values = (setting["value"] for setting in settings if setting["key"] == ".".join(keys))
-        return int(next(values, WakeSettings.max_between_prompts))
+        return int(next(values, WakeSettings().max_between_prompts))
 
     def _run_wsctl(self, *arguments: str) -> dict[str, list[dict[str, str]]]:
         command = [sys.executable, "-P", "-m", "workspace_tool", *arguments, "--json"]
