@@ -1,8 +1,24 @@
 """The `wsctl` command."""
 
+import atexit
 import gc
 import os
 import sys
+
+
+def script() -> int:
+    """Run `main` as a process, which ends without freeing its modules and objects one by one."""
+    code = main()
+    threading = sys.modules.get("threading")
+    if threading and threading.active_count() > 1:
+        return code
+    atexit._run_exitfuncs()
+    try:
+        sys.stdout.flush()
+        sys.stderr.flush()
+    except (AttributeError, OSError, ValueError):
+        return code  # The usual exit deals with a stream that is missing, closed or full.
+    os._exit(code)
 
 
 def main() -> int:
@@ -19,13 +35,11 @@ def main() -> int:
         return run_hook(arguments)
 
     # Most objects in a short command belong to its modules or to the tree, and are never garbage.
-    # Scanning them for cycles, as they are made and again at exit, would take a tenth of its time.
+    # Scanning them for cycles would take a tenth of its time.
     gc.set_threshold(1_000_000)
     from workspace_tool.cli.main import run
 
-    code = run(arguments)
-    gc.freeze()
-    return code
+    return run(arguments)
 
 
 def _is_hook(arguments: list[str]) -> bool:
@@ -35,4 +49,4 @@ def _is_hook(arguments: list[str]) -> bool:
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(script())

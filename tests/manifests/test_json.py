@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from wsctl_manifests.documents import json_edit
+from wsctl_manifests.documents.document import Document
 from wsctl_manifests.documents.errors import ParseError
 from wsctl_manifests.documents.json_syntax import parse
 
@@ -115,3 +116,23 @@ def test_an_addition_leaves_comments_on_their_lines():
 def test_a_removal_that_would_drop_a_comment_is_refused(member):
     with pytest.raises(json_edit.DropsComment):
         json_edit.remove(f'{{\n  "a": 1,\n  {member}\n}}', ("b",))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '{"a": 1, "a": 1}',
+        '{"x": [{"": 1, "": 2}]}',
+        r'{"a": 1, "a": "\u0022\u0022"}',
+        r'{"a": "\"", "\u0061": "\\u0022"}',
+    ],
+)
+def test_a_repeated_key_is_found_however_it_is_written(text):
+    with pytest.raises(ParseError, match="is repeated"):
+        Document("file.json", text)
+
+
+def test_the_numbers_that_python_writes_are_read():
+    document = Document("file.json", '{"a": NaN,\n"b": -Infinity, "c": 1e999}')
+    assert json.dumps(document.value) == '{"a": NaN, "b": -Infinity, "c": Infinity}'
+    assert document.line_of(("b",)) == 2

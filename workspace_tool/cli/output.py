@@ -6,9 +6,10 @@ import shutil
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Literal, NamedTuple, TextIO
+from typing import TYPE_CHECKING, Literal, TextIO
 
 import msgspec
+from msgspec import Struct
 
 from wsctl_manifests.base.findings import Finding, Severity
 from wsctl_manifests.base.text import one_line, pluralize, printable
@@ -27,7 +28,7 @@ _GAP = "  "
 _MIN_LAST_COLUMN = 20
 
 
-class Styled(NamedTuple):
+class Styled(Struct, frozen=True):
     """Text with a colour, which shows only on a terminal."""
 
     text: str

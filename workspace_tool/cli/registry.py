@@ -4,10 +4,10 @@ A target is `module:attribute` under this package. It names either a `Command`, 
 dict from subcommand names to their targets.
 """
 
-from typing import NamedTuple
+from msgspec import Struct
 
 
-class CommandEntry(NamedTuple):
+class CommandEntry(Struct, frozen=True):
     """A top-level command or group."""
 
     target: str

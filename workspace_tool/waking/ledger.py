@@ -3,7 +3,6 @@
 import os
 import time
 from collections.abc import Collection, Sequence
-from typing import NamedTuple
 
 import msgspec
 from msgspec import Struct
@@ -21,7 +20,7 @@ _KEEP_SECONDS = 30 * 24 * 3600
 _MAX_LEDGER_BYTES = 64 * 2**20
 
 
-class Item(NamedTuple):
+class Item(Struct, frozen=True):
     """Something that can wake a session.
 
     `pair` names its sender and receiver for the cap, and is empty for wsctl's own events. A thread

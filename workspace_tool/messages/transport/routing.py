@@ -6,7 +6,6 @@ from typing import Literal
 from workspace_tool.core.context import Context
 from workspace_tool.messages.storage.packages import Request
 from workspace_tool.waking.ledger import will_wake
-from wsctl_graph.destinations import live_channel
 from wsctl_graph.route_errors import route_finding
 from wsctl_graph.router import Route, Router
 from wsctl_manifests.base.errors import BadInput, Refused
@@ -95,6 +94,8 @@ def _channel_guard(context: Context, route: Route) -> Finding | None:
         return None
     if will_wake(route.target.paths, context.repo.id):
         return None
+    from wsctl_graph.destinations import live_channel
+
     channel = live_channel(workspace) or "Use the workspace's own chat system"
     return Finding(
         "prefer-workspace-chat",
