@@ -118,4 +118,4 @@ def test_an_empty_scan_says_where_it_looked_and_what_to_try(tree):
     listing = tree.json(".", "repos")
     assert codes(listing) == ["tree-empty"]
     assert str(tree.root) in listing["findings"][0]["message"]
-    assert all(word in listing["findings"][0]["hint"] for word in ("--infer", "init"))
+    assert all(word in listing["findings"][0]["hint"] for word in ("--infer", "wsctl setup"))

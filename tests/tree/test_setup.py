@@ -77,11 +77,6 @@ def test_a_repeat_lists_only_what_is_missing_and_succeeds_if_that_is_nothing(clo
     assert "Install for Codex in 3 repos" in clones.run(".", *setup).out
 
 
-def test_an_empty_tree_points_to_setup(tree):
-    [finding] = tree.json(".", "repos")["findings"]
-    assert (finding["code"], "`wsctl setup`" in finding["hint"]) == ("tree-empty", True)
-
-
 def test_a_host_that_cannot_be_woken_is_still_installed(clones):
     [host] = clones.json(".", "setup", "--host", "gemini", "--wake", "--dry-run")["hosts"]
     assert (host["wake"], host["allow"]) == (False, True)
