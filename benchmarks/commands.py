@@ -7,7 +7,7 @@ COUNT = 200
 
 
 def rows(folder):
-    root = trees.repos(folder / "exec", COUNT)
+    root = trees.with_git_and_settings(trees.repos(folder / "exec", COUNT))
     ours = wsctl(
         root,
         "exec --all -j 2 --json -- true",

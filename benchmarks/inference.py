@@ -23,7 +23,7 @@ def _package_file(number, name, needs):
 
 def _tree(root):
     """Write the tree, and return it with the number of dependencies that its files state."""
-    trees.repos(root, 1000)
+    trees.with_settings(trees.repos(root, 1000))
     count = 0
     for number in range(1000):
         needs = [f"r{other}" for other in range(number - 4, -1, -4)[:4]]

@@ -18,6 +18,7 @@ NOT_ENTERED = frozenset(
     | {"fixture", "fixtures", "__fixtures__"}
 )
 GENERATED_FOLDER_MARKERS = frozenset({"pyvenv.cfg", "conda-meta", "CACHEDIR.TAG"})
+_MARKER_FILES = GENERATED_FOLDER_MARKERS | {TREE_FILE, ".git"}
 
 
 class _QueueEntry(Struct, frozen=True):
@@ -57,7 +58,11 @@ class Walk:
         self._seen.add(folder.path)
         try:
             with os.scandir(folder.path) as listing:
-                entries = {entry.name: entry for entry in listing}
+                entries = {
+                    entry.name: entry
+                    for entry in listing
+                    if not entry.is_file(follow_symlinks=False) or entry.name in _MARKER_FILES
+                }
         except OSError as failure:
             self._report(folder.path, f"the folder cannot be read: {failure.strerror}")
             return
