@@ -24,7 +24,7 @@ ALLOWED = {
     "core/stdout.py": {"os.open"},
     "wsctl_manifests/paths.py": {"os.open"},
     # These open a pipe, and read it a line or a chunk at a time.
-    "mcp_server/host_lines.py": {"open", "pipe.readline"},
+    "mcp_server/host_lines.py": {"open"},
     "runs/runner.py": {"open"},
     # This reads one byte from a terminal, without waiting.
     "direct/tmux.py": {"os.open", "os.read"},

@@ -10,9 +10,10 @@ import pydantic_core
 from anyio import to_thread
 from mcp.types import INVALID_REQUEST, ErrorData, JSONRPCError
 
+from wsctl_manifests.base.bounded import read_or_skip_line
+
 MAX_MESSAGE_BYTES = 32 * 2**20
 _KEPT_BYTES = 2**12
-_CHUNK_BYTES = 2**20
 
 
 class HostLines:
@@ -33,15 +34,12 @@ class HostLines:
 
 def _next_line(pipe: IO[bytes]) -> str | JSONRPCError:
     """Return the next line, "" at the end, or the answer to a line that is too long."""
-    part = pipe.readline(MAX_MESSAGE_BYTES + 1)
-    if len(part) <= MAX_MESSAGE_BYTES:
-        return part.decode(errors="replace")
-    head, tail = part[:_KEPT_BYTES], part[-_KEPT_BYTES:]
-    while not tail.endswith(b"\n") and (part := pipe.readline(_CHUNK_BYTES)):
-        tail = (tail + part)[-_KEPT_BYTES:]
+    line = read_or_skip_line(pipe, MAX_MESSAGE_BYTES, _KEPT_BYTES)
+    if isinstance(line, bytes):
+        return line.decode(errors="replace")
     message = f"The message is larger than the limit of {MAX_MESSAGE_BYTES // 2**20} MiB."
     error = ErrorData(code=INVALID_REQUEST, message=message)
-    return JSONRPCError(jsonrpc="2.0", id=_request_id(head, tail), error=error)
+    return JSONRPCError(jsonrpc="2.0", id=_request_id(*line), error=error)
 
 
 def _request_id(head: bytes, tail: bytes) -> int | str | None:

@@ -99,6 +99,17 @@ def read_line(stream: "IO[bytes]", limit: int, name: str) -> bytes:
     return line
 
 
+def read_or_skip_line(stream: "IO[bytes]", limit: int, kept: int) -> bytes | tuple[bytes, bytes]:
+    """Like `read_line`, but pass over a longer line, and return its first and last `kept` bytes."""
+    part = stream.readline(limit + 1)
+    if len(part) <= limit:
+        return part
+    head, tail = part[:kept], part[-kept:]
+    while not tail.endswith(b"\n") and (part := stream.readline(_CHUNK_BYTES)):
+        tail = (tail + part)[-kept:]
+    return head, tail
+
+
 def append_to_file(path: str, data: bytes = b"") -> None:
     """Create a regular file, or append to it. Raise `ReadRefused` for a FIFO or device."""
     with open(path, "ab", opener=lambda name, flags: _open_regular(name, flags)[0]) as file:
