@@ -111,6 +111,17 @@ def test_a_lock_is_released_when_its_holder_is_killed(tree, monkeypatch):
         pass
 
 
+def test_a_file_system_with_no_locks_is_named_as_the_cause(tree, monkeypatch):
+    def missing(*_):
+        raise OSError(errno.ENOLCK, "No locks available")
+
+    for name in ("flock", "lockf"):
+        monkeypatch.setattr(pytest.importorskip("fcntl"), name, missing)
+    with pytest.raises(TryAgain, match="cannot be locked") as caught, locked(str(tree / "lock")):
+        pass
+    assert "local disk" in caught.value.hint
+
+
 def test_a_lock_excludes_other_processes_where_flock_is_missing(tree, monkeypatch):
     def missing(*_):
         raise OSError(errno.ENOSYS, "Function not implemented")

@@ -71,8 +71,12 @@ else:
                 except (BlockingIOError, PermissionError):
                     return False
                 except OSError as error:
-                    if error.errno not in _NO_FLOCK or lock is fcntl.lockf:
+                    if error.errno not in _NO_FLOCK:
                         raise OSError(error.errno, error.strerror, path) from None
+                    if lock is fcntl.lockf:
+                        message = f"{path} cannot be locked: {error.strerror}."
+                        hint = "Turn on locking there, or move the repo to a local disk."
+                        raise TryAgain("io-error", message, hint) from None
                 else:
                     break
             return True
