@@ -1,6 +1,6 @@
 """Edits to a repo's manifest, config and ignore files. Each is planned in a `Changes`."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from wsctl_manifests.base.text import normalize_name
 from wsctl_manifests.declarations import Declaration
@@ -34,14 +34,16 @@ def add_alias(changes: Changes, repo: RepoInfo, alias: str) -> None:
         editor.append(_key_variant(editor, "repository", "aliases", "alias"), alias)
 
 
-def add_provider(changes: Changes, repo: RepoInfo, provider: str, service: str) -> None:
-    """Declare that the repo consumes a service."""
-    _manifest(changes, repo).append(("consumes",), _entry(service, provider=provider))
+def add_providers(changes: Changes, repo: RepoInfo, services: Mapping[str, str]) -> None:
+    """Declare that the repo consumes a service of each provider."""
+    entries = [_entry(service, provider=name) for name, service in services.items()]
+    _manifest(changes, repo).extend(("consumes",), entries)
 
 
-def add_consumer(changes: Changes, repo: RepoInfo, consumer: str, service: str) -> None:
-    """Declare that the repo provides a service."""
-    _manifest(changes, repo).append(("provides",), _entry(service, consumer=consumer))
+def add_consumers(changes: Changes, repo: RepoInfo, services: Mapping[str, str]) -> None:
+    """Declare that the repo provides a service to each consumer."""
+    entries = [_entry(service, consumer=name) for name, service in services.items()]
+    _manifest(changes, repo).extend(("provides",), entries)
 
 
 def add_peer(changes: Changes, repo: RepoInfo, name: str, path: str) -> None:

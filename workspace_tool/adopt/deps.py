@@ -71,14 +71,14 @@ def add_dependency(
         name = _name_for(context, repo, target)
     declared = [d for d in router.route(repo, name).declarations if d.kind == "consumes"]
     if not _covers(declared, service):
-        edits.add_provider(changes, repo, name, service)
+        edits.add_providers(changes, repo, {name: service})
     if mutual:
         if target is None or target not in context.scan:
             message = f"{name} is not a repo under {context.root}, so its end cannot be declared."
             raise Refused("folder-outside", message, "Leave out --mutual.")
         require_unambiguous(router, target, repo)
         if not _covers(declarations_of(router, target, "provides", repo), service):
-            edits.add_consumer(changes, target, repo.id, service)
+            edits.add_consumers(changes, target, {repo.id: service})
     return DependencyAdded(repo.id, name, service or None, dry_run, changes.finish(dry_run=dry_run))
 
 

@@ -1,6 +1,8 @@
 """`wsctl deps suggest`: turn the dependencies that package files state into declarations."""
 
-from collections.abc import Callable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping
+from functools import cache
 from itertools import groupby
 
 from msgspec import Struct
@@ -18,7 +20,7 @@ from wsctl_manifests.declarations import Declaration, Kind
 from wsctl_manifests.documents.changes import Changes, FileChange
 from wsctl_manifests.repo import RepoInfo
 
-_Add = Callable[[Changes, RepoInfo, str, str], None]
+_Add = Callable[[Changes, RepoInfo, Mapping[str, str]], None]
 
 
 class Suggestion(Struct, frozen=True):
@@ -57,12 +59,18 @@ def suggest_peers(
     dependencies = Dependencies(router, infer or Inference())
     unadopted = dependencies.unadopted
     suggestions = []
+    consumer_keys = cache(_consumer_keys)
+    additions: dict[tuple[RepoInfo, _Add], dict[str, str]] = defaultdict(dict)
     for source, provider, found in between_repos(dependencies, router):
         missing: list[tuple[RepoInfo, RepoInfo, _Add]] = []
         if not declarations_of(router, source, "consumes", provider):
-            missing.append((source, provider, edits.add_provider))
-        if mutual and not declarations_of(router, provider, "provides", source):
-            missing.append((provider, source, edits.add_consumer))
+            missing.append((source, provider, edits.add_providers))
+        if (
+            mutual
+            and source.key not in consumer_keys(provider)  # A library can have thousands.
+            and not declarations_of(router, provider, "provides", source)
+        ):
+            missing.append((provider, source, edits.add_consumers))
         if missing:
             suggestions.append(
                 Suggestion(
@@ -79,9 +87,12 @@ def suggest_peers(
         if not (apply or dry_run):
             continue
         for repo, other, add in missing:
-            with batch.attempt(repo) as changes:
+            with batch.attempt(repo):
                 require_unambiguous(router, repo, other)
-                add(changes, repo, other.id, found.package)
+                additions[repo, add][other.id] = found.package
+    for (repo, add), services in additions.items():
+        with batch.attempt(repo) as changes:
+            add(changes, repo, services)
     suggestions.sort(key=lambda found: (normalize_name(found.repo), normalize_name(found.provider)))
     written = batch.finish(dry_run=dry_run)
     findings = [*tree.tree_findings(), *dependencies.findings, *batch.findings]
@@ -90,6 +101,10 @@ def suggest_peers(
         message = f"skipped {pluralize(len(unadopted), 'unadopted git repo')}: {names}"
         findings.append(Finding("repo-unadopted", "info", None, message, "Run `wsctl init --all`."))
     return Suggestions(tree.root, suggestions, dry_run, written, findings=findings)
+
+
+def _consumer_keys(repo: RepoInfo) -> set[str]:
+    return {normalize_name(d.name) for d in repo.manifest.declarations if d.kind == "provides"}
 
 
 def between_repos(

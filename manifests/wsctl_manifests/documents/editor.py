@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, Protocol
 
@@ -22,6 +22,7 @@ class _Syntax(Protocol):
     """The edits that `json_edit` and `toml_edit` both implement."""
 
     def put(self, text: str, keys: Keys, value: Any) -> str: ...
+    def extend(self, text: str, keys: Keys, values: Sequence[Any]) -> str: ...
     def wrap_in_list(self, text: str, keys: Keys) -> str: ...
     def remove(self, text: str, keys: Keys) -> str: ...
 
@@ -79,6 +80,17 @@ class Editor:
             with self._editing(found, f"make {_label(found)} a list") as (syntax, text):
                 self.text = syntax.wrap_in_list(text, found)
         self._put((*found, len(old) if isinstance(old, list) else 1), value)
+
+    def extend(self, keys: Keys, values: Sequence[Any]) -> None:
+        """Append one or more items. The file is not parsed again for each."""
+        self.append(keys, values[0])
+        if rest := values[1:]:
+            found, _ = self._walk(keys)
+            with self._editing(found, f"add {json.dumps(rest)} to {_label(found)}") as (
+                syntax,
+                text,
+            ):
+                self.text = syntax.extend(text, found, rest)
 
     def remove(self, keys: Keys) -> None:
         """Remove a value if it exists."""

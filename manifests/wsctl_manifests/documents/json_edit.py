@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Sequence
 from typing import Any
 
 from wsctl_manifests.documents.errors import Keys
@@ -20,10 +21,19 @@ def put(text: str, keys: Keys, value: Any) -> str:
     *_, parent = parse(text).along(keys[:-1])
     old = parent.children.get(keys[-1])
     if old is None:
-        return _insert(text, parent, keys[-1], value)
+        label = f"{json.dumps(keys[-1], ensure_ascii=False)}: " if isinstance(keys[-1], str) else ""
+        if not parent.children:
+            return _insert_first(text, parent, label, value)
+        return _insert_after_last(text, parent, label, [value])
     multiline = _starts_line(text, old.head) and isinstance(old.key, str)
     new = _dump(text, value, _indent_at(text, old.head) if multiline else None)
     return _splice(text, old.start, old.end, new)
+
+
+def extend(text: str, keys: Keys, values: Sequence[Any]) -> str:
+    """Append to the list at `keys`, which is not empty."""
+    *_, node = parse(text).along(keys)
+    return _insert_after_last(text, node, "", values)
 
 
 def wrap_in_list(text: str, keys: Keys) -> str:
@@ -51,21 +61,20 @@ def remove(text: str, keys: Keys) -> str:
     return text if comma is None else _splice(text, comma, comma + 1, "")
 
 
-def _insert(text: str, parent: JsonNode, key: str | int, value: Any) -> str:
-    label = f"{json.dumps(key, ensure_ascii=False)}: " if isinstance(key, str) else ""
-    if not parent.children:
-        return _insert_first(text, parent, label, value)
+def _insert_after_last(text: str, parent: JsonNode, label: str, values: Sequence[Any]) -> str:
     *_, last = parent.children.values()
     end = last.end if last.comma is None else last.comma + 1
     before, after = (",", "") if last.comma is None else ("", ",")
     if not _starts_line(text, last.head):
-        return _splice(text, end, end, f"{before} {label}{_dump(text, value, None)}{after}")
+        members = ",".join(f" {label}{_dump(text, value, None)}" for value in values)
+        return _splice(text, end, end, before + members + after)
     indent = _indent_at(text, last.head)
     multiline = bool(label) or "\n" in text[last.start : last.end]
-    member = f"{_newline(text)}{indent}{label}{_dump(text, value, indent if multiline else None)}"
+    start, inner = f"{_newline(text)}{indent}{label}", indent if multiline else None
+    members = ",".join(start + _dump(text, value, inner) for value in values)
     rest = _REST_OF_LINE.match(text, end)
     comment = rest[0] if rest else ""
-    return text[:end] + before + comment + member + after + text[end + len(comment) :]
+    return text[:end] + before + comment + members + after + text[end + len(comment) :]
 
 
 def _insert_first(text: str, parent: JsonNode, label: str, value: Any) -> str:

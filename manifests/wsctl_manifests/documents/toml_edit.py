@@ -1,7 +1,7 @@
 """Change one value in TOML text. tomlkit keeps the comments and the layout."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import tomlkit
@@ -20,6 +20,11 @@ def put(text: str, keys: Keys, value: Any) -> str:
             parent[keys[-1]] = value
 
     return _apply(text, keys, change)
+
+
+def extend(text: str, keys: Keys, values: Sequence[Any]) -> str:
+    """Append to the list at `keys`."""
+    return _apply(text, keys, lambda parent: parent[keys[-1]].extend(values))
 
 
 def wrap_in_list(text: str, keys: Keys) -> str:
