@@ -86,10 +86,8 @@ class Editor:
         self.append(keys, values[0])
         if rest := values[1:]:
             found, _ = self._walk(keys)
-            with self._editing(found, f"add {json.dumps(rest)} to {_label(found)}") as (
-                syntax,
-                text,
-            ):
+            change = f"add {json.dumps(rest)} to {_label(found)}"
+            with self._editing(found, change) as (syntax, text):
                 self.text = syntax.extend(text, found, rest)
 
     def remove(self, keys: Keys) -> None:
