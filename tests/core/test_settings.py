@@ -108,6 +108,8 @@ def test_cached_settings_spare_the_validator_and_cannot_go_stale(pair):
 
     pair.write("wsctl.toml", "[routing]\nrequire_mutual = false\n")
     assert [send(), send()] == [(0, True), (0, False)]
+    whole_tree = pair.spawn("a", "graph", "export", env={"PYTHONPROFILEIMPORTTIME": "1"})
+    assert (whole_tree.code, "pydantic" in whole_tree.err) == (0, False)
     assert send(WSCTL_ROUTING__REQUIRE_MUTUAL="true") == (3, True)
     pair.write("a/.prd_plugin/local/settings-cache.json", "{")
     assert send() == (0, True)

@@ -73,7 +73,7 @@ class Context:
     def without_repo(self) -> Context:
         """Return a context for the same tree with no current repo, for tree-wide commands."""
         tree = self.reloaded()
-        tree.root, tree.checkout = self.root, None
+        tree.root, tree.checkout, tree._cache_folder = self.root, None, self._cache_folder
         is_inside = self.tree_file and is_within(self.root, os.path.dirname(self.tree_file))
         tree.tree_file = self.tree_file if is_inside else nearest_tree_file(self.root)
         return tree
@@ -203,8 +203,11 @@ class Context:
     def _load(self, tree_file: str | None) -> LoadedSettings:
         from workspace_tool.core.settings_loader import LoadedSettings
 
-        cache_folder = self.checkout.paths.local if self.checkout else None
-        return LoadedSettings(tree_file, self.env, cache_folder=cache_folder)
+        return LoadedSettings(tree_file, self.env, cache_folder=self._cache_folder)
+
+    @cached_property
+    def _cache_folder(self) -> str | None:
+        return self.checkout.paths.local if self.checkout else None
 
     @property
     def _anchor(self) -> str:
