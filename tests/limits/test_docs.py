@@ -42,6 +42,8 @@ CONSTANTS = {
     "the output of git": "wsctl_manifests.base.git:MAX_OUTPUT_BYTES",
     "a PNG": "wsctl_graph.export.graphviz:_MAX_PNG_BYTES",
     "the output of tmux": "wsctl_manifests.base.capture:MAX_OUTPUT_BYTES",
+    "a clone's git": "wsctl_manifests.documents.errors:MAX_BYTES",
+    "a clone's `info": "workspace_tool.core.merge_driver:_MAX_BYTES",
     "git's": "wsctl_manifests.git_layout:_MAX_POINTER_BYTES",
 }
 
