@@ -100,3 +100,12 @@ def test_the_second_run_ends_with_the_same_files(tmp_path, name):
     assert whole != start.snapshot()
     for kill_at in range(1, count):
         assert run(kill_at)[0] == whole, f"killed at step {kill_at}"
+
+
+def test_registering_the_merge_driver_again_removes_what_a_kill_left(tree):
+    tree.repo("a")
+    tree.git("a", "init")
+    left = tree.write("a/.git/info/.wsctl-tmp-0123456789ab", "")
+    tree.json("a", "init")
+    assert "merge=" in (tree / "a/.git/info/attributes").read_text()
+    assert not left.exists()

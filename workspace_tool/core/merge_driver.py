@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from functools import cache
 
 from workspace_tool.core.programs import wsctl_command
-from wsctl_manifests.base.atomic import replace_file
+from wsctl_manifests.base.atomic import write_resumably
 from wsctl_manifests.base.bounded import read_file
 from wsctl_manifests.base.findings import Finding
 from wsctl_manifests.base.git import GitError, run_git
@@ -78,9 +78,8 @@ def _driver() -> str:
 def _add_attributes(path: str) -> None:
     old = read_file(path, _MAX_BYTES) if os.path.exists(path) else b""
     missing = [line + b"\n" for line in _ATTRIBUTES if line not in old.splitlines()]
-    os.makedirs(os.path.dirname(path), exist_ok=True)
     separator = b"\n" if old and not old.endswith(b"\n") else b""
-    replace_file(path, b"".join([old, separator, *missing]))
+    write_resumably(path, b"".join([old, separator, *missing]))
 
 
 def _attributes_file(clone: GitLayout) -> str:
