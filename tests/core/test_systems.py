@@ -14,6 +14,8 @@ import pytest
 
 from tests.support import IS_WINDOWS, WSCTL, codes, needs_posix
 from workspace_tool.core.processes import created_at
+from workspace_tool.hooks.payload import HookCall
+from workspace_tool.hooks.watch.hosts import WAKERS
 from wsctl_manifests.base import atomic
 
 
@@ -80,17 +82,34 @@ def test_macos_flushes_the_drive_where_the_file_system_can(tmp_path, failure, pl
     assert fsync.call_count == plain_syncs
 
 
-@pytest.mark.skipif(not IS_WINDOWS, reason="needs cmd.exe")
-@pytest.mark.parametrize("command", [("agents", "run", "bob"), ("exec",)])
-def test_a_batch_file_is_found_by_its_name_and_gets_its_arguments(company, tmp_path, command):
-    words, output = ["a&b", "two words", "x|y>z", "(^)"], tmp_path / "arguments.json"
+@pytest.fixture
+def batch_arguments(tmp_path, monkeypatch):
+    """Put `codex.cmd` on PATH, and return a function that reads the arguments of its last run."""
+    if not IS_WINDOWS:
+        pytest.skip("needs cmd.exe")
+    output = tmp_path / "arguments.json"
     (tmp_path / "host.py").write_text(
         f"import json, sys\nwith open({str(output)!r}, 'w') as f: json.dump(sys.argv[1:], f)"
     )
-    (tmp_path / "host.cmd").write_text(f'@"{sys.executable}" "%~dp0host.py" %*\n')
-    (tmp_path / "host").write_text("#!/bin/sh\n")  # npm installs this beside it.
-    env = {"PATH": f"{tmp_path};{os.environ['PATH']}"}
+    (tmp_path / "codex.cmd").write_text(f'@"{sys.executable}" "%~dp0host.py" %*\n')
+    (tmp_path / "codex").write_text("#!/bin/sh\n")  # npm installs this beside it.
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=os.pathsep)
+    return lambda: json.loads(output.read_text())
+
+
+@pytest.mark.parametrize("command", [("agents", "run", "bob"), ("exec",)])
+def test_a_batch_file_is_found_by_its_name_and_gets_its_arguments(
+    batch_arguments, company, command
+):
+    words = ["a&b", "two words", "x|y>z", "(^)"]
     only = ("--only", "storefront") if command == ("exec",) else ()
-    outcome = company.spawn("shop/storefront", *command, *only, "--", "host", *words, env=env)
+    outcome = company.spawn("shop/storefront", *command, *only, "--", "codex", *words)
     assert outcome.code == 0, outcome
-    assert json.loads(output.read_text()) == words
+    assert batch_arguments() == words
+
+
+def test_codex_is_woken_through_its_batch_file_with_one_line(batch_arguments, tmp_path):
+    call = HookCall({"session_id": "s", "cwd": str(tmp_path)})
+    assert WAKERS["codex"](call, "Mail has arrived.\ngoal event #4 (goal-ready)") == 0
+    text = "Mail has arrived. / goal event #4 (goal-ready)"
+    assert batch_arguments() == ["queue", "--thread", "s", "--message", text]
