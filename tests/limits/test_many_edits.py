@@ -1,11 +1,11 @@
-"""Declaring a library's consumers does not parse its manifest again for each of them."""
+"""Many edits to one file, or findings in it, do not each parse it again."""
 
 from unittest import mock
 
 import pytest
 
 from tests.adopt.support import checkout
-from wsctl_manifests.documents import json_edit
+from wsctl_manifests.documents import json_edit, toml_syntax
 from wsctl_manifests.documents.editor import Editor
 
 FILES = [
@@ -42,3 +42,49 @@ def test_a_librarys_manifest_is_parsed_twice_for_any_number_of_consumers(tree):
     used_by = tree.json("lib", "deps", "list")["used_by"]
     assert [(each["repo"], each["declared"]) for each in used_by] == [(n, True) for n in names]
     assert tree.json(".", "deps", "suggest", "--mutual")["suggestions"] == []
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.json", '{"t": {"a": "1", /* x */ "b": "2",\r\n"c": "3"}, "list": ["4", "5"]}'),
+        ("a.toml", 'list = ["4", "5"]\r\n\r\n[t]\r\na = "1" # x\r\nb = "2"\r\nc = "3"\r\n'),
+    ],
+)
+def test_replaced_strings_mix_with_other_edits(tree, name, content):
+    editor = Editor(str(tree.write(name, content.encode())))
+    for keys, value in [
+        (("t", "c"), "C"),
+        (("list", 1), 'é"'),
+        (("t", "a"), "A"),
+        (("t", "a"), ""),
+    ]:
+        editor.set(keys, value)
+    assert editor.get(("t",)) == {"a": "", "b": "2", "c": "C"}
+    editor.remove(("list", 0))
+    editor.set(("t", "b"), "B")
+    expected = {'"4", ': "", '"5"': r'"é\""', '"1"': '""', '"2"': '"B"', '"3"': '"C"'}
+    for old, new in expected.items():
+        content = content.replace(old, new)
+    assert editor.text == content
+
+
+def test_a_hubs_config_is_parsed_twice_for_any_number_of_fixed_paths(tree):
+    names = [f"r{number}" for number in range(20)]
+    for name in names:
+        tree.repo(name)
+    tree.repo("hub", peers={name: str(tree / name) for name in names})
+    with mock.patch.object(json_edit, "parse", wraps=json_edit.parse) as parse:
+        assert len(tree.json(".", "audit", "routing", "--fix")["fixed"]) == len(names)
+    assert parse.call_count == 2
+    peers = Editor(str(tree / "hub/.prd_plugin/config.json")).get(("requests", "peers"))
+    assert peers == {name: f"../{name}" for name in names}
+
+
+def test_a_toml_manifest_is_indexed_once_for_all_its_findings(tree):
+    entries = "".join(f'[[consumes]]\n# provider = 1\n"provider" = "r{n}"\n' for n in range(10))
+    tree.write("a/.prd_plugin/services.toml", f'[repository]\nid = "a"\n{entries}')
+    with mock.patch.object(toml_syntax, "Lines", wraps=toml_syntax.Lines) as index:
+        findings = tree.json(".", "audit", "--code", "target-unresolved", code=1)["findings"]
+    assert [finding["line"] for finding in findings] == list(range(5, 33, 3))
+    assert index.call_count == 1

@@ -1,5 +1,6 @@
 """Plan the fixes of one audit, and model the tree as it will be once they are written."""
 
+from collections import defaultdict
 from collections.abc import Callable
 
 from msgspec import Struct, structs
@@ -38,10 +39,11 @@ class FixPlan:
         self._fixed: dict[tuple[str, Fixed], None] = {}
         self._actions: dict[Fixed, Callable[[], bool | None]] = {}
         self._removals: dict[tuple[str, Declaration], tuple[str, RepoInfo]] = {}
+        self._replaced: dict[str, dict[Declaration, Declaration | None]] = defaultdict(dict)
         self._ids: IdRegistry | None = None  # The names in `tree`, plus the pins planned since.
 
     def latest(self, repo: RepoInfo) -> RepoInfo:
-        """Return a repo with its planned changes applied."""
+        """Return a repo with its planned id and workspace."""
         return self._revised.get(repo.path, repo)
 
     def record(
@@ -76,18 +78,32 @@ class FixPlan:
     def remove(self, code: str, repo: RepoInfo, declared: Declaration) -> None:
         """Plan to remove a declaration. That is done last, as it shifts the entries after it."""
         self._removals[repo.path, declared] = code, repo
-        repo = self.latest(repo)
-        remaining = tuple(other for other in repo.declarations if other != declared)
-        self._revised[repo.path] = structs.replace(repo, declarations=remaining)
+        self.replace(repo, declared, None)
+
+    def replace(self, repo: RepoInfo, old: Declaration, new: Declaration | None) -> None:
+        """Record what a declaration will become, or None if it will be gone."""
+        self._replaced[repo.path][old] = new
+
+    def is_replaced(self, repo: RepoInfo, declared: Declaration) -> bool:
+        """Return whether a declaration has a planned change that `tree` does not show yet."""
+        return declared in self._replaced.get(repo.path, ())
 
     def advance(self) -> bool:
         """Apply the planned changes to `tree`. Return False if there were none."""
-        if not self._revised:
+        if not self._revised and not self._replaced:
             return False
         tree = self.tree
-        scan = Scan(tree.root, tree.settings.scan, map(self.latest, tree.scan.repos))
+        scan = Scan(tree.root, tree.settings.scan, map(self._as_planned, tree.scan.repos))
         self.tree, self._revised, self._ids = tree.with_scan(scan), {}, None
+        self._replaced.clear()
         return True
+
+    def _as_planned(self, repo: RepoInfo) -> RepoInfo:
+        repo = self.latest(repo)
+        if not (replaced := self._replaced.get(repo.path)):
+            return repo
+        planned = (replaced.get(declared, declared) for declared in repo.declarations)
+        return structs.replace(repo, declarations=tuple(filter(None, planned)))
 
     def finish(self, *, dry_run: bool) -> tuple[list[Fixed], list[FileChange]]:
         """Write the files, and return the fixes that were made and the changes."""

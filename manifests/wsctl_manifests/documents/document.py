@@ -18,10 +18,12 @@ from wsctl_manifests.documents.errors import (
     TooDeep,
     TooLarge,
     line_at,
+    line_ends,
 )
 
 if TYPE_CHECKING:
     from wsctl_manifests.documents.json_syntax import JsonNode
+    from wsctl_manifests.documents.toml_syntax import Lines
 
 _CONFLICT = re.compile(r"^(?:<{7}|>{7})(?: |\r?$)", re.MULTILINE)
 _MAX_SEARCHED = 20_000  # Beyond this, a search for each value costs more than tokenizing once.
@@ -46,9 +48,7 @@ class Document:
     def line_of(self, keys: Keys) -> int:
         """Return the line of a value, or of its nearest existing parent."""
         if self.is_toml:
-            from wsctl_manifests.documents import toml_syntax
-
-            return toml_syntax.line_of(self.text, keys)
+            return self._toml_lines.of(keys)
         is_short = len(self.text) <= _MAX_SEARCHED
         if keys and is_short and (offset := self._find_unique(keys)) is not None:
             return line_at(self.text, offset)
@@ -57,7 +57,13 @@ class Document:
 
     @cached_property
     def _line_ends(self) -> list[int]:
-        return [match.start() for match in re.finditer(r"\r\n?|\n", self.text)]
+        return line_ends(self.text)
+
+    @cached_property
+    def _toml_lines(self) -> "Lines":
+        from wsctl_manifests.documents.toml_syntax import Lines
+
+        return Lines(self.text)
 
     def _find_unique(self, keys: Keys) -> int | None:
         """Return the offset of a string value, if a text search finds it unambiguously.

@@ -1,8 +1,9 @@
 """Edit a user's file in memory, changing only the lines that must change."""
 
+import copy
 import json
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, Protocol
 
@@ -22,6 +23,7 @@ class _Syntax(Protocol):
     """The edits that `json_edit` and `toml_edit` both implement."""
 
     def put(self, text: str, keys: Keys, value: Any) -> str: ...
+    def replace_strings(self, text: str, strings: Mapping[Keys, str]) -> str: ...
     def extend(self, text: str, keys: Keys, values: Sequence[Any]) -> str: ...
     def wrap_in_list(self, text: str, keys: Keys) -> str: ...
     def remove(self, text: str, keys: Keys) -> str: ...
@@ -44,6 +46,20 @@ class Editor:
                 _require_folder_above(path)
             self.original = text_of(self.before or b"")
         self.text = self.original
+        self._was_edited = False
+
+    @property
+    def text(self) -> str:
+        """The pending text. Replaced strings are all written here, so the file is parsed once."""
+        if self._parsed and self._strings:
+            self.text = _syntax_of(self._parsed).replace_strings(self._text, self._strings)
+        return self._text
+
+    @text.setter
+    def text(self, text: str) -> None:
+        self._text = text
+        self._parsed: Document | None = None
+        self._strings: dict[Keys, str] = {}
 
     @property
     def after(self) -> bytes:
@@ -54,13 +70,17 @@ class Editor:
     def get(self, keys: Keys) -> Any:
         """Return the value at `keys`, or None."""
         found, value = self._walk(keys)
-        return value if len(found) == len(keys) else None
+        return copy.deepcopy(value) if len(found) == len(keys) else None
 
     def set(self, keys: Keys, value: Any) -> None:
         """Set a value, creating its parent tables if necessary."""
         found, old = self._walk(keys)
         missing = keys[len(found) :]
         if not missing and old == value and type(old) is type(value):
+            return
+        # Once one edit has worked, replacing a string cannot fail, so it can wait.
+        if self._was_edited and not missing and isinstance(old, str) and isinstance(value, str):
+            self._walk(found[:-1])[1][found[-1]] = self._strings[found] = value
             return
         if missing and isinstance(old, dict):
             found, missing = (*found, str(missing[0])), missing[1:]
@@ -98,14 +118,16 @@ class Editor:
                 self.text = syntax.remove(text, found)
 
     def _document(self) -> Document:
-        is_new = self.before is None and not self.text and not self.path.endswith(".toml")
+        text = self.text
+        is_new = self.before is None and not text and not self.path.endswith(".toml")
         with self._as_bad_input():
-            return Document(self.path, "{}\n" if is_new else self.text)
+            self._parsed = self._parsed or Document(self.path, "{}\n" if is_new else text)
+        return self._parsed
 
     def _walk(self, keys: Keys) -> tuple[Keys, Any]:
         """Return the existing prefix of `keys`, as written in the file, and the value there."""
         found: Keys = ()
-        value: Any = self._document().value
+        value: Any = (self._parsed or self._document()).value
         for key in keys:
             actual = _matching_key(value, key)
             if actual is None:
@@ -131,6 +153,7 @@ class Editor:
                 f"{self.path}:{document.line_of(keys)}: not edited, because {reason}.",
                 f"Make the change by hand: {change}.",
             ) from None
+        self._was_edited = True
 
     def _wrong_shape(self, keys: Keys, value: object) -> BadInput:
         location = f"{self.path}:{self._document().line_of(keys)}"

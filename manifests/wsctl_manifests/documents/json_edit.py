@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from wsctl_manifests.documents.errors import Keys
@@ -28,6 +28,16 @@ def put(text: str, keys: Keys, value: Any) -> str:
     multiline = _starts_line(text, old.head) and isinstance(old.key, str)
     new = _dump(text, value, _indent_at(text, old.head) if multiline else None)
     return _splice(text, old.start, old.end, new)
+
+
+def replace_strings(text: str, strings: Mapping[Keys, str]) -> str:
+    """Replace several strings, each with another."""
+    root, parts, end = parse(text), [], 0
+    nodes = (([*root.along(keys)][-1], value) for keys, value in strings.items())
+    for node, value in sorted(nodes, key=lambda pair: pair[0].start):
+        parts += [text[end : node.start], _dump(text, value, None)]
+        end = node.end
+    return "".join([*parts, text[end:]])
 
 
 def extend(text: str, keys: Keys, values: Sequence[Any]) -> str:

@@ -1,7 +1,9 @@
 """Change one value in TOML text. tomlkit keeps the comments and the layout."""
 
+import functools
+import operator
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import tomlkit
@@ -20,6 +22,16 @@ def put(text: str, keys: Keys, value: Any) -> str:
             parent[keys[-1]] = value
 
     return _apply(text, keys, change)
+
+
+def replace_strings(text: str, strings: Mapping[Keys, str]) -> str:
+    """Replace several strings, each with another."""
+
+    def change(document: Any) -> None:
+        for keys, value in strings.items():
+            functools.reduce(operator.getitem, keys[:-1], document)[keys[-1]] = value
+
+    return _apply(text, (), change)
 
 
 def extend(text: str, keys: Keys, values: Sequence[Any]) -> str:

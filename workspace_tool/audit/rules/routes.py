@@ -22,14 +22,12 @@ def repoint(plan: FixPlan, item: ScopedFinding, declared: Declaration, target: R
     """Plan to replace a declared path with the relative path to `target`."""
     repo = plan.latest(item.repos[0])
     path = relative_path(target.path, repo.path)
-    if path != declared.path and target.path != repo.path and declared in repo.declarations:
+    if path != declared.path and target.path != repo.path and not plan.is_replaced(repo, declared):
         with plan.batch.attempt(repo) as changes:
             edits.repoint(changes, declared, path)
-            moved = structs.replace(declared, path=path)
-            declarations = tuple(moved if old == declared else old for old in repo.declarations)
+            plan.replace(repo, declared, structs.replace(declared, path=path))
             message = f"change the path to {target.id} from {declared.path} to {path}"
-            revised = structs.replace(repo, declarations=declarations)
-            plan.record(item.finding.code, repo, message, revised)
+            plan.record(item.finding.code, repo, message)
 
 
 def _broken(tree: Context) -> Iterator[ScopedFinding]:
