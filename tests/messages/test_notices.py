@@ -256,3 +256,11 @@ def test_the_suggested_command_works_where_it_is_printed(lib, at, arguments):
     printed = lib.run(at, *arguments.split()).out.rpartition("with: wsctl ")[2].splitlines()[0]
     assert printed.startswith("-C ")
     lib.json(at, *shlex.split(printed))
+
+
+def test_a_full_id_is_tallied_from_the_root_of_the_tree(lib):
+    announce(lib)
+    answer(lib, "app", "REQ-002", "--resolve", "done")
+    at_root = messages(lib, ".", "tally", "lib:REQ-001", "--wait", "0.1")
+    assert [each["state"] for each in at_root["recipients"]] == ["done", "waiting", "unreachable"]
+    assert messages(lib, ".", "tally", "REQ-001", code=4)["error"]["code"] == "not-in-repo"

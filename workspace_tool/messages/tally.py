@@ -74,7 +74,12 @@ class Tally(Report):
 def tally(
     context: Context, id: str, *, wait: float = 0, cancelled: threading.Event | None = None
 ) -> Tally:
-    """Sync, and tally the answers. Wait up to `wait` seconds for those that are still expected."""
+    """Sync, and tally the answers. Wait up to `wait` seconds for those that are still expected.
+
+    Outside a repo, a full id names the repo to act as.
+    """
+    if context.current_repo is None and (origin := parse_id(id).origin):
+        context = context.with_repo(context.scan.one(origin))
     for store in poll(context, wait, cancelled):
         result = _tally(store, id)
         if all(row.state not in _IN_PROGRESS for row in result.recipients):
