@@ -72,3 +72,11 @@ def test_a_fifo_without_a_writer_is_refused(pair, monkeypatch):
     assert (
         "nothing writes" in pair.json("a", *SEND, "--body-file", fifo, code=2)["error"]["message"]
     )
+
+
+@posix
+def test_the_mcp_server_ends_at_a_line_that_never_does(pair):
+    with open("/dev/zero", "rb") as endless:
+        done = subprocess.run([*WSCTL, "mcp"], cwd=pair / "a", stdin=endless, capture_output=True)
+    assert done.returncode == 5
+    assert "larger than the limit of 256 MiB" in " ".join(done.stderr.decode().split())

@@ -1,3 +1,4 @@
+import os
 import sqlite3
 import subprocess
 import sys
@@ -6,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tests.runtime.support import TREE_FILE
+from tests.support import needs_posix
 from workspace_tool.api.workspace import Workspace
 from workspace_tool.runtime.store import database
 
@@ -106,6 +108,15 @@ def test_damaged_or_newer_store_is_reported_and_unchanged(shop, corrupt, code):
     assert shop.snapshot() == before
     shop.store.unlink()
     assert shop.join().handle == "web-alpha"
+
+
+@needs_posix("FIFOs")
+def test_a_fifo_in_place_of_the_store_is_named(shop):
+    shop.join()
+    shop.store.unlink()
+    os.mkfifo(shop.store)
+    for command in (("agents", "join"), ("chat", "log")):
+        assert "not a regular file" in shop.anonymous(*command, code=2)["error"]["message"]
 
 
 def test_each_workspace_has_a_store_of_its_own(shop):

@@ -10,31 +10,38 @@ import pydantic_core
 from anyio import to_thread
 from mcp.types import INVALID_REQUEST, ErrorData, JSONRPCError
 
-from wsctl_manifests.base.bounded import read_or_skip_line
+from wsctl_manifests.base.bounded import LimitExceeded, read_or_skip_line
 
 MAX_MESSAGE_BYTES = 32 * 2**20
-_KEPT_BYTES = 2**12
+MAX_SKIPPED_BYTES = 256 * 2**20
 
 
 class HostLines:
-    """The lines of stdin. One that exceeds the limit is skipped, and answered through `reply`."""
+    """The lines of stdin. One that exceeds the limit is skipped, and answered through `reply`.
+
+    One that is too long even to skip ends them, and sets `error`.
+    """
 
     reply: Callable[[JSONRPCError], Awaitable[None]]
+    error: LimitExceeded | None = None
 
     async def __aiter__(self) -> AsyncIterator[str]:
         # As in the SDK, the pipe moves to a private descriptor, so that no child can inherit it.
         with open(os.dup(0), "rb") as pipe, open(os.devnull, "rb") as nothing:
             os.dup2(nothing.fileno(), 0)
-            while line := await to_thread.run_sync(_next_line, pipe):
-                if isinstance(line, JSONRPCError):
-                    await self.reply(line)
-                else:
-                    yield line
+            try:
+                while line := await to_thread.run_sync(_next_line, pipe):
+                    if isinstance(line, JSONRPCError):
+                        await self.reply(line)
+                    else:
+                        yield line
+            except LimitExceeded as error:
+                self.error = error
 
 
 def _next_line(pipe: IO[bytes]) -> str | JSONRPCError:
     """Return the next line, "" at the end, or the answer to a line that is too long."""
-    line = read_or_skip_line(pipe, MAX_MESSAGE_BYTES, _KEPT_BYTES)
+    line = read_or_skip_line(pipe, MAX_MESSAGE_BYTES, MAX_SKIPPED_BYTES, "a message on stdin")
     if isinstance(line, bytes):
         return line.decode(errors="replace")
     message = f"The message is larger than the limit of {MAX_MESSAGE_BYTES // 2**20} MiB."

@@ -69,6 +69,8 @@ class _Server(MCPServer[Any]):
             tasks.start_soon(self._announce_changes)
             await server.run(reader, writer, options)
             tasks.cancel_scope.cancel()
+        if lines.error:
+            raise lines.error
 
     async def _remember_session(self, ctx: Any, call_next: Any) -> Any:
         self._session = ctx.session

@@ -20,6 +20,7 @@ _FLAGS = sum(getattr(os, name, 0) for name in ("O_NONBLOCK", "O_NOCTTY", "O_BINA
 # Windows denies access to a file while another process is renaming or replacing it.
 _OPEN_PAUSES = (0.01, 0.02, 0.05, 0.1) if sys.platform == "win32" else ()
 _CHUNK_BYTES = 2**16
+_KEPT_BYTES = 2**12
 _MAX_PACKAGED_BYTES = 4 * 2**20
 _WRITER_TIMEOUT_SECONDS = 2
 
@@ -99,14 +100,18 @@ def read_line(stream: "IO[bytes]", limit: int, name: str) -> bytes:
     return line
 
 
-def read_or_skip_line(stream: "IO[bytes]", limit: int, kept: int) -> bytes | tuple[bytes, bytes]:
-    """Like `read_line`, but pass over a longer line, and return its first and last `kept` bytes."""
+def read_or_skip_line(
+    stream: "IO[bytes]", limit: int, skip_limit: int, name: str
+) -> bytes | tuple[bytes, bytes]:
+    """Like `read_line`, but pass over a line of up to `skip_limit`, and return only its ends."""
     part = stream.readline(limit + 1)
     if len(part) <= limit:
         return part
-    head, tail = part[:kept], part[-kept:]
+    head, tail, size = part[:_KEPT_BYTES], part[-_KEPT_BYTES:], len(part)
     while not tail.endswith(b"\n") and (part := stream.readline(_CHUNK_BYTES)):
-        tail = (tail + part)[-kept:]
+        tail, size = (tail + part)[-_KEPT_BYTES:], size + len(part)
+        if size > skip_limit:
+            raise _too_large(name, skip_limit)
     return head, tail
 
 

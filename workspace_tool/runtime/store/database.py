@@ -95,6 +95,8 @@ def connect(path: str, *, read_only: bool = False) -> Iterator[sqlite3.Connectio
     try:
         if not read_only and not os.path.lexists(path):
             _create(path)
+        if os.path.exists(path) and not os.path.isfile(path):
+            raise _damaged(path, "it is not a regular file")
         with closing(_connect(path, read_only=read_only)) as db:
             _validate_version(db, path)
             db.execute("PRAGMA foreign_keys = ON")
