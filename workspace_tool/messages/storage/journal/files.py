@@ -54,6 +54,7 @@ class Journal:
         self.paths = RepoPaths(repo.path, self.folder)
         self.write_error: OSError | None = None
         self._log_content: bytes | None = None
+        self._holders: dict[bytes, bytes] | None = None
 
     def exists(self) -> bool:
         """Return whether anything has been written to it."""
@@ -111,9 +112,11 @@ class Journal:
 
     def holder(self, origin: str, label: str) -> str | None:
         """Return the uid that first had an id in this clone."""
-        start = self._log.find(prefix := f"\n{origin}\t{label}\t".encode())
-        line = self._log[start + len(prefix) : start + len(prefix) + 32].partition(b"\n")[0]
-        return None if start < 0 else line.decode(errors="replace")
+        if self._holders is None:
+            claims = (line.rpartition(b"\t") for line in reversed(self._log.split(b"\n")))
+            self._holders = {id: uid for id, _, uid in claims}
+        uid = self._holders.get(f"{origin}\t{label}".encode())
+        return None if uid is None else uid[:32].decode(errors="replace")
 
     def own_label(self, uid: str) -> str | None:
         """Return the number that this repo gave to a request, on any branch."""
@@ -142,7 +145,7 @@ class Journal:
 
     def refresh(self) -> None:
         """Forget what was read."""
-        self._log_content = None
+        self._log_content = self._holders = None
 
     @contextmanager
     def best_effort(self) -> Iterator[None]:
