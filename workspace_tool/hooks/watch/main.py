@@ -29,7 +29,7 @@ from wsctl_manifests.documents.errors import MAX_BYTES
 from wsctl_manifests.paths import nearest_tree_file
 
 _POLL_SECONDS = 3.0
-_STEP_MS = 45
+_STEP_MS = 60
 # Modification times are coarse on some file systems, so a recent one may hide a second change.
 _COARSEST_MTIME_SECONDS = 2
 
