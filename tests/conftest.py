@@ -1,4 +1,5 @@
 import functools
+import gc
 import os
 import shutil
 import signal
@@ -25,8 +26,22 @@ settings.load_profile("seeded")
 # A script's background job ignores Ctrl-C, and so would the children that tests interrupt.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
-# A background job ignores Ctrl-C, and its children would inherit that.
-signal.signal(signal.SIGINT, signal.default_int_handler)
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """Use one worker more than there are cores, because many tests wait for a process."""
+    return (os.cpu_count() or 1) + 1
+
+
+def pytest_collection_finish():
+    """Keep the garbage collector off the loaded modules, which each forked child would copy."""
+    gc.freeze()
+
+
+@pytest.fixture(autouse=True)
+def no_wait_for_the_disk(monkeypatch):
+    """Skip `fsync` in the tests' own process. Only a power cut would show the difference."""
+    monkeypatch.setattr(os, "fsync", lambda descriptor: None)
 
 
 @pytest.fixture(autouse=True)

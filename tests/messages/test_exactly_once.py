@@ -4,6 +4,7 @@ import errno
 import itertools
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -54,11 +55,29 @@ def mail_files(folder):
     return {path.relative_to(folder): path.read_bytes() for path in files}
 
 
+def state_on_disk(root):
+    """Return each path and its size, without the times and random parts in its name."""
+    paths = (
+        os.path.join(folder, name)
+        for folder, folders, files in os.walk(root)
+        for name in folders + files
+    )
+    return sorted(
+        (re.sub(r"[0-9a-f]{12,}", "*", os.path.relpath(path, root)), os.path.getsize(path))
+        for path in paths
+    )
+
+
 def every_interruption(tree, tmp_path, fault, work):
-    """For each write of `work`: a copy of the tree after that failed and everyone synced."""
+    """For each state that a failed write of `work` leaves: a copy in which everyone then synced."""
+    previous = None
     for nth in itertools.count():
         copy = Sandbox(shutil.copytree(tree.root, tmp_path / f"try-{nth}"))
         outcome, was_interrupted = interrupted(lambda copy=copy: work(copy), nth, fault)
+        state = outcome, was_interrupted, state_on_disk(copy.root)
+        if state == previous:
+            continue
+        previous = state
         for at in "abab":
             assert repo(copy, at).sync().findings == [], nth
         assert in_transit(copy) == [], nth
