@@ -15,8 +15,10 @@ export WINEDLLOVERRIDES='mscoree,mshtml,winemenubuilder.exe='  # No installers, 
 drive=$WINEPREFIX/drive_c
 
 # Call one of this script's functions with no network but loopback, then stop its Wine server.
+# Addresses are not randomized: Debian's Wine has no preloader to reserve the fixed addresses that
+# it needs, and a process does not start if its heap happens to lie on one.
 offline() {
-  unshare --net --map-root-user "$script" _offline "$@"
+  unshare --net --map-root-user setarch --addr-no-randomize "$script" _offline "$@"
 }
 
 # Wine cannot pass every kind of Unix descriptor to a Windows program, but it can pass pipes.
