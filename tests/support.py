@@ -1,5 +1,6 @@
 """Build real trees on disk, and run the command against them."""
 
+import functools
 import importlib
 import io
 import json
@@ -207,17 +208,22 @@ def in_child(work):
     return result
 
 
+@functools.cache
+def _import_everything():
+    """Load what a child needs in its parent. Another user may be unable to read the interpreter."""
+    for module in pkgutil.walk_packages(workspace_tool.__path__, "workspace_tool."):
+        if ".mcp_server" not in module.name:
+            importlib.import_module(module.name)
+    for name in ("difflib", "hashlib", "_strptime"):
+        importlib.import_module(name)
+
+
 def as_ordinary_user(work):
     """Run `work` as a user who is subject to permissions. Its tree must be an `open_tree`."""
+    _import_everything()
 
     def unprivileged():
         if os.getuid() == 0:
-            # The interpreter may be unreadable for that user, so import everything first.
-            for module in pkgutil.walk_packages(workspace_tool.__path__, "workspace_tool."):
-                if ".mcp_server" not in module.name:
-                    importlib.import_module(module.name)
-            for name in ("difflib", "hashlib", "_strptime"):
-                importlib.import_module(name)
             os.chdir("/")
             os.setgid(NOBODY)
             os.setuid(NOBODY)
