@@ -171,6 +171,7 @@ def test_a_name_that_the_hub_shares_with_a_peer_is_ambiguous_everywhere(tree):
         ("audit routing", True),
         ("graph export", True),
         ("route b", False),
+        ("mcp", False),
         ("messages send --to b -s subject --body body", False),
     ],
 )

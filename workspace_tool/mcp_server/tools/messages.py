@@ -17,7 +17,6 @@ from workspace_tool.messages.storage.packages import Priority, State, Verdict
 from workspace_tool.messages.tally import tally
 from workspace_tool.messages.transport.routing import Scope
 from workspace_tool.messages.wait import wait
-from workspace_tool.reports.destinations import list_destinations
 from workspace_tool.reports.route import explain_route
 from workspace_tool.reports.status import status as mail_status
 from wsctl_manifests.base.errors import BadInput
@@ -34,6 +33,8 @@ Refs = Annotated[str | tuple[str, ...], Meta(description="Paths of files in this
 def destinations(call: Call, all: bool = False) -> object:
     """List the other repos that this repo can reach, and how. Start here to find the `to` for
     messages_send. `all` adds the repos that it has not declared."""
+    from workspace_tool.reports.destinations import list_destinations
+
     return list_destinations(call.context, everyone=all)
 
 
