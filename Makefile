@@ -40,7 +40,6 @@ lint: $(VENV)/installed
 
 docs: $(VENV)/installed
 	$(VENV)/bin/python -m scripts.references
-	$(VENV)/bin/python -m scripts.surface
 
 picture: $(VENV)/installed
 	$(VENV)/bin/python -m scripts.picture

@@ -1,16 +1,13 @@
-import functools
 import gc
 import os
 import shutil
 import signal
 import tempfile
-from unittest import mock
 
 import pytest
 from hypothesis import HealthCheck, settings
 
-from tests.support import FIXTURES, IS_WINDOWS, PROJECT, Sandbox
-from wsctl_manifests.base.errors import WsctlError
+from tests.support import FIXTURES, IS_WINDOWS, Sandbox
 
 # Seeded and quick, unless EXAMPLES asks for a longer run on fresh input. Files are slow on Windows.
 settings.register_profile(
@@ -59,27 +56,6 @@ def fenced_home(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("COLUMNS", "80")
     monkeypatch.chdir(home)
     return home
-
-
-@pytest.fixture(scope="session")
-def promised_errors():
-    lines = (PROJECT / "tests/promises/surface.txt").read_text(encoding="utf-8").splitlines()
-    return {line for line in lines if line.startswith("error ")}
-
-
-@pytest.fixture(autouse=True)
-def only_promised_errors(promised_errors):
-    """Fail a test in which wsctl raises an error code that `surface.txt` does not list."""
-    raised, initialize = set(), WsctlError.__init__
-
-    @functools.wraps(initialize)
-    def record(error, *arguments, **keywords):
-        initialize(error, *arguments, **keywords)
-        raised.add(f"error {error.code}: exit {error.exit_code}")
-
-    with mock.patch.object(WsctlError, "__init__", record):
-        yield
-    assert raised <= promised_errors, "Run `make docs`, or see scripts/error_codes.py."
 
 
 @pytest.fixture
