@@ -7,7 +7,7 @@ from pathlib import Path
 from workspace_tool.audit.explain import findings_page
 from workspace_tool.cli.app import every_command
 from workspace_tool.core.config import known_settings
-from workspace_tool.runtime.direct.outcomes import LIMITS, OUTCOMES
+from workspace_tool.team.direct.outcomes import LIMITS, OUTCOMES
 
 DOCS = Path(__file__).parent.parent / "docs"
 _SHARED = {"--json", "--repo", "--root", "--debug", "--help"}

@@ -1,12 +1,13 @@
 """Typed records for the nodes and edges of the route graph, and for what inference adds to it."""
 
-from typing import Literal, get_args
+from typing import Literal
 
 from msgspec import Struct
 
-from wsctl_graph.router import Status
+from wsctl_graph.routes.router import Status
 from wsctl_manifests.base.findings import Finding
-from wsctl_manifests.declarations import Kind
+from wsctl_manifests.packages.scopes import DEFAULT_SCOPES, Scope
+from wsctl_manifests.repo.declarations import Kind
 
 NodeKind = Literal["repo", "outside", "plain", "external", "missing"]
 """A repo in the tree, a repo `outside` it, an unadopted (`plain`) git repo, an `external`
@@ -16,12 +17,6 @@ REPO_KINDS: tuple[NodeKind, ...] = ("repo", "outside", "plain")
 
 View = Literal["routes", "dependencies"]
 """What the edges of a graph mean: who may write to whom, or who uses whom."""
-
-Scope = Literal["runtime", "build", "deploy", "ci", "dev"]
-"""When a dependency is needed, in order of importance."""
-
-SCOPES: tuple[Scope, ...] = get_args(Scope)
-DEFAULT_SCOPES: frozenset[Scope] = frozenset({"runtime", "build", "deploy"})
 
 
 class Node(Struct, frozen=True, gc=False):

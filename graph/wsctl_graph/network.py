@@ -31,11 +31,11 @@ from wsctl_graph.model import (
     UnadoptedRepo,
     View,
 )
-from wsctl_graph.router import Route, Router
+from wsctl_graph.routes.router import Route, Router
 from wsctl_graph.scan import Scan
 from wsctl_manifests.base.text import normalize_name, pluralize
-from wsctl_manifests.owners import folder_owners, owners_of
-from wsctl_manifests.repo import RepoInfo
+from wsctl_manifests.repo.info import RepoInfo
+from wsctl_manifests.repo.owners import folder_owners, owners_of
 
 if TYPE_CHECKING:
     Graph = nx.DiGraph[str]

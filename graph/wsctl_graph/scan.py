@@ -10,11 +10,11 @@ from wsctl_manifests.base.errors import BadInput, NotFound, did_you_mean
 from wsctl_manifests.base.findings import Finding
 from wsctl_manifests.base.shell import quote
 from wsctl_manifests.base.text import normalize_name
-from wsctl_manifests.declarations import relative_path
-from wsctl_manifests.git_layout import find_layout
-from wsctl_manifests.paths import MARKER, is_repo, real_path
-from wsctl_manifests.repo import RepoInfo, read_repo
-from wsctl_manifests.worktrees import resolve_checkout
+from wsctl_manifests.repo.declarations import relative_path
+from wsctl_manifests.repo.git_layout import find_layout
+from wsctl_manifests.repo.info import RepoInfo, read_repo
+from wsctl_manifests.repo.paths import MARKER, is_repo, real_path
+from wsctl_manifests.repo.worktrees import resolve_checkout
 
 
 class Scan:

@@ -7,8 +7,16 @@ from msgspec import Struct, structs
 
 from wsctl_graph.settings import ScanSettings
 from wsctl_manifests.base.findings import Finding
-from wsctl_manifests.paths import MARKER, TREE_FILE, is_repo, is_within, real_path, self_and_parents
-from wsctl_manifests.worktrees import Checkout, resolve_checkout
+from wsctl_manifests.repo.paths import (
+    GENERATED_FOLDER_MARKERS,
+    MARKER,
+    TREE_FILE,
+    is_repo,
+    is_within,
+    real_path,
+    self_and_parents,
+)
+from wsctl_manifests.repo.worktrees import Checkout, resolve_checkout
 
 # These folders hold copies of other projects, and are skipped unless they are repos themselves.
 NOT_ENTERED = frozenset(
@@ -17,7 +25,6 @@ NOT_ENTERED = frozenset(
     | {"test", "tests", "__tests__", "testdata", "test_data", "test-data", "e2e"}
     | {"fixture", "fixtures", "__fixtures__"}
 )
-GENERATED_FOLDER_MARKERS = frozenset({"pyvenv.cfg", "conda-meta", "CACHEDIR.TAG"})
 _MARKER_FILES = GENERATED_FOLDER_MARKERS | {TREE_FILE, ".git"}
 
 

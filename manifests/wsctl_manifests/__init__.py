@@ -1,1 +1,1 @@
-"""One repo on disk: its manifest, config and identity, and safe reads and writes."""
+"""One repo on disk: its manifest, config and package files, and safe reads and writes."""

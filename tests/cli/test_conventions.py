@@ -11,7 +11,7 @@ import pytest
 from tests.support import FIXTURES, IS_WINDOWS, WSCTL
 from workspace_tool.cli.app import every_command
 from workspace_tool.cli.hints import with_folder
-from workspace_tool.reports.schemas import FORMATS
+from workspace_tool.cli.schemas import FORMATS
 
 COMMANDS = [name for name, _ in every_command()]
 SEND = ("messages", "send", "--to", "b", "--body", "body", "-s")
@@ -82,7 +82,7 @@ def test_a_command_for_another_folder_or_for_any_gets_no_repo_option(hint):
 
 
 def test_a_bug_is_exit_70_with_a_traceback_only_on_request(pair, monkeypatch):
-    monkeypatch.setattr("workspace_tool.reports.repos.owners_of", None)
+    monkeypatch.setattr("workspace_tool.map.repos.owners_of", None)
     plain, debug = pair.run(".", "repos"), pair.run(".", "repos", "--debug")
     assert (plain.code, "Traceback" in plain.err, "Traceback" in debug.err) == (70, False, True)
 

@@ -13,10 +13,10 @@ import psutil
 import pytest
 
 from tests.support import IS_WINDOWS, WSCTL, codes, needs_posix
-from workspace_tool.core.processes import created_at
 from workspace_tool.hooks.payload import HookCall
-from workspace_tool.hooks.watch.hosts import WAKERS
+from workspace_tool.hosts.wake import WAKERS
 from wsctl_manifests.base import atomic
+from wsctl_manifests.base.processes import created_at
 
 
 @pytest.mark.parametrize("arguments", [("repos",), ("repos", "--json"), ("schema", "contract")])
@@ -40,7 +40,7 @@ def test_the_nearest_ancestor_of_the_installed_command_is_the_program_that_ran_i
         "import atexit, sys\n"
         "@atexit.register\n"
         "def show():\n"
-        "    from workspace_tool.core.processes import ancestor_processes\n"
+        "    from wsctl_manifests.base.processes import ancestor_processes\n"
         "    print(ancestor_processes()[0].pid, file=sys.stderr)\n"
     )
     env = os.environ | {"PYTHONPATH": str(tmp_path)}

@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 
 from tests.support import IS_WINDOWS, Sandbox, codes
 from workspace_tool.audit.rules import RULES
+from workspace_tool.map.destinations import list_destinations
+from workspace_tool.map.route import explain_route
 from workspace_tool.messages.send import send
-from workspace_tool.reports.destinations import list_destinations
-from workspace_tool.reports.route import explain_route
 from wsctl_manifests.base.errors import Refused
 
 SEND = ("messages", "send", "-s", "subject", "--body", "body", "--to")

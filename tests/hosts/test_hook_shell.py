@@ -7,7 +7,7 @@ from unittest import mock
 
 import pytest
 
-from workspace_tool.install.hook_shell import hook_command
+from workspace_tool.hosts.install.hook_shell import hook_command
 
 OWN = '"$CLAUDE_PROJECT_DIR"/bin/wsctl hook prompt'
 POWERSHELL = ("-NoProfile", "-Command")

@@ -23,7 +23,7 @@ def api(tree, monkeypatch):
 @pytest.fixture
 def no_server(monkeypatch):
     """Skip the start of the server, which other tests cover."""
-    monkeypatch.setattr("workspace_tool.install.check.probe_server", lambda *_: "skipped")
+    monkeypatch.setattr("workspace_tool.hosts.install.check.probe_server", lambda *_: "skipped")
 
 
 def failed(api, host, at="."):

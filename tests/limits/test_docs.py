@@ -7,24 +7,24 @@ import pytest
 from tests.support import PROJECT
 
 UNITS = {"KiB": 2**10, "MiB": 2**20}
-GOALS = "workspace_tool.runtime.goals"
+GOALS = "workspace_tool.team.goals"
 CONSTANTS = {
     "a manifest": "wsctl_manifests.documents.errors:MAX_BYTES",
-    "a build script": "workspace_tool.adopt.formats.source:MAX_SCRIPT_BYTES",
-    "the `module`": "workspace_tool.adopt.formats.hcl:MAX_PARSED_BYTES",
-    "a Dockerfile": "workspace_tool.adopt.ecosystems.docker:MAX_DOCKERFILE_BYTES",
-    "the workspace members": "workspace_tool.adopt.formats.members:MAX_WILDCARD_PATTERNS",
-    "a `.gitignore`": "workspace_tool.adopt.folders:MAX_IGNORE_BYTES",
+    "a build script": "wsctl_manifests.documents.source:MAX_SCRIPT_BYTES",
+    "the `module`": "wsctl_manifests.packages.formats.hcl:MAX_PARSED_BYTES",
+    "a Dockerfile": "wsctl_manifests.packages.ecosystems.docker:MAX_DOCKERFILE_BYTES",
+    "the workspace members": "wsctl_manifests.packages.formats.members:MAX_WILDCARD_PATTERNS",
+    "a `.gitignore`": "wsctl_manifests.packages.folders:MAX_IGNORE_BYTES",
     "nesting": "wsctl_manifests.documents.errors:MAX_DEPTH",
     "a YAML file": "wsctl_manifests.documents.yaml_syntax:MAX_VALUES",
-    "a repo's id": "wsctl_manifests.identity:MAX_BYTES",
+    "a repo's id": "wsctl_manifests.repo.identity:MAX_BYTES",
     "a subject": "workspace_tool.core.validation:MAX_SUBJECT_CHARACTERS",
     "the body": "workspace_tool.core.validation:MAX_BODY_BYTES",
     "the refs": "workspace_tool.messages.compose:MAX_REFS",
     "a package in": "workspace_tool.messages.storage.filenames:MAX_PACKAGE_BYTES",
     "`requests.json`": "workspace_tool.messages.storage.requests_file:MAX_BYTES",
-    "a chat post": "workspace_tool.runtime.chat.post:MAX_POST_BYTES",
-    "a direct message": "workspace_tool.runtime.direct.outcomes:MAX_DIRECT_BYTES",
+    "a chat post": "workspace_tool.team.chat.post:MAX_POST_BYTES",
+    "a direct message": "workspace_tool.team.direct.outcomes:MAX_DIRECT_BYTES",
     "a plan": f"{GOALS}.state.model:MAX_PLAN_BYTES",
     "the tasks": f"{GOALS}.state.model:MAX_TASKS",
     "the depth": f"{GOALS}.state.model:MAX_LEVELS",
@@ -37,14 +37,14 @@ CONSTANTS = {
     "a hook's stdin": "workspace_tool.hooks.payload:MAX_STDIN_BYTES",
     "one message": "workspace_tool.mcp_server.host_lines:MAX_MESSAGE_BYTES",
     "the headers": "workspace_tool.ui.server:MAX_HEADER_BYTES",
-    "a line of output": "workspace_tool.runs.runner:MAX_LINE_BYTES",
-    "the log": "workspace_tool.tree.dispatch.agent_run:MAX_LOG_BYTES",
+    "a line of output": "wsctl_manifests.base.runner:MAX_LINE_BYTES",
+    "the log": "workspace_tool.hosts.dispatch.agent_run:MAX_LOG_BYTES",
     "the output of git": "wsctl_manifests.base.git:MAX_OUTPUT_BYTES",
     "a PNG": "wsctl_graph.export.graphviz:_MAX_PNG_BYTES",
     "the output of tmux": "wsctl_manifests.base.capture:MAX_OUTPUT_BYTES",
     "a clone's git": "wsctl_manifests.documents.errors:MAX_BYTES",
     "a clone's `info": "workspace_tool.core.merge_driver:_MAX_BYTES",
-    "git's": "wsctl_manifests.git_layout:_MAX_POINTER_BYTES",
+    "git's": "wsctl_manifests.repo.git_layout:_MAX_POINTER_BYTES",
 }
 
 

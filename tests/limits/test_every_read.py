@@ -22,10 +22,10 @@ ALLOWED = {
     "base/atomic.py": {"os.open"},
     "base/locks.py": {"os.open"},
     "core/stdout.py": {"os.open"},
-    "wsctl_manifests/paths.py": {"os.open"},
+    "repo/paths.py": {"os.open"},
     # These open a pipe, and read it a line or a chunk at a time.
     "mcp_server/host_lines.py": {"open"},
-    "runs/runner.py": {"open"},
+    "base/runner.py": {"open"},
     # This reads one byte from a terminal, without waiting.
     "direct/tmux.py": {"os.open", "os.read"},
 }

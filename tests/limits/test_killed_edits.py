@@ -8,12 +8,12 @@ from unittest import mock
 
 import pytest
 
-from tests.adopt.support import checkout
+from tests.packages.support import checkout
 from tests.support import Sandbox
-from workspace_tool.adopt.init_all import init_all
-from workspace_tool.adopt.suggest import suggest_peers
 from workspace_tool.audit.run import run_audit
-from workspace_tool.install.apply import install_host, uninstall_host
+from workspace_tool.hosts.install.apply import install_host, uninstall_host
+from workspace_tool.setup.init_all import init_all
+from workspace_tool.setup.suggest import suggest_peers
 from wsctl_manifests.base import atomic
 
 

@@ -4,7 +4,7 @@ from unittest import mock
 
 import pytest
 
-from tests.adopt.support import checkout
+from tests.packages.support import checkout
 from wsctl_manifests.documents import json_edit, toml_syntax
 from wsctl_manifests.documents.editor import Editor
 

@@ -4,10 +4,10 @@ from unittest import mock
 
 import pytest
 
-from tests.adopt.support import checkout, edges
-from workspace_tool.adopt.ecosystems import reader_for
-from workspace_tool.adopt.ecosystems.base import FileCache
-from workspace_tool.adopt.formats import hcl
+from tests.packages.support import checkout, edges
+from wsctl_manifests.packages.ecosystems import reader_for
+from wsctl_manifests.packages.ecosystems.base import FileCache
+from wsctl_manifests.packages.formats import hcl
 
 COUNT = 50
 NAMES = [f"a{number}" for number in range(COUNT)]

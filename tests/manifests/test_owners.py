@@ -1,6 +1,6 @@
 import pytest
 
-from wsctl_manifests.owners import folder_owners
+from wsctl_manifests.repo.owners import folder_owners
 
 GITHUB, GITLAB = ".github/CODEOWNERS", ".gitlab/CODEOWNERS"
 

@@ -14,7 +14,7 @@ from workspace_tool.messages.storage.ids import IdIndex
 from workspace_tool.messages.storage.packages import folder_for
 from workspace_tool.messages.storage.store import MailStore
 from wsctl_manifests.base.text import normalize_name
-from wsctl_manifests.identity import id_from_folder, id_problem
+from wsctl_manifests.repo.identity import id_from_folder, id_problem
 
 typed = st.text() | st.lists(
     st.sampled_from(["a", "b", ":", "@", "REQ-", "MSG-", "0", "1", " "])

@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from tests.promises.stored_tree import STORED, StoredTree
-from workspace_tool.runtime.store.database import (
+from workspace_tool.team.store.database import (
     MIGRATIONS,
     connect,
     migrate,

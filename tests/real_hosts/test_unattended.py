@@ -2,9 +2,9 @@
 
 import pytest
 
-from tests.goals.support import plan_of, request, task
 from tests.real_hosts.hosts import HOSTS
 from tests.real_hosts.model import Call
+from tests.team.goals.support import plan_of, request, task
 
 
 def start(lab, host, repo, *launcher):

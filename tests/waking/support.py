@@ -6,11 +6,11 @@ import subprocess
 
 import psutil
 
-from tests.live.support import until
 from tests.support import WSCTL
+from tests.team.direct.support import until
 from workspace_tool.waking.turns import session_folder
 from workspace_tool.waking.watchers import read_watcher
-from wsctl_manifests.paths import RepoPaths
+from wsctl_manifests.repo.paths import RepoPaths
 
 
 class Session:

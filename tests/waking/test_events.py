@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.live.support import LiveShop, until
+from tests.team.direct.support import LiveShop, until
 
 
 @pytest.fixture

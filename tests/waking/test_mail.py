@@ -9,8 +9,8 @@ from unittest import mock
 
 import pytest
 
-from tests.live.support import until
 from tests.support import WSCTL, codes, needs_posix
+from tests.team.direct.support import until
 from workspace_tool.waking.watchers import is_watched
 
 

@@ -1,9 +1,9 @@
 """The Python API for a checkout's notes."""
 
 from workspace_tool.core.context import Context
-from workspace_tool.notes.archive import Archived, archive_notes
-from workspace_tool.notes.post import PostedNote, post_note, reply_to_note
-from workspace_tool.notes.query import Exchange, NoteList, list_notes, show_exchange
+from workspace_tool.team.notes.archive import Archived, archive_notes
+from workspace_tool.team.notes.post import PostedNote, post_note, reply_to_note
+from workspace_tool.team.notes.query import Exchange, NoteList, list_notes, show_exchange
 
 
 class Notes:

@@ -4,10 +4,13 @@ import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from workspace_tool import goal_mail
 from workspace_tool.api.notes import Notes
 from workspace_tool.api.workspace import Workspace
+from workspace_tool.change import tally
+from workspace_tool.change.tally import Tally
 from workspace_tool.core.context import Context
+from workspace_tool.map.destinations import Destinations, list_destinations
+from workspace_tool.map.route import RouteReport, explain_route
 from workspace_tool.messages import (
     check,
     imports,
@@ -19,7 +22,6 @@ from workspace_tool.messages import (
     send,
     sent,
     show,
-    tally,
 )
 from workspace_tool.messages.check import DEFAULT_WAIT_SECONDS, PAGE_SIZE, MessageList
 from workspace_tool.messages.imports import Imported
@@ -32,19 +34,17 @@ from workspace_tool.messages.search import search
 from workspace_tool.messages.send import SendResult
 from workspace_tool.messages.sent import SentList
 from workspace_tool.messages.show import ThreadView
+from workspace_tool.messages.status import Status, status
 from workspace_tool.messages.storage.packages import Priority, State, Verdict
-from workspace_tool.messages.tally import Tally
 from workspace_tool.messages.transport.routing import Scope
 from workspace_tool.messages.transport.sync import Synced
 from workspace_tool.messages.wait import wait
-from workspace_tool.reports.destinations import Destinations, list_destinations
-from workspace_tool.reports.route import RouteReport, explain_route
-from workspace_tool.reports.status import Status, status
+from workspace_tool.team import goal_mail
 
 if TYPE_CHECKING:
-    from workspace_tool.announce import Announced
-    from workspace_tool.reports.affected import Affected
-    from workspace_tool.reports.dependencies import DependencyList
+    from workspace_tool.change.affected import Affected
+    from workspace_tool.change.announce import Announced
+    from workspace_tool.map.dependencies import DependencyList
 
 
 class Repo:
@@ -73,13 +73,13 @@ class Repo:
 
     def dependencies(self, *, indirect: bool = False) -> "DependencyList":
         """List what it depends on, and what depends on it."""
-        from workspace_tool.reports.dependencies import list_dependencies
+        from workspace_tool.map.dependencies import list_dependencies
 
         return list_dependencies(self._now(), indirect=indirect)
 
     def affected(self, since: str | None = None, *, infer: bool = False) -> "Affected":
         """Find what changed in this repo, and the repos that it affects."""
-        from workspace_tool.reports.affected import list_affected
+        from workspace_tool.change.affected import list_affected
 
         return list_affected(self._now(), since, everyone=False, infer=infer)
 
@@ -127,7 +127,7 @@ class Repo:
         dry_run: bool = False,
     ) -> "Announced":
         """Notify its direct consumers of a change."""
-        from workspace_tool.announce import announce
+        from workspace_tool.change.announce import announce
 
         return announce(
             self._now(),

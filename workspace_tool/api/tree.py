@@ -5,21 +5,21 @@ from __future__ import annotations
 import os
 from typing import TYPE_CHECKING, Literal
 
-from workspace_tool import goal_mail
 from workspace_tool.api.repo import Repo
 from workspace_tool.core.context import Clock, Context, system_clock
+from workspace_tool.map.repos import RepoSummary, list_repos
 from workspace_tool.messages.check import PAGE_SIZE, InboxFilter, MessageList
 from workspace_tool.messages.search import search
+from workspace_tool.messages.status import Status, status
 from workspace_tool.messages.transport.sync import Synced
 from workspace_tool.messages.tree_mail import check_all
-from workspace_tool.reports.repos import RepoSummary, list_repos
-from workspace_tool.reports.status import Status, status
-from wsctl_manifests.paths import real_path
-from wsctl_manifests.worktrees import find_checkout
+from workspace_tool.team import goal_mail
+from wsctl_manifests.repo.paths import real_path
+from wsctl_manifests.repo.worktrees import find_checkout
 
 if TYPE_CHECKING:
     from workspace_tool.audit.run import Audit
-    from workspace_tool.reports.affected import Affected
+    from workspace_tool.change.affected import Affected
     from wsctl_graph.network import Graph
 
 
@@ -80,7 +80,7 @@ class Tree:
 
     def affected(self, since: str | None = None, *, infer: bool = False) -> Affected:
         """Find what changed in every repo, and the repos that it affects."""
-        from workspace_tool.reports.affected import list_affected
+        from workspace_tool.change.affected import list_affected
 
         return list_affected(self._tree(), since, everyone=True, infer=infer)
 

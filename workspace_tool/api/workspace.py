@@ -5,18 +5,18 @@ from collections.abc import Iterator, Sequence
 from workspace_tool.api.goals import Goals
 from workspace_tool.core.context import Context
 from workspace_tool.core.credentials import local_credentials
-from workspace_tool.runtime.agents import policy, sessions
-from workspace_tool.runtime.agents.policy import AgentHistory, AgentPolicy, Proposal
-from workspace_tool.runtime.agents.sessions import Joined, Left, SessionList
-from workspace_tool.runtime.chat import post, read
-from workspace_tool.runtime.chat.post import Posted
-from workspace_tool.runtime.chat.read import PAGE, Log, Read
-from workspace_tool.runtime.contract import export
-from workspace_tool.runtime.contract.export import ExportedContract
-from workspace_tool.runtime.direct import send
-from workspace_tool.runtime.direct.send import DirectSendResult
-from workspace_tool.runtime.model.channels import PostKind
-from workspace_tool.runtime.store.events import Event
+from workspace_tool.team.agents import policy, sessions
+from workspace_tool.team.agents.policy import AgentHistory, AgentPolicy, Proposal
+from workspace_tool.team.agents.sessions import Joined, Left, SessionList
+from workspace_tool.team.chat import post, read
+from workspace_tool.team.chat.post import Posted
+from workspace_tool.team.chat.read import PAGE, Log, Read
+from workspace_tool.team.contract import export
+from workspace_tool.team.contract.export import ExportedContract
+from workspace_tool.team.direct import send
+from workspace_tool.team.direct.send import DirectSendResult
+from workspace_tool.team.model.channels import PostKind
+from workspace_tool.team.store.events import Event
 
 
 class Workspace:

@@ -5,15 +5,15 @@ from collections.abc import Callable
 
 from msgspec import Struct, structs
 
-from workspace_tool.adopt.batch import Batch
-from workspace_tool.adopt.identity import IdRegistry, assign_workspace
+from workspace_tool.audit.pin import IdRegistry, assign_workspace
+from workspace_tool.core.batch import Batch
 from workspace_tool.core.context import Context
-from wsctl_graph.router import declared_name
+from wsctl_graph.routes.router import declared_name
 from wsctl_graph.scan import Scan
-from wsctl_manifests import edits
-from wsctl_manifests.declarations import Declaration
 from wsctl_manifests.documents.changes import FileChange
-from wsctl_manifests.repo import RepoInfo
+from wsctl_manifests.repo import edits
+from wsctl_manifests.repo.declarations import Declaration
+from wsctl_manifests.repo.info import RepoInfo
 
 Ask = Callable[[str, str], str]
 """Takes a repo's id and why it may need a workspace. Returns a workspace name, or ""."""

@@ -3,10 +3,10 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 
-from workspace_tool.adopt.identity import typed_folder
 from workspace_tool.audit.rule import ScopedFinding
 from workspace_tool.audit.rules import RULES
 from workspace_tool.core.context import Context
+from workspace_tool.core.repo_names import typed_folder
 from workspace_tool.core.settings import Ignore
 from wsctl_graph.scan import Scan
 from wsctl_manifests.base.errors import did_you_mean

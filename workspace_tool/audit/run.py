@@ -5,7 +5,6 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from msgspec import Struct, structs
 
-from workspace_tool.adopt.identity import find_repo, typed_folder
 from workspace_tool.audit.fixes import Ask, Fixed, FixPlan
 from workspace_tool.audit.ignores import Ignores
 from workspace_tool.audit.rules import RULES
@@ -14,10 +13,11 @@ from workspace_tool.audit.scope import Scope
 from workspace_tool.audit.severities import with_severities
 from workspace_tool.audit.standalone import TreeExport, checkout_only
 from workspace_tool.core.context import Context
+from workspace_tool.core.repo_names import find_repo, typed_folder
 from wsctl_manifests.base.errors import BadInput
 from wsctl_manifests.base.findings import Finding, Report
 from wsctl_manifests.documents.changes import FileChange
-from wsctl_manifests.repo import RepoInfo
+from wsctl_manifests.repo.info import RepoInfo
 
 _SEVERITY_ORDER = {"error": 0, "warning": 1, "info": 2}
 

@@ -10,8 +10,8 @@ from workspace_tool.audit.standalone import TreeExport, check_outgoing, needs_si
 from workspace_tool.core.context import Context
 from workspace_tool.core.filters import filter_by
 from wsctl_manifests.base.errors import BadInput, did_you_mean
-from wsctl_manifests.owners import owners_of
-from wsctl_manifests.repo import RepoInfo
+from wsctl_manifests.repo.info import RepoInfo
+from wsctl_manifests.repo.owners import owners_of
 
 
 class Scope:

@@ -11,14 +11,14 @@ from workspace_tool.audit.rule import ScopedFinding
 from workspace_tool.audit.rules.declarations import ONE_SIDED
 from workspace_tool.audit.rules.drift import alias_finding
 from workspace_tool.core.context import Context
-from wsctl_graph.router import Route, declared_name
-from wsctl_graph.routing import declared_routes
+from wsctl_graph.routes.queries import declared_routes
+from wsctl_graph.routes.router import Route, declared_name
 from wsctl_manifests.base.errors import BadInput, did_you_mean
 from wsctl_manifests.base.findings import Finding, Severity
 from wsctl_manifests.base.text import normalize_name
 from wsctl_manifests.documents.document import read_bytes, text_of
 from wsctl_manifests.documents.errors import ParseError
-from wsctl_manifests.paths import self_and_parents
+from wsctl_manifests.repo.paths import self_and_parents
 
 _MAX_EXPORT_BYTES = 64 * 2**20
 _NEED_SIBLINGS = frozenset(

@@ -17,19 +17,19 @@ class CommandEntry(Struct, frozen=True):
 SECTIONS: dict[str, dict[str, CommandEntry]] = {
     "Start here": {
         "setup": CommandEntry(
-            "commands.tree.setup:setup", "Adopt a folder of repos, and set up your agent hosts."
+            "commands.setup:setup", "Adopt a folder of repos, and set up your agent hosts."
         ),
         "graph": CommandEntry(
             "commands.graph:COMMANDS", "See what a change affects; query or export the map."
         ),
         "exec": CommandEntry(
-            "commands.tree.exec:exec_", "Run a command in many repos, in dependency order."
+            "commands.exec:exec_", "Run a command in many repos, in dependency order."
         ),
         "messages": CommandEntry(
             "commands.messages:COMMANDS", "Announce a change; send, read and answer requests."
         ),
         "dispatch": CommandEntry(
-            "commands.tree.dispatch:dispatch",
+            "commands.dispatch:dispatch",
             "Start an agent in each repo that has mail to answer.",
         ),
         "ui": CommandEntry("commands.ui:ui", "Watch the map, mail and work on one live page."),
@@ -60,9 +60,7 @@ SECTIONS: dict[str, dict[str, CommandEntry]] = {
         "init": CommandEntry(
             "commands.init:init", "Make a folder a repo, or adopt a folder of repos."
         ),
-        "clone": CommandEntry(
-            "commands.tree.clone:clone", "Clone the tree's repos that are missing."
-        ),
+        "clone": CommandEntry("commands.clone:clone", "Clone the tree's repos that are missing."),
         "peers": CommandEntry(
             "commands.peers:COMMANDS", "Declare the repos that a repo may write to."
         ),

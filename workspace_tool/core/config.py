@@ -29,7 +29,7 @@ from wsctl_manifests.documents.changes import Changes, FileChange
 from wsctl_manifests.documents.document import Document
 from wsctl_manifests.documents.editor import Name
 from wsctl_manifests.documents.fields import ParseContext
-from wsctl_manifests.paths import TREE_FILE
+from wsctl_manifests.repo.paths import TREE_FILE
 
 
 class SettingSpec(NamedTuple):

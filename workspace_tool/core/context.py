@@ -13,8 +13,9 @@ from typing import TYPE_CHECKING
 from workspace_tool.core.credentials import ANONYMOUS, Credentials
 from wsctl_manifests.base.errors import BadInput, NotFound
 from wsctl_manifests.base.findings import Finding
-from wsctl_manifests.declarations import HUB_VARIABLE
-from wsctl_manifests.paths import (
+from wsctl_manifests.repo.declarations import HUB_VARIABLE
+from wsctl_manifests.repo.info import RepoInfo, read_repo
+from wsctl_manifests.repo.paths import (
     MARKER,
     TREE_FILE,
     is_repo,
@@ -23,14 +24,13 @@ from wsctl_manifests.paths import (
     real_path,
     self_and_parents,
 )
-from wsctl_manifests.repo import RepoInfo, read_repo
-from wsctl_manifests.worktrees import Checkout, find_checkout
+from wsctl_manifests.repo.worktrees import Checkout, find_checkout
 
 if TYPE_CHECKING:  # A command that only reads its own repo's mail does not import these.
     from workspace_tool.core.settings import Settings
     from workspace_tool.core.settings_loader import LoadedSettings
     from wsctl_graph.network import Graph
-    from wsctl_graph.router import Router
+    from wsctl_graph.routes.router import Router
     from wsctl_graph.scan import Scan
 
 Clock = Callable[[], datetime]
@@ -180,7 +180,7 @@ class Context:
     @cached_property
     def router(self) -> Router:
         """The resolver, for a single route. It does not load networkx."""
-        from wsctl_graph.router import Router
+        from wsctl_graph.routes.router import Router
 
         return Router(self.scan, self.settings.routing)
 

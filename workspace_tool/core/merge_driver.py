@@ -5,13 +5,13 @@ import shlex
 from collections.abc import Iterable
 from functools import cache
 
-from workspace_tool.core.programs import wsctl_command
 from wsctl_manifests.base.atomic import write_resumably
 from wsctl_manifests.base.bounded import read_file
 from wsctl_manifests.base.findings import Finding
 from wsctl_manifests.base.git import GitError, run_git
-from wsctl_manifests.git_layout import GitLayout, find_layout
-from wsctl_manifests.paths import REQUESTS_FILES
+from wsctl_manifests.base.programs import wsctl_command
+from wsctl_manifests.repo.git_layout import GitLayout, find_layout
+from wsctl_manifests.repo.paths import REQUESTS_FILES
 
 _KEY = "merge.wsctl.driver"
 _ATTRIBUTES = [f"**/{path} merge=wsctl".encode() for path in REQUESTS_FILES]

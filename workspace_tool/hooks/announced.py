@@ -4,7 +4,7 @@ import os
 
 from workspace_tool.waking.turns import session_file_name
 from wsctl_manifests.base.bounded import read_file
-from wsctl_manifests.paths import RepoPaths
+from wsctl_manifests.repo.paths import RepoPaths
 
 _MAX_SESSIONS = 100
 _MAX_BYTES = 64 * 2**20

@@ -7,14 +7,14 @@ import threading
 import time
 
 from wsctl_manifests.base.bounded import LimitExceeded, read_chunks
-from wsctl_manifests.paths import (
+from wsctl_manifests.repo.paths import (
     RUNTIME_FOLDER,
     is_within,
     nearest_repo,
     nearest_tree_file,
     real_path,
 )
-from wsctl_manifests.worktrees import find_checkout
+from wsctl_manifests.repo.worktrees import find_checkout
 
 MAX_STDIN_BYTES = 16 * 2**20
 _STDIN_TIMEOUT_SECONDS = 2

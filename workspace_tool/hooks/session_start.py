@@ -6,7 +6,7 @@ from workspace_tool.messages.check import MessageSummary, list_inbox
 from workspace_tool.messages.storage.packages import verdict_of
 from workspace_tool.messages.storage.store import MailStore
 from workspace_tool.messages.transport.sync import sync_first
-from workspace_tool.notes.query import list_notes
+from workspace_tool.team.notes.query import list_notes
 from wsctl_manifests.base.errors import WsctlError
 from wsctl_manifests.base.text import pluralize
 

@@ -4,12 +4,10 @@ from typing import cast
 
 from workspace_tool.core.context import Context
 from workspace_tool.core.credentials import TOKEN_VARIABLE
-from workspace_tool.core.processes import ancestor_processes
-from workspace_tool.goal_mail import exchange
 from workspace_tool.hooks.payload import HookCall
 from workspace_tool.hooks.prompt_text import DATA_NOTICE, quoted, quoted_id
-from workspace_tool.runtime.access import end_lost_sessions, open_workspace_for_hook
-from workspace_tool.runtime.agents.activity import (
+from workspace_tool.team.access import end_lost_sessions, open_workspace_for_hook
+from workspace_tool.team.agents.activity import (
     HookEvent,
     Origin,
     find_hook_session,
@@ -19,19 +17,21 @@ from workspace_tool.runtime.agents.activity import (
     record_hook,
     record_nested,
 )
-from workspace_tool.runtime.direct.frame import events_in
-from workspace_tool.runtime.direct.limits import (
+from workspace_tool.team.direct.frame import events_in
+from workspace_tool.team.direct.limits import (
     allows_messaging,
     is_waiting,
     mark_announced,
     mark_delivered,
 )
-from workspace_tool.runtime.goals.state.agent_claims import goals_briefing
-from workspace_tool.runtime.model.policy import format_switches
-from workspace_tool.runtime.store.database import Transaction
-from workspace_tool.runtime.store.events import Event
-from workspace_tool.runtime.store.sessions import Session
+from workspace_tool.team.goal_mail import exchange
+from workspace_tool.team.goals.state.agent_claims import goals_briefing
+from workspace_tool.team.model.policy import format_switches
+from workspace_tool.team.store.database import Transaction
+from workspace_tool.team.store.events import Event
+from workspace_tool.team.store.sessions import Session
 from workspace_tool.waking.watchers import watcher_of
+from wsctl_manifests.base.processes import ancestor_processes
 from wsctl_manifests.base.text import pluralize
 
 MAX_QUOTED = 3
@@ -88,7 +88,7 @@ def _stop(context: Context, tx: Transaction, session: Session, call: HookCall) -
 def _mark_idle(context: Context, tx: Transaction, session: Session) -> None:
     mark = None
     if session.pane and allows_messaging(tx, session.agent.repo):
-        from workspace_tool.runtime.direct.tmux import mark_pane
+        from workspace_tool.team.direct.tmux import mark_pane
 
         mark = mark_pane(session.pane, context.env)
     mark_idle(tx, session, mark)

@@ -10,12 +10,12 @@ import msgspec
 
 from workspace_tool.core.context import Context
 from workspace_tool.core.credentials import CODEX_THREAD_VARIABLE
+from workspace_tool.map.repos import list_repos
 from workspace_tool.mcp_server.tool import Call, Tool
 from workspace_tool.mcp_server.tools import agents, direct, goals, messages, notes
 from workspace_tool.mcp_server.tools import map as map_tools
 from workspace_tool.messages.storage.unread import count_unread
-from workspace_tool.notes.folder import notes_folder
-from workspace_tool.reports.repos import list_repos
+from workspace_tool.team.notes.folder import notes_folder
 from wsctl_manifests.base.errors import BadInput, NotFound, WsctlError, did_you_mean
 
 _REPO_ARGUMENT = {"type": "string", "description": "The repo to act as; an id from repos"}

@@ -24,7 +24,7 @@ from workspace_tool.messages.storage.packages import (
 from workspace_tool.messages.storage.store import MailStore
 from wsctl_manifests.base.errors import BadInput, Refused
 from wsctl_manifests.base.text import normalize_name
-from wsctl_manifests.declarations import relative_path
+from wsctl_manifests.repo.declarations import relative_path
 
 MAX_REFS = 100
 _KEY_PART = UID_LENGTH // 2

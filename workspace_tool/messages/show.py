@@ -20,8 +20,8 @@ from workspace_tool.messages.transport.sync import sync_first
 from wsctl_manifests.base.errors import BadInput, NotFound
 from wsctl_manifests.base.findings import Report
 from wsctl_manifests.base.shell import quote
-from wsctl_manifests.declarations import relative_path
-from wsctl_manifests.git_layout import find_layout
+from wsctl_manifests.repo.declarations import relative_path
+from wsctl_manifests.repo.git_layout import find_layout
 
 
 class ShownMessage(Struct, frozen=True):

@@ -15,7 +15,7 @@ from workspace_tool.messages.storage.threads import Thread
 from workspace_tool.messages.storage.unread import find_unread, read_watch_list
 from workspace_tool.messages.transport.sync import sync_first
 from wsctl_manifests.base.errors import BadInput, NotFound, TryAgain
-from wsctl_manifests.paths import RepoPaths
+from wsctl_manifests.repo.paths import RepoPaths
 
 # File events can be missed, and a new route or a target that comes back raises none here.
 _POLL_SECONDS = 0.25

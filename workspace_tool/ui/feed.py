@@ -11,14 +11,14 @@ import watchfiles
 from msgspec import structs
 
 from workspace_tool.core.context import Context
-from workspace_tool.reports.graph_selection import Infer, explain_if_empty, load_graph
-from workspace_tool.reports.html.build import to_json
-from workspace_tool.reports.html.data import PageData, PageOptions, page_data, page_map, with_map
-from workspace_tool.reports.html.mail import read_mail
-from workspace_tool.runtime.store.database import runtime_root
+from workspace_tool.map.graph_selection import Infer, explain_if_empty, load_graph
+from workspace_tool.team.store.database import runtime_root
+from workspace_tool.ui.page.build import to_json
+from workspace_tool.ui.page.data import PageData, PageOptions, page_data, page_map, with_map
+from workspace_tool.ui.page.mail import read_mail
 from workspace_tool.ui.work import read_work
 from wsctl_manifests.base.errors import as_wsctl_error
-from wsctl_manifests.paths import (
+from wsctl_manifests.repo.paths import (
     MANIFEST_NAMES,
     RUNTIME_FOLDER,
     TREE_FILE,

@@ -17,10 +17,10 @@ from starlette.routing import Route
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from workspace_tool.core.context import Context
+from workspace_tool.map.graph_selection import Infer
 from workspace_tool.messages.show import show
-from workspace_tool.reports.graph_selection import Infer
-from workspace_tool.reports.html.build import render_page, security_policy, to_json
 from workspace_tool.ui.feed import Feed, Snapshot
+from workspace_tool.ui.page.build import render_page, security_policy, to_json
 from wsctl_manifests.base.errors import TryAgain, WsctlError
 
 ADDRESS = "127.0.0.1"

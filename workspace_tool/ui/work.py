@@ -5,12 +5,12 @@ import os
 from msgspec import Struct, structs
 
 from workspace_tool.core.context import Context
-from workspace_tool.runs.history import recent_runs
-from workspace_tool.runtime.agents.sessions import ListedSession, list_sessions
-from workspace_tool.runtime.goals.query import goal_tree
-from workspace_tool.runtime.goals.state.model import Goal
-from workspace_tool.runtime.goals.state.views import percent
-from workspace_tool.runtime.store.database import store_path
+from workspace_tool.messages.dispatch_history import recent_runs
+from workspace_tool.team.agents.sessions import ListedSession, list_sessions
+from workspace_tool.team.goals.query import goal_tree
+from workspace_tool.team.goals.state.model import Goal
+from workspace_tool.team.goals.state.views import percent
+from workspace_tool.team.store.database import store_path
 from workspace_tool.waking.findings import cap_findings
 from workspace_tool.waking.run_files import Run
 from workspace_tool.waking.watchers import live_watchers
@@ -18,7 +18,7 @@ from wsctl_manifests.base.errors import WsctlError
 from wsctl_manifests.base.findings import Finding
 from wsctl_manifests.base.shell import quote, wsctl_in
 from wsctl_manifests.base.text import normalize_name
-from wsctl_manifests.repo import RepoInfo
+from wsctl_manifests.repo.info import RepoInfo
 
 MAX_GOALS = 2000
 

@@ -8,7 +8,7 @@ from workspace_tool.waking.watchers import is_watched, live_watchers
 from wsctl_manifests.base.findings import Finding
 from wsctl_manifests.base.shell import quote
 from wsctl_manifests.base.text import pluralize
-from wsctl_manifests.repo import RepoInfo
+from wsctl_manifests.repo.info import RepoInfo
 
 
 def cap_findings(repo: RepoInfo) -> list[Finding]:

@@ -12,7 +12,7 @@ from workspace_tool.waking.watchers import Watcher, live_watchers
 from wsctl_manifests.base import atomic
 from wsctl_manifests.base.bounded import read_file
 from wsctl_manifests.base.text import normalize_name
-from wsctl_manifests.paths import RepoPaths
+from wsctl_manifests.repo.paths import RepoPaths
 
 MAX_WAKES_PER_PAIR = 6
 PAIR_WINDOW_SECONDS = 10 * 60

@@ -7,10 +7,10 @@ from typing import Literal, TypeVar
 import msgspec
 from msgspec import Struct
 
-from workspace_tool.core.processes import Process
 from wsctl_manifests.base import atomic
 from wsctl_manifests.base.bounded import read_file
-from wsctl_manifests.paths import RepoPaths
+from wsctl_manifests.base.processes import Process
+from wsctl_manifests.repo.paths import RepoPaths
 
 T = TypeVar("T")
 Status = Literal["answered", "unanswered", "failed", "timed-out", "skipped", "running"]

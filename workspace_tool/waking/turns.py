@@ -7,7 +7,7 @@ import os
 import zlib
 
 from wsctl_manifests.base.bounded import append_to_file
-from wsctl_manifests.paths import RepoPaths
+from wsctl_manifests.repo.paths import RepoPaths
 
 WAKE_HEADING = "wsctl has new items for this session."
 QUIET_TURN_SECONDS = 60

@@ -10,11 +10,11 @@ import msgspec
 from msgspec import Struct
 
 from workspace_tool.core.credentials import CLAUDE_SESSION_VARIABLE, CODEX_THREAD_VARIABLE
-from workspace_tool.core.processes import Process
 from workspace_tool.waking.turns import Turns, session_folder, wake_folder
 from wsctl_manifests.base import atomic
 from wsctl_manifests.base.bounded import append_to_file, read_file
-from wsctl_manifests.paths import RepoPaths
+from wsctl_manifests.base.processes import Process
+from wsctl_manifests.repo.paths import RepoPaths
 
 HEARTBEAT_SECONDS = 20
 # A watcher exits to wake its session. The host starts the next one with the new turn.

@@ -6,13 +6,13 @@ from workspace_tool.audit.fixes import FixPlan
 from workspace_tool.audit.rule import Fix, Rule, ScopedFinding
 from workspace_tool.audit.rules.routes import repoint
 from workspace_tool.core.context import Context
-from wsctl_graph.route_errors import declare_command
-from wsctl_graph.router import Route
-from wsctl_graph.routing import declared_routes, one_sided_routes, self_routes
+from wsctl_graph.routes.errors import declare_command
+from wsctl_graph.routes.queries import declared_routes, one_sided_routes, self_routes
+from wsctl_graph.routes.router import Route
 from wsctl_graph.scan import Scan
 from wsctl_manifests.base import shell
 from wsctl_manifests.base.findings import Finding, Severity
-from wsctl_manifests.declarations import Declaration
+from wsctl_manifests.repo.declarations import Declaration
 
 ONE_SIDED = "declaration-one-sided"
 _REPOINT_HINT = "`wsctl audit routing --fix` writes the relative path."

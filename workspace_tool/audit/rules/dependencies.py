@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 
-from workspace_tool.adopt.dependencies import Dependencies
-from workspace_tool.adopt.suggest import between_repos, declarations_of
 from workspace_tool.audit.rule import Rule, ScopedFinding
 from workspace_tool.audit.rules.drift import stale_dependencies
 from workspace_tool.core.context import Context
+from workspace_tool.setup.suggest import between_repos, declarations_of
+from wsctl_graph.dependencies.matching import Dependencies
 from wsctl_graph.model import Inference
 from wsctl_graph.queries import cycles, dependency_graph
-from wsctl_graph.routing import tree_repos
+from wsctl_graph.routes.queries import tree_repos
 from wsctl_manifests.base.findings import Finding
 
 

@@ -3,20 +3,21 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from workspace_tool.adopt.dependencies import Dependencies
-from workspace_tool.adopt.unadopted import unadopted_checkouts
 from workspace_tool.audit.fixes import FixPlan
 from workspace_tool.audit.rule import Fix, Rule, ScopedFinding
 from workspace_tool.core.context import Context
-from wsctl_graph.model import SCOPES, Inference
-from wsctl_graph.router import Route
-from wsctl_graph.routing import declared_routes
-from wsctl_manifests import edits
+from wsctl_graph.dependencies.matching import Dependencies
+from wsctl_graph.model import Inference
+from wsctl_graph.routes.queries import declared_routes
+from wsctl_graph.routes.router import Route
+from wsctl_graph.unadopted import unadopted_checkouts
 from wsctl_manifests.base import shell
 from wsctl_manifests.base.findings import Finding
 from wsctl_manifests.base.text import normalize_name
-from wsctl_manifests.declarations import Declaration
-from wsctl_manifests.identity import id_from_folder
+from wsctl_manifests.packages.scopes import SCOPES
+from wsctl_manifests.repo import edits
+from wsctl_manifests.repo.declarations import Declaration
+from wsctl_manifests.repo.identity import id_from_folder
 
 
 def _unadopted(tree: Context) -> Iterator[ScopedFinding]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from workspace_tool.audit.fixes import FixPlan
 from workspace_tool.audit.rule import Fix, Rule, ScopedFinding
 from workspace_tool.core.context import Context
-from wsctl_graph.routing import repos_sharing_an_id, tree_repos
+from wsctl_graph.routes.queries import repos_sharing_an_id, tree_repos
 from wsctl_manifests.base.findings import Finding
 
 

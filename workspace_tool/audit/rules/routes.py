@@ -4,18 +4,18 @@ from collections.abc import Iterator
 
 from msgspec import structs
 
-from workspace_tool.adopt.unadopted import adoption_hints
 from workspace_tool.audit.fixes import FixPlan
 from workspace_tool.audit.rule import Fix, Rule, ScopedFinding
 from workspace_tool.core.context import Context
-from wsctl_graph.route_errors import route_finding
-from wsctl_graph.router import declared_name
-from wsctl_graph.routing import broken_routes
-from wsctl_manifests import edits
+from wsctl_graph.routes.errors import route_finding
+from wsctl_graph.routes.queries import broken_routes
+from wsctl_graph.routes.router import declared_name
+from wsctl_graph.unadopted import adoption_hints
 from wsctl_manifests.base.errors import Refused
 from wsctl_manifests.base.text import normalize_name
-from wsctl_manifests.declarations import Declaration, relative_path
-from wsctl_manifests.repo import RepoInfo
+from wsctl_manifests.repo import edits
+from wsctl_manifests.repo.declarations import Declaration, relative_path
+from wsctl_manifests.repo.info import RepoInfo
 
 
 def repoint(plan: FixPlan, item: ScopedFinding, declared: Declaration, target: RepoInfo) -> None:

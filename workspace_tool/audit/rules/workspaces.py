@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from workspace_tool.audit.fixes import FixPlan
 from workspace_tool.audit.rule import Fix, Rule, ScopedFinding
 from workspace_tool.core.context import Context
-from wsctl_graph.routing import adjacent_workspaces, tree_repos, workspace_members
+from wsctl_graph.routes.queries import adjacent_workspaces, tree_repos, workspace_members
 from wsctl_manifests.base import shell
 from wsctl_manifests.base.findings import Finding
 from wsctl_manifests.base.text import normalize_name, pluralize
-from wsctl_manifests.repo import RepoInfo
+from wsctl_manifests.repo.info import RepoInfo
 
 _PUNCTUATION = re.compile(r"[\s!-/:-@\[-`{-~\u00b7\u2010-\u2027\u2212\u30fb]")
 

@@ -10,10 +10,10 @@ from workspace_tool.cli.command import command
 from workspace_tool.cli.options import Body, BodyFile, Limit, read_body
 from workspace_tool.cli.output import Styled, echo, paragraph, print_findings, print_json, quote
 from workspace_tool.core.context import Context
-from workspace_tool.runtime.chat.post import Posted, post
-from workspace_tool.runtime.chat.read import PAGE, Log, Read, follow, log, mark_unread, read
-from workspace_tool.runtime.model.channels import CHANNELS, PostKind
-from workspace_tool.runtime.store.events import Event
+from workspace_tool.team.chat.post import Posted, post
+from workspace_tool.team.chat.read import PAGE, Log, Read, follow, log, mark_unread, read
+from workspace_tool.team.model.channels import CHANNELS, PostKind
+from workspace_tool.team.store.events import Event
 
 COMMANDS = {
     "post": "commands.chat:post_",

@@ -9,7 +9,7 @@ from msgspec import to_builtins
 from workspace_tool.cli.command import command
 from workspace_tool.cli.output import Styled, echo, paragraph
 from workspace_tool.core.context import Context
-from workspace_tool.runtime.contract.export import (
+from workspace_tool.team.contract.export import (
     ContractChecked,
     ExportedContract,
     check_contract,

@@ -4,19 +4,19 @@ from typing import Annotated
 
 import typer
 
-from workspace_tool.adopt.batch import has_skipped_edits
-from workspace_tool.adopt.deps import (
+from workspace_tool.cli.command import command
+from workspace_tool.cli.commands.graph.options import Dev, Scopes, inference
+from workspace_tool.cli.options import DryRun
+from workspace_tool.cli.output import Styled, echo, format_location, paragraph, print_changes, table
+from workspace_tool.core.batch import has_skipped_edits
+from workspace_tool.core.context import Context
+from workspace_tool.map.dependencies import DependencyList, Related, list_dependencies
+from workspace_tool.setup.deps import (
     DependencyAdded,
     DependencyRemoved,
     add_dependency,
     remove_dependency,
 )
-from workspace_tool.cli.command import command
-from workspace_tool.cli.commands.graph.options import Dev, Scopes, inference
-from workspace_tool.cli.options import DryRun
-from workspace_tool.cli.output import Styled, echo, format_location, paragraph, print_changes, table
-from workspace_tool.core.context import Context
-from workspace_tool.reports.dependencies import DependencyList, Related, list_dependencies
 from wsctl_manifests.base.errors import BadInput
 from wsctl_manifests.base.text import pluralize
 

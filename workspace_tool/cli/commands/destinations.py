@@ -15,10 +15,10 @@ from workspace_tool.cli.commands.graph.export import (
 from workspace_tool.cli.commands.graph.options import Dev, Infer, Packages, Scopes, inference
 from workspace_tool.cli.output import Cell, Styled, display_width, echo, paragraph, table, width
 from workspace_tool.core.context import Context
-from workspace_tool.reports.destinations import Destinations, list_destinations
-from workspace_tool.reports.graph_export import Format, export_view
-from workspace_tool.reports.graph_selection import GraphView, destinations_graph
-from wsctl_graph.destinations import Destination
+from workspace_tool.map.destinations import Destinations, list_destinations
+from workspace_tool.map.graph_export import Format, export_view
+from workspace_tool.map.graph_selection import GraphView, destinations_graph
+from wsctl_graph.routes.destinations import Destination
 from wsctl_manifests.base.errors import BadInput
 from wsctl_manifests.base.text import one_line, pluralize
 

@@ -4,16 +4,16 @@ from typing import Annotated
 
 import typer
 
-from workspace_tool.adopt.batch import has_skipped_edits
-from workspace_tool.adopt.init import InitReport, init_repo
-from workspace_tool.adopt.init_all import init_all, init_tree
 from workspace_tool.cli.command import command
 from workspace_tool.cli.options import DryRun
 from workspace_tool.cli.output import Styled, echo, paragraph, print_changes, table
+from workspace_tool.core.batch import has_skipped_edits
 from workspace_tool.core.context import Context
+from workspace_tool.setup.init import InitReport, init_repo
+from workspace_tool.setup.init_all import init_all, init_tree
 from wsctl_manifests.base.errors import BadInput
 from wsctl_manifests.base.text import pluralize
-from wsctl_manifests.declarations import relative_path
+from wsctl_manifests.repo.declarations import relative_path
 
 _EXAMPLE = """\
 wsctl init --id storefront --workspace shop

@@ -8,12 +8,12 @@ from workspace_tool.cli.command import command
 from workspace_tool.cli.options import Body, BodyFile, DryRun, Offset, read_body
 from workspace_tool.cli.output import Styled, echo, paragraph, print_findings, quote, short_path
 from workspace_tool.core.context import Context
-from workspace_tool.notes.archive import Archived, archive_notes
-from workspace_tool.notes.lint import Linted, lint_notes
-from workspace_tool.notes.note import OPEN
-from workspace_tool.notes.post import PostedNote, post_note, reply_to_note
-from workspace_tool.notes.query import Exchange, NoteList, list_notes, show_exchange
-from workspace_tool.notes.templates import Template, TemplateName, note_template
+from workspace_tool.team.notes.archive import Archived, archive_notes
+from workspace_tool.team.notes.lint import Linted, lint_notes
+from workspace_tool.team.notes.note import OPEN
+from workspace_tool.team.notes.post import PostedNote, post_note, reply_to_note
+from workspace_tool.team.notes.query import Exchange, NoteList, list_notes, show_exchange
+from workspace_tool.team.notes.templates import Template, TemplateName, note_template
 from wsctl_manifests.base.errors import BadInput
 from wsctl_manifests.base.text import one_line, pluralize
 

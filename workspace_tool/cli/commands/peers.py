@@ -4,14 +4,14 @@ from typing import Annotated
 
 import typer
 
-from workspace_tool.adopt import peers
-from workspace_tool.adopt.batch import has_skipped_edits
-from workspace_tool.adopt.suggest import Suggestions, suggest_peers
 from workspace_tool.cli.command import command
 from workspace_tool.cli.commands.graph.options import Dev, Scopes, inference
 from workspace_tool.cli.options import DryRun
 from workspace_tool.cli.output import Styled, echo, paragraph, print_changes, table
+from workspace_tool.core.batch import has_skipped_edits
 from workspace_tool.core.context import Context
+from workspace_tool.setup import peers
+from workspace_tool.setup.suggest import Suggestions, suggest_peers
 from wsctl_manifests.base.text import pluralize
 
 COMMANDS = {

@@ -4,18 +4,18 @@ from typing import Annotated
 
 import typer
 
-from workspace_tool.changes.git_state import GitState
+from workspace_tool.change.selectors import Selectors, is_incomplete
 from workspace_tool.cli.command import command
 from workspace_tool.cli.options import DryRun
 from workspace_tool.cli.output import Cell, Styled, echo, print_changes, table
 from workspace_tool.cli.selectors import with_selectors
 from workspace_tool.core.context import Context
-from workspace_tool.reports.repos import RepoList, RepoSummary, list_repos
-from workspace_tool.reports.selectors import Selectors, is_incomplete
-from workspace_tool.tree.saved_repos import ReposSaved, save_repos
+from workspace_tool.map.git_state import GitState
+from workspace_tool.map.repos import RepoList, RepoSummary, list_repos
+from workspace_tool.setup.saved_repos import ReposSaved, save_repos
 from wsctl_manifests.base.errors import BadInput
 from wsctl_manifests.base.text import pluralize
-from wsctl_manifests.declarations import relative_path
+from wsctl_manifests.repo.declarations import relative_path
 
 
 def _row(repo: RepoSummary, root: str) -> tuple[Cell, ...]:

@@ -7,7 +7,7 @@ import typer
 from workspace_tool.cli.command import command
 from workspace_tool.cli.output import Cell, Style, Styled, echo, format_location, paragraph, table
 from workspace_tool.core.context import Context
-from workspace_tool.reports.route import RouteReport, explain_route
+from workspace_tool.map.route import RouteReport, explain_route
 
 _STYLES: dict[str, Style] = {"delivered": "green", "held": "yellow", "refused": "red"}
 

@@ -7,8 +7,8 @@ import typer
 
 from workspace_tool.cli.command import command
 from workspace_tool.cli.output import echo
+from workspace_tool.cli.schemas import FORMATS, schema_of
 from workspace_tool.core.context import Context
-from workspace_tool.reports.schemas import FORMATS, schema_of
 
 
 def _print(schema: dict[str, Any]) -> None:

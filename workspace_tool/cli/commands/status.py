@@ -7,7 +7,7 @@ import typer
 from workspace_tool.cli.command import command
 from workspace_tool.cli.output import Cell, Style, Styled, echo, print_findings, table
 from workspace_tool.core.context import Context
-from workspace_tool.reports.status import RepoStatus, Status, status
+from workspace_tool.messages.status import RepoStatus, Status, status
 
 
 def _count(number: int, style: Style = "") -> Cell:

@@ -7,15 +7,15 @@ from contextlib import contextmanager, suppress
 from workspace_tool.core.context import Context
 from workspace_tool.core.credentials import TOKEN_VARIABLE, Credentials
 from workspace_tool.hooks.payload import HookCall
-from workspace_tool.runtime.access import open_workspace_for_hook
-from workspace_tool.runtime.direct import limits
-from workspace_tool.runtime.goals.state.notifications import READY
-from workspace_tool.runtime.store.auth import authenticate
-from workspace_tool.runtime.store.database import Transaction
-from workspace_tool.runtime.store.events import Event, waiting_events
-from workspace_tool.runtime.store.sessions import Session, find_session, session_of_host
+from workspace_tool.team.access import open_workspace_for_hook
+from workspace_tool.team.direct import limits
+from workspace_tool.team.goals.state.notifications import READY
+from workspace_tool.team.store.auth import authenticate
+from workspace_tool.team.store.database import Transaction
+from workspace_tool.team.store.events import Event, waiting_events
+from workspace_tool.team.store.sessions import Session, find_session, session_of_host
 from workspace_tool.waking.ledger import Item, agent_pair, event_key
-from wsctl_manifests.paths import RUNTIME_FOLDER
+from wsctl_manifests.repo.paths import RUNTIME_FOLDER
 
 _MAX_EVENTS = 1000
 

@@ -22,7 +22,7 @@ from workspace_tool.waking.ledger import Item, repo_pair
 from wsctl_manifests.base.bounded import read_file
 from wsctl_manifests.base.text import normalize_name
 from wsctl_manifests.documents.errors import ParseError
-from wsctl_manifests.paths import STATE_FOLDERS, RepoPaths
+from wsctl_manifests.repo.paths import STATE_FOLDERS, RepoPaths
 
 
 class MailSource:

@@ -9,13 +9,12 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from workspace_tool.core.file_events import file_events
-from workspace_tool.core.processes import ancestor_processes, identify
 from workspace_tool.core.settings import WakeSettings, variable_for
 from workspace_tool.hooks.announced import AnnouncedMail
 from workspace_tool.hooks.payload import HookCall
 from workspace_tool.hooks.watch.events import EventSource
-from workspace_tool.hooks.watch.hosts import WAKERS, should_watch, wake_text
 from workspace_tool.hooks.watch.mail import MailSource
+from workspace_tool.hosts.wake import WAKERS, should_watch, wake_text
 from workspace_tool.waking import watchers
 from workspace_tool.waking.ledger import Item, Ledger, ledger_file, lock_file
 from workspace_tool.waking.turns import modified
@@ -25,8 +24,9 @@ from wsctl_manifests.base.bounded import read_file
 from wsctl_manifests.base.capture import capture
 from wsctl_manifests.base.errors import WsctlError
 from wsctl_manifests.base.locks import locked
+from wsctl_manifests.base.processes import ancestor_processes, identify
 from wsctl_manifests.documents.errors import MAX_BYTES
-from wsctl_manifests.paths import nearest_tree_file
+from wsctl_manifests.repo.paths import nearest_tree_file
 
 _POLL_SECONDS = 3.0
 _STEP_MS = 60

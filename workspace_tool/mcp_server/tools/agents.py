@@ -13,14 +13,14 @@ from workspace_tool.core.credentials import (
     Credentials,
     inherited_credentials,
 )
-from workspace_tool.core.processes import ancestor_processes, identify, pane_in
 from workspace_tool.mcp_server.tool import Call, Tool
-from workspace_tool.runtime.access import open_workspace_for_hook
-from workspace_tool.runtime.agents import policy, sessions
-from workspace_tool.runtime.chat import post, read
-from workspace_tool.runtime.model.channels import Channel, PostKind
-from workspace_tool.runtime.store.auth import authenticate
+from workspace_tool.team.access import open_workspace_for_hook
+from workspace_tool.team.agents import policy, sessions
+from workspace_tool.team.chat import post, read
+from workspace_tool.team.model.channels import Channel, PostKind
+from workspace_tool.team.store.auth import authenticate
 from wsctl_manifests.base.errors import BadInput, Refused, WsctlError
+from wsctl_manifests.base.processes import ancestor_processes, identify, pane_in
 
 _TOKEN = "agent-token"
 

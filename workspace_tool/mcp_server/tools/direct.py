@@ -1,7 +1,7 @@
 """The tools for direct messages. They are offered with the other runtime tools."""
 
 from workspace_tool.mcp_server.tool import Call, Tool
-from workspace_tool.runtime.direct import outcomes, send
+from workspace_tool.team.direct import outcomes, send
 
 
 def agents_send(call: Call, to: list[str] | str, body: str) -> object:

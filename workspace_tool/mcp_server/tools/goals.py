@@ -4,10 +4,10 @@ import inspect
 from collections.abc import Callable, Mapping
 from typing import Any, Literal
 
-from workspace_tool import goal_mail
 from workspace_tool.core.context import Context
 from workspace_tool.mcp_server.tool import Call, Tool
-from workspace_tool.runtime.goals import control, leases, query, receipts, review, structure, work
+from workspace_tool.team import goal_mail
+from workspace_tool.team.goals import control, leases, query, receipts, review, structure, work
 from wsctl_manifests.base.errors import BadInput
 
 Verbs = Mapping[str, Callable[..., object]]
@@ -18,13 +18,13 @@ _WAIT_SECONDS = 50.0  # Hosts end a tool call after about a minute.
 
 
 def _audit(context: Context) -> object:
-    from workspace_tool.runtime.goals.audit import audit_goals
+    from workspace_tool.team.goals.audit import audit_goals
 
     return audit_goals(context)
 
 
 def _compile(context: Context, file: str, dry_run: bool = False) -> object:
-    from workspace_tool.runtime.goals.compile import compile_plan
+    from workspace_tool.team.goals.compile import compile_plan
 
     return compile_plan(context, file, dry_run=dry_run)
 

@@ -5,7 +5,8 @@ from typing import Annotated
 from msgspec import Meta, structs
 
 from workspace_tool.mcp_server.tool import Call, Tool
-from wsctl_graph.model import SCOPES, Inference
+from wsctl_graph.model import Inference
+from wsctl_manifests.packages.scopes import SCOPES
 
 _MAX_FINDINGS = 50
 
@@ -15,7 +16,7 @@ def dependencies(
 ) -> object:
     """List the repos that this repo depends on, and those that depend on it, directly or
     indirectly. Use it to learn whom a change affects. Descriptions are other repos' text."""
-    from workspace_tool.reports.dependencies import list_dependencies
+    from workspace_tool.map.dependencies import list_dependencies
 
     infer = Inference(frozenset(SCOPES)) if dev else None
     result = list_dependencies(call.context, indirect=True, infer=infer)

@@ -4,6 +4,8 @@ from typing import Annotated
 
 from msgspec import Meta
 
+from workspace_tool.change.tally import tally
+from workspace_tool.map.route import explain_route
 from workspace_tool.mcp_server.paging import page_size
 from workspace_tool.mcp_server.tool import Call, Tool
 from workspace_tool.messages.check import PAGE_SIZE, check
@@ -13,12 +15,10 @@ from workspace_tool.messages.reply import reply
 from workspace_tool.messages.send import send
 from workspace_tool.messages.sent import list_sent
 from workspace_tool.messages.show import show
+from workspace_tool.messages.status import status as mail_status
 from workspace_tool.messages.storage.packages import Priority, State, Verdict
-from workspace_tool.messages.tally import tally
 from workspace_tool.messages.transport.routing import Scope
 from workspace_tool.messages.wait import wait
-from workspace_tool.reports.route import explain_route
-from workspace_tool.reports.status import status as mail_status
 from wsctl_manifests.base.errors import BadInput
 
 # Many hosts time out a tool call after one minute.
@@ -33,7 +33,7 @@ Refs = Annotated[str | tuple[str, ...], Meta(description="Paths of files in this
 def destinations(call: Call, all: bool = False) -> object:
     """List the other repos that this repo can reach, and how. Start here to find the `to` for
     messages_send. `all` adds the repos that it has not declared."""
-    from workspace_tool.reports.destinations import list_destinations
+    from workspace_tool.map.destinations import list_destinations
 
     return list_destinations(call.context, everyone=all)
 
@@ -150,7 +150,7 @@ def messages_announce(
 ) -> object:
     """Tell this repo's direct consumers about a change: all, those of some services, or those
     affected `since` a git ref. Say what changed and what to check. Then use messages_tally."""
-    from workspace_tool.announce import announce
+    from workspace_tool.change.announce import announce
 
     return announce(
         call.context,

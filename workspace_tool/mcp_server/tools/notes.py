@@ -8,9 +8,9 @@ from typing import Annotated
 from msgspec import Meta
 
 from workspace_tool.mcp_server.tool import Call, Tool
-from workspace_tool.notes.archive import archive_notes
-from workspace_tool.notes.post import post_note, reply_to_note
-from workspace_tool.notes.query import list_notes, show_exchange
+from workspace_tool.team.notes.archive import archive_notes
+from workspace_tool.team.notes.post import post_note, reply_to_note
+from workspace_tool.team.notes.query import list_notes, show_exchange
 
 _PAGE_SIZE = 50
 

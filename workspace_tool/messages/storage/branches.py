@@ -4,8 +4,8 @@ import os
 
 from workspace_tool.messages.storage.requests_file import highest_number
 from wsctl_manifests.base.git import GitError, run_git
-from wsctl_manifests.git_layout import GitLayout
-from wsctl_manifests.paths import REQUESTS_FILES
+from wsctl_manifests.repo.git_layout import GitLayout
+from wsctl_manifests.repo.paths import REQUESTS_FILES
 
 _MAX_BRANCHES = 500
 

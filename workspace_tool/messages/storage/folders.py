@@ -23,7 +23,7 @@ from wsctl_manifests.base.findings import Finding
 from wsctl_manifests.base.text import decode
 from wsctl_manifests.documents.document import read_bytes
 from wsctl_manifests.documents.errors import ParseError
-from wsctl_manifests.paths import STATE_FOLDERS, RepoPaths
+from wsctl_manifests.repo.paths import STATE_FOLDERS, RepoPaths
 
 Box = Literal["outbox", "sent", "mailboxes"]
 BOXES: tuple[Box, ...] = ("outbox", "sent", "mailboxes")

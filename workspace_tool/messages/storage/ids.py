@@ -17,7 +17,7 @@ from workspace_tool.messages.storage.threads import Thread, Threads
 from wsctl_manifests.base.errors import BadInput, NotFound, did_you_mean
 from wsctl_manifests.base.shell import quote, wsctl_in
 from wsctl_manifests.base.text import normalize_name
-from wsctl_manifests.repo import RepoInfo
+from wsctl_manifests.repo.info import RepoInfo
 
 SUFFIX_LENGTH = 6
 

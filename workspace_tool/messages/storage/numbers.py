@@ -10,8 +10,8 @@ from workspace_tool.messages.storage.groups import list_group_files
 from workspace_tool.messages.storage.requests_file import RequestsFile
 from workspace_tool.messages.storage.store import MailStore
 from wsctl_manifests.base.atomic import replace_file
-from wsctl_manifests.paths import RepoPaths
-from wsctl_manifests.worktrees import other_checkouts
+from wsctl_manifests.repo.paths import RepoPaths
+from wsctl_manifests.repo.worktrees import other_checkouts
 
 if TYPE_CHECKING:
     from wsctl_manifests.documents.editor import Editor

@@ -16,7 +16,7 @@ from workspace_tool.core.timestamps import parse_timestamp
 from workspace_tool.messages.storage.filenames import LABEL, UID, UID_LENGTH
 from wsctl_manifests.base.text import normalize_name
 from wsctl_manifests.documents.errors import ParseError
-from wsctl_manifests.identity import id_problem
+from wsctl_manifests.repo.identity import id_problem
 
 FORMAT_VERSION = 1
 # JSON may use six bytes for one byte of a 1 MiB body.

@@ -20,7 +20,7 @@ from wsctl_manifests.base import atomic
 from wsctl_manifests.base.bounded import append_to_file
 from wsctl_manifests.base.findings import Finding
 from wsctl_manifests.base.locks import locked
-from wsctl_manifests.paths import INBOX_IGNORE_LINES, STATE_FOLDERS, RepoPaths, is_within
+from wsctl_manifests.repo.paths import INBOX_IGNORE_LINES, STATE_FOLDERS, RepoPaths, is_within
 
 RecordAccess = Literal["read", "update", "add"]
 """What a command may do to tracked files: nothing, add replies to records, or also add records."""

@@ -21,7 +21,7 @@ from workspace_tool.messages.storage.requests_file import Record, RequestsFile
 from wsctl_manifests.base.text import normalize_name
 from wsctl_manifests.documents.document import Document, read_bytes, text_of
 from wsctl_manifests.documents.errors import ParseError
-from wsctl_manifests.repo import RepoInfo
+from wsctl_manifests.repo.info import RepoInfo
 
 
 def read_third_party(path: str, peer: str) -> Package:

@@ -8,7 +8,7 @@ import os
 
 from workspace_tool.messages.storage.filenames import MARK_SUFFIX, parse_all, third_party_names
 from wsctl_manifests.base.bounded import read_file
-from wsctl_manifests.paths import STATE_FOLDERS, RepoPaths
+from wsctl_manifests.repo.paths import STATE_FOLDERS, RepoPaths
 
 _MAX_WATCH_LIST_BYTES = 64 * 1024 * 1024
 _SEPARATOR = "\0"  # No file name has it.

@@ -5,7 +5,7 @@ import os
 from workspace_tool.messages.storage.journal.files import Journal
 from workspace_tool.messages.storage.journal.mirror import Entry
 from wsctl_manifests.base import atomic
-from wsctl_manifests.paths import STATE_FOLDERS, RepoPaths
+from wsctl_manifests.repo.paths import STATE_FOLDERS, RepoPaths
 
 
 def relative_folder(location: str, peer: str) -> tuple[str, ...]:

@@ -17,7 +17,7 @@ from workspace_tool.messages.transport.remote import (
     own_folder_names,
 )
 from wsctl_manifests.base import atomic
-from wsctl_manifests.repo import RepoInfo
+from wsctl_manifests.repo.info import RepoInfo
 
 
 class PendingMail(NamedTuple):

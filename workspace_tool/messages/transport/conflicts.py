@@ -23,9 +23,9 @@ from wsctl_manifests.base.atomic import replace_file
 from wsctl_manifests.base.bounded import read_file
 from wsctl_manifests.base.errors import Refused, TryAgain
 from wsctl_manifests.base.findings import Finding
-from wsctl_manifests.paths import RepoPaths
-from wsctl_manifests.repo import RepoInfo
-from wsctl_manifests.worktrees import other_checkouts
+from wsctl_manifests.repo.info import RepoInfo
+from wsctl_manifests.repo.paths import RepoPaths
+from wsctl_manifests.repo.worktrees import other_checkouts
 
 _CONFLICT = re.compile(
     rb"^<{7}[^\n]*\n(?P<ours>.*?)(?:^\|{7}[^\n]*\n.*?)?^={7}\r?\n(?P<theirs>.*?)^>{7}[^\n]*\n?",

@@ -21,7 +21,7 @@ from workspace_tool.messages.transport.losses import Loss, Recovery
 from workspace_tool.messages.transport.misfiled import find_misfiled
 from workspace_tool.messages.transport.remote import RemoteCache, RemoteRepos, group_files
 from workspace_tool.waking.findings import unread_hint
-from wsctl_graph.route_errors import route_finding
+from wsctl_graph.routes.errors import route_finding
 from wsctl_manifests.base.findings import Finding, Severity
 from wsctl_manifests.base.shell import quote, wsctl_in
 from wsctl_manifests.base.text import pluralize

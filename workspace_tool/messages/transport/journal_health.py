@@ -7,7 +7,7 @@ from workspace_tool.messages.storage.journal.files import Journal
 from workspace_tool.messages.storage.store import MailStore
 from wsctl_manifests.base.findings import Finding
 from wsctl_manifests.base.text import pluralize
-from wsctl_manifests.paths import self_and_parents
+from wsctl_manifests.repo.paths import self_and_parents
 
 
 def journal_findings(store: MailStore) -> list[Finding]:

@@ -26,7 +26,7 @@ from workspace_tool.messages.transport.receipts import mark
 from workspace_tool.messages.transport.remote import RemoteRepos
 from wsctl_manifests.base.errors import WsctlError, as_wsctl_error
 from wsctl_manifests.base.findings import Finding
-from wsctl_manifests.paths import is_within
+from wsctl_manifests.repo.paths import is_within
 
 
 @contextmanager

@@ -6,12 +6,12 @@ from typing import Literal
 from workspace_tool.core.context import Context
 from workspace_tool.messages.storage.packages import Request
 from workspace_tool.waking.ledger import will_wake
-from wsctl_graph.route_errors import route_finding
-from wsctl_graph.router import Route, Router
+from wsctl_graph.routes.errors import route_finding
+from wsctl_graph.routes.router import Route, Router
 from wsctl_manifests.base.errors import BadInput, Refused
 from wsctl_manifests.base.findings import Finding
-from wsctl_manifests.declarations import HUB_VARIABLE
-from wsctl_manifests.repo import RepoInfo
+from wsctl_manifests.repo.declarations import HUB_VARIABLE
+from wsctl_manifests.repo.info import RepoInfo
 
 Scope = Literal["plugin", "local"]
 _NAMES_THE_PLUGIN = re.compile(r"(?<![\w.])prd[\s_-]?plugin\b", re.IGNORECASE)
@@ -94,7 +94,7 @@ def _channel_guard(context: Context, route: Route) -> Finding | None:
         return None
     if will_wake(route.target.paths, context.repo.id):
         return None
-    from wsctl_graph.destinations import live_channel
+    from wsctl_graph.routes.destinations import live_channel
 
     channel = live_channel(workspace) or "Use the workspace's own chat system"
     return Finding(

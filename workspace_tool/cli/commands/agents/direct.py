@@ -11,8 +11,8 @@ from workspace_tool.cli.command import Command, command
 from workspace_tool.cli.options import Body, BodyFile, read_body
 from workspace_tool.cli.output import Style, Styled, echo, paragraph
 from workspace_tool.core.context import Context
-from workspace_tool.runtime.direct import outcomes
-from workspace_tool.runtime.direct.send import DirectSendResult, TargetResult, notify, reply, send
+from workspace_tool.team.direct import outcomes
+from workspace_tool.team.direct.send import DirectSendResult, TargetResult, notify, reply, send
 
 _HELP_WIDTH = 74
 

@@ -7,7 +7,7 @@ import typer
 from workspace_tool.cli.command import command
 from workspace_tool.cli.output import Styled, echo, paragraph, print_changes, quote, table
 from workspace_tool.core.context import Context
-from workspace_tool.runtime.agents.policy import (
+from workspace_tool.team.agents.policy import (
     AgentHistory,
     AgentPolicy,
     Proposal,
@@ -19,7 +19,7 @@ from workspace_tool.runtime.agents.policy import (
     show_policy,
     suspend,
 )
-from workspace_tool.runtime.model.policy import MEANINGS, SWITCHES, format_switches
+from workspace_tool.team.model.policy import MEANINGS, SWITCHES, format_switches
 from wsctl_manifests.base.errors import BadInput
 
 AgentName = Annotated[str, typer.Argument(help="The agent.")]

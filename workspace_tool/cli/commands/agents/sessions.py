@@ -8,7 +8,7 @@ from workspace_tool.cli.command import command
 from workspace_tool.cli.output import Style, Styled, echo, paragraph, print_findings, table
 from workspace_tool.core.context import Context
 from workspace_tool.core.credentials import TOKEN_VARIABLE
-from workspace_tool.runtime.agents.sessions import (
+from workspace_tool.team.agents.sessions import (
     Joined,
     Left,
     SessionList,
@@ -16,8 +16,8 @@ from workspace_tool.runtime.agents.sessions import (
     leave,
     list_sessions,
 )
-from workspace_tool.runtime.model.policy import Switches, format_switches
-from workspace_tool.runtime.store.sessions import Presence
+from workspace_tool.team.model.policy import Switches, format_switches
+from workspace_tool.team.store.sessions import Presence
 from wsctl_manifests.base import shell
 from wsctl_manifests.base.errors import BadInput
 from wsctl_manifests.base.text import pluralize
@@ -112,7 +112,7 @@ def run(
     The command receives WSCTL_AGENT_TOKEN, and wsctl exits with its exit code. In tmux, the pane
     is recorded.
     """
-    from workspace_tool.runtime.agents.run import run_as_agent
+    from workspace_tool.team.agents.run import run_as_agent
 
     arguments = arguments or []
     split = arguments.index("--") if "--" in arguments else len(arguments)

@@ -9,7 +9,7 @@ from workspace_tool.cli.output import paragraph
 from wsctl_manifests.base.bounded import append_to_file
 from wsctl_manifests.base.findings import Finding
 from wsctl_manifests.base.text import one_line, printable
-from wsctl_manifests.declarations import relative_path
+from wsctl_manifests.repo.declarations import relative_path
 
 _LEVELS = {"error": "error", "warning": "warning", "info": "notice"}
 _MESSAGE_ESCAPES = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})

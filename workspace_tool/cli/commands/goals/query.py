@@ -19,12 +19,12 @@ from workspace_tool.cli.output import (
     width,
 )
 from workspace_tool.core.context import Context
-from workspace_tool.goal_mail import reading
-from workspace_tool.runtime.goals import query
-from workspace_tool.runtime.goals.query import GoalHistory, GoalTree, Ready, goal_tree
-from workspace_tool.runtime.goals.state.model import Goal
-from workspace_tool.runtime.goals.state.upstream import GoalWithUpstream
-from workspace_tool.runtime.goals.state.views import percent
+from workspace_tool.team.goal_mail import reading
+from workspace_tool.team.goals import query
+from workspace_tool.team.goals.query import GoalHistory, GoalTree, Ready, goal_tree
+from workspace_tool.team.goals.state.model import Goal
+from workspace_tool.team.goals.state.upstream import GoalWithUpstream
+from workspace_tool.team.goals.state.views import percent
 from wsctl_manifests.base.text import one_line
 
 
@@ -132,7 +132,7 @@ def tree(
     result = goal_tree(context, id, depth=depth, retired=retired)
     if format in ("text", "json"):
         return result
-    from workspace_tool.runtime.goals.export import to_dot, to_mermaid
+    from workspace_tool.team.goals.export import to_dot, to_mermaid
 
     sys.stdout.write((to_dot if format == "dot" else to_mermaid)(result.goals))
     print_findings(result.findings, err=True)

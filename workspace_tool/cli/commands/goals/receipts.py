@@ -9,8 +9,8 @@ from workspace_tool.cli.commands.goals.shared import InRepo, TopId
 from workspace_tool.cli.options import DryRun
 from workspace_tool.cli.output import Styled, echo, paragraph, quote
 from workspace_tool.core.context import Context
-from workspace_tool.goal_mail import reading
-from workspace_tool.runtime.goals.receipts import Receipts, list_receipts, save_receipts
+from workspace_tool.team.goal_mail import reading
+from workspace_tool.team.goals.receipts import Receipts, list_receipts, save_receipts
 from wsctl_manifests.base.text import pluralize
 
 

@@ -11,9 +11,9 @@ from workspace_tool.cli.commands.goals.shared import (
     print_edit_result,
 )
 from workspace_tool.core.context import Context
-from workspace_tool.goal_mail import writing
-from workspace_tool.runtime.goals import structure
-from workspace_tool.runtime.goals.revision import GoalEditResult
+from workspace_tool.team.goal_mail import writing
+from workspace_tool.team.goals import structure
+from workspace_tool.team.goals.revision import GoalEditResult
 
 _Parent = Annotated[str, typer.Option("--parent", metavar="ID", help="The parent goal.")]
 _TITLE = typer.Option("--title", metavar="TEXT", help="A one-line summary of the task.")

@@ -4,13 +4,13 @@ from typing import Annotated
 
 import typer
 
-from workspace_tool import goal_mail
 from workspace_tool.cli.command import command
 from workspace_tool.cli.commands.chat import print_event
 from workspace_tool.cli.commands.goals.query import print_ready
 from workspace_tool.core.context import Context
-from workspace_tool.runtime.goals.query import Ready
-from workspace_tool.runtime.goals.wait import GoalUpdates
+from workspace_tool.team import goal_mail
+from workspace_tool.team.goals.query import Ready
+from workspace_tool.team.goals.wait import GoalUpdates
 
 
 def _print_updates(result: GoalUpdates) -> None:

@@ -4,7 +4,6 @@ from typing import Annotated
 
 import typer
 
-from workspace_tool import goal_mail
 from workspace_tool.cli.command import command
 from workspace_tool.cli.commands.goals.shared import (
     Attempt,
@@ -15,11 +14,12 @@ from workspace_tool.cli.commands.goals.shared import (
 )
 from workspace_tool.cli.output import paragraph
 from workspace_tool.core.context import Context
-from workspace_tool.goal_mail import writing
-from workspace_tool.runtime.goals import work
-from workspace_tool.runtime.goals.state.validation import format_list
-from workspace_tool.runtime.goals.state.views import GoalDetail
-from workspace_tool.runtime.goals.work import Completed
+from workspace_tool.team import goal_mail
+from workspace_tool.team.goal_mail import writing
+from workspace_tool.team.goals import work
+from workspace_tool.team.goals.state.validation import format_list
+from workspace_tool.team.goals.state.views import GoalDetail
+from workspace_tool.team.goals.work import Completed
 
 
 def print_completed(result: Completed) -> None:

@@ -4,15 +4,15 @@ from typing import Annotated
 
 import typer
 
-from workspace_tool.changes.repo_change import RepoChange
+from workspace_tool.change.affected import Affected, list_affected
+from workspace_tool.change.repo_change import RepoChange
+from workspace_tool.change.selectors import is_incomplete
 from workspace_tool.cli.command import command
 from workspace_tool.cli.commands.graph.options import Dev, Infer, Scopes, inference
 from workspace_tool.cli.output import Styled, echo, paragraph, table
 from workspace_tool.cli.selectors import Since
 from workspace_tool.core.context import Context
-from workspace_tool.reports.affected import Affected, list_affected
-from workspace_tool.reports.graph_gaps import has_gaps
-from workspace_tool.reports.selectors import is_incomplete
+from workspace_tool.map.graph_gaps import has_gaps
 from wsctl_manifests.base.text import one_line, pluralize
 
 _FILES_SHOWN = 5

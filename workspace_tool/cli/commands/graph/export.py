@@ -10,7 +10,7 @@ from workspace_tool.cli.command import command
 from workspace_tool.cli.commands.graph.options import Dev, Infer, Packages, Scopes, inference
 from workspace_tool.cli.output import echo, print_bytes, short_path
 from workspace_tool.core.context import Context
-from workspace_tool.reports.graph_export import (
+from workspace_tool.map.graph_export import (
     Export,
     ExportSaved,
     Format,
@@ -18,7 +18,7 @@ from workspace_tool.reports.graph_export import (
     export_graph,
     save,
 )
-from workspace_tool.reports.graph_selection import Selection
+from workspace_tool.map.graph_selection import Selection
 from wsctl_graph.export.drawing import GroupBy
 from wsctl_graph.model import View
 from wsctl_manifests.base.errors import BadInput

@@ -5,7 +5,8 @@ from typing import Annotated, cast
 
 import typer
 
-from wsctl_graph.model import DEFAULT_SCOPES, SCOPES, Inference, Scope
+from wsctl_graph.model import Inference
+from wsctl_manifests.packages.scopes import DEFAULT_SCOPES, SCOPES, Scope
 
 _ScopeChoice = StrEnum("_ScopeChoice", SCOPES)  # type: ignore[misc]
 

@@ -4,13 +4,14 @@ from typing import Annotated
 
 import typer
 
+from workspace_tool.change.selectors import Selectors, is_incomplete
 from workspace_tool.cli.command import command
 from workspace_tool.cli.commands.graph.options import Dev, Infer, Packages, Scopes, inference
 from workspace_tool.cli.output import Styled, echo, paragraph, table
 from workspace_tool.cli.selectors import with_selectors
 from workspace_tool.core.context import Context
-from workspace_tool.reports.graph_gaps import has_gaps
-from workspace_tool.reports.graph_queries import (
+from workspace_tool.map.graph_gaps import has_gaps
+from workspace_tool.map.graph_queries import (
     Cycles,
     DependencyPath,
     Impact,
@@ -20,7 +21,6 @@ from workspace_tool.reports.graph_queries import (
     find_order,
     find_path,
 )
-from workspace_tool.reports.selectors import Selectors, is_incomplete
 from wsctl_manifests.base.text import pluralize
 
 

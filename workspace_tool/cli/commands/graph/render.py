@@ -12,7 +12,7 @@ from rich.text import Text
 from rich.tree import Tree
 
 from workspace_tool.cli import output
-from workspace_tool.reports.graph_selection import GraphView
+from workspace_tool.map.graph_selection import GraphView
 from wsctl_graph.export.drawing import NODE_NOTES, DrawnEdge, Group, groups_of, lines_of
 from wsctl_graph.model import Node
 from wsctl_graph.network import (

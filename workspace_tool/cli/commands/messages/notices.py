@@ -6,17 +6,17 @@ from typing import Annotated
 import typer
 from msgspec import structs
 
-from workspace_tool.announce import Announced, announce
+from workspace_tool.change.announce import Announced, announce
+from workspace_tool.change.tally import SIGNED_OFF, Tally, TallyRow, tally
 from workspace_tool.cli.command import command, wsctl_here
 from workspace_tool.cli.commands.graph.options import Dev, Infer, Scopes, inference
 from workspace_tool.cli.commands.messages.shared import DRY_RUN, print_recipients, style_status
 from workspace_tool.cli.options import Body, BodyFile, DryRun, read_body
 from workspace_tool.cli.output import Styled, echo, paragraph, table
 from workspace_tool.core.context import Context
+from workspace_tool.map.graph_gaps import has_gaps
 from workspace_tool.messages.storage.groups import Indirect
 from workspace_tool.messages.storage.packages import Priority
-from workspace_tool.messages.tally import SIGNED_OFF, Tally, TallyRow, tally
-from workspace_tool.reports.graph_gaps import has_gaps
 from wsctl_manifests.base.shell import quote
 from wsctl_manifests.base.text import one_line, pluralize
 

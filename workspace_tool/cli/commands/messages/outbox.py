@@ -68,6 +68,6 @@ def sync(
 
     check, sent, show and wait do this by themselves.
     """
-    from workspace_tool import goal_mail
+    from workspace_tool.team import goal_mail
 
     return goal_mail.sync(context, every_repo=everyone)

@@ -22,9 +22,9 @@ from workspace_tool.messages.storage.packages import digest
 from workspace_tool.messages.storage.requests_file import MAX_BYTES, RequestsFile
 from wsctl_manifests.base import atomic
 from wsctl_manifests.base.bounded import append_to_file, read_file
-from wsctl_manifests.git_layout import GitLayout, find_layout
-from wsctl_manifests.paths import RepoPaths
-from wsctl_manifests.repo import RepoInfo
+from wsctl_manifests.repo.git_layout import GitLayout, find_layout
+from wsctl_manifests.repo.info import RepoInfo
+from wsctl_manifests.repo.paths import RepoPaths
 
 OWN = "."
 """The origin of this repo's own ids, whatever the repo was called at the time."""

@@ -12,7 +12,7 @@ from workspace_tool.messages.storage.packages import decode_package
 from wsctl_manifests.base.bounded import read_file
 from wsctl_manifests.base.text import decode
 from wsctl_manifests.documents.errors import ParseError
-from wsctl_manifests.paths import STATE_FOLDERS, RepoPaths
+from wsctl_manifests.repo.paths import STATE_FOLDERS, RepoPaths
 
 _AREAS = ("inbox", "outbox", "sent", "mailboxes", "groups", "purged")
 _UNREAD = STATE_FOLDERS["unread"]

@@ -1,0 +1,1 @@
+"""The graph of dependencies, which answers whether one repo depends on another."""

@@ -1,0 +1,163 @@
+"""Find the project that satisfies a requirement: by path, by git remote, or else by name."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+
+from wsctl_manifests.packages.ecosystems.base import Requirement
+from wsctl_manifests.packages.files import PackageFile, enclosing
+from wsctl_manifests.repo.paths import is_within, real_path, self_and_parents
+from wsctl_manifests.repo.remotes import Remote, parse_url, remote_urls
+
+Candidates = dict[str, str]
+"""The projects that could satisfy a requirement, each with the name of its package, or ""."""
+
+_MAX_URL_PARTS = 20
+
+
+class Providers:
+    """An index of what the projects publish. `projects` maps their real paths to their ids."""
+
+    def __init__(self, projects: Mapping[str, str], files: Iterable[PackageFile]) -> None:
+        self._projects = projects
+        self._by_name: dict[tuple[str, str], list[PackageFile]] = defaultdict(list)
+        self._by_folder: dict[tuple[str, str], str] = {}
+        self._remotes: dict[str, list[Remote]] = {}
+        for file in files:
+            for name in file.package.names:
+                self._by_name[file.ecosystem, name].append(file)
+            if file.package.name:
+                self._by_folder.setdefault((file.ecosystem, file.folder), file.package.name)
+
+    def find(self, file: PackageFile, wanted: Requirement) -> Candidates:
+        """Return the best matches for a requirement. The file's own project can be one."""
+        if wanted.folder:
+            return self._at(file, wanted.folder)
+        publishers = self._publishers(file, wanted)
+        if wanted.url:
+            if found := self._at_url(file, wanted.url, publishers):
+                return found
+            if not wanted.is_url_a_guess:  # A repo whose remote is another one is not meant.
+                publishers = [one for one in publishers if not self._hosted(one.project)]
+        if publishers:
+            return _best(file, publishers)
+        for name in wanted.repo_names:
+            named = [
+                project
+                for project in self._by_repo_name.get(name, ())
+                if self._has_owner(project, wanted.owner)
+            ]
+            if named:
+                return dict.fromkeys([file.project] if file.project in named else named, "")
+        return {}
+
+    def _at(self, file: PackageFile, folder: str) -> Candidates:
+        if not os.path.isdir(folder):
+            return {}
+        real = real_path(folder)
+        project = enclosing(real, self._projects)
+        return {project: self._by_folder.get((file.ecosystem, real), "")} if project else {}
+
+    def _publishers(self, file: PackageFile, wanted: Requirement) -> list[PackageFile]:
+        for name in wanted.names:
+            found = [
+                other
+                for other in self._by_name.get((file.ecosystem, name), ())
+                if _is_visible(other, file, wanted) and self._has_owner(other.project, wanted.owner)
+            ]
+            if found:
+                return found
+        return []
+
+    def _at_url(self, file: PackageFile, url: str, publishers: list[PackageFile]) -> Candidates:
+        remote, subfolder = parse_url(url)
+        checkouts = self._checkouts_of(remote)
+        inside = [
+            one for one in publishers if any(is_within(one.project, top) for top in checkouts)
+        ]
+        if inside:
+            return _best(file, inside)
+        if not checkouts and url.startswith(("/", "file:", "git::file:", "git+file:")):
+            return self._at(
+                file,
+                "/"
+                + url.rpartition("file:")[2]
+                .lstrip("/")
+                .partition("#")[0]
+                .partition("?")[0]
+                .partition("@")[0],
+            )
+        found: Candidates = {}
+        for top in checkouts:
+            found |= self._at(file, os.path.join(top, subfolder)) or {top: ""}
+        return found
+
+    def _checkouts_of(self, wanted: Remote) -> list[str]:
+        """Return the clones of a repo. The address may go on, to a folder or an archive in it."""
+        parts = wanted.path.split("/")[:_MAX_URL_PARTS]
+        for length in range(len(parts), 0, -1):
+            entries = self._by_remote_path.get("/".join(parts[:length]), ())
+            if found := [project for project, remote in entries if remote.is_on(wanted.host)]:
+                return found
+        return []
+
+    def _remotes_of(self, checkout: str) -> list[Remote]:
+        if checkout not in self._remotes:
+            self._remotes[checkout] = [parse_url(url)[0] for url in remote_urls(checkout)]
+        return self._remotes[checkout]
+
+    def _hosted(self, project: str) -> list[Remote]:
+        """Return the remotes on a server, of the checkout that a project is in."""
+        tops = (up for up in self_and_parents(project) if os.path.lexists(os.path.join(up, ".git")))
+        return [remote for remote in self._remotes_of(next(tops, project)) if len(remote.host) > 2]
+
+    def _has_owner(self, project: str, owner: str) -> bool:
+        remotes = self._hosted(project) if owner else []
+        return not remotes or any(remote.owner == owner for remote in remotes)
+
+    @cached_property
+    def _by_remote_path(self) -> dict[str, list[tuple[str, Remote]]]:
+        index = defaultdict(list)
+        for project in self._projects:
+            for remote in self._remotes_of(project):
+                index[remote.path].append((project, remote))
+        return index
+
+    @cached_property
+    def _by_repo_name(self) -> dict[str, list[str]]:
+        index = defaultdict(list)
+        for project, repo_id in self._projects.items():
+            remote_names = (remote.name for remote in self._remotes_of(project))
+            for name in {repo_id.lower(), os.path.basename(project).lower(), *remote_names}:
+                index[name].append(project)
+        return index
+
+
+def _is_visible(other: PackageFile, file: PackageFile, wanted: Requirement) -> bool:
+    """Return whether a package can satisfy a requirement in `file` by its name."""
+    if other.is_published:
+        return True
+    if other is file:
+        return False
+    shares_workspace = file.workspace is not None and file.workspace == other.workspace
+    return shares_workspace or (
+        not other.is_dev and (wanted.is_local or other.project == file.project)
+    )
+
+
+def _best(file: PackageFile, publishers: list[PackageFile]) -> Candidates:
+    """Prefer the file's own project, then its workspace, then a repo's main packages."""
+
+    def rank(other: PackageFile) -> tuple[bool, ...]:
+        shares_workspace = file.workspace is not None and file.workspace == other.workspace
+        return (
+            other.project == file.project,
+            shares_workspace,
+            other.is_top or bool(other.listed_by),
+        )
+
+    best = max(map(rank, publishers))
+    return {
+        other.project: other.package.name for other in reversed(publishers) if rank(other) == best
+    }

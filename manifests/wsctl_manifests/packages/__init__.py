@@ -1,0 +1,1 @@
+"""Read what the package, build and deployment files of a repo publish and require."""

@@ -1,0 +1,127 @@
+"""`go.mod` and `go.work`.
+
+Module paths compare exactly. Failing that, another major version is the same project.
+"""
+
+import os
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from wsctl_manifests.documents.errors import ParseError
+from wsctl_manifests.documents.source import read_source
+from wsctl_manifests.packages.ecosystems.base import (
+    FileCache,
+    PackageInfo,
+    Requirement,
+    resolve_path,
+)
+from wsctl_manifests.packages.scopes import Scope
+
+_TOKEN = re.compile(r'//.*|"[^"]*"|`[^`]*`|=>|[()]|(?:(?!//|=>)[^\s()])+')
+_INDIRECT = re.compile(r"//\s*indirect\s*(;|$)")
+_MAJOR_VERSION = re.compile(r"/v([2-9]|[1-9]\d+)$")
+_FOLDER = re.compile(r"\.{1,2}([/\\]|$)|/|[A-Za-z]:")
+_WORD_COUNTS = {"module": (1,), "require": (2,), "use": (1,), "replace": (3, 4, 5)}
+
+_Replacements = dict[tuple[str, ...], tuple[str, str]]
+"""For a module, with or without its version: the folder of the `replace`, and its target."""
+
+
+class _Directive(NamedTuple):
+    verb: str
+    words: list[str]
+    comment: str
+    line: int
+
+
+def read(path: str, files: FileCache) -> PackageInfo:
+    """Read a `go.mod` or a `go.work`."""
+    folder, directives = os.path.dirname(path), _read_directives(path)
+    name = next((found.words[0] for found in directives if found.verb == "module"), "")
+    if not name and path.endswith(".mod"):
+        raise ParseError("it has no module line", 1)
+    replaced = _replacements(directives, folder) | next(
+        files.above(_work_replacements, folder, "go.work"), {}
+    )
+    tools = _tool_modules(directives)
+    requirements = [
+        _requirement(found, "build" if found.words[0] in tools else "runtime", replaced)
+        for found in directives
+        if found.verb == "require"
+        and (found.words[0] in tools or not _INDIRECT.match(found.comment))
+    ]
+    used = (resolve_path(folder, found.words[0]) for found in directives if found.verb == "use")
+    members = [os.path.join(member, "go.mod") for member in used if member]
+    return PackageInfo(
+        requirements, name, _names(name) if name else (), members=members, has_plain_members=True
+    )
+
+
+def _tool_modules(directives: list[_Directive]) -> set[str]:
+    """Return the modules that are required only for a `tool`. Go marks those as indirect."""
+    required = {found.words[0]: found for found in directives if found.verb == "require"}
+    modules = set()
+    for tool in (found.words[0] for found in directives if found.verb == "tool"):
+        prefixes = (tool.rsplit("/", cut)[0] for cut in range(min(tool.count("/") + 1, 20)))
+        module = next((prefix for prefix in prefixes if prefix in required), None)
+        if module and _INDIRECT.match(required[module].comment):
+            modules.add(module)
+    return modules
+
+
+def _replacements(directives: list[_Directive], folder: str) -> _Replacements:
+    return {
+        tuple(words[: words.index("=>")]): (folder, words[words.index("=>") + 1])
+        for verb, words, *_ in directives
+        if verb == "replace"
+    }
+
+
+def _work_replacements(path: str) -> _Replacements:
+    return _replacements(_read_directives(path), os.path.dirname(path))
+
+
+def _requirement(found: _Directive, scope: Scope, replaced: _Replacements) -> Requirement:
+    words = tuple(found.words)
+    folder, other = replaced.get(words) or replaced.get(words[:1]) or ("", "")
+    text, module = " ".join(words) + (f" => {other}" if other else ""), other or words[0]
+    if _FOLDER.match(other):
+        return Requirement(text, scope, found.line, folder=resolve_path(folder, other))
+    url = module if "." in module.partition("/")[0] else None
+    return Requirement(text, scope, found.line, _names(module), url=url, is_url_a_guess=True)
+
+
+def _read_directives(path: str) -> list[_Directive]:
+    return list(_directives(read_source(path)))
+
+
+def _names(module: str) -> tuple[str, str]:
+    """Return the module, and then the project that it is one major version of."""
+    is_dotted = module.startswith("gopkg.in/")
+    project = re.sub(r"\.v\d+$", "", module) if is_dotted else _MAJOR_VERSION.sub("", module)
+    return module, f"{project} (any major version)"
+
+
+def _directives(text: str) -> Iterator[_Directive]:
+    block, opened = "", 0
+    for number, line in enumerate(text.splitlines(), 1):
+        tokens = _TOKEN.findall(line)
+        comment = tokens.pop() if tokens and tokens[-1].startswith("//") else ""
+        if not block and tokens[1:] == ["("]:
+            block, opened = tokens[0], number
+        elif block and tokens == [")"]:
+            block = ""
+        elif tokens and tokens[1:] != ["(", ")"]:
+            verb, *words = [block, *tokens] if block else tokens
+            if not _is_well_formed(verb, words):
+                raise ParseError(f"this is not a valid {verb} line", number)
+            yield _Directive(verb, [word.strip('"`') for word in words], comment, number)
+    if block:
+        raise ParseError(f"the {block} block is not closed", opened)
+
+
+def _is_well_formed(verb: str, words: list[str]) -> bool:
+    if verb == "replace" and "=>" not in words[1:-1]:
+        return False
+    return len(words) in _WORD_COUNTS[verb] if verb in _WORD_COUNTS else bool(words)

@@ -1,0 +1,143 @@
+"""`package.json`, and the workspaces and catalogs of npm, Yarn, pnpm, Bun and Lerna.
+
+Names compare exactly, including their scope and letter case.
+"""
+
+import os
+import re
+
+from wsctl_manifests.packages.ecosystems.base import (
+    FileCache,
+    PackageInfo,
+    Requirement,
+    folders_to_top,
+    resolve_path,
+)
+from wsctl_manifests.packages.formats.members import are_plain, find_members
+from wsctl_manifests.packages.formats.tables import TableFile
+from wsctl_manifests.packages.scopes import Scope
+
+_TABLES: dict[str, Scope] = {
+    "dependencies": "runtime",
+    "optionalDependencies": "runtime",
+    "peerDependencies": "runtime",
+    "devDependencies": "dev",
+}
+_ALIAS = re.compile(r"npm:(@?[A-Za-z][^@]*|\d[^@]*(?=@))(?:@|$)|workspace:(@?[^@]+)@")
+_FOLDER = re.compile(r"(?:file|link|portal):(.+)|(?:workspace:)?((?:\.{1,2}|~)?/.*|\.{1,2})")
+_HOSTED = re.compile(r"(?:(github|gitlab|bitbucket):)?(\w[\w.-]*+(?:/[\w.-]++)++)(?:#.*)?")
+_HOSTS = {"github": "github.com", "gitlab": "gitlab.com", "bitbucket": "bitbucket.org"}
+_TARBALLS = (".tgz", ".tar.gz", ".tar")
+
+_Catalogs = dict[tuple[str, str], str]
+
+
+def read(path: str, files: FileCache) -> PackageInfo:
+    """Read a `package.json`."""
+    file = TableFile(path)
+    name = file.text("name")
+    is_table = isinstance(file.get("workspaces"), dict)
+    patterns = file.texts("workspaces", "packages") if is_table else file.texts("workspaces")
+    return PackageInfo(
+        [
+            _requirement(file, table, key, files)
+            for table in _TABLES
+            for key in file.table(table)
+            if not key.startswith("//")  # the customary place for a comment
+        ],
+        name=name,
+        names=(name,) if name else (),
+        description=file.find(str, "description"),
+        is_private=file.get("private") in (True, "true"),
+        repository=_git_url(file.find(str, "repository") or file.find(str, "repository", "url"))
+        or "",
+        members=_members(file.folder, patterns),
+        is_workspace=bool(patterns),
+        has_plain_members=are_plain(patterns),
+    )
+
+
+def read_pnpm_workspace(path: str, _files: FileCache) -> PackageInfo:
+    """Read `pnpm-workspace.yaml`. An exclusion applies wherever it is in the list."""
+    from wsctl_manifests.documents.yaml_syntax import read_yaml
+
+    patterns = [item.text for top in read_yaml(path) for item in top["packages"].items]
+    patterns.sort(key=lambda pattern: pattern.startswith("!"))
+    return PackageInfo(
+        members=_members(os.path.dirname(path), patterns), is_workspace=bool(patterns)
+    )
+
+
+def read_lerna(path: str, _files: FileCache) -> PackageInfo:
+    """Read `lerna.json`."""
+    file = TableFile(path)
+    return PackageInfo(members=_members(file.folder, file.texts("packages")))
+
+
+def _members(folder: str, patterns: list[str]) -> list[str]:
+    return find_members(folder, "package.json", patterns, extended=True) if patterns else []
+
+
+def _requirement(file: TableFile, table: str, key: str, files: FileCache) -> Requirement:
+    wanted, home = file.text(table, key), file.folder
+    text, line = f"{key}@{wanted}" if wanted else key, file.line(table, key)
+    if wanted.startswith("catalog:"):
+        home, wanted = _from_catalog(home, wanted.removeprefix("catalog:").strip(), key, files)
+    if ":" not in wanted and "/" not in wanted and not wanted.startswith("."):
+        return Requirement(text, _TABLES[table], line, (key,))
+    alias, local, url = _ALIAS.match(wanted), _FOLDER.fullmatch(wanted), _git_url(wanted)
+    is_archive = wanted.endswith(_TARBALLS)
+    return Requirement(
+        text,
+        _TABLES[table],
+        line,
+        names=((alias[1] or alias[2]) if alias else key,),
+        folder=resolve_path(home, local[1] or local[2]) if local and not is_archive else None,
+        url=None if local else url,
+        is_url_a_guess=is_archive,
+        is_local=wanted.startswith("workspace:"),
+    )
+
+
+def _git_url(spec: str) -> str | None:
+    if hosted := _HOSTED.fullmatch(spec):
+        return f"{_HOSTS[hosted[1] or 'github']}/{hosted[2]}"
+    return spec if re.match(r"[\w+]+://|git@", spec) else None
+
+
+def _from_catalog(start: str, catalog: str, name: str, files: FileCache) -> tuple[str, str]:
+    """Return the folder of the nearest catalog that has a package, and what it says."""
+    parsers = {
+        "pnpm-workspace.yaml": _yaml_catalogs,
+        ".yarnrc.yml": _yaml_catalogs,
+        "package.json": _json_catalogs,
+    }
+    for folder in folders_to_top(start):
+        for file, parse in parsers.items():
+            catalogs = files.load(parse, os.path.join(folder, file)) or {}
+            if wanted := catalogs.get((catalog or "default", name)):
+                return folder, wanted
+    return start, ""
+
+
+def _yaml_catalogs(path: str) -> _Catalogs:
+    from wsctl_manifests.documents.yaml_syntax import read_yaml
+
+    return {
+        (catalog, name): wanted.text
+        for top in read_yaml(path)
+        for catalog, entries in [("default", top["catalog"]), *top["catalogs"].entries.items()]
+        for name, wanted in entries.entries.items()
+    }
+
+
+def _json_catalogs(path: str) -> _Catalogs:
+    file = TableFile(path)
+    found: _Catalogs = {}
+    for keys in ((), ("workspaces",)):
+        named = {name: (*keys, "catalogs", name) for name in file.find(dict, *keys, "catalogs")}
+        for catalog, table in [("default", (*keys, "catalog")), *named.items()]:
+            found |= {
+                (catalog, name): file.find(str, *table, name) for name in file.find(dict, *table)
+            }
+    return found

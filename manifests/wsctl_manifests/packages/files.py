@@ -1,0 +1,252 @@
+"""Find and read the package files of a tree's projects, and decide what each one counts for."""
+
+import os
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import partial
+
+from wsctl_manifests.base.findings import Finding, Severity
+from wsctl_manifests.documents.errors import ParseError, TooDeep
+from wsctl_manifests.packages.ecosystems import PROJECT_FILES, Reader, reader_for, unsupported_tool
+from wsctl_manifests.packages.ecosystems.base import FileCache, PackageInfo, Problem
+from wsctl_manifests.packages.folders import purpose_of, walk_folders
+from wsctl_manifests.packages.scopes import Scope
+from wsctl_manifests.repo.paths import real_path, self_and_parents
+from wsctl_manifests.repo.remotes import parse_url, remote_urls
+
+_DECLARE_HINT = "If it names another repo, declare that with `wsctl deps add PROVIDER`."
+
+
+@dataclass(eq=False)
+class PackageFile:
+    """A file that was read, and its role in its project."""
+
+    path: str
+    folder: str
+    project: str
+    """The innermost project around it. Empty for a workspace file at the root of the tree."""
+    ecosystem: str
+    package: PackageInfo = field(default_factory=PackageInfo)
+    error: ParseError | None = None
+    listed_by: "PackageFile | None" = None
+    workspace: str | None = None
+    """The folder of the outermost package workspace that it is part of."""
+    is_dev: bool = False
+    """Whether it is an example, a test, or otherwise outside the build. It publishes nothing."""
+
+    @property
+    def is_top(self) -> bool:
+        """Whether it is at the top of its project."""
+        return self.folder == self.project
+
+    @property
+    def is_published(self) -> bool:
+        """Whether another project can require it by name alone."""
+        return not self.is_dev and not self.package.is_private
+
+
+class PackageFiles:
+    """The package files that can state a dependency in one of `scopes`."""
+
+    def __init__(
+        self,
+        projects: Collection[str],
+        root: str,
+        scopes: Collection[Scope],
+        is_excluded: Callable[[str], bool],
+    ) -> None:
+        self._projects = projects
+        self._scopes = scopes
+        self._is_excluded = is_excluded
+        self._cache = FileCache()
+        self._by_path: dict[str, PackageFile] = {}
+        self._unsupported: dict[str, dict[str, str]] = defaultdict(dict)
+        for project in projects:
+            self._read_project(project)
+        if root not in projects:  # Sibling repos can be the members of one workspace.
+            for name in ("package.json", "pnpm-workspace.yaml"):
+                if os.path.lexists(os.path.join(root, name)):
+                    self._read(root, name, "")
+        self._link_members()
+        self.files = [file for file in self._by_path.values() if file.project]
+        workspaces = {(f.ecosystem, f.folder) for f in self.files if f.package.is_workspace}
+        for file in self.files:
+            file.is_dev = not file.is_top and (
+                _is_in_dev_folder(file) or _is_stray(file, workspaces)
+            )
+
+    def findings(self, name_of: Callable[[str], str]) -> Iterator[tuple[Finding, str]]:
+        """Yield a finding for whatever was not read, with the path of its project."""
+        for file in self.files:
+            if "dev" in self._scopes or not file.is_dev:
+                for finding in _file_findings(file, name_of(file.project)):
+                    yield finding, file.project
+        for project, tools in self._unsupported.items():
+            for tool, path in tools.items():
+                message = f"{tool} files are not read, so dependencies in them are missing"
+                yield (
+                    Finding(
+                        "package-file-unsupported",
+                        "info",
+                        name_of(project),
+                        message,
+                        _DECLARE_HINT,
+                        path,
+                    ),
+                    project,
+                )
+
+    def _read_project(self, project: str) -> None:
+        for folder, names in walk_folders(project, self._enters):
+            for name in sorted(names):
+                if not self._read(folder, name, project) and (tool := unsupported_tool(name)):
+                    self._unsupported[project].setdefault(tool, os.path.join(folder, name))
+
+    def _enters(self, folder: str) -> bool:
+        name = os.path.basename(folder)
+        if folder in self._projects or self._is_excluded(folder):
+            return False
+        # A name such as `rack-test` may be a package's, so that folder is read to find out.
+        is_dev = purpose_of(name) == "sample" or (purpose_of(name) and name.strip("_.").isalnum())
+        if (is_dev and "dev" not in self._scopes) or (
+            name == ".github" and "ci" not in self._scopes
+        ):
+            return False
+        return not os.path.lexists(os.path.join(folder, ".git"))
+
+    def _read(self, folder: str, name: str, project: str) -> PackageFile | None:
+        reader = reader_for(os.path.basename(folder), name)
+        if reader is None or not self._is_wanted(reader, folder):
+            return None
+        file = PackageFile(os.path.join(folder, name), folder, project, reader.ecosystem)
+        try:
+            file.package = reader.read(file.path, self._cache)
+        except FileNotFoundError:
+            return None
+        except ParseError as error:
+            file.error = error
+        except RecursionError:
+            file.error = TooDeep()
+        self._by_path[file.path] = file
+        return file
+
+    def _is_wanted(self, reader: Reader, folder: str) -> bool:
+        if reader.ecosystem != "ci":
+            return True
+        parent, name = os.path.split(folder)
+        return "ci" in self._scopes and (name != "workflows" or parent.endswith(".github"))
+
+    def _link_members(self) -> None:
+        """Attach each member to its workspace. One that the walk skipped is read now."""
+        waiting = [file for file in self._by_path.values() if file.package.members]
+        waiting.sort(key=lambda file: (len(file.folder), not file.package.is_workspace))
+        waiting.reverse()
+        while waiting:
+            file = waiting.pop()
+            file.workspace = file.workspace or file.folder
+            for path in file.package.members:
+                member = self._member_at(path)
+                if member and not member.workspace:
+                    member.listed_by, member.workspace = file, file.workspace
+                    waiting.append(member)
+
+    def _member_at(self, path: str) -> PackageFile | None:
+        if path in self._by_path:
+            return self._by_path[path]
+        folder, name = real_path(os.path.dirname(path)), os.path.basename(path)
+        project = enclosing(folder, self._projects)
+        known = self._by_path.get(os.path.join(folder, name))
+        return known or (self._read(folder, name, project) if project else None)
+
+
+def enclosing(folder: str, projects: Collection[str]) -> str | None:
+    """Return the innermost project at or above a folder."""
+    if folder in projects:
+        return folder
+    return next((above for above in self_and_parents(folder) if above in projects), None)
+
+
+def describe_project(folder: str) -> str:
+    """Return the description in the package files at the top of a folder, or ""."""
+    for _, names in walk_folders(folder, lambda _: False):
+        for name in sorted(names, key=lambda name: (name not in PROJECT_FILES, name)):
+            reader = reader_for("", name)
+            if reader and reader.ecosystem not in ("terraform", "image", "ci", "git"):
+                package = FileCache().load(
+                    partial(reader.read, files=FileCache()), os.path.join(folder, name)
+                )
+                if package and package.description.strip():
+                    return package.description
+    return ""
+
+
+def _is_in_dev_folder(file: PackageFile) -> bool:
+    *outer, name = file.folder[len(file.project) + 1 :].split(os.sep)
+    purpose = purpose_of(name)
+    if any(map(purpose_of, outer)) or purpose == "sample":
+        return True
+    # A public package can be named for tests, like `tokio-test`. These tools have no private flag.
+    is_library = (
+        file.package.name and not file.package.is_private and file.ecosystem not in ("jvm", "go")
+    )
+    is_listed = file.listed_by and outer
+    return bool(purpose) and not (is_library and (is_listed or name.endswith("-test")))
+
+
+def _is_stray(file: PackageFile, workspaces: set[tuple[str, str]]) -> bool:
+    """Return whether a package is left out of the workspace above it, or is a vendored copy."""
+    if (
+        file.listed_by
+        or file.package.is_workspace
+        or os.path.basename(file.path) not in PROJECT_FILES
+    ):
+        return False
+    if (file.ecosystem, file.folder) in workspaces:
+        return False
+    above = (folder for folder in self_and_parents(file.folder) if len(folder) >= len(file.project))
+    if any((file.ecosystem, folder) in workspaces for folder in above):
+        return True
+    if not file.package.repository:
+        return False
+    own = {parse_url(url)[0].name for url in remote_urls(file.project)} | {
+        os.path.basename(file.project).lower()
+    }
+    return parse_url(file.package.repository)[0].name not in own
+
+
+def _file_findings(file: PackageFile, repo: str) -> Iterable[Finding]:
+    if error := file.error:
+        return [
+            Finding(
+                "package-file-invalid",
+                _severity(file),
+                repo,
+                error.cause,
+                error.hint,
+                file.path,
+                error.line,
+            )
+        ]
+    first_of_kind: dict[str, Problem] = {}
+    for problem in file.package.problems:
+        first_of_kind.setdefault(problem.kind, problem)
+    return [
+        Finding(
+            "package-file-invalid" if kind == "invalid" else "package-file-unsupported",
+            "info",
+            repo,
+            problem.cause,
+            "Correct that line. The others were read." if kind == "invalid" else _DECLARE_HINT,
+            problem.file or file.path,
+            problem.line,
+        )
+        for kind, problem in first_of_kind.items()
+    ]
+
+
+def _severity(file: PackageFile) -> Severity:
+    """Warn only about files that wsctl 1.0 read too, so that `audit --strict` keeps passing."""
+    parent = file.listed_by
+    is_main = file.is_top or (parent and parent.is_top and parent.package.has_plain_members)
+    return "warning" if is_main and os.path.basename(file.path) in PROJECT_FILES else "info"

@@ -1,0 +1,151 @@
+"""Read a JSON or TOML package file as its tool does: repeated JSON keys and TOML 1.1 are valid."""
+
+import json
+import os
+import re
+from collections.abc import Callable
+from functools import cached_property, partial
+from typing import Any
+
+from wsctl_manifests.documents.document import Document, kind_of, read_bytes, text_of
+from wsctl_manifests.documents.errors import ParseError
+from wsctl_manifests.documents.source import LineIndex
+
+Keys = tuple[str, ...]
+
+_JSON_TOKEN = re.compile(r'"((?:[^"\\\n]++|\\.)*+)"(\s*+:)?|[{}]')
+_TOML_PART = r"""[\w-]++|"[^"\n]*+"|'[^'\n]*+'"""
+_TOML_KEY = re.compile(
+    rf"^[ \t]*+(\[*+)[ \t]*+((?:(?:{_TOML_PART})[ \t]*+\.?[ \t]*+)++)([]=])", re.MULTILINE
+)
+
+
+class TableFile:
+    """A parsed file.
+
+    `get` and `find` never fail. The other accessors read a missing value as empty, and raise
+    `ParseError` for one that has the wrong shape.
+    """
+
+    def __init__(self, path: str) -> None:
+        self.path = path
+        self.folder = os.path.dirname(path)
+        self._is_json = path.lower().endswith(".json")
+        self._text = text_of(read_bytes(path)).replace("\r\n", "\n")
+        self._value = self._parse_json() if self._is_json else self._parse_toml()
+
+    def get(self, *keys: str) -> Any:
+        """Return a value of any shape, or None."""
+        value: Any = self._value
+        for key in keys:
+            if not isinstance(value, dict):
+                return None
+            value = value.get(key)
+        return value
+
+    def find(self, shape: type, *keys: str) -> Any:
+        """Return a value if it has this shape, or else an empty one."""
+        value = self.get(*keys)
+        return value if isinstance(value, shape) else shape()
+
+    def table(self, *keys: str) -> dict[str, Any]:
+        """Return a table."""
+        return self._expect(keys, dict, "a table") or {}
+
+    def text(self, *keys: str) -> str:
+        """Return a string."""
+        return str(self._expect(keys, str, "text") or "").strip()
+
+    def texts(self, *keys: str) -> list[str]:
+        """Return the strings of a list."""
+        items = self._expect(keys, list, "a list") or ()
+        return [item.strip() for item in items if isinstance(item, str)]
+
+    def error(self, keys: Keys, problem: str, item: str = "") -> ParseError:
+        """Return the error for a value that cannot be understood."""
+        return ParseError(f"{'.'.join(keys)} {problem}", self._line_of(keys, item))
+
+    def line(self, *keys: str, item: str = "") -> Callable[[], int]:
+        """Return a function that finds the line of a key, or of an item in its list."""
+        return partial(self._line_of, keys, item)
+
+    def _expect(self, keys: Keys, shape: type, wanted: str) -> Any:
+        value = self.get(*keys)
+        if value and not isinstance(value, shape):
+            raise self.error(keys, f"should be {wanted}, but is {kind_of(value)}")
+        return value
+
+    def _parse_json(self) -> dict[str, Any]:
+        try:
+            if isinstance(value := json.loads(self._text), dict):
+                return value
+        except (ValueError, RecursionError):
+            pass
+        return Document(self.path, self._text).value  # It accepts comments, or explains the error.
+
+    def _parse_toml(self) -> dict[str, Any]:
+        import tomli
+
+        from wsctl_manifests.documents import toml_syntax
+
+        return toml_syntax.parse(self._text, tomli.loads)
+
+    def _line_of(self, keys: Keys, item: str) -> int:
+        known = len(keys)
+        while known and keys[:known] not in self._offsets:
+            known -= 1
+        offset = self._offsets.get(keys[:known], 0)
+        for key in keys[known:]:
+            offset = self._search(offset, key)
+        if item:
+            offset = self._search(offset, f'"{item}"', f"'{item}'")
+        return self._lines.at(offset)
+
+    def _search(self, start: int, *spellings: str) -> int:
+        """Return the first offset of any of these outside a comment, or else `start`."""
+        text, found = self._text, []
+        for spelling in spellings:
+            offset = text.find(spelling, start)
+            while (
+                offset >= 0 and text[text.rfind("\n", 0, offset) + 1 : offset].lstrip()[:1] == "#"
+            ):
+                offset = text.find(spelling, text.find("\n", offset) + 1 or len(text))
+            found += [offset] if offset >= 0 else []
+        return min(found, default=start)
+
+    @cached_property
+    def _lines(self) -> LineIndex:
+        return LineIndex(self._text)
+
+    @cached_property
+    def _offsets(self) -> dict[Keys, int]:
+        """The offset of each key. Neither parser keeps positions."""
+        return _json_offsets(self._text) if self._is_json else _toml_offsets(self._text)
+
+
+def _json_offsets(text: str) -> dict[Keys, int]:
+    offsets: dict[Keys, int] = {}
+    keys: list[str] = []
+    for token in _JSON_TOKEN.finditer(text):
+        if token[2] and keys:
+            keys[-1] = token[1]
+            offsets[tuple(keys)] = token.start()
+        elif token[0] == "{":
+            keys.append("")
+        elif token[0] == "}":
+            del keys[-1:]
+    return offsets
+
+
+def _toml_offsets(text: str) -> dict[Keys, int]:
+    offsets: dict[Keys, int] = {}
+    table: Keys = ()
+    for match in _TOML_KEY.finditer(text):
+        keys = tuple(part.strip("\"'") for part in re.findall(_TOML_PART, match[2]))
+        if match[1]:
+            table = keys
+            offsets.setdefault(keys, match.start())
+        elif match[3] == "=":
+            offsets.setdefault((*table, keys[0]), match.start())
+            offsets.setdefault((*table, *keys), match.start())
+    return offsets

@@ -1,0 +1,1 @@
+"""One repo on disk: its identity, declarations, config, owners and git layout."""

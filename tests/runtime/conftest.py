@@ -1,9 +1,0 @@
-import pytest
-
-from tests.runtime.support import Shop
-
-
-@pytest.fixture
-def shop(tmp_path):
-    """A workspace with the embedded substrate, which no one has joined yet."""
-    return Shop(tmp_path / "shop")

@@ -1,1 +1,0 @@
-"""Turn ordinary folders into repos, and declare their peers and dependencies."""

@@ -1,0 +1,130 @@
+"""`wsctl setup`."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from workspace_tool.cli.child_output import Format
+from workspace_tool.cli.command import command
+from workspace_tool.cli.output import Styled, echo, paragraph
+from workspace_tool.core.context import Context
+from workspace_tool.hosts.dispatch.hosts import HEADLESS_HOSTS
+from workspace_tool.hosts.install.hosts import HOSTS
+from workspace_tool.setup.steps import Setup, apply_setup, plan_setup
+from wsctl_manifests.base.text import one_line, pluralize
+
+_MAX_LISTED = 12
+
+
+def _counted(names: list[str], noun: str, plural: str = "") -> str:
+    listed = ", ".join(names[:_MAX_LISTED]) + (", ..." if names[_MAX_LISTED:] else "")
+    return f"{pluralize(len(names), noun, plural)}: {one_line(listed)}"
+
+
+def _print_plan(plan: Setup, *, err: bool = False) -> None:
+    steps = []
+    if new := [repo.id for repo in plan.repos if repo.outcome != "unchanged"]:
+        steps.append(f"Adopt {_counted(new, 'repo')}.")
+    if pairs := [f"{each.repo} → {each.provider}" for each in plan.dependencies]:
+        steps.append(f"Declare at both ends {_counted(pairs, 'dependency', 'dependencies')}.")
+    for host in (host for host in plan.hosts if not host.was_installed):
+        extras = [", pre-approve wsctl's tools"] * host.allow
+        extras += [", and wake its idle sessions, which spends your tokens"] * host.wake
+        where = "" if HOSTS[host.host].is_per_user else f" in {pluralize(len(plan.repos), 'repo')}"
+        steps.append(f"Install for {HOSTS[host.host].title}{where}{''.join(extras)}.")
+    if not steps and not plan.up_to_date:
+        steps.append("Mark the tree's root, and register the merge driver, where that is missing.")
+    if not plan.hosts:
+        steps.append("Install for no agent host: none is on PATH. Name one with --host.")
+    echo(Styled(f"Plan for {one_line(plan.root)}", "bold"), err=err)
+    for step in [*steps, "Run the checks."]:
+        paragraph(step, label="-", indent=2, err=err)
+
+
+def _print_up_to_date(plan: Setup) -> None:
+    titles = ", ".join(HOSTS[host.host].title for host in plan.hosts)
+    hosts = f" for {titles}." if titles else ". No agent host is on PATH; name one with --host."
+    paragraph(f"Nothing to do: {plan.root} is already set up{hosts}")
+    echo("To run the checks again, use --yes.")
+
+
+def _print(result: Setup) -> None:
+    if result.up_to_date and not result.applied:
+        _print_up_to_date(result)
+        return
+    if not result.applied:
+        _print_plan(result)
+        echo("Dry run: nothing was written." if result.dry_run else "To apply it, add --yes.")
+        return
+    changed = pluralize(len({change.file for change in result.changes}), "file")
+    verdict = (
+        Styled("All checks passed.", "green") if result.ok else Styled("Problems remain.", "red")
+    )
+    echo(f"\nChanged {changed} for {pluralize(len(result.repos), 'repo')}. ", verdict)
+    for host in result.hosts:
+        title = HOSTS[host.host].title
+        echo("\n", Styled(f"{title}: in each repo, unless already done", "bold"))
+        for step in host.next_steps:
+            paragraph(step, label="-", indent=2)
+        if not host.wake and host.host in HEADLESS_HOSTS:
+            answer = f"`wsctl dispatch --all --host {host.host}`"
+            paragraph(f"To have waiting mail answered, run {answer}.", label="-", indent=2)
+        for check in host.failed_checks:
+            text = one_line(f"{check.repo or title}, {check.part}: {check.detail}")
+            paragraph(text, label=Styled("failed", "red"), indent=2)
+    if result.changes:
+        echo("\nReview the new files with `git status` in each repo, and commit them.")
+
+
+def _exit_code(result: Setup) -> int:
+    if result.applied:
+        return int(not result.ok)
+    return 0 if result.dry_run or result.up_to_date else 2
+
+
+@command(
+    _print,
+    example="wsctl setup --wake\nwsctl setup --host claude-code --host codex --yes",
+    exit_code=_exit_code,
+    interactive=True,
+)
+def setup(
+    context: Context,
+    hosts: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--host",
+            metavar="HOST",
+            help="Install for HOST (default: the hosts on PATH).",
+            autocompletion=lambda: list(HOSTS),
+        ),
+    ] = None,
+    wake: Annotated[
+        bool,
+        typer.Option("--wake", help="Wake your idle sessions for mail. This spends your tokens."),
+    ] = False,
+    yes: Annotated[
+        bool, typer.Option("--yes", "-y", help="Apply the plan without asking.")
+    ] = False,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Show the plan; write nothing.")
+    ] = False,
+    format: Format = "text",
+) -> Setup:
+    """Adopt the repos, declare their dependencies, and set up your agent hosts.
+
+    Shows its plan, and asks first. With no terminal and no --yes, it only prints the plan and exits
+    with 2, or with 0 if there is nothing to do. It is safe to repeat. Exits with 1 if a step or a
+    check fails.
+    """
+    plan = plan_setup(context, hosts or (), wake=wake, dry_run=dry_run)
+    is_json = format == "json"
+    may_ask = not (is_json or plan.up_to_date) and bool(sys.stdin) and sys.stdin.isatty()
+    if dry_run or not (yes or may_ask):
+        return plan
+    _print_plan(plan, err=is_json)
+    if not yes and not typer.confirm("Apply it?"):
+        echo("Nothing was written.")
+        raise typer.Exit(2)
+    return apply_setup(context, plan, lambda step: echo(Styled(f"{step}...", "dim"), err=True))

@@ -1,1 +1,0 @@
-"""The owner's commands for many repos: `exec`, `dispatch`, `setup` and `clone`."""

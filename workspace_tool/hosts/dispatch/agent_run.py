@@ -1,0 +1,195 @@
+"""One run of one repo's agent, from counting its try to judging it by the mail."""
+
+import os
+import tempfile
+from collections.abc import Sequence
+from contextlib import ExitStack, suppress
+
+from msgspec import Struct
+
+from workspace_tool.core import credentials
+from workspace_tool.core.context import ROOT_VARIABLE, Context
+from workspace_tool.core.timestamps import format_timestamp
+from workspace_tool.hosts.dispatch.goals import has_advanced
+from workspace_tool.hosts.dispatch.hosts import Access, HeadlessHost
+from workspace_tool.hosts.dispatch.prompt import build_prompt
+from workspace_tool.hosts.dispatch.work import Work, prompt_id
+from workspace_tool.messages.dispatch_history import count_answers
+from workspace_tool.messages.reply import UNATTENDED_VARIABLE
+from workspace_tool.messages.transport.health import Health
+from workspace_tool.team.agents.run import leave_after_command
+from workspace_tool.team.agents.sessions import join
+from workspace_tool.waking.run_files import INTERRUPTED, Run, RunHistory, Status, Tries
+from wsctl_manifests.base.errors import Refused
+from wsctl_manifests.base.git import clean_environment
+from wsctl_manifests.base.processes import identify
+from wsctl_manifests.base.runner import Ended, Job
+from wsctl_manifests.base.text import one_line
+
+MAX_LOG_BYTES = 8 * 2**20
+MAX_SHOWN_LINES = 2000
+# The agent must not act as the person or the session that started dispatch.
+_CALLER_VARIABLES = (
+    credentials.TOKEN_VARIABLE,
+    credentials.OPERATOR_VARIABLE,
+    credentials.CLAUDE_SESSION_VARIABLE,
+    credentials.CODEX_THREAD_VARIABLE,
+    "TMUX_PANE",
+)
+
+
+class Agent(Struct, frozen=True):
+    """What to start in each repo, and what it may do."""
+
+    host: HeadlessHost
+    edit: bool
+    commands: Sequence[str]
+    timeout: float
+
+
+class AgentRun:
+    """A run whose `job` is ready to start. `resources` holds the repo's lock until it ends."""
+
+    def __init__(
+        self, mail: Health, folder: str, work: Work, agent: Agent, resources: ExitStack
+    ) -> None:
+        self._context = context = mail.store.context
+        self._work, self._agent, self.resources = work, agent, resources
+        self._history = RunHistory(context.repo.paths)
+        self._answers = {uid: count_answers(t) for uid, t in mail.threads.by_uid.items()}
+        self._shown_lines, self._last_line = 0, ""
+        self.has_started = True
+        self.job = self._prepare(folder)
+        self.run = describe_run(context.repo.id, work, "running")
+        self.run.log = self._history.next_log()
+        self.run.started_at = format_timestamp(context.clock())
+        self._log = resources.enter_context(open(self.run.log, "wb", 0))  # noqa: SIM115
+        self._history.save(self.run, identify(os.getpid()))
+        # The try is counted first, so that a killed dispatcher cannot exceed the bound.
+        self._tries_before = self._history.read_tries()
+        self._tries = dict(self._tries_before)
+        for item in work.items:
+            before = self._tries.get(item.key, Tries())
+            self._tries[item.key] = Tries(before.count + 1, waits_for=list(before.waits_for))
+        self._history.save_tries(self._tries)
+
+    def track(self, pid: int) -> None:
+        """Record the agent's process, which goes on if the dispatcher is killed."""
+        self._history.save(self.run, identify(pid))
+
+    def log(self, lines: list[str]) -> list[str]:
+        """Add output to the log, and return the lines to show."""
+        if (room := MAX_LOG_BYTES - self._log.tell()) <= 0:
+            return []
+        data = "".join(f"{line}\n" for line in lines).encode()
+        with suppress(OSError):  # A full disk must not end a run that has been paid for.
+            self._log.write(data[:room] + (b"\nwsctl: the log is full\n" * (len(data) >= room)))
+        shown = [text for line in lines for text in self._agent.host.describe(line) if text.strip()]
+        self._last_line = shown[-1] if shown else self._last_line
+        room, self._shown_lines = (
+            MAX_SHOWN_LINES - self._shown_lines,
+            self._shown_lines + len(shown),
+        )
+        if 0 <= room < len(shown):
+            return [*shown[:room], "wsctl: the rest is only in the log"]
+        return shown if room > 0 else []
+
+    def finish(self, ended: Ended | None) -> None:
+        """Judge and record the run. `ended` is None if dispatch was interrupted."""
+        run, untrusted = self.run, self._agent.host.untrusted_exit_code
+        run.ended_at = format_timestamp(self._context.clock())
+        if ended and ended.exit_code in (None, untrusted):  # Nothing was spent, so it is no try.
+            self.has_started, self._tries = False, self._tries_before
+            run.status, run.reason = "failed", ended.failure
+            if ended.exit_code is not None:
+                run.status = "skipped"
+                run.reason = "the host does not trust this folder; start it there once and trust it"
+        else:
+            run.status, run.reason = self._judge(ended)
+        with suppress(OSError):
+            self._log.write(
+                f"wsctl: {': '.join(filter(None, (run.status, run.reason)))}\n".encode()
+            )
+        self._history.save_tries(self._tries)
+        self._history.save(run, None)
+
+    def _prepare(self, folder: str) -> Job:
+        context, agent, work = self._context, self._agent, self._work
+        env = {
+            k: v for k, v in clean_environment(context.env).items() if k not in _CALLER_VARIABLES
+        }
+        env[UNATTENDED_VARIABLE] = "edit" if agent.edit else "answer"
+        env["WSCTL_MESSAGES"] = " ".join(item.id for item in work.messages)
+        if context.is_root_given or ROOT_VARIABLE in env:
+            env[ROOT_VARIABLE] = context.root
+        if work.goals:
+            env[credentials.TOKEN_VARIABLE] = self._join()
+        scratch = self.resources.enter_context(tempfile.TemporaryDirectory(prefix="wsctl-"))
+        launch = agent.host.launch(
+            Access(folder, agent.edit, agent.commands, work.senders, bool(work.goals), env, scratch)
+        )
+        prompt = build_prompt(work, edit=agent.edit, commands=agent.commands).encode()
+        env.update(launch.env)
+        key = context.repo.path
+        return Job(key, launch.command, folder, env, prompt, agent.timeout, ends_daemons=True)
+
+    def _join(self) -> str:
+        joined = join(self._context, process=identify(os.getpid()))
+        self.resources.callback(leave_after_command, self._context, joined)
+        if not joined.policy["enabled"]:
+            message = f"The agent {joined.agent} is disabled."
+            hint = f"`wsctl agents policy {joined.agent}` says why."
+            raise Refused("agent-disabled", message, hint)
+        return joined.token
+
+    def _judge(self, ended: Ended | None) -> tuple[Status, str | None]:
+        """Compare the mail and the goals with what they were, and update the tries."""
+        work, mail = self._work, Health(self._fresh_context())
+        asked = [t for t in mail.threads.on_side("asker") if t.uid not in self._answers]
+        for item in work.items:
+            self._tries[item.key].has_failed = ended is None or ended.failure is not None
+            self._tries[item.key].waits_for += [thread.uid for thread in asked]
+        problems = self._missing_replies(mail)
+        if any(has_advanced(mail.store.context, goal.id) for goal in work.goals):
+            for goal in work.goals:
+                del self._tries[goal.key]
+        elif work.goals:
+            problems.append("it finished no task")
+        if not problems:
+            return "answered", None
+        if ended is None:
+            return "failed", INTERRUPTED
+        if ended.timed_out:
+            return "timed-out", ended.failure
+        if ended.failure:
+            return "failed", ": ".join(
+                filter(None, (ended.failure, one_line(self._last_line, 200)))
+            )
+        if asked:
+            return "unanswered", f"it waits for {', '.join(prompt_id(mail, t) for t in asked)}"
+        return "unanswered", "; ".join(problems)
+
+    def _missing_replies(self, mail: Health) -> list[str]:
+        work, threads = self._work, mail.threads.by_uid
+        answered = {
+            uid
+            for uid in work.owed
+            if not (now := threads.get(uid))
+            or not now.is_open
+            or count_answers(now) > self._answers[uid]
+        }
+        requests = [item.key for item in work.messages if item.key in work.owed]
+        missing = [work.owed[uid] for uid in requests if uid not in answered]
+        problems = [f"no reply to {', '.join(missing)}"] if missing else []
+        if work.messages and not requests and not answered:
+            problems.append("it replied to no request")
+        return problems
+
+    def _fresh_context(self) -> Context:
+        return self._context.without_repo().with_repo(self._context.repo)
+
+
+def describe_run(repo: str, work: Work, status: Status, reason: str | None = None) -> Run:
+    """Return the result for a repo's work."""
+    messages, goals = [item.id for item in work.messages], [item.id for item in work.goals]
+    return Run(repo=repo, messages=messages, goals=goals, status=status, reason=reason)

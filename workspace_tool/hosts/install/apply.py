@@ -1,0 +1,192 @@
+"""Install wsctl into a host, and uninstall it."""
+
+import os
+import shutil
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from workspace_tool.core.context import Context
+from workspace_tool.hosts.install.edits import Edits
+from workspace_tool.hosts.install.host_files import InstallTarget
+from workspace_tool.hosts.install.hosts import HOSTS, Host, get_host
+from workspace_tool.hosts.install.mcp_entry import NAME, settings_folder, user_entry_warning
+from workspace_tool.hosts.install.placements import (
+    FEATURES,
+    Feature,
+    personal_placements,
+    require_untracked,
+    shared_placements,
+)
+from workspace_tool.waking.consent import user_settings_folder
+from workspace_tool.waking.watchers import live_watchers, stop_watcher
+from wsctl_manifests.base.errors import BadInput, NotFound, WsctlError, as_wsctl_error
+from wsctl_manifests.base.findings import Finding, Report
+from wsctl_manifests.documents.changes import FileChange
+from wsctl_manifests.documents.editor import Editor
+from wsctl_manifests.repo.info import RepoInfo
+from wsctl_manifests.repo.worktrees import resolve_checkout
+
+
+def install_targets(context: Context, host: Host, *, all_repos: bool) -> list[InstallTarget]:
+    """Return where to install: the user's settings, every repo, or the current checkout."""
+    root, env = context.root, context.env
+    if host.is_per_user:
+        return [InstallTarget(None, os.path.abspath(settings_folder(env)), root, env)]
+    if all_repos:
+        folders = [(repo.id, repo.path) for repo in require_repos(context)]
+    else:
+        repo = _current_repo(context)
+        folders = [(repo.id, context.checkout.folder if context.checkout else repo.path)]
+    user_folder = user_settings_folder(host.name, env)
+    return [InstallTarget(id, folder, root, env, user_folder) for id, folder in folders]
+
+
+def require_repos(context: Context) -> list[RepoInfo]:
+    """Return every repo in the tree. Raise `NotFound` if there is none: the root is wrong."""
+    repos = list(context.without_repo().scan.repos)
+    if not repos:
+        hint = "Pass the folder of your repos as --root PATH, or adopt them with `wsctl setup`."
+        raise NotFound("tree-empty", f"There is no repo under {context.root}.", hint)
+    return repos
+
+
+def _current_repo(context: Context) -> RepoInfo:
+    try:
+        return context.repo
+    except NotFound as error:
+        hint = f"For every repo in the tree, add --all. {error.hint}"
+        raise NotFound(error.code, str(error), hint) from None
+
+
+Outcome = tuple[list[FileChange], list[Finding]]
+
+
+def _install_target(
+    host: Host,
+    target: InstallTarget,
+    base: str,
+    *,
+    dry_run: bool,
+    add: Sequence[Feature],
+    remove: Sequence[Feature],
+) -> Outcome:
+    """Add the host's entries, and turn features on or off. Diffs are relative to `base`."""
+    if add:
+        require_untracked(host, target)
+    shared = shared_placements(host, target)
+    personal = {f: personal_placements(host, target, f) for f in FEATURES if add or remove}
+    edits = Edits(base, [*shared, *(p for placements in personal.values() for p in placements)])
+    wanted = [*shared, *(placement for feature in add for placement in personal[feature])]
+    findings = [finding for placement in wanted for finding in edits.add(placement)]
+    for feature in remove:
+        for placement in personal[feature]:
+            edits.remove(placement)
+    changes = edits.finish(dry_run=dry_run)
+    if "wake" in remove and not dry_run:
+        _stop_watchers(host, target)
+    return changes, findings
+
+
+def _uninstall_target(host: Host, target: InstallTarget, base: str, *, dry_run: bool) -> Outcome:
+    """Remove the host's entries, except those that another host or repo needs."""
+    server_file = Editor(host.server.path(target))
+    has_server = host.server.find(server_file) is not None
+    is_user_entry = has_server and not host.server.is_installed(server_file)
+    placements = shared_placements(host, target)
+    placements += (p for feature in FEATURES for p in personal_placements(host, target, feature))
+    edits = Edits(base, placements)
+    for placement in placements:
+        edits.remove(placement)
+    changes = edits.finish(dry_run=dry_run)
+    if host.wake and not dry_run:
+        _stop_watchers(host, target)
+    return changes, [user_entry_warning(server_file, target)] if is_user_entry else []
+
+
+def _stop_watchers(host: Host, target: InstallTarget) -> None:
+    paths = resolve_checkout(target.folder).paths
+    for watcher in live_watchers(paths):
+        if watcher.host == host.name:
+            stop_watcher(paths, watcher)
+
+
+class HostChanged(Report):
+    """The result of an install or uninstall. `repos` lists the repos where it succeeded."""
+
+    host: str
+    dry_run: bool
+    repos: list[str]
+    changes: list[FileChange]
+    next_steps: list[str]
+
+
+def install_host(
+    context: Context,
+    name: str,
+    *,
+    all_repos: bool = False,
+    dry_run: bool = False,
+    wake: bool | None = None,
+    allow: bool = False,
+) -> HostChanged:
+    """Configure a host for the current repo, or for every repo.
+
+    `wake` turns waking on or off, and None leaves it as it is. `allow` pre-approves wsctl's tools.
+    """
+    host = get_host(name)
+    if wake and not host.wake:
+        hint = f"The hosts that can are {', '.join(n for n, h in HOSTS.items() if h.wake)}."
+        raise BadInput("wake-unsupported", f"{host.title} cannot be woken.", hint)
+    if host.is_per_user:
+        require_repos(context)
+    choices: dict[Feature, bool | None] = {"wake": wake, "allow": allow or None}
+    add = [feature for feature, is_on in choices.items() if is_on]
+    remove = [feature for feature, is_on in choices.items() if is_on is False and host.wake]
+    edit = partial(_install_target, add=add, remove=remove)
+    result = _edit_targets(context, name, edit, all_repos, dry_run)
+    if allow and host.allow is None:
+        result.findings.append(Finding("host-allow-unused", "info", None, host.without_allow, ""))
+    test = f"Test it with `wsctl install {name} --check{' --all' if all_repos else ''}`."
+    result.next_steps = [*next_steps(context, host), *(host.wake_steps if wake else ()), test]
+    return result
+
+
+def uninstall_host(
+    context: Context, name: str, *, all_repos: bool = False, dry_run: bool = False
+) -> HostChanged:
+    """Undo `install_host`, keeping any changes that others have made since."""
+    result = _edit_targets(context, name, _uninstall_target, all_repos, dry_run)
+    result.next_steps = [f"Restart {get_host(name).title}."] if result.changes else []
+    return result
+
+
+def next_steps(context: Context, host: Host) -> list[str]:
+    """Return the steps that only the user can take."""
+    if host.is_per_user or shutil.which(NAME, path=context.env.get("PATH", os.defpath)):
+        return list(host.steps)
+    return [f"Put wsctl on PATH, because {host.title} starts it by name.", *host.steps]
+
+
+def _edit_targets(
+    context: Context, name: str, edit_target: Callable[..., Outcome], all_repos: bool, dry_run: bool
+) -> HostChanged:
+    host = get_host(name)
+    is_tree_wide = all_repos and not host.is_per_user
+    result = HostChanged(host=name, dry_run=dry_run, repos=[], changes=[], next_steps=[])
+    for target in install_targets(context, host, all_repos=all_repos):
+        try:
+            base = context.root if is_tree_wide else target.folder
+            changes, findings = edit_target(host, target, base, dry_run=dry_run)
+        except (WsctlError, OSError) as cause:
+            if not is_tree_wide:
+                raise
+            error = as_wsctl_error(cause)
+            changes, findings = (
+                [],
+                [Finding(error.code, "error", target.repo, str(error), error.hint)],
+            )
+        else:
+            result.repos += [target.repo] if target.repo else []
+        result.changes += changes
+        result.findings += findings
+    return result

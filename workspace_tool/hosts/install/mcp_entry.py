@@ -1,0 +1,195 @@
+"""The entry that makes a host start wsctl's MCP server."""
+
+import glob
+import os
+import sys
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+from workspace_tool.hosts.install import host_files, toml_tables
+from workspace_tool.hosts.install.host_files import InstallTarget, exact_keys, value_at
+from workspace_tool.mcp_server.paging import PAGE_SIZE_VARIABLE
+from wsctl_manifests.base.errors import BadInput
+from wsctl_manifests.base.findings import Finding
+from wsctl_manifests.base.programs import AS_MODULE, is_wsctl, wsctl_command
+from wsctl_manifests.documents.editor import Editor
+
+NAME = "wsctl"
+VARIABLES_KEY = "env_vars"
+# Hosts reject a result above about 25,000 tokens.
+PAGE_SIZE_ENV = {PAGE_SIZE_VARIABLE: "60000"}
+
+
+@dataclass(frozen=True)
+class ServerEntry:
+    """An entry in a host's object of MCP servers.
+
+    Of several `files` or `tables`, the one already in use is chosen; the default is the first.
+    """
+
+    files: tuple[str, ...]
+    tables: tuple[str, ...]
+    entry: dict[str, Any]
+    blank: dict[str, Any] = field(default_factory=dict)
+    allows_comments: bool = False
+    may_be_flat: bool = False
+    """Whether the host also reads servers from the top level of a file that has no table."""
+
+    def path(self, target: InstallTarget) -> str:
+        """Return the file that has the entry, else one that exists, else the default."""
+        paths = [os.path.join(target.folder, *name.split("/")) for name in self.files]
+        existing = list(filter(os.path.lexists, paths))
+        for path in existing:
+            with suppress(BadInput):
+                if self.find(Editor(path)) is not None:
+                    return path
+        return (existing or paths)[0]
+
+    def find(self, editor: Editor) -> dict[str, Any] | None:
+        """Return the entry named wsctl, whoever wrote it, or another entry that starts wsctl."""
+        found: dict[str, Any] | None = value_at(editor, self._keys(editor), dict)
+        return found
+
+    def is_installed(self, editor: Editor) -> bool:
+        """Return True if the entry starts wsctl with the command that `add` writes."""
+        argv = command_line(self.find(editor) or {})
+        return self._keys(editor)[-1] == NAME and self._is_generated(argv)
+
+    def add(self, editor: Editor, target: InstallTarget) -> list[Finding]:
+        """Add or complete the entry. Leave an entry with the user's own command unchanged."""
+        host_files.check_host_can_read(editor, allows_comments=self.allows_comments)
+        keys, found, desired = self._keys(editor), self.find(editor), self._desired(target)
+        if found is None and editor.path.endswith(".toml"):
+            toml_tables.add_table(editor, keys[0], NAME, desired)
+        elif found is None:
+            host_files.initialize_if_blank(editor, self.blank)
+            editor.set(exact_keys(*keys), desired)
+        elif self.is_installed(editor):
+            return self._update(editor, found, target)
+        else:
+            return [user_entry_warning(editor, target)]
+        return []
+
+    def remove(self, editor: Editor) -> None:
+        """Remove the entry, including any keys that were added to it."""
+        if not self.is_installed(editor):
+            return
+        keys = self._keys(editor)
+        if editor.path.endswith(".toml"):
+            toml_tables.remove_table(editor, keys[0], NAME)
+        else:
+            host_files.remove_and_prune(editor, keys)
+            host_files.clear_if_blank(editor, self.blank)
+
+    def _desired(self, target: InstallTarget) -> dict[str, Any]:
+        return self.entry
+
+    def _is_generated(self, argv: list[str]) -> bool:
+        return argv == command_line(self.entry)
+
+    def _update(
+        self, editor: Editor, found: dict[str, Any], target: InstallTarget
+    ) -> list[Finding]:
+        keys = (*self._keys(editor), VARIABLES_KEY)
+        for name in self.entry.get(VARIABLES_KEY, ()):
+            if name not in (value_at(editor, keys, list) or ()):
+                editor.append(exact_keys(*keys), name)
+        for key in self.entry.keys() & {"env", "environment"}:
+            table = (*self._keys(editor), key)
+            present = value_at(editor, table, dict)
+            if present is None and editor.path.endswith(".toml"):
+                toml_tables.set_inline_table(editor, table, self.entry[key])
+                continue
+            for name, value in self.entry[key].items():
+                if name not in (present or ()):
+                    editor.set(exact_keys(*table, name), value)
+        return []
+
+    def _keys(self, editor: Editor) -> tuple[str, ...]:
+        default, *others = (tuple(table.split(".")) for table in self.tables)
+        if self.may_be_flat and _is_flat(host_files.parse(editor)):
+            default = ()
+        if NAME in (value_at(editor, default, dict) or {}):
+            return (*default, NAME)
+        in_use = (table for table in others if _holds_servers(value_at(editor, table, dict)))
+        table = next(in_use, default)
+        servers = value_at(editor, table, dict) or {}
+        equivalent = (name for name, entry in servers.items() if self._starts_wsctl(entry))
+        return (*table, NAME if NAME in servers else next(equivalent, NAME))
+
+    def _starts_wsctl(self, entry: object) -> bool:
+        """Return True if an entry ends with wsctl's command, as `uv run wsctl mcp` does."""
+        expected = command_line(self.entry)
+        if not expected or not isinstance(entry, dict):
+            return False
+        tail = command_line(entry)[-len(expected) :]
+        return tail[1:] == expected[1:] and is_wsctl(tail[0])
+
+
+def command_line(entry: dict[str, Any]) -> list[str]:
+    """Return the argument list that a host runs for an entry."""
+    parts = (entry.get(key) or [] for key in ("command", "args"))
+    return [str(word) for part in parts for word in (part if isinstance(part, list) else [part])]
+
+
+def user_entry_warning(editor: Editor, target: InstallTarget) -> Finding:
+    """Build the warning for a wsctl server entry that the user wrote."""
+    message = "You configured a wsctl server yourself, so it was left unchanged."
+    hint = "If you no longer want it, remove it by hand."
+    return Finding("host-entry-kept", "warning", target.repo, message, hint, editor.path)
+
+
+def _is_flat(content: dict[str, Any]) -> bool:
+    entries = (entry for entry in content.values() if isinstance(entry, dict))
+    return "mcpServers" not in content and any({"command", "url"} & e.keys() for e in entries)
+
+
+def _holds_servers(table: dict[str, Any] | None) -> bool:
+    return table is not None and all(isinstance(value, dict) for value in table.values())
+
+
+_SERVE = ["mcp", "--root"]
+
+
+class DesktopEntry(ServerEntry):
+    """One server for a whole tree.
+
+    Claude Desktop has neither a project folder nor the shell's PATH, so all paths are absolute.
+    """
+
+    def _desired(self, target: InstallTarget) -> dict[str, Any]:
+        program, *arguments = wsctl_command()
+        return {"command": program, "args": [*arguments, *_SERVE, target.root], **self.entry}
+
+    def _is_generated(self, argv: list[str]) -> bool:
+        is_script = argv[1:-1] == _SERVE and is_wsctl(argv[0])
+        return is_script or argv[1:-1] == [*AS_MODULE, *_SERVE]
+
+    def _update(
+        self, editor: Editor, found: dict[str, Any], target: InstallTarget
+    ) -> list[Finding]:
+        super()._update(editor, found, target)
+        for key in ("command", "args"):
+            editor.set(exact_keys(*self._keys(editor), key), self._desired(target)[key])
+        if (previous := command_line(found)[-1]) == target.root:
+            return []
+        message = f"Claude Desktop serves one tree, and {target.root} replaces {previous}."
+        hint = "To serve both, pass a folder that contains both as --root."
+        return [Finding("host-root-replaced", "warning", None, message, hint, editor.path)]
+
+
+def settings_folder(env: Mapping[str, str], platform: str = sys.platform) -> str:
+    """Return Claude Desktop's settings folder."""
+    home = env.get("USERPROFILE" if platform == "win32" else "HOME") or os.path.expanduser("~")
+    if platform == "darwin":
+        return os.path.join(home, "Library", "Application Support", "Claude")
+    if platform != "win32":
+        return os.path.join(env.get("XDG_CONFIG_HOME") or os.path.join(home, ".config"), "Claude")
+    # The packaged (MSIX) app reads a private copy of the roaming folder.
+    local = env.get("LOCALAPPDATA") or os.path.join(home, "AppData", "Local")
+    private = os.path.join("Packages", "Claude_*", "LocalCache", "Roaming", "Claude")
+    packaged = sorted(glob.glob(os.path.join(glob.escape(local), private)))
+    roaming = env.get("APPDATA") or os.path.join(home, "AppData", "Roaming")
+    return packaged[0] if packaged else os.path.join(roaming, "Claude")

@@ -1,0 +1,127 @@
+"""Decide which folder each of a host's entries goes into, and when it must outlive an uninstall."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from workspace_tool.hosts.install.host_files import ConfigEntry, InstallTarget
+from workspace_tool.hosts.install.hosts import HOSTS, Host
+from workspace_tool.hosts.install.text_entries import Lines
+from workspace_tool.waking.consent import WAKE_LIST
+from wsctl_manifests.base.errors import BadInput, Refused
+from wsctl_manifests.base.git import GitError, run_git
+from wsctl_manifests.documents.changes import Changes
+from wsctl_manifests.documents.editor import Editor
+from wsctl_manifests.repo.paths import real_path
+from wsctl_manifests.repo.worktrees import other_checkouts, resolve_checkout
+
+Feature = Literal["wake", "allow"]
+FEATURES: tuple[Feature, ...] = ("wake", "allow")
+_REPO_LISTS = {"wake": WAKE_LIST, "allow": "wsctl-allow-repos.txt"}
+
+
+@dataclass(frozen=True)
+class Placement:
+    """An entry in one folder. `should_keep` sees the edits planned so far by an uninstall."""
+
+    entry: ConfigEntry
+    target: InstallTarget
+    should_keep: Callable[[Changes], bool] = lambda _: False
+
+    @property
+    def path(self) -> str:
+        """The path of the entry's file."""
+        return self.entry.path(self.target)
+
+
+def shared_placements(host: Host, target: InstallTarget) -> list[Placement]:
+    """Return the entries that every install writes. In a repo, they can be committed."""
+    placements = [Placement(host.server, target)]
+    for entry in filter(None, (host.context_entry, host.skill)):
+        folder = hooks_target(host, target) if entry is host.context_entry else target
+        placements.append(Placement(entry, folder, _is_shared(entry, host, target)))
+    return placements
+
+
+def hooks_target(host: Host, target: InstallTarget) -> InstallTarget:
+    """Return the checkout from which the host reads its hooks."""
+    if not host.reads_hooks_from_main:
+        return target
+    return replace(target, folder=_main_checkout(target.folder))
+
+
+def personal_placements(host: Host, target: InstallTarget, feature: Feature) -> list[Placement]:
+    """Return the entries for `--wake` or `--allow`, which a clone must not inherit."""
+    entry = host.wake if feature == "wake" else host.allow
+    if entry is None:
+        return []
+    if host.private_file:
+        own = Placement(entry, target, lambda changes: "wsctl" not in changes.edit(own.path).text)
+        return [own, *_git_exclusion(host, target)]
+    user = replace(target, repo=None, folder=target.user_folder)
+    repo = resolve_checkout(target.folder).paths.repo
+    listed = Placement(Lines(_REPO_LISTS[feature], (repo,)), user)
+
+    def is_for_other_repos(changes: Changes) -> bool:
+        repos = changes.edit(listed.path)
+        return repos.text == repos.original or bool(repos.text.strip())
+
+    return [listed, Placement(entry, user, is_for_other_repos)]
+
+
+def require_untracked(host: Host, target: InstallTarget) -> None:
+    """Raise `Refused` if the file for the user's own consent is committed."""
+    if host.private_file and _git(target.folder, "ls-files", "--", host.private_file):
+        raise Refused(
+            "settings-tracked",
+            f"Git tracks {os.path.join(target.folder, host.private_file)}, so everyone who clones "
+            "the repo would inherit your consent. Nothing was written.",
+            f"Untrack it with `git rm --cached {host.private_file}` in that repo.",
+        )
+
+
+def _git_exclusion(host: Host, target: InstallTarget) -> list[Placement]:
+    if not (common := _git(target.folder, "rev-parse", "--git-common-dir")):
+        return []
+    git_folder = real_path(os.path.join(target.folder, common))
+    # Worktrees share this file, so each has its own lines.
+    lines = f"# wsctl install, in {target.folder}", f"**/{host.private_file}"
+
+    def is_in_use(changes: Changes) -> bool:
+        editors = ((e, changes.edit(e.path(target))) for e in (host.wake, host.allow) if e)
+        return any("wsctl" in editor.text and e.is_installed(editor) for e, editor in editors)
+
+    folder = replace(target, repo=None, folder=git_folder)
+    return [Placement(Lines("info/exclude", lines), folder, is_in_use)]
+
+
+def _is_shared(entry: ConfigEntry, host: Host, target: InstallTarget) -> Callable[[Changes], bool]:
+    def is_used_by_others(_: Changes) -> bool:
+        hosts = (h for h in HOSTS.values() if h is not host and entry in (h.context_entry, h.skill))
+        users = [(other, target.folder) for other in hosts]
+        if host.reads_hooks_from_main and entry is host.context_entry:
+            main = _main_checkout(target.folder)
+            checkouts = [main, *other_checkouts(main)] if main != target.folder else []
+            users += [(host, folder) for folder in checkouts if folder != target.folder]
+        files = ((h.server, h.server.path(replace(target, folder=folder))) for h, folder in users)
+        try:
+            return any(server.find(Editor(path)) is not None for server, path in files)
+        except BadInput:
+            return True
+
+    return is_used_by_others
+
+
+def _main_checkout(folder: str) -> str:
+    main = resolve_checkout(folder).paths.repo
+    is_primary = main != folder and _git(main, "rev-parse", "--git-dir").endswith(".git")
+    return main if is_primary else folder
+
+
+def _git(folder: str, *arguments: str) -> str:
+    """Return git's output, or nothing outside a git repository."""
+    try:
+        return os.fsdecode(run_git(folder, *arguments)).strip()
+    except GitError:
+        return ""

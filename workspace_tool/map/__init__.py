@@ -1,0 +1,1 @@
+"""Questions about the tree: its repos, their routes and dependencies, and exports of both."""

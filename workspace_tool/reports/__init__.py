@@ -1,1 +1,0 @@
-"""Read-only use cases that combine several features, such as `destinations` and `status`."""

@@ -1,1 +1,0 @@
-"""The workspace runtime: agents, policy, channels, goals and direct messages."""

@@ -1,0 +1,144 @@
+"""`wsctl deps suggest`: turn the dependencies that package files state into declarations."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping
+from functools import cache
+from itertools import groupby
+
+from msgspec import Struct
+
+from workspace_tool.core.batch import Batch, require_valid_manifest
+from workspace_tool.core.context import Context
+from wsctl_graph.dependencies.matching import Dependencies
+from wsctl_graph.model import Dependency, Inference
+from wsctl_graph.routes.router import Router
+from wsctl_manifests.base.errors import Refused
+from wsctl_manifests.base.findings import Finding, Report
+from wsctl_manifests.base.text import normalize_name, pluralize
+from wsctl_manifests.documents.changes import Changes, FileChange
+from wsctl_manifests.packages.scopes import Scope
+from wsctl_manifests.repo import edits
+from wsctl_manifests.repo.declarations import Declaration, Kind
+from wsctl_manifests.repo.info import RepoInfo
+
+_Add = Callable[[Changes, RepoInfo, Mapping[str, str]], None]
+
+
+class Suggestion(Struct, frozen=True):
+    """`repo` requires a `package` of `provider`. `requirement` is the text in `file`."""
+
+    repo: str
+    provider: str
+    file: str
+    requirement: str
+    package: str
+    dev: bool
+    scope: Scope
+    line: int | None
+
+
+class Suggestions(Report):
+    """The undeclared dependencies, and the edits that `--apply` made."""
+
+    root: str
+    suggestions: list[Suggestion]
+    dry_run: bool
+    changes: list[FileChange]
+
+
+def suggest_peers(
+    context: Context,
+    *,
+    infer: Inference | None = None,
+    apply: bool = False,
+    mutual: bool = False,
+    dry_run: bool = False,
+) -> Suggestions:
+    """List undeclared dependencies. With `mutual`, also those declared at only one end."""
+    tree = context.without_repo()
+    router, batch = tree.router, Batch(tree.root)
+    dependencies = Dependencies(router, infer or Inference())
+    unadopted = dependencies.unadopted
+    suggestions = []
+    consumer_keys = cache(_consumer_keys)
+    additions: dict[tuple[RepoInfo, _Add], dict[str, str]] = defaultdict(dict)
+    for source, provider, found in between_repos(dependencies, router):
+        missing: list[tuple[RepoInfo, RepoInfo, _Add]] = []
+        if not declarations_of(router, source, "consumes", provider):
+            missing.append((source, provider, edits.add_providers))
+        if (
+            mutual
+            and source.key not in consumer_keys(provider)  # A library can have thousands.
+            and not declarations_of(router, provider, "provides", source)
+        ):
+            missing.append((provider, source, edits.add_consumers))
+        if missing:
+            suggestions.append(
+                Suggestion(
+                    repo=source.id,
+                    provider=provider.id,
+                    file=found.file,
+                    requirement=found.requirement,
+                    package=found.package,
+                    dev=found.scope == "dev",
+                    scope=found.scope,
+                    line=found.line,
+                )
+            )
+        if not (apply or dry_run):
+            continue
+        for repo, other, add in missing:
+            with batch.attempt(repo):
+                require_unambiguous(router, repo, other)
+                additions[repo, add][other.id] = found.package
+    for (repo, add), services in additions.items():
+        with batch.attempt(repo) as changes:
+            add(changes, repo, services)
+    suggestions.sort(key=lambda found: (normalize_name(found.repo), normalize_name(found.provider)))
+    written = batch.finish(dry_run=dry_run)
+    findings = [*tree.tree_findings(), *dependencies.findings, *batch.findings]
+    if unadopted and tree.scan.repos:
+        names = ", ".join(repo.id for repo in unadopted[:5]) + (", ..." if unadopted[5:] else "")
+        message = f"skipped {pluralize(len(unadopted), 'unadopted git repo')}: {names}"
+        findings.append(Finding("repo-unadopted", "info", None, message, "Run `wsctl init --all`."))
+    return Suggestions(tree.root, suggestions, dry_run, written, findings=findings)
+
+
+def _consumer_keys(repo: RepoInfo) -> set[str]:
+    return {normalize_name(d.name) for d in repo.manifest.declarations if d.kind == "provides"}
+
+
+def between_repos(
+    dependencies: Dependencies, router: Router
+) -> Iterator[tuple[RepoInfo, RepoInfo, Dependency]]:
+    """Yield each consumer and provider that are both adopted, with their main dependency."""
+    repos = {repo.path: repo for repo in router.scan.repos}
+    for (source, provider), found in groupby(dependencies.found, lambda d: (d.source, d.provider)):
+        if source in repos and provider in repos:
+            yield repos[source], repos[provider], next(found)
+
+
+def declarations_of(
+    router: Router, repo: RepoInfo, kind: Kind, other: RepoInfo
+) -> list[Declaration]:
+    """Return the entries of one kind that name `other`, even if the name does not resolve."""
+    resolved = router.route_to(repo, other).declarations
+    return [
+        declared
+        for declared in repo.manifest.declarations
+        if declared.kind == kind
+        and (declared in resolved or normalize_name(declared.name) == other.key)
+    ]
+
+
+def require_unambiguous(router: Router, repo: RepoInfo, other: RepoInfo) -> None:
+    """Raise `Refused` unless the id of `other` resolves to it and to no other repo."""
+    require_valid_manifest(repo)
+    resolved = router.route(repo, other.id).target
+    if len(router.scan.by_name(other.id)) > 1 or resolved not in (None, other):
+        raise Refused(
+            "target-ambiguous",
+            f"'{other.id}' was not declared, because that name does not uniquely identify "
+            f"{router.scan.relative(other.path)}.",
+            "Change its id: `wsctl audit identity --pin PATH=ID`.",
+        )

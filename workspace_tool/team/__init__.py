@@ -1,0 +1,1 @@
+"""Agents that work together in one workspace: sessions, chat, goals and notes."""

@@ -1,1 +1,0 @@
-"""Commands that act on many checkouts at once: `exec`, `repos --save` and `clone`."""
