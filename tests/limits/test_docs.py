@@ -39,7 +39,6 @@ CONSTANTS = {
     "the headers": "workspace_tool.ui.server:MAX_HEADER_BYTES",
     "a line of output": "wsctl_manifests.base.runner:MAX_LINE_BYTES",
     "the log": "workspace_tool.hosts.dispatch.agent_run:MAX_LOG_BYTES",
-    "the output of git": "wsctl_manifests.base.git:MAX_OUTPUT_BYTES",
     "a PNG": "wsctl_graph.export.graphviz:_MAX_PNG_BYTES",
     "the output of tmux": "wsctl_manifests.base.capture:MAX_OUTPUT_BYTES",
     "a clone's git": "wsctl_manifests.documents.errors:MAX_BYTES",

@@ -1,10 +1,13 @@
 """Ask git which of a repo's files changed."""
 
 import os
+from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 
 from msgspec import Struct
 
+from workspace_tool.change import git_files
 from workspace_tool.change.own_files import is_own_file
 from wsctl_manifests.base.errors import BadInput
 from wsctl_manifests.base.git import GitError, run_git
@@ -49,6 +52,33 @@ def uncommitted_files(folder: str) -> list[str]:
     return sorted(
         path for path in paths if not path.endswith("/") and not is_own_file(folder, path)
     )
+
+
+def copy_files_at(
+    folder: str | Path, commit: str, wanted: Callable[[str], bool], destination: Path
+) -> None:
+    """Write the regular files of `commit` whose path is `wanted` into an empty folder.
+
+    Paths are given from `folder`, with forward slashes. Links and submodules are left out, and no
+    filter runs. Raise `BadInput` if git cannot tell.
+    """
+    with git_files.explain_failure(folder):
+        blobs = {
+            path: entry.blob
+            for path, entry in git_files.list_commit(Path(folder), commit).items()
+            if entry.is_regular and _is_safe_to_write(path) and wanted(path)
+        }
+        contents = git_files.read_blobs(Path(folder), blobs.values())
+        for path, blob in blobs.items():
+            target = destination / path
+            target.parent.mkdir(parents=True, exist_ok=True)
+            target.write_bytes(contents[blob])
+
+
+def _is_safe_to_write(path: str) -> bool:
+    """Git would refuse to check out such a path, but a commit can still hold it."""
+    native = Path(path)
+    return not native.anchor and {"..", ".git"}.isdisjoint(map(str.lower, native.parts))
 
 
 def _merge_base(folder: str, ref: str) -> str:

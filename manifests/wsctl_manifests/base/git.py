@@ -4,16 +4,15 @@ import os
 from collections.abc import Mapping
 
 TIMEOUT_SECONDS = 60
-MAX_OUTPUT_BYTES = 512 * 2**20  # A merge reads `requests.json` from git.
 
 # The output of `git rev-parse --local-env-vars`. Git sets several of these for its own hooks.
+# GIT_CONFIG_COUNT and GIT_CONFIG_PARAMETERS are left out: they hold the user's settings, and git
+# itself keeps them when it enters a submodule.
 _REPOSITORY_VARIABLES = frozenset(
     {
         "GIT_ALTERNATE_OBJECT_DIRECTORIES",
         "GIT_COMMON_DIR",
         "GIT_CONFIG",
-        "GIT_CONFIG_COUNT",
-        "GIT_CONFIG_PARAMETERS",
         "GIT_DIR",
         "GIT_GRAFT_FILE",
         "GIT_IMPLICIT_WORK_TREE",
@@ -43,23 +42,26 @@ def clean_environment(env: Mapping[str, str] = os.environ) -> dict[str, str]:
 
 
 def run_git(
-    folder: str, *arguments: str, stdin: bytes = b"", timeout: float | None = TIMEOUT_SECONDS
+    folder: str | os.PathLike[str],
+    *arguments: str,
+    stdin: bytes = b"",
+    timeout: float | None = TIMEOUT_SECONDS,
+    env: Mapping[str, str] | None = None,
 ) -> bytes:
     """Run git in `folder` and return its output. Raise `GitError` with git's reason if it fails.
 
-    Optional locks are off, so a query such as `git status` does not write the index.
+    `env` adds variables. Optional locks are off, so `git status` does not write the index.
     """
-    import subprocess
-
-    from wsctl_manifests.base.capture import capture
+    import subprocess  # `messages send` loads this module, and seldom runs git.
 
     try:
-        done = capture(
+        done = subprocess.run(
             ["git", "-C", folder, *arguments],
-            env=clean_environment() | {"GIT_OPTIONAL_LOCKS": "0"},
-            stdin=stdin,
-            limit=MAX_OUTPUT_BYTES,
+            env={**clean_environment(), "GIT_OPTIONAL_LOCKS": "0", **(env or {})},
+            input=stdin,
+            capture_output=True,
             timeout=timeout,
+            check=False,
         )
     except FileNotFoundError:
         raise GitError("git is not installed, or is not on PATH") from None
@@ -69,3 +71,19 @@ def run_git(
         reason = done.stderr.decode(errors="replace").strip().partition("\n")[0]
         raise GitError(reason or f"git exited with code {done.returncode}", done.returncode)
     return done.stdout
+
+
+def git_line(folder: str | os.PathLike[str], *arguments: str) -> str:
+    """Run git, and return its output as text without the final newline."""
+    return os.fsdecode(run_git(folder, *arguments)).rstrip("\n")
+
+
+def resolve_commit(folder: str | os.PathLike[str], ref: str) -> str | None:
+    """Return the id of the commit that `ref` names, or None if the clone has no such commit."""
+    verify = ("rev-parse", "--quiet", "--verify", "--end-of-options", f"{ref}^{{commit}}")
+    try:
+        return git_line(folder, *verify)
+    except GitError as error:
+        if error.exit_code is None:
+            raise
+        return None
