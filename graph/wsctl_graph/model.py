@@ -74,6 +74,11 @@ class Dependency(Struct, frozen=True):
     line: int | None
     requirement: str
     """The requirement as it is written in the file."""
+    ecosystem: str
+    constraint: str
+    """The range of versions as it is written, or ""."""
+    taken_by: Literal["name", "path", "url"]
+    """How the consumer gets the package. Only by `path` does it use the provider's checkout."""
 
 
 class Inference(Struct, frozen=True):

@@ -1,4 +1,4 @@
-from wsctl_graph.dependencies.matching import infer
+from wsctl_graph.dependencies.matching import Dependencies, infer
 from wsctl_graph.model import Inference
 from wsctl_manifests.packages.scopes import DEFAULT_SCOPES, SCOPES
 
@@ -12,6 +12,10 @@ def checkout(tree, name, files=(), remote=None):
 
 def inferred(tree, *, every_scope=False):
     return infer(tree.context(), Inference(frozenset(SCOPES) if every_scope else DEFAULT_SCOPES))
+
+
+def read_all(tree):
+    return Dependencies(tree.context(), Inference(frozenset(SCOPES)))
 
 
 def edges(tree, *flags):

@@ -107,12 +107,12 @@ BROKEN = {
 
 
 @pytest.mark.parametrize("case", BROKEN)
-def test_a_broken_file_that_1_0_did_not_read_is_an_info_on_its_line(tree, case):
+def test_a_broken_file_is_a_warning_on_its_line(tree, case):
     file, content, line = BROKEN[case]
     tree.repo("app")
     tree.write(f"app/{file}", content)
-    [finding] = tree.json(".", "audit", "--strict")["findings"]
-    assert (finding["code"], finding["severity"]) == ("package-file-invalid", "info")
+    [finding] = tree.json(".", "audit")["findings"]
+    assert (finding["code"], finding["severity"]) == ("package-file-invalid", "warning")
     assert (finding["file"], finding.get("line")) == (str(tree / "app" / file), line)
 
 

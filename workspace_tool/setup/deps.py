@@ -5,7 +5,8 @@ from msgspec import Struct
 from workspace_tool.core.batch import Batch, require_valid_manifest
 from workspace_tool.core.context import Context
 from workspace_tool.core.repo_names import find_repo
-from workspace_tool.setup.suggest import declarations_of, require_unambiguous
+from workspace_tool.setup.suggest import require_unambiguous
+from wsctl_graph.dependencies.declarations import declarations_of
 from wsctl_graph.routes.router import declared_name
 from wsctl_manifests.base.errors import BadInput, NotFound, Refused, did_you_mean
 from wsctl_manifests.base.findings import Report

@@ -1,16 +1,16 @@
 """`wsctl deps suggest`: turn the dependencies that package files state into declarations."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from functools import cache
-from itertools import groupby
 
 from msgspec import Struct
 
 from workspace_tool.core.batch import Batch, require_valid_manifest
 from workspace_tool.core.context import Context
+from wsctl_graph.dependencies.declarations import between_repos, declarations_of
 from wsctl_graph.dependencies.matching import Dependencies
-from wsctl_graph.model import Dependency, Inference
+from wsctl_graph.model import Inference
 from wsctl_graph.routes.router import Router
 from wsctl_manifests.base.errors import Refused
 from wsctl_manifests.base.findings import Finding, Report
@@ -18,7 +18,6 @@ from wsctl_manifests.base.text import normalize_name, pluralize
 from wsctl_manifests.documents.changes import Changes, FileChange
 from wsctl_manifests.packages.scopes import Scope
 from wsctl_manifests.repo import edits
-from wsctl_manifests.repo.declarations import Declaration, Kind
 from wsctl_manifests.repo.info import RepoInfo
 
 _Add = Callable[[Changes, RepoInfo, Mapping[str, str]], None]
@@ -106,29 +105,6 @@ def suggest_peers(
 
 def _consumer_keys(repo: RepoInfo) -> set[str]:
     return {normalize_name(d.name) for d in repo.manifest.declarations if d.kind == "provides"}
-
-
-def between_repos(
-    dependencies: Dependencies, router: Router
-) -> Iterator[tuple[RepoInfo, RepoInfo, Dependency]]:
-    """Yield each consumer and provider that are both adopted, with their main dependency."""
-    repos = {repo.path: repo for repo in router.scan.repos}
-    for (source, provider), found in groupby(dependencies.found, lambda d: (d.source, d.provider)):
-        if source in repos and provider in repos:
-            yield repos[source], repos[provider], next(found)
-
-
-def declarations_of(
-    router: Router, repo: RepoInfo, kind: Kind, other: RepoInfo
-) -> list[Declaration]:
-    """Return the entries of one kind that name `other`, even if the name does not resolve."""
-    resolved = router.route_to(repo, other).declarations
-    return [
-        declared
-        for declared in repo.manifest.declarations
-        if declared.kind == kind
-        and (declared in resolved or normalize_name(declared.name) == other.key)
-    ]
 
 
 def require_unambiguous(router: Router, repo: RepoInfo, other: RepoInfo) -> None:

@@ -1,7 +1,7 @@
 """Match what each project's package files require with what the other projects publish."""
 
 import os
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 
 from wsctl_graph.dependencies.providers import Candidates, Providers
@@ -12,9 +12,11 @@ from wsctl_graph.unadopted import unadopted_checkouts
 from wsctl_manifests.base.findings import Finding
 from wsctl_manifests.base.text import normalize_name, one_line, pluralize
 from wsctl_manifests.packages.ecosystems.base import Requirement
-from wsctl_manifests.packages.files import PackageFile, PackageFiles, enclosing
+from wsctl_manifests.packages.files import PackageFile, PackageFiles, enclosing, former_files
+from wsctl_manifests.packages.gaps import Gap, find_gaps
 from wsctl_manifests.packages.scopes import SCOPES, Scope
 from wsctl_manifests.repo.identity import id_from_folder
+from wsctl_manifests.repo.paths import is_within
 from wsctl_manifests.repo.remotes import parse_url, remote_urls
 
 _MAX_TEXT = 200
@@ -32,8 +34,14 @@ class Dependencies:
         self._ids |= {repo.path: repo.id for repo in self.unadopted}
         read = PackageFiles(self._ids.keys(), scan.root, options.scopes, scan.is_excluded)
         self.files = read.files
-        self.findings: dict[Finding, str] = dict(read.findings(self._ids.__getitem__))
+        self.findings: dict[Finding, str] = {}
         """Each finding, and the project that it is about."""
+        self.blocking: set[Finding] = set()
+        """Those of `findings` which mean that a project may hide a dependency."""
+        self.sample_findings: dict[Finding, str] = {}
+        """The findings among examples, fixtures, tests and docs. They are not in `findings`."""
+        for gap in find_gaps(read, self._ids.__getitem__):
+            self._report(gap)
         self.members = self._unadopted_members()
         """The members of package workspaces that are not repos, named as their packages are."""
         if options.packages:
@@ -41,9 +49,8 @@ class Dependencies:
             self.files = [
                 replace(f, project=enclosing(f.folder, self._ids) or f.project) for f in self.files
             ]
-        self.found = sorted(
-            self._match(), key=lambda d: (d.source, d.provider, SCOPES.index(d.scope))
-        )
+        self._providers = Providers(self._ids, self.files)
+        self.found = _sorted_and_distinct(self._match())
         """One entry for each package that a file requires. A pair's most important comes first."""
 
     def _unadopted_members(self) -> list[UnadoptedRepo]:
@@ -60,36 +67,75 @@ class Dependencies:
                 members.setdefault(file.folder, UnadoptedRepo(name, file.folder))
         return sorted(members.values(), key=lambda member: member.path)
 
-    def _match(self) -> Iterator[Dependency]:
-        providers, seen = Providers(self._ids, self.files), set()
-        for file in self.files:
-            for wanted in file.package.requirements:
-                scope: Scope = "dev" if file.is_dev else wanted.scope
-                candidates = providers.find(file, wanted) if scope in self._scopes else None
-                if not candidates or file.project in candidates:
-                    continue
-                if provider := self._choose(file, wanted, scope, candidates):
-                    package = one_line(candidates[provider], _MAX_TEXT) or self._ids[provider]
-                    path = wanted.file or file.path
-                    if (key := (file.project, path, provider, package, scope)) not in seen:
-                        seen.add(key)
-                        text = wanted.text[:_MAX_TEXT]
-                        yield Dependency(
-                            file.project, provider, package, scope, path, _line(wanted), text
-                        )
+    def on_former_packages(self, project: str, old_copy: str) -> list[Dependency]:
+        """Return the requirements on packages that a project once published, and no longer does.
 
-    def _choose(
-        self, file: PackageFile, wanted: Requirement, scope: Scope, candidates: Candidates
-    ) -> str | None:
+        `old_copy` is a folder with the project's package files as they were then.
+        """
+
+        def is_excluded(folder: str) -> bool:
+            return folder in self._ids or self._router.scan.is_excluded(folder)
+
+        old_files = former_files(project, old_copy, is_excluded)
+        others = [file for file in self.files if file.project != project]
+        # The copy does not show a workspace that another project, or the tree, defines.
+        outer_workspaces = {
+            file.ecosystem: file.workspace
+            for file in self.files
+            if file.project == project and file.workspace and not is_within(file.workspace, project)
+        }
+        for file in old_files:
+            file.workspace = outer_workspaces.get(file.ecosystem, file.workspace)
+        before = Providers(self._ids, others + old_files)
+        found = []
+        for file, wanted in self._requirements(others):
+            candidates = before.find(file, wanted)
+            if not candidates.get(project) or file.project in candidates:
+                continue
+            is_unchanged = self._providers.find(file, wanted).get(project) == candidates[project]
+            declared = self._declared_among(file, candidates)
+            if not is_unchanged and (project in declared or not declared):
+                found.append(self._dependency(file, wanted, project, candidates[project], before))
+        return _sorted_and_distinct(found)
+
+    def _requirements(self, files: list[PackageFile]) -> Iterator[tuple[PackageFile, Requirement]]:
+        for file in files:
+            for wanted in file.package.requirements:
+                if _scope(file, wanted) in self._scopes:
+                    yield file, wanted
+
+    def _match(self) -> Iterator[Dependency]:
+        for file, wanted in self._requirements(self.files):
+            candidates = self._providers.find(file, wanted)
+            if not candidates or file.project in candidates:
+                continue
+            if provider := self._choose(file, wanted, candidates):
+                package = candidates[provider]
+                yield self._dependency(file, wanted, provider, package, self._providers)
+
+    def _dependency(
+        self, file: PackageFile, wanted: Requirement, provider: str, package: str, index: Providers
+    ) -> Dependency:
+        return Dependency(
+            source=file.project,
+            provider=provider,
+            package=one_line(package, _MAX_TEXT) or self._ids[provider],
+            scope=_scope(file, wanted),
+            file=wanted.file or file.path,
+            line=_line(wanted),
+            requirement=wanted.text[:_MAX_TEXT],
+            ecosystem=file.ecosystem,
+            constraint=wanted.constraint[:_MAX_TEXT],
+            taken_by=index.taken_by(file, wanted, provider),
+        )
+
+    def _choose(self, file: PackageFile, wanted: Requirement, candidates: Candidates) -> str | None:
         """Return the only candidate, or the only one that the project declares."""
         if len(candidates) == 1:
             return next(iter(candidates))
-        scan = self._router.scan
-        repo = scan.at(file.project)
-        routes = self._router.routes(repo) if repo else ()
-        declared = {route.target.path for route in routes if route.target} & candidates.keys()
-        if not declared and scope != "dev":
-            paths = ", ".join(map(scan.relative, sorted(candidates)[:5]))
+        declared = self._declared_among(file, candidates)
+        if not declared:
+            paths = ", ".join(map(self._router.scan.relative, sorted(candidates)[:5]))
             finding = Finding(
                 "dependency-ambiguous",
                 "info",
@@ -100,8 +146,20 @@ class Dependencies:
                 file=wanted.file or file.path,
                 line=_line(wanted),
             )
-            self.findings[finding] = file.project
+            self._report(Gap(finding, file.project, file.is_sample, is_blocking=not file.is_dev))
         return declared.pop() if len(declared) == 1 else None
+
+    def _declared_among(self, file: PackageFile, candidates: Candidates) -> set[str]:
+        """Return those of several candidates to which a file's project has a route."""
+        repo = self._router.scan.at(file.project) if len(candidates) > 1 else None
+        routes = self._router.routes(repo) if repo else ()
+        return {route.target.path for route in routes if route.target} & candidates.keys()
+
+    def _report(self, gap: Gap) -> None:
+        findings = self.sample_findings if gap.is_sample else self.findings
+        findings[gap.finding] = gap.project
+        if gap.is_blocking:
+            self.blocking.add(gap.finding)
 
 
 def infer(router: Router, options: Inference) -> Inferred:
@@ -115,6 +173,18 @@ def infer(router: Router, options: Inference) -> Inferred:
         hint = "Add --packages to give each a node."
         findings.append(Finding("packages-not-shown", "info", None, message, hint))
     return Inferred(repos, dependencies.found, findings)
+
+
+def _sorted_and_distinct(found: Iterable[Dependency]) -> list[Dependency]:
+    """Keep a file's first requirement on each package in each scope."""
+    first: dict[tuple[str, ...], Dependency] = {}
+    for one in found:
+        first.setdefault((one.source, one.file, one.provider, one.package, one.scope), one)
+    return sorted(first.values(), key=lambda d: (d.source, d.provider, SCOPES.index(d.scope)))
+
+
+def _scope(file: PackageFile, wanted: Requirement) -> Scope:
+    return "dev" if file.is_dev else wanted.scope
 
 
 def _line(wanted: Requirement) -> int | None:

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 
-from wsctl_manifests.packages.ecosystems.base import Requirement
+from wsctl_manifests.packages.ecosystems.base import Requirement, TakenBy
 from wsctl_manifests.packages.files import PackageFile, enclosing
 from wsctl_manifests.repo.paths import is_within, real_path, self_and_parents
 from wsctl_manifests.repo.remotes import Remote, parse_url, remote_urls
@@ -52,12 +52,36 @@ class Providers:
                 return dict.fromkeys([file.project] if file.project in named else named, "")
         return {}
 
+    def taken_by(self, file: PackageFile, wanted: Requirement, provider: str) -> TakenBy:
+        """Return how a file gets a requirement from a project that satisfies it."""
+        if wanted.folder or wanted.is_local or self._is_linked(file, wanted, provider):
+            return wanted.taken_by if wanted.folder and wanted.taken_by else "path"
+        return wanted.taken_by or ("url" if wanted.url else "name")
+
+    def _is_linked(self, file: PackageFile, wanted: Requirement, provider: str) -> bool:
+        """Return whether a workspace gives a file the provider's folder in place of a release."""
+        if wanted.url and not wanted.taken_by:
+            return False
+        return any(
+            other.project == provider
+            and other.workspace == file.workspace
+            and other.listed_by is not None
+            and other.listed_by.package.links_members
+            for name in wanted.names[:1]
+            for other in self._by_name.get((file.ecosystem, name), ())
+        )
+
     def _at(self, file: PackageFile, folder: str) -> Candidates:
-        if not os.path.isdir(folder):
-            return {}
+        """Return the project around a folder, even if the project no longer has that folder."""
         real = real_path(folder)
         project = enclosing(real, self._projects)
-        return {project: self._by_folder.get((file.ecosystem, real), "")} if project else {}
+        if project is None:
+            return {}
+        package = self._by_folder.get((file.ecosystem, real), "")
+        # Under a project that holds both, a missing folder may be a repo that is not cloned.
+        if not package and is_within(file.project, project) and not os.path.isdir(real):
+            return {}
+        return {project: package}
 
     def _publishers(self, file: PackageFile, wanted: Requirement) -> list[PackageFile]:
         for name in wanted.names:

@@ -1,21 +1,20 @@
 """Find and read the package files of a tree's projects, and decide what each one counts for."""
 
 import os
-from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator
+import shutil
+import tempfile
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from functools import partial
+from typing import Literal, NamedTuple
 
-from wsctl_manifests.base.findings import Finding, Severity
 from wsctl_manifests.documents.errors import ParseError, TooDeep
 from wsctl_manifests.packages.ecosystems import PROJECT_FILES, Reader, reader_for, unsupported_tool
-from wsctl_manifests.packages.ecosystems.base import FileCache, PackageInfo, Problem
+from wsctl_manifests.packages.ecosystems.base import FileCache, PackageInfo
 from wsctl_manifests.packages.folders import purpose_of, walk_folders
-from wsctl_manifests.packages.scopes import Scope
+from wsctl_manifests.packages.scopes import SCOPES, Scope
 from wsctl_manifests.repo.paths import real_path, self_and_parents
 from wsctl_manifests.repo.remotes import parse_url, remote_urls
-
-_DECLARE_HINT = "If it names another repo, declare that with `wsctl deps add PROVIDER`."
 
 
 @dataclass(eq=False)
@@ -34,6 +33,8 @@ class PackageFile:
     """The folder of the outermost package workspace that it is part of."""
     is_dev: bool = False
     """Whether it is an example, a test, or otherwise outside the build. It publishes nothing."""
+    is_sample: bool = False
+    """Whether it is in a folder of examples, fixtures, tests or docs. Then it is `is_dev` too."""
 
     @property
     def is_top(self) -> bool:
@@ -44,6 +45,16 @@ class PackageFile:
     def is_published(self) -> bool:
         """Whether another project can require it by name alone."""
         return not self.is_dev and not self.package.is_private
+
+
+class Unread(NamedTuple):
+    """A file that has no reader, or a folder that cannot be listed."""
+
+    kind: Literal["unsupported", "unreadable"]
+    project: str
+    path: str
+    detail: str
+    """The file's tool, or the reason."""
 
 
 class PackageFiles:
@@ -61,7 +72,7 @@ class PackageFiles:
         self._is_excluded = is_excluded
         self._cache = FileCache()
         self._by_path: dict[str, PackageFile] = {}
-        self._unsupported: dict[str, dict[str, str]] = defaultdict(dict)
+        self.unread: list[Unread] = []
         for project in projects:
             self._read_project(project)
         if root not in projects:  # Sibling repos can be the members of one workspace.
@@ -70,38 +81,17 @@ class PackageFiles:
                     self._read(root, name, "")
         self._link_members()
         self.files = [file for file in self._by_path.values() if file.project]
-        workspaces = {(f.ecosystem, f.folder) for f in self.files if f.package.is_workspace}
-        for file in self.files:
-            file.is_dev = not file.is_top and (
-                _is_in_dev_folder(file) or _is_stray(file, workspaces)
-            )
-
-    def findings(self, name_of: Callable[[str], str]) -> Iterator[tuple[Finding, str]]:
-        """Yield a finding for whatever was not read, with the path of its project."""
-        for file in self.files:
-            if "dev" in self._scopes or not file.is_dev:
-                for finding in _file_findings(file, name_of(file.project)):
-                    yield finding, file.project
-        for project, tools in self._unsupported.items():
-            for tool, path in tools.items():
-                message = f"{tool} files are not read, so dependencies in them are missing"
-                yield (
-                    Finding(
-                        "package-file-unsupported",
-                        "info",
-                        name_of(project),
-                        message,
-                        _DECLARE_HINT,
-                        path,
-                    ),
-                    project,
-                )
+        _mark_dev_files(self.files)
 
     def _read_project(self, project: str) -> None:
-        for folder, names in walk_folders(project, self._enters):
+        def note_unreadable(folder: str, error: OSError) -> None:
+            self.unread.append(Unread("unreadable", project, folder, error.strerror or ""))
+
+        for folder, names in walk_folders(project, self._enters, note_unreadable):
             for name in sorted(names):
                 if not self._read(folder, name, project) and (tool := unsupported_tool(name)):
-                    self._unsupported[project].setdefault(tool, os.path.join(folder, name))
+                    path = os.path.join(folder, name)
+                    self.unread.append(Unread("unsupported", project, path, tool))
 
     def _enters(self, folder: str) -> bool:
         name = os.path.basename(folder)
@@ -160,6 +150,31 @@ class PackageFiles:
         return known or (self._read(folder, name, project) if project else None)
 
 
+def former_files(
+    project: str, old_copy: str, is_excluded: Callable[[str], bool]
+) -> list[PackageFile]:
+    """Read a copy of a project's package files, and give them the project's own paths.
+
+    The result tells what they published. Their requirements still lead into the copy.
+    """
+    with tempfile.TemporaryDirectory() as scratch:
+        # Gradle names a build for its folder, and `.git` ends each search for a parent file.
+        copy = os.path.join(real_path(scratch), os.path.basename(project))
+        shutil.copytree(old_copy, copy, symlinks=True, ignore=shutil.ignore_patterns(".git"))
+        os.mkdir(os.path.join(copy, ".git"))
+
+        def in_project(path: str) -> str:
+            return project + path.removeprefix(copy)
+
+        files = PackageFiles([copy], copy, SCOPES, lambda at: is_excluded(in_project(at))).files
+    for file in files:
+        file.path, file.folder = in_project(file.path), in_project(file.folder)
+        file.project = project
+        file.workspace = file.workspace and in_project(file.workspace)
+    _mark_dev_files(files)  # Again, because a vendored copy is told by the project's remotes.
+    return files
+
+
 def enclosing(folder: str, projects: Collection[str]) -> str | None:
     """Return the innermost project at or above a folder."""
     if folder in projects:
@@ -181,15 +196,22 @@ def describe_project(folder: str) -> str:
     return ""
 
 
+def _mark_dev_files(files: list[PackageFile]) -> None:
+    workspaces = {(file.ecosystem, file.folder) for file in files if file.package.is_workspace}
+    for file in files:
+        if not file.is_top:
+            file.is_sample = _is_in_dev_folder(file)
+            file.is_dev = file.is_sample or _is_stray(file, workspaces)
+
+
 def _is_in_dev_folder(file: PackageFile) -> bool:
     *outer, name = file.folder[len(file.project) + 1 :].split(os.sep)
     purpose = purpose_of(name)
     if any(map(purpose_of, outer)) or purpose == "sample":
         return True
     # A public package can be named for tests, like `tokio-test`. These tools have no private flag.
-    is_library = (
-        file.package.name and not file.package.is_private and file.ecosystem not in ("jvm", "go")
-    )
+    may_be_public = file.error or (file.package.name and not file.package.is_private)
+    is_library = may_be_public and file.ecosystem not in ("jvm", "go")
     is_listed = file.listed_by and outer
     return bool(purpose) and not (is_library and (is_listed or name.endswith("-test")))
 
@@ -213,40 +235,3 @@ def _is_stray(file: PackageFile, workspaces: set[tuple[str, str]]) -> bool:
         os.path.basename(file.project).lower()
     }
     return parse_url(file.package.repository)[0].name not in own
-
-
-def _file_findings(file: PackageFile, repo: str) -> Iterable[Finding]:
-    if error := file.error:
-        return [
-            Finding(
-                "package-file-invalid",
-                _severity(file),
-                repo,
-                error.cause,
-                error.hint,
-                file.path,
-                error.line,
-            )
-        ]
-    first_of_kind: dict[str, Problem] = {}
-    for problem in file.package.problems:
-        first_of_kind.setdefault(problem.kind, problem)
-    return [
-        Finding(
-            "package-file-invalid" if kind == "invalid" else "package-file-unsupported",
-            "info",
-            repo,
-            problem.cause,
-            "Correct that line. The others were read." if kind == "invalid" else _DECLARE_HINT,
-            problem.file or file.path,
-            problem.line,
-        )
-        for kind, problem in first_of_kind.items()
-    ]
-
-
-def _severity(file: PackageFile) -> Severity:
-    """Warn only about files that wsctl 1.0 read too, so that `audit --strict` keeps passing."""
-    parent = file.listed_by
-    is_main = file.is_top or (parent and parent.is_top and parent.package.has_plain_members)
-    return "warning" if is_main and os.path.basename(file.path) in PROJECT_FILES else "info"

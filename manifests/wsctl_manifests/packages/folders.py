@@ -59,7 +59,11 @@ def is_too_complex(pattern: str) -> bool:
     return len(_INNER_WILDCARD.findall(pattern)) > _MAX_WILDCARDS
 
 
-def walk_folders(top: str, enters: Callable[[str], bool]) -> Iterator[tuple[str, list[str]]]:
+def walk_folders(
+    top: str,
+    enters: Callable[[str], bool],
+    on_error: Callable[[str, OSError], None] = lambda _folder, _error: None,
+) -> Iterator[tuple[str, list[str]]]:
     """Yield each folder and the names of its files.
 
     Links, copies of other projects, and folders that git ignores are never opened.
@@ -67,7 +71,13 @@ def walk_folders(top: str, enters: Callable[[str], bool]) -> Iterator[tuple[str,
     waiting: list[tuple[str, _Ignores]] = [(top, ())]
     while waiting:
         folder, ignores = waiting.pop()
-        files, folders = _list(folder)
+        try:
+            files, folders = _list(folder)
+        except (FileNotFoundError, NotADirectoryError):
+            continue
+        except OSError as error:
+            on_error(folder, error)
+            continue
         if folder != top and not GENERATED_FOLDER_MARKERS.isdisjoint(files):
             continue
         yield folder, files
@@ -80,7 +90,7 @@ def walk_folders(top: str, enters: Callable[[str], bool]) -> Iterator[tuple[str,
 
 def _list(folder: str) -> tuple[list[str], list[str]]:
     files, folders = [], []
-    with suppress(OSError), os.scandir(folder) as entries:  # The scan reports unreadable folders.
+    with os.scandir(folder) as entries:
         for entry in entries:
             name = entry.name
             if not entry.is_dir(follow_symlinks=False):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from workspace_tool.audit.rule import Rule, ScopedFinding
 from workspace_tool.audit.rules.drift import stale_dependencies
 from workspace_tool.core.context import Context
-from workspace_tool.setup.suggest import between_repos, declarations_of
+from wsctl_graph.dependencies.declarations import between_repos, declarations_of
 from wsctl_graph.dependencies.matching import Dependencies
 from wsctl_graph.model import Inference
 from wsctl_graph.queries import cycles, dependency_graph
@@ -83,8 +83,8 @@ RULES = (
         "package-file-invalid",
         "warning",
         "A package file is malformed, or exceeds a limit, so dependencies in it are missing. "
-        "Declared routes are not affected. This is a warning for a repo's main `pyproject.toml`, "
-        "`package.json`, `Cargo.toml`, `go.mod` or `go.work`, and info for other files.",
+        "Declared routes are not affected. Files among examples, fixtures, tests and docs are not "
+        "reported.",
         "Correct the line that the finding names.",
         _package_files,
     ),

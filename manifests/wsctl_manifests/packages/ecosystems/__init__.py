@@ -111,8 +111,9 @@ UNSUPPORTED = {
 """The build files that have no reader, and the tool of each."""
 
 PROJECT_FILES = ("pyproject.toml", "package.json", "Cargo.toml", "go.mod", "go.work")
-"""The files that mark the top of a project. Only in these can a parse error be a warning."""
+"""The files that mark the top of a project."""
 
+_SUPPORTING_FILES = ("gradle.properties", "requirements.yaml")
 _PATTERNS = [pattern for reader in READERS for pattern in reader.patterns.split()]
 _ENDINGS = tuple({re.split("[*/]", pattern)[-1] for pattern in _PATTERNS} - {""})
 _BEGINNINGS = ("dockerfile", "containerfile")
@@ -128,6 +129,15 @@ def reader_for(folder_name: str, name: str) -> Reader | None:
     if not match or not match.lastgroup or name.endswith(_ABOUT_A_FILE) or name.startswith("._"):
         return None
     return READERS[int(match.lastgroup[1:])]
+
+
+def is_package_file(relative_path: str) -> bool:
+    """Return whether the readers may open a file to learn what its repo publishes."""
+    *folders, name = relative_path.replace("\\", "/").split("/")
+    is_parent_pom = name.endswith(".xml") and "pom" in name
+    if name in _SUPPORTING_FILES or is_parent_pom:
+        return True
+    return reader_for(folders[-1] if folders else "", name) is not None
 
 
 def unsupported_tool(name: str) -> str | None:

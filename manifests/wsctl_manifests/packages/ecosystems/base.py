@@ -17,6 +17,9 @@ _MAX_PATH_LENGTH = 4096  # Resolving a path takes time in proportion to the squa
 Line = int | Callable[[], int] | None
 """A line, or a function that finds it. Few requirements name a sibling, so few need theirs."""
 
+TakenBy = Literal["name", "path", "url"]
+"""How a consumer gets a package. Only by `path` does it use the provider's checkout."""
+
 
 class Requirement(Struct, frozen=True):
     """One direct dependency. A `folder` outranks a `url`, which outranks the names."""
@@ -40,6 +43,10 @@ class Requirement(Struct, frozen=True):
     """Whether it is a workspace reference, which a private package can satisfy."""
     file: str | None = None
     """The file that states it, if that is an included one."""
+    constraint: str = ""
+    """The range of versions as it is written, if there is one."""
+    taken_by: TakenBy | None = None
+    """Set only where `folder` or `url` would mislead, as the URL that a Go module's name gives."""
 
 
 class Problem(Struct, frozen=True):
@@ -66,8 +73,8 @@ class PackageInfo(Struct, frozen=True):
     """The package files that it brings into its workspace."""
     is_workspace: bool = False
     """Whether `members` is complete, so that any other package below is not part of the build."""
-    has_plain_members: bool = False
-    """Whether `members` came from paths and single wildcards."""
+    links_members: bool = False
+    """Whether a member gets another from its folder, though it asks for it by name and version."""
     problems: list[Problem] = []
 
 

@@ -14,7 +14,7 @@ from wsctl_manifests.packages.ecosystems.base import (
     folders_to_top,
     resolve_path,
 )
-from wsctl_manifests.packages.formats.members import are_plain, find_members
+from wsctl_manifests.packages.formats.members import find_members
 from wsctl_manifests.packages.formats.tables import TableFile
 from wsctl_manifests.packages.scopes import Scope
 from wsctl_manifests.repo.paths import is_within
@@ -51,7 +51,6 @@ def read(path: str, files: FileCache) -> PackageInfo:
         is_private=_inherited(file, workspace, "publish") in (False, []),
         members=[member for member in listed + implicit if not _is_excluded(member, workspace)],
         is_workspace=file.get("workspace") is not None,
-        has_plain_members=are_plain(patterns),
     )
 
 
@@ -82,6 +81,7 @@ def _requirements(file: TableFile, workspace: TableFile) -> Iterator[Requirement
                     or resolve_path(workspace.folder, patch.get("path")),
                     url=url if isinstance(url, str) else None,
                     is_url_a_guess="git" not in details,
+                    constraint=str(details.get("version") or ""),
                 )
 
 

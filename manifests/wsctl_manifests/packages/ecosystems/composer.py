@@ -35,6 +35,7 @@ def read(path: str, files: FileCache) -> PackageInfo:
             folder=folders.get(key.lower()),
             url=urls.get(key.lower().partition("/")[2]),
             is_url_a_guess=True,
+            constraint=file.text(table, key),
         )
         for table, scope in _TABLES.items()
         for key in file.table(table)

@@ -56,7 +56,8 @@ def read(path: str, files: FileCache) -> PackageInfo:
                 package.requirements.append(Requirement(wanted, scope, item.line, folder=target))
             else:
                 text = f"{wanted} {version}".strip()
-                package.requirements.append(Requirement(text, scope, item.line, (wanted.lower(),)))
+                found = Requirement(text, scope, item.line, (wanted.lower(),), constraint=version)
+                package.requirements.append(found)
     return package
 
 

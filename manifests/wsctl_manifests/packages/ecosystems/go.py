@@ -54,7 +54,7 @@ def read(path: str, files: FileCache) -> PackageInfo:
     used = (resolve_path(folder, found.words[0]) for found in directives if found.verb == "use")
     members = [os.path.join(member, "go.mod") for member in used if member]
     return PackageInfo(
-        requirements, name, _names(name) if name else (), members=members, has_plain_members=True
+        requirements, name, _names(name) if name else (), members=members, links_members=True
     )
 
 
@@ -87,9 +87,19 @@ def _requirement(found: _Directive, scope: Scope, replaced: _Replacements) -> Re
     folder, other = replaced.get(words) or replaced.get(words[:1]) or ("", "")
     text, module = " ".join(words) + (f" => {other}" if other else ""), other or words[0]
     if _FOLDER.match(other):
-        return Requirement(text, scope, found.line, folder=resolve_path(folder, other))
+        target = resolve_path(folder, other)
+        return Requirement(text, scope, found.line, folder=target, constraint=words[1])
     url = module if "." in module.partition("/")[0] else None
-    return Requirement(text, scope, found.line, _names(module), url=url, is_url_a_guess=True)
+    return Requirement(
+        text,
+        scope,
+        found.line,
+        _names(module),
+        url=url,
+        is_url_a_guess=True,
+        constraint=words[1],
+        taken_by="name",
+    )
 
 
 def _read_directives(path: str) -> list[_Directive]:

@@ -61,10 +61,11 @@ def read(path: str, files: FileCache) -> PackageInfo:
     package = PackageInfo([], name, (name,), pom.text("description"), members=members)
     for element, scope in used:
         wanted = name_of(element)
-        text = f"{wanted}:{expand_properties(element.text('version'), _PROPERTY, values)}"
+        version = expand_properties(element.text("version"), _PROPERTY, values)
+        text = f"{wanted}:{version}"
         if "${" not in wanted:
             package.requirements.append(
-                Requirement(text.rstrip(":"), scope, element.line, (wanted,))
+                Requirement(text.rstrip(":"), scope, element.line, (wanted,), constraint=version)
             )
         elif scope != "dev":
             cause = f"{wanted[:80]} uses a property that is defined outside this repo"

@@ -13,7 +13,7 @@ from wsctl_manifests.packages.ecosystems.base import (
     folders_to_top,
     resolve_path,
 )
-from wsctl_manifests.packages.formats.members import are_plain, find_members
+from wsctl_manifests.packages.formats.members import find_members
 from wsctl_manifests.packages.formats.tables import TableFile
 from wsctl_manifests.packages.scopes import Scope
 
@@ -53,7 +53,7 @@ def read(path: str, files: FileCache) -> PackageInfo:
         or "",
         members=_members(file.folder, patterns),
         is_workspace=bool(patterns),
-        has_plain_members=are_plain(patterns),
+        links_members=True,
     )
 
 
@@ -84,9 +84,13 @@ def _requirement(file: TableFile, table: str, key: str, files: FileCache) -> Req
     if wanted.startswith("catalog:"):
         home, wanted = _from_catalog(home, wanted.removeprefix("catalog:").strip(), key, files)
     if ":" not in wanted and "/" not in wanted and not wanted.startswith("."):
-        return Requirement(text, _TABLES[table], line, (key,))
+        return Requirement(text, _TABLES[table], line, (key,), constraint=wanted)
     alias, local, url = _ALIAS.match(wanted), _FOLDER.fullmatch(wanted), _git_url(wanted)
     is_archive = wanted.endswith(_TARBALLS)
+    if alias:
+        constraint = wanted[alias.end() :]
+    else:
+        constraint = wanted.partition("#semver:")[2] if local or url else wanted
     return Requirement(
         text,
         _TABLES[table],
@@ -96,6 +100,7 @@ def _requirement(file: TableFile, table: str, key: str, files: FileCache) -> Req
         url=None if local else url,
         is_url_a_guess=is_archive,
         is_local=wanted.startswith("workspace:"),
+        constraint=constraint,
     )
 
 

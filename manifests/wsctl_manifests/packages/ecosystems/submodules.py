@@ -28,5 +28,5 @@ def read(path: str, _files: FileCache) -> PackageInfo:
             requirements.append(Requirement(value, "build", line, url=url))
         else:
             target = resolve_path(folder, value.removesuffix(".git"))
-            requirements.append(Requirement(value, "build", line, folder=target))
+            requirements.append(Requirement(value, "build", line, folder=target, taken_by="url"))
     return PackageInfo(requirements)

@@ -67,11 +67,6 @@ def check_pattern_count(patterns: Iterable[str], *, extended: bool = False) -> N
         raise TooLarge(cause) from None
 
 
-def are_plain(patterns: Iterable[str]) -> bool:
-    """Return whether patterns use nothing but single wildcards."""
-    return not any(re.search(r"\*\*|[{(\\]", pattern) for pattern in patterns)
-
-
 def _below(folder: str, pattern: str, name: str) -> list[str]:
     """List the candidates for `**`. A glob would walk installed packages and build output."""
     prefix = posixpath.dirname(_WILDCARD.split(pattern)[0])

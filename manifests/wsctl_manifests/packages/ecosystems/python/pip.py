@@ -26,7 +26,8 @@ _COMMENT = re.compile(r"(?:^|\s)#")
 _OPTION = re.compile(r"\s--?[a-zA-Z]")
 _INCLUDE = re.compile(r"(?:-r|--requirement\b)[\s=]*(.+)")
 _EDITABLE = re.compile(r"^(?:-e|--editable\b)[\s=]*")
-_SIMPLE = re.compile(r"([A-Za-z0-9][\w.-]*+)(?:\[[\w, -]*\])?(?: ?[<>=!~]=? ?[\w.*]++,?)*+")
+_SIMPLE = re.compile(r"([A-Za-z0-9][\w.-]*+)(?:\[[\w, -]*\])?((?: ?[<>=!~]=? ?[\w.*]++,?)*+)")
+_CONSTRAINT = re.compile(r"[<>=!~][^;)]*+")
 _NAMED_LOCATION = re.compile(r"([A-Za-z0-9][\w.-]*+)\s*+(?:\[[^]]*+\])?\s*+@\s*+(.+)")
 _LOCATION = re.compile(r"[./~\\]|\$?\{|file:|[\w+]++://|git\+|[\w.-]++[/\\]|[A-Za-z]:[/\\]")
 _EGG = re.compile(r"[#&]egg=([\w.-]+)")
@@ -44,17 +45,20 @@ def parse_requirement(text: str, folder: str, scope: Scope, line: Line) -> Requi
     """Parse a specifier, a URL or a path relative to `folder`. Return None if it is invalid."""
     spec = _EDITABLE.sub("", text)
     if simple := _SIMPLE.fullmatch(spec):  # Most are, and `packaging` is slow to import.
-        return Requirement(text, scope, line, (normalize(simple[1]),))
+        return Requirement(text, scope, line, (normalize(simple[1]),), constraint=simple[2].strip())
     if named := _NAMED_LOCATION.fullmatch(spec):
         name, location = named[1], named[2]
     elif _LOCATION.match(spec) or spec != text:
         name, location = egg[1] if (egg := _EGG.search(spec)) else "", spec
     else:
-        name, location = _name_in(spec), ""
+        name = _name_in(spec)
         if not name:
             return None
+        versions = _CONSTRAINT.search(spec.partition(";")[0])
+        constraint = versions[0].strip() if versions else ""
+        return Requirement(text, scope, line, (normalize(name),), constraint=constraint)
     found = Requirement(text, scope, line, (normalize(name),) if name else ())
-    return _with_location(found, location, folder) if location else found
+    return _with_location(found, location, folder)
 
 
 def _with_location(found: Requirement, location: str, folder: str) -> Requirement:

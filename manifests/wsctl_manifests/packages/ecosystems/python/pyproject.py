@@ -10,6 +10,7 @@ from msgspec import structs
 from wsctl_manifests.packages.ecosystems.base import (
     FileCache,
     PackageInfo,
+    Problem,
     Requirement,
     folders_to_top,
     resolve_path,
@@ -20,7 +21,7 @@ from wsctl_manifests.packages.ecosystems.python.pip import (
     read_requirements,
 )
 from wsctl_manifests.packages.folders import has_dev_word
-from wsctl_manifests.packages.formats.members import are_plain, find_members
+from wsctl_manifests.packages.formats.members import find_members
 from wsctl_manifests.packages.formats.tables import Keys, TableFile
 from wsctl_manifests.packages.scopes import Scope
 
@@ -50,7 +51,6 @@ def read(path: str, files: FileCache) -> PackageInfo:
         is_private=_is_private(file),
         members=find_members(file.folder, "pyproject.toml", patterns) if patterns else [],
         is_workspace=bool(patterns),
-        has_plain_members=are_plain(patterns),
         problems=[problem for part in included for problem in part.problems],
     )
 
@@ -121,7 +121,8 @@ def _included_files(file: TableFile) -> Iterator[PackageInfo]:
             try:
                 yield read_requirements(resolve_path(file.folder, name) or "", scope, seen[scope])
             except FileNotFoundError:
-                raise file.error(keys, f"names {name}, which is not there") from None
+                error = file.error(keys, f"names {name}, which is not there")
+                yield PackageInfo(problems=[Problem("invalid", error.cause, error.line)])
 
 
 def _with_uv_sources(
@@ -185,6 +186,7 @@ def _poetry(file: TableFile) -> Iterator[Requirement]:
 def _table_entry(file: TableFile, keys: Keys, scope: Scope) -> list[Requirement]:
     name, wanted = keys[-1], file.get(*keys)
     version = wanted.get("version") if isinstance(wanted, dict) else wanted
-    text = f"{name} {version}" if isinstance(version, str) else name
-    found = Requirement(text, scope, file.line(*keys), (normalize(name),))
+    constraint = version if isinstance(version, str) else ""
+    text = f"{name} {constraint}".strip()
+    found = Requirement(text, scope, file.line(*keys), (normalize(name),), constraint=constraint)
     return _with_sources(found, file.folder, wanted)
