@@ -13,7 +13,7 @@ from tests.support import Sandbox
 from workspace_tool.audit.run import run_audit
 from workspace_tool.hosts.install.apply import install_host, uninstall_host
 from workspace_tool.setup.init_all import init_all
-from workspace_tool.setup.suggest import suggest_peers
+from workspace_tool.setup.suggest import suggest_dependencies
 from wsctl_manifests.base import atomic
 
 
@@ -57,7 +57,7 @@ def installed(tree):
 
 EDITS = {
     "init": (clones, lambda tree: init_all(tree, packages=True)),
-    "suggest": (faulty, lambda tree: suggest_peers(tree, apply=True, mutual=True)),
+    "suggest": (faulty, lambda tree: suggest_dependencies(tree, apply=True, mutual=True)),
     "fix": (faulty, lambda tree: run_audit(tree, fix=True)),
     "fix-twins": (twins, lambda tree: run_audit(tree, fix=True)),
     "install-claude": (configured, lambda tree: install_host(tree, "claude-code", all_repos=True)),

@@ -106,3 +106,18 @@ def test_a_terminal_is_asked(clones, answer, code):
         done = subprocess.run([*WSCTL, "setup"], cwd=clones.root, stdin=stdin, capture_output=True)
     assert (done.returncode, (clones / "wsctl.toml").exists()) == (code, code == 0)
     assert b"none is on PATH" in done.stdout
+
+
+def test_dev_and_ci_consumers_become_peers_and_no_dependency_is_declared(clones):
+    clones.write("lint/requirements-dev.txt", "core\n")
+    clones.write("site/.github/workflows/ci.yml", "jobs: {a: {steps: [{uses: acme/core@v1}]}}")
+    clones.write("core/requirements-test.txt", "app\n")
+    for name in ("lint", "site"):
+        clones.commit(name)
+    clones.git("core", "remote", "add", "origin", "git@example.test:acme/core.git")
+    assert "2 dev or CI consumers: lint → core, site → core" in clones.run(".", "setup").out
+    assert clones.json(".", "setup", "--yes")["ok"]
+    peers = clones.json("core", "peers", "list")["peers"]
+    assert [(peer["id"], peer["mutual"]) for peer in peers] == [("lint", True), ("site", True)]
+    assert "core" not in (clones / "lint/.prd_plugin/services.json").read_text()
+    assert clones.json(".", "setup")["up_to_date"]

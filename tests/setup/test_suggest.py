@@ -3,7 +3,7 @@ import json
 import pytest
 
 from tests.support import codes
-from workspace_tool.setup.suggest import suggest_peers
+from workspace_tool.setup.suggest import suggest_dependencies
 from wsctl_graph.dependencies.matching import infer
 from wsctl_graph.model import Inference
 from wsctl_manifests.packages.scopes import SCOPES
@@ -81,9 +81,9 @@ def write_projects(tree, files, marker=".prd_plugin/inbox"):
 
 
 def providers(tree):
-    result = suggest_peers(tree.context(), infer=Inference(frozenset(SCOPES)))
-    assert [f for f in result.findings if f.severity != "info" and "/bad/" not in f.file] == []
-    return [(found.provider, found.dev) for found in result.suggestions]
+    result = suggest_dependencies(tree.context(), infer=Inference(frozenset(SCOPES)))
+    assert [f for f in result.findings if f.severity != "info"] == []
+    return [(found.provider, found.scope == "dev") for found in result.suggestions]
 
 
 @pytest.mark.parametrize(("file", "content", "expected"), CASES)
@@ -98,14 +98,13 @@ def test_each_ecosystem_is_read_by_its_own_rules(tree, file, content, expected):
         {
             "app/package.json": {"workspaces": ["packages/**", "!packages/old"]},
             "app/packages/a/b/package.json": {"dependencies": {"@acme/lib": "1"}},
-            "app/packages/old/package.json": "broken",
+            "app/packages/old/package.json": {"dependencies": {"@acme/lib": "1"}},
             "app/packages/node_modules/x/package.json": "broken",
         },
         {
             "app/package.json": {},
             "app/pnpm-workspace.yaml": "packages:\n  # ours\n  - 'apps/*'\nother:\n  - bad\n",
             "app/apps/a/package.json": {"dependencies": {"@acme/lib": "catalog:"}},
-            "app/bad/package.json": "broken",
         },
         {
             "app/Cargo.toml": '[workspace]\nmembers = ["crates/*"]\ndependencies.x.path = "../lib"',
@@ -138,7 +137,7 @@ def test_a_member_that_is_a_repo_has_its_own_dependencies(tree):
         "mono/b/package.json": {"name": "b"},
     }
     write_projects(tree, files)
-    [found] = suggest_peers(tree.context()).suggestions
+    [found] = suggest_dependencies(tree.context()).suggestions
     assert (found.repo, found.provider, found.package) == ("a", "mono", "b")
 
 
@@ -147,7 +146,7 @@ def test_a_name_that_two_repos_publish_is_not_guessed(tree):
     write_projects(
         tree, LIB | {"fork/package.json": {"name": "@acme/lib"}, "app/package.json": needs}
     )
-    result = tree.json(".", "peers", "suggest", "--apply")
+    result = tree.json(".", "deps", "suggest", "--apply")
     assert (result["suggestions"], codes(result)) == ([], ["dependency-ambiguous"])
 
 
@@ -174,7 +173,7 @@ def test_the_exact_major_version_of_a_go_module_wins(tree):
 def test_a_broken_package_file_is_one_finding(tree, file, content, line):
     needs = {"dependencies": {"@acme/lib": "1"}}
     write_projects(tree, LIB | {f"bad/{file}": content, "app/package.json": needs})
-    result = suggest_peers(tree.context())
+    result = suggest_dependencies(tree.context())
     [finding] = result.findings
     assert (finding.code, finding.repo, finding.line) == ("package-file-invalid", "bad", line)
     assert len(result.suggestions) == 1
@@ -185,26 +184,26 @@ def test_nothing_is_declared_until_apply_and_the_other_end_only_with_mutual(tree
     dev_only = {"devDependencies": {"@acme/lib": "1"}}
     write_projects(tree, LIB | {"app/pyproject.toml": needs, "tool/package.json": dev_only})
     files = tree.snapshot()
-    [found] = tree.json("tool", "peers", "suggest")["suggestions"]
+    [found] = tree.json("tool", "deps", "suggest")["suggestions"]
     assert (found["repo"], found["provider"], found["requirement"]) == ("app", "lib", "acme-lib")
-    assert "+++ b/app/" in tree.run(".", "peers", "suggest", "--apply", "--dry-run").out
+    assert "+++ b/app/" in tree.run(".", "deps", "suggest", "--apply", "--dry-run").out
     assert codes(tree.json(".", "audit", "routing")) == ["dependency-undeclared"]
     assert tree.snapshot() == files
 
-    tree.json(".", "peers", "suggest", "--apply")
+    tree.json(".", "deps", "suggest", "--apply")
     manifest = json.loads((tree / "app/.prd_plugin/services.json").read_text())
     assert manifest == {"consumes": [{"service": "Acme_Lib", "provider": "lib"}]}
-    assert tree.json(".", "peers", "suggest")["suggestions"] == []
+    assert tree.json(".", "deps", "suggest")["suggestions"] == []
     assert codes(tree.json(".", "audit", "routing")) == ["declaration-one-sided"]
 
-    assert len(tree.json(".", "peers", "suggest", "--apply", "--mutual")["changes"]) == 1
+    assert len(tree.json(".", "deps", "suggest", "--apply", "--mutual")["changes"]) == 1
     assert codes(tree.json(".", "audit", "routing")) == []
 
 
 def test_a_duplicated_id_is_not_declared(tree):
     write_projects(tree, LIB | {"app/package.json": {"dependencies": {"@acme/lib": "1"}}})
     tree.repo("other/lib")
-    result = tree.json(".", "peers", "suggest", "--apply", code=1)
+    result = tree.json(".", "deps", "suggest", "--apply", code=1)
     assert (result["changes"], codes(result)) == ([], ["edit-skipped"])
 
 
@@ -223,5 +222,5 @@ def test_infer_finds_unadopted_git_repos_once_each_and_writes_nothing(tree):
     assert [(d.source, d.provider) for d in inferred.dependencies] == [
         (str(tree / "app"), str(tree / "lib"))
     ]
-    assert codes(tree.json(".", "peers", "suggest")) == ["repo-unadopted"]
+    assert codes(tree.json(".", "deps", "suggest")) == ["repo-unadopted"]
     assert tree.snapshot() == files

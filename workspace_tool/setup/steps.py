@@ -14,9 +14,10 @@ from workspace_tool.core.context import Context
 from workspace_tool.hosts.install.apply import HostChanged, install_host, next_steps
 from workspace_tool.hosts.install.check import Check, check_host
 from workspace_tool.hosts.install.hosts import HOSTS, get_host
+from workspace_tool.setup.dev_peers import connect_dev_consumers, unconnected_dev_consumers
 from workspace_tool.setup.init import Initialised
 from workspace_tool.setup.init_all import init_all
-from workspace_tool.setup.suggest import suggest_peers
+from workspace_tool.setup.suggest import suggest_dependencies
 from wsctl_graph.dependencies.matching import Dependencies
 from wsctl_graph.model import Inference
 from wsctl_manifests.base.findings import Finding, Report, first_error
@@ -59,6 +60,8 @@ class Setup(Report):
     ok: bool = False
     changes: list[FileChange] = []
     up_to_date: bool = False
+    peers: list[NewDependency] = []
+    """The `dev` and `ci` consumers that become peers of their providers."""
 
 
 def plan_setup(
@@ -69,6 +72,7 @@ def plan_setup(
     tree = context.without_repo()
     adopted = init_all(tree, dry_run=True)
     dependencies = _new_dependencies(tree, adopted.repos)
+    peers = _new_peers(tree, adopted.repos)
     planned = [HostSetup(h.name, wake and bool(h.wake), bool(h.allow)) for h in chosen]
     if all(repo.outcome != "created" for repo in adopted.repos):
         for host in planned:
@@ -79,9 +83,10 @@ def plan_setup(
         root=tree.root,
         repos=adopted.repos,
         dependencies=dependencies,
+        peers=peers,
         hosts=planned,
         dry_run=dry_run,
-        up_to_date=not (adopted.changes or dependencies or _has_failed(adopted.findings))
+        up_to_date=not (adopted.changes or dependencies or peers or _has_failed(adopted.findings))
         and all(host.was_installed for host in planned)
         and all(map(merge_driver.is_registered, clones)),
         findings=adopted.findings,
@@ -94,8 +99,10 @@ def apply_setup(context: Context, plan: Setup, on_step: Callable[[str], None]) -
     on_step("Adopting the repos")
     adopted = init_all(tree)
     on_step("Declaring the dependencies")
-    declared = suggest_peers(tree, apply=True, mutual=True)
-    changes, findings = adopted.changes + declared.changes, adopted.findings + declared.findings
+    declared = suggest_dependencies(tree, apply=True, mutual=True)
+    connected = connect_dev_consumers(tree)
+    changes = adopted.changes + declared.changes + connected.changes
+    findings = adopted.findings + declared.findings + connected.findings
     hosts = []
     for planned in plan.hosts:
         host = get_host(planned.host)
@@ -114,6 +121,7 @@ def apply_setup(context: Context, plan: Setup, on_step: Callable[[str], None]) -
         root=plan.root,
         repos=adopted.repos,
         dependencies=[NewDependency(each.repo, each.provider) for each in declared.suggestions],
+        peers=plan.peers,
         hosts=hosts,
         dry_run=False,
         applied=True,
@@ -144,11 +152,20 @@ def _new_dependencies(tree: Context, repos: list[Initialised]) -> list[NewDepend
     """Return what `deps suggest` will find once every repo is adopted."""
     ids = {repo.path: repo.id for repo in repos}
     new = {repo.path for repo in repos if repo.outcome == "created"}
-    pairs = {(s.repo, s.provider) for s in suggest_peers(tree, mutual=True).suggestions}
+    pairs = {(s.repo, s.provider) for s in suggest_dependencies(tree, mutual=True).suggestions}
     for found in Dependencies(tree.router, Inference()).found if new else ():
         if (ends := {found.source, found.provider}) <= ids.keys() and ends & new:
             pairs.add((ids[found.source], ids[found.provider]))
     return sorted(NewDependency(*pair) for pair in pairs)
+
+
+def _new_peers(tree: Context, repos: list[Initialised]) -> list[NewDependency]:
+    ids = {repo.path: repo.id for repo in repos}
+    return sorted(
+        NewDependency(ids[consumer], ids[provider])
+        for consumer, provider in unconnected_dev_consumers(tree)
+        if consumer in ids and provider in ids
+    )
 
 
 def _failed_checks(tree: Context, host: str) -> list[Check]:

@@ -31,7 +31,6 @@ class Suggestion(Struct, frozen=True):
     file: str
     requirement: str
     package: str
-    dev: bool
     scope: Scope
     line: int | None
 
@@ -45,7 +44,7 @@ class Suggestions(Report):
     changes: list[FileChange]
 
 
-def suggest_peers(
+def suggest_dependencies(
     context: Context,
     *,
     infer: Inference | None = None,
@@ -79,7 +78,6 @@ def suggest_peers(
                     file=found.file,
                     requirement=found.requirement,
                     package=found.package,
-                    dev=found.scope == "dev",
                     scope=found.scope,
                     line=found.line,
                 )

@@ -24,7 +24,7 @@ COMMANDS = {
     "list": "commands.deps:list_",
     "add": "commands.deps:add",
     "remove": "commands.deps:remove",
-    "suggest": "commands.peers:suggest",
+    "suggest": "commands.suggest:suggest",
 }
 
 _SERVICES_WIDTH = 30

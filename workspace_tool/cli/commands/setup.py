@@ -28,6 +28,8 @@ def _print_plan(plan: Setup, *, err: bool = False) -> None:
         steps.append(f"Adopt {_counted(new, 'repo')}.")
     if pairs := [f"{each.repo} → {each.provider}" for each in plan.dependencies]:
         steps.append(f"Declare at both ends {_counted(pairs, 'dependency', 'dependencies')}.")
+    if pairs := [f"{each.repo} → {each.provider}" for each in plan.peers]:
+        steps.append(f"Connect as peers {_counted(pairs, 'dev or CI consumer')}.")
     for host in (host for host in plan.hosts if not host.was_installed):
         extras = [", pre-approve wsctl's tools"] * host.allow
         extras += [", and wake its idle sessions, which spends your tokens"] * host.wake
