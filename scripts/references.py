@@ -6,7 +6,8 @@ from pathlib import Path
 
 from workspace_tool.audit.explain import findings_page
 from workspace_tool.cli.app import every_command
-from workspace_tool.core.config import known_settings
+from workspace_tool.core.repo_settings import RepoSettings
+from workspace_tool.core.settings import Settings, known_settings
 from workspace_tool.team.direct.outcomes import LIMITS, OUTCOMES
 
 DOCS = Path(__file__).parent.parent / "docs"
@@ -55,17 +56,15 @@ holds the routing policy. Mail that has arrived can still be read.
 |---|---|---|
 """
 
+_REPO_SETTINGS = """
+These go into the current repo's `.prd_plugin/config.json`, and have no variable. The `agents` keys
+are explained under [workspaces](workspace.md) and [direct messages](live.md).
+
+| Key | Default | Meaning |
+|---|---|---|
+"""
+
 _VARIABLES = """
-These go into the current repo's `.prd_plugin/config.json`, and have no variable.
-
-| Key | Meaning |
-|---|---|
-| `agents.messaging` | Whether its agents send and receive [direct messages](live.md). |
-| `agents.defaults.SWITCH`, `agents.profiles.NAME.SWITCH` | [Policy](workspace.md) for agents. |
-| `agents.overridable` | The switches that an override may turn on. |
-| `requests.accept` | `any`, or `mutual` to accept requests only from repos that it declares. |
-| `requests.dispatch` | `false` keeps agents from being started in this repo for its mail. |
-
 | Other variable | Meaning |
 |---|---|
 | `WSCTL_ROOT` | The root; the same as `--root`. |
@@ -95,11 +94,14 @@ def _cell(text):
 
 
 def settings_page():
-    rows = (
+    return _SETTINGS + _rows(Settings) + _REPO_SETTINGS + _rows(RepoSettings) + _VARIABLES
+
+
+def _rows(table):
+    return "".join(
         f"| `{'.'.join(known.keys)}` | {_default(known.default)} | {known.description} |\n"
-        for known in known_settings()
+        for known in known_settings(table)
     )
-    return _SETTINGS + "".join(rows) + _VARIABLES
 
 
 def _default(value):

@@ -2,22 +2,36 @@
 
 import re
 from collections.abc import Callable
-from typing import Annotated, Literal
-
-from msgspec import Meta, Struct
+from dataclasses import dataclass, field
+from typing import Any, Literal, TypeVar, dataclass_transform
 
 Substrate = Literal["none", "embedded", "external"]
+_T = TypeVar("_T")
 
 
-class ScanSettings(Struct, frozen=True):
+@dataclass_transform(frozen_default=True)
+def section(cls: type[_T]) -> type[_T]:
+    """Make a table of settings a dataclass, which both pydantic and msgspec can load.
+
+    Only the type checker keeps it frozen, because each generated method slows every command.
+    """
+    return dataclass(cls, eq=False, repr=False)
+
+
+def setting(default: Any, description: str, **bounds: int) -> Any:
+    """Declare a setting. The bounds of a number are `ge` and `le`, as in pydantic."""
+    metadata = {"description": description, **bounds}
+    if isinstance(default, dict):
+        return field(default_factory=default.copy, metadata=metadata)
+    return field(default=default, metadata=metadata)
+
+
+@section
+class ScanSettings:
     """Where to look for repos."""
 
-    max_depth: Annotated[
-        int, Meta(description="The maximum depth of a repo below the root.", ge=0, le=64)
-    ] = 4
-    exclude: Annotated[
-        tuple[str, ...], Meta(description="Folders to skip, as gitignore patterns.")
-    ] = ()
+    max_depth: int = setting(4, "The maximum depth of a repo below the root.", ge=0, le=64)
+    exclude: tuple[str, ...] = setting((), "Folders to skip, as gitignore patterns.")
 
     def __post_init__(self) -> None:
         self.exclusion()
@@ -35,37 +49,31 @@ class ScanSettings(Struct, frozen=True):
             raise ValueError(f"exclude has a bad pattern: {error}") from None
 
 
-class RoutingSettings(Struct, frozen=True):
+@section
+class RoutingSettings:
     """The policy for every route in the tree."""
 
-    require_mutual: Annotated[
-        bool, Meta(description="Refuse a request unless its target declares the sender.")
-    ] = False
-    external: Annotated[
-        tuple[str, ...], Meta(description="Names in manifests that are not repos.")
-    ] = ()
+    require_mutual: bool = setting(False, "Refuse a request unless its target declares the sender.")
+    external: tuple[str, ...] = setting((), "Names in manifests that are not repos.")
 
 
-class Switches(Struct, frozen=True):
-    """Defaults for a workspace's agents. None leaves a switch to the other levels."""
+@section
+class Switches:
+    """Whether agents are enabled, receive lobby posts, and may post in the lobby.
 
-    enabled: Annotated[bool | None, Meta(description="Whether agents are enabled.")] = None
-    listening: Annotated[bool | None, Meta(description="Whether agents receive lobby posts.")] = (
-        None
-    )
-    reply: Annotated[bool | None, Meta(description="Whether agents may post in the lobby.")] = None
+    A switch that is not set is left to the other levels.
+    """
+
+    enabled: bool | None = setting(None, "Whether agents are enabled.")
+    listening: bool | None = setting(None, "Whether agents receive lobby posts.")
+    reply: bool | None = setting(None, "Whether agents may post in the lobby.")
 
 
-class WorkspaceSettings(Struct, frozen=True):
+@section
+class WorkspaceSettings:
     """The settings of one workspace. An unset `substrate` behaves as `none`."""
 
-    substrate: Annotated[
-        Substrate | None, Meta(description="The live channel: embedded, external or none.")
-    ] = None
-    chat_hint: Annotated[
-        str, Meta(description="Instructions for agents about an external substrate.")
-    ] = ""
-    defaults: Switches = Switches()
-    channels: Annotated[
-        dict[str, str], Meta(description="The title of the channel with that role.")
-    ] = {}
+    substrate: Substrate | None = setting(None, "The live channel: embedded, external or none.")
+    chat_hint: str = setting("", "Instructions for agents about an external substrate.")
+    defaults: Switches = field(default_factory=Switches)
+    channels: dict[str, str] = setting({}, "The title of the channel with that role.")

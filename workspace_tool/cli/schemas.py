@@ -1,35 +1,26 @@
 """`wsctl schema`: the JSON Schema of each format, generated from its type."""
 
-from typing import Any, Literal
+from typing import Any
 
 import msgspec
 from msgspec import Struct
 
+from workspace_tool.core.repo_settings import AgentSettings
 from workspace_tool.core.settings import Settings
 from workspace_tool.messages.storage.groups import Group
 from workspace_tool.messages.storage.packages import Package, Request
 from workspace_tool.team.goals.state.model import Goal, Plan
 from workspace_tool.team.model.contract import Contract
 from workspace_tool.team.store.events import Event
-from wsctl_graph.settings import Switches
 from wsctl_manifests.base.errors import NotFound, did_you_mean
 from wsctl_manifests.repo.schema import ManifestFile, Requests
-
-
-class Agents(Struct):
-    """The policy for this repo's agents in a workspace."""
-
-    messaging: bool = False
-    defaults: Switches = Switches()
-    profiles: dict[str, Switches] = {}
-    overridable: list[Literal["enabled", "listening", "reply"]] = []
 
 
 class ConfigFile(Struct):
     """`.prd_plugin/config.json`. Other tools may keep their own keys in it."""
 
     requests: Requests | None = None
-    agents: Agents | None = None
+    agents: AgentSettings | None = None
 
 
 class RequestsFile(Struct):
@@ -66,7 +57,11 @@ def schema_of(name: str) -> dict[str, Any]:
     if shape is None:
         hint = f"{did_you_mean(name, FORMATS)}The formats are: {', '.join(FORMATS)}."
         raise NotFound("schema-unknown", f"There is no format called '{name}'.", hint)
+    dialect = "https://json-schema.org/draft/2020-12/schema"
+    if shape is Settings:  # pydantic validates these, and knows their bounds and descriptions.
+        from pydantic import TypeAdapter
+
+        return {"$schema": dialect, **TypeAdapter(Settings).json_schema()}
     schema = msgspec.json.schema(shape)
     top = schema["$defs"][schema["$ref"].rpartition("/")[2]]
-    dialect = "https://json-schema.org/draft/2020-12/schema"
     return {"$schema": dialect, **top, "$defs": schema["$defs"]}

@@ -5,18 +5,17 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import Any, NamedTuple, get_args, get_origin
+from typing import Any, Literal, get_args, get_origin
 
-from msgspec import Struct, to_builtins
+from msgspec import Struct, ValidationError, convert, to_builtins
 
 from workspace_tool.core.context import ROOT_VARIABLE, Context
-from workspace_tool.core.repo_settings import REPO_SETTINGS, parse_repo_value
+from workspace_tool.core.repo_settings import RepoSettings
 from workspace_tool.core.settings import (
-    Settings,
+    SettingSpec,
     is_file_only,
-    is_table,
     keys_for,
-    keys_of,
+    known_settings,
     parse_list,
     variable_for,
 )
@@ -31,14 +30,7 @@ from wsctl_manifests.documents.editor import Name
 from wsctl_manifests.documents.fields import ParseContext
 from wsctl_manifests.repo.paths import TREE_FILE
 
-
-class SettingSpec(NamedTuple):
-    """The declaration of one setting."""
-
-    keys: tuple[str, ...]
-    shape: Any
-    default: Any
-    description: str
+_REPO_SETTINGS = list(known_settings(RepoSettings))
 
 
 class Setting(Struct):
@@ -87,14 +79,15 @@ def set_setting(context: Context, key: str, value: str, *, dry_run: bool = False
 
     If there is no `wsctl.toml`, it is created at the root.
     """
-    keys, pattern = _find(key)
+    keys, spec = _find(key)
     changes = Changes(context.root)
-    editor = changes.edit(_file_of(context, pattern))
-    if pattern in REPO_SETTINGS:
-        editor.set(keys, parsed := parse_repo_value(pattern, value))
+    editor = changes.edit(_file_of(context, spec))
+    parsed = _parse(value, spec.shape)
+    if spec in _REPO_SETTINGS:
+        _require_valid(parsed, spec.shape, ".".join(keys))
+        editor.set(keys, parsed)
     else:
-        shape = next(known.shape for known in known_settings() if known.keys == pattern)
-        editor.set(keys, parsed := _parse(value, shape))
+        editor.set(keys, parsed)
         top = ParseContext("settings-invalid").top(Document(editor.path, editor.text))
         LoadedSettings(editor.path, {}, top)
     return SettingChanged(".".join(keys), parsed, dry_run, changes.finish(dry_run=dry_run))
@@ -102,20 +95,20 @@ def set_setting(context: Context, key: str, value: str, *, dry_run: bool = False
 
 def unset_setting(context: Context, key: str, *, dry_run: bool = False) -> SettingChanged:
     """Remove one value from its file, so that its default applies."""
-    keys, pattern = _find(key)
+    keys, spec = _find(key)
     changes = Changes(context.root)
-    editor = changes.edit(_file_of(context, pattern))
+    editor = changes.edit(_file_of(context, spec))
     if editor.text.strip() and editor.get(keys) is not None:
         # Objects that become empty go too. A TOML table stays, because it may have comments.
         depth = len(keys)
-        while pattern in REPO_SETTINGS and depth > 1 and len(editor.get(keys[: depth - 1])) == 1:
+        while spec in _REPO_SETTINGS and depth > 1 and len(editor.get(keys[: depth - 1])) == 1:
             depth -= 1
         editor.remove(keys[:depth])
     return SettingChanged(".".join(keys), None, dry_run, changes.finish(dry_run=dry_run))
 
 
-def _file_of(context: Context, pattern: tuple[str, ...]) -> str:
-    if pattern in REPO_SETTINGS:
+def _file_of(context: Context, spec: SettingSpec) -> str:
+    if spec in _REPO_SETTINGS:
         return context.repo.paths.config
     return context.tree_file or os.path.join(context.root, TREE_FILE)
 
@@ -125,22 +118,9 @@ def _repo_settings(context: Context) -> Iterator[Setting]:
     top = context.current_repo.config.top if context.current_repo else None
     for keys, value in _leaves(top.value if top else {}):
         with suppress(BadInput):
-            found, pattern = _find(".".join(keys))
-            if pattern in REPO_SETTINGS:
+            found, spec = _find(".".join(keys))
+            if spec in _REPO_SETTINGS:
                 yield Setting(".".join(found), value, "config.json")
-
-
-def known_settings(shape: Any = Settings) -> Iterator[SettingSpec]:
-    """Yield every setting. `NAME` stands for a user-defined key."""
-    for key in keys_of(shape):
-        is_named = get_origin(key.shape) is dict
-        keys = (key.name, "NAME") if is_named else (key.name,)
-        inner = get_args(key.shape)[1] if is_named else key.shape
-        if is_table(inner):
-            yield from (known._replace(keys=keys + known.keys) for known in known_settings(inner))
-        else:
-            default = None if is_named else key.default
-            yield SettingSpec(keys, inner, default, key.meta.description or "")
 
 
 def _ignored_variables(loaded: LoadedSettings) -> Iterator[Finding]:
@@ -165,15 +145,15 @@ def _leaves(table: dict[str, Any]) -> Iterator[tuple[tuple[str, ...], Any]]:
             yield (name,), value
 
 
-def _find(key: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """Return the keys of a setting, and their pattern, in which a user's name is `NAME`."""
-    patterns = [*(known.keys for known in known_settings()), *REPO_SETTINGS]
-    for pattern in patterns:
-        expression = r"\.".join("(.+)" if part == "NAME" else part for part in pattern)
+def _find(key: str) -> tuple[tuple[str, ...], SettingSpec]:
+    """Return the keys of a setting, with the user's names in them, and its declaration."""
+    specs = [*known_settings(), *_REPO_SETTINGS]
+    for spec in specs:
+        expression = r"\.".join("(.+)" if part == "NAME" else part for part in spec.keys)
         if match := re.fullmatch(expression, key.strip(), re.IGNORECASE):
             names = iter(match.groups())
-            return tuple(Name(next(names)) if part == "NAME" else part for part in pattern), pattern
-    known = [".".join(pattern) for pattern in patterns]
+            return tuple(Name(next(names)) if part == "NAME" else part for part in spec.keys), spec
+    known = [".".join(spec.keys) for spec in specs]
     hint = f"{did_you_mean(key, known)}The settings are: {', '.join(known)}."
     raise BadInput("setting-unknown", f"There is no setting '{key}'.", hint)
 
@@ -181,8 +161,29 @@ def _find(key: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
 def _parse(value: str, shape: Any) -> Any:
     """Convert an argument to the setting's type. Invalid values are left for validation."""
     if get_origin(shape) is tuple:
-        return parse_list(value)
-    if shape is int or bool in (shape, *get_args(shape)):
+        inner = get_args(shape)[0]
+        return [_parse(item, inner) if type(item) is str else item for item in parse_list(value)]
+    if get_origin(shape) is Literal:
+        return value.strip().lower()
+    if {int, float, bool} & {shape, *get_args(shape)}:
         with suppress(ValueError):
             return json.loads(value.lower())
     return value
+
+
+def _require_valid(value: Any, shape: Any, key: str) -> None:
+    """Raise `BadInput` unless a value has the type of a repo's setting."""
+    if get_origin(shape) is tuple:
+        for item in value:
+            _require_valid(item, get_args(shape)[0], key)
+        return
+    with suppress(ValidationError):
+        if convert(value, shape) is not None:
+            return
+    if get_origin(shape) is Literal:
+        hint = f"Use one of: {', '.join(get_args(shape))}."
+    elif bool in (shape, *get_args(shape)):
+        hint = "Use one of: true, false."
+    else:
+        hint = "`wsctl schema config` shows what is allowed."
+    raise BadInput("settings-invalid", f"{key} cannot be '{value}'.", hint)

@@ -1,33 +1,42 @@
-"""The settings in a repo's `config.json` that `wsctl config` can change."""
+"""The declaration of the settings in a repo's `config.json`.
 
-from typing import Any
+To add a setting, add a field. `wsctl config` and the reference page are derived from these classes.
+Each feature reads its own section from `repo.config.top`, so a mistake in one stops no other.
+"""
 
-from workspace_tool.core.settings import parse_list
-from wsctl_graph.settings import Switches
-from wsctl_manifests.base.errors import BadInput
+from dataclasses import field
+from typing import Literal
 
-SWITCHES = Switches.__struct_fields__
-_FLAG = (True, False)
-_LISTS = {("agents", "overridable")}
-
-REPO_SETTINGS: dict[tuple[str, ...], tuple[Any, ...]] = {
-    ("agents", "messaging"): _FLAG,
-    **{("agents", "defaults", switch): _FLAG for switch in SWITCHES},
-    **{("agents", "profiles", "NAME", switch): _FLAG for switch in SWITCHES},
-    ("agents", "overridable"): SWITCHES,
-    ("requests", "accept"): ("any", "mutual"),
-    ("requests", "dispatch"): _FLAG,
-}
-"""The values that each setting allows. `NAME` stands for an agent's name."""
+from wsctl_graph.settings import Switches, section, setting
 
 
-def parse_repo_value(pattern: tuple[str, ...], text: str) -> Any:
-    """Convert an argument to a setting's value, or raise `BadInput`."""
-    choices = {str(choice).lower(): choice for choice in REPO_SETTINGS[pattern]}
-    values = []
-    for item in parse_list(text) if pattern in _LISTS else [text]:
-        if (word := str(item).strip().lower()) not in choices:
-            message = f"{'.'.join(pattern)} cannot be '{item}'."
-            raise BadInput("settings-invalid", message, f"Use one of: {', '.join(choices)}.")
-        values.append(choices[word])
-    return values if pattern in _LISTS else values[0]
+@section
+class AgentSettings:
+    """The policy for this repo's agents in a workspace."""
+
+    messaging: bool = setting(False, "Whether its agents send and receive direct messages.")
+    defaults: Switches = field(default_factory=Switches)
+    profiles: dict[str, Switches] = field(default_factory=dict)
+    overridable: tuple[Literal["enabled", "listening", "reply"], ...] = setting(
+        (), "The switches that an override may turn on."
+    )
+
+
+@section
+class RequestSettings:
+    """How this repo treats the requests that it receives."""
+
+    accept: Literal["any", "mutual"] = setting(
+        "any", "`any`, or `mutual` to accept requests only from repos that it declares."
+    )
+    dispatch: bool = setting(
+        True, "`false` keeps agents from being started in this repo for its mail."
+    )
+
+
+@section
+class RepoSettings:
+    """The part of `config.json` that `wsctl config` can change."""
+
+    agents: AgentSettings = field(default_factory=AgentSettings)
+    requests: RequestSettings = field(default_factory=RequestSettings)

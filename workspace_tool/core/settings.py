@@ -4,14 +4,14 @@ To add a setting, add a field. Parsing, validation, `wsctl config`, the schema a
 page are all derived from these classes.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from typing import Annotated, Any, get_args, get_origin
+from dataclasses import MISSING, dataclass, field, fields, is_dataclass, replace
+from typing import Any, NamedTuple, get_args, get_origin
 
 import msgspec
-from msgspec import Meta, Struct, field, structs
 
-from wsctl_graph.settings import RoutingSettings, ScanSettings, WorkspaceSettings
+from wsctl_graph.settings import RoutingSettings, ScanSettings, WorkspaceSettings, section, setting
 from wsctl_manifests.base.findings import Severity
 from wsctl_manifests.base.text import normalize_name
 
@@ -23,7 +23,8 @@ ENV_DELIMITER = "__"
 FILE_ONLY_WORKSPACE_KEYS = ("defaults", "channels")
 
 
-class Ignore(Struct, frozen=True):
+@dataclass(frozen=True)
+class Ignore:
     """A finding that the owner accepts. Without `repo`, it applies to every repo."""
 
     code: str
@@ -31,36 +32,34 @@ class Ignore(Struct, frozen=True):
     repo: str = ""
 
 
-class AuditSettings(Struct, frozen=True):
+@section
+class AuditSettings:
     """Which findings the audit reports."""
 
-    ignore: Annotated[
-        tuple[Ignore, ...],
-        Meta(description="Findings to accept: `code`, `reason` and optionally `repo`."),
-    ] = ()
-    severity: Annotated[
-        dict[str, Severity],
-        Meta(description="The severity of the finding with that code: error, warning or info."),
-    ] = {}
+    ignore: tuple[Ignore, ...] = setting(
+        (), "Findings to accept: `code`, `reason` and optionally `repo`."
+    )
+    severity: dict[str, Severity] = setting(
+        {}, "The severity of the finding with that code: error, warning or info."
+    )
 
 
-class WakeSettings(Struct, frozen=True):
+@section
+class WakeSettings:
     """The limit on waking."""
 
-    max_between_prompts: Annotated[
-        int,
-        Meta(
-            description="How often a session may be woken between two prompts from its user.", ge=0
-        ),
-    ] = 20
+    max_between_prompts: int = setting(
+        20, "How often a session may be woken between two prompts from its user.", ge=0
+    )
 
 
-class Settings(Struct, frozen=True):
+@section
+class Settings:
     """The content of `wsctl.toml`."""
 
     scan: ScanSettings = field(default_factory=ScanSettings)
     routing: RoutingSettings = field(default_factory=RoutingSettings)
-    workspaces: dict[str, WorkspaceSettings] = {}
+    workspaces: dict[str, WorkspaceSettings] = field(default_factory=dict)
     audit: AuditSettings = field(default_factory=AuditSettings)
     wake: WakeSettings = field(default_factory=WakeSettings)
 
@@ -72,36 +71,37 @@ class Settings(Struct, frozen=True):
 
     def with_scan_of(self, other: "Settings") -> "Settings":
         """Return a copy with the scan settings of `other`."""
-        return structs.replace(self, scan=other.scan)
+        return replace(self, scan=other.scan)
 
 
 _NO_WORKSPACE = WorkspaceSettings()
 
 
-class Key(Struct, frozen=True):
-    """One field of a table of settings."""
+class SettingSpec(NamedTuple):
+    """The declaration of one setting. Among its keys, `NAME` stands for one that users choose."""
 
-    name: str
+    keys: tuple[str, ...]
     shape: Any
     default: Any
-    meta: Meta
+    description: str
 
 
-def is_table(shape: Any) -> bool:
-    """Return whether a type is a table of settings."""
-    return isinstance(shape, type) and issubclass(shape, Struct)
+def shapes_of(table: Any) -> dict[str, Any]:
+    """Return the type of each key in a table of settings."""
+    return {key.name: key.type for key in fields(table)}
 
 
-def keys_of(table: Any) -> list[Key]:
-    """Return the fields of a table of settings. A required one has the default `NODEFAULT`."""
-    keys = []
-    for info in structs.fields(table):
-        is_described = get_origin(info.type) is Annotated
-        shape, meta = get_args(info.type) if is_described else (info.type, Meta())
-        has_factory = info.default_factory is not msgspec.NODEFAULT
-        default = info.default_factory() if has_factory else info.default
-        keys.append(Key(info.name, shape, default, meta))
-    return keys
+def known_settings(table: Any = Settings) -> Iterator[SettingSpec]:
+    """Yield every setting of a table, and of the tables inside it."""
+    for key in fields(table):
+        is_named = get_origin(key.type) is dict
+        keys = (key.name, "NAME") if is_named else (key.name,)
+        shape = get_args(key.type)[1] if is_named else key.type
+        if is_dataclass(shape):
+            yield from (inner._replace(keys=keys + inner.keys) for inner in known_settings(shape))
+        else:
+            default = None if key.default is MISSING else key.default
+            yield SettingSpec(keys, shape, default, key.metadata["description"])
 
 
 def variable_for(keys: Sequence[object]) -> str:

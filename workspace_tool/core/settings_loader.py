@@ -1,10 +1,11 @@
 """Load the settings. `WSCTL_*` variables override `wsctl.toml`, which overrides the defaults."""
 
 from collections.abc import Mapping
+from dataclasses import is_dataclass
 from functools import cached_property
 from typing import Any, Literal, get_args, get_origin
 
-from workspace_tool.core.settings import ENV_DELIMITER, Settings, is_table, keys_of, variable_for
+from workspace_tool.core.settings import ENV_DELIMITER, Settings, shapes_of, variable_for
 from wsctl_graph.settings import RoutingSettings, ScanSettings, WorkspaceSettings
 from wsctl_manifests.base.errors import BadInput
 from wsctl_manifests.base.findings import Finding, first_error
@@ -17,10 +18,10 @@ _TABLE_BY_KEY = {
         ("[routing]", RoutingSettings),
         ("[workspaces.NAME]", WorkspaceSettings),
     ]
-    for name in shape.__struct_fields__
+    for name in shapes_of(shape)
 }
 _VARIABLE_PREFIXES = tuple(
-    variable_for([section]) + ENV_DELIMITER for section in Settings.__struct_fields__
+    variable_for([section]) + ENV_DELIMITER for section in shapes_of(Settings)
 )
 
 
@@ -99,7 +100,7 @@ def _normalize(field: Field, shape: Any) -> Any:
     """Return a value with canonical keys and types, or None if it is not set."""
     if field.value is None:
         return None
-    if is_table(shape):
+    if is_dataclass(shape):
         return _normalize_table(field, shape)
     origin, arguments = get_origin(shape), get_args(shape)
     if origin is dict:
@@ -114,7 +115,7 @@ def _normalize(field: Field, shape: Any) -> Any:
 
 
 def _normalize_table(table: Field, shape: Any) -> dict[str, Any]:
-    types = {key.name: key.shape for key in keys_of(shape)}
+    types = shapes_of(shape)
     own_keys = set(map(normalize_key, types))
     table.report_misplaced_keys({k: name for k, name in _TABLE_BY_KEY.items() if k not in own_keys})
     children = zip(types, table.pick(*types), strict=True)

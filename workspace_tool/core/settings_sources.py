@@ -3,10 +3,10 @@
 import json
 from collections.abc import Mapping
 from contextvars import ContextVar
-from typing import Annotated, Any, get_args, get_origin
+from dataclasses import is_dataclass, replace
+from typing import Any, get_origin
 
-from msgspec import NODEFAULT, structs
-from pydantic import AfterValidator, Field, ValidationError, create_model
+from pydantic import ValidationError, create_model
 from pydantic.fields import FieldInfo
 from pydantic_settings import (
     BaseSettings,
@@ -19,11 +19,9 @@ from workspace_tool.core.settings import (
     ENV_DELIMITER,
     ENV_PREFIX,
     FILE_ONLY_WORKSPACE_KEYS,
-    Key,
     Settings,
-    is_table,
-    keys_of,
     parse_list,
+    shapes_of,
 )
 
 # pydantic-settings builds its sources in a class method, which has no way to take an argument.
@@ -46,6 +44,14 @@ class _ContextVariables(EnvSettingsSource):
         self, field_name: str, field: FieldInfo, value: Any, value_is_complex: bool
     ) -> Any:
         return self.explode_env_vars(field_name, field, _variables.get()) or None
+
+    def next_field(self, field: Any, key: str, case_sensitive: bool | None = None) -> Any:
+        # pydantic-settings looks for a variable's type inside models, but not inside dataclasses.
+        table = field.annotation if isinstance(field, FieldInfo) else field
+        if not is_dataclass(table):
+            return super().next_field(field, key, case_sensitive)
+        shape = shapes_of(table).get(key)
+        return FieldInfo.from_annotation(shape) if shape else None
 
     def decode_complex_value(self, field_name: str, field: FieldInfo | None, value: Any) -> Any:
         if field and get_origin(field.annotation) is tuple:
@@ -71,26 +77,9 @@ class _Sources(BaseSettings):
         return _ContextVariables(settings_cls), init_settings
 
 
-def _model_fields(table: Any) -> dict[str, Any]:
-    """Derive pydantic's fields from a table of settings, so that each is declared only there."""
-    return {key.name: (_validated(key.shape), _model_field(key)) for key in keys_of(table)}
-
-
-def _model_field(key: Key) -> Any:
-    default = ... if key.default is NODEFAULT else key.default
-    return Field(default, ge=key.meta.ge, le=key.meta.le, validate_default=False)
-
-
-def _validated(shape: Any) -> Any:
-    """Return the type with each table in it replaced by a model that yields that table."""
-    if is_table(shape):
-        model = create_model(shape.__name__, __config__={"extra": "forbid"}, **_model_fields(shape))
-        return Annotated[model, AfterValidator(lambda values: shape(**dict(values)))]
-    origin = get_origin(shape)
-    return origin[*map(_validated, get_args(shape))] if origin in (dict, tuple) else shape
-
-
-_MODEL = create_model("Settings", __base__=_Sources, **_model_fields(Settings))
+# `Settings` cannot be a `BaseSettings` itself, because a cached command must not import pydantic.
+_SECTIONS: dict[str, Any] = {name: (shape, {}) for name, shape in shapes_of(Settings).items()}
+_MODEL = create_model("Settings", __base__=_Sources, **_SECTIONS)
 
 
 def merge_sources(from_file: Mapping[str, Any], variables: Mapping[str, str]) -> Settings:
@@ -100,13 +89,13 @@ def merge_sources(from_file: Mapping[str, Any], variables: Mapping[str, str]) ->
         return settings
     in_file = _validate({"workspaces": _file_only_values(from_file)}, {})
     workspaces = {
-        name: structs.replace(
+        name: replace(
             workspace,
             **{key: getattr(in_file.workspace(name), key) for key in FILE_ONLY_WORKSPACE_KEYS},
         )
         for name, workspace in settings.workspaces.items()
     }
-    return structs.replace(settings, workspaces=workspaces)
+    return replace(settings, workspaces=workspaces)
 
 
 def _file_only_values(from_file: Mapping[str, Any]) -> dict[str, Any]:
@@ -124,5 +113,6 @@ def _validate(from_file: Mapping[str, Any], variables: Mapping[str, str]) -> Set
         return Settings(**dict(_MODEL(**{**from_file, "workspaces": workspaces})))
     except ValidationError as failure:
         error = failure.errors()[0]
-        cause = error["msg"].removeprefix("Value error, ")
+        is_unknown = error["type"] == "unexpected_keyword_argument"
+        cause = "there is no such key" if is_unknown else error["msg"].removeprefix("Value error, ")
         raise InvalidSetting(error["loc"], cause[:1].lower() + cause[1:]) from None
