@@ -47,7 +47,7 @@ class SettingsCache:
         if not self._is_current and self._inputs and self._inputs == self._read_inputs():
             with suppress(OSError, ValueError):
                 entry = _Entry(self._inputs, Raw(msgspec.json.encode(settings)))
-                replace_file(self._path, msgspec.json.encode(entry), durable=False)
+                replace_file(self._path, msgspec.json.encode(entry), durable=False, private=True)
             self._is_current = True
 
     def _read_inputs(self) -> Raw | None:

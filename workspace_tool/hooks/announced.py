@@ -37,8 +37,10 @@ class AnnouncedMail:
         for location in self._locations:
             try:
                 atomic.make_ignored_folder(location.local)
-                atomic.make_folders(location.local, folder := os.path.join(location.local, "told"))
-                atomic.replace_file(os.path.join(folder, self._name), os.fsencode("/".join(names)))
+                folder = os.path.join(location.local, "told")
+                atomic.make_folders(location.local, folder, private=True)
+                data = os.fsencode("/".join(names))
+                atomic.replace_file(os.path.join(folder, self._name), data, private=True)
             except OSError:
                 continue
             return

@@ -33,7 +33,9 @@ def save_planned_ids(scan: Scan, repos: Iterable[RepoInfo]) -> None:
     """Record the ids that differ from their folder's name."""
     renamed = (repo for repo in repos if repo.id != id_from_folder(os.path.basename(repo.path)))
     if planned := {scan.relative(repo.path): repo.id for repo in renamed}:
-        atomic.write_resumably(os.path.join(scan.root, _FILE), msgspec.json.encode(planned))
+        atomic.write_resumably(
+            os.path.join(scan.root, _FILE), msgspec.json.encode(planned), private=True
+        )
 
 
 def forget_planned_ids(scan: Scan) -> None:

@@ -107,7 +107,7 @@ class Ledger:
         self._save([other for other in self._wakes if other != wake])
 
     def _save(self, wakes: list[Wake]) -> None:
-        atomic.replace_file(ledger_file(self._paths), msgspec.json.encode(wakes))
+        atomic.replace_file(ledger_file(self._paths), msgspec.json.encode(wakes), private=True)
 
 
 def ledger_file(paths: RepoPaths) -> str:

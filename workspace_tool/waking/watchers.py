@@ -55,8 +55,10 @@ class Watcher(Struct, kw_only=True):
     def save(self, paths: RepoPaths) -> None:
         """Write the record."""
         atomic.make_ignored_folder(paths.local)
-        atomic.make_folders(paths.local, self.folder(paths))
-        atomic.replace_file(record_file(self.folder(paths)), msgspec.json.encode(self))
+        atomic.make_folders(paths.local, self.folder(paths), private=True)
+        atomic.replace_file(
+            record_file(self.folder(paths)), msgspec.json.encode(self), private=True
+        )
 
 
 def is_watched(paths: RepoPaths) -> bool:

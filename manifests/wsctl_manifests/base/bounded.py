@@ -10,6 +10,8 @@ import stat
 import sys
 import time
 
+from wsctl_manifests.base.privacy import PRIVATE_FILE, give_to_folder_owner
+
 TYPE_CHECKING = False  # `typing` is slow to import.
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -116,8 +118,9 @@ def read_or_skip_line(
 
 
 def append_to_file(path: str, data: bytes = b"") -> None:
-    """Create a regular file, or append to it. Raise `ReadRefused` for a FIFO or device."""
+    """Create a private file, or append to one. Raise `ReadRefused` for a FIFO or device."""
     with open(path, "ab", opener=lambda name, flags: _open_regular(name, flags)[0]) as file:
+        give_to_folder_owner(path)
         file.write(data)
 
 
@@ -140,12 +143,12 @@ def _open_regular(path: str, flags: int) -> tuple[int, int]:
 def _open(path: str, flags: int) -> int:
     for pause in _OPEN_PAUSES:
         try:
-            return os.open(path, flags, 0o666)
+            return os.open(path, flags, PRIVATE_FILE)
         except PermissionError:
             if os.path.isdir(path):
                 raise
             time.sleep(pause)
-    return os.open(path, flags, 0o666)
+    return os.open(path, flags, PRIVATE_FILE)
 
 
 def _not_regular(path: str) -> ReadRefused:

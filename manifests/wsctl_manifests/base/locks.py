@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 
 from wsctl_manifests.base.errors import TryAgain
+from wsctl_manifests.base.privacy import PRIVATE_FILE, give_to_folder_owner
 
 LOCK_TIMEOUT_SECONDS = 30
 _POLL_SECONDS = 0.01
@@ -61,8 +62,9 @@ else:
     os.register_at_fork(after_in_child=_thread_locks.clear)
 
     def _open_lock(path: str, held: ExitStack) -> Callable[[], bool]:
-        descriptor = os.open(path, os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW, 0o666)
+        descriptor = os.open(path, os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW, PRIVATE_FILE)
         held.callback(os.close, descriptor)
+        give_to_folder_owner(path)
 
         def acquire() -> bool:
             for lock in (fcntl.flock, fcntl.lockf):  # Some network file systems have no `flock`.

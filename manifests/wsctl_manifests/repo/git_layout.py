@@ -86,7 +86,7 @@ class GitLayout:
         if self.common != os.path.join(top, ".git") and _read(self.common, _MAIN_POINTER) != top:
             from wsctl_manifests.base.atomic import replace_file
 
-            replace_file(os.path.join(self.common, _MAIN_POINTER), os.fsencode(top))
+            replace_file(os.path.join(self.common, _MAIN_POINTER), os.fsencode(top), private=True)
 
     def linked_checkouts(self, *, ask_git: bool = True) -> list[str]:
         """Return the folder in each linked worktree: the default branch's, then oldest first."""

@@ -12,6 +12,8 @@ RUNTIME_FOLDER = ".wsctl"
 MANIFEST_NAMES = ("services.json", "services.toml")
 REQUESTS_FILES = (f"{MARKER}/state/requests.json", f"{MARKER}/requests.json")
 """Where a repo's records may be, as git spells paths. New ones go in the first."""
+MAIL_AREAS = ("inbox", "outbox", "sent", "mailboxes", "groups", "purged")
+"""The folders that hold mail, which git ignores."""
 STATE_FOLDERS = {
     "unread": "incoming",
     "read": "read",

@@ -78,7 +78,7 @@ class _Watch:
         """Take over from the session's previous watcher."""
         call, paths = self._call, self._paths
         atomic.make_ignored_folder(paths.local)
-        atomic.make_folders(paths.local, self._folder)
+        atomic.make_folders(paths.local, self._folder, private=True)
         with locked(lock_file(paths)):
             if call.event_name == "UserPromptSubmit":
                 self._turns.begin(call.prompt, call.at)

@@ -137,12 +137,12 @@ class RequestsFile:
         """Remove a record. Positions stay valid until the file is read again."""
         self._removed.add(position)
 
-    def save(self) -> None:
+    def save(self, *, private: bool = False) -> None:
         """Write the file if it changed. Read it again to see the changes."""
         if self._added or self._replaced or self._removed:
             self.require_valid()
             os.makedirs(os.path.dirname(self.path), exist_ok=True)
-            atomic.replace_file(self.path, self.content())
+            atomic.replace_file(self.path, self.content(), private=private)
 
     def content(self) -> bytes:
         """Return the file with the changes made so far."""

@@ -15,7 +15,12 @@ from workspace_tool.messages.storage.journal.files import find_journal
 from workspace_tool.messages.storage.packages import Package, encode
 from workspace_tool.messages.storage.requests_file import RequestsFile
 from workspace_tool.messages.storage.threads import Thread, Threads
-from workspace_tool.messages.storage.writer import MailWriter, relative_folder
+from workspace_tool.messages.storage.writer import (
+    MailWriter,
+    make_inbox_in_git_folder,
+    make_mail_private,
+    relative_folder,
+)
 from wsctl_manifests.base import atomic
 from wsctl_manifests.base.bounded import append_to_file
 from wsctl_manifests.base.findings import Finding
@@ -188,13 +193,16 @@ class MailStore:
     def _prepare(self) -> str:
         """Create the folders that every write needs, and return the path of the lock."""
         paths = self.write_paths
-        if paths.mail != paths.plugin_dir:
-            os.makedirs(paths.inbox, exist_ok=True)
+        make_inbox_in_git_folder(paths)
         atomic.make_ignored_folder(paths.local)
         lock = os.path.join(paths.local, "lock")
         # A sandbox may deny what the permission bits allow, so the only sure test is to try.
         append_to_file(lock)
         self._make_inbox()
+        for location in self.locations:
+            make_mail_private(location)
+        if self.journal:
+            self.journal.make_private()
         return lock
 
     def _make_inbox(self) -> None:

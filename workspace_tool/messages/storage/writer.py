@@ -1,11 +1,13 @@
 """Write mail files durably, and repeat each write in the journal."""
 
 import os
+from contextlib import suppress
 
 from workspace_tool.messages.storage.journal.files import Journal
 from workspace_tool.messages.storage.journal.mirror import Entry
 from wsctl_manifests.base import atomic
-from wsctl_manifests.repo.paths import STATE_FOLDERS, RepoPaths
+from wsctl_manifests.base.privacy import make_private
+from wsctl_manifests.repo.paths import MAIL_AREAS, STATE_FOLDERS, RepoPaths
 
 
 def relative_folder(location: str, peer: str) -> tuple[str, ...]:
@@ -16,15 +18,37 @@ def relative_folder(location: str, peer: str) -> tuple[str, ...]:
 
 
 def make_mail_folder(paths: RepoPaths, folder: tuple[str, ...], *, is_in_git: bool) -> str:
-    """Create a folder for mail, which git ignores on every branch, and return its path."""
+    """Create a private folder for mail, which git ignores on every branch, and return its path."""
     # The inbox's own ignore file is tracked, so an older branch may lack it.
-    if folder[0] != "inbox":
+    if folder[0] == "inbox":
+        atomic.make_folders(paths.mail, paths.inbox)
+        close_folder = atomic.make_ignored_folder if is_in_git else make_private
+        close_folder(os.path.join(paths.mail, *folder[:2]))
+    else:
         atomic.make_ignored_folder(os.path.join(paths.mail, folder[0]))
-    elif is_in_git:
-        atomic.make_ignored_folder(os.path.join(paths.mail, *folder[:2]))
     path = os.path.join(paths.mail, *folder)
-    atomic.make_folders(paths.mail, path)
+    atomic.make_folders(paths.mail, path, private=True)
     return path
+
+
+def make_inbox_in_git_folder(paths: RepoPaths) -> None:
+    """Create the inbox of a bare clone, which keeps its mail in the git folder."""
+    if paths.mail != paths.plugin_dir:
+        atomic.make_folders("", paths.inbox, private=True)
+
+
+def make_mail_private(paths: RepoPaths) -> None:
+    """Close the mail that an earlier release or another tool left readable by other users."""
+    if paths.mail != paths.plugin_dir:
+        make_private(paths.mail)
+    for area in MAIL_AREAS:
+        if area != "inbox":
+            make_private(os.path.join(paths.mail, area))
+    # Git tracks the inbox and its ignore file, so those keep their modes.
+    with suppress(OSError):
+        for name in os.listdir(paths.inbox):
+            if not name.startswith("."):
+                make_private(os.path.join(paths.inbox, name))
 
 
 class MailWriter:
@@ -41,7 +65,7 @@ class MailWriter:
     def create(self, folder: tuple[str, ...], name: str, data: bytes) -> str:
         """Create a file unless it exists, and return the path of its folder."""
         path = self.make_folder(folder)
-        if atomic.create_exclusive(os.path.join(path, name), data) and self.journal:
+        if atomic.create_exclusive(os.path.join(path, name), data, private=True) and self.journal:
             entry = Entry(folder, name)
             self.journal.claim(entry.claims(), are_new=True)
             self.journal.write(entry.relative_path, data)

@@ -10,13 +10,18 @@ from workspace_tool.messages.storage.folders import MailFile, content_of
 from workspace_tool.messages.storage.journal.files import find_journal
 from workspace_tool.messages.storage.packages import Package, folder_for
 from workspace_tool.messages.storage.store import MailStore
-from workspace_tool.messages.storage.writer import make_mail_folder, relative_folder
+from workspace_tool.messages.storage.writer import (
+    make_inbox_in_git_folder,
+    make_mail_folder,
+    relative_folder,
+)
 from workspace_tool.messages.transport.remote import RemoteMail, RemoteRepos
 from workspace_tool.messages.transport.routing import route_of
 from wsctl_graph.routes.errors import route_finding
 from wsctl_graph.routes.router import Route
 from wsctl_manifests.base import atomic
 from wsctl_manifests.base.findings import Finding
+from wsctl_manifests.base.privacy import belongs_to_another_user
 
 Outcome = Literal["delivered", "parked", "held", "local"]
 
@@ -121,13 +126,14 @@ class Courier:
 def _write_to_inbox(remote: RemoteMail, file: MailFile, package: Package) -> None:
     """Write into another repo. Neither it nor its inbox is created, and no link is followed."""
     paths = remote.repo.paths
-    if paths.mail != paths.plugin_dir:
-        os.makedirs(paths.inbox, exist_ok=True)
+    make_inbox_in_git_folder(paths)
     folder = relative_folder("unread", folder_for(package.sender))
     expected = os.path.join(os.path.realpath(paths.mail), *folder)
     if os.path.realpath(os.path.join(paths.mail, *folder)) != expected:
         raise OSError("a link leads out of it")
-    atomic.make_folders(paths.inbox, os.path.join(paths.mail, *folder))
+    if belongs_to_another_user(paths.inbox, file.path):
+        raise OSError("it belongs to another user, who could not read private mail")
+    atomic.make_folders(paths.inbox, os.path.join(paths.mail, *folder), private=True)
     incoming = make_mail_folder(paths, folder, is_in_git=find_journal(remote.repo) is not None)
-    atomic.create_exclusive(os.path.join(incoming, file.name), content_of(file))
+    atomic.create_exclusive(os.path.join(incoming, file.name), content_of(file), private=True)
     remote.arrived.add(file.uid)

@@ -208,7 +208,9 @@ class RemoteRepos:
         }
         if new != old:
             with suppress(OSError):
-                atomic.replace_file(watch_list_file(paths), json.dumps(new).encode(), durable=False)
+                atomic.replace_file(
+                    watch_list_file(paths), json.dumps(new).encode(), durable=False, private=True
+                )
 
     @cached_property
     def _known_by_name(self) -> dict[str, list[RepoInfo | None]]:

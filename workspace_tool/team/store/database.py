@@ -16,6 +16,7 @@ from wsctl_manifests.base.bounded import read_packaged
 from wsctl_manifests.base.errors import BadInput, TryAgain, WsctlError
 from wsctl_manifests.base.findings import Finding
 from wsctl_manifests.base.locks import LOCK_TIMEOUT_SECONDS, locked
+from wsctl_manifests.base.privacy import make_private
 from wsctl_manifests.base.text import normalize_name
 from wsctl_manifests.repo.paths import RUNTIME_FOLDER
 
@@ -93,8 +94,10 @@ def store_path(context: Context, workspace: str) -> str:
 def connect(path: str, *, read_only: bool = False) -> Iterator[sqlite3.Connection]:
     """Open a database, creating it if needed. Raise SQLite errors as `WsctlError`."""
     try:
-        if not read_only and not os.path.lexists(path):
-            _create(path)
+        if not read_only:
+            make_private(os.path.dirname(path))
+            if not os.path.lexists(path):
+                _create(path)
         if os.path.exists(path) and not os.path.isfile(path):
             raise _damaged(path, "it is not a regular file")
         with closing(_connect(path, read_only=read_only)) as db:
@@ -151,8 +154,7 @@ def _connect(path: str, *, read_only: bool = False) -> sqlite3.Connection:
 def _create(path: str) -> None:
     """Build under a temporary name: enabling WAL fails at once if two processes try together."""
     folder, temporary = os.path.dirname(path), f"{path}.new"
-    atomic.make_folders(os.path.dirname(folder), folder)
-    atomic.create_exclusive(os.path.join(folder, ".gitignore"), b"*\n")
+    atomic.make_ignored_folder(folder)
     with locked(f"{path}.lock"):
         if os.path.lexists(path):
             return
@@ -162,6 +164,8 @@ def _create(path: str) -> None:
             *(name + end for name in (path, temporary) for end in _SIDE_FILES),
         ):
             atomic.remove(leftover)
+        # SQLite gives its side files the mode of the database.
+        atomic.create_exclusive(temporary, b"", private=True)
         with closing(_connect(temporary)) as db:
             db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
             with transaction(db, write=True):

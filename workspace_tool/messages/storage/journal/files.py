@@ -22,6 +22,7 @@ from workspace_tool.messages.storage.packages import digest
 from workspace_tool.messages.storage.requests_file import MAX_BYTES, RequestsFile
 from wsctl_manifests.base import atomic
 from wsctl_manifests.base.bounded import append_to_file, read_file
+from wsctl_manifests.base.privacy import make_private
 from wsctl_manifests.repo.git_layout import GitLayout, find_layout
 from wsctl_manifests.repo.info import RepoInfo
 from wsctl_manifests.repo.paths import RepoPaths
@@ -80,15 +81,19 @@ class Journal:
     def mark_restored(self, paths: RepoPaths) -> None:
         """Record that the journal has been restored to these mail folders, and whose it is."""
         if _read(marker := restored_marker(paths)) != os.fsencode(self.key):
-            atomic.replace_file(marker, os.fsencode(self.key), durable=False)
+            atomic.replace_file(marker, os.fsencode(self.key), durable=False, private=True)
         if self.key != "top" and self.read(_OWNER) != self._owner:
             self.write(_OWNER, self._owner)
+
+    def make_private(self) -> None:
+        """Close the journals of this clone to other users, if an earlier release left them open."""
+        make_private(os.path.dirname(self.folder))
 
     def write(self, relative_path: str, data: bytes, modified: int | None = None) -> None:
         """Write a file, optionally with a modification time in nanoseconds."""
         with self.best_effort():
             path = self._make_parent(relative_path)
-            atomic.replace_file(path, data, durable=False)
+            atomic.replace_file(path, data, durable=False, private=True)
             if modified is not None:
                 os.utime(path, ns=(modified, modified))
 
@@ -109,6 +114,12 @@ class Journal:
     def local_records(self) -> RequestsFile:
         """Read the local records."""
         return RequestsFile(self._path("records.json"))
+
+    def save_local_records(self, records: RequestsFile) -> None:
+        """Write the local records, and flush them to disk: no package stands in for them."""
+        with self.best_effort():
+            self._make_parent("records.json")
+            records.save(private=True)
 
     def holder(self, origin: str, label: str) -> str | None:
         """Return the uid that first had an id in this clone."""
@@ -183,8 +194,7 @@ class Journal:
 
     def _make_parent(self, relative_path: str) -> str:
         path = self._path(relative_path)
-        if not os.path.isdir(folder := os.path.dirname(path)):
-            os.makedirs(folder, exist_ok=True)
+        atomic.make_folders(self.layout.common, os.path.dirname(path), private=True, durable=False)
         return path
 
 

@@ -12,9 +12,8 @@ from workspace_tool.messages.storage.packages import decode_package
 from wsctl_manifests.base.bounded import read_file
 from wsctl_manifests.base.text import decode
 from wsctl_manifests.documents.errors import ParseError
-from wsctl_manifests.repo.paths import STATE_FOLDERS, RepoPaths
+from wsctl_manifests.repo.paths import MAIL_AREAS, STATE_FOLDERS, RepoPaths
 
-_AREAS = ("inbox", "outbox", "sent", "mailboxes", "groups", "purged")
 _UNREAD = STATE_FOLDERS["unread"]
 Listing = dict[tuple[str, ...], set[str]]
 
@@ -117,7 +116,7 @@ def _only_in(first: Listing, second: Listing) -> list[Entry]:
 def _list(mail_folder: str) -> Listing:
     """List every mail file. Raise `OSError` if a folder is unreadable, since it is not empty."""
     listing = Listing()
-    for area in set(_AREAS).intersection(_names(mail_folder)):
+    for area in set(MAIL_AREAS).intersection(_names(mail_folder)):
         for peer in _names(mail_folder, area):
             inner = _names(mail_folder, area, peer)
             if area != "inbox":

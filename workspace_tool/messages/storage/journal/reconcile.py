@@ -58,7 +58,7 @@ def _restore(writer: MailWriter, journal: Journal, entry: Entry) -> None:
         return
     data, modified = found
     path = os.path.join(writer.make_folder(entry.folder), entry.name)
-    atomic.create_exclusive(path, data)
+    atomic.create_exclusive(path, data, private=True)
     os.utime(path, ns=(modified, modified))
 
 

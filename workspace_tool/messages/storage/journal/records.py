@@ -63,5 +63,4 @@ def save_local_records(journal: Journal, records: list[Fields]) -> None:
             except MergeConflictError:
                 saved.replace(position, fields)
     if not saved.error:
-        with journal.best_effort():
-            saved.save()
+        journal.save_local_records(saved)
