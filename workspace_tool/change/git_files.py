@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from wsctl_manifests.base.errors import BadInput
-from wsctl_manifests.base.git import GitError, git_line, run_git
+from wsctl_manifests.base.git import GitError, git_line, resolve_commit, run_git
 
 # These would hide a change, run a program, refuse a file, or write beside the real index.
 _OVERRIDDEN_SETTINGS = (
@@ -39,12 +39,26 @@ class Entry(NamedTuple):
         return self.mode.startswith("100")
 
     @property
+    def is_link(self) -> bool:
+        """Whether this is a symbolic link."""
+        return self.mode == "120000"
+
+    @property
     def is_submodule(self) -> bool:
         """Whether this is a submodule."""
         return self.mode == "160000"
 
 
 Listing = dict[str, Entry]
+
+_UNREAD = Entry("100644", "")
+
+
+class WorkingCopy(NamedTuple):
+    """The files as they are staged, and as they are on disk."""
+
+    staged: Listing
+    files: Listing
 
 
 @contextmanager
@@ -60,6 +74,11 @@ def explain_failure(folder: str | Path) -> Iterator[None]:
 def is_checked_out(submodule: Path) -> bool:
     """Return whether a submodule's folder holds a clone."""
     return not submodule.is_symlink() and (submodule / ".git").exists()
+
+
+def has_commit(submodule: Path, commit: str) -> bool:
+    """Return whether a submodule's folder holds a clone that has `commit`."""
+    return is_checked_out(submodule) and resolve_commit(submodule, commit) is not None
 
 
 def list_commit(folder: Path, commit: str) -> Listing:
@@ -78,11 +97,20 @@ def list_working_copy(folder: Path) -> Listing:
     Git does the hashing, in a copy of the index, so modes, filters and line endings come out as
     they would in a commit. A file that a sparse checkout leaves out is listed as it is staged.
     """
+    return read_working_copy(folder, hash_untracked=True).files
+
+
+def read_working_copy(folder: Path, *, hash_untracked: bool) -> WorkingCopy:
+    """Do the work of `list_working_copy`, and return what is staged too.
+
+    Without `hash_untracked`, an untracked file has an empty blob id. It may be a large data set.
+    """
     with tempfile.TemporaryDirectory(prefix="wsctl-index-") as scratch:
         index = _ScratchIndex(folder, Path(scratch) / "index")
         rows = index.read()
         if not rows:
             _require_not_ignored(folder)
+        staged = {row.path: row.entry for row in rows}
         assumed = [row.path for row in rows if row.tag.islower()]
         skipped = [
             row.path for row in rows if row.tag in "Ss" and os.path.lexists(folder / row.path)
@@ -90,6 +118,8 @@ def list_working_copy(folder: Path) -> Listing:
         index.update(assumed, "--no-assume-unchanged")
         index.update(skipped, "--no-skip-worktree")
         changed = index.find_changed()
+        unread = set() if hash_untracked else changed - staged.keys()
+        changed -= unread
         if changed:
             # Removal comes first, because a file may have taken the place of a folder.
             submodules = {row.path for row in rows if row.entry.is_submodule}
@@ -97,7 +127,8 @@ def list_working_copy(folder: Path) -> Listing:
             index.update(gone, "--force-remove")
             index.update(changed - gone, "--add", "--replace", "--info-only")
             rows = index.read()
-    return {row.path: row.entry for row in rows}
+    files = {row.path: row.entry for row in rows}
+    return WorkingCopy(staged, files | dict.fromkeys(unread, _UNREAD))
 
 
 def read_blobs(folder: Path, blobs: Iterable[str]) -> dict[str, bytes]:
@@ -128,10 +159,10 @@ class _ScratchIndex:
 
     def __init__(self, folder: Path, file: Path) -> None:
         self._folder, self._file = folder, file
-        original = folder / git_line(folder, "rev-parse", "--git-path", "index")
+        self._original = folder / git_line(folder, "rev-parse", "--git-path", "index")
         with suppress(FileNotFoundError):  # A new repo has no index.
             # The time is kept, because git rereads the files that are as new as the index.
-            shutil.copy2(original, file)
+            shutil.copy2(self._original, file)
 
     def read(self) -> list[_IndexRow]:
         rows = []
@@ -155,7 +186,11 @@ class _ScratchIndex:
     def _git(self, *arguments: str, stdin: bytes = b"") -> bytes:
         settings = [word for setting in _OVERRIDDEN_SETTINGS for word in ("-c", setting)]
         env = {"GIT_INDEX_FILE": str(self._file)}
-        return run_git(self._folder, *settings, *arguments, stdin=stdin, env=env)
+        try:
+            return run_git(self._folder, *settings, *arguments, stdin=stdin, env=env)
+        except GitError as error:
+            reason = str(error).replace(str(self._file), str(self._original))
+            raise GitError(reason, error.exit_code) from None
 
 
 def _is_gone(folder: Path, path: str, is_submodule: bool) -> bool:

@@ -1,7 +1,8 @@
 """The tree id: a hash of every file of a repo that git does not ignore, except wsctl's own.
 
 It is made from git's blob ids, so a commit does not change it. A submodule counts as the files in
-it, or as its commit where this machine does not have them.
+it, or as its commit where this machine does not have them. A file that wsctl shares with the user,
+such as AGENTS.md, counts as the user's part of it.
 """
 
 import hashlib
@@ -11,8 +12,7 @@ from pathlib import Path
 
 from workspace_tool.change import git_files
 from workspace_tool.change.git_files import Listing
-from workspace_tool.change.own_files import is_own_file
-from wsctl_manifests.base.git import resolve_commit
+from workspace_tool.change.own_files import users_files
 
 
 def tree_id(folder: str | Path) -> str:
@@ -38,10 +38,11 @@ def working_listing(folder: str | Path) -> Listing:
     root = Path(folder)
     with git_files.explain_failure(root):
         listing = {}
-        for path, entry in git_files.list_working_copy(root).items():
+        files = users_files(root, git_files.list_working_copy(root), is_on_disk=True)
+        for path, entry in files.items():
             if entry.is_submodule and git_files.is_checked_out(root / path):
                 listing.update(_below(path, working_listing(root / path)))
-            elif not is_own_file(str(root), path):
+            else:
                 listing[path] = entry
         return listing
 
@@ -51,16 +52,13 @@ def commit_listing(folder: str | Path, commit: str) -> Listing:
     root = Path(folder)
     with git_files.explain_failure(root):
         listing = {}
-        for path, entry in git_files.list_commit(root, commit).items():
-            if entry.is_submodule and _has_commit(root / path, entry.blob):
+        files = users_files(root, git_files.list_commit(root, commit), is_on_disk=False)
+        for path, entry in files.items():
+            if entry.is_submodule and git_files.has_commit(root / path, entry.blob):
                 listing.update(_below(path, commit_listing(root / path, entry.blob)))
-            elif not is_own_file(str(root), path):
+            else:
                 listing[path] = entry
         return listing
-
-
-def _has_commit(submodule: Path, commit: str) -> bool:
-    return git_files.is_checked_out(submodule) and resolve_commit(submodule, commit) is not None
 
 
 def _below(submodule: str, listing: Listing) -> Listing:

@@ -33,15 +33,16 @@ class Editor:
     """The pending content of one file.
 
     Keys match as they do when reading: a `Name` ignores case, and other keys also ignore `-` and
-    `_`. Set `text` directly for a file that is neither JSON nor TOML.
+    `_`. Set `text` directly for a file that is neither JSON nor TOML. If `content` is given, the
+    file is not read.
     """
 
-    def __init__(self, path: str) -> None:
+    def __init__(self, path: str, content: bytes | None = None) -> None:
         self.path = path
         self.before: bytes | None = None
         with self._as_bad_input():
             try:
-                self.before = read_bytes(path)
+                self.before = read_bytes(path) if content is None else content
             except FileNotFoundError:
                 _require_folder_above(path)
             self.original = text_of(self.before or b"")

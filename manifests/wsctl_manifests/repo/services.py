@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection
+from fnmatch import fnmatchcase
 
 from msgspec import Struct, structs
 
@@ -20,7 +21,10 @@ class ChangedServices(Struct, frozen=True):
 
 
 def find_changed_services(manifest_file: str | None, files: Collection[str]) -> ChangedServices:
-    """Match files against each service's `paths`. Without valid `paths`, any file counts."""
+    """Match files against each service's `paths`. Without valid `paths`, any file counts.
+
+    A path that ends with a slash stands for every file that could be in that folder.
+    """
     parse = ParseContext("service-paths-invalid")
     top = parse.open(manifest_file) if manifest_file else None
     names: dict[str, str] = {}
@@ -50,4 +54,21 @@ def _matches_any(paths: Field, files: Collection[str]) -> bool:
     except (ValueError, re.error) as error:
         paths.add_error(f"has an invalid pattern: {error}", "Use gitignore patterns.")
         return True
-    return len(paths.reading.findings) > errors_before or any(map(spec.match_file, files))
+    if len(paths.reading.findings) > errors_before or any(map(spec.match_file, files)):
+        return True
+    folders = [file for file in files if file.endswith("/")]
+    return any(_may_match_below(pattern, folder) for pattern in patterns for folder in folders)
+
+
+def _may_match_below(pattern: str, folder: str) -> bool:
+    """Return whether a pattern could match a file in a folder whose files are not known."""
+    if pattern.startswith("!"):
+        return False
+    if "/" not in pattern.rstrip("/"):  # Such a pattern matches at any depth.
+        return True
+    for wanted, name in zip(pattern.strip("/").split("/"), folder.split("/")[:-1], strict=False):
+        if wanted == "**":
+            return True
+        if not fnmatchcase(name, wanted):
+            return False
+    return True

@@ -38,6 +38,15 @@ class AgentsBlock:
         """Return the path of the repo's `AGENTS.md`."""
         return os.path.join(target.folder, "AGENTS.md")
 
+    def content(self) -> str:
+        """Return the block as `add` writes it."""
+        return "\n".join(_BLOCK)
+
+    def find(self, editor: Editor) -> str | None:
+        """Return the block as it stands in the file, or None."""
+        span = _block_span(editor)
+        return editor.text[span[0] : span[1]] if span else None
+
     def is_installed(self, editor: Editor) -> bool:
         """Return True if the file contains the block."""
         return _block_span(editor) is not None

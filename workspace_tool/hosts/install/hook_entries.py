@@ -77,9 +77,12 @@ class HookEntries:
         for event in self.events:
             if not self.find(editor, event) and not self.find_elsewhere(target, event):
                 host_files.initialize_if_blank(editor, {})
-                hook = {"type": "command", "command": self._command(event), **self.options}
-                editor.append(exact_keys("hooks", event), {"hooks": [hook]})
+                editor.append(exact_keys("hooks", event), self.group(event))
         return []
+
+    def group(self, event: str) -> dict[str, Any]:
+        """Return the hook group that `add` writes for an event."""
+        return {"hooks": [{"type": "command", "command": self._command(event), **self.options}]}
 
     def remove(self, editor: Editor) -> None:
         """Remove wsctl's hooks, keeping any group that also holds another tool's hook."""
