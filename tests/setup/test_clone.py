@@ -137,6 +137,42 @@ def test_ctrl_c_leaves_no_half_clone(tree, remotes, fenced_home):
     assert list(tree.snapshot()) == ["wsctl.toml"]
 
 
+@posix_only
+def test_a_killed_clone_is_not_taken_for_a_whole_one(tree, remotes, fenced_home):
+    home = Sandbox(fenced_home)
+    hook = "#!/bin/sh\ntouch ~/began; until [ -e ~/end ]; do sleep 0.05; done\n"
+    home.write("hooks/post-checkout", hook).chmod(0o755)
+    home.write(".gitconfig", "[core]\nhooksPath = ~/hooks\n")
+    listing(tree, {"lib": remotes / "lib", "lib/app": remotes / "app"})
+    with started(tree, "clone") as process:
+        wait_until((home / "began").exists)
+        process.kill()
+        process.wait()
+    home.write("end", "")
+    assert statuses(tree.json(".", "clone", code=1)) == [("lib", "failed"), ("lib/app", "skipped")]
+    shutil.rmtree(tree / "lib")
+    assert statuses(tree.json(".", "clone")) == [("lib", "cloned"), ("lib/app", "cloned")]
+    assert not list(tree.root.rglob(".wsctl-clone-*"))
+
+
+@pytest.mark.parametrize("condition", ["work/", "work/lib/", "work/lib/.git"])
+def test_settings_for_the_target_folder_apply(tree, remotes, fenced_home, condition):
+    home = Sandbox(fenced_home)
+    home.write("work.config", f'[url "{remotes.root.as_posix()}/"]\ninsteadOf = file:///nowhere/\n')
+    folder = f"{tree.root.as_posix()}/{condition}"
+    home.write(".gitconfig", f'[includeIf "gitdir:{folder}"]\npath = work.config\n')
+    listing(tree, {"work/lib": "file:///nowhere/lib"})
+    assert statuses(tree.json(".", "clone")) == [("work/lib", "cloned")]
+
+
+def test_settings_from_the_environment_reach_clone_and_exec(tree, remotes):
+    key = f"url.{remotes.root.as_posix()}/.insteadOf"
+    env = {"GIT_CONFIG_COUNT": "1", "GIT_CONFIG_KEY_0": key, "GIT_CONFIG_VALUE_0": "ours://"}
+    listing(tree, {"lib": "ours://lib"})
+    assert statuses(tree.json(".", "clone", env=env)) == [("lib", "cloned")]
+    assert tree.run(".", "exec", "--only", "lib", "--", "git", "fetch", env=env).code == 0
+
+
 @pytest.mark.parametrize(("text", "code"), [("", 4), ("repos = 1", 2), ("[repos]\na.b = 'u'", 2)])
 def test_a_missing_or_malformed_list_is_an_error(tree, text, code):
     tree.write("wsctl.toml", text)

@@ -2,8 +2,13 @@
 
 import ntpath
 import os
-import tempfile
+import re
+import shutil
+import stat
+import sys
 from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from pathlib import Path
 from typing import Literal
 
 from msgspec import Struct
@@ -14,12 +19,18 @@ from workspace_tool.map.git_state import without_secrets
 from workspace_tool.setup.saved_repos import SavedRepo, read_saved, tree_file_of, url_problem
 from wsctl_manifests.base.errors import NotFound
 from wsctl_manifests.base.findings import Report
-from wsctl_manifests.base.git import clean_environment
+from wsctl_manifests.base.git import GitError, clean_environment, run_git
 from wsctl_manifests.base.runner import Ended, Job, Output, Runner, open_runner
 from wsctl_manifests.documents.editor import Editor
-from wsctl_manifests.repo.paths import is_repo, is_within, self_and_parents
+from wsctl_manifests.repo.paths import is_repo, is_within
 
 Status = Literal["cloned", "exists", "missing", "skipped", "refused", "failed"]
+
+# The user may have worked in the folder since, so wsctl does not delete it.
+_UNFINISHED = (
+    "an earlier clone did not finish; delete the folder and clone again, "
+    "or delete {marker} beside it if the folder is whole"
+)
 
 
 class CloneResult(Struct, frozen=True):
@@ -54,8 +65,13 @@ def clone_repos(
             folder = _folder(base, entry)
             status: Status = "missing"
             # This is checked last thing, because a parent's clone may have brought a symlink.
-            if reason := _path_problem(entry.path, folder, base) or url_problem(entry.remote):
+            reason = _path_problem(entry.path, folder, base)
+            reason = reason or _remote_problem(entry.remote, base, context)
+            if reason:
                 status = "refused"
+            elif os.path.lexists(folder) and _marker_of(folder).exists():
+                status, reason = "failed", _UNFINISHED.format(marker=_marker_of(folder).name)
+                absent.append(folder)
             elif os.path.lexists(folder):
                 status = "exists"
             elif any(is_within(folder, parent) for parent in absent):
@@ -89,24 +105,64 @@ def _path_problem(path: str, folder: str, base: str) -> str | None:
     return None
 
 
+def _remote_problem(url: str, base: str, context: Context) -> str | None:
+    """Judge a URL with an unknown scheme by what the user's `insteadOf` settings make of it."""
+    problem = url_problem(url)
+    if problem and re.fullmatch(r"\w[\w+.-]*://[!-~]+", url):
+        with suppress(GitError):
+            expanded = run_git(
+                base, "ls-remote", "--get-url", url, env=clean_environment(context.env)
+            )
+            return url_problem(os.fsdecode(expanded).strip())
+    return problem
+
+
+def _marker_of(folder: str) -> Path:
+    """Return the file that stands beside a folder until its clone is whole."""
+    return Path(folder).with_name(f".wsctl-clone-{Path(folder).name}")
+
+
 def _clone(runner: Runner, context: Context, base: str, url: str, folder: str) -> str | None:
-    """Clone into a temporary folder, and rename that. Return why it failed, if it did."""
-    parent = next(filter(os.path.lexists, self_and_parents(folder)))
+    """Clone a repo, or leave nothing behind. Return why it failed, if it did.
+
+    Git works in the final folder, because an `includeIf` in the user's settings may name it.
+    """
+    target, marker = Path(folder), _marker_of(folder)
     try:
-        with tempfile.TemporaryDirectory(prefix=".wsctl-clone-", dir=parent) as temporary:
-            target = os.path.join(temporary, "checkout")
-            command = ["git", "clone", "--quiet", "--", url, target]
+        with ExitStack() as undo:
+            for parent in reversed(target.parents):
+                if not parent.exists():
+                    parent.mkdir()
+                    undo.callback(_remove_if_empty, parent)
+            target.mkdir()  # This fails if the folder is there, so only our own is ever removed.
+            undo.callback(_remove_clone, target)
+            marker.touch()
+            command = ["git", "clone", "--quiet", "--", url, folder]
             runner.start(Job(folder, command, base, clean_environment(context.env), stdin=None))
             try:
                 failure = _wait(runner)
             finally:
                 runner.close()  # After Ctrl-C, git must have ended before its folder is removed.
             if failure is None:
-                os.makedirs(os.path.dirname(folder), exist_ok=True)
-                os.rename(target, folder)
+                undo.pop_all()
+                marker.unlink()
     except OSError as error:
         return f"{error.filename or folder}: {error.strerror}"
     return failure
+
+
+def _remove_clone(folder: Path) -> None:
+    if sys.platform == "win32":  # Git's objects are read-only, so Windows would keep them.
+        for file in folder.glob(".git/objects/*/*"):
+            file.chmod(stat.S_IWRITE)
+    shutil.rmtree(folder, ignore_errors=True)
+    if not folder.exists():
+        _marker_of(str(folder)).unlink(missing_ok=True)
+
+
+def _remove_if_empty(folder: Path) -> None:
+    with suppress(OSError):
+        folder.rmdir()
 
 
 def _wait(runner: Runner) -> str | None:
