@@ -136,6 +136,7 @@ def _clone(runner: Runner, context: Context, base: str, url: str, folder: str) -
                     undo.callback(_remove_if_empty, parent)
             target.mkdir()  # This fails if the folder is there, so only our own is ever removed.
             undo.callback(_remove_clone, target)
+            marker.unlink(missing_ok=True)  # A parent repo may have brought a link of this name.
             marker.touch()
             command = ["git", "clone", "--quiet", "--", url, folder]
             runner.start(Job(folder, command, base, clean_environment(context.env), stdin=None))
