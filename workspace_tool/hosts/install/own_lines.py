@@ -26,8 +26,10 @@ from wsctl_manifests.documents.errors import Keys
 _Entry = ServerEntry | HookEntries | ClaudeApprovals | AgentsBlock | OwnedFile
 
 # The SHA-256 of each released skill and AGENTS.md block, which users have in their repos.
+# Before changing either text after a release, add the hash that `_is_own_text` gives the old one.
 _RELEASED_TEXTS = frozenset(
     {
+        "0c77980cf651832eb161c0f41bd0c7ac3241d6ed021c08ad502d056a4fec0ecc",
         "f59fb5883b268759e7a9b8ec46c9474e3bb33222a0dfd8518659f2e9d3821b3d",
         "e585b7a5d98be41462013db39938870920f65e4002e6cf46eba187efae96438a",
     }
