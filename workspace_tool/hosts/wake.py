@@ -1,6 +1,7 @@
 """Start a turn in each host."""
 
 import os
+import subprocess
 import sys
 from collections.abc import Callable, Sequence
 
@@ -9,7 +10,6 @@ from workspace_tool.hooks.payload import HookCall
 from workspace_tool.waking.consent import is_listed
 from workspace_tool.waking.ledger import Item
 from workspace_tool.waking.turns import WAKE_HEADING
-from wsctl_manifests.base.capture import capture
 from wsctl_manifests.base.processes import ancestor_processes, arguments_of, is_agent_host
 from wsctl_manifests.base.programs import command_line, find_program
 from wsctl_manifests.base.text import one_line
@@ -68,11 +68,14 @@ def _queue_in_codex(call: HookCall, text: str) -> int:
     program = find_program("codex", call.start, os.environ)
     if sys.platform == "win32":  # npm installs a batch file, which cannot take a line break.
         text = text.replace("\n", " / ")
-    process = capture(
+    process = subprocess.run(
         command_line(program, ["queue", "--thread", call.session_id, "--message", text]),
         # This may start the shared daemon, which would pass a token on to every session.
         env={name: value for name, value in os.environ.items() if name != TOKEN_VARIABLE},
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
         timeout=_TIMEOUT_SECONDS,
+        check=False,
     )
     if process.returncode:
         cause = one_line(process.stderr.decode(errors="replace"), 300)

@@ -1,12 +1,12 @@
 """Run Graphviz: the bundled copy for layouts, and an installed `dot` for PNG."""
 
 import shutil
+import subprocess
 from collections.abc import Mapping
 
-from wsctl_manifests.base.capture import capture
 from wsctl_manifests.base.errors import NotFound
 
-_MAX_PNG_BYTES = 256 * 2**20
+_PNG_TIMEOUT_SECONDS = 600
 _INSTALL = (
     "Install Graphviz (`apt install graphviz`, `brew install graphviz` or "
     "`winget install graphviz`), or use `--format svg`, which needs nothing."
@@ -36,7 +36,17 @@ def to_png(source: str, env: Mapping[str, str]) -> bytes:
             "program-missing", "PNG needs Graphviz's `dot`, which is not on PATH.", _INSTALL
         )
     command = [program, "-Tpng", "-Gdpi=144"]
-    done = capture(command, stdin=source.encode(), limit=_MAX_PNG_BYTES)
+    try:
+        done = subprocess.run(
+            command,
+            input=source.encode(),
+            capture_output=True,
+            timeout=_PNG_TIMEOUT_SECONDS,
+            check=False,
+        )
+    except subprocess.TimeoutExpired:
+        message = f"{program} did not draw the PNG within {_PNG_TIMEOUT_SECONDS} seconds."
+        raise NotFound("program-failed", message, "Use `--format svg`.") from None
     if done.returncode or not done.stdout:
         cause = done.stderr.decode(errors="replace").strip()[-400:]
         raise NotFound("program-failed", f"{program} could not draw a PNG: {cause}", _INSTALL)

@@ -1,4 +1,7 @@
-"""Run a program to its end, and capture a bounded amount of its output."""
+"""Run a program to its end, and capture a bounded amount of its output.
+
+This is for a command from a user's file. A program that wsctl trusts needs only `subprocess.run`.
+"""
 
 import subprocess
 import threading

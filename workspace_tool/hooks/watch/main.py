@@ -21,13 +21,13 @@ from workspace_tool.waking.turns import modified
 from workspace_tool.waking.watchers import HEARTBEAT_SECONDS, Watcher
 from wsctl_manifests.base import atomic
 from wsctl_manifests.base.bounded import read_file
-from wsctl_manifests.base.capture import capture
 from wsctl_manifests.base.errors import WsctlError
 from wsctl_manifests.base.locks import locked
 from wsctl_manifests.base.processes import ancestor_processes, identify
 from wsctl_manifests.documents.errors import MAX_BYTES
 from wsctl_manifests.repo.paths import nearest_tree_file
 
+_COMMAND_TIMEOUT_SECONDS = 120
 _POLL_SECONDS = 3.0
 _STEP_MS = 60
 # Modification times are coarse on some file systems, so a recent one may hide a second change.
@@ -239,5 +239,15 @@ class _Watch:
 
     def _run_wsctl(self, *arguments: str) -> dict[str, list[dict[str, str]]]:
         command = [sys.executable, "-P", "-m", "workspace_tool", *arguments, "--json"]
-        process = capture(command, cwd=self._call.start)
+        try:
+            process = subprocess.run(
+                command,
+                cwd=self._call.start,
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                timeout=_COMMAND_TIMEOUT_SECONDS,
+                check=False,
+            )
+        except subprocess.TimeoutExpired:
+            return {}
         return dict(json.loads(process.stdout or "{}"))

@@ -16,7 +16,6 @@ from workspace_tool.team.access import end_session, open_workspace
 from workspace_tool.team.agents.sessions import Joined, join
 from workspace_tool.team.store.auth import WSCTL
 from workspace_tool.team.store.sessions import find_session, update_session
-from wsctl_manifests.base.capture import capture
 from wsctl_manifests.base.errors import BadInput, WsctlError
 from wsctl_manifests.base.processes import identify, pane_in
 from wsctl_manifests.base.programs import command_line, find_program
@@ -61,10 +60,13 @@ def _own_server_options(program: str, command: Sequence[str], context: Context) 
     if not is_codex or any(word.startswith((_NO_DAEMON, "--remote")) for word in command):
         return []
     with suppress(OSError, subprocess.SubprocessError):
-        usage = capture(
+        usage = subprocess.run(
             command_line(program, ["--help"]),
             env=context.env,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
             timeout=_HELP_TIMEOUT_SECONDS,
+            check=False,
         )
         return [_NO_DAEMON] if _NO_DAEMON.encode() in usage.stdout else []
     return []

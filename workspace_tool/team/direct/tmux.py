@@ -11,7 +11,6 @@ from contextlib import suppress
 from typing import Literal, NamedTuple
 
 from workspace_tool.team.direct.screen import Screen
-from wsctl_manifests.base.capture import capture
 from wsctl_manifests.base.processes import Pane, Process, proc_stat
 from wsctl_manifests.base.text import one_line
 
@@ -39,7 +38,11 @@ def _process_info(pid: int, tty: str) -> tuple[bool, str, str, str]:
 
 def _process_info_from_ps(pid: int, tty: str) -> tuple[bool, str, str, str]:
     command = ["ps", "-o", "tty=", "-o", "stat=", "-o", "pgid=", "-o", "tpgid=", "-p", str(pid)]
-    fields = os.fsdecode(capture(command).stdout).split()
+    try:
+        done = subprocess.run(command, capture_output=True, timeout=TIMEOUT_SECONDS, check=False)
+    except subprocess.TimeoutExpired:
+        raise OSError("ps timed out") from None
+    fields = os.fsdecode(done.stdout).split()
     name, state, group, foreground = fields if len(fields) == 4 else "????"
     return tty in (f"/dev/{name}", f"/dev/tty{name}"), state, group, foreground
 
@@ -168,10 +171,12 @@ class TmuxPane:
         if not self._pane.server.is_running():
             raise OSError("Its tmux server has exited, or is not visible from here")
         try:
-            result = capture(
+            result = subprocess.run(
                 [program, "-u", "-S", self._pane.socket, *command],
-                stdin=stdin.encode(),
+                input=stdin.encode(),
+                capture_output=True,
                 timeout=TIMEOUT_SECONDS,
+                check=False,
             )
         except subprocess.TimeoutExpired:
             raise OSError("tmux timed out") from None
