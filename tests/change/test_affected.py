@@ -10,8 +10,7 @@ SERVICES = [
 ]
 
 
-@pytest.fixture
-def shop(tree):
+def build_shop(tree):
     """`web` uses invoices, `support` refunds, `audit` no named service, and `app` uses `web`."""
     manifest = {"repository": {"id": "billing"}, "provides": SERVICES}
     tree.write("billing/.prd_plugin/services.json", manifest)
@@ -22,7 +21,11 @@ def shop(tree):
     tree.repo("app", consumes=["web"], owners=["@mobile"])
     tree.write("billing/api/invoices/list.py", "one\n")
     tree.commit("billing")
-    return tree
+
+
+@pytest.fixture
+def shop(copy_of):
+    return copy_of(build_shop)
 
 
 def affected(tree, at="billing", *arguments, **options):

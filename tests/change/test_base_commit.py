@@ -11,11 +11,14 @@ def commit(tree, repo="lib", *tags):
     return tree.git(repo, "rev-parse", "HEAD").strip()
 
 
-@pytest.fixture
-def lib(tree):
+def build_lib(tree):
     tree.write("lib/tools/cli/main.go", "")
     tree.commit("lib")
-    return tree / "lib"
+
+
+@pytest.fixture
+def lib(copy_of):
+    return copy_of(build_lib) / "lib"
 
 
 @pytest.mark.parametrize(

@@ -41,7 +41,7 @@ def test_affected_agrees_with_a_fixed_point(tree, seed):
         further = [c for c, p, _ in uses if expected.get(p) == distance]
         expected = dict.fromkeys(further, distance + 1) | expected
 
-    found = tree.json(".", "graph", "affected")["affected"]
+    found = tree.json(".", "graph", "affected", "--since", "HEAD")["affected"]
     assert {repo["id"]: repo["distance"] for repo in found} == expected
     for repo in found:
         assert (repo["id"], repo["via"]) in [use[:2] for use in uses]

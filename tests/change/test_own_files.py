@@ -1,10 +1,8 @@
 """What wsctl writes is never a change, and what the user writes always is."""
 
-import shutil
-
 import pytest
 
-from tests.support import Sandbox, symlink
+from tests.support import symlink
 from workspace_tool.change.diff import changed_files, uncommitted_files
 from workspace_tool.change.tree_id import commit_tree_id, tree_id
 from workspace_tool.hosts.install.hosts import HOSTS
@@ -84,23 +82,18 @@ def test_the_server_entry_of_an_earlier_release_is_wsctls(tree):
         assert_unchanged(tree, before)
 
 
-@pytest.fixture(scope="module")
-def built():
-    return {}
+def build_installed(tree):
+    tree.repo("lib")
+    tree.write("lib/AGENTS.md", "# Rules\n")
+    install_everything(tree)
+    tree.commit("lib")
+    tree.write("tree-id", tree_id(tree / "lib"))
 
 
 @pytest.fixture
-def installed(tree, built, tmp_path_factory):
-    """A copy of a repo in which every host is installed and committed. It is built once."""
-    if not built:
-        original = Sandbox(tmp_path_factory.mktemp("installed"))
-        original.repo("lib")
-        original.write("lib/AGENTS.md", "# Rules\n")
-        install_everything(original)
-        original.commit("lib")
-        built.update(folder=original / "lib", id=tree_id(original / "lib"))
-    shutil.copytree(built["folder"], tree / "lib")
-    return tree
+def installed(copy_of):
+    """A repo in which every host is installed and committed."""
+    return copy_of(build_installed)
 
 
 @pytest.mark.parametrize(
@@ -120,12 +113,12 @@ def installed(tree, built, tmp_path_factory):
         (".gemini/settings.json", '"args"', '/* Needed for mail. */ "args"'),
     ],
 )
-def test_an_edit_to_a_shared_file_is_a_change(installed, built, path, old, new):
+def test_an_edit_to_a_shared_file_is_a_change(installed, path, old, new):
     text = (installed / "lib" / path).read_text(encoding="utf-8")
     assert old in text
     installed.write(f"lib/{path}", text.replace(old, new, 1))
     assert uncommitted_files(str(installed / "lib")) == [path]
-    assert tree_id(installed / "lib") != built["id"]
+    assert tree_id(installed / "lib") != (installed / "tree-id").read_text()
 
 
 def test_deleting_a_shared_file_counts_only_if_the_user_had_lines_in_it(installed):
@@ -134,8 +127,8 @@ def test_deleting_a_shared_file_counts_only_if_the_user_had_lines_in_it(installe
     assert changed_files(str(installed / "lib")).files == ["AGENTS.md"]
 
 
-def test_edited_settings_are_work_to_protect_but_no_change_for_consumers(installed, built):
+def test_edited_settings_are_work_to_protect_but_no_change_for_consumers(installed):
     installed.repo("lib", owners=["@me"])
     assert uncommitted_files(str(installed / "lib")) == [".prd_plugin/services.json"]
     assert changed_files(str(installed / "lib")).files == []
-    assert tree_id(installed / "lib") == built["id"]
+    assert tree_id(installed / "lib") == (installed / "tree-id").read_text()
