@@ -1,24 +1,15 @@
 """The `wsctl` command."""
 
-import atexit
 import gc
 import os
 import sys
 
 
 def script() -> int:
-    """Run `main` as a process, which ends without freeing its modules and objects one by one."""
+    """Run `main` as a process."""
     code = main()
-    threading = sys.modules.get("threading")
-    if threading and threading.active_count() > 1:
-        return code
-    atexit._run_exitfuncs()
-    try:
-        sys.stdout.flush()
-        sys.stderr.flush()
-    except (AttributeError, OSError, ValueError):
-        return code  # The usual exit deals with a stream that is missing, closed or full.
-    os._exit(code)
+    gc.freeze()  # Otherwise Python searches every module and object for cycles as it exits.
+    return code
 
 
 def main() -> int:

@@ -1,19 +1,13 @@
 """Decode, normalize and sanitize text that comes from files and from other repos."""
 
 import codecs
+import json
 import re
 import unicodedata
 
 # Control characters, bidirectional overrides, line separators and lone surrogates.
 # Compiling this takes a millisecond, so it is compiled on first use.
 _UNSAFE = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
-_BOMS = (
-    (codecs.BOM_UTF8, "utf-8"),
-    (codecs.BOM_UTF32_LE, "utf-32-le"),
-    (codecs.BOM_UTF32_BE, "utf-32-be"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
-)
 
 
 def normalize_name(name: str) -> str:
@@ -44,19 +38,20 @@ def pluralize(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
-def encoding_of(data: bytes) -> tuple[bytes, str]:
-    """Return the byte order mark that `data` starts with, and the codec for the rest."""
-    if data[:1].isascii() and b"\0" not in data[:2]:
-        return b"", "utf-8"
-    for bom, codec in _BOMS:
-        if data.startswith(bom):
-            return bom, codec
-    if len(data) > 1 and bool(data[0]) != bool(data[1]):
-        return b"", "utf-16-le" if data[0] else "utf-16-be"
-    return b"", "utf-8"
+def decode(data: bytes, errors: str = "strict") -> str:
+    """Decode UTF-8, UTF-16 or UTF-32, with or without a byte order mark."""
+    return data.decode(json.detect_encoding(data), errors)
 
 
-def decode(data: bytes) -> str:
-    """Decode UTF-8, UTF-16 or UTF-32. Raise `UnicodeDecodeError` for anything else."""
-    bom, codec = encoding_of(data)
-    return data[len(bom) :].decode(codec)
+def encode_like(original: bytes, text: str, errors: str = "strict") -> bytes:
+    """Encode the new text of a file in the way that its original content was encoded."""
+    codec = json.detect_encoding(original)
+    if original.startswith((codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)):
+        # Left to itself, Python would write this machine's byte order.
+        return f"\ufeff{text}".encode(f"{codec}-be", errors)
+    return text.encode(codec, errors)
+
+
+def is_utf8(data: bytes) -> bool:
+    """Return whether `decode` reads this content as UTF-8."""
+    return json.detect_encoding(data).startswith("utf-8")

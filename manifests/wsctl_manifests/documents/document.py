@@ -2,7 +2,6 @@
 
 import os
 import re
-from bisect import bisect_left
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -18,16 +17,13 @@ from wsctl_manifests.documents.errors import (
     TooDeep,
     TooLarge,
     line_at,
-    line_ends,
 )
+from wsctl_manifests.documents.lines import ValueLines
 
 if TYPE_CHECKING:
     from wsctl_manifests.documents.json_syntax import JsonNode
-    from wsctl_manifests.documents.toml_syntax import Lines
 
 _CONFLICT = re.compile(r"^(?:<{7}|>{7})(?: |\r?$)", re.MULTILINE)
-_MAX_SEARCHED = 20_000  # Beyond this, a search for each value costs more than tokenizing once.
-_UNUSUAL_SPACING = re.compile(r'\s:|":(?! \S)')
 
 
 class Document:
@@ -37,7 +33,6 @@ class Document:
         self.path = path
         self.text = text
         self.is_toml = path.lower().endswith(".toml")
-        self._is_strict = True
         self.value = self._parse()
 
     @classmethod
@@ -47,41 +42,11 @@ class Document:
 
     def line_of(self, keys: Keys) -> int:
         """Return the line of a value, or of its nearest existing parent."""
-        if self.is_toml:
-            return self._toml_lines.of(keys)
-        is_short = len(self.text) <= _MAX_SEARCHED
-        if keys and is_short and (offset := self._find_unique(keys)) is not None:
-            return line_at(self.text, offset)
-        *_, node = self.nodes.along(keys)
-        return bisect_left(self._line_ends, node.head) + 1
+        return self._lines.of(keys)
 
     @cached_property
-    def _line_ends(self) -> list[int]:
-        return line_ends(self.text)
-
-    @cached_property
-    def _toml_lines(self) -> "Lines":
-        from wsctl_manifests.documents.toml_syntax import Lines
-
-        return Lines(self.text)
-
-    def _find_unique(self, keys: Keys) -> int | None:
-        """Return the offset of a string value, if a text search finds it unambiguously.
-
-        This avoids tokenizing, since an audit needs the line of every declaration.
-        """
-        value: Any = self.value
-        try:
-            for key in keys:
-                value = value[key]
-        except (LookupError, TypeError):
-            return None
-        if not isinstance(value, str) or not self._is_strict or "\\" in self.text:
-            return None
-        quoted = f'"{value}"'
-        member = quoted if isinstance(keys[-1], int) else f'"{keys[-1]}": {quoted}'
-        is_reliable = self.text.count(quoted) == 1 or not _UNUSUAL_SPACING.search(self.text)
-        return self.text.find(member) if is_reliable and self.text.count(member) == 1 else None
+    def _lines(self) -> ValueLines:
+        return ValueLines(self.text, is_toml=self.is_toml)
 
     @cached_property
     def nodes(self) -> "JsonNode":
@@ -116,7 +81,6 @@ class Document:
         except (ValueError, RecursionError, msgspec.DecodeError):
             if not self.text.strip():
                 raise ParseError("the file is empty", 1) from None
-            self._is_strict = False
             return self.nodes.value
 
 

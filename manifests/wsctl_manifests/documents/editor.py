@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from typing import Any, Protocol
 
 from wsctl_manifests.base.errors import BadInput, Refused
-from wsctl_manifests.base.text import encoding_of, normalize_name
+from wsctl_manifests.base.text import encode_like, normalize_name
 from wsctl_manifests.documents import json_edit
 from wsctl_manifests.documents.document import Document, kind_of, read_bytes, text_of
 from wsctl_manifests.documents.errors import Keys, ParseError
@@ -65,8 +65,7 @@ class Editor:
     @property
     def after(self) -> bytes:
         """The new content, in the encoding that the file had."""
-        mark, codec = encoding_of(self.before or b"")
-        return mark + self.text.encode(codec)
+        return encode_like(self.before or b"", self.text)
 
     def get(self, keys: Keys) -> Any:
         """Return the value at `keys`, or None."""

@@ -1,7 +1,5 @@
 """The parse error, and the limits that apply to every document."""
 
-import re
-
 Keys = tuple[str | int, ...]
 """The path to a value: table keys and list indexes."""
 
@@ -34,8 +32,3 @@ class TooDeep(TooLarge):
 def line_at(text: str, offset: int) -> int:
     """Return the 1-based line number of an offset in `text`."""
     return (text.count("\n", 0, offset) or text.count("\r", 0, offset)) + 1
-
-
-def line_ends(text: str) -> list[int]:
-    """Return the offset of each line ending, for finding many lines by bisection."""
-    return [match.start() for match in re.finditer(r"\r\n?|\n", text)]

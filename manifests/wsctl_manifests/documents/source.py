@@ -1,9 +1,8 @@
 """Read a script or a line-based file as text."""
 
 import re
-from bisect import bisect_left
 
-from wsctl_manifests.base.text import encoding_of
+from wsctl_manifests.base.text import decode
 from wsctl_manifests.documents.document import read_bytes
 from wsctl_manifests.documents.errors import MAX_BYTES, ParseError, line_at
 
@@ -15,23 +14,10 @@ _CONFLICT = re.compile(r"^<{7} ", re.MULTILINE)
 
 def read_source(path: str, limit: int = MAX_BYTES) -> str:
     """Return a file's text with `\\n` line ends. Comments may be in any 8-bit encoding."""
-    data = read_bytes(path, limit)
-    mark, codec = encoding_of(data)
-    text = data[len(mark) :].decode(codec, "replace").replace("\r\n", "\n").replace("\r", "\n")
+    text = decode(read_bytes(path, limit), "replace").replace("\r\n", "\n").replace("\r", "\n")
     if "\0" in text:
         raise ParseError("it is not text", line_at(text, text.index("\0")))
     if "<<<<<<<" in text and (marker := _CONFLICT.search(text)):
         line = line_at(text, marker.start())
         raise ParseError("it has merge conflict markers", line, "Finish the merge in this file.")
     return text.removesuffix("\x1a")
-
-
-class LineIndex:
-    """Converts offsets in one text to line numbers."""
-
-    def __init__(self, text: str) -> None:
-        self._ends = [match.start() for match in re.finditer("\n", text)]
-
-    def at(self, offset: int) -> int:
-        """Return the 1-based line of an offset."""
-        return bisect_left(self._ends, offset) + 1

@@ -3,7 +3,7 @@
 import os
 from contextlib import suppress
 
-from wsctl_manifests.base.text import encoding_of
+from wsctl_manifests.base.text import decode
 from wsctl_manifests.documents.document import read_bytes
 from wsctl_manifests.documents.errors import ParseError
 from wsctl_manifests.repo.git_layout import config_file
@@ -59,8 +59,7 @@ def _read(path: str) -> str:
         data = read_bytes(path)
     except (OSError, ParseError):
         return ""
-    mark, codec = encoding_of(data)
-    return data[len(mark) :].decode(codec, "replace")
+    return decode(data, "replace")
 
 
 def _catalog_owner(folder: str) -> list[str]:

@@ -9,7 +9,7 @@ from typing import Any, Protocol
 
 from wsctl_manifests.base.errors import BadInput
 from wsctl_manifests.base.findings import Finding
-from wsctl_manifests.base.text import encoding_of
+from wsctl_manifests.base.text import is_utf8
 from wsctl_manifests.documents.document import Document, kind_of
 from wsctl_manifests.documents.editor import Editor, Name
 from wsctl_manifests.documents.errors import Keys, ParseError
@@ -59,7 +59,7 @@ def parse(editor: Editor) -> dict[str, Any]:
 def check_host_can_read(editor: Editor, *, allows_comments: bool = False) -> None:
     """Raise `BadInput` for a file that wsctl's tolerant parser accepts but the host rejects."""
     parse(editor)
-    if encoding_of(editor.before or b"")[1] != "utf-8":
+    if not is_utf8(editor.before or b""):
         raise invalid_file_error(editor, "the host reads only UTF-8", hint="Save it as UTF-8.")
     try:
         if editor.path.endswith(".toml"):

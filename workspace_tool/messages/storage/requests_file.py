@@ -16,7 +16,7 @@ from workspace_tool.messages.storage.packages import Request
 from wsctl_manifests.base import atomic
 from wsctl_manifests.base.errors import Refused
 from wsctl_manifests.base.findings import Finding
-from wsctl_manifests.base.text import encoding_of
+from wsctl_manifests.base.text import decode, encode_like
 from wsctl_manifests.documents.document import read_bytes
 from wsctl_manifests.documents.errors import ParseError
 
@@ -179,7 +179,7 @@ class RequestsFile:
 
     def _encode(self, parts: list[bytes | memoryview]) -> bytes:
         data = b"".join(parts)
-        return self._bom + (data if self._codec == "utf-8" else data.decode().encode(self._codec))
+        return encode_like(self._encoded, data.decode()) if self._encoded else data
 
     def _read(self) -> bytes:
         try:
@@ -188,11 +188,12 @@ class RequestsFile:
             return EMPTY
 
     def _load(self, content: bytes) -> None:
-        self._bom, self._codec = encoding_of(content)
-        self._data = content[len(self._bom) :]
+        # Plain UTF-8 is edited as it is, because the file can be many megabytes.
+        self._encoded = b"" if json.detect_encoding(content) == "utf-8" else content
+        self._data = content
         try:
-            if self._codec != "utf-8":
-                self._data = self._data.decode(self._codec).encode()
+            if self._encoded:
+                self._data = decode(content).encode()
             self._start, listed = _find_list(self._data)
             self._originals = msgspec.json.decode(listed, type=list[Raw])
         except (msgspec.DecodeError, ValueError, RecursionError):

@@ -9,7 +9,7 @@ from msgspec import Struct, field
 from workspace_tool.core.timestamps import format_timestamp, parse_timestamp
 from workspace_tool.team.notes.headers import read_headers
 from wsctl_manifests.base.findings import Finding, Severity
-from wsctl_manifests.base.text import encoding_of
+from wsctl_manifests.base.text import decode, encode_like, is_utf8
 from wsctl_manifests.documents.document import read_bytes
 from wsctl_manifests.documents.errors import ParseError
 
@@ -50,9 +50,8 @@ class NoteFile:
         self.data = data
         self.archived = archived
         self.error = error
-        self._bom, self._codec = encoding_of(data)
-        self._errors = "surrogateescape" if self._codec == "utf-8" else "replace"
-        self._decoded = data[len(self._bom) :].decode(self._codec, self._errors)
+        self._errors = "surrogateescape" if is_utf8(data) else "replace"
+        self._decoded = decode(data, self._errors)
         self.headers = read_headers(self._decoded)
         sent_at = self.posted or self.named_time
         self.note = Note(
@@ -111,8 +110,10 @@ class NoteFile:
             start, end = old.span(1)
         elif self._decoded[start - 1] == ":":
             status = f" {status}"
-        head, tail = self._byte_at(start), self._byte_at(end)
-        return self.data[:head] + status.encode(self._codec) + self.data[tail:]
+        # The old bytes are kept around the status, because some may not be valid text.
+        head, tail = (len(self._encode(self._decoded[:offset])) for offset in (start, end))
+        inserted = self._encode(self._decoded[:start] + status)[head:]
+        return self.data[:head] + inserted + self.data[tail:]
 
     def finding(
         self, code: str, severity: Severity, message: str, hint: str, line: int | None = None
@@ -121,8 +122,8 @@ class NoteFile:
         path = os.path.join(os.path.dirname(self.path), self.name)
         return Finding(code, severity, None, message, hint, path, line)
 
-    def _byte_at(self, offset: int) -> int:
-        return len(self._bom) + len(self._decoded[:offset].encode(self._codec, self._errors))
+    def _encode(self, text: str) -> bytes:
+        return encode_like(self.data, text, self._errors)
 
     def _value(self, key: str, *, plain: bool = False) -> str | None:
         header = self.headers.get(key)

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from wsctl_manifests.documents.errors import MAX_DEPTH, ParseError, TooDeep, TooLarge, line_at
-from wsctl_manifests.documents.source import LineIndex
+from wsctl_manifests.documents.lines import LineIndex
 
 MAX_PARSED_BYTES = 64 * 2**10
 

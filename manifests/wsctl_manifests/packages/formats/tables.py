@@ -2,22 +2,15 @@
 
 import json
 import os
-import re
 from collections.abc import Callable
 from functools import cached_property, partial
 from typing import Any
 
 from wsctl_manifests.documents.document import Document, kind_of, read_bytes, text_of
 from wsctl_manifests.documents.errors import ParseError
-from wsctl_manifests.documents.source import LineIndex
+from wsctl_manifests.documents.lines import ValueLines
 
 Keys = tuple[str, ...]
-
-_JSON_TOKEN = re.compile(r'"((?:[^"\\\n]++|\\.)*+)"(\s*+:)?|[{}]')
-_TOML_PART = r"""[\w-]++|"[^"\n]*+"|'[^'\n]*+'"""
-_TOML_KEY = re.compile(
-    rf"^[ \t]*+(\[*+)[ \t]*+((?:(?:{_TOML_PART})[ \t]*+\.?[ \t]*+)++)([]=])", re.MULTILINE
-)
 
 
 class TableFile:
@@ -91,61 +84,8 @@ class TableFile:
         return toml_syntax.parse(self._text, tomli.loads)
 
     def _line_of(self, keys: Keys, item: str) -> int:
-        known = len(keys)
-        while known and keys[:known] not in self._offsets:
-            known -= 1
-        offset = self._offsets.get(keys[:known], 0)
-        for key in keys[known:]:
-            offset = self._search(offset, key)
-        if item:
-            offset = self._search(offset, f'"{item}"', f"'{item}'")
-        return self._lines.at(offset)
-
-    def _search(self, start: int, *spellings: str) -> int:
-        """Return the first offset of any of these outside a comment, or else `start`."""
-        text, found = self._text, []
-        for spelling in spellings:
-            offset = text.find(spelling, start)
-            while (
-                offset >= 0 and text[text.rfind("\n", 0, offset) + 1 : offset].lstrip()[:1] == "#"
-            ):
-                offset = text.find(spelling, text.find("\n", offset) + 1 or len(text))
-            found += [offset] if offset >= 0 else []
-        return min(found, default=start)
+        return self._lines.of((*keys, item) if item else keys)
 
     @cached_property
-    def _lines(self) -> LineIndex:
-        return LineIndex(self._text)
-
-    @cached_property
-    def _offsets(self) -> dict[Keys, int]:
-        """The offset of each key. Neither parser keeps positions."""
-        return _json_offsets(self._text) if self._is_json else _toml_offsets(self._text)
-
-
-def _json_offsets(text: str) -> dict[Keys, int]:
-    offsets: dict[Keys, int] = {}
-    keys: list[str] = []
-    for token in _JSON_TOKEN.finditer(text):
-        if token[2] and keys:
-            keys[-1] = token[1]
-            offsets[tuple(keys)] = token.start()
-        elif token[0] == "{":
-            keys.append("")
-        elif token[0] == "}":
-            del keys[-1:]
-    return offsets
-
-
-def _toml_offsets(text: str) -> dict[Keys, int]:
-    offsets: dict[Keys, int] = {}
-    table: Keys = ()
-    for match in _TOML_KEY.finditer(text):
-        keys = tuple(part.strip("\"'") for part in re.findall(_TOML_PART, match[2]))
-        if match[1]:
-            table = keys
-            offsets.setdefault(keys, match.start())
-        elif match[3] == "=":
-            offsets.setdefault((*table, keys[0]), match.start())
-            offsets.setdefault((*table, *keys), match.start())
-    return offsets
+    def _lines(self) -> ValueLines:
+        return ValueLines(self._text, is_toml=not self._is_json)

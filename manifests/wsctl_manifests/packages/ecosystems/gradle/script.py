@@ -4,7 +4,8 @@ import re
 from typing import NamedTuple
 
 from wsctl_manifests.documents.errors import MAX_DEPTH, ParseError, TooDeep
-from wsctl_manifests.documents.source import MAX_SCRIPT_BYTES, LineIndex, read_source
+from wsctl_manifests.documents.lines import LineIndex
+from wsctl_manifests.documents.source import MAX_SCRIPT_BYTES, read_source
 
 STRING = r"""["']([^"'\n]*)["']"""
 
