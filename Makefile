@@ -49,16 +49,13 @@ bench:
 	$(PYTHON) -m venv --clear .venv-bench
 	.venv-bench/bin/pip install -q --compile . playwright
 	PATH="$(CURDIR)/.venv-peers/bin:$(CURDIR)/.venv-peers/node_modules/.bin:$$PATH" \
-	  BASELINE="$(CURDIR)/.venv-peers/baseline/bin/wsctl" .venv-bench/bin/python -m benchmarks $(ONLY)
+	  .venv-bench/bin/python -m benchmarks $(ONLY)
 
 # What `make bench` compares with, if it is there. Needs npm.
 peers:
 	$(PYTHON) -m venv .venv-peers
 	.venv-peers/bin/pip install -q --compile agent-mail-cli
 	npm install --prefix .venv-peers --no-audit --no-fund nx turbo
-	$(PYTHON) -m venv .venv-peers/baseline
-	git archive -o .venv-peers/wsctl-1.0.tar.gz --prefix=wsctl/ 2964e28
-	.venv-peers/baseline/bin/pip install -q --compile .venv-peers/wsctl-1.0.tar.gz
 
 $(VENV)/installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)

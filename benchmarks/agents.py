@@ -8,7 +8,7 @@ import time
 from mcp import Client, StdioServerParameters
 
 from benchmarks import trees
-from benchmarks.measure import WSCTL, against_baseline, bare, in_turn, row, wsctl
+from benchmarks.measure import WSCTL, bare, in_turn, row, wsctl
 
 
 def rows(folder):
@@ -22,7 +22,6 @@ def rows(folder):
     base, seconds, no_git = in_turn(bare, with_git, prompt("plain", trees.with_settings), rounds=31)
     yield row("`hook prompt`, nothing new, 10,000 archived", seconds / base, "× bare", 3)
     yield row("the same", seconds / no_git, "× with no git, so no journal")
-    yield from against_baseline(with_git, folder / "git/r0")
 
     served = trees.with_git_and_settings(trees.repos(folder / "served", 10))
     start, each = asyncio.run(_serve(served, sends=300))

@@ -1,6 +1,5 @@
 """Time checking, sending and waiting."""
 
-import shutil
 import statistics
 import subprocess
 import time
@@ -8,7 +7,7 @@ import time
 import msgspec
 
 from benchmarks import peers, trees
-from benchmarks.measure import WSCTL, against_baseline, bare, in_turn, row, wsctl
+from benchmarks.measure import WSCTL, bare, in_turn, row, wsctl
 from workspace_tool import Tree
 
 
@@ -40,15 +39,11 @@ def _check(folder):
     yield from (row("the same", seconds / each, "× agent-mail-cli", 1.1) for each in theirs)
     runs = [check(f"check-{name}", 100, "", prepare) for name, prepare in _VARIANTS.items()]
     yield from _variants("`messages check`, 20 of 100", runs)
-    yield from against_baseline(
-        runs[-1], shutil.copytree(folder / "check-both", folder / "c") / "r0"
-    )
 
 
 def _send(folder):
     runs = [send(prepare(trees.repos(folder / name, 10))) for name, prepare in _VARIANTS.items()]
     yield from _variants("`messages send`", runs)
-    yield from against_baseline(runs[-1], shutil.copytree(folder / "both", folder / "s") / "r1")
     if peer := peers.agent_mail_send(folder / "send.db"):
         ours, theirs = in_turn(runs[-1], peer, rounds=31)
         yield row("the same", ours / theirs, "× agent-mail-cli", 1.3)

@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import statistics
 import subprocess
 import sys
@@ -10,7 +9,6 @@ import time
 from pathlib import Path
 
 WSCTL = str(Path(sys.executable).with_name("wsctl"))
-BASELINE = shutil.which(os.environ.get("BASELINE", "wsctl-1.0"))
 ROUNDS = 15
 
 # A child's peak memory starts at its parent's size, so a small process has to start it.
@@ -51,14 +49,6 @@ bare = Run([sys.executable, "-c", "pass"])
 
 def wsctl(cwd, arguments, **options):
     return Run([WSCTL, *arguments.split()], cwd, **options)
-
-
-def against_baseline(run, cwd):
-    """Compare a run with wsctl 1.0's in another copy of its tree, if that is installed."""
-    if BASELINE:
-        old = Run([BASELINE, *run.command[1:]], cwd, expect=run.expect, stdin=run.options["input"])
-        new_seconds, old_seconds = in_turn(run, old, rounds=31)
-        yield row("the same", new_seconds / old_seconds, "× wsctl 1.0", 1)
 
 
 def in_turn(*runs, rounds=ROUNDS):

@@ -5,7 +5,7 @@ import sqlite3
 from contextlib import closing
 
 from benchmarks import trees
-from benchmarks.measure import BASELINE, WSCTL, Run, in_turn, row, wsctl
+from benchmarks.measure import in_turn, row, wsctl
 
 OPERATOR = {"WSCTL_OPERATOR": "1"}
 
@@ -17,49 +17,9 @@ def rows(folder):
         yield row(f"`{name}`, 100,000 events, 10,000 goals", many / few, "× 100 of each", 1.3)
     few, many = in_turn(*(_compile(folder / f"plan-{n}", n) for n in (1000, 10_000)), rounds=5)
     yield row("`goals compile`, 10,000 tasks", many / few, "× its time at 1,000", 10)
-    if BASELINE:
-        old = _worker(folder / "old", BASELINE)
-        for label, review in (("", False), (", with a review", True)):
-            new = _worker(folder / f"new-{review}", WSCTL, review=review)
-            claim, complete, old_claim, old_complete = in_turn(*new, *old, rounds=31)
-            yield row(f"`goals claim`, 10,000 tasks{label}", claim / old_claim, "× wsctl 1.0", 1.2)
-            yield row(
-                f"`goals complete`, 10,000 tasks{label}",
-                complete / old_complete,
-                "× wsctl 1.0",
-                1.2,
-            )
 
 
-def _worker(root, program, *, review=False):
-    """Return a claim and its completion. One review in the plan moves the store to version 2."""
-
-    def run(at, line, env, **options):
-        return Run([program, *line.split(), "--json"], root / at, env=env, **options)
-
-    def join(at, options):
-        joining = run(at, f"agents join {options}", OPERATOR, expect=lambda o: o["token"])
-        joining()
-        return {"WSCTL_AGENT_TOKEN": joining.output["token"]}
-
-    def name_the_claimed_task():
-        complete.command[3] = claim.output["id"]
-
-    _write_plan(root, 10_000, last={"wsctl": {"review": True}} if review else {})
-    lead, worker = join("r0", "--role orchestrator"), join("r1", "")
-    run("r1", "goals compile ../plan.json", lead)()
-    claim = run("r1", "goals claim", worker, expect=lambda goal: goal["state"] == "claimed")
-    complete = run(
-        "r1",
-        "goals complete ID",
-        worker,
-        expect=lambda goal: goal["state"] == "done" and not goal["duplicate"],
-        before=name_the_claimed_task,
-    )
-    return claim, complete
-
-
-def _write_plan(root, count, last):
+def _write_plan(root, count):
     """Write a workspace, and chains of ten tasks that each wait for the one before."""
     trees.repos(root, 2, workspace="w")
     trees.write(root / "wsctl.toml", '[workspaces.w]\nsubstrate = "embedded"\n')
@@ -72,7 +32,6 @@ def _write_plan(root, count, last):
         }
         for n in range(count)
     ]
-    tasks[-1] |= last
     trees.write(
         root / "plan.json", {"id": "P", "title": "Plan", "status": "approved", "tasks": tasks}
     )
@@ -80,7 +39,7 @@ def _write_plan(root, count, last):
 
 def _compile(root, count):
     """Compile a plan into an empty workspace."""
-    _write_plan(root, count, last={})
+    _write_plan(root, count)
     return wsctl(
         root / "r1",
         "goals compile ../plan.json --json",

@@ -2,17 +2,15 @@
 
 import json
 import shutil
+import sqlite3
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
 
 from tests.promises.stored_tree import STORED, StoredTree
-from workspace_tool.team.store.database import (
-    MIGRATIONS,
-    connect,
-    migrate,
-    transaction,
-    version_of,
-)
+from workspace_tool.team.store import database
+from wsctl_manifests.base.errors import TryAgain
 
 
 @pytest.fixture(params=sorted(STORED.iterdir()), ids=lambda folder: folder.name)
@@ -69,13 +67,42 @@ def test_work_in_the_stored_workspace_can_continue(stored):
     assert tree.step("boss goals claim")["id"] == "P/waits.1"
 
 
-def test_a_version_1_store_keeps_its_answers_through_the_migration(tmp_path):
-    tree, answers = open_stored("1", tmp_path)
-    with connect(str(tree / ".wsctl/workspace-w.db")) as db, transaction(db, write=True):
-        assert version_of(db) == 1
-        migrate(db, max(MIGRATIONS))
-    test_queries_return_the_stored_answers((tree, answers))
-    test_work_in_the_stored_workspace_can_continue((tree, answers))
+def contents(store):
+    with closing(sqlite3.connect(store)) as db:
+        return db.execute("PRAGMA user_version").fetchone()[0], list(db.iterdump())
+
+
+@pytest.fixture
+def old_store(tmp_path):
+    return open_stored("1", tmp_path)[0] / ".wsctl/workspace-w.db"
+
+
+def test_an_old_store_is_migrated_once_by_those_who_open_it_together(old_store):
+    def count_reviews(_):
+        with database.connect(str(old_store)) as db:
+            return db.execute("SELECT sum(review) FROM goals").fetchone()[0]
+
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(count_reviews, range(4))) == [0] * 4
+    assert contents(old_store)[0] == database.VERSION
+
+
+def test_a_failed_migration_leaves_the_store_as_it_was(old_store, tmp_path, monkeypatch):
+    before, bad = contents(old_store), tmp_path / "bad.sql"
+    bad.write_text("nonsense;\n")
+    monkeypatch.setitem(database.MIGRATIONS, database.VERSION, (str(bad),))
+    with pytest.raises(sqlite3.OperationalError), database.connect(str(old_store)):
+        pass
+    assert contents(old_store) == before
+
+
+def test_an_old_store_can_be_read_without_changing_it(old_store):
+    before = contents(old_store)
+    with database.connect(str(old_store), read_only=True) as db:
+        assert db.execute("SELECT sum(review) FROM goals").fetchone()[0] == 0
+    with pytest.raises(TryAgain), database.connect(str(old_store), read_only=True) as db:
+        db.execute("UPDATE goals SET review = 1")
+    assert contents(old_store) == before
 
 
 def test_stored_reviews_requests_and_receipts_can_continue(tmp_path):

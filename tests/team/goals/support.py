@@ -99,8 +99,5 @@ class Team(Shop):
     def answer(self, id, resolution="done", body="It is live."):
         self.json("vendor", "messages", "reply", id, "--resolve", resolution, "--body", body)
 
-    def version(self):
-        return self.sql("PRAGMA user_version")[0][0]
-
     def event_count(self):
         return self.sql("SELECT count(*) FROM events WHERE channel = 'goals'")[0][0]

@@ -142,7 +142,7 @@ def test_a_bad_option_or_target_is_refused_with_its_line(shop, entry, code, phra
         shop.compile(plan_of(task("A"), entry))
     line = int(caught.value.message.partition("plan.json:")[2].partition(":")[0])
     assert line > 10, "the line is within the second task"
-    assert (shop.states(), shop.asked(), shop.version()) == ({}, [], 1)
+    assert (shop.states(), shop.asked()) == ({}, [])
 
 
 def test_a_plan_with_requests_must_be_compiled_in_a_repo(shop):

@@ -1,38 +1,9 @@
-"""The move to version 2 of the store, and the store of a renamed workspace."""
+"""The store of a renamed workspace."""
 
 import pytest
 
 from tests.support import codes
-from tests.team.goals.support import finish, plan_of, task
 from tests.team.support import OPERATOR, TREE_FILE
-from workspace_tool.team.store import database
-
-
-def test_the_store_stays_at_version_1_until_a_feature_needs_more(team):
-    finish(team.admin, "T3")
-    team.goals.reopen("T3", "again")
-    team.goals.wait(timeout=0)
-    team.goals.claim("T3")
-    before = team.goals.tree().goals
-    assert team.version() == 1
-    team.goals.evidence("T3", "tests", "1 failed", failed=True)
-    assert (team.version(), team.goals.tree().goals) == (2, before)
-    assert team.sql("PRAGMA integrity_check") == [("ok",)]
-
-
-def test_a_failed_migration_leaves_the_store_as_it_was(team, monkeypatch):
-    def contents():
-        tables = team.sql("SELECT name, sql FROM sqlite_master WHERE type = 'table'")
-        return team.version(), {sql: team.sql(f"SELECT * FROM {name}") for name, sql in tables}
-
-    before, bad = contents(), team.write("bad.sql", "nonsense;\n")
-    team.write("plan.json", plan_of(task("A"), wsctl={"review": True}))
-    with monkeypatch.context() as patch:
-        patch.setitem(database.MIGRATIONS, 2, (*database.MIGRATIONS[2], str(bad)))
-        team.operator("goals", "compile", "../plan.json", code=70)
-    assert contents() == before
-    team.operator("goals", "compile", "../plan.json")
-    assert team.version() == 2
 
 
 def rename(team, *repos):

@@ -15,7 +15,6 @@ from workspace_tool.team.goals.state.rows import (
     GoalRow,
     claimable_goals,
     get_goal,
-    not_a_request,
     rows_of,
     select,
 )
@@ -116,7 +115,7 @@ def list_ready(context: Context, *, repo: str | None = None, limit: int | None =
     with open_workspace(context, write=False) as (tx, _):
         values = tx.now, None if repo is None else validate_repo(tx.contract, repo)
         for index in (TO_AGENT, IN_REPO):
-            clause = f"{index} AND {not_a_request(tx)} AND free_at <= ? AND repo = ifnull(?, repo)"
+            clause = f"{index} AND NOT request AND free_at <= ? AND repo = ifnull(?, repo)"
             rows += select(tx, f"{clause} {CLAIM_ORDER} LIMIT ?", *values, validate_limit(limit))
             total += tx.db.execute(f"SELECT count(*) FROM goals {clause}", values).fetchone()[0]
     rows.sort(key=lambda row: (row.free_at, row.plan, row.position))

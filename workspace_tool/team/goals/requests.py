@@ -22,7 +22,7 @@ from workspace_tool.team.goals.state.rows import GoalRow, row_of, save, select
 from workspace_tool.team.goals.state.transitions import Verb, allows, apply, state_of
 from workspace_tool.team.goals.state.validation import MAX_NOTE_BYTES
 from workspace_tool.team.store.auth import WSCTL
-from workspace_tool.team.store.database import Transaction, connect, store_path, version_of
+from workspace_tool.team.store.database import Transaction, connect, store_path
 from wsctl_manifests.base.locks import locked
 
 _DUE = (
@@ -59,7 +59,7 @@ def has_requests(context: Context, *, unsent: bool) -> bool:
         return False
     with connect(path) as db:
         queries = ["goal_requests WHERE repo = ?", *([f"goals {_DUE}"] if unsent else [])]
-        return version_of(db) >= 2 and any(
+        return any(
             db.execute(f"SELECT 1 FROM {query} LIMIT 1", (repo.id,)).fetchone() for query in queries
         )
 

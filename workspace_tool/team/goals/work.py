@@ -26,7 +26,7 @@ from workspace_tool.team.goals.state.validation import (
 from workspace_tool.team.goals.state.views import GoalDetail, load_goal_detail
 from workspace_tool.team.store.agents import ORCHESTRATOR
 from workspace_tool.team.store.auth import Caller
-from workspace_tool.team.store.database import Transaction, migrate
+from workspace_tool.team.store.database import Transaction
 from wsctl_manifests.base.errors import Refused, closest_match
 from wsctl_manifests.base.findings import Finding
 
@@ -169,12 +169,9 @@ def completion_result(
 
 
 def _insert_entry(tx: Transaction, goal: GoalRow, name: str, ref: str, failed: bool) -> None:
-    insert = "INSERT INTO goal_entries (goal, name, ref, holder, attempt, at)"
-    entry = goal.id, name, ref, goal.holder, goal.attempt, tx.now
-    row = tx.db.execute(f"{insert} VALUES (?, ?, ?, ?, ?, ?)", entry).lastrowid
-    if failed:
-        migrate(tx.db, 2)
-        tx.db.execute("UPDATE goal_entries SET failed = 1 WHERE rowid = ?", (row,))
+    insert = "INSERT INTO goal_entries (goal, name, ref, holder, attempt, at, failed)"
+    entry = goal.id, name, ref, goal.holder, goal.attempt, tx.now, failed
+    tx.db.execute(f"{insert} VALUES (?, ?, ?, ?, ?, ?, ?)", entry)
 
 
 def _can_direct(caller: Caller) -> bool:

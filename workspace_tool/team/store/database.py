@@ -22,8 +22,7 @@ from wsctl_manifests.repo.paths import RUNTIME_FOLDER
 
 APPLICATION_ID = int.from_bytes(b"wsct")
 
-# The files under `schema/` for each version, in the order that they run. A store is created at
-# version 1, and migrated by the first write that needs more, so wsctl 1.0 can share it until then.
+# The files under `schema/` that bring a store to each version, in the order that they run.
 MIGRATIONS: dict[int, tuple[str, ...]] = {
     1: (
         "contract.sql",
@@ -34,25 +33,7 @@ MIGRATIONS: dict[int, tuple[str, ...]] = {
     ),
     2: ("goals_v2.sql",),
 }
-
-
-def version_of(db: sqlite3.Connection) -> int:
-    """Return the number of the last migration applied to a database."""
-    return int(db.execute("PRAGMA user_version").fetchone()[0])
-
-
-def migrate(db: sqlite3.Connection, target: int) -> None:
-    """Apply the migrations up to `target` in the current write transaction, so all or none."""
-    for version in range(version_of(db) + 1, target + 1):
-        statement = ""
-        # `executescript` would commit the transaction first.
-        scripts = (read_packaged(__file__, "schema", name) for name in MIGRATIONS[version])
-        for line in "\n".join(scripts).splitlines(keepends=True):
-            statement += line
-            if sqlite3.complete_statement(statement):
-                db.execute(statement)
-                statement = ""
-        db.execute(f"PRAGMA user_version = {version}")
+VERSION = max(MIGRATIONS)
 
 
 @dataclass(frozen=True)
@@ -92,7 +73,7 @@ def store_path(context: Context, workspace: str) -> str:
 
 @contextmanager
 def connect(path: str, *, read_only: bool = False) -> Iterator[sqlite3.Connection]:
-    """Open a database, creating it if needed. Raise SQLite errors as `WsctlError`."""
+    """Open a database, creating or migrating it if needed. Raise SQLite errors as `WsctlError`."""
     try:
         if not read_only:
             make_private(os.path.dirname(path))
@@ -104,7 +85,17 @@ def connect(path: str, *, read_only: bool = False) -> Iterator[sqlite3.Connectio
             _validate_version(db, path)
             db.execute("PRAGMA foreign_keys = ON")
             db.execute("PRAGMA fullfsync = ON")  # It has an effect only on macOS.
-            yield db
+            if _version_of(db) == VERSION:
+                yield db
+            elif read_only or is_read_only(path) or not os.access(path, os.W_OK):
+                # An old store that cannot be changed is read through a migrated copy.
+                with closing(_copy_of(db)) as copy:
+                    _migrate(copy)
+                    copy.execute("PRAGMA query_only = ON")
+                    yield copy
+            else:
+                _migrate(db)
+                yield db
     except sqlite3.DatabaseError as error:
         if translated := _translate(error, path):
             raise translated from None
@@ -114,10 +105,7 @@ def connect(path: str, *, read_only: bool = False) -> Iterator[sqlite3.Connectio
 @contextmanager
 def copy_in_memory(path: str) -> Iterator[sqlite3.Connection]:
     """Open a copy of a database. What is written to the copy is discarded."""
-    copy = sqlite3.connect(":memory:", isolation_level=None)
-    copy.row_factory = sqlite3.Row
-    with closing(copy), connect(path, read_only=True) as source:
-        source.backup(copy)
+    with connect(path, read_only=True) as source, closing(_copy_of(source)) as copy:
         yield copy
 
 
@@ -168,19 +156,45 @@ def _create(path: str) -> None:
         atomic.create_exclusive(temporary, b"", private=True)
         with closing(_connect(temporary)) as db:
             db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
-            with transaction(db, write=True):
-                migrate(db, 1)
+            _migrate(db)
             db.execute("PRAGMA journal_mode = WAL")
         atomic.move(temporary, path)
+
+
+def _copy_of(db: sqlite3.Connection) -> sqlite3.Connection:
+    copy = sqlite3.connect(":memory:", isolation_level=None)
+    copy.row_factory = sqlite3.Row
+    db.backup(copy)
+    return copy
+
+
+def _migrate(db: sqlite3.Connection) -> None:
+    """Bring a database to the current version in one transaction, so wholly or not at all."""
+    with transaction(db, write=True):
+        # The version is read under the lock, because another process may just have migrated it.
+        for version in range(_version_of(db) + 1, VERSION + 1):
+            statement = ""
+            scripts = (read_packaged(__file__, "schema", name) for name in MIGRATIONS[version])
+            # `executescript` would commit the transaction first.
+            for line in "\n".join(scripts).splitlines(keepends=True):
+                statement += line
+                if sqlite3.complete_statement(statement):
+                    db.execute(statement)
+                    statement = ""
+            db.execute(f"PRAGMA user_version = {version}")
+
+
+def _version_of(db: sqlite3.Connection) -> int:
+    return int(db.execute("PRAGMA user_version").fetchone()[0])
 
 
 def _validate_version(db: sqlite3.Connection, path: str) -> None:
     if db.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
         raise _damaged(path, "it is not a wsctl database")
-    if (version := version_of(db)) > max(MIGRATIONS):
+    if (version := _version_of(db)) > VERSION:
         raise BadInput(
             "store-too-new",
-            f"{path} has version {version}, and this wsctl reads up to {max(MIGRATIONS)}. "
+            f"{path} has version {version}, and this wsctl reads up to {VERSION}. "
             "It was not changed.",
             "Upgrade wsctl.",
         )

@@ -16,7 +16,7 @@ from workspace_tool.team.goals.state.transitions import allows, apply, state_of
 from workspace_tool.team.goals.state.validation import format_list
 from workspace_tool.team.store.agents import ORCHESTRATOR, Agent
 from workspace_tool.team.store.auth import Caller
-from workspace_tool.team.store.database import Transaction, version_of
+from workspace_tool.team.store.database import Transaction
 from workspace_tool.team.store.sessions import Session
 from wsctl_manifests.base.findings import Finding
 
@@ -58,9 +58,8 @@ def follow_renames(tx: Transaction, renamed: dict[str, str]) -> None:
     """Update the repo of each goal, given a mapping from old repo ids to new ones."""
     pairs = [(new, old) for old, new in renamed.items()]
     tx.db.executemany("UPDATE goals SET repo = ? WHERE repo = ?", pairs)
-    if version_of(tx.db) >= 2:
-        tx.db.executemany("UPDATE goals SET request_from = ? WHERE request_from = ?", pairs)
-        tx.db.executemany("UPDATE goal_requests SET repo = ? WHERE repo = ?", pairs)
+    tx.db.executemany("UPDATE goals SET request_from = ? WHERE request_from = ?", pairs)
+    tx.db.executemany("UPDATE goal_requests SET repo = ? WHERE repo = ?", pairs)
 
 
 def goals_summary(tx: Transaction, agent: Agent) -> str:

@@ -2,14 +2,13 @@
 
 import sqlite3
 from collections.abc import Iterable
-from functools import cache
 from typing import Any, Literal
 
 import msgspec
 
 from workspace_tool.team.goals.state.model import GoalSpec
 from workspace_tool.team.goals.state.validation import format_list
-from workspace_tool.team.store.database import Transaction, migrate, version_of
+from workspace_tool.team.store.database import Transaction
 from wsctl_manifests.base.errors import BadInput, NotFound, did_you_mean
 from wsctl_manifests.base.text import normalize_name, one_line
 
@@ -56,13 +55,20 @@ class GoalRow(GoalSpec, kw_only=True):
     reopened_upstream: tuple[str, ...] = ()
 
 
-_V2_COLUMNS = ("review", "request", "request_from", "request_id", "reopened_upstream")
 _LISTS = ("validations", "evidence", "reopened_upstream")
+_COLUMNS = [name for name in GoalRow.__struct_fields__ if name != "depends_on"]
+_NEEDS = "SELECT group_concat(needs, ' ') FROM goal_needs WHERE goal = id"
+_SELECT = f"SELECT {', '.join(_COLUMNS)}, ({_NEEDS}) AS depends_on FROM goals"
+_UPDATES = ", ".join(f"{name} = excluded.{name}" for name in _COLUMNS if name != "id")
+_SAVE = (
+    f"INSERT INTO goals (key, short_key, {', '.join(_COLUMNS)})"
+    f" VALUES (?, ?{', ?' * len(_COLUMNS)}) ON CONFLICT (id) DO UPDATE SET {_UPDATES}"
+)
 
 
 def select(tx: Transaction, clause: str, *values: object) -> list[GoalRow]:
     """Return the goals selected by `clause`, the SQL that follows `FROM goals`."""
-    query = f"{_select_sql(version_of(tx.db))} {clause}"
+    query = f"{_SELECT} {clause}"
     return [_row_from(found) for found in tx.db.execute(query, values)]
 
 
@@ -106,15 +112,10 @@ def claimable_goals(tx: Transaction, agent: str, repo: str | None, limit: int) -
 
     A `repo` of None means any repo.
     """
-    page = f"AND {not_a_request(tx)} AND free_at <= ? {CLAIM_ORDER} LIMIT ?"
+    page = f"AND NOT request AND free_at <= ? {CLAIM_ORDER} LIMIT ?"
     assigned = select(tx, f"{TO_AGENT} AND assignee = ? {page}", agent, tx.now, limit)
     in_repo = f"{IN_REPO} AND repo {'=' if repo else 'IS NOT'} ? {page}"
     return assigned + select(tx, in_repo, repo, tx.now, limit - len(assigned))
-
-
-def not_a_request(tx: Transaction) -> str:
-    """Return an SQL condition that excludes request tasks, which no one can claim."""
-    return "NOT request" if version_of(tx.db) >= 2 else "1"
 
 
 def held_by(tx: Transaction, agent: str) -> list[GoalRow]:
@@ -125,10 +126,7 @@ def held_by(tx: Transaction, agent: str) -> list[GoalRow]:
 
 def save(tx: Transaction, *goals: GoalRow) -> None:
     """Write goals without their dependencies. A new parent must come before its children."""
-    if any(getattr(goal, name) for goal in goals for name in _V2_COLUMNS):
-        migrate(tx.db, 2)
-    version = version_of(tx.db)
-    tx.db.executemany(_save_sql(version), (_values_of(goal, version) for goal in goals))
+    tx.db.executemany(_SAVE, map(_values_of, goals))
 
 
 def save_needs(tx: Transaction, goals: Iterable[GoalRow]) -> None:
@@ -139,30 +137,8 @@ def save_needs(tx: Transaction, goals: Iterable[GoalRow]) -> None:
         tx.db.executemany("INSERT INTO goal_needs VALUES (?, ?)", pairs)
 
 
-@cache
-def _columns(version: int) -> list[str]:
-    absent = ("depends_on", *(_V2_COLUMNS if version < 2 else ()))
-    return [name for name in GoalRow.__struct_fields__ if name not in absent]
-
-
-@cache
-def _select_sql(version: int) -> str:
-    needs = "SELECT group_concat(needs, ' ') FROM goal_needs WHERE goal = id"
-    return f"SELECT {', '.join(_columns(version))}, ({needs}) AS depends_on FROM goals"
-
-
-@cache
-def _save_sql(version: int) -> str:
-    columns = _columns(version)
-    updates = ", ".join(f"{name} = excluded.{name}" for name in columns if name != "id")
-    return (
-        f"INSERT INTO goals (key, short_key, {', '.join(columns)})"
-        f" VALUES (?, ?{', ?' * len(columns)}) ON CONFLICT (id) DO UPDATE SET {updates}"
-    )
-
-
-def _values_of(goal: GoalRow, version: int) -> list[object]:
-    key, values = normalize_name(goal.id), (getattr(goal, name) for name in _columns(version))
+def _values_of(goal: GoalRow) -> list[object]:
+    key, values = normalize_name(goal.id), (getattr(goal, name) for name in _COLUMNS)
     return [
         key,
         key.rpartition("/")[2],
@@ -174,5 +150,5 @@ def _row_from(found: sqlite3.Row) -> GoalRow:
     values: dict[str, Any] = dict(zip(found.keys(), found, strict=True))
     values["depends_on"] = sorted((found["depends_on"] or "").split())
     for name in _LISTS:
-        values[name] = values.get(name, "").splitlines()
+        values[name] = values[name].splitlines()
     return msgspec.convert(values, GoalRow, strict=False)

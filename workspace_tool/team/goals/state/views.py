@@ -15,7 +15,7 @@ from workspace_tool.team.goals.state.rows import (
 )
 from workspace_tool.team.goals.state.transitions import state_of
 from workspace_tool.team.goals.state.validation import name_key
-from workspace_tool.team.store.database import Transaction, version_of
+from workspace_tool.team.store.database import Transaction
 from workspace_tool.team.store.events import time_of
 from wsctl_manifests.base.findings import Finding
 
@@ -78,9 +78,8 @@ def fields_of(goal: GoalRow, progress: float, now: float) -> dict[str, Any]:
 
 def entries_where(tx: Transaction, condition: str, value: str) -> dict[str, list[EvidenceEntry]]:
     """Return the entries of the goals that meet an SQL condition, oldest first."""
-    result = "failed" if version_of(tx.db) >= 2 else "0"
     query = (
-        f"SELECT goal, name, ref, entry.holder, entry.attempt, at, {result} FROM goals"
+        "SELECT goal, name, ref, entry.holder, entry.attempt, at, failed FROM goals"
         f" JOIN goal_entries AS entry ON goal = id WHERE {condition} ORDER BY entry.rowid"
     )
     entries = defaultdict(list)
