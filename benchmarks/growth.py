@@ -24,6 +24,25 @@ def rows(folder):
         for work in small:
             few, many = in_turn(small[work], large[work], rounds=3)
             yield row(f"`{work}`, 1,000 {what}", many / few, "× its time with 100", 10)
+    few, many = in_turn(*(_new_senders(folder / f"senders-{size}", size) for size in (100, 400)))
+    yield row("`hook prompt`, 400 new senders", many / few, "× its time with 100", 4)
+
+
+def _new_senders(root, count):
+    """Return the prompt hook of a hub that has one unannounced request from each sender."""
+    _repo(root / "hub")
+    for number in range(count):
+        request = structs.replace(
+            trees.request(number), origin_repo=f"r{number}", target_repo="hub"
+        )
+        _deliver(root, request_package(request), "hub")
+    return wsctl(
+        trees.with_settings(root) / "hub",
+        "hook prompt",
+        stdin=b'{"session_id": "one"}',
+        expect=lambda o: f"{count} new messages" in o["hookSpecificOutput"]["additionalContext"],
+        before=lambda: shutil.rmtree(root / "hub/.prd_plugin/local", ignore_errors=True),
+    )
 
 
 def _hub(root, count):

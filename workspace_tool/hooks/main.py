@@ -7,7 +7,7 @@ import sys
 from workspace_tool.core.stdout import discard_output, is_closed_pipe
 from workspace_tool.hooks.announced import AnnouncedMail
 from workspace_tool.hooks.payload import HookCall, read_host_json
-from workspace_tool.messages.storage.unread import find_unread, is_marked, reused_labels
+from workspace_tool.messages.storage.unread import find_unread, not_marked, reused_labels
 from workspace_tool.waking.turns import Turns, session_folder
 
 EVENT_NAMES = {"session-start": "SessionStart", "prompt": "UserPromptSubmit", "stop": "Stop"}
@@ -87,7 +87,7 @@ def _new_mail(call: HookCall) -> list[str]:
     announced.save(set(waiting))
     from workspace_tool.hooks.prompt_text import new_mail_lines
 
-    paths = [waiting[name] for name in new if not is_marked(locations, name)]
+    paths = [waiting[name] for name in not_marked(locations, list(new))]
     return new_mail_lines(paths, reused_labels(locations))
 
 

@@ -13,7 +13,7 @@ from workspace_tool.messages.storage.packages import (
 from workspace_tool.messages.storage.third_party import read_third_party
 from workspace_tool.messages.storage.unread import (
     find_unread,
-    is_marked,
+    not_marked,
     read_watch_list,
     reused_labels,
     watch_list_file,
@@ -56,7 +56,7 @@ class MailSource:
 
     def items(self, files: dict[str, str]) -> list[Item]:
         """Describe packages, oldest first. Invalid ones are left for `messages check` to report."""
-        names = sorted(name for name in files if not is_marked(self._locations, name))
+        names = not_marked(self._locations, sorted(files))
         reused = reused_labels(self._locations) if names else set()
         items = []
         for name in names:

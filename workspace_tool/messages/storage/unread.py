@@ -70,7 +70,8 @@ def count_unread(locations: list[RepoPaths]) -> int:
     inboxes = tuple(location.inbox for location in locations)
     found = find_unread(locations)
     own = [name for name in found if _SEPARATOR not in name]
-    count = sum(found[n].startswith(inboxes) or not is_marked(locations, n) for n in own)
+    uncollected = [name for name in own if not found[name].startswith(inboxes)]
+    count = len(own) - len(uncollected) + len(not_marked(locations, uncollected))
     if len(own) < len(found):
         # Whether another tool's package is unread depends on its text.
         from workspace_tool.messages.storage.folders import MailFolders
@@ -92,19 +93,19 @@ def reused_labels(locations: list[RepoPaths]) -> set[tuple[str, str]]:
     return {key for key, found in uids.items() if len(found) > 1}
 
 
-def is_marked(locations: list[RepoPaths], name: str) -> bool:
-    """Return whether a package that `find_unread` found has already been read."""
-    name, _, sender = name.partition(_SEPARATOR)
-    peers = (
-        os.path.join(location.inbox, peer)
-        for location in locations
-        for peer in ([sender] if sender else _names(location.inbox))
-    )
-    folders = (os.path.join(peer, folder) for peer in peers for folder in _MARKED)
-    if parse_all([name]):
-        return any(os.path.exists(os.path.join(folder, name)) for folder in folders)
-    marks = (mark for folder in folders for mark in _names(folder) if mark.endswith(MARK_SUFFIX))
-    return any(mark.startswith(f"{name}.") for mark in marks)
+def not_marked(locations: list[RepoPaths], names: list[str]) -> list[str]:
+    """Return those of the names from `find_unread` whose packages have not been read."""
+    if not names:
+        return []
+    marked = set()
+    for inbox in (location.inbox for location in locations):
+        for peer in _names(inbox):
+            for state in _MARKED:
+                for name in _names(os.path.join(inbox, peer, state)):
+                    # The state of another tool's package is in a file called PACKAGE.VERSION.mark.
+                    is_mark = name.endswith(MARK_SUFFIX)
+                    marked.add(name.rsplit(".", 2)[0] + _SEPARATOR + peer if is_mark else name)
+    return [name for name in names if name not in marked]
 
 
 def _own_requests(locations: list[RepoPaths]) -> set[str]:
