@@ -3,7 +3,7 @@ VENV := .venv
 HOSTS_DIR ?= .hosts
 WINE_DIR ?= .wine
 
-.PHONY: demo test test-hosts test-windows lint docs picture bench peers
+.PHONY: demo test test-interruptions test-hosts test-windows lint docs picture bench peers
 
 demo: .venv-demo/installed
 	@.venv-demo/bin/python scripts/demo.py
@@ -11,6 +11,10 @@ demo: .venv-demo/installed
 test: $(VENV)/installed
 	$(VENV)/bin/python -m compileall -q workspace_tool graph manifests
 	$(VENV)/bin/python -m pytest -q -n auto --dist worksteal --timeout 300
+
+# Kills each command, and fills the disk, at each of its writes.
+test-interruptions: $(VENV)/installed
+	$(VENV)/bin/python -m pytest -q -n auto --dist worksteal --timeout 300 tests/interruptions
 
 # Real agent hosts against a scripted model. Needs Linux, npm and tmux. ONLY is a pytest -k filter.
 test-hosts: $(VENV)/installed $(HOSTS_DIR)/installed

@@ -1,195 +1,13 @@
-"""Interrupt each command at each of its writes, and run many commands at once."""
+"""Run many commands at once, and fail a write after the commit point."""
 
 import errno
-import itertools
-import json
 import os
-import re
-import shutil
-import signal
 import subprocess
 import sys
 
 import pytest
 
-from tests.messages.support import in_transit, journal, records, repo
-from tests.support import Sandbox, in_child
-from workspace_tool import WsctlError
-from workspace_tool.messages.merge import merge_requests
-
-WRITES = ("mkdir", "fsync", "link", "replace", "unlink")
-
-
-def interrupted(work, nth, fault):
-    """Run `work` in a process whose nth write fails. Return its outcome, and whether one did."""
-
-    def run():
-        count = itertools.count()
-
-        def failing(name, real):
-            def write(*arguments, **options):
-                number = next(count)
-                if number == nth and fault == "kill":
-                    os.kill(os.getpid(), signal.SIGKILL)
-                if number >= nth and name != "unlink":
-                    raise OSError(errno.ENOSPC, "No space left on device")
-                return None if name == "fsync" else real(*arguments, **options)
-
-            return write
-
-        for name in WRITES:
-            setattr(os, name, failing(name, getattr(os, name)))
-        try:
-            outcome = getattr(work(), "outcome", None)
-        except (OSError, WsctlError):
-            outcome = None
-        return outcome, next(count) > nth
-
-    return in_child(run) or (None, True)
-
-
-def mail_files(folder):
-    files = (
-        path for area in ("inbox", "sent", "groups") for path in (folder / area).rglob("*.json")
-    )
-    return {path.relative_to(folder): path.read_bytes() for path in files}
-
-
-def state_on_disk(root):
-    """Return each path and its size, without the times and random parts in its name."""
-    paths = (
-        os.path.join(folder, name)
-        for folder, folders, files in os.walk(root)
-        for name in folders + files
-    )
-    return sorted(
-        (re.sub(r"[0-9a-f]{12,}", "*", os.path.relpath(path, root)), os.path.getsize(path))
-        for path in paths
-    )
-
-
-def every_interruption(tree, tmp_path, fault, work):
-    """For each state that a failed write of `work` leaves: a copy in which everyone then synced."""
-    previous = None
-    for nth in itertools.count():
-        copy = Sandbox(shutil.copytree(tree.root, tmp_path / f"try-{nth}"))
-        outcome, was_interrupted = interrupted(lambda copy=copy: work(copy), nth, fault)
-        state = outcome, was_interrupted, state_on_disk(copy.root)
-        if state == previous:
-            continue
-        previous = state
-        for at in "abab":
-            assert repo(copy, at).sync().findings == [], nth
-        assert in_transit(copy) == [], nth
-        for at in "ab":
-            assert mail_files(copy / at / ".prd_plugin") == mail_files(journal(copy, at)), nth
-        yield copy, outcome
-        if not was_interrupted:
-            assert nth > 5
-            return
-
-
-@pytest.fixture(params=["kill", "full disk"])
-def fault(request):
-    return request.param
-
-
-@pytest.fixture
-def pair(pair):
-    """Each repo has a git folder, so that the journal's writes are interrupted too."""
-    for at in "ab":
-        pair.git(at, "init", "-q", "--template=")
-        repo(pair, at).sync()
-    return pair
-
-
-def test_send(pair, tmp_path, fault):
-    counts = set()
-    for tree, outcome in every_interruption(
-        pair, tmp_path, fault, lambda tree: repo(tree, "a").send("b", "subject", "body")
-    ):
-        count = len(records(tree, "a"))
-        assert count == repo(tree, "b").check().total == repo(tree, "a").sent().total
-        assert count == 1 or outcome is None
-        counts.add(count)
-    assert counts == {0, 1}
-
-
-@pytest.mark.parametrize("declared_back", [[], ["a"]])
-def test_reply(pair, tmp_path, fault, declared_back):
-    pair.repo("b", provides=declared_back)
-    repo(pair, "a").send("b", "subject", "body")
-    repo(pair, "b").import_request("REQ-001")
-    repo(pair, "b").mark("a:REQ-001", state="read")
-    for tree, outcome in every_interruption(
-        pair, tmp_path, fault, lambda tree: repo(tree, "b").reply("REQ-001", "ok", resolve="done")
-    ):
-        [ours], [theirs] = records(tree, "a"), records(tree, "b")
-        count = repo(tree, "a").check().total
-        assert count == len(ours["thread"]) == len(theirs["thread"]) <= 1
-        assert count == 1 or outcome is None
-        [asked] = repo(tree, "a").sent().requests
-        assert (asked.delivery, asked.resolution) == [("read", None), ("actioned", "done")][count]
-
-
-def test_import(pair, tmp_path, fault):
-    repo(pair, "a").send("b", "subject", "body")
-    for tree, outcome in every_interruption(
-        pair, tmp_path, fault, lambda tree: repo(tree, "b").import_request("REQ-001")
-    ):
-        count = len(records(tree, "b"))
-        assert count == 1 or outcome is None
-        assert repo(tree, "a").sent().requests[0].delivery == ["delivered", "actioned"][count]
-        again = repo(tree, "b").import_request("a:REQ-001").outcome
-        assert (again, len(records(tree, "b"))) == (["imported", "already-imported"][count], 1)
-
-
-@pytest.mark.parametrize("syncer", "ab")
-def test_sync(pair, tmp_path, fault, syncer):
-    repo(pair, "a").send("b", "answered", "body")
-    shutil.move(pair / "b", tmp_path / "away")
-    assert repo(pair, "a").send("b", "held", "body").outcome == "held"
-    shutil.move(tmp_path / "away", pair / "b")
-    shutil.move(pair / "a", tmp_path / "away")
-    assert repo(pair, "b").reply("REQ-001", "ok", resolve="done").outcome == "parked"
-    shutil.move(tmp_path / "away", pair / "a")
-    for tree, _ in every_interruption(pair, tmp_path, fault, lambda t: repo(t, syncer).sync()):
-        assert [len(record["thread"]) for record in records(tree, "a")] == [1, 0]
-        assert [m.state for m in repo(tree, "b").check().messages] == ["unread", "actioned"]
-        assert repo(tree, "a").check().total == 1
-
-
-def test_announce(pair, tmp_path, fault):
-    pair.repo("a", provides=["b", "c"])
-    pair.repo("c")
-    counts = set()
-    for tree, _ in every_interruption(
-        pair, tmp_path, fault, lambda t: repo(t, "a").announce("s", "b")
-    ):
-        counts.add((len(records(tree, "a")), *(repo(tree, at).check().total for at in "bc")))
-    assert counts == {(0, 0, 0), (2, 1, 1)}
-
-
-def test_restoring_from_the_journal(pair, tmp_path, fault):
-    for subject in "xy":
-        repo(pair, "a").send("b", subject, "body")
-    repo(pair, "b").reply("REQ-001", "ok")
-    for area in ("inbox/a", "sent", "mailboxes", "local"):
-        shutil.rmtree(pair / "b/.prd_plugin" / area)
-    for tree, _ in every_interruption(pair, tmp_path, fault, lambda t: repo(t, "b").sync()):
-        assert [m.state for m in repo(tree, "b").check().messages] == ["unread", "read"]
-        assert repo(tree, "a").check().total == 1
-
-
-def test_the_merge_driver_writes_all_or_nothing(tree, fault):
-    results = set()
-    for nth in range(4):
-        for name, content in {"base": "", "ours": [{"id": 1}], "theirs": [{"id": 2}]}.items():
-            tree.write(name, content)
-        interrupted(lambda: merge_requests(tree.context(), "base", "ours", "theirs"), nth, fault)
-        results.add(len(json.loads((tree / "ours").read_text())))
-    assert results == {1, 2}
-
+from tests.messages.support import inbox, messages, records, repo
 
 SENDER = """
 import sys
@@ -202,7 +20,8 @@ for _ in range(5):
 """
 
 
-def test_eight_processes_send_with_a_frozen_clock_while_a_reader_marks(pair):
+def test_eight_processes_send_with_a_frozen_clock_while_a_reader_marks(committed):
+    pair = committed
     options = {"cwd": pair.root, "stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     senders = [subprocess.Popen([sys.executable, "-c", SENDER], **options) for _ in range(8)]
     for sender in senders:
@@ -221,3 +40,28 @@ def test_eight_processes_send_with_a_frozen_clock_while_a_reader_marks(pair):
     assert sorted(message.id for message in listed) == sorted(ids)
     assert {message.id for message in listed if message.state == "read"} == marked
     assert len(list((pair / "b/.prd_plugin/inbox").rglob("*.json"))) == 40
+
+
+@pytest.mark.parametrize(
+    ("command", "full_at"),
+    [
+        (["send", "--to", "b", "-s", "subject"], "state"),
+        (["announce", "-s", "subject"], os.path.join("outbox", "b")),
+    ],
+)
+def test_a_failure_after_the_commit_point_names_sync(committed, monkeypatch, command, full_at):
+    committed.repo("a", provides=["b"])
+    mkdir = os.mkdir
+
+    def mkdir_on_a_full_disk(path, *arguments):
+        if str(path).endswith(full_at):
+            raise OSError(errno.ENOSPC, "No space left on device", path)
+        mkdir(path, *arguments)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "mkdir", mkdir_on_a_full_disk)
+        [finding] = messages(committed, "a", *command, "--body", "text")["findings"]
+    assert "`wsctl messages sync`. The mail was kept" in finding["hint"]
+    assert "command again" not in finding["hint"]
+    messages(committed, "a", "sync")
+    assert len(inbox(committed, "b")) == len(records(committed, "a")) == 1

@@ -362,6 +362,39 @@ def test_a_read_only_git_folder_is_a_finding_and_the_next_command_catches_up(ope
     assert inbox(tree, "b") == [("a:REQ-001", "read")]
 
 
+@pytest.mark.parametrize(
+    ("command", "found"),
+    [
+        (["send", "--to", "b", "-s", "delivered"], []),
+        (["send", "--to", "away", "-s", "held"], ["journal-unwritable"]),
+        (["send", "--to", "b", "--to", "away", "-s", "group"], ["journal-unwritable"]),
+        (["send", "--scope", "local", "-s", "local"], ["journal-unwritable"]),
+        (["reply", "c:REQ-001"], ["journal-unwritable"]),
+    ],
+)
+def test_mail_with_no_second_copy_is_reported(committed, command, found):
+    committed.repo("a", consumes=["b", "away"])
+    committed.repo("away", inbox=False)
+    committed.repo("c", consumes=["a"])
+    send(committed, "c", "a")
+    committed.write("a/.git/wsctl-journal", "")
+    result = messages(committed, "a", *command, "--body", "text")
+    assert [code for code in codes(result) if code.startswith("journal")] == found
+
+
+def test_any_later_command_gives_held_mail_its_second_copy(committed):
+    committed.repo("a", consumes=["b", "late"])
+    committed.commit("a")
+    blocker = committed.write("a/.git/wsctl-journal", "")
+    assert send(committed, to="late")["outcome"] == "held"
+    blocker.unlink()
+    send(committed)
+    committed.git("a", "clean", "-fdx")
+    committed.repo("late")
+    messages(committed, "a", "sync")
+    assert inbox(committed, "late") == [("a:REQ-001", "unread")]
+
+
 def test_mail_and_the_journal_work_without_the_git_program(committed):
     no_git = {"env": {"PATH": ""}}
     send(committed, **no_git)

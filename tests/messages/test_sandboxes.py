@@ -24,7 +24,9 @@ def test_the_loop_completes(tree, asker, answerer):
         tree.commit(at)
         tree.git(at, "worktree", "add", f"../{at}-wt")
     sent = confined(tree, asker, send)
-    assert (sent["outcome"], codes(sent)) == ("held", ["target-unwritable"])
+    # A worktree's git folder is outside its sandbox.
+    no_second_copy = ["journal-unwritable"] if asker == "a-wt" else []
+    assert (sent["outcome"], codes(sent)) == ("held", ["target-unwritable", *no_second_copy])
     assert confined(tree, answerer, inbox) == [("a:REQ-001", "unread")]
     assert confined(tree, asker, sent_status) == [("delivered", None)]
     assert confined(tree, answerer, answer, "a:REQ-001", "--resolve", "done")["outcome"] == "parked"

@@ -156,7 +156,7 @@ RULES = (
     ),
     Rule(
         "journal-unwritable",
-        "info",
+        "warning",
         "The journal lacks some mail and cannot be written, as in an agent's sandbox. Until it "
         "catches up, `git clean -fdx` would remove that mail.",
         "Run `wsctl messages sync` outside the sandbox.",

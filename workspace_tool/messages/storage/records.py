@@ -67,6 +67,8 @@ def save_record(store: MailStore, record: Request | Fields, position: int | None
         store.journal.claim([Claim("", OWN, fields["id"], fields["uid"])], are_new=True)
         if not fields.get("target_repo"):
             save_local_records(store.journal, [fields])
+            if store.journal.write_error:
+                store.warnings.append(store.journal.unwritable_finding())
 
 
 def record_replies(store: MailStore, files: Iterable[MailFile]) -> int:

@@ -78,6 +78,8 @@ class MailStore:
         """Every problem noticed so far, once."""
         error = self._requests_file.error if self._requests_file else None
         found = [*self.warnings, *self.folders.findings.values(), *filter(None, [error])]
+        if self.journal and self.journal.write_error and self._has_undelivered_mail():
+            found.append(self.journal.unwritable_finding())
         return list(dict.fromkeys(found))
 
     def position_of(self, thread: Thread) -> int | None:
@@ -106,9 +108,11 @@ class MailStore:
             self.folders.locations = self.locations
             self.invalidate()
             self._has_reconciled = False
-            if self.journal and self.journal.is_ahead_of(self.locations):
+            is_behind = self.writer.journal_may_be_behind()
+            if is_behind or (self.journal and self.journal.is_ahead_of(self.locations)):
                 self.reconcile_journal()
             yield
+            self.writer.finish()
         self.context.cache_settings()
 
     def reconcile_journal(self) -> None:
@@ -171,6 +175,11 @@ class MailStore:
     def owns(self, file: MailFile) -> bool:
         """Return whether a package is in the folders that we write."""
         return is_within(file.folder, self.write_paths.mail)
+
+    def _has_undelivered_mail(self) -> bool:
+        """Return whether there is a request or a reply of which no other repo has a copy."""
+        waiting = self.folders.box("outbox") + self.folders.box("mailboxes")
+        return any(file.kind != "receipt" for file in waiting)
 
     def _write(self, location: str, peer: str, name: str, data: bytes) -> MailFile:
         [parsed] = parse_all([name])

@@ -3,9 +3,10 @@
 import os
 from contextlib import suppress
 
-from workspace_tool.messages.storage.journal.files import Journal
+from workspace_tool.messages.storage.journal.files import Journal, behind_marker
 from workspace_tool.messages.storage.journal.mirror import Entry
 from wsctl_manifests.base import atomic
+from wsctl_manifests.base.bounded import append_to_file
 from wsctl_manifests.base.privacy import make_private
 from wsctl_manifests.repo.paths import MAIL_AREAS, STATE_FOLDERS, RepoPaths
 
@@ -57,6 +58,19 @@ class MailWriter:
     def __init__(self, paths: RepoPaths, journal: Journal | None) -> None:
         self.paths = paths
         self.journal = journal
+        self._may_be_behind = False
+
+    def journal_may_be_behind(self) -> bool:
+        """Return whether a command was killed, or failed, before the journal had all its mail."""
+        self._may_be_behind = os.path.exists(behind_marker(self.paths))
+        return self._may_be_behind
+
+    def finish(self) -> None:
+        """Record that the journal has everything, unless a write to it failed."""
+        if self._may_be_behind and self.journal and not self.journal.write_error:
+            with suppress(OSError):
+                atomic.remove(behind_marker(self.paths))
+            self._may_be_behind = False
 
     def make_folder(self, folder: tuple[str, ...]) -> str:
         """Create a folder, and return its path."""
@@ -65,6 +79,7 @@ class MailWriter:
     def create(self, folder: tuple[str, ...], name: str, data: bytes) -> str:
         """Create a file unless it exists, and return the path of its folder."""
         path = self.make_folder(folder)
+        self._expect_journal_write()
         if atomic.create_exclusive(os.path.join(path, name), data, private=True) and self.journal:
             entry = Entry(folder, name)
             self.journal.claim(entry.claims(), are_new=True)
@@ -86,3 +101,8 @@ class MailWriter:
 
     def _relative(self, path: str) -> str:
         return path.removeprefix(os.path.join(self.paths.mail, ""))
+
+    def _expect_journal_write(self) -> None:
+        if self.journal and not self._may_be_behind:
+            append_to_file(behind_marker(self.paths))
+            self._may_be_behind = True

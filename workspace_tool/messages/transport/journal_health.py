@@ -22,11 +22,7 @@ def journal_findings(store: MailStore) -> list[Finding]:
         hint = "A sync in each end fetches what the other still has. Then delete this folder."
         findings.append(Finding("journal-damaged", "info", store.repo.id, message, hint, folder))
     if reason := _why_behind(store, journal):
-        message = f"the journal is behind, so `git clean -fdx` would remove mail: {reason}"
-        hint = "Run `wsctl messages sync` where the git folder can be written."
-        findings.append(
-            Finding("journal-unwritable", "info", store.repo.id, message, hint, journal.folder)
-        )
+        findings.append(journal.unwritable_finding(reason))
     return findings
 
 

@@ -24,6 +24,7 @@ from workspace_tool.messages.storage.store import MailStore
 from workspace_tool.messages.transport.delivery import Courier, Outcome
 from workspace_tool.messages.transport.receipts import mark
 from workspace_tool.messages.transport.remote import RemoteRepos
+from wsctl_manifests.base.bounded import ReadRefused
 from wsctl_manifests.base.errors import WsctlError, as_wsctl_error
 from wsctl_manifests.base.findings import Finding
 from wsctl_manifests.repo.paths import is_within
@@ -37,7 +38,11 @@ def failure_as_warning(store: MailStore, code: str, consequence: str) -> Iterato
     except (OSError, WsctlError) as failure:
         error = as_wsctl_error(failure)
         message = f"{consequence}: {error.message}"
-        store.warnings.append(Finding(code, "warning", store.repo.id, message, error.hint))
+        # The error's own hint may say to repeat the command, which would send the mail twice.
+        is_io_error = error.code == "io-error" and not isinstance(failure, ReadRefused)
+        remedy = "Check the free space and the permissions there." if is_io_error else error.hint
+        hint = f"{remedy} Then run `wsctl messages sync`. The mail was kept; do not send it again."
+        store.warnings.append(Finding(code, "warning", store.repo.id, message, hint.strip()))
 
 
 def process_outbox(

@@ -42,7 +42,7 @@ def sync(context: Context) -> Synced:
     store = MailStore(context, "add")
     with store.locked():
         result = sync_store(store)
-    result.findings = store.findings + journal_findings(store)
+    result.findings = list(dict.fromkeys(store.findings + journal_findings(store)))
     return result
 
 
@@ -128,7 +128,7 @@ def _sync_one(context: Context, cache: RemoteCache) -> Synced:
         with failure_as_warning(store, "sync-failed", "it could not be synced"), store.locked():
             result = sync_store(store, cache)
         cache.pop(store.repo, None)
-    result.findings = store.findings + journal_findings(store)
+    result.findings = list(dict.fromkeys(store.findings + journal_findings(store)))
     return result
 
 

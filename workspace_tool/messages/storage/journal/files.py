@@ -22,6 +22,7 @@ from workspace_tool.messages.storage.packages import digest
 from workspace_tool.messages.storage.requests_file import MAX_BYTES, RequestsFile
 from wsctl_manifests.base import atomic
 from wsctl_manifests.base.bounded import append_to_file, read_file
+from wsctl_manifests.base.findings import Finding
 from wsctl_manifests.base.privacy import make_private
 from wsctl_manifests.repo.git_layout import GitLayout, find_layout
 from wsctl_manifests.repo.info import RepoInfo
@@ -33,6 +34,7 @@ _HIGHEST = "#"
 _JOURNALS = "wsctl-journal"
 _OWNER = "owner"
 _RESTORED_MARKER = "journal-restored"
+_BEHIND_MARKER = "journal-behind"
 
 
 class Claim(NamedTuple):
@@ -50,6 +52,7 @@ class Journal:
     def __init__(self, repo: RepoInfo, layout: GitLayout) -> None:
         self.key = "top" if layout.inside == "." else _key_in_monorepo(repo, layout)
         self.folder = os.path.join(layout.common, _JOURNALS, self.key)
+        self._repo_id = repo.id
         self._owner = repo.key.encode()
         self.layout = layout
         self.paths = RepoPaths(repo.path, self.folder)
@@ -154,6 +157,14 @@ class Journal:
         if number != self._logged_highest(prefix):
             self._append([f"{_HIGHEST}\t{prefix}\t{number};".encode()])
 
+    def unwritable_finding(self, reason: str | None = None) -> Finding:
+        """Return the finding for a journal that is behind, by default after a failed write."""
+        error = self.write_error
+        reason = reason or (error and error.strerror) or str(error)
+        message = f"some mail has no second copy, so `git clean -fdx` would remove it: {reason}"
+        hint = "Run `wsctl messages sync` where the git folder can be written."
+        return Finding("journal-unwritable", "warning", self._repo_id, message, hint, self.folder)
+
     def refresh(self) -> None:
         """Forget what was read."""
         self._log_content = self._holders = None
@@ -212,6 +223,11 @@ def may_have_mail(repo: RepoInfo) -> bool:
 def restored_marker(paths: RepoPaths) -> str:
     """Return the file that says that the journal has been restored to these mail folders."""
     return os.path.join(paths.local, _RESTORED_MARKER)
+
+
+def behind_marker(paths: RepoPaths) -> str:
+    """Return the file that says that these mail folders may hold mail that the journal lacks."""
+    return os.path.join(paths.local, _BEHIND_MARKER)
 
 
 def _key_in_monorepo(repo: RepoInfo, layout: GitLayout) -> str:

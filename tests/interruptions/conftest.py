@@ -1,0 +1,1 @@
+from tests.messages.conftest import no_fsync  # noqa: F401
