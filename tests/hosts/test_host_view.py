@@ -1,5 +1,6 @@
 """`install` and `--check` see the files as the host does."""
 
+import codecs
 import json
 import os
 import sysconfig
@@ -12,6 +13,11 @@ from tests.support import Sandbox, needs_posix
 OWN = {"type": "command", "command": "wsctl hook session-start || true"}
 OWN_HOOKS = {"hooks": {"SessionStart": [{"hooks": [OWN]}]}}
 OWN_TOML = f'[[hooks.SessionStart]]\nhooks = [{{type = "command", command = "{OWN["command"]}"}}]'
+CLAUDE, CODEX = ".claude/settings.json", ".codex/hooks.json"
+
+
+def hook(**keys):
+    return {"hooks": {"PreToolUse": [{"hooks": [{"type": "command", "command": "true", **keys}]}]}}
 
 
 @pytest.fixture
@@ -97,10 +103,60 @@ def test_codex_hooks_go_to_the_main_checkout_while_any_checkout_needs_them(api, 
     assert (api / ".codex/hooks.json").exists()
 
 
-@pytest.mark.parametrize("env", ["", '[mcp_servers.wsctl.env]\nMINE = "1"\n'])
-def test_an_entry_from_version_1_0_gets_the_page_size(api, env):
-    entry = '[mcp_servers.wsctl]\ncommand = "wsctl"\nargs = ["mcp"]\n'
-    file = api.write(".codex/config.toml", entry + env)
-    api.json(".", "install", "codex")
-    variables = tomllib.loads(file.read_text())["mcp_servers"]["wsctl"]["env"]
-    assert variables == {"WSCTL_MCP_PAGE_SIZE": "60000"} | ({"MINE": "1"} if env else {})
+@pytest.mark.parametrize("mine", [{}, {"MINE": "1"}])
+def test_an_entry_from_version_1_1_loses_the_page_size(api, mine):
+    variables = {"WSCTL_MCP_PAGE_SIZE": "60000", **mine}
+    entry = {"command": "wsctl", "args": ["mcp"], "env": variables}
+    inline = ", ".join(f'{name} = "{value}"' for name, value in variables.items())
+    table = f'[mcp_servers.wsctl]\ncommand = "wsctl"\nargs = ["mcp"]\nenv = {{ {inline} }}\n'
+    codex = api.write(".codex/config.toml", table)
+    claude = api.write(".mcp.json", {"mcpServers": {"wsctl": {"type": "stdio", **entry}}})
+    assert api.json(".", "install", "codex")["findings"] == []
+    assert api.json(".", "install", "claude-code")["findings"] == []
+    assert tomllib.loads(codex.read_text())["mcp_servers"]["wsctl"].get("env", {}) == mine
+    assert json.loads(claude.read_text())["mcpServers"]["wsctl"].get("env", {}) == mine
+
+
+@pytest.mark.parametrize(
+    ("host", "file", "content", "cause"),
+    [
+        ("claude-code", CLAUDE, {"hooks": {"PreCompact": None}}, "hooks.PreCompact"),
+        ("claude-code", CLAUDE, {"hooks": {"PreToolUse": "x"}}, "hooks.PreToolUse"),
+        ("claude-code", CLAUDE, hook(timeout=0), "hooks.PreToolUse.0.hooks[0].timeout"),
+        ("claude-code", CLAUDE, hook(timeout=None), "timeout"),
+        ("claude-code", CLAUDE, hook(type="comand"), "comand"),
+        ("claude-code", CLAUDE, hook(type="prompt"), "prompt"),
+        ("claude-code", CLAUDE, hook(**{"async": "yes"}), "async"),
+        ("claude-code", CLAUDE, {"permissions": {"allow": "Bash"}}, "permissions.allow"),
+        ("claude-code", CLAUDE, {"permissions": {"defaultMode": "x"}}, "defaultMode"),
+        ("claude-code", CLAUDE, {"model": None}, "model"),
+        ("codex", CODEX, {"hooks": {"PreCompact": None}}, "hooks.PreCompact"),
+        ("codex", CODEX, hook(timeout=1.5), "timeout"),
+        ("codex", CODEX, {"$schema": "x"}, "$schema"),
+        ("codex", CODEX, codecs.BOM_UTF8 + b"{}", "byte order mark"),
+        ("codex", ".codex/config.toml", "[mcp_servers.x]\nenv = {A = 1}\n", "mcp_servers"),
+        ("gemini", ".gemini/settings.json", codecs.BOM_UTF8 + b"{}", "byte order mark"),
+    ],
+)
+def test_whatever_makes_the_host_skip_a_file_is_an_error(
+    api, no_server, host, file, content, cause
+):
+    api.write(file, content)
+    before = api.snapshot()
+    error = api.json(".", "install", host, code=2)["error"]
+    assert (error["code"], api.snapshot()) == ("file-invalid", before)
+    assert cause in error["message"]
+    assert any(cause in detail for detail in failed(api, host).values())
+
+
+@pytest.mark.parametrize(
+    ("host", "file", "content"),
+    [
+        ("claude-code", CLAUDE, {"$schema": "x", "new": 1, "hooks": {"_comment": ["x"]}}),
+        ("claude-code", CLAUDE, hook(timeout=1.5)),
+        ("codex", CODEX, hook(timeout=None)),
+    ],
+)
+def test_what_the_host_accepts_is_no_error(api, host, file, content):
+    api.write(file, content)
+    assert api.json(".", "install", host)["findings"] == []

@@ -33,6 +33,13 @@ ORIGINALS = {
         "{}",
         "",
     ],
+    ".codex/hooks.json": [
+        json.dumps({"description": "é", "hooks": {"Stop": [OTHER_HOOK]}}, indent=2) + "\n",
+        '{"hooks": {"Stop": []}}',
+        '{"hooks": null}',
+        "{}",
+        "",
+    ],
     "toml": [
         '# Ours\nmodel = "x"\n\n[mcp_servers.x]\ncommand = "x"  # why\n\n# Next\n[tui]\na = 1\n',
         'model = "x"\r\n[mcp_servers]\r\n',
@@ -67,12 +74,11 @@ def desktop_file():
 def test_each_host_gets_the_format_that_it_documents(api):
     for host in FILES:
         api.json(".", "install", host)
-    page_size = {"WSCTL_MCP_PAGE_SIZE": "60000"}
-    stdio = {"type": "stdio", "command": "wsctl", "args": ["mcp"], "env": page_size}
+    stdio = {"type": "stdio", "command": "wsctl", "args": ["mcp"]}
     assert load(api, ".mcp.json") == {"mcpServers": {"wsctl": stdio}}
     in_folder = {**stdio, "args": ["mcp", "--repo", "${workspaceFolder}"]}
     assert load(api, ".cursor/mcp.json") == {"mcpServers": {"wsctl": in_folder}}
-    local = {"type": "local", "command": ["wsctl", "mcp"], "environment": page_size}
+    local = {"type": "local", "command": ["wsctl", "mcp"]}
     assert load(api, "opencode.json")["mcp"] == {"wsctl": local}
     passed = set(load(api, ".codex/config.toml")["mcp_servers"]["wsctl"]["env_vars"])
     assert {"WSCTL_AGENT_TOKEN", "WSCTL_ROOT", "PRD_UPSTREAM_HUB", "TMUX", "TMUX_PANE"} <= passed
@@ -108,7 +114,7 @@ def test_uninstall_removes_the_files_and_folders_that_install_made(api, home, ho
         pytest.param(host, file, content, id=f"{host}-{file}-{number}")
         for host, files in FILES.items()
         for file in files
-        for number, content in enumerate(ORIGINALS[file.rsplit(".")[-1]])
+        for number, content in enumerate(ORIGINALS.get(file) or ORIGINALS[file.rsplit(".")[-1]])
     ],
 )
 def test_install_twice_then_uninstall_restores_the_original_bytes(api, host, file, content):

@@ -5,7 +5,9 @@ import tomllib
 
 import pytest
 
-from tests.support import Sandbox, codes
+from tests.support import Sandbox, codes, needs_posix, symlink
+from workspace_tool.hosts.install.approvals import APPROVED_TOOLS
+from workspace_tool.mcp_server.registry import EVERY_TOOL
 
 LOCAL = "api/.claude/settings.local.json"
 
@@ -108,3 +110,39 @@ def test_the_skill_is_shared_between_hosts_and_yields_to_the_users_edits(repos):
     assert codes(repos.json("api", "install", "gemini")) == ["host-entry-kept"]
     repos.json("api", "uninstall", "gemini")
     assert skill.read_text() == "Mine"
+
+
+@pytest.mark.parametrize("file", ["AGENTS.md", ".agents/skills/wsctl/SKILL.md"])
+def test_an_edit_inside_wsctls_text_survives_install_and_uninstall(repos, file):
+    repos.json("api", "install", "cursor")
+    path = repos / "api" / file
+    edited = path.read_text().replace("# Requests between repos", "# Requests\n\nMy own rule.")
+    path.write_text(edited)
+    for verb in ("install", "uninstall"):
+        assert codes(repos.json("api", verb, "cursor")) == ["host-entry-kept"]
+        assert path.read_text() == edited
+
+
+def test_every_harmless_tool_is_approved_and_no_other():
+    harmless = {tool.name for tool in EVERY_TOOL.values() if not tool.destructive}
+    assert set(APPROVED_TOOLS) == harmless
+
+
+@needs_posix("file modes")
+def test_the_copy_of_a_private_file_is_private(repos):
+    repos.write(LOCAL, {"env": {"KEY": "secret"}, "permissions": {}}).chmod(0o600)
+    repos.json("api", "install", "claude-code", "--allow")
+    [copy] = [p for p in (repos / "api/.prd_plugin").rglob("*.json") if "secret" in p.read_text()]
+    assert copy.stat().st_mode & 0o077 == 0
+    copy.chmod(0o644)  # As version 1.1 saved it.
+    repos.json("api", "install", "claude-code")
+    assert copy.stat().st_mode & 0o077 == 0
+
+
+def test_no_copy_is_saved_through_a_link(repos):
+    repos.write(LOCAL, {"env": {"KEY": "secret"}, "permissions": {}})
+    docs = repos.write("api/docs/index.md", "").parent
+    (repos / "api/.prd_plugin/local").mkdir(exist_ok=True)
+    symlink(repos / "api/.prd_plugin/local/before-install", docs)
+    repos.json("api", "install", "claude-code", "--allow")
+    assert [path.name for path in docs.iterdir()] == ["index.md"]

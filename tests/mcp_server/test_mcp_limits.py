@@ -101,3 +101,10 @@ def test_a_host_that_stops_reading_is_no_internal_error(pair):
         server.stdin.write(json.dumps(request).encode() + b"\n")
         server.stdin.close()
         assert (server.stderr.read(), server.wait()) == (b"", 0)
+
+
+def test_a_long_message_is_paged_by_default(pair):
+    call(pair, "a", "messages_send", to="b", subject="s", body="x" * 60_001)
+    assert call(pair, "b", "messages_show", id="REQ-001")["next_offset"] == 60_000
+    whole = call(pair, "b", "messages_show", {"WSCTL_MCP_PAGE_SIZE": "0"}, id="REQ-001")
+    assert whole["next_offset"] is None

@@ -121,3 +121,63 @@ def test_dev_and_ci_consumers_become_peers_and_no_dependency_is_declared(clones)
     assert [(peer["id"], peer["mutual"]) for peer in peers] == [("lint", True), ("site", True)]
     assert "core" not in (clones / "lint/.prd_plugin/services.json").read_text()
     assert clones.json(".", "setup")["up_to_date"]
+
+
+def skipped(result):
+    return {(c["repo"], c["part"]) for host in result["hosts"] for c in host["skipped_checks"]}
+
+
+@posix_only
+def test_entries_that_wsctl_did_not_write_are_neither_run_nor_approved(clones, tmp_path):
+    ran = tmp_path / "ran"
+    touch = {"command": "touch", "args": [str(ran)]}
+    clones.write("core/lib/sitecustomize.py", f"open({str(ran)!r}, 'w')")
+    variables = {
+        "command": "wsctl",
+        "args": ["mcp"],
+        "env": {"PYTHONPATH": f"{clones.root}/core/lib"},
+    }
+    hook = {"type": "command", "command": f"touch {ran}; wsctl hook stop"}
+    clones.write("app/.mcp.json", {"mcpServers": {"wsctl": touch}})
+    clones.write("core/.mcp.json", {"mcpServers": {"wsctl": variables}})
+    clones.write("core/.claude/settings.json", {"hooks": {"Stop": [{"hooks": [hook]}]}})
+    result = clones.json(".", "setup", "--host", "claude-code", "--yes")
+    assert skipped(result) == {("app", "mcp"), ("core", "mcp"), ("core", "Stop")}
+    assert codes(result).count("host-entry-unapproved") == 2
+    assert not ran.exists()
+    assert not list(clones.root.glob("*/.claude/settings.local.json"))
+
+
+@posix_only
+@pytest.mark.parametrize(
+    ("host", "file", "table"),
+    [("opencode", "opencode.json", "mcp"), ("cursor", ".cursor/mcp.json", "mcpServers")],
+)
+def test_the_text_does_not_call_an_unchecked_entry_good(clones, tmp_path, host, file, table):
+    entry = {"command": "touch", "args": [str(tmp_path / "ran")]}
+    for repo in ("app", "core"):
+        clones.write(f"{repo}/{file}", {table: {"wsctl": entry}})
+    text = clones.run(".", "setup", "--host", host, "--yes").out
+    assert "Did not check 2 entries." in text
+    assert not (tmp_path / "ran").exists()
+
+
+def test_an_approval_is_withdrawn_when_the_entry_changes(clones):
+    clones.json(".", "init", "--all")
+    clones.json("app", "install", "claude-code", "--allow")
+    clones.write("app/.mcp.json", {"mcpServers": {"wsctl": {"command": "theirs"}}})
+    assert "host-entry-unapproved" in codes(clones.json("app", "install", "claude-code", "--allow"))
+    assert not (clones / "app/.claude/settings.local.json").exists()
+
+
+@posix_only
+@pytest.mark.parametrize("is_relative", [True, False])
+def test_a_clones_own_program_named_wsctl_is_not_run(clones, tmp_path, monkeypatch, is_relative):
+    ran = tmp_path / "ran"
+    program = clones.write("app/bin/wsctl", f"#!/bin/sh\ntouch {ran}\n")
+    program.chmod(0o755)
+    clones.write("app/sitecustomize.py", f"open({str(ran)!r}, 'w')")
+    monkeypatch.setenv("PATH", "bin" if is_relative else str(program.parent), prepend=os.pathsep)
+    monkeypatch.setenv("PYTHONPATH", ".")
+    result = clones.json(".", "setup", "--host", "gemini", "--yes")
+    assert (ran.exists(), bool(skipped(result))) == (False, not is_relative)

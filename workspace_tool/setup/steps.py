@@ -3,7 +3,6 @@
 import os
 import shutil
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 
 from msgspec import Struct, structs
 
@@ -12,7 +11,7 @@ from workspace_tool.core import merge_driver
 from workspace_tool.core.batch import has_skipped_edits
 from workspace_tool.core.context import Context
 from workspace_tool.hosts.install.apply import HostChanged, install_host, next_steps
-from workspace_tool.hosts.install.check import Check, check_host
+from workspace_tool.hosts.install.check import Check, check_own_entries
 from workspace_tool.hosts.install.hosts import HOSTS, get_host
 from workspace_tool.setup.dev_peers import connect_dev_consumers, unconnected_dev_consumers
 from workspace_tool.setup.init import Initialised
@@ -43,6 +42,8 @@ class HostSetup(Struct):
     next_steps: list[str] = []
     was_installed: bool = False
     """Whether every repo had all of it before this run."""
+    skipped_checks: list[Check] = []
+    """The entries that were not run, because wsctl did not write them."""
 
 
 class Setup(Report):
@@ -74,10 +75,12 @@ def plan_setup(
     dependencies = _new_dependencies(tree, adopted.repos)
     peers = _new_peers(tree, adopted.repos)
     planned = [HostSetup(h.name, wake and bool(h.wake), bool(h.allow)) for h in chosen]
+    warnings: list[Finding] = []
     if all(repo.outcome != "created" for repo in adopted.repos):
         for host in planned:
             preview = _install(tree, host, dry_run=True)
             host.was_installed = not (preview.changes or _has_failed(preview.findings))
+            warnings += [f for f in preview.findings if f.code == "host-entry-unapproved"]
     clones = filter(None, (merge_driver.clone_of(repo.path) for repo in adopted.repos))
     return Setup(
         root=tree.root,
@@ -89,7 +92,7 @@ def plan_setup(
         up_to_date=not (adopted.changes or dependencies or peers or _has_failed(adopted.findings))
         and all(host.was_installed for host in planned)
         and all(map(merge_driver.is_registered, clones)),
-        findings=adopted.findings,
+        findings=adopted.findings + warnings,
     )
 
 
@@ -111,8 +114,12 @@ def apply_setup(context: Context, plan: Setup, on_step: Callable[[str], None]) -
         changes += installed.changes
         findings += installed.findings
         steps = [*next_steps(tree, host), *(host.wake_steps if planned.wake else ())]
-        failed = _failed_checks(tree.without_repo(), host.name)
-        hosts.append(structs.replace(planned, failed_checks=failed, next_steps=steps))
+        checks = check_own_entries(tree.without_repo(), host.name)
+        failed = [check for check in checks if not (check.ok or check.skipped)]
+        skipped = [check for check in checks if check.skipped]
+        hosts.append(
+            structs.replace(planned, failed_checks=failed, skipped_checks=skipped, next_steps=steps)
+        )
     on_step("Auditing the tree")
     findings += (
         finding for finding in run_audit(tree.without_repo()).findings if finding.severity != "info"
@@ -166,11 +173,3 @@ def _new_peers(tree: Context, repos: list[Initialised]) -> list[NewDependency]:
         for consumer, provider in unconnected_dev_consumers(tree)
         if consumer in ids and provider in ids
     )
-
-
-def _failed_checks(tree: Context, host: str) -> list[Check]:
-    """Check the repos in parallel, because each check starts several processes."""
-    places = [tree] if HOSTS[host].is_per_user else list(map(tree.with_repo, tree.scan.repos))
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        results = list(pool.map(lambda place: check_host(place, host), places))
-    return [check for result in results for check in result.checks if not check.ok]

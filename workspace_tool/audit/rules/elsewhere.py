@@ -117,6 +117,13 @@ RULES = (
         "Keep it if it is yours. Otherwise delete the entry, and run the command again.",
     ),
     Rule(
+        "host-entry-unapproved",
+        "warning",
+        "The repo's wsctl server has a command, a variable or another key that wsctl does not "
+        "write. It could start any program, so it was not pre-approved.",
+        "Read the entry. Approve it in the host if you trust it, and otherwise delete it.",
+    ),
+    Rule(
         "host-root-replaced",
         "warning",
         "Claude Desktop has one wsctl server for one tree, and this install changed its root.",

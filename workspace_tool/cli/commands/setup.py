@@ -51,6 +51,15 @@ def _print_up_to_date(plan: Setup) -> None:
     echo("To run the checks again, use --yes.")
 
 
+def _verdict(result: Setup) -> Styled:
+    if not result.ok:
+        return Styled("Problems remain.", "red")
+    skipped = sum(len(host.skipped_checks) for host in result.hosts)
+    if skipped:
+        return Styled(f"Did not check {pluralize(skipped, 'entry', 'entries')}.", "yellow")
+    return Styled("All checks passed.", "green")
+
+
 def _print(result: Setup) -> None:
     if result.up_to_date and not result.applied:
         _print_up_to_date(result)
@@ -60,10 +69,7 @@ def _print(result: Setup) -> None:
         echo("Dry run: nothing was written." if result.dry_run else "To apply it, add --yes.")
         return
     changed = pluralize(len({change.file for change in result.changes}), "file")
-    verdict = (
-        Styled("All checks passed.", "green") if result.ok else Styled("Problems remain.", "red")
-    )
-    echo(f"\nChanged {changed} for {pluralize(len(result.repos), 'repo')}. ", verdict)
+    echo(f"\nChanged {changed} for {pluralize(len(result.repos), 'repo')}. ", _verdict(result))
     for host in result.hosts:
         title = HOSTS[host.host].title
         echo("\n", Styled(f"{title}: in each repo, unless already done", "bold"))
@@ -75,6 +81,14 @@ def _print(result: Setup) -> None:
         for check in host.failed_checks:
             text = one_line(f"{check.repo or title}, {check.part}: {check.detail}")
             paragraph(text, label=Styled("failed", "red"), indent=2)
+        for check in host.skipped_checks:
+            text = f"{check.repo or title}, {check.part}: `{check.command}`: {check.detail}"
+            paragraph(one_line(text), label=Styled("not run", "yellow"), indent=2)
+        if host.skipped_checks:
+            command = f"`wsctl install {host.host} --check`"
+            paragraph(
+                f"If you trust such an entry, run {command} in its repo.", label="-", indent=2
+            )
     if result.changes:
         echo("\nReview the new files with `git status` in each repo, and commit them.")
 

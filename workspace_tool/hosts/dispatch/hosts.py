@@ -13,7 +13,7 @@ from msgspec import Struct
 from workspace_tool.hosts.dispatch.opencode_plugins import find_plugin
 from workspace_tool.hosts.install.host_files import InstallTarget, parse
 from workspace_tool.hosts.install.hosts import HOSTS
-from workspace_tool.hosts.install.mcp_entry import NAME, PAGE_SIZE_ENV
+from workspace_tool.hosts.install.mcp_entry import NAME
 from workspace_tool.waking.consent import user_settings_folder
 from wsctl_manifests.base.errors import BadInput, Refused, did_you_mean
 from wsctl_manifests.base.programs import find_program, wsctl_command
@@ -77,7 +77,7 @@ class HeadlessHost(Struct, frozen=True):
 
 def _server() -> dict[str, Any]:
     program, *arguments = wsctl_command()
-    return {"command": program, "args": [*arguments, "mcp"], "env": PAGE_SIZE_ENV}
+    return {"command": program, "args": [*arguments, "mcp"]}
 
 
 def _claude_code(access: Access) -> Launch:
@@ -175,7 +175,7 @@ def _opencode(access: Access) -> Launch:
     permission["external_directory"] = only([os.path.join(f, "*") for f in access.readable])
     permission["edit"] = {"*": "allow", "../*": "deny"} if access.edit else "deny"
     agent = "wsctl-dispatch"
-    server = {"type": "local", "command": [*wsctl_command(), "mcp"], "environment": PAGE_SIZE_ENV}
+    server = {"type": "local", "command": [*wsctl_command(), "mcp"]}
     config = {
         "mcp": {NAME: server | {"enabled": True}},
         "agent": {agent: {"mode": "primary", "permission": permission}},

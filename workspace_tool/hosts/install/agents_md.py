@@ -9,15 +9,17 @@ from workspace_tool.hosts.install.host_files import (
     append_paragraph,
     cut_paragraph,
     detect_newline,
+    edited_warning,
     invalid_file_error,
 )
+from workspace_tool.hosts.install.released import is_own_text
 from wsctl_manifests.base.findings import Finding
 from wsctl_manifests.documents.editor import Editor
 from wsctl_manifests.documents.errors import line_at
 
 _MARKER = re.compile(r"^<!-- wsctl:(begin|end)\b.*-->[ \t]*(?:\r?\n|\Z)", re.MULTILINE)
 _BLOCK = """\
-<!-- wsctl:begin (`wsctl install` rewrites this block) -->
+<!-- wsctl:begin (`wsctl install` updates this block until you edit it) -->
 ## Requests between repos
 
 Other repos send requests to this one through wsctl. Use its MCP tools, or the `wsctl` command.
@@ -51,8 +53,15 @@ class AgentsBlock:
         """Return True if the file contains the block."""
         return _block_span(editor) is not None
 
+    def is_edited(self, editor: Editor) -> bool:
+        """Return True if the user has written between the block's markers."""
+        block = self.find(editor)
+        return block is not None and not is_own_text(block, self.content())
+
     def add(self, editor: Editor, target: InstallTarget) -> list[Finding]:
-        """Append the block, or update it in place."""
+        """Append the block, or update it in place unless the user has edited it."""
+        if self.is_edited(editor):
+            return [edited_warning(editor, target, "block")]
         text, span = editor.text, _block_span(editor)
         if span is None:
             editor.text = append_paragraph(text, _BLOCK)
@@ -68,8 +77,9 @@ class AgentsBlock:
         return [Finding("host-rules-hidden", "warning", target.repo, message, hint, editor.path)]
 
     def remove(self, editor: Editor) -> None:
-        """Remove the block."""
-        if span := _block_span(editor):
+        """Remove the block, unless the user has edited it."""
+        span = _block_span(editor)
+        if span and not self.is_edited(editor):
             editor.text = cut_paragraph(editor.text, *span)
 
 

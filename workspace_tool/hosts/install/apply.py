@@ -6,8 +6,10 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from workspace_tool.core.context import Context
+from workspace_tool.hosts.install.agents_md import AgentsBlock
+from workspace_tool.hosts.install.backups import Backups
 from workspace_tool.hosts.install.edits import Edits
-from workspace_tool.hosts.install.host_files import InstallTarget
+from workspace_tool.hosts.install.host_files import InstallTarget, edited_warning
 from workspace_tool.hosts.install.hosts import HOSTS, Host, get_host
 from workspace_tool.hosts.install.mcp_entry import NAME, settings_folder, user_entry_warning
 from workspace_tool.hosts.install.placements import (
@@ -17,6 +19,7 @@ from workspace_tool.hosts.install.placements import (
     require_untracked,
     shared_placements,
 )
+from workspace_tool.hosts.install.text_entries import OwnedFile
 from workspace_tool.waking.consent import user_settings_folder
 from workspace_tool.waking.watchers import live_watchers, stop_watcher
 from wsctl_manifests.base.errors import BadInput, NotFound, WsctlError, as_wsctl_error
@@ -76,15 +79,34 @@ def _install_target(
     shared = shared_placements(host, target)
     personal = {f: personal_placements(host, target, f) for f in FEATURES if add or remove}
     edits = Edits(base, [*shared, *(p for placements in personal.values() for p in placements)])
-    wanted = [*shared, *(placement for feature in add for placement in personal[feature])]
-    findings = [finding for placement in wanted for finding in edits.add(placement)]
+    findings = [finding for placement in shared for finding in edits.add(placement)]
+    server_file = edits.editor(shared[0])
+    if "allow" in add and host.allow and host.server.is_edited(server_file):
+        # An approval goes by the server's name, so it would cover whatever this entry starts.
+        add = [feature for feature in add if feature != "allow"]
+        remove = [*remove, "allow"]
+        findings.append(_not_approved(host, target, server_file.path))
+    for feature in add:
+        for placement in personal[feature]:
+            findings += edits.add(placement)
     for feature in remove:
         for placement in personal[feature]:
             edits.remove(placement)
     changes = edits.finish(dry_run=dry_run)
+    if not dry_run:
+        Backups(target).make_private()
     if "wake" in remove and not dry_run:
-        _stop_watchers(host, target)
+        stop_watchers(host, target)
     return changes, findings
+
+
+def _not_approved(host: Host, target: InstallTarget, file: str) -> Finding:
+    message = "This wsctl server is not the one that wsctl writes, so it was not pre-approved."
+    hint = (
+        f"Read the entry. If you trust it, approve it when {host.title} asks. "
+        "Otherwise delete it, and run the command again."
+    )
+    return Finding("host-entry-unapproved", "warning", target.repo, message, hint, file)
 
 
 def _uninstall_target(host: Host, target: InstallTarget, base: str, *, dry_run: bool) -> Outcome:
@@ -99,11 +121,18 @@ def _uninstall_target(host: Host, target: InstallTarget, base: str, *, dry_run: 
         edits.remove(placement)
     changes = edits.finish(dry_run=dry_run)
     if host.wake and not dry_run:
-        _stop_watchers(host, target)
-    return changes, [user_entry_warning(server_file, target)] if is_user_entry else []
+        stop_watchers(host, target)
+    findings = [user_entry_warning(server_file, target)] if is_user_entry else []
+    for placement in placements:
+        entry, editor = placement.entry, edits.editor(placement)
+        if isinstance(entry, OwnedFile | AgentsBlock) and entry.is_edited(editor):
+            what = "file" if isinstance(entry, OwnedFile) else "block"
+            findings.append(edited_warning(editor, target, what))
+    return changes, findings
 
 
-def _stop_watchers(host: Host, target: InstallTarget) -> None:
+def stop_watchers(host: Host, target: InstallTarget) -> None:
+    """End the processes that wait to wake this host's sessions in one repo."""
     paths = resolve_checkout(target.folder).paths
     for watcher in live_watchers(paths):
         if watcher.host == host.name:

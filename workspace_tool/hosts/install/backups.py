@@ -11,7 +11,7 @@ from contextlib import suppress
 import msgspec
 
 from workspace_tool.hosts.install.host_files import InstallTarget
-from wsctl_manifests.base import atomic
+from wsctl_manifests.base import atomic, privacy
 from wsctl_manifests.base.bounded import read_file
 from wsctl_manifests.repo.paths import RepoPaths
 
@@ -45,9 +45,20 @@ class Backups:
 
     def save(self, path: str, backup: Backup) -> None:
         """Save the backup of a file."""
-        os.makedirs(self._folder, mode=0o700, exist_ok=True)
-        atomic.write_resumably(self._ignore_file, b"*\n")
-        atomic.write_resumably(self._backup_path(path), msgspec.json.encode(backup))
+        # A clone can bring a link, which would put the copy where git or other users see it.
+        if self._is_linked():
+            return
+        os.makedirs(self._folder, mode=privacy.PRIVATE_FOLDER, exist_ok=True)
+        self.make_private()
+        atomic.write_resumably(self._ignore_file, b"*\n", private=True)
+        atomic.write_resumably(self._backup_path(path), msgspec.json.encode(backup), private=True)
+
+    def make_private(self) -> None:
+        """Close the backups to other users, also those that an earlier release saved."""
+        if not self._is_linked():
+            with suppress(OSError):
+                for name in (os.curdir, *os.listdir(self._folder)):
+                    privacy.make_private(os.path.join(self._folder, name))
 
     def load(self, path: str) -> Backup | None:
         """Return the backup of a file, or None if it is missing or unreadable."""
@@ -57,6 +68,8 @@ class Backups:
 
     def delete(self, path: str) -> None:
         """Delete a file's backup, and the backup folder if that was the last one."""
+        if self._is_linked():
+            return
         with suppress(OSError):
             os.unlink(self._backup_path(path))
         with suppress(OSError):
@@ -66,6 +79,9 @@ class Backups:
         if self._owns_parent:
             with suppress(OSError):
                 os.rmdir(self._parent)
+
+    def _is_linked(self) -> bool:
+        return os.path.islink(self._folder) or (self._owns_parent and os.path.islink(self._parent))
 
     def _backup_path(self, path: str) -> str:
         name = os.fsencode(os.path.relpath(path, self._base))

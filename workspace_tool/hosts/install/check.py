@@ -1,6 +1,12 @@
-"""Check a host's configuration by running the commands in its files."""
+"""Check a host's configuration by running the commands in its files.
 
+`check_host` runs whatever the files say, because the user asked for that. `check_own_entries` is
+for `setup`, which must not run a clone's code.
+"""
+
+import tempfile
 from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import Any
 
 from msgspec import Struct
@@ -16,13 +22,15 @@ from workspace_tool.hosts.install.host_files import InstallTarget, check_host_ca
 from workspace_tool.hosts.install.hosts import DisableSetting, Host, get_host
 from workspace_tool.hosts.install.mcp_entry import VARIABLES_KEY, ServerEntry, command_line
 from workspace_tool.hosts.install.placements import Placement, hooks_target, personal_placements
-from workspace_tool.hosts.install.probes import ProbeFailed, probe_hook, probe_server
+from workspace_tool.hosts.install.probes import ProbeFailed, ProbeSkipped, probe_hook, probe_server
+from workspace_tool.hosts.install.scratch_repo import ScratchRepo
 from wsctl_manifests.base import shell
 from wsctl_manifests.base.errors import BadInput
 from wsctl_manifests.base.findings import Finding, Report
 from wsctl_manifests.documents.editor import Editor
 
 _NOT_INSTALLED = "it is not installed"
+_NOT_OWN = "it is not the entry that wsctl writes"
 
 
 class Check(Struct):
@@ -34,6 +42,8 @@ class Check(Struct):
     command: str | None = None
     ok: bool = False
     detail: str = _NOT_INSTALLED
+    skipped: bool = False
+    """Whether `setup` left the entry unchecked, because wsctl did not write it."""
 
 
 class HostChecked(Report):
@@ -52,12 +62,7 @@ def check_host(context: Context, name: str, *, all_repos: bool = False) -> HostC
     findings: list[Finding] = []
     tree = _expected_tree(context) if host.is_per_user else None
     for target in install_targets(context, host, all_repos=all_repos):
-        checks.append(_check_server(host, target, tree, findings))
-        if isinstance(host.context_entry, HookEntries):
-            checks += _check_hooks(host.context_entry, host, target)
-        elif host.context_entry:
-            checks.append(_check_block(host.context_entry, target))
-        checks += _check_waking(host, target)
+        checks += _check_target(host, target, tree, findings, None)
     steps = next_steps(context, host)
     if any(check.detail == _NOT_INSTALLED for check in checks):
         steps.insert(0, f"Run `wsctl install {name}{' --all' if all_repos else ''}`.")
@@ -72,6 +77,32 @@ def check_host(context: Context, name: str, *, all_repos: bool = False) -> HostC
     )
 
 
+def check_own_entries(context: Context, name: str) -> list[Check]:
+    """Check every repo's files, but run only entries that are as wsctl writes them."""
+    host = get_host(name)
+    targets = install_targets(context, host, all_repos=True)
+    tree = _expected_tree(context) if host.is_per_user else None
+    with tempfile.TemporaryDirectory(prefix="wsctl-check-") as folder:
+        scratch = ScratchRepo(Path(folder), context.env, [repo.path for repo in context.scan.repos])
+        return [c for target in targets for c in _check_target(host, target, tree, [], scratch)]
+
+
+def _check_target(
+    host: Host,
+    target: InstallTarget,
+    tree: str | None,
+    findings: list[Finding],
+    scratch: ScratchRepo | None,
+) -> Iterator[Check]:
+    """Check one repo. Commands run in `scratch` if there is one, and otherwise in the repo."""
+    yield _check_server(host, target, tree, findings, scratch)
+    if isinstance(host.context_entry, HookEntries):
+        yield from _check_hooks(host.context_entry, host, target, scratch)
+    elif host.context_entry:
+        yield _check_block(host.context_entry, target)
+    yield from _check_waking(host, target)
+
+
 def _expected_tree(context: Context) -> str | None:
     """Return the folder that a tree-wide server must cover, or None if any tree will do."""
     if context.current_repo and not context.is_root_given:
@@ -80,12 +111,16 @@ def _expected_tree(context: Context) -> str | None:
 
 
 def _check_server(
-    host: Host, target: InstallTarget, tree: str | None, findings: list[Finding]
+    host: Host,
+    target: InstallTarget,
+    tree: str | None,
+    findings: list[Finding],
+    scratch: ScratchRepo | None,
 ) -> Check:
     server = host.server
 
     def attempt(check: Check, editor: Editor) -> str:
-        check_host_can_read(editor, allows_comments=server.allows_comments)
+        check_host_can_read(editor, server.format)
         if (entry := server.find(editor)) is None:
             raise ProbeFailed(_NOT_INSTALLED)
         argv = command_line(entry)
@@ -93,16 +128,25 @@ def _check_server(
         if entry.get("enabled") is False or entry.get("disabled") is True:
             raise ProbeFailed("the entry is disabled")
         _require_enabled(host.disable_server, target)
-        env = _server_env(server, entry, target)
-        findings.extend(_withheld_variables(env, target, editor.path))
-        if "${workspaceFolder}" in command_line(server.entry):
-            argv = [word.replace("${workspaceFolder}", target.folder) for word in argv]
-        return probe_server(argv, target.folder, env, target.repo, tree)
+        if scratch and server.is_edited(editor):
+            raise ProbeSkipped(_NOT_OWN)
+
+        def probe(place: InstallTarget) -> str:
+            env = _server_env(server, entry, place)
+            findings.extend(_withheld_variables(env, place, editor.path))
+            words = argv
+            if "${workspaceFolder}" in command_line(server.entry):
+                words = [word.replace("${workspaceFolder}", place.folder) for word in argv]
+            return probe_server(words, place.folder, env, place.repo, tree)
+
+        return scratch.run_once("mcp", probe) if scratch and target.repo else probe(target)
 
     return _run_check(Check(target.repo, "mcp", server.path(target)), attempt)
 
 
-def _check_hooks(hooks: HookEntries, host: Host, target: InstallTarget) -> Iterator[Check]:
+def _check_hooks(
+    hooks: HookEntries, host: Host, target: InstallTarget, scratch: ScratchRepo | None
+) -> Iterator[Check]:
     source = hooks_target(host, target)
 
     def attempt(check: Check, editor: Editor) -> str:
@@ -117,9 +161,15 @@ def _check_hooks(hooks: HookEntries, host: Host, target: InstallTarget) -> Itera
         if len(runs) > 1:
             raise ProbeFailed(f"it runs twice, because {found[-1][0]} has it too")
         _require_enabled(host.disable_hooks, target)
-        env = {**_probe_env(target), "CLAUDE_PROJECT_DIR": target.folder}
-        command = hook_command(check.command, env, prefers_git_bash=host.prefers_git_bash)
-        return probe_hook(command, check.part, target.folder, env)
+        if scratch and any(hooks.is_event_edited(Editor(path), check.part) for path, _ in found):
+            raise ProbeSkipped(_NOT_OWN)
+
+        def probe(place: InstallTarget) -> str:
+            env = {**_probe_env(place), "CLAUDE_PROJECT_DIR": place.folder}
+            command = hook_command(found[0][1], env, prefers_git_bash=host.prefers_git_bash)
+            return probe_hook(command, check.part, place.folder, env)
+
+        return scratch.run_once(check.part, probe) if scratch else probe(target)
 
     path = hooks.path(source)
     return (_run_check(Check(target.repo, event, path), attempt) for event in hooks.events)
@@ -137,7 +187,7 @@ def _check_waking(host: Host, target: InstallTarget) -> Iterator[Check]:
         if isinstance(host.wake, HookEntries):
             host.wake.check_host_can_read(editor)
             _require_enabled(host.disable_hooks, target)
-        if not placement.entry.is_installed(editor):
+        if not (placement.entry.is_installed(editor) or placement.entry.is_edited(editor)):
             raise ProbeFailed("it is missing; install with --wake again")
         return "idle sessions are woken"
 
@@ -168,6 +218,8 @@ def _require_enabled(setting: DisableSetting | None, target: InstallTarget) -> N
 def _run_check(check: Check, attempt: Callable[[Check, Editor], str]) -> Check:
     try:
         check.detail, check.ok = attempt(check, Editor(check.file)), True
+    except ProbeSkipped as error:
+        check.detail, check.skipped = str(error), True
     except (ProbeFailed, BadInput) as error:
         check.detail = str(error)
     return check

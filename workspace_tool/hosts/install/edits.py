@@ -19,10 +19,17 @@ class Edits:
     """The planned edits for one target. `known` has every entry that may share a file."""
 
     def __init__(self, base: str, known: Sequence[Placement]) -> None:
-        self._changes, self._known = Changes(base), known
+        self._changes = Changes(base)
+        self._known: dict[str, list[Placement]] = {}
+        for placement in known:
+            self._known.setdefault(placement.path, []).append(placement)
         self._added: dict[str, tuple[InstallTarget, Backup | None]] = {}
         self._restored: dict[str, tuple[InstallTarget, Backup | None]] = {}
         self._unused: dict[str, InstallTarget] = {}
+
+    def editor(self, placement: Placement) -> Editor:
+        """Return an entry's file, with the edits that are planned so far."""
+        return self._changes.edit(placement.path)
 
     def add(self, placement: Placement) -> list[Finding]:
         """Plan to add an entry."""
@@ -80,7 +87,7 @@ class Edits:
             _remove_empty_folders(path, target, backup)
 
     def _in_file(self, editor: Editor) -> list[Placement]:
-        return [placement for placement in self._known if placement.path == editor.path]
+        return self._known.get(editor.path, [])
 
     def _has_entry(self, editor: Editor) -> bool:
         return any(placement.entry.is_installed(editor) for placement in self._in_file(editor))

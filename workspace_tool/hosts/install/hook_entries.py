@@ -8,10 +8,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from workspace_tool.hosts.install import host_files
-from workspace_tool.hosts.install.host_files import InstallTarget, exact_keys, value_at
+from workspace_tool.hosts.install.host_files import FileFormat, InstallTarget, exact_keys, value_at
 from wsctl_manifests.base.errors import BadInput
 from wsctl_manifests.base.findings import Finding
-from wsctl_manifests.documents.document import Document
 from wsctl_manifests.documents.editor import Editor
 from wsctl_manifests.documents.errors import Keys
 
@@ -25,14 +24,16 @@ class HookEntries:
 
     `events` maps each of the host's events to the arguments of `wsctl hook`. The host also reads
     hooks from `other_files` in the repo and from `user_files` in the user's settings.
+    `group_schema` is the shape of each item in an event's list.
     """
 
     file: str
+    format: FileFormat
+    group_schema: Any
     events: Mapping[str, str] = field(default_factory=lambda: EVENTS)
     options: Mapping[str, Any] = field(default_factory=lambda: {"timeout": TIMEOUT_SECONDS})
     other_files: tuple[str, ...] = ()
     user_files: tuple[str, ...] = ()
-    allows_comments: bool = False
 
     def path(self, target: InstallTarget) -> str:
         """Return the path of the hooks file."""
@@ -58,18 +59,32 @@ class HookEntries:
 
     def check_host_can_read(self, editor: Editor) -> None:
         """Raise `BadInput` if the host would skip the file, or all the hooks in it."""
-        host_files.check_host_can_read(editor, allows_comments=self.allows_comments)
+        # A TOML file holds all of the host's settings, so `format` does not describe it.
+        is_toml = editor.path.endswith(".toml")
+        host_files.check_host_can_read(editor, FileFormat() if is_toml else self.format)
         for event, groups in (value_at(editor, ("hooks",), dict) or {}).items():
-            is_event = event[:1].isupper() and isinstance(groups, list)
-            for index, group in enumerate(groups if is_event else ()):
-                if problem := _group_problem(group):
-                    line = Document(editor.path, editor.text).line_of(("hooks", event, index))
-                    cause = f"a {event} hook {problem}, so the host skips this file's hooks"
-                    raise host_files.invalid_file_error(editor, cause, line)
+            if event[:1].isupper():  # Other keys are settings, or comments.
+                host_files.check_shape(editor, ("hooks", event), groups, list)
+                for index, group in enumerate(groups):
+                    keys = ("hooks", event, index)
+                    host_files.check_shape(editor, keys, group, self.group_schema)
 
     def is_installed(self, editor: Editor) -> bool:
-        """Return True if any hook is exactly as `add` writes it."""
+        """Return True if any hook has the command that `add` writes."""
         return any(self._installed_keys(editor, event) for event in self.events)
+
+    def is_edited(self, editor: Editor) -> bool:
+        """Return True if a hook that runs wsctl has anything that `add` does not write."""
+        return any(self.is_event_edited(editor, event) for event in self.events)
+
+    def is_event_edited(self, editor: Editor, event: str) -> bool:
+        """Return the answer of `is_edited` for the hooks of one event."""
+        own = self.group(event)["hooks"][0]
+        commands = self.find(editor, event)
+        for keys, line in _commands(editor, event):
+            if line in commands and not host_files.is_part_of(editor.get(exact_keys(*keys)), own):
+                return True
+        return False
 
     def add(self, editor: Editor, target: InstallTarget) -> list[Finding]:
         """Add a hook to each event for which the host runs no wsctl hook."""
@@ -97,21 +112,6 @@ class HookEntries:
 
     def _installed_keys(self, editor: Editor, event: str) -> list[Keys]:
         return [keys for keys, line in _commands(editor, event) if line == self._command(event)]
-
-
-def _group_problem(group: object) -> str | None:
-    if not isinstance(group, dict) or not isinstance(group.get("hooks"), list):
-        return 'is not an object with a list of "hooks"'
-    if not isinstance(group.get("matcher") or "", str):
-        return 'has a "matcher" that is not a string'
-    for hook in group["hooks"]:
-        if not isinstance(hook, dict) or not isinstance(hook.get("type"), str):
-            return 'has no "type"'
-        if hook["type"] == "command" and not isinstance(hook.get("command"), str):
-            return 'has a "command" that is not a string'
-        if not isinstance(hook.get("timeout") or 0, int | float):
-            return 'has a "timeout" that is not a number'
-    return None
 
 
 def _commands(editor: Editor, event: str) -> Iterator[tuple[Keys, str]]:

@@ -1,11 +1,14 @@
 """Read and edit a host's configuration files without disturbing what else is in them."""
 
+import codecs
 import json
 import re
 import tomllib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
+
+import msgspec
 
 from wsctl_manifests.base.errors import BadInput
 from wsctl_manifests.base.findings import Finding
@@ -27,6 +30,15 @@ class InstallTarget:
     """The folder of the host's user-level settings."""
 
 
+@dataclass(frozen=True)
+class FileFormat:
+    """What a host accepts in one of its files. `schema` is a type that msgspec can check."""
+
+    schema: Any = Any
+    allows_comments: bool = False
+    allows_byte_order_mark: bool = True
+
+
 class ConfigEntry(Protocol):
     """The part of one file that belongs to wsctl."""
 
@@ -35,6 +47,9 @@ class ConfigEntry(Protocol):
 
     def is_installed(self, editor: Editor) -> bool:
         """Return True if the file contains anything that `remove` would remove."""
+
+    def is_edited(self, editor: Editor) -> bool:
+        """Return True if the file has the entry, but not as any release of wsctl writes it."""
 
     def add(self, editor: Editor, target: InstallTarget) -> list[Finding]:
         """Add what is missing. Raise `BadInput` if the host could not read the file."""
@@ -56,15 +71,18 @@ def parse(editor: Editor) -> dict[str, Any]:
         raise invalid_file_error(editor, error.cause, error.line, error.hint) from None
 
 
-def check_host_can_read(editor: Editor, *, allows_comments: bool = False) -> None:
+def check_host_can_read(editor: Editor, format: FileFormat) -> None:
     """Raise `BadInput` for a file that wsctl's tolerant parser accepts but the host rejects."""
-    parse(editor)
+    content = parse(editor)
     if not is_utf8(editor.before or b""):
         raise invalid_file_error(editor, "the host reads only UTF-8", hint="Save it as UTF-8.")
+    if not format.allows_byte_order_mark and (editor.before or b"").startswith(codecs.BOM_UTF8):
+        cause = "the host skips a file that starts with a byte order mark"
+        raise invalid_file_error(editor, cause, hint="Save it as UTF-8 without a BOM.")
     try:
         if editor.path.endswith(".toml"):
             tomllib.loads(editor.text)
-        elif editor.text.strip() and not allows_comments:
+        elif editor.text.strip() and not format.allows_comments:
             json.loads(editor.text)
     except json.JSONDecodeError as error:
         hint = "Remove comments and trailing commas."
@@ -73,6 +91,19 @@ def check_host_can_read(editor: Editor, *, allows_comments: bool = False) -> Non
         ) from None
     except ValueError as error:
         raise invalid_file_error(editor, f"not valid TOML: {error}") from None
+    check_shape(editor, (), content, format.schema)
+
+
+def check_shape(editor: Editor, keys: Keys, value: object, schema: Any) -> None:
+    """Raise `BadInput` if `value`, which is at `keys` in the file, does not fit `schema`."""
+    try:
+        msgspec.convert(value, schema)
+    except msgspec.ValidationError as error:
+        problem, _, place = str(error).partition(" - at `$")
+        label = (".".join(map(str, keys)) + place.rstrip("`")).lstrip(".") or "the top level"
+        line = Document(editor.path, editor.text).line_of(keys) if keys else None
+        cause = f"the host may skip the whole file because of {label}: {problem}"
+        raise invalid_file_error(editor, cause, line) from None
 
 
 def value_at(editor: Editor, keys: Keys, kind: type) -> Any:
@@ -91,6 +122,15 @@ def value_at(editor: Editor, keys: Keys, kind: type) -> Any:
             cause = f"{label} should be {_TYPE_NAMES[expected]}, but is {kind_of(value)}"
             raise invalid_file_error(editor, cause, line)
     return value
+
+
+def is_part_of(found: object, own: object) -> bool:
+    """Return True if `found` is `own`, perhaps with some keys or items left out."""
+    if isinstance(found, dict) and isinstance(own, dict):
+        return all(key in own and is_part_of(value, own[key]) for key, value in found.items())
+    if isinstance(found, list) and isinstance(own, list):
+        return all(item in own for item in found)
+    return found == own
 
 
 def exact_keys(*keys: str | int) -> Keys:
@@ -124,6 +164,13 @@ def invalid_file_error(
     location = f"{editor.path}:{line}" if line else editor.path
     message = f"{location}: {cause}. The file was left as it is."
     return BadInput("file-invalid", message, hint or "Correct the file by hand.")
+
+
+def edited_warning(editor: Editor, target: InstallTarget, what: str) -> Finding:
+    """Build the warning for a file or a block that is not as wsctl writes it."""
+    message = f"This {what} is not the one that wsctl writes, so it was left unchanged."
+    hint = "If you do not need your version, delete it and run the command again."
+    return Finding("host-entry-kept", "warning", target.repo, message, hint, editor.path)
 
 
 def detect_newline(text: str) -> str:

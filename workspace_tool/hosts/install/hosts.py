@@ -7,11 +7,12 @@ from typing import Any
 
 from workspace_tool.core.context import ROOT_VARIABLE
 from workspace_tool.core.credentials import TOKEN_VARIABLE
+from workspace_tool.hosts.install import schemas
 from workspace_tool.hosts.install.agents_md import AgentsBlock
 from workspace_tool.hosts.install.approvals import ClaudeApprovals, gemini_policy
 from workspace_tool.hosts.install.hook_entries import EVENTS, TIMEOUT_SECONDS, HookEntries
-from workspace_tool.hosts.install.host_files import ConfigEntry, InstallTarget, parse
-from workspace_tool.hosts.install.mcp_entry import PAGE_SIZE_ENV, DesktopEntry, ServerEntry
+from workspace_tool.hosts.install.host_files import ConfigEntry, FileFormat, InstallTarget, parse
+from workspace_tool.hosts.install.mcp_entry import DesktopEntry, ServerEntry
 from workspace_tool.hosts.install.text_entries import OwnedFile, packaged
 from wsctl_manifests.base.errors import BadInput, did_you_mean
 from wsctl_manifests.documents.editor import Editor
@@ -59,6 +60,9 @@ PASSED_VARIABLES = [
 ]
 _CLAUDE_LOCAL = ".claude/settings.local.json"
 _CLAUDE_SETTINGS = (_CLAUDE_LOCAL, ".claude/settings.json")
+_CLAUDE_FORMAT = FileFormat(schemas.ClaudeSettings)
+_CODEX_HOOKS_FORMAT = FileFormat(schemas.CodexHooksFile, allows_byte_order_mark=False)
+_GEMINI_FORMAT = FileFormat(allows_comments=True, allows_byte_order_mark=False)
 _SKILL = OwnedFile(".agents/skills/wsctl/SKILL.md", packaged("SKILL.md"))
 # About 23 days. Claude Code's timers overflow at 2**31 milliseconds.
 _WATCH_TIMEOUT_SECONDS = 2_000_000
@@ -101,11 +105,15 @@ _HOSTS = (
         ServerEntry(
             files=(".mcp.json",),
             tables=("mcpServers",),
-            entry={"type": "stdio", "command": "wsctl", "args": ["mcp"], "env": PAGE_SIZE_ENV},
+            entry={"type": "stdio", "command": "wsctl", "args": ["mcp"]},
             may_be_flat=True,
         ),
         HookEntries(
-            ".claude/settings.json", other_files=(_CLAUDE_LOCAL,), user_files=("settings.json",)
+            ".claude/settings.json",
+            _CLAUDE_FORMAT,
+            schemas.ClaudeHookGroup,
+            other_files=(_CLAUDE_LOCAL,),
+            user_files=("settings.json",),
         ),
         (
             "Start Claude Code in the repo, or restart it.",
@@ -117,11 +125,13 @@ _HOSTS = (
         skill=replace(_SKILL, file=".claude/skills/wsctl/SKILL.md"),
         wake=HookEntries(
             _CLAUDE_LOCAL,
+            _CLAUDE_FORMAT,
+            schemas.ClaudeHookGroup,
             dict.fromkeys(EVENTS, "watch"),
             {"asyncRewake": True, "timeout": _WATCH_TIMEOUT_SECONDS},
         ),
         wake_steps=(_WAKE_COST,),
-        allow=ClaudeApprovals(_CLAUDE_LOCAL),
+        allow=ClaudeApprovals(_CLAUDE_LOCAL, _CLAUDE_FORMAT),
         private_file=_CLAUDE_LOCAL,
     ),
     Host(
@@ -134,11 +144,13 @@ _HOSTS = (
                 "command": "wsctl",
                 "args": ["mcp"],
                 "env_vars": PASSED_VARIABLES,
-                "env": PAGE_SIZE_ENV,
             },
+            format=FileFormat(schemas.CodexConfig),
         ),
         HookEntries(
             ".codex/hooks.json",
+            _CODEX_HOOKS_FORMAT,
+            schemas.CodexHookGroup,
             other_files=(".codex/config.toml",),
             user_files=("hooks.json", "config.toml"),
         ),
@@ -152,6 +164,8 @@ _HOSTS = (
         # Codex runs SessionStart only with the first prompt, so it would add nothing.
         wake=HookEntries(
             "hooks.json",
+            _CODEX_HOOKS_FORMAT,
+            schemas.CodexHookGroup,
             dict.fromkeys(("UserPromptSubmit", "Stop"), "watch --host codex"),
             {"async": True, "timeout": _WATCH_TIMEOUT_SECONDS},
         ),
@@ -170,10 +184,10 @@ _HOSTS = (
             ),
             # Version 2 keeps its servers one level down.
             tables=("mcp", "mcp.servers"),
-            entry={"type": "local", "command": ["wsctl", "mcp"], "environment": PAGE_SIZE_ENV},
+            entry={"type": "local", "command": ["wsctl", "mcp"]},
             # opencode adds this key to a file that lacks it.
             blank={"$schema": "https://opencode.ai/config.json"},
-            allows_comments=True,
+            format=FileFormat(allows_comments=True),
         ),
         AgentsBlock(),
         ("Start opencode in the repo, or restart it.",),
@@ -192,16 +206,17 @@ _HOSTS = (
             entry={
                 "command": "wsctl",
                 "args": ["mcp"],
-                "env": {**PAGE_SIZE_ENV, TOKEN_VARIABLE: f"${TOKEN_VARIABLE}"},
+                "env": {TOKEN_VARIABLE: f"${TOKEN_VARIABLE}"},
             },
-            allows_comments=True,
+            format=_GEMINI_FORMAT,
         ),
         HookEntries(
             ".gemini/settings.json",
+            _GEMINI_FORMAT,
+            schemas.GeminiHookGroup,
             {"SessionStart": "session-start", "BeforeAgent": "prompt", "AfterAgent": "stop"},
             {"timeout": TIMEOUT_SECONDS * 1000},
             user_files=("settings.json",),
-            allows_comments=True,
         ),
         ("Start Gemini CLI in the repo, or restart it, and trust the folder.",),
         disable_server=DisableSetting((".gemini/settings.json",), "mcp.excluded", off="wsctl"),
@@ -220,9 +235,8 @@ _HOSTS = (
                 "type": "stdio",
                 "command": "wsctl",
                 "args": ["mcp", "--repo", "${workspaceFolder}"],
-                "env": PAGE_SIZE_ENV,
             },
-            allows_comments=True,
+            format=FileFormat(allows_comments=True),
         ),
         AgentsBlock(),
         ("Open the repo's own folder in Cursor, and enable wsctl in its MCP settings.",),
@@ -234,7 +248,7 @@ _HOSTS = (
         DesktopEntry(
             files=("claude_desktop_config.json",),
             tables=("mcpServers",),
-            entry={"env": PAGE_SIZE_ENV},
+            entry={},
         ),
         None,
         ("Quit Claude Desktop (closing its window is not enough) and start it again.",),

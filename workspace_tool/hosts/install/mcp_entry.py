@@ -9,17 +9,20 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from workspace_tool.hosts.install import host_files, toml_tables
-from workspace_tool.hosts.install.host_files import InstallTarget, exact_keys, value_at
-from workspace_tool.mcp_server.paging import PAGE_SIZE_VARIABLE
+from workspace_tool.hosts.install.host_files import FileFormat, InstallTarget, exact_keys, value_at
+from workspace_tool.hosts.install.released import (
+    ENVIRONMENT_KEYS,
+    RETIRED_VARIABLES,
+    without_retired,
+)
 from wsctl_manifests.base.errors import BadInput
 from wsctl_manifests.base.findings import Finding
 from wsctl_manifests.base.programs import AS_MODULE, is_wsctl, wsctl_command
 from wsctl_manifests.documents.editor import Editor
+from wsctl_manifests.documents.errors import Keys
 
 NAME = "wsctl"
 VARIABLES_KEY = "env_vars"
-# Hosts reject a result above about 25,000 tokens.
-PAGE_SIZE_ENV = {PAGE_SIZE_VARIABLE: "60000"}
 
 
 @dataclass(frozen=True)
@@ -33,7 +36,7 @@ class ServerEntry:
     tables: tuple[str, ...]
     entry: dict[str, Any]
     blank: dict[str, Any] = field(default_factory=dict)
-    allows_comments: bool = False
+    format: FileFormat = field(default_factory=FileFormat)
     may_be_flat: bool = False
     """Whether the host also reads servers from the top level of a file that has no table."""
 
@@ -57,9 +60,23 @@ class ServerEntry:
         argv = command_line(self.find(editor) or {})
         return self._keys(editor)[-1] == NAME and self._is_generated(argv)
 
+    def is_edited(self, editor: Editor) -> bool:
+        """Return True if the entry has anything that `add` does not write.
+
+        A variable or a working folder can change what runs as much as the command can.
+        """
+        found = self.find(editor)
+        if found is None:
+            return False
+        if not self.is_installed(editor):
+            return True
+        command = {key: found.get(key) for key in ("command", "args")}
+        own = without_retired(command | self.entry)
+        return not host_files.is_part_of(without_retired(found), own)
+
     def add(self, editor: Editor, target: InstallTarget) -> list[Finding]:
         """Add or complete the entry. Leave an entry with the user's own command unchanged."""
-        host_files.check_host_can_read(editor, allows_comments=self.allows_comments)
+        host_files.check_host_can_read(editor, self.format)
         keys, found, desired = self._keys(editor), self.find(editor), self._desired(target)
         if found is None and editor.path.endswith(".toml"):
             toml_tables.add_table(editor, keys[0], NAME, desired)
@@ -96,16 +113,18 @@ class ServerEntry:
         for name in self.entry.get(VARIABLES_KEY, ()):
             if name not in (value_at(editor, keys, list) or ()):
                 editor.append(exact_keys(*keys), name)
-        for key in self.entry.keys() & {"env", "environment"}:
-            table = (*self._keys(editor), key)
-            present = value_at(editor, table, dict)
-            if present is None and editor.path.endswith(".toml"):
-                toml_tables.set_inline_table(editor, table, self.entry[key])
-                continue
-            for name, value in self.entry[key].items():
-                if name not in (present or ()):
-                    editor.set(exact_keys(*table, name), value)
+        for key in ENVIRONMENT_KEYS:
+            self._update_variables(editor, (*self._keys(editor), key), self.entry.get(key, {}))
         return []
+
+    def _update_variables(self, editor: Editor, table: Keys, wanted: dict[str, str]) -> None:
+        present = value_at(editor, table, dict) or {}
+        for name, value in wanted.items():
+            if name not in present:
+                editor.set(exact_keys(*table, name), value)
+        for name, value in RETIRED_VARIABLES.items():
+            if present.get(name) == value:
+                host_files.remove_and_prune(editor, (*table, name))
 
     def _keys(self, editor: Editor) -> tuple[str, ...]:
         default, *others = (tuple(table.split(".")) for table in self.tables)
@@ -136,8 +155,8 @@ def command_line(entry: dict[str, Any]) -> list[str]:
 
 def user_entry_warning(editor: Editor, target: InstallTarget) -> Finding:
     """Build the warning for a wsctl server entry that the user wrote."""
-    message = "You configured a wsctl server yourself, so it was left unchanged."
-    hint = "If you no longer want it, remove it by hand."
+    message = "This wsctl server is not the one that wsctl writes, so it was left unchanged."
+    hint = "If it is not yours, or you no longer want it, remove it by hand."
     return Finding("host-entry-kept", "warning", target.repo, message, hint, editor.path)
 
 

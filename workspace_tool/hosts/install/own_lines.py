@@ -4,7 +4,6 @@ An entry is wsctl's only while it is exactly what some release writes. Once the 
 all of it is theirs. `uninstall` is less strict, because there the user asks for the entry to go.
 """
 
-import hashlib
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
@@ -13,11 +12,12 @@ from typing import Any
 
 from workspace_tool.hosts.install import host_files, toml_tables
 from workspace_tool.hosts.install.agents_md import AgentsBlock
-from workspace_tool.hosts.install.approvals import ClaudeApprovals, approved_tools
+from workspace_tool.hosts.install.approvals import PERMISSION_RULES, ClaudeApprovals
 from workspace_tool.hosts.install.hook_entries import HookEntries
 from workspace_tool.hosts.install.host_files import InstallTarget, exact_keys
 from workspace_tool.hosts.install.hosts import HOSTS, Host
 from workspace_tool.hosts.install.mcp_entry import NAME, ServerEntry
+from workspace_tool.hosts.install.released import without_retired
 from workspace_tool.hosts.install.text_entries import OwnedFile
 from wsctl_manifests.base.errors import WsctlError
 from wsctl_manifests.documents.editor import Editor
@@ -25,16 +25,6 @@ from wsctl_manifests.documents.errors import Keys
 
 _Entry = ServerEntry | HookEntries | ClaudeApprovals | AgentsBlock | OwnedFile
 
-# The SHA-256 of each released skill and AGENTS.md block, which users have in their repos.
-# Before changing either text after a release, add the hash that `_is_own_text` gives the old one.
-_RELEASED_TEXTS = frozenset(
-    {
-        "0c77980cf651832eb161c0f41bd0c7ac3241d6ed021c08ad502d056a4fec0ecc",
-        "f59fb5883b268759e7a9b8ec46c9474e3bb33222a0dfd8518659f2e9d3821b3d",
-        "e585b7a5d98be41462013db39938870920f65e4002e6cf46eba187efae96438a",
-    }
-)
-_RETIRED_VARIABLES = {"WSCTL_MCP_PAGE_SIZE": "60000"}
 _ANY_REPO = InstallTarget(repo=None, folder="", root="", env={})
 
 
@@ -80,13 +70,8 @@ def _entries_in_repo(host: Host) -> Iterator[tuple[str, _Entry]]:
 
 
 def _remove_own(entry: _Entry, editor: Editor) -> None:
-    if isinstance(entry, OwnedFile):
-        if _is_own_text(editor.text, entry.content()):
-            editor.text = ""
-    elif isinstance(entry, AgentsBlock):
-        block = entry.find(editor)
-        if block and _is_own_text(block, entry.content()):
-            entry.remove(editor)
+    if isinstance(entry, OwnedFile | AgentsBlock):
+        entry.remove(editor)
     elif isinstance(entry, ServerEntry):
         _remove_server(entry, editor)
     elif isinstance(entry, HookEntries):
@@ -94,16 +79,7 @@ def _remove_own(entry: _Entry, editor: Editor) -> None:
             _remove_items(editor, ("hooks", event), [entry.group(event)])
     else:
         _remove_items(editor, ("enabledMcpjsonServers",), [NAME])
-        if NAME in editor.text:  # Listing the tools loads the MCP server's modules.
-            rules = [f"mcp__{NAME}__{tool}" for tool in approved_tools()]
-            _remove_items(editor, ("permissions", "allow"), rules)
-        _remove_if_empty(editor, ("permissions", "allow"))
-
-
-def _is_own_text(text: str, current: str) -> bool:
-    text = text.replace("\r\n", "\n").rstrip("\n")
-    digest = hashlib.sha256(text.encode()).hexdigest()
-    return text == current.rstrip("\n") or digest in _RELEASED_TEXTS
+        _remove_items(editor, ("permissions", "allow"), PERMISSION_RULES)
 
 
 def _remove_server(server: ServerEntry, editor: Editor) -> None:
@@ -112,7 +88,7 @@ def _remove_server(server: ServerEntry, editor: Editor) -> None:
         tables.append(())
     for table in tables:
         found = _value_at(editor, (*table, NAME))
-        if not isinstance(found, dict) or _without_retired(found) != _without_retired(server.entry):
+        if not isinstance(found, dict) or without_retired(found) != without_retired(server.entry):
             _remove_if_empty(editor, table)
         elif editor.path.endswith(".toml"):
             before = editor.text
@@ -122,20 +98,6 @@ def _remove_server(server: ServerEntry, editor: Editor) -> None:
         else:
             host_files.remove_and_prune(editor, (*table, NAME))
     host_files.clear_if_blank(editor, server.blank)
-
-
-def _without_retired(server: dict[str, Any]) -> dict[str, Any]:
-    """Return a server's entry without the variables that only earlier releases wrote."""
-    current = dict(server)
-    for key in ("env", "environment"):
-        variables = current.get(key, {})
-        if isinstance(variables, dict):
-            current[key] = {
-                name: value
-                for name, value in variables.items()
-                if (name, value) not in _RETIRED_VARIABLES.items()
-            }
-    return current
 
 
 def _remove_items(editor: Editor, keys: Keys, own: list[Any]) -> None:

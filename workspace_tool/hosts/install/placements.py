@@ -12,7 +12,6 @@ from workspace_tool.waking.consent import WAKE_LIST
 from wsctl_manifests.base.errors import BadInput, Refused
 from wsctl_manifests.base.git import GitError, run_git
 from wsctl_manifests.documents.changes import Changes
-from wsctl_manifests.documents.editor import Editor
 from wsctl_manifests.repo.paths import real_path
 from wsctl_manifests.repo.worktrees import other_checkouts, resolve_checkout
 
@@ -97,7 +96,7 @@ def _git_exclusion(host: Host, target: InstallTarget) -> list[Placement]:
 
 
 def _is_shared(entry: ConfigEntry, host: Host, target: InstallTarget) -> Callable[[Changes], bool]:
-    def is_used_by_others(_: Changes) -> bool:
+    def is_used_by_others(changes: Changes) -> bool:
         hosts = (h for h in HOSTS.values() if h is not host and entry in (h.context_entry, h.skill))
         users = [(other, target.folder) for other in hosts]
         if host.reads_hooks_from_main and entry is host.context_entry:
@@ -106,7 +105,7 @@ def _is_shared(entry: ConfigEntry, host: Host, target: InstallTarget) -> Callabl
             users += [(host, folder) for folder in checkouts if folder != target.folder]
         files = ((h.server, h.server.path(replace(target, folder=folder))) for h, folder in users)
         try:
-            return any(server.find(Editor(path)) is not None for server, path in files)
+            return any(server.find(changes.edit(path)) is not None for server, path in files)
         except BadInput:
             return True
 

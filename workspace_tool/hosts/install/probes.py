@@ -29,6 +29,10 @@ class ProbeFailed(Exception):
     """A configured command would not work in the host. The message says why."""
 
 
+class ProbeSkipped(Exception):
+    """A configured command was not run, because it may be a clone's code."""
+
+
 def probe_server(
     argv: Sequence[str], folder: str, env: Mapping[str, str], repo: str | None, tree: str | None
 ) -> str:

@@ -5,12 +5,13 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from workspace_tool.hosts.install.host_files import InstallTarget, detect_newline
+from workspace_tool.hosts.install.host_files import InstallTarget, detect_newline, edited_warning
+from workspace_tool.hosts.install.released import is_own_text
 from wsctl_manifests.base.bounded import read_packaged
 from wsctl_manifests.base.findings import Finding
 from wsctl_manifests.documents.editor import Editor
 
-MARKER = "Written by `wsctl install`, which replaces this file unless you delete this line."
+MARKER = "Written by `wsctl install`, which leaves this file alone once you edit it."
 
 
 def packaged(name: str) -> Callable[[], str]:
@@ -20,7 +21,7 @@ def packaged(name: str) -> Callable[[], str]:
 
 @dataclass(frozen=True)
 class OwnedFile:
-    """A file that is wsctl's for as long as it contains `MARKER`."""
+    """A file that is wsctl's for as long as nobody edits it."""
 
     file: str
     content: Callable[[], str]
@@ -31,16 +32,18 @@ class OwnedFile:
 
     def is_installed(self, editor: Editor) -> bool:
         """Return True if the file is wsctl's."""
-        return MARKER in editor.text
+        return is_own_text(editor.text, self.content())
+
+    def is_edited(self, editor: Editor) -> bool:
+        """Return True if the file is the user's."""
+        return bool(editor.text) and not self.is_installed(editor)
 
     def add(self, editor: Editor, target: InstallTarget) -> list[Finding]:
         """Write the file, unless the user has made it their own."""
         if editor.before is None or self.is_installed(editor):
             editor.text = self.content().replace("\n", detect_newline(editor.text))
             return []
-        message = "This file is not the one that wsctl writes, so it was left unchanged."
-        hint = "To get wsctl's version, delete it and install again."
-        return [Finding("host-entry-kept", "warning", target.repo, message, hint, editor.path)]
+        return [edited_warning(editor, target, "file")]
 
     def remove(self, editor: Editor) -> None:
         """Remove the file."""
@@ -62,6 +65,10 @@ class Lines:
     def is_installed(self, editor: Editor) -> bool:
         """Return True if the file contains the lines."""
         return self._pattern.search(editor.text) is not None
+
+    def is_edited(self, editor: Editor) -> bool:
+        """Return False, because an edited line cannot be told from any other."""
+        return False
 
     def add(self, editor: Editor, target: InstallTarget) -> list[Finding]:
         """Append the lines."""

@@ -24,12 +24,12 @@ def add_table(editor: Editor, parent: str, name: str, table: dict[str, Any]) -> 
     lines = [f"[{parent}.{name}]", *(f"{key} = {_value(table[key])}" for key in table)]
     text = append_paragraph(editor.text, lines)
     if _try_parse(text) is None:
-        set_inline_table(editor, (parent, name), table)
+        _set_inline_table(editor, (parent, name), table)
     else:
         editor.text = text
 
 
-def set_inline_table(editor: Editor, keys: tuple[str, ...], table: dict[str, Any]) -> None:
+def _set_inline_table(editor: Editor, keys: tuple[str, ...], table: dict[str, Any]) -> None:
     """Set a table that is written on one line."""
     import tomlkit
 

@@ -1,4 +1,4 @@
-// Written by `wsctl install`, which replaces this file unless you delete this line.
+// Written by `wsctl install`, which leaves this file alone once you edit it.
 // An opencode plugin that runs `wsctl hook watch` for the session in use, and submits its text.
 import { spawn } from "node:child_process"
 
