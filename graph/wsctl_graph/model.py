@@ -1,11 +1,10 @@
-"""Typed records for the nodes and edges of the route graph, and for what inference adds to it."""
+"""Typed records for the nodes and edges of the two graphs."""
 
 from typing import Literal
 
 from msgspec import Struct
 
 from wsctl_graph.routes.router import Status
-from wsctl_manifests.base.findings import Finding
 from wsctl_manifests.packages.scopes import DEFAULT_SCOPES, Scope
 from wsctl_manifests.repo.declarations import Kind
 
@@ -82,11 +81,16 @@ class Dependency(Struct, frozen=True):
 
 
 class Inference(Struct, frozen=True):
-    """What to infer from package files."""
+    """How to use package files. A drawing shows `scopes`, and a change carries on through them."""
 
     scopes: frozenset[Scope] = DEFAULT_SCOPES
     packages: bool = False
     """Whether each member of a package workspace is a node."""
+
+
+Infer = Inference | bool | None
+"""What the user asked for. None is the default, which reads package files only for a question
+about dependencies. True reads them for routes too, and False never does."""
 
 
 class UnadoptedRepo(Struct, frozen=True):
@@ -94,11 +98,3 @@ class UnadoptedRepo(Struct, frozen=True):
 
     id: str
     path: str
-
-
-class Inferred(Struct, frozen=True):
-    """Unadopted repos, and the dependencies that package files state."""
-
-    repos: list[UnadoptedRepo] = []
-    dependencies: list[Dependency] = []
-    findings: list[Finding] = []

@@ -1,36 +1,25 @@
-"""Build the route graph: a `networkx.DiGraph` with a node per repo and an edge per route.
+"""What the two graphs share: their nodes, and the functions that read and copy them.
 
-Nodes have the attributes of `Node`, and edges those of `Edge`. Four more attributes hold the
-resolver's own objects, so that a finding can name a file and line. They are never exported:
+`routes/graph.py` builds the graph of routes, and `dependencies/graph.py` that of dependencies.
+Both are a `networkx.DiGraph`, and give a repo the same key. Nodes have the attributes of `Node`,
+and two more that hold the resolver's own objects and are never exported:
 
-- `info`, on a node: its `RepoInfo` or `UnadoptedRepo`, or None if it is only a name.
-- `self_route`, on a node: the `Route` by which the repo declares itself, or None.
-- `routes`, on an edge: the `Route`s behind it. An inferred edge has none, and an edge has
-  several only if two unresolved declarations share a name.
-- `required`, on an edge: the `Dependency`s that package files state for it.
+- `info`: its `RepoInfo` or `UnadoptedRepo`, or None if it is only a name.
+- `self_route`: the `Route` by which the repo declares itself, or None.
 
 Nodes and edges are inserted in sorted order, so the same tree always gives the same output.
 """
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
-from collections.abc import Collection
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from operator import itemgetter
 from typing import TYPE_CHECKING, Any
 
 import networkx as nx
 
-from wsctl_graph.model import (
-    REPO_KINDS,
-    DependencyEdge,
-    Edge,
-    Inferred,
-    Node,
-    NodeKind,
-    UnadoptedRepo,
-    View,
-)
+from wsctl_graph.model import REPO_KINDS, DependencyEdge, Edge, Node, NodeKind, UnadoptedRepo, View
 from wsctl_graph.routes.router import Route, Router
 from wsctl_graph.scan import Scan
 from wsctl_manifests.base.text import normalize_name, pluralize
@@ -47,46 +36,56 @@ _node_fields = itemgetter(*Node.__struct_fields__[1:])
 _edge_fields = itemgetter(*Edge.__struct_fields__[2:])
 
 
-def build_graph(router: Router, inferred: Inferred | None = None) -> Graph:
-    """Return the route graph of a whole tree, with what was `inferred` from package files."""
-    scan, inferred = router.scan, inferred or Inferred()
-    targets = [r.target for repo in scan.repos for r in router.routes(repo) if r.target]
-    repos: dict[str, RepoInfo | UnadoptedRepo] = {repo.path: repo for repo in inferred.repos}
-    repos |= {repo.path: repo for repo in dict.fromkeys(scan.repos + targets)}
-    id_counts = Counter(normalize_name(repo.id) for repo in repos.values())
-    keys = {
-        path: repo.id
-        if id_counts[normalize_name(repo.id)] == 1
-        else f"{repo.id}@{scan.relative(path)}"
-        for path, repo in repos.items()
-    }
-    nodes = {keys[path]: _repo_attributes(repo, scan) for path, repo in repos.items()}
+class NodeTable:
+    """The nodes of a tree: its repos, the targets of their routes, and the `unadopted` repos."""
 
-    edges: dict[str, dict[str, Attributes]] = defaultdict(dict)
-    unresolved: dict[str, str] = {}
-    for repo in scan.repos:
-        source = keys[repo.path]
-        for route in router.routes(repo):
-            if route.target is repo:
-                nodes[source]["self_route"] = route
-                continue
-            if route.target:
-                target = keys[route.target.path]
-            elif (name := normalize_name(route.name)) in unresolved:
-                target = unresolved[name]
+    def __init__(self, router: Router, unadopted: Iterable[UnadoptedRepo]) -> None:
+        scan = router.scan
+        routes = [route for repo in scan.repos for route in router.routes(repo)]
+        targets = [route.target for route in routes if route.target]
+        repos: dict[str, RepoInfo | UnadoptedRepo] = {repo.path: repo for repo in unadopted}
+        repos |= {repo.path: repo for repo in dict.fromkeys(scan.repos + targets)}
+        self._id_counts = Counter(normalize_name(repo.id) for repo in repos.values())
+        self.keys: dict[str, str] = {}
+        """The key of each repo, by its path."""
+        for path, repo in repos.items():
+            is_unique = self._id_counts[normalize_name(repo.id)] == 1
+            self.keys[path] = repo.id if is_unique else f"{repo.id}@{scan.relative(path)}"
+        self._nodes = {self.keys[path]: _repo_attributes(r, scan) for path, r in repos.items()}
+        self._unresolved: dict[str, str] = {}
+        self._routes = []
+        for route in routes:
+            source = self.keys[route.source.path]
+            if route.is_self:
+                self._nodes[source]["self_route"] = route
             else:
-                # The suffix keeps a name that did not resolve apart from a repo with that id.
-                target = unresolved[name] = f"{route.name}?" if name in id_counts else route.name
-                kind: NodeKind = "external" if route.is_external else "missing"
-                nodes[target] = _node_attributes(kind, route.name)
-            earlier = edges[source].get(target)
-            edges[source][target] = _declared_edge(route, earlier["routes"] if earlier else [])
-    for dependency in inferred.dependencies:
-        leaving, target = edges[keys[dependency.source]], keys[dependency.provider]
-        edge = leaving.setdefault(target, _undeclared_edge())
-        edge["inferred"] = True
-        edge["required"].append(dependency)
-    return _sorted_graph(nodes, edges)
+                self._routes.append((source, self._target_key(route), route))
+
+    def routes(self) -> Iterator[tuple[str, str, Route]]:
+        """Yield each route between two nodes, behind the keys of its source and its target."""
+        return iter(self._routes)
+
+    def to_graph(self, edges: Mapping[tuple[str, str], Attributes]) -> Graph:
+        """Return a graph of all the nodes and these edges."""
+        order = sorted(self._nodes, key=lambda key: (normalize_name(key), key))
+        rank = {key: index for index, key in enumerate(order)}
+        pairs = sorted(edges, key=lambda pair: (rank[pair[0]], rank[pair[1]]))
+        graph: Graph = nx.DiGraph()
+        graph.add_nodes_from((key, self._nodes[key]) for key in order)
+        graph.add_edges_from([(*pair, edges[pair]) for pair in pairs])
+        return graph
+
+    def _target_key(self, route: Route) -> str:
+        if route.target:
+            return self.keys[route.target.path]
+        name = normalize_name(route.name)
+        if name not in self._unresolved:
+            # The suffix keeps a name that did not resolve apart from a repo with that id.
+            key = f"{route.name}?" if name in self._id_counts else route.name
+            self._unresolved[name] = key
+            kind: NodeKind = "external" if route.is_external else "missing"
+            self._nodes[key] = _node_attributes(kind, route.name)
+        return self._unresolved[name]
 
 
 def get_node(graph: Graph, key: str) -> Node:
@@ -109,7 +108,7 @@ def list_edges(graph: Graph) -> list[Edge]:
 
 
 def view_of(graph: Graph) -> View:
-    """Return whether a graph is the route graph, or the dependency graph derived from it."""
+    """Return whether a graph has routes or dependencies as its edges."""
     view: View = graph.graph.get("view", "routes")
     return view
 
@@ -117,8 +116,8 @@ def view_of(graph: Graph) -> View:
 def list_dependencies(graph: Graph) -> list[DependencyEdge]:
     """Return the public attributes of every edge of a dependency graph."""
     return [
-        DependencyEdge(source=source, target=target, **attributes)
-        for source, target, attributes in graph.edges(data=True)
+        DependencyEdge(source, target, edge["services"], edge["declared"], edge["inferred"])
+        for source, target, edge in graph.edges(data=True)
     ]
 
 
@@ -130,6 +129,11 @@ def repo_keys(graph: Graph) -> list[str]:
 def key_of(graph: Graph, repo: RepoInfo) -> str:
     """Return the key of a repo's node. This searches all nodes."""
     return next(key for key, node in graph.nodes(data=True) if node["info"] is repo)
+
+
+def keys_by_path(graph: Graph) -> dict[str, str]:
+    """Return the key of each repo's node, by the path of its main checkout."""
+    return {node["info"].path: key for key, node in graph.nodes(data=True) if node["info"]}
 
 
 def subgraph(graph: Graph, keys: Collection[str]) -> Graph:
@@ -144,9 +148,10 @@ def public_copy(graph: Graph) -> Graph:
     copy = graph.copy()
     for _, attributes in copy.nodes(data=True):
         del attributes["info"], attributes["self_route"]
-    if view_of(copy) == "routes":
-        for _, _, attributes in copy.edges(data=True):
-            del attributes["routes"], attributes["required"]
+    public = Edge if view_of(copy) == "routes" else DependencyEdge
+    for _, _, attributes in copy.edges(data=True):
+        for name in attributes.keys() - set(public.__struct_fields__):
+            del attributes[name]
     return copy
 
 
@@ -187,40 +192,3 @@ def _node_attributes(kind: NodeKind, name: str) -> Attributes:
         "info": None,
         "self_route": None,
     }
-
-
-def _declared_edge(route: Route, earlier: list[Route]) -> Attributes:
-    return {
-        "declared_by": route.declared_by,
-        "mutual": route.mutual,
-        "status": route.status,
-        "inferred": False,
-        "services": route.services,
-        "routes": [*earlier, route],
-        "required": [],
-    }
-
-
-def _undeclared_edge() -> Attributes:
-    return {
-        "declared_by": [],
-        "mutual": False,
-        "status": "target-undeclared",
-        "inferred": False,
-        "services": [],
-        "routes": [],
-        "required": [],
-    }
-
-
-def _sorted_graph(nodes: dict[str, Attributes], edges: dict[str, dict[str, Attributes]]) -> Graph:
-    order = sorted(nodes, key=lambda key: (normalize_name(key), key))
-    rank = {key: index for index, key in enumerate(order)}
-    graph: Graph = nx.DiGraph()
-    graph.add_nodes_from((key, nodes[key]) for key in order)
-    for source in order:
-        leaving = edges.pop(source, {})
-        graph.add_edges_from(
-            [(source, to, leaving[to]) for to in sorted(leaving, key=rank.__getitem__)]
-        )
-    return graph

@@ -3,6 +3,7 @@
 import os
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 
 from wsctl_graph.settings import ScanSettings
 from wsctl_graph.walk import Walk
@@ -12,8 +13,9 @@ from wsctl_manifests.base.shell import quote
 from wsctl_manifests.base.text import normalize_name
 from wsctl_manifests.repo.declarations import relative_path
 from wsctl_manifests.repo.git_layout import find_layout
+from wsctl_manifests.repo.identity import id_from_folder
 from wsctl_manifests.repo.info import RepoInfo, read_repo
-from wsctl_manifests.repo.paths import MARKER, is_repo, real_path
+from wsctl_manifests.repo.paths import MARKER, TREE_FILE, is_repo, real_path
 from wsctl_manifests.repo.worktrees import resolve_checkout
 
 
@@ -21,7 +23,7 @@ class Scan:
     """The repos under a root. Repos passed as `known` are used as they are, and not reread."""
 
     def __init__(self, root: str, settings: ScanSettings, known: Iterable[RepoInfo] = ()) -> None:
-        walk = Walk(root, settings)
+        walk = self._walk = Walk(root, settings)
         self.root = root
         self.max_depth = settings.max_depth
         self._exclusion = settings.exclusion() if settings.exclude else None
@@ -111,15 +113,39 @@ class Scan:
                 )
         return "Change one id with `wsctl audit identity --fix --pin PATH=ID`."
 
-    def unscanned_finding(self, repo: RepoInfo) -> Finding:
+    def unscanned_finding(self, name: str, folder: str) -> Finding:
         """Return a `repo-unscanned` finding for a repo that the walk does not reach."""
-        message = f"a scan of {self.root} does not find it, so other repos cannot name it by its id"
-        hint = "Raise scan.max_depth, or declare it by its path: `wsctl peers add ID PATH`."
-        return Finding("repo-unscanned", "warning", repo.id, message, hint)
+        relative = self.relative(folder)
+        depth = relative.count("/") + 1
+        if depth > self.max_depth:
+            cause = f"it is {depth} folders below the root, and scan.max_depth is {self.max_depth}"
+            hint = f"Run `wsctl config set scan.max_depth {depth}`"
+        else:
+            cause = f"the scan does not enter {relative.rpartition('/')[0] or relative}"
+            hint = "Move it"
+        hint += f", or add it to scan.exclude in {TREE_FILE} if it does not matter."
+        message = f"the repo was not read, because {cause}"
+        return Finding("repo-unscanned", "warning", name, message, hint, folder)
+
+    @cached_property
+    def unscanned_findings(self) -> list[Finding]:
+        """Findings for the repos under the root that the walk passed over."""
+        folders, given_up_at = self._walk.look_beyond()
+        found = [
+            self.unscanned_finding(id_from_folder(os.path.basename(folder)), folder)
+            for folder in folders
+            if self._by_path.get(folder) not in self._members
+        ]
+        if given_up_at:
+            message = "there are too many folders beyond scan.max_depth to search them for repos"
+            hint = f"Add the folders that hold no repos to scan.exclude in {TREE_FILE}."
+            found.append(Finding("repo-unscanned", "warning", None, message, hint, given_up_at))
+        return found
 
     def findings(self) -> list[Finding]:
-        """Return findings for unreadable files and folders, and for a tree with no repos."""
-        found = self.folder_findings + [f for repo in self.repos for f in repo.file_findings]
+        """Return findings for what could not be read or was left out, and for an empty tree."""
+        found = self.folder_findings + self.unscanned_findings
+        found += [finding for repo in self.repos for finding in repo.file_findings]
         if not self.repos:
             message = f"no folder down to {self.max_depth} levels below {self.root} has {MARKER}/"
             hint = (

@@ -3,10 +3,12 @@
 import os
 
 from wsctl_graph.scan import Scan
+from wsctl_graph.settings import ScanSettings
+from wsctl_graph.walk import Walk
 from wsctl_manifests.base import shell
 from wsctl_manifests.base.text import normalize_name
 from wsctl_manifests.packages.ecosystems import PROJECT_FILES
-from wsctl_manifests.repo.git_layout import is_bare_clone
+from wsctl_manifests.repo.git_layout import find_layout, is_bare_clone
 from wsctl_manifests.repo.identity import id_from_folder
 from wsctl_manifests.repo.paths import is_repo
 from wsctl_manifests.repo.worktrees import Checkout, resolve_unadopted
@@ -35,6 +37,18 @@ def adoption_hints(scan: Scan) -> dict[str, str]:
         f"`wsctl init {shell.quote(checkout.paths.repo)}`."
         for checkout in unadopted_checkouts(scan)
     }
+
+
+def folder_of_siblings(folder: str, settings: ScanSettings) -> str | None:
+    """Return the folder that holds the clone around `folder`, unless that clone holds repos."""
+    layout = find_layout(folder)
+    if layout is None:
+        return None
+    inside = Walk(layout.top, settings)
+    nested = (top for top in inside.git_roots if top != layout.top)
+    if inside.checkouts or any(os.path.isdir(os.path.join(top, ".git")) for top in nested):
+        return None
+    return os.path.dirname(resolve_unadopted(layout.top)[1].paths.repo)
 
 
 def has_package_file(folder: str) -> bool:

@@ -18,14 +18,15 @@ from wsctl_manifests.repo.paths import (
 )
 from wsctl_manifests.repo.worktrees import Checkout, resolve_checkout
 
+_INSTALLED = frozenset({"node_modules", "bower_components", "site-packages", "venv", "__pycache__"})
 # These folders hold copies of other projects, and are skipped unless they are repos themselves.
-NOT_ENTERED = frozenset(
-    {"node_modules", "bower_components", "vendor", "site-packages", "venv", "__pycache__"}
-    | {"build", "dist", "target", "out", "coverage"}
+NOT_ENTERED = _INSTALLED | frozenset(
+    {"vendor", "build", "dist", "target", "out", "coverage"}
     | {"test", "tests", "__tests__", "testdata", "test_data", "test-data", "e2e"}
     | {"fixture", "fixtures", "__fixtures__"}
 )
 _MARKER_FILES = GENERATED_FOLDER_MARKERS | {TREE_FILE, ".git"}
+MAX_FOLDERS_BEYOND_THE_WALK = 50_000
 
 
 class _QueueEntry(Struct, frozen=True):
@@ -47,6 +48,7 @@ class Walk:
         self._max_depth = settings.max_depth
         self._is_excluded = settings.exclusion()
         self._seen: set[str] = set()
+        self._passed_over: list[tuple[str, str]] = []
         linked = any(
             os.path.isfile(os.path.join(folder, ".git")) for folder in self_and_parents(root)
         )
@@ -58,6 +60,30 @@ class Walk:
                 self._visit(self._folders.popleft())
             else:
                 self._follow(self._links.popleft())
+
+    def look_beyond(self) -> tuple[list[str], str | None]:
+        """Return the repos that the walk passed over, because of their depth or a folder's name.
+
+        Folders inside a project are its own, and are not searched. The second value is the folder
+        at which the search gave up, if there were too many.
+        """
+        repos: list[str] = []
+        folders = deque(self._passed_over)
+        for _ in range(MAX_FOLDERS_BEYOND_THE_WALK):
+            if not folders:
+                break
+            path, relative = folders.popleft()
+            names = _subfolders(path)
+            if MARKER in names or ".git" in names:
+                repos.append(path)
+            elif not any(os.path.lexists(os.path.join(path, name)) for name in _MARKER_FILES):
+                below = ((os.path.join(path, name), f"{relative}{name}/") for name in names)
+                folders.extend(each for each in below if self._may_hold_repos(*each))
+        return repos, folders[0][0] if folders else None
+
+    def _may_hold_repos(self, path: str, relative: str) -> bool:
+        name = os.path.basename(path)
+        return not (name.startswith(".") or name in _INSTALLED or self._is_excluded(relative))
 
     def _visit(self, folder: _QueueEntry) -> None:
         if folder.path in self._seen:
@@ -86,8 +112,8 @@ class Walk:
             return
         if git is not None:
             self.git_roots.append(folder.path)
-        if folder.depth < self._max_depth:
-            in_project = folder.in_project or found or (git is not None and folder.depth > 0)
+        in_project = folder.in_project or found or (git is not None and folder.depth > 0)
+        if folder.depth < self._max_depth or not in_project:
             self._queue(
                 entries, structs.replace(folder, in_project=in_project, may_be_worktree=linked)
             )
@@ -100,7 +126,12 @@ class Walk:
             relative = f"{parent.relative}{name}/"
             if self._is_excluded(relative):
                 continue
-            if name.lower() in NOT_ENTERED and not _is_project(entry.path):
+            is_skipped = name.lower() in NOT_ENTERED and not _is_project(entry.path)
+            if is_skipped or parent.depth >= self._max_depth:
+                # If git versions the root, such a name is one of that project's own folders.
+                is_projects = parent.in_project or (is_skipped and self._root in self.git_roots[:1])
+                if not (is_projects or _is_link(entry)) and name not in _INSTALLED:
+                    self._passed_over.append((entry.path, relative))
                 continue
             folder = structs.replace(
                 parent, path=entry.path, relative=relative, depth=parent.depth + 1
@@ -126,6 +157,14 @@ class Walk:
     def _report(self, path: str, message: str) -> None:
         hint = f"Fix it, or add it to scan.exclude in {TREE_FILE}."
         self.findings.append(Finding("folder-unreadable", "warning", None, message, hint, path))
+
+
+def _subfolders(folder: str) -> list[str]:
+    try:
+        with os.scandir(folder) as listing:
+            return sorted(entry.name for entry in listing if entry.is_dir(follow_symlinks=False))
+    except OSError:
+        return []
 
 
 def _is_project(folder: str) -> bool:

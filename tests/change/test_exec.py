@@ -82,7 +82,8 @@ def test_a_single_child_reads_stdin(repos):
 
 def test_endless_lines_are_split_and_escapes_stay_text(repos):
     source = r"import os; os.write(1, b'\x1b[31mred\x1b]0;t\xff\n'); print('x' * 300_000)"
-    first, *rest, _ = run(repos, "--only lib", python(source)).err.splitlines()
+    lines = run(repos, "--all -j 2", python(source)).err.splitlines()
+    first, *rest = [line for line in lines if line.startswith("lib │ ")]
     assert first == "lib │ red\\x1b]0;t\ufffd"
     assert sum(line.count("x") for line in rest) == 300_000
     assert max(map(len, rest)) <= 2 * MAX_LINE_BYTES + len("lib │ ")

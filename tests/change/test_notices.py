@@ -81,7 +81,7 @@ def test_from_a_notice_to_every_sign_off(lib):
     assert (records(lib, "lib"), announce(lib)["id"]) == ([], "lib:REQ-005")
 
 
-def test_unaffected_is_printed_as_it_was_given_and_stays_done_in_json(lib):
+def test_unaffected_is_the_resolution_in_every_result(lib):
     announce(lib)
     messages(lib, "cli", "import", "REQ-003")
     for _ in range(2):
@@ -91,17 +91,17 @@ def test_unaffected_is_printed_as_it_was_given_and_stays_done_in_json(lib):
         text = lib.run(at, *line.split()).out
         assert ("unaffected" in text, "done" in text) == (True, False)
         [row] = [row for row in lib.json(at, *line.split())["requests"] if row["resolution"]]
-        assert (row["resolution"], row["unaffected"]) == ("done", True)
+        assert (row["resolution"], "unaffected" in row) == ("unaffected", False)
     assert "(reply, unread, unaffected)" in lib.spawn("lib", "hook", "session-start").out
     assert "actioned, unaffected" in lib.run("lib", "messages", "show", "REQ-003").out
-    assert len(messages(lib, "lib", "show", "REQ-003")["thread"]) == 1
+    shown = messages(lib, "lib", "show", "REQ-003")
+    assert [each["resolution"] for each in (shown, *shown["thread"])] == ["unaffected"] * 2
     answer(lib, "cli", "lib:REQ-003", "--resolve", "done")
     assert "unaffected" not in lib.run("lib", "messages", "sent").out
 
 
 def test_a_notice_without_a_key_is_continued_by_its_id(lib):
-    [finding] = announce(lib)["findings"]
-    assert "--key lib:REQ-001" in finding["hint"]
+    announce(lib)
     lib.json("lib", "peers", "add", "rogue")
     assert announce(lib, "--key", "lib:REQ-001")["id"] == "lib:REQ-001"
     assert states(lib) == ["waiting"] * 3
@@ -112,7 +112,7 @@ def test_withdrawing_a_group_closes_everything_that_is_not_done(lib):
     answer(lib, "app", "REQ-002", "--resolve", "done")
     for _ in range(2):
         answer(lib, "lib", "REQ-001", "--resolve", "withdrawn")
-        assert states(lib, "--check") == ["done", "withdrawn", "withdrawn"]
+        assert states(lib, "--check", code=1) == ["done", "withdrawn", "withdrawn"]
     assert [len(inbox(lib, at)) for at in ("app", "cli", "rogue")] == [1, 2, 0]
     assert "tally" in messages(lib, "lib", "show", "REQ-001", code=2)["error"]["hint"]
 
@@ -191,17 +191,6 @@ def test_an_unattended_agent_may_import_only_with_edit(lib):
     error = messages(lib, "app", "import", "REQ-002", env={"WSCTL_UNATTENDED": "answer"}, code=3)
     assert error["error"]["code"] == "import-unattended"
     assert messages(lib, "app", "import", "REQ-002", env={"WSCTL_UNATTENDED": "edit"})["request_id"]
-
-
-def test_the_tally_says_that_a_broken_repo_may_have_been_missed(lib):
-    lib.write("rogue/.prd_plugin/services.json", "{")
-    assert [each[0] for each in outcomes(announce(lib, "--key", "it's"))] == ["app", "cli"]
-    [finding] = messages(lib, "lib", "tally", "REQ-001")["findings"]
-    assert finding["message"].startswith("rogue could not be read")
-    assert shlex.split(finding["hint"].split("`")[-2]) == ["--key", "it's"]
-    lib.repo("rogue")
-    announce(lib, "--key", "it's")
-    assert codes(messages(lib, "lib", "tally", "REQ-001")) == []
 
 
 def test_a_withdrawn_notice_cannot_be_announced_again_under_its_key(lib):

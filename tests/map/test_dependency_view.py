@@ -81,7 +81,7 @@ def test_a_consumer_is_drawn_in_a_layer_before_its_provider(company):
 
 
 def test_a_focus_follows_dependencies_and_not_peers(shop):
-    nodes = json.loads(export(shop, "json", "--focus", "app"))["nodes"]
+    nodes = json.loads(export(shop, "json", "--focus", "app", "--no-infer"))["nodes"]
     assert [node["id"] for node in nodes] == ["app", "lib"]
 
 

@@ -94,10 +94,7 @@ def unadopted(tree):
 
 def test_a_newcomer_sees_a_map_and_nothing_is_written(unadopted):
     before = unadopted.snapshot()
-    assert codes(unadopted.json(".", "destinations", "--graph")) == [
-        "dependencies-not-inferred",
-        "tree-empty",
-    ]
+    assert codes(unadopted.json(".", "destinations", "--graph")) == ["tree-empty"]
     outcome = unadopted.run(".", "destinations", "--graph", "--infer")
     assert outcome.out.startswith("3 repos, 0 routes, 1 inferred")
     assert "··> depends on kit" in outcome.out

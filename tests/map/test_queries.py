@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from tests.support import Sandbox
 from workspace_tool.map.graph_queries import find_cycles, find_impact, find_order, find_path
-from wsctl_graph.queries import MAX_CYCLES_PER_COMPONENT, cycles
+from wsctl_graph.dependencies.queries import MAX_CYCLES_PER_COMPONENT, cycles
 
 NAMES = "abcdef"
 declarations = st.sets(
@@ -148,7 +148,8 @@ def test_a_path_may_start_at_the_current_folder(company):
     assert result["path"] == ["storefront", "catalog"]
 
 
-def test_a_git_repo_that_is_not_adopted_points_to_infer(tree):
+def test_a_git_repo_that_is_not_adopted_counts_unless_inference_is_off(tree):
     tree.git(".", "init", "-q", "lib")
-    assert "--infer" in tree.json(".", "graph", "impact", "lib", code=4)["error"]["hint"]
-    assert tree.json(".", "graph", "impact", "lib", "--infer")["repo"] == "lib"
+    error = tree.json(".", "graph", "impact", "lib", "--no-infer", code=4)["error"]
+    assert "wsctl init" in error["hint"]
+    assert tree.json(".", "graph", "impact", "lib")["repo"] == "lib"

@@ -1,6 +1,6 @@
-from wsctl_graph.dependencies.matching import Dependencies, infer
+from wsctl_graph.dependencies.matching import Dependencies
 from wsctl_graph.model import Inference
-from wsctl_manifests.packages.scopes import DEFAULT_SCOPES, SCOPES
+from wsctl_manifests.packages.scopes import SCOPES
 
 
 def checkout(tree, name, files=(), remote=None):
@@ -8,10 +8,6 @@ def checkout(tree, name, files=(), remote=None):
     config = f'[remote "origin"]\n\turl = {remote}\n' if remote else ""
     for path, content in {".git/config": config, **dict(files)}.items():
         tree.write(f"{name}/{path}", content)
-
-
-def inferred(tree, *, every_scope=False):
-    return infer(tree.context(), Inference(frozenset(SCOPES) if every_scope else DEFAULT_SCOPES))
 
 
 def read_all(tree):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.packages.support import checkout, edges, inferred
+from tests.packages.support import checkout, edges, read_all
 from tests.support import codes
 
 LIB, PRIVATE = {"name": "lib"}, {"name": "lib", "private": True}
@@ -170,13 +170,15 @@ def test_an_empty_answer_says_what_was_not_read(tree):
     tree.write("lib/package.json", LIB)
     tree.write("app/package.json", {"devDependencies": {"lib": "1"}})
     tree.write("native/CMakeLists.txt", "")
-    for command in (["impact", "lib"], ["impact", "lib", "--infer"], ["export"]):
-        result = tree.json(".", "graph", *command)
-        assert codes(result) == ["dependencies-not-inferred", "package-file-unsupported"]
-        assert "--dev" in result["findings"][0]["hint"]
-    assert "not everything was read" in tree.run(".", "graph", "impact", "lib").out
-    tree.write("app/package.json", NEEDS["package.json"])
-    assert "--infer" in tree.run(".", "graph", "impact", "lib").err
+    assert codes(tree.json(".", "graph", "impact", "app")) == ["package-file-unsupported"]
+    assert "not everything was read" in tree.run(".", "graph", "impact", "app").out
+    routes, drawing = (
+        tree.json(".", "graph", "export", "--view", view) for view in ("routes", "dependencies")
+    )
+    assert codes(routes) == ["dependencies-not-inferred"]
+    assert "--infer" in routes["findings"][0]["hint"]
+    assert codes(drawing) == ["dependencies-not-inferred", "package-file-unsupported"]
+    assert "--dev" in drawing["findings"][0]["hint"]
 
 
 @pytest.mark.parametrize(
@@ -192,7 +194,7 @@ def test_requirements_that_set_up_a_checkout_are_dev(tree, dependencies, require
     checkout(tree, "lib", {"pyproject.toml": 'project.name = "lib"'})
     project = f'[project]\nname = "app"\ndependencies = {dependencies}'
     checkout(tree, "app", {"pyproject.toml": project, "requirements.txt": requirements})
-    assert [found.scope for found in inferred(tree, every_scope=True).dependencies] == [scope]
+    assert [found.scope for found in read_all(tree).found] == [scope]
 
 
 @pytest.mark.parametrize(
@@ -207,10 +209,8 @@ def test_gitlab_includes_are_followed_through_local_files(tree, include):
         "deploy.yml": "include:\n- project: acme/lib\n  file: a.yml",
     }
     checkout(tree, "app", files)
-    result = inferred(tree, every_scope=True)
-    assert [(one.file, one.line) for one in result.dependencies] == [
-        (str(tree / "app/deploy.yml"), 2)
-    ]
+    result = read_all(tree)
+    assert [(one.file, one.line) for one in result.found] == [(str(tree / "app/deploy.yml"), 2)]
     assert [one.file for one in result.findings] == [str(tree / "app/bad.yml")]
 
 
@@ -219,8 +219,8 @@ def test_a_pattern_with_many_wildcards_cannot_stall_the_scan(tree):
     checkout(tree, "lib", {".gitignore": pattern, f"{folder}/package.json": LIB})
     checkout(tree, "app", NEEDS)
     checkout(tree, "web", {"package.json": {"workspaces": [pattern]}, f"{folder}/x": ""})
-    result = inferred(tree)
-    assert len(result.dependencies) == 1
+    result = read_all(tree)
+    assert len(result.found) == 1
     assert [(one.repo, "too complex" in one.message) for one in result.findings] == [("web", True)]
 
 
@@ -228,4 +228,4 @@ def test_a_large_terraform_file_is_parsed_only_if_it_names_a_module(tree):
     broken = "# A generated line.\n" * 1000 + "resource {{"
     checkout(tree, "plain", {"main.tf": broken})
     checkout(tree, "uses", {"main.tf": 'module "a" {}\n' + broken})
-    assert [finding.repo for finding in inferred(tree).findings] == ["uses"]
+    assert [finding.repo for finding in read_all(tree).findings] == ["uses"]

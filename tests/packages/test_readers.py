@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.packages.spellings import LIB, REMOTE, SPELLINGS
-from tests.packages.support import checkout, edges, inferred
+from tests.packages.support import checkout, edges, read_all
 from tests.support import Sandbox
 from wsctl_manifests.repo.remotes import Remote, parse_url
 
@@ -26,9 +26,9 @@ def test_each_spelling_gives_its_scope_and_line_however_it_is_saved(tree, file, 
     expected = [(scope, str(tree / "app" / file), line)] if scope else []
     for save in SAVED_AS.values():
         checkout(tree, "app", {file: save(content.replace("»", ""))})
-        result = inferred(tree, every_scope=True)
-        assert result.findings == []
-        assert [(found.scope, found.file, found.line) for found in result.dependencies] == expected
+        result = read_all(tree)
+        assert not result.findings
+        assert [(found.scope, found.file, found.line) for found in result.found] == expected
 
 
 @settings(max_examples=100)
@@ -43,8 +43,8 @@ def test_a_damaged_file_never_hides_the_rest_of_the_map(case, data):
         checkout(tree, "lib", {"package.json": LIB["package.json"]}, REMOTE)
         checkout(tree, "web", {"package.json": {"dependencies": {"@acme/lib": "1"}}})
         checkout(tree, "app", {file: damaged.replace("»", "")})
-        result = inferred(tree, every_scope=True)
-    assert str(tree / "web") in [found.source for found in result.dependencies]
+        result = read_all(tree)
+    assert str(tree / "web") in [found.source for found in result.found]
     assert {finding.repo for finding in result.findings} <= {"app"}
 
 
@@ -127,7 +127,7 @@ def test_a_script_is_not_run_and_what_it_computes_is_reported(tree):
 def test_an_included_file_has_the_scope_of_the_file_that_includes_it(tree):
     checkout(tree, "lib", LIB)
     checkout(tree, "app", {"requirements-dev.txt": "-r tools.txt", "tools.txt": "\nacme-lib"})
-    [found] = inferred(tree, every_scope=True).dependencies
+    [found] = read_all(tree).found
     assert (found.scope, found.file, found.line) == ("dev", str(tree / "app/tools.txt"), 2)
     assert edges(tree) == edges(tree, "--scope", "ci") == []
     assert edges(tree, "--dev") == [("app", "lib")]

@@ -34,6 +34,7 @@ def test_the_list_has_both_directions_and_their_sources(chain):
     file = str(chain / "app/package.json")
     assert provider["sources"] == [
         {"file": file, "line": 3, "scope": "runtime", "requirement": "money@1"}
+        | {"ecosystem": "npm", "package": "money", "constraint": "1"}
     ]
     assert (consumer["repo"], consumer["declared"], consumer["sources"]) == ("web", True, [])
     assert "package.json:3" in chain.run("app", "deps", "list").out

@@ -4,7 +4,6 @@ import pytest
 
 from tests.support import codes
 from workspace_tool.setup.suggest import suggest_dependencies
-from wsctl_graph.dependencies.matching import infer
 from wsctl_graph.model import Inference
 from wsctl_manifests.packages.scopes import SCOPES
 
@@ -217,9 +216,9 @@ def test_infer_finds_unadopted_git_repos_once_each_and_writes_nothing(tree):
         tree.git(name, "worktree", "add", "-q", f"../{name}-wt")
     tree.repo("app")
     files = tree.snapshot()
-    inferred = infer(tree.context(), Inference())
-    assert [(repo.id, repo.path) for repo in inferred.repos] == [("lib", str(tree / "lib"))]
-    assert [(d.source, d.provider) for d in inferred.dependencies] == [
+    inferred = tree.context().packages
+    assert [(repo.id, repo.path) for repo in inferred.unadopted] == [("lib", str(tree / "lib"))]
+    assert [(d.source, d.provider) for d in inferred.found] == [
         (str(tree / "app"), str(tree / "lib"))
     ]
     assert codes(tree.json(".", "deps", "suggest")) == ["repo-unadopted"]

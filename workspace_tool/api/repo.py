@@ -6,8 +6,6 @@ from typing import TYPE_CHECKING
 
 from workspace_tool.api.notes import Notes
 from workspace_tool.api.workspace import Workspace
-from workspace_tool.change import tally
-from workspace_tool.change.tally import Tally
 from workspace_tool.core.context import Context
 from workspace_tool.map.destinations import Destinations, list_destinations
 from workspace_tool.map.route import RouteReport, explain_route
@@ -44,6 +42,7 @@ from workspace_tool.team import goal_mail
 if TYPE_CHECKING:
     from workspace_tool.change.affected import Affected
     from workspace_tool.change.announce import Announced
+    from workspace_tool.change.tally import Tally
     from workspace_tool.map.dependencies import DependencyList
 
 
@@ -77,7 +76,7 @@ class Repo:
 
         return list_dependencies(self._now(), indirect=indirect)
 
-    def affected(self, since: str | None = None, *, infer: bool = False) -> "Affected":
+    def affected(self, since: str | None = None, *, infer: bool = True) -> "Affected":
         """Find what changed in this repo, and the repos that it affects."""
         from workspace_tool.change.affected import list_affected
 
@@ -123,7 +122,7 @@ class Repo:
         since: str | None = None,
         priority: Priority = "normal",
         key: str | None = None,
-        infer: bool = False,
+        infer: bool = True,
         dry_run: bool = False,
     ) -> "Announced":
         """Notify its direct consumers of a change."""
@@ -141,9 +140,20 @@ class Repo:
             dry_run=dry_run,
         )
 
-    def tally(self, id: str, *, wait: float = 0) -> Tally:
+    def update_notice(
+        self, id: str, *, to: Sequence[str] = (), body: str | None = None, dry_run: bool = False
+    ) -> "Announced":
+        """Ask a notice's stale and new consumers again, or those in `to`."""
+        from workspace_tool.change.announce import update_notice
+
+        repos = [to] if isinstance(to, str) else to
+        return update_notice(self._now(), id, to=repos, body=body, dry_run=dry_run)
+
+    def tally(self, id: str, *, wait: float = 0) -> "Tally":
         """Return each recipient's answer to a notice, waiting up to `wait` seconds for them."""
-        return tally.tally(self._now(), id, wait=wait)
+        from workspace_tool.change.tally import tally
+
+        return tally(self._now(), id, wait=wait)
 
     def check(
         self,

@@ -51,6 +51,17 @@ class Tree:
 
         return public_copy(self._tree().graph)
 
+    @property
+    def dependencies(self) -> Graph:
+        """A `networkx.DiGraph` with an edge from each repo to each repo that it depends on.
+
+        An edge has `services`, `declared`, and the `requirements` that package files state.
+        """
+        graph = self._context.reloaded().dependency_tree().dependencies
+        for attributes in graph.nodes.values():
+            del attributes["info"], attributes["self_route"]
+        return graph
+
     def repo(self, id: str) -> Repo:
         """Return one repo by its id, an alias, or its path from the root.
 
@@ -78,11 +89,11 @@ class Tree:
             self._tree(), group, require_mutual=require_mutual, fix=fix, dry_run=dry_run
         )
 
-    def affected(self, since: str | None = None, *, infer: bool = False) -> Affected:
+    def affected(self, since: str | None = None, *, infer: bool = True) -> Affected:
         """Find what changed in every repo, and the repos that it affects."""
         from workspace_tool.change.affected import list_affected
 
-        return list_affected(self._tree(), since, everyone=True, infer=infer)
+        return list_affected(self._context.reloaded(), since, everyone=True, infer=infer)
 
     def status(self) -> Status:
         """Count the incoming and outgoing mail that is waiting in every repo."""

@@ -19,6 +19,8 @@ class ScopedFinding(NamedTuple):
     finding: Finding
     repos: Sequence[RepoInfo] = ()
     route: Route | None = None
+    folder: str | None = None
+    """The git repo that it concerns, if that is not an adopted repo of the tree."""
 
 
 Check = Callable[[Context], Iterable[ScopedFinding]]

@@ -6,13 +6,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from msgspec import Struct, structs
 
 from workspace_tool.audit.fixes import Ask, Fixed, FixPlan
-from workspace_tool.audit.ignores import Ignores
+from workspace_tool.audit.ignores import unused_ignores
 from workspace_tool.audit.rules import RULES
 from workspace_tool.audit.rules.declarations import ONE_SIDED
 from workspace_tool.audit.scope import Scope
 from workspace_tool.audit.severities import with_severities
 from workspace_tool.audit.standalone import TreeExport, checkout_only
 from workspace_tool.core.context import Context
+from workspace_tool.core.ignores import Ignores
 from workspace_tool.core.repo_names import find_repo, typed_folder
 from wsctl_manifests.base.errors import BadInput
 from wsctl_manifests.base.findings import Finding, Report
@@ -106,12 +107,12 @@ def run_audit(
 def _collect_findings(tree: Context, scope: Scope) -> tuple[list[Finding], list[Ignored]]:
     ignores, findings, ignored = Ignores(tree), [], []
     for item in scope.run_checks(tree):
-        reason = ignores.reason_for(item)
+        reason = ignores.reason_for(item.finding, item.repos, item.folder)
         if reason and scope.includes(item):
             ignored.append(Ignored(item.finding, reason))
         elif scope.includes(item):
             findings.append(item.finding)
-    unused = () if scope.standalone else ignores.unused(scope.unchecked)
+    unused = () if scope.standalone else unused_ignores(tree, ignores.used, scope.unchecked)
     findings += [item.finding for item in unused if scope.includes(item)]
     return findings, ignored
 
@@ -133,7 +134,8 @@ def _plan_fixes(plan: FixPlan, scope: Scope) -> None:
         ignores = Ignores(plan.tree)
         for item in scope.run_checks(plan.tree, only_fixable=True):
             rule = RULES.get(item.finding.code)
-            if rule and rule.fix and scope.includes(item) and not ignores.reason_for(item):
+            is_ignored = ignores.reason_for(item.finding, item.repos, item.folder)
+            if rule and rule.fix and scope.includes(item) and not is_ignored:
                 rule.fix.plan(plan, item)
         if not plan.advance():
             return

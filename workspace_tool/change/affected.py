@@ -1,16 +1,20 @@
 """`wsctl graph affected`: what changed according to git, and which repos that reaches."""
 
+from collections.abc import Collection, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
-from workspace_tool.change.repo_change import RepoChange, read_change
+from msgspec import Struct
+
+from workspace_tool.change.checkouts import checkout_folders, current_key
+from workspace_tool.change.model import Change, RepoChange, read_change
 from workspace_tool.core.context import Context
-from workspace_tool.map.graph_gaps import find_gaps
-from workspace_tool.map.graph_selection import Infer, load_graph
+from workspace_tool.core.gaps import find_gaps
 from wsctl_graph.dependencies.affected import AffectedRepo, find_affected
+from wsctl_graph.dependencies.graph import with_requirements
+from wsctl_graph.model import Infer
 from wsctl_graph.network import Graph
-from wsctl_manifests.base.errors import BadInput, NotFound
+from wsctl_manifests.base.errors import BadInput
 from wsctl_manifests.base.findings import Finding, Report
-from wsctl_manifests.repo.paths import is_within
 
 
 class Affected(Report):
@@ -20,69 +24,82 @@ class Affected(Report):
     affected: list[AffectedRepo]
 
 
+class Effect(Struct, frozen=True):
+    """Some changes, and the repos that they reach."""
+
+    changes: list[Change]
+    """Only those that have changed files."""
+    affected: list[AffectedRepo]
+    graph: Graph
+    """The dependency graph, with the requirements on packages that the changes removed."""
+    findings: list[Finding]
+    """They include what could not be read in the tree."""
+
+
 def list_affected(
     context: Context, since: str | None = None, *, everyone: bool = False, infer: Infer = None
 ) -> Affected:
     """Find the changes in the current repo, or in every repo, and the repos that they reach."""
-    view = load_graph(context.without_repo(), infer=infer)
-    result = affected_in(context, view.graph, since, everyone=everyone)
-    if result.changed and not result.affected:
-        paths = {view.graph.nodes[change.repo]["info"].path for change in result.changed}
-        result.findings += find_gaps(context.without_repo(), infer, paths)
-    result.findings += view.findings
-    return result
+    effect = find_effect(context.dependency_tree(infer), since, everyone=everyone)
+    changed = [change.summary() for change in effect.changes]
+    return Affected(changed, effect.affected, findings=effect.findings)
 
 
-def affected_in(context: Context, graph: Graph, since: str | None, *, everyone: bool) -> Affected:
-    """Do the work of `list_affected` on a graph that is already loaded.
+def find_effect(tree: Context, since: str | None, *, everyone: bool = False) -> Effect:
+    """Read the change in the current repo, or at the root in every repo, and follow it."""
+    folders = checkout_folders(tree, tree.dependencies)
+    current = None if everyone else current_key(tree, folders)
+    changes, findings = read_changes(
+        tree, {current: folders[current]} if current else folders, since
+    )
+    if since is None and changes and all(change.is_base_head for change in changes):
+        message = "HEAD is already on the default branch, and nothing is uncommitted"
+        hint = "Say what to compare with, such as --since HEAD~1 or --since v1.2.0."
+        repo = current or (changes[0].repo if len(folders) == 1 else None)
+        findings.append(Finding("base-is-head", "warning", repo, message, hint))
+    return effect_of(tree, changes, findings)
+
+
+def effect_of(tree: Context, changes: Sequence[Change], findings: Sequence[Finding] = ()) -> Effect:
+    """Follow changes through the dependency graph."""
+    changed = [change for change in changes if change.files]
+    former = [each for change in changed for each in change.former_requirements]
+    graph = with_requirements(tree.dependencies, former)
+    gaps = find_gaps(tree, {change.path for change in changed})
+    return Effect(changed, affected_by(tree, graph, changed), graph, [*findings, *gaps.findings])
+
+
+def affected_by(
+    tree: Context, graph: Graph, changes: Sequence[Change], also_unchanged: Collection[str] = ()
+) -> list[AffectedRepo]:
+    """Return the repos that the changed files reach. `also_unchanged` names services to spare."""
+    unchanged = {
+        change.repo: [*change.unchanged_services, *also_unchanged]
+        for change in changes
+        if change.files
+    }
+    return find_affected(graph, unchanged, tree.inference.scopes)
+
+
+def read_changes(
+    tree: Context, folders: Mapping[str, str], since: str | None
+) -> tuple[list[Change], list[Finding]]:
+    """Read the change in each folder.
 
     A repo for which git cannot tell is a finding. If that is true of all, it is an error.
     """
-    folders = checkout_folders(context, graph)
-    if not everyone and (current := _current_key(context, folders)):
-        folders = {current: folders[current]}
     with ThreadPoolExecutor() as pool:
-        futures = {key: pool.submit(read_change, key, at, since) for key, at in folders.items()}
+        futures = {k: pool.submit(read_change, tree, k, at, since) for k, at in folders.items()}
     changes, findings, errors = [], [], []
     for key, future in futures.items():
         try:
-            change, warnings = future.result()
+            change = future.result()
         except BadInput as error:
             errors.append(error)
             findings.append(Finding("change-unknown", "error", key, error.message, error.hint))
         else:
             changes.append(change)
-            findings += warnings
+            findings += change.findings
     if errors and not changes:
         raise errors[0]
-    if since is None and changes and all(change.is_base_head for change in changes):
-        message = "HEAD is already on the default branch, and nothing is uncommitted"
-        hint = "Say what to compare with, such as --since HEAD~1 or --since v1.2.0."
-        repo = changes[0].repo if len(folders) == 1 else None
-        findings.append(Finding("base-is-head", "warning", repo, message, hint))
-    changed = [change for change in changes if change.files]
-    affected = find_affected(graph, {change.repo: change.unchanged_services for change in changed})
-    return Affected(changed, affected, findings=findings)
-
-
-def checkout_folders(context: Context, graph: Graph) -> dict[str, str]:
-    """Return the folder of each repo under the root. For the current repo it may be a worktree."""
-    checkout = context.checkout
-    current = {checkout.paths.repo: checkout.folder} if checkout else {}
-    return {
-        key: current.get(node["info"].path, node["info"].path)
-        for key, node in graph.nodes(data=True)
-        if node["kind"] in ("repo", "plain") and is_within(node["info"].path, context.root)
-    }
-
-
-def _current_key(context: Context, folders: dict[str, str]) -> str | None:
-    """Return the innermost repo around the current folder, or None at the root."""
-    if context.cwd == context.root:
-        return None
-    around = [key for key, folder in folders.items() if is_within(context.cwd, folder)]
-    repo = context.current_repo
-    if repo and not around and is_within(repo.path, context.root):
-        finding = context.scan.unscanned_finding(repo)
-        raise NotFound("repo-unknown", f"{repo.id}: {finding.message}.", finding.hint)
-    return max(around, key=lambda key: len(folders[key]), default=None)
+    return changes, findings

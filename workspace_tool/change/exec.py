@@ -1,6 +1,5 @@
 """`wsctl exec`: run one command in each selected repo, providers first."""
 
-import heapq
 import os
 from collections.abc import Callable, Sequence
 from typing import Literal
@@ -8,15 +7,20 @@ from typing import Literal
 import networkx as nx
 from msgspec import Struct
 
-from workspace_tool.change.selectors import Selectors, select_repos_to_run_in
+from workspace_tool.change.affected import Effect
+from workspace_tool.change.schedule import Schedule
+from workspace_tool.change.selectors import SelectedRepos, Selectors, select_repos_to_run_in
 from workspace_tool.core.context import Context
-from wsctl_graph import queries
+from wsctl_graph.dependencies.graph import in_scopes
 from wsctl_graph.network import Graph
 from wsctl_manifests.base.errors import BadInput
-from wsctl_manifests.base.findings import Report
+from wsctl_manifests.base.findings import Finding, Report
 from wsctl_manifests.base.git import clean_environment
 from wsctl_manifests.base.programs import find_program
 from wsctl_manifests.base.runner import Ended, Job, Output, open_runner
+
+DRY_RUN = "dry run"
+"""The reason for skipping a repo in which the command would have run."""
 
 
 class RepoResult(Struct, frozen=True):
@@ -43,15 +47,21 @@ def exec_in_repos(
     *,
     jobs: int | None = None,
     keep_going: bool = False,
+    independent: bool = False,
     dry_run: bool = False,
-    on_output: Callable[[str, list[str]], None],
+    on_output: Callable[[Output], None],
 ) -> ExecResult:
-    """Run a command in each repo, `jobs` at a time. `on_output` gets a repo and whole lines."""
+    """Run a command in each repo, `jobs` at a time. `on_output` gets what they print.
+
+    After a failure nothing new starts, or with `keep_going` no dependant of that repo. With
+    `independent`, a failure changes nothing.
+    """
     selected = select_repos_to_run_in(context, selectors)
     folders = selected.folders
     env = clean_environment(context.env)
     _require_program(command[0], list(folders.values()), env)
-    schedule = _Schedule(queries.dependency_graph(selected.graph), set(folders))
+    graph = _order_graph(selected)
+    schedule = Schedule(graph, set(folders))
     jobs = min(jobs or os.cpu_count() or 1, len(folders))
     ended: dict[str, Ended] = {}
     is_stopped = dry_run
@@ -63,68 +73,63 @@ def exec_in_repos(
                 break
             event = runner.next_event()
             if isinstance(event, Output):
-                on_output(event.key, event.lines)
+                on_output(event)
             elif isinstance(event, Ended):
                 ended[event.key] = event
-                if event.failure is None:
+                if event.failure is None or independent:
                     schedule.finish(event.key)
                 elif not keep_going:
                     is_stopped = True
     skipped_because = "a repo that it depends on failed" if keep_going else "another repo failed"
-    reason = "dry run" if dry_run else skipped_because
+    reason = DRY_RUN if dry_run else skipped_because
     results = [_result(key, ended.get(key), reason) for key in schedule.order]
-    return ExecResult(dry_run, results, findings=selected.findings)
+    results += [_result(key, None, why) for key, why in selected.skipped.items()]
+    warnings = _release_findings(selected.effect, folders) if selected.effect else []
+    return ExecResult(dry_run, results, findings=warnings + selected.findings)
 
 
-class _Schedule:
-    """Hands out each selected repo once all that it depends on, at any distance, has finished."""
-
-    def __init__(self, dependencies: Graph, selected: set[str]) -> None:
-        order = [key for stage in queries.stages(dependencies) for key in stage]
-        self.order = [key for key in order if key in selected]
-        self._selected = selected
-        self._rank = {key: rank for rank, key in enumerate(order)}
-        self._precedes = _precedence_graph(dependencies)
-        self._waits_for = dict(self._precedes.in_degree)
-        self._ready: list[tuple[int, str]] = []
-        for key in order:
-            if not self._waits_for[key]:
-                self._push(key)
-
-    def pop(self) -> str | None:
-        """Return a repo that can start now, if there is one."""
-        while self._ready:
-            _, key = heapq.heappop(self._ready)
-            if key in self._selected:
-                return key
-            self.finish(key)
-        return None
-
-    def finish(self, key: str) -> None:
-        """Release the repos that waited for this one."""
-        for later in self._precedes[key]:
-            self._waits_for[later] -= 1
-            if not self._waits_for[later]:
-                self._push(later)
-
-    def _push(self, key: str) -> None:
-        heapq.heappush(self._ready, (self._rank[key], key))
-
-
-def _precedence_graph(dependencies: Graph) -> Graph:
-    """Return a DAG from each repo to those that wait for it. A cycle becomes a chain by name."""
-    precedes: Graph = nx.DiGraph()
-    precedes.add_nodes_from(dependencies)
-    chains = {key: [key] for key in dependencies}
-    for members in queries.strongly_connected(dependencies):
-        nx.add_path(precedes, members)
-        chains.update(dict.fromkeys(members, members))
-    precedes.add_edges_from(
-        (chains[provider][-1], chains[consumer][0])
-        for consumer, provider in dependencies.edges
-        if chains[provider] is not chains[consumer]
+def _order_graph(selected: SelectedRepos) -> Graph:
+    """A `dev` or `ci` consumer also waits for its provider, unless that would make a cycle."""
+    graph = in_scopes(selected.graph, selected.tree.inference.scopes)
+    components = nx.strongly_connected_components(selected.graph)
+    component_of = {key: number for number, keys in enumerate(components) for key in keys}
+    graph.add_edges_from(
+        (consumer, provider)
+        for consumer, provider in selected.graph.edges
+        if consumer in graph and provider in graph
+        if component_of[consumer] != component_of[provider]
     )
-    return precedes
+    return graph
+
+
+def _release_findings(effect: Effect, folders: dict[str, str]) -> list[Finding]:
+    """Warn about each dependant whose command cannot see the change."""
+    findings = []
+    changed = {change.repo for change in effect.changes}
+    for repo in effect.affected:
+        taken = [
+            (provider, requirement)
+            for provider in sorted(changed.intersection(effect.graph[repo.id]))
+            for requirement in effect.graph.edges[repo.id, provider]["requirements"]
+            if requirement.taken_by != "path"
+        ]
+        if taken and repo.id in folders:
+            provider, first = taken[0]
+            how = "by version" if first.taken_by == "name" else "by URL"
+            message = f"it takes {provider} {how}, so its command has not seen the change"
+            hint = "Test it against the working copy before you release."
+            findings.append(
+                Finding(
+                    "consumer-uses-release",
+                    "warning",
+                    repo.id,
+                    message,
+                    hint,
+                    first.file,
+                    first.line,
+                )
+            )
+    return findings
 
 
 def _require_program(name: str, folders: list[str], env: dict[str, str]) -> None:

@@ -5,16 +5,18 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from workspace_tool.core.context import Context
 from workspace_tool.core.filters import filter_by
-from wsctl_graph.model import Inference
+from workspace_tool.core.gaps import find_gaps
+from wsctl_graph.model import Infer
 from wsctl_manifests.base.errors import BadInput
 from wsctl_manifests.base.findings import Finding
 from wsctl_manifests.repo.paths import is_within
 
 if TYPE_CHECKING:  # `repos` with no selector does not load networkx.
+    from workspace_tool.change.affected import Effect
     from wsctl_graph.network import Graph
 
 
@@ -28,46 +30,68 @@ class Selectors(Struct, frozen=True):
     dependencies_of: Sequence[str] = ()
     affected: bool = False
     since: str | None = None
-    infer: Inference | None = None
+    infer: Infer = None
     all: bool = False
     """Start from every repo. With `affected`, look for changes in every repo."""
 
     @property
     def narrows(self) -> bool:
         """Whether any selector is set that can leave a repo out."""
-        names = (self.only, self.workspace, self.owner, self.dependents_of, self.dependencies_of)
-        return self.affected or any(names)
+        return self.follows_dependencies or any((self.only, self.workspace, self.owner))
+
+    @property
+    def follows_dependencies(self) -> bool:
+        """Whether the choice depends on the dependency graph."""
+        return self.affected or any((self.dependents_of, self.dependencies_of))
 
 
 EVERY_REPO = Selectors()
 
 
 class SelectedRepos(Struct, frozen=True):
-    """The chosen repos, with the graph of the whole tree."""
+    """The chosen repos, with the dependency graph of the whole tree."""
 
+    tree: Context
     graph: Graph
     folders: dict[str, str]
     """The folder of each chosen repo, by its key in the graph."""
     findings: list[Finding]
+    effect: Effect | None = None
+    """With `affected`, the changes and what they reach."""
+    skipped: dict[str, str] = {}
+    """The repos that the selectors reach but in which nothing may run, each with the reason."""
 
 
-def select_repos(context: Context, selectors: Selectors) -> SelectedRepos:
-    """Apply selectors to the repos under the root."""
-    from workspace_tool.change.affected import affected_in, checkout_folders
-    from workspace_tool.map.graph_selection import load_graph
+def select_repos(
+    context: Context, selectors: Selectors, *, asks_about_dependencies: bool = False
+) -> SelectedRepos:
+    """Apply selectors to the repos under the root.
+
+    Repos that are not adopted count if the question is about dependencies, or with `--infer`.
+    """
+    from workspace_tool.change.affected import find_effect
+    from workspace_tool.change.checkouts import checkout_folders
 
     if selectors.since is not None and not selectors.affected:
         raise BadInput("usage", "--since applies only to --affected.", "Add --affected.")
-    tree = context.without_repo()
-    view = load_graph(tree, infer=selectors.infer)
-    folders, findings = checkout_folders(context, view.graph), view.findings
-    keys = set(folders).intersection(*_graph_filters(tree, view.graph, selectors, folders))
+    asks_about_dependencies |= selectors.follows_dependencies
+    if asks_about_dependencies:
+        tree = context.dependency_tree(selectors.infer)
+    else:
+        tree = context.without_repo().inferring(selectors.infer)
+    graph, effect = tree.dependencies, None
+    folders = checkout_folders(tree, graph)
+    keys = set(folders).intersection(*_filters(tree, selectors, folders))
     if selectors.affected:
-        result = affected_in(context, view.graph, selectors.since, everyone=selectors.all)
-        keys &= {change.repo for change in result.changed} | {repo.id for repo in result.affected}
-        findings = result.findings + findings
+        effect = find_effect(tree, selectors.since, everyone=selectors.all)
+        graph, findings = effect.graph, effect.findings
+        keys &= {change.repo for change in effect.changes} | {repo.id for repo in effect.affected}
+    else:
+        findings = find_gaps(tree).findings if asks_about_dependencies else tree.tree_findings()
+    if not asks_about_dependencies and not selectors.infer and not selectors.only:
+        keys = {key for key in keys if graph.nodes[key]["kind"] == "repo"}
     chosen = {key: folder for key, folder in folders.items() if key in keys}
-    return SelectedRepos(view.graph, chosen, findings)
+    return SelectedRepos(tree, graph, chosen, findings, effect)
 
 
 def select_repos_to_run_in(context: Context, selectors: Selectors) -> SelectedRepos:
@@ -79,36 +103,41 @@ def select_repos_to_run_in(context: Context, selectors: Selectors) -> SelectedRe
     for finding in selected.findings:
         if finding.code == "base-is-head":
             raise BadInput("base-is-head", f"{finding.message}.", finding.hint)
-    return _within_root(context, selected)
+    return _within_root(_adopted_only(selected) if not selectors.infer else selected, selectors)
 
 
-def _within_root(context: Context, selected: SelectedRepos) -> SelectedRepos:
-    """Replace a worktree outside the root with its main checkout, and warn about that."""
+def _adopted_only(selected: SelectedRepos) -> SelectedRepos:
+    """A plain clone may be a stranger's, so the user must ask before a command runs in it."""
+    reason = "it is not adopted; add --infer to run there"
+    plain = [key for key in selected.folders if selected.graph.nodes[key]["kind"] == "plain"]
+    folders = {key: folder for key, folder in selected.folders.items() if key not in plain}
+    return structs.replace(selected, folders=folders, skipped=dict.fromkeys(plain, reason))
+
+
+def _within_root(selected: SelectedRepos, selectors: Selectors) -> SelectedRepos:
+    """Skip an affected repo outside the root, and replace a worktree there with its checkout."""
     folders, findings = dict(selected.folders), list(selected.findings)
+    skipped = dict(selected.skipped)
     for key, folder in selected.folders.items():
         main = selected.graph.nodes[key]["info"].path
-        if folder != main and not is_within(folder, context.root):
+        if folder != main and not is_within(folder, selected.tree.root):
             folders[key] = main
             message = f"this worktree is outside the root, so {main} is used, without its changes"
             hint = "Run the command here yourself, or keep worktrees under the root."
             findings.append(Finding("worktree-outside-root", "warning", key, message, hint, folder))
-    return SelectedRepos(selected.graph, folders, findings)
+    is_filtered = selectors.only or selectors.workspace or selectors.owner
+    for repo in selected.effect.affected if selected.effect and not is_filtered else ():
+        if selected.graph.nodes[repo.id]["kind"] == "outside":
+            skipped[repo.id] = "it is outside the root"
+    return structs.replace(selected, folders=folders, findings=findings, skipped=skipped)
 
 
-def is_incomplete(findings: Sequence[Finding]) -> bool:
-    """Return whether git could not answer for some repo, so that affected repos may be missing."""
-    return any(finding.code == "change-unknown" for finding in findings)
-
-
-def _graph_filters(
-    tree: Context, graph: Graph, selectors: Selectors, folders: dict[str, str]
-) -> list[set[str]]:
+def _filters(tree: Context, selectors: Selectors, folders: dict[str, str]) -> list[set[str]]:
     """Return the repos that each selector other than `affected` allows."""
-    import networkx as nx
+    from workspace_tool.core.nodes import find_node
+    from wsctl_graph.dependencies.affected import find_affected, find_providers
 
-    from workspace_tool.map.graph_selection import find_node
-    from wsctl_graph.queries import dependency_graph
-
+    graph, scopes = tree.dependencies, tree.inference.scopes
     nodes, filters = graph.nodes, []
     if selectors.only:
         filters.append({find_node(tree, graph, name) for name in selectors.only})
@@ -121,9 +150,11 @@ def _graph_filters(
     if selectors.owner:
         owners = {key: nodes[key]["owners"] for key in folders}
         filters.append(filter_by("owner", selectors.owner, owners))
-    searches = (selectors.dependents_of, nx.ancestors), (selectors.dependencies_of, nx.descendants)
-    for repos, search in searches:
-        if starts := {find_node(tree, graph, name) for name in repos}:
-            dependencies = dependency_graph(graph)
-            filters.append(starts.union(*(search(dependencies, key) for key in starts)))
+    if selectors.dependents_of:
+        starts = {find_node(tree, graph, name) for name in selectors.dependents_of}
+        dependants = find_affected(graph, dict.fromkeys(starts, ()), scopes)
+        filters.append(starts.union(repo.id for repo in dependants))
+    if selectors.dependencies_of:
+        starts = {find_node(tree, graph, name) for name in selectors.dependencies_of}
+        filters.append(starts.union(*(find_providers(graph, key, scopes) for key in starts)))
     return filters

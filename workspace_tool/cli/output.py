@@ -38,12 +38,12 @@ class Styled(Struct, frozen=True):
 Cell = str | Styled
 
 
-def echo(*parts: Cell, err: bool = False) -> None:
+def echo(*parts: Cell, err: bool = False, end: str = "\n") -> None:
     """Print the parts as one line, to stderr if `err` is true."""
     if err:
         sys.stdout.flush()
     stream = sys.stderr if err else sys.stdout
-    stream.write("".join(_colourize(part, stream) for part in parts) + "\n")
+    stream.write("".join(_colourize(part, stream) for part in parts) + end)
 
 
 def paragraph(text: str, *, label: Cell = "", indent: int = 0, err: bool = False) -> None:

@@ -37,7 +37,7 @@ _OPTIONS: dict[str, tuple[Any, Any]] = {
     "since": (Since, None),
 }
 _INFERENCE_OPTIONS: dict[str, tuple[Any, Any]] = {
-    "infer": (Infer, False),
+    "infer": (Infer, None),
     "dev": (Dev, False),
     "scopes": (Scopes, None),
     "packages": (Packages, False),

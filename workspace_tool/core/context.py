@@ -5,7 +5,6 @@ from __future__ import annotations
 import copy
 import os
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from datetime import UTC, datetime
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -29,6 +28,8 @@ from wsctl_manifests.repo.worktrees import Checkout, find_checkout
 if TYPE_CHECKING:  # A command that only reads its own repo's mail does not import these.
     from workspace_tool.core.settings import Settings
     from workspace_tool.core.settings_loader import LoadedSettings
+    from wsctl_graph.dependencies.matching import Dependencies
+    from wsctl_graph.model import Infer, Inference, UnadoptedRepo
     from wsctl_graph.network import Graph
     from wsctl_graph.routes.router import Router
     from wsctl_graph.scan import Scan
@@ -60,15 +61,19 @@ class Context:
         self.cwd = _existing_folder(cwd, "The folder to run in")
         self.keeps_git_status = False
         self.keeps_store = False
+        self.infer: Infer = None
+        """What the user asked to infer from package files. With False, none of them is read."""
         self.is_root_given = bool(root)
         root = root or self.env.get(ROOT_VARIABLE)
         self._given_root = _existing_folder(root, "The root") if root else None
 
     def reloaded(self) -> Context:
         """Return a copy with nothing cached, for a process that outlives one command."""
-        return Context(
+        other = Context(
             self.cwd, self._given_root, env=self.env, clock=self.clock, credentials=self.credentials
         )
+        other.infer = self.infer
+        return other
 
     def without_repo(self) -> Context:
         """Return a context for the same tree with no current repo, for tree-wide commands."""
@@ -77,6 +82,27 @@ class Context:
         is_inside = self.tree_file and is_within(self.root, os.path.dirname(self.tree_file))
         tree.tree_file = self.tree_file if is_inside else nearest_tree_file(self.root)
         return tree
+
+    def inferring(self, infer: Infer) -> Context:
+        """Return a context that reads package files as `infer` says. It shares this scan."""
+        if infer == self.infer:
+            return self
+        other = self._without("packages", "dependencies")
+        other.infer = infer
+        return other
+
+    def dependency_tree(self, infer: Infer = None) -> Context:
+        """Return a context without a current repo, for a question about dependencies.
+
+        Before any setup, nothing marks the root. In a plain clone, the tree is then its siblings.
+        """
+        tree = self.without_repo().inferring(infer)
+        if infer is False or self._given_root or self.tree_file or self.checkout:
+            return tree
+        from wsctl_graph.unadopted import folder_of_siblings
+
+        parent = folder_of_siblings(self.cwd, self.settings.scan)
+        return tree.with_root(parent) if parent else tree
 
     def with_repo(self, repo: RepoInfo) -> Context:
         """Return a context with `repo` as the current repo. It shares this scan."""
@@ -112,10 +138,8 @@ class Context:
 
     def with_scan(self, scan: Scan) -> Context:
         """Return a copy that uses `scan` in place of its own, such as one with planned edits."""
-        other = copy.copy(self)
+        other = self._without("router", "graph", "packages", "dependencies")
         other.scan = scan
-        with suppress(AttributeError):  # Raised at the first one that is not cached.
-            del other.router, other.graph
         return other
 
     @cached_property
@@ -187,9 +211,40 @@ class Context:
     @cached_property
     def graph(self) -> Graph:
         """The route graph, for questions about the whole tree."""
-        from wsctl_graph.network import build_graph
+        from wsctl_graph.routes.graph import build_routes
 
-        return build_graph(self.router)
+        return build_routes(self.router)
+
+    @property
+    def inference(self) -> Inference:
+        """The scopes through which a dependency carries on, and whether packages are nodes."""
+        from wsctl_graph.model import Inference
+
+        return self.infer if isinstance(self.infer, Inference) else Inference()
+
+    @cached_property
+    def packages(self) -> Dependencies:
+        """What the package files of the tree publish and require, in every scope."""
+        from wsctl_graph.dependencies.matching import Dependencies
+        from wsctl_graph.model import Inference
+        from wsctl_manifests.packages.scopes import SCOPES
+
+        return Dependencies(self.router, Inference(frozenset(SCOPES), self.inference.packages))
+
+    @cached_property
+    def dependencies(self) -> Graph:
+        """The dependency graph, from declarations and package files, with unadopted repos."""
+        from wsctl_graph.dependencies.graph import build_dependencies
+
+        if self.infer is False:
+            return build_dependencies(self.router)
+        return build_dependencies(self.router, self.unadopted, self.packages.found)
+
+    @property
+    def unadopted(self) -> list[UnadoptedRepo]:
+        """The git repos that are not adopted, and the packages of monorepos if those are nodes."""
+        members = self.packages.members if self.inference.packages else []
+        return self.packages.unadopted + members
 
     def cache_settings(self) -> None:
         """Save the settings in the current repo, if they were loaded. Only writers call this."""
@@ -199,6 +254,12 @@ class Context:
     def tree_findings(self) -> list[Finding]:
         """Return findings about settings, files and folders that could not be read."""
         return self.loaded_settings.findings + self.scan.findings()
+
+    def _without(self, *cached: str) -> Context:
+        other = copy.copy(self)
+        for name in cached:
+            vars(other).pop(name, None)
+        return other
 
     def _load(self, tree_file: str | None) -> LoadedSettings:
         from workspace_tool.core.settings_loader import LoadedSettings

@@ -3,7 +3,6 @@
 from workspace_tool.core.context import Context
 from workspace_tool.hooks.prompt_text import DATA_NOTICE, NEWEST_SHOWN, quoted, quoted_id, safe_id
 from workspace_tool.messages.check import MessageSummary, list_inbox
-from workspace_tool.messages.storage.packages import verdict_of
 from workspace_tool.messages.storage.store import MailStore
 from workspace_tool.messages.transport.sync import sync_first
 from workspace_tool.team.notes.query import list_notes
@@ -59,7 +58,7 @@ def _format_id(origin: str, label: str, uid: str, first_uid: str) -> str:
 
 
 def _line(message: MessageSummary) -> str:
-    verdict = verdict_of(message.resolution, message.unaffected)
+    verdict = message.resolution
     summary = ", ".join(filter(None, (message.kind, message.state, verdict)))
     return f"- {message.id} ({summary}): {quoted(message.subject)}"
 

@@ -1,14 +1,12 @@
 """`wsctl deps list`: what the current repo depends on, and what depends on it."""
 
-import networkx as nx
 from msgspec import Struct
 
 from workspace_tool.core.context import Context
-from workspace_tool.map.graph_gaps import find_gaps
-from workspace_tool.map.graph_selection import load_graph
-from wsctl_graph.model import Inference
-from wsctl_graph.network import Graph, key_of
-from wsctl_graph.queries import dependency_graph
+from workspace_tool.core.gaps import find_gaps
+from wsctl_graph.dependencies.affected import find_dependants, find_providers
+from wsctl_graph.model import Dependency, Infer
+from wsctl_graph.network import key_of
 from wsctl_manifests.base.findings import Report
 from wsctl_manifests.packages.scopes import Scope
 
@@ -20,6 +18,9 @@ class Source(Struct, frozen=True):
     line: int | None
     scope: Scope
     requirement: str
+    ecosystem: str
+    package: str
+    constraint: str
 
 
 class Related(Struct, frozen=True):
@@ -44,39 +45,49 @@ class DependencyList(Report):
 
 
 def list_dependencies(
-    context: Context, *, indirect: bool = False, infer: Inference | None = None
+    context: Context, *, indirect: bool = False, infer: Infer = None
 ) -> DependencyList:
     """List what manifests declare and what package files state, in both directions."""
-    repo, options = context.repo, infer or Inference()
-    view = load_graph(context, infer=options)
-    key, dependencies = key_of(view.graph, repo), dependency_graph(view.graph, non_repos=True)
+    tree, repo = context.inferring(infer), context.repo
+    graph, scopes = tree.dependencies, tree.inference.scopes
+    key = key_of(graph, repo)
 
-    def related(*, reverse: bool) -> list[Related]:
-        distances, found = {key: 0}, []
-        for near, far in nx.bfs_edges(dependencies, key, reverse, None if indirect else 1):
-            distances[far] = distances[near] + 1
-            pair = (far, near) if reverse else (near, far)
-            found.append(
-                Related(
-                    repo=far,
-                    services=dependencies.edges[pair]["services"],
-                    declared=dependencies.edges[pair]["declared"],
-                    sources=_sources(view.graph, *pair),
-                    distance=distances[far],
-                    via=None if near == key else near,
-                    description=view.graph.nodes[far]["description"],
-                )
-            )
-        return sorted(found, key=lambda other: (other.distance, other.repo))
+    def describe(other: str, near: str, distance: int, pair: tuple[str, str]) -> Related:
+        edge = graph.edges[pair]
+        return Related(
+            repo=other,
+            services=edge["services"],
+            declared=edge["declared"],
+            sources=list(map(_source, edge["requirements"])),
+            distance=distance,
+            via=None if near == key else near,
+            description=graph.nodes[other]["description"],
+        )
 
-    used_by = related(reverse=True)
-    gaps = [] if used_by else find_gaps(context, options, {repo.path})
-    findings = [finding for finding in view.findings if finding.code != "packages-not-shown"]
-    return DependencyList(repo.id, related(reverse=False), used_by, findings=gaps + findings)
+    distances, providers = {key: 0}, []
+    for provider, near in find_providers(graph, key, scopes).items():
+        distances[provider] = distances[near] + 1
+        providers.append(describe(provider, near, distances[provider], (near, provider)))
+    consumers = [
+        describe(found.id, found.via, found.distance, (found.id, found.via))
+        for found in find_dependants(graph, key, scopes, non_repos=True)
+    ]
+
+    def listed(others: list[Related]) -> list[Related]:
+        kept = (other for other in others if indirect or other.distance == 1)
+        return sorted(kept, key=lambda other: (other.distance, other.repo))
+
+    findings = find_gaps(tree).findings
+    return DependencyList(repo.id, listed(providers), listed(consumers), findings=findings)
 
 
-def _sources(routes: Graph, consumer: str, provider: str) -> list[Source]:
-    required = (
-        routes.edges[consumer, provider]["required"] if routes.has_edge(consumer, provider) else []
+def _source(found: Dependency) -> Source:
+    return Source(
+        found.file,
+        found.line,
+        found.scope,
+        found.requirement,
+        found.ecosystem,
+        found.package,
+        found.constraint,
     )
-    return [Source(found.file, found.line, found.scope, found.requirement) for found in required]

@@ -3,8 +3,9 @@
 from msgspec import Struct, structs
 
 from workspace_tool.core.context import Context
-from workspace_tool.map.graph_selection import Infer, explain_if_empty, load_graph
+from workspace_tool.map.graph_selection import explain_if_empty, load_routes
 from workspace_tool.waking.ledger import will_wake
+from wsctl_graph.model import Infer
 from wsctl_graph.network import Graph, key_of, repo_keys
 from wsctl_graph.routes import queries as route_queries
 from wsctl_graph.routes.destinations import Destination, describe, describe_unadopted
@@ -41,7 +42,8 @@ def list_destinations(
     `everyone` adds all other repos. `infer` adds unadopted git repos, and the dependencies that
     package files state.
     """
-    tree = explain_if_empty(context, load_graph(context, infer=infer), infer)
+    context = context.inferring(infer)
+    tree = explain_if_empty(context, load_routes(context))
     graph, findings = tree.graph, tree.findings
     local = [key for key in repo_keys(graph) if graph.nodes[key]["kind"] != "outside"]
     if repo := context.current_repo:

@@ -3,23 +3,21 @@
 import os
 from typing import Literal, get_args
 
-from msgspec import Struct, structs
+from msgspec import Struct
 
 from workspace_tool.core.context import Context
-from workspace_tool.core.timestamps import format_timestamp
 from workspace_tool.map.graph_selection import (
     GraphView,
-    Infer,
     Selection,
-    as_dependencies,
     explain_if_empty,
-    load_graph,
+    load_dependencies,
+    load_routes,
     portable,
     select,
 )
 from wsctl_graph.export.drawing import GroupBy
-from wsctl_graph.model import View
-from wsctl_graph.network import repo_keys, subgraph
+from wsctl_graph.model import Infer, View
+from wsctl_graph.network import repo_keys
 from wsctl_manifests.base.atomic import replace_file
 from wsctl_manifests.base.errors import BadInput
 from wsctl_manifests.base.findings import Finding, Report
@@ -57,33 +55,22 @@ def export_graph(
     group_by: GroupBy = "workspace",
     infer: Infer = None,
     view: View | None = None,
-    mail: bool = False,
 ) -> Export:
-    """Export the whole tree, or the selected part.
-
-    The page opens on the dependencies, and has the subjects of mail only with `mail`. Every other
-    format shows the routes by default, and gives the same bytes for the same tree.
-    """
-    if mail and format != "html":
-        raise BadInput("usage", f"--mail is for the page, not for {format}.", "Add `-o map.html`.")
-    tree, selection = context.without_repo(), selection or Selection()
-    routes = load_graph(tree, infer=infer)
-    whole = as_dependencies(routes) if view == "dependencies" else routes
-    part = select(tree, explain_if_empty(tree, whole, infer), selection)
-    if format != "html":
-        return export_view(tree, part, format, group_by)
-    if view == "dependencies":  # The page derives them, and can also show the routes.
-        kept = routes.graph if selection == Selection() else part.graph
-        part = structs.replace(part, graph=subgraph(routes.graph, kept))
-    filters = [f"{k} {v}" for k, v in structs.asdict(selection).items() if v is not None]
-    page = _page(tree, part, view or "dependencies", group_by, filters, subjects=mail)
-    return Export(format, page.encode(), len(repo_keys(part.graph)), part.findings)
+    """Export the whole tree, or the selected part. The same tree always gives the same bytes."""
+    if view == "dependencies":
+        tree = context.dependency_tree(infer)
+        whole = load_dependencies(tree)
+    else:
+        tree = context.without_repo().inferring(infer)
+        whole = load_routes(tree)
+    part = select(tree, explain_if_empty(tree, whole), selection or Selection())
+    return export_view(tree, part, format, group_by)
 
 
 def export_view(
     context: Context, view: GraphView, format: Format, group_by: GroupBy = "workspace"
 ) -> Export:
-    """Export a view that was loaded in this context."""
+    """Export a view that was loaded in this context, in any format but the page."""
     if format == "png":
         content = _png(context, view, group_by)
     elif format == "json":
@@ -91,7 +78,7 @@ def export_view(
 
         content = to_json(view.graph, [portable(f, context.scan) for f in view.findings])
     else:
-        content = _text(context, view, format, group_by).encode()
+        content = _text(view, format, group_by).encode()
     return Export(format, content, len(repo_keys(view.graph)), view.findings)
 
 
@@ -120,7 +107,7 @@ def save(export: Export, file: str) -> ExportSaved:
     return ExportSaved(path, export.format, export.repos, findings=export.findings)
 
 
-def _text(context: Context, view: GraphView, format: Format, group_by: GroupBy) -> str:
+def _text(view: GraphView, format: Format, group_by: GroupBy) -> str:
     graph = view.graph
     match format:
         case "graphml":
@@ -135,34 +122,10 @@ def _text(context: Context, view: GraphView, format: Format, group_by: GroupBy) 
             from wsctl_graph.export.svg import to_svg
 
             return to_svg(graph, group_by, view.focus)
-        case "html":
-            filters = [f"the routes of {view.focus}"] if view.focus else []
-            return _page(context, view, "routes", group_by, filters, subjects=False)
         case _:
             from wsctl_graph.export.dot import to_dot
 
             return to_dot(graph, group_by, view.focus)
-
-
-def _page(
-    context: Context,
-    routes: GraphView,
-    edges: View,
-    group_by: GroupBy,
-    filters: list[str],
-    *,
-    subjects: bool,
-) -> str:
-    from workspace_tool.ui.page.build import render_page, to_json
-    from workspace_tool.ui.page.data import PageOptions, page_data
-
-    data = page_data(
-        context.without_repo() if context.checkout else context,
-        routes,
-        PageOptions(edges, group_by, subjects, filters),
-    )
-    data.exported_at = format_timestamp(context.clock())
-    return render_page(to_json({"data": data}))
 
 
 def _png(context: Context, view: GraphView, group_by: GroupBy) -> bytes:
@@ -172,4 +135,4 @@ def _png(context: Context, view: GraphView, group_by: GroupBy) -> bytes:
         message = f"A PNG can show {_MAX_EDGES_IN_PNG} routes, and this graph has {edges:,}."
         hint = "Use `--format svg` or `--format html`, or narrow it with --workspace or --focus."
         raise BadInput("picture-too-large", message, hint)
-    return to_png(_text(context, view, "dot", group_by), context.env)
+    return to_png(_text(view, "dot", group_by), context.env)

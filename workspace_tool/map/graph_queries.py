@@ -6,10 +6,13 @@ from msgspec import Struct
 
 from workspace_tool.change.selectors import EVERY_REPO, Selectors, select_repos
 from workspace_tool.core.context import Context
-from workspace_tool.map.graph_gaps import find_gaps
-from workspace_tool.map.graph_selection import GraphView, Infer, find_node, load_graph
-from wsctl_graph import queries
-from wsctl_graph.network import Graph
+from workspace_tool.core.gaps import find_gaps
+from workspace_tool.core.nodes import find_node
+from wsctl_graph.dependencies import queries
+from wsctl_graph.dependencies.affected import find_dependants, find_providers
+from wsctl_graph.dependencies.graph import in_scopes
+from wsctl_graph.model import Infer
+from wsctl_graph.network import repo_keys, subgraph
 from wsctl_manifests.base.findings import Report
 
 
@@ -55,40 +58,40 @@ class Order(Report):
 
 def find_impact(context: Context, repo: str, *, infer: Infer = None) -> Impact:
     """Find the repos that depend on a repo, directly or indirectly."""
-    tree, view, dependencies = _load(context, infer)
-    key = find_node(tree, view.graph, repo)
-    if len(tree.scan.repos) == 1:  # A lone clone knows its consumers only from its own `provides`.
-        dependencies = queries.dependency_graph(view.graph, non_repos=True)
-    distances, impacted = {key: 0}, []
-    for far, via in queries.dependents(dependencies, key).items():
-        distances[far] = distances[via] + 1
-        impacted.append(Impacted(far, via, distances[far], view.graph.nodes[far]["owners"]))
-    impacted.sort(key=lambda found: (found.distance, found.id))
-    gaps = [] if impacted else find_gaps(tree, infer, {view.graph.nodes[key]["info"].path})
-    return Impact(key, impacted, findings=gaps + view.findings)
+    tree = context.dependency_tree(infer)
+    key = find_node(tree, tree.dependencies, repo)
+    # A lone clone knows its consumers only from its own `provides`.
+    is_alone = len(tree.scan.repos) == 1
+    found = find_dependants(tree.dependencies, key, tree.inference.scopes, non_repos=is_alone)
+    impacted = [Impacted(each.id, each.via, each.distance, each.owners) for each in found]
+    return Impact(key, impacted, findings=find_gaps(tree).findings)
 
 
 def find_path(context: Context, source: str, target: str, *, infer: Infer = None) -> DependencyPath:
     """Find a shortest chain by which `source` depends on `target`."""
-    tree, view, dependencies = _load(context, infer)
-    start, end = (find_node(tree, view.graph, name) for name in (source, target))
-    chain = queries.shortest_chain(dependencies, start, end)
-    gaps = [] if chain or infer else find_gaps(tree, infer, {view.graph.nodes[end]["info"].path})
-    return DependencyPath(start, end, chain, findings=gaps + view.findings)
+    tree = context.dependency_tree(infer)
+    start, end = (find_node(tree, tree.dependencies, name) for name in (source, target))
+    repos = subgraph(tree.dependencies, set(repo_keys(tree.dependencies)))
+    before = find_providers(repos, start, tree.inference.scopes)
+    chain = [end] if end in before or end == start else []
+    while chain and chain[0] != start:
+        chain.insert(0, before[chain[0]])
+    return DependencyPath(start, end, chain, findings=find_gaps(tree).findings)
 
 
 def find_cycles(context: Context, *, infer: Infer = None) -> Cycles:
     """Find dependency cycles."""
-    _, view, dependencies = _load(context, infer)
-    chains = list(queries.cycles(dependencies))
-    return Cycles(chains, queries.strongly_connected(dependencies), findings=view.findings)
+    tree = context.dependency_tree(infer)
+    graph = in_scopes(tree.dependencies, tree.inference.scopes)
+    chains = list(queries.cycles(graph))
+    return Cycles(chains, queries.strongly_connected(graph), findings=find_gaps(tree).findings)
 
 
 def find_order(context: Context, selectors: Selectors = EVERY_REPO) -> Order:
     """Find an order in which to build, release or upgrade: providers first."""
-    selected = select_repos(context, selectors)
-    dependencies = queries.dependency_graph(selected.graph)
-    stages, knots = queries.stages(dependencies), queries.strongly_connected(dependencies)
+    selected = select_repos(context, selectors, asks_about_dependencies=True)
+    graph = in_scopes(selected.graph, selected.tree.inference.scopes)
+    stages, knots = queries.stages(graph), queries.strongly_connected(graph)
     if selectors.narrows:
         stages, knots = _keep(stages, selected.folders), _keep(knots, selected.folders)
     order = [key for stage in stages for key in stage]
@@ -97,9 +100,3 @@ def find_order(context: Context, selectors: Selectors = EVERY_REPO) -> Order:
 
 def _keep(groups: list[list[str]], keys: Container[str]) -> list[list[str]]:
     return [kept for group in groups if (kept := [key for key in group if key in keys])]
-
-
-def _load(context: Context, infer: Infer) -> tuple[Context, GraphView, Graph]:
-    tree = context.without_repo()
-    view = load_graph(tree, infer=infer)
-    return tree, view, queries.dependency_graph(view.graph)

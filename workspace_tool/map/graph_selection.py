@@ -1,4 +1,4 @@
-"""Load the route graph of a tree, and narrow it to the part that a command asks for."""
+"""Load a graph for drawing, and narrow it to the part that a command asks for."""
 
 import functools
 import os
@@ -8,20 +8,17 @@ from msgspec import Struct, structs
 
 from workspace_tool.core.context import Context
 from workspace_tool.core.filters import filter_by
-from workspace_tool.map.graph_gaps import find_gaps
-from wsctl_graph.model import Inference, Node
-from wsctl_graph.network import Graph, build_graph, key_of, list_nodes, repo_keys, subgraph
-from wsctl_graph.queries import dependency_graph
+from workspace_tool.core.gaps import find_gaps
+from workspace_tool.core.nodes import find_node
+from wsctl_graph.dependencies.graph import in_scopes
+from wsctl_graph.model import Infer
+from wsctl_graph.network import Graph, key_of, list_nodes, repo_keys, subgraph, view_of
+from wsctl_graph.routes.graph import build_routes
 from wsctl_graph.routes.queries import neighborhood, workspace_peers
 from wsctl_graph.scan import Scan
 from wsctl_manifests.base import shell
-from wsctl_manifests.base.errors import BadInput, NotFound, did_you_mean
 from wsctl_manifests.base.findings import Finding
-from wsctl_manifests.base.text import normalize_name
-from wsctl_manifests.repo.paths import real_path
-
-Infer = Inference | bool | None
-"""What to infer from package files. True stands for the defaults."""
+from wsctl_manifests.base.text import pluralize
 
 
 class GraphView(Struct, frozen=True):
@@ -34,6 +31,12 @@ class GraphView(Struct, frozen=True):
     """The node that a drawing is centered on."""
 
 
+class RouteMap(GraphView, frozen=True, kw_only=True):
+    """Routes to draw in the terminal, with the dependencies that the words beside them name."""
+
+    dependencies: Graph
+
+
 class Selection(Struct, frozen=True):
     """Filters for the repos to keep. A repo must pass each filter that is set."""
 
@@ -44,43 +47,60 @@ class Selection(Struct, frozen=True):
     """How many routes to follow from the focus (default 1), or from the other filters (0)."""
 
 
-def load_graph(context: Context, *, infer: Infer = None) -> GraphView:
-    """Return the whole route graph. `infer` adds unadopted repos and package dependencies."""
-    findings = context.tree_findings()
-    if not infer:
-        return GraphView(context.root, context.graph, findings)
-    from wsctl_graph.dependencies import matching
-
-    inferred = matching.infer(context.router, Inference() if infer is True else infer)
-    if any(repo.path != context.root for repo in inferred.repos):
-        findings = [f for f in findings if f.code != "tree-empty"]
-    # The usual hint for an empty tree is to add --infer.
-    hint = "Run this in the folder that holds your git repos, or name it with --root PATH."
-    findings = [structs.replace(f, hint=hint) if f.code == "tree-empty" else f for f in findings]
-    graph = build_graph(context.router, inferred)
-    return GraphView(context.root, graph, findings + inferred.findings)
+def load_routes(tree: Context) -> GraphView:
+    """Return the graph of routes. Package files are read only if the user asked to infer."""
+    if not tree.infer:
+        return GraphView(tree.root, tree.graph, tree.tree_findings())
+    required = (each for each in tree.packages.found if each.scope in tree.inference.scopes)
+    graph = build_routes(tree.router, tree.unadopted, required)
+    return GraphView(tree.root, graph, _drawing_findings(tree))
 
 
-def explain_if_empty(context: Context, view: GraphView, infer: Infer) -> GraphView:
-    """If a view has no edges, add findings that say what was not read."""
-    if view.graph.number_of_edges():
+def load_dependencies(tree: Context) -> GraphView:
+    """Return the dependencies in the chosen scopes, with the names that match no repo."""
+    graph = in_scopes(tree.dependencies, tree.inference.scopes, non_repos=True)
+    return GraphView(tree.root, graph, _drawing_findings(tree))
+
+
+def _drawing_findings(tree: Context) -> list[Finding]:
+    findings = find_gaps(tree).findings
+    members = [] if tree.infer is False or tree.inference.packages else tree.packages.members
+    if members:
+        message = f"monorepos are shown whole, not as their {pluralize(len(members), 'package')}"
+        hint = "Add --packages to give each a node."
+        findings.append(Finding("packages-not-shown", "info", None, message, hint))
+    return findings
+
+
+def explain_if_empty(tree: Context, view: GraphView) -> GraphView:
+    """If a view has no edges, add a finding that says which option may find some."""
+    if view.graph.number_of_edges() or tree.infer is False or not view.graph:
         return view
-    return structs.replace(view, findings=find_gaps(context, infer) + view.findings)
-
-
-def as_dependencies(view: GraphView) -> GraphView:
-    """Replace the routes of a view with the dependencies that they imply."""
-    return structs.replace(view, graph=dependency_graph(view.graph, non_repos=True))
+    if view_of(view.graph) == "routes" and not tree.infer:
+        message = "no route is declared, and package files were not read"
+        hint = "Add --infer to see the dependencies that they state."
+    elif count := len({(each.source, each.provider) for each in tree.packages.found}):
+        number = pluralize(count, "dependency", "dependencies")
+        message = f"package files state {number} for development or CI, which this leaves out"
+        hint = "Add --dev and --scope ci to include them."
+    else:
+        return view
+    finding = Finding("dependencies-not-inferred", "info", None, message, hint)
+    return structs.replace(view, findings=[finding, *view.findings])
 
 
 def destinations_graph(
     context: Context, *, everyone: bool = False, infer: Infer = None
-) -> GraphView:
+) -> RouteMap:
     """Return the current repo's routes in both directions, and its workspace peers.
 
     Outside a repo, return the whole graph.
     """
-    view = explain_if_empty(context, load_graph(context, infer=infer), infer)
+    tree = context.inferring(infer)
+    routes = explain_if_empty(tree, load_routes(tree))
+    same_repos = tree if infer else tree.inferring(False)
+    dependencies = in_scopes(same_repos.dependencies, tree.inference.scopes, non_repos=True)
+    view = RouteMap(**structs.asdict(routes), dependencies=dependencies)
     if context.current_repo is None:
         return view
     focus = key_of(view.graph, context.current_repo)
@@ -109,36 +129,6 @@ def select(context: Context, view: GraphView, selection: Selection) -> GraphView
         kept = neighborhood(graph, kept, selection.depth or 0)
         kept |= {target for _, target in graph.out_edges(kept)}.difference(repo_keys(graph))
     return structs.replace(view, graph=subgraph(graph, kept), focus=focus)
-
-
-def find_node(context: Context, graph: Graph, name: str) -> str:
-    """Return the key of the repo that a user names by its node key, id, alias or path."""
-    repos = [node for node in list_nodes(graph) if node.is_repo]
-    key = normalize_name(name.strip())
-    found = [node for node in repos if key in (normalize_name(node.id), normalize_name(node.repo))]
-    if len(found) > 1:
-        message = f"Several repos are called '{name}': {', '.join(n.id for n in found)}."
-        raise BadInput("target-ambiguous", message, "Specify one of them as it is written here.")
-    if found:
-        return found[0].id
-    if context.scan.by_name(name):
-        return key_of(graph, context.scan.one(name))
-    return _at_path(context, repos, name)
-
-
-def _at_path(context: Context, repos: list[Node], name: str) -> str:
-    from workspace_tool.core.repo_names import typed_folder
-    from wsctl_graph.unadopted import adoption_hints
-
-    by_path = {node.path: node.id for node in repos}
-    for start in (context.cwd, context.root):
-        path = context.scan.relative(real_path(typed_folder(start, name)))
-        if name and path in by_path:
-            return by_path[path]
-    hint = did_you_mean(name, by_path.values()) + "See `wsctl repos`."
-    if adoption := adoption_hints(context.scan).get(normalize_name(name)):
-        hint = f"{adoption} Or add --infer."
-    raise NotFound("repo-unknown", f"No repo under {context.root} is called '{name}'.", hint)
 
 
 def portable(finding: Finding, scan: Scan) -> Finding:

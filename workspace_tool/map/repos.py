@@ -5,9 +5,10 @@ from msgspec import UNSET, Struct, UnsetType, structs
 from workspace_tool.change.selectors import EVERY_REPO, Selectors, select_repos
 from workspace_tool.core.context import Context
 from workspace_tool.map.git_state import GitState, read_git_states
+from wsctl_graph.model import UnadoptedRepo
 from wsctl_manifests.base.findings import Report
-from wsctl_manifests.repo.info import IdSource
-from wsctl_manifests.repo.owners import owners_of
+from wsctl_manifests.repo.info import IdSource, RepoInfo
+from wsctl_manifests.repo.owners import folder_owners, owners_of
 from wsctl_manifests.repo.paths import is_within
 
 
@@ -20,6 +21,8 @@ class RepoSummary(Struct, frozen=True):
     owners: list[str]
     id_source: IdSource
     git: GitState | UnsetType | None = UNSET
+    adopted: bool = True
+    """False for a plain git repo, which only a selector that follows dependencies lists."""
 
 
 class RepoList(Report):
@@ -33,23 +36,29 @@ def list_repos(
     context: Context, selectors: Selectors = EVERY_REPO, *, git: bool = False
 ) -> RepoList:
     """List the repos under the root, optionally with their git state."""
-    tree = context.without_repo()
-    scan = tree.scan
-    repos = [
-        RepoSummary(repo.id, repo.path, repo.workspace, owners_of(repo, tree.root), repo.id_source)
-        for repo in scan.repos
-    ]
-    duplicates = [finding for repo in scan.repos if (finding := scan.duplicate_finding(repo))]
-    findings = tree.tree_findings() + duplicates
-    here = context.current_repo
-    if here and is_within(here.path, tree.root) and all(r.path != here.path for r in repos):
-        findings.append(scan.unscanned_finding(here))
     if selectors.narrows or selectors.since is not None:
         selected = select_repos(context, selectors)
-        paths = {selected.graph.nodes[key]["info"].path for key in selected.folders}
-        repos = [repo for repo in repos if repo.path in paths]
-        findings = list(dict.fromkeys(findings + selected.findings))
+        tree, findings = selected.tree, selected.findings
+        nodes = [selected.graph.nodes[key] for key in selected.folders]
+        chosen: list[RepoInfo | UnadoptedRepo] = [node["info"] for node in nodes]
+    else:
+        tree = context.without_repo()
+        chosen, findings = list(tree.scan.repos), tree.tree_findings()
+    scan, here = tree.scan, context.current_repo
+    repos = [_summary(repo, tree.root) for repo in chosen]
+    findings += filter(None, map(scan.duplicate_finding, scan.repos))
+    is_inside = here and is_within(here.path, tree.root)
+    is_reported = here and any(finding.file == here.path for finding in findings)
+    if here and is_inside and not is_reported and all(r.path != here.path for r in scan.repos):
+        findings.append(scan.unscanned_finding(here.id, here.path))
     if git:
         states = read_git_states([(repo.id, repo.path) for repo in repos], findings)
         repos = [structs.replace(r, git=state) for r, state in zip(repos, states, strict=True)]
     return RepoList(tree.root, repos, findings=findings)
+
+
+def _summary(repo: RepoInfo | UnadoptedRepo, root: str) -> RepoSummary:
+    if isinstance(repo, UnadoptedRepo):
+        owners = folder_owners(repo.path, root)
+        return RepoSummary(repo.id, repo.path, None, owners, "folder", adopted=False)
+    return RepoSummary(repo.id, repo.path, repo.workspace, owners_of(repo, root), repo.id_source)

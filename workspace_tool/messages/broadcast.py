@@ -7,9 +7,10 @@ from typing import Literal
 from msgspec import Struct, structs
 
 from workspace_tool.messages.compose import find_by_key, key_reused
-from workspace_tool.messages.storage.groups import Group, Indirect, Recipient
+from workspace_tool.messages.storage.filenames import MAX_PACKAGE_BYTES
+from workspace_tool.messages.storage.groups import Audience, Group, Recipient, Update, Version
 from workspace_tool.messages.storage.numbers import issue_labels, next_labels
-from workspace_tool.messages.storage.packages import Request
+from workspace_tool.messages.storage.packages import Request, encode
 from workspace_tool.messages.storage.records import expect_record
 from workspace_tool.messages.storage.store import MailStore
 from workspace_tool.messages.transport.outbox import send_group
@@ -43,15 +44,14 @@ def broadcast(
     request: Request,
     routes: Sequence[Route],
     *,
-    indirect: Sequence[Indirect] = (),
-    unreadable: Sequence[str] = (),
-    may_grow: bool = False,
+    audience: Audience | None = None,
+    version: Version | None = None,
     dry_run: bool = False,
 ) -> Broadcast:
     """Send a request along each route. A refused route is listed, and gets nothing.
 
-    With a key that was used before, only recipients that have not been reached get it. Unless the
-    group `may_grow`, the recipients must be the same.
+    With a key that was used before, only recipients that have not been reached get it. They must be
+    the same as before, unless the group is a change notice, which has an `audience`.
     """
     store.requests_file.require_valid()
     with nullcontext() if dry_run else store.locked():
@@ -59,24 +59,61 @@ def broadcast(
         earlier = find_by_key(store, request)
         if isinstance(earlier, Request):
             raise key_reused(earlier)
-        if earlier and not may_grow and _names(earlier) != {normalize_name(r.name) for r in routes}:
+        if earlier and not audience and _names(earlier) != {normalize_name(r.name) for r in routes}:
             raise key_reused(earlier.request)
-        if earlier and may_grow and earlier.withdrawal:
+        if earlier and audience and earlier.withdrawal:
             message = f"That key was used for {earlier.id}, which was withdrawn."
             raise Refused("key-reused", message, "Use a new key to announce it again.")
-        start = earlier or Group(revision=0, request=request, recipients=[], indirect=[*indirect])
+        start = earlier or Group(
+            revision=0,
+            request=request,
+            recipients=[],
+            audience=audience,
+            version=version or Version(),
+        )
         group = _with_recipients(store, start, routes, dry_run=dry_run)
-        if group.unreadable != list(unreadable):
-            group = structs.replace(group, revision=start.revision + 1, unreadable=[*unreadable])
-        watched = {r.name for r in routes if r.target and will_wake(r.target.paths, store.repo.id)}
-        if not dry_run:
-            _commit(store, group, earlier)
-        held = _predict_held(store, group) if dry_run else _held(store, group)
-    results = [
-        _result(group, each, is_held=each in held, is_watched=each.repo in watched)
-        for each in group.recipients
-    ]
+        results = _send(store, group, earlier, group.latest_recipients, routes, dry_run=dry_run)
     return Broadcast(group, results, earlier is not None)
+
+
+def ask_again(
+    store: MailStore, group: Group, update: Update, routes: Sequence[Route], *, dry_run: bool
+) -> Broadcast:
+    """Add a round to a notice, with a new request along each route. The caller holds the lock."""
+    reachable = [route for route in routes if route.verdict != "refused"]
+    labels = (next_labels if dry_run else issue_labels)(store, "REQ", len(reachable))
+    round = len(group.updates) + 1
+    asked = [
+        Recipient(route.name, label, route.declared_by == ["hub"], round)
+        for route, label in zip(reachable, labels, strict=True)
+    ]
+    revised = group.revised(recipients=group.recipients + asked, updates=[*group.updates, update])
+    if len(encode(revised)) > MAX_PACKAGE_BYTES:
+        message = f"{group.id} has been updated too often to hold another round."
+        raise Refused("notice-full", message, "Withdraw it, and announce the change anew.")
+    results = _send(store, revised, None, asked, routes, dry_run=dry_run) if asked else []
+    refused = (route for route in routes if route.verdict == "refused")
+    results += [RecipientResult(route.name, None, "unreachable") for route in refused]
+    return Broadcast(revised if asked else group, results, repeated=False)
+
+
+def _send(
+    store: MailStore,
+    group: Group,
+    earlier: Group | None,
+    recipients: list[Recipient],
+    routes: Sequence[Route],
+    *,
+    dry_run: bool,
+) -> list[RecipientResult]:
+    watched = {r.name for r in routes if r.target and will_wake(r.target.paths, store.repo.id)}
+    if not dry_run:
+        _commit(store, group, earlier)
+    held = _predict_held(store, recipients) if dry_run else _held(store, group)
+    return [
+        _result(group, each, is_held=each in held, is_watched=each.repo in watched)
+        for each in recipients
+    ]
 
 
 def _commit(store: MailStore, group: Group, earlier: Group | None) -> None:
@@ -98,7 +135,7 @@ def _with_recipients(
     store: MailStore, group: Group, routes: Sequence[Route], *, dry_run: bool
 ) -> Group:
     """Return the next revision, with a number for each recipient that can now be reached."""
-    known = {normalize_name(each.repo): each for each in group.recipients}
+    known = {normalize_name(each.repo): each for each in group.latest_recipients}
     waiting = [store.context.router.route(store.repo, r.repo) for r in known.values() if not r.id]
     new = {normalize_name(route.name): route for route in (*waiting, *routes)}
     new = {key: route for key, route in new.items() if key not in known or not known[key].id}
@@ -109,17 +146,15 @@ def _with_recipients(
     labels = (next_labels if dry_run else issue_labels)(store, "REQ", count)
     request = group.request if group.revision else structs.replace(group.request, id=labels.pop(0))
     numbers = dict(zip(reachable, labels, strict=True))
+    entries = {(normalize_name(each.repo), each.round): each for each in group.recipients}
     for key, route in new.items():
-        known[key] = Recipient(route.name, numbers.get(key), route.declared_by == ["hub"])
-    recipients = list(known.values())
-    return structs.replace(
-        group, revision=group.revision + 1, request=request, recipients=recipients
-    )
+        entries[key, 0] = Recipient(route.name, numbers.get(key), route.declared_by == ["hub"])
+    return group.revised(request=request, recipients=list(entries.values()))
 
 
-def _predict_held(store: MailStore, group: Group) -> set[Recipient]:
+def _predict_held(store: MailStore, recipients: list[Recipient]) -> set[Recipient]:
     router, held = store.context.router, set()
-    for recipient in filter(lambda each: each.id, group.recipients):
+    for recipient in filter(lambda each: each.id, recipients):
         if finding := route_finding(router.route(store.repo, recipient.repo), router):
             store.warnings.append(finding)
             held.add(recipient)

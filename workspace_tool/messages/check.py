@@ -34,7 +34,6 @@ class MessageSummary(Struct, frozen=True):
     age_seconds: int
     state: str
     resolution: str | None = None
-    unaffected: bool = False
     repo: str = ""
 
 
@@ -143,8 +142,7 @@ def summarize(
         sent_at=written.created_at,
         age_seconds=max(0, int(age)),
         state=state,
-        resolution=message.resolution if message else None,
-        unaffected=bool(message and message.unaffected),
+        resolution=message.verdict if message else None,
         repo=context.repo.id,
     )
 

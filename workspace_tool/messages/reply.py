@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-from msgspec import UNSET, structs
+from msgspec import UNSET
 
 from workspace_tool.core.context import Context
 from workspace_tool.core.validation import validate_body, validate_choice
@@ -11,9 +11,9 @@ from workspace_tool.messages.storage.groups import Group, Withdrawal
 from workspace_tool.messages.storage.ids import IdIndex, find_group
 from workspace_tool.messages.storage.numbers import issue_labels, next_labels
 from workspace_tool.messages.storage.packages import (
+    NOTICE_KIND,
     Message,
     Package,
-    Resolution,
     Verdict,
     moment_of,
     new_uid,
@@ -48,8 +48,7 @@ class Replied(Report):
     outcome: Outcome
     id: str
     in_reply_to: str
-    resolution: Resolution | None
-    unaffected: bool = False
+    resolution: Verdict | None
     dry_run: bool = False
 
 
@@ -93,7 +92,12 @@ def reply_on(
     request = request_of(store, thread)
     request_id = IdIndex(store.repo, store.threads).of_thread(thread)
     _check_resolution(thread, resolve, request_id)
-    uid, created_at = new_uid(), _time_after(store, [thread])
+    if resolve == "unaffected" and request.kind != NOTICE_KIND:
+        refusal = f"{request_id} is not a change notice, so `unaffected` does not answer it."
+        raise Refused(
+            "resolution-invalid", refusal, "Use `--resolve done` or `--resolve declined`."
+        )
+    uid, created_at = new_uid(), time_after(store, [thread])
     message = Message(
         id=(next_labels if dry_run else issue_labels)(store, "MSG")[0],
         uid=uid,
@@ -120,8 +124,7 @@ def reply_on(
         outcome=outcome,
         id=f"{message.origin_repo}:{message.id}",
         in_reply_to=request_id,
-        resolution=message.resolution,
-        unaffected=bool(message.unaffected),
+        resolution=message.verdict,
         dry_run=dry_run,
         findings=store.findings,
     )
@@ -138,8 +141,8 @@ def _send(store: MailStore, thread: Thread, package: Package, *, marks_read: boo
 
 def _withdraw_group(store: MailStore, group: Group, body: str, *, dry_run: bool) -> Replied:
     """Withdraw each request of a group that is not done, and close it for the unreachable."""
-    withdrawal = Withdrawal(body, _time_after(store, store.threads.of_group(group)))
-    revised = structs.replace(group, revision=group.revision + 1, withdrawal=withdrawal)
+    withdrawal = Withdrawal(body, time_after(store, store.threads.of_group(group)))
+    revised = group.revised(withdrawal=withdrawal)
     outcomes = {} if dry_run else send_group(store, revised)
     outcome: Outcome = "held" if "held" in outcomes.values() else "delivered"
     return Replied(
@@ -147,7 +150,7 @@ def _withdraw_group(store: MailStore, group: Group, body: str, *, dry_run: bool)
     )
 
 
-def _time_after(store: MailStore, threads: list[Thread]) -> str:
+def time_after(store: MailStore, threads: list[Thread]) -> str:
     """Return the time for a reply, which sorts after all that it answers whatever the clocks."""
     written = [store.threads.request(thread) for thread in threads]
     replies = [message for thread in threads for message in store.threads.messages(thread)]

@@ -41,7 +41,6 @@ class Record(Struct, frozen=True):
     source_request_id: str | None
     resolution: str | None
     journal_only: bool = False
-    unaffected: bool = False
 
 
 class RecordList(Report):
@@ -61,7 +60,6 @@ class Closed(Report):
     outcome: Outcome
     resolution: str | None
     dry_run: bool = False
-    unaffected: bool = False
 
 
 def list_records(
@@ -117,8 +115,7 @@ def _resolve(
 ) -> Closed:
     assert thread.record
     label = _label(store, IdIndex(store.repo, store.threads), thread.record)
-    result = Closed(label, CLOSED, "local", thread.resolution)
-    result.unaffected = store.threads.is_unaffected(thread)
+    result = Closed(label, CLOSED, "local", store.threads.verdict(thread))
     if thread.side == "answerer" and not thread.resolution:
         resolve = resolve or "done"
     if body or (resolve and resolve != store.threads.verdict(thread)):
@@ -127,7 +124,7 @@ def _resolve(
         replied = reply_on(store, thread, text, resolve=resolve, dry_run=dry_run)
         result.outcome = replied.outcome
         if replied.resolution:
-            result.resolution, result.unaffected = replied.resolution, replied.unaffected
+            result.resolution = replied.resolution
     if thread.peer and thread.is_open and not resolve:
         message = f"{label} is closed here, but {thread.peer} does not know and may still act on it"
         hint = f"To withdraw it: `wsctl requests close {quote(label)} --resolve withdrawn`."
@@ -166,13 +163,12 @@ def _find(store: MailStore, id: str) -> Thread:
 
 def _describe(store: MailStore, ids: IdIndex, record: StoredRecord) -> Record:
     summary, resolution = record.summary, _text(record.summary.resolution)
-    unaffected = False
     if summary.is_from_wsctl and (thread := store.threads.by_uid.get(summary.uid)):
-        resolution, unaffected = thread.resolution, store.threads.is_unaffected(thread)
+        resolution = store.threads.verdict(thread)
     elif not summary.is_from_wsctl:
         answered = ids.own_thread(str(summary.id))
         if answered and answered.resolution and not answered.record:
-            resolution, unaffected = answered.resolution, store.threads.is_unaffected(answered)
+            resolution = store.threads.verdict(answered)
     is_filed = summary.is_from_wsctl and summary.target_repo
     return Record(
         id=_label(store, ids, record),
@@ -184,7 +180,6 @@ def _describe(store: MailStore, ids: IdIndex, record: StoredRecord) -> Record:
         source_request_id=_text(summary.source_request_id),
         resolution=resolution,
         journal_only=record.file is not store.requests_file,
-        unaffected=unaffected,
     )
 
 

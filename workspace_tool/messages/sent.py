@@ -24,7 +24,6 @@ class SentRequest(Struct, frozen=True):
     age_seconds: int
     unread_replies: int
     group: str | None = None
-    unaffected: bool = False
 
 
 class SentList(Report):
@@ -69,12 +68,11 @@ def _describe(store: MailStore, ids: IdIndex, thread: Thread, request: Request) 
         target_repo=request.target_repo or thread.peer,
         subject=summary.subject,
         delivery=thread.delivery,
-        resolution=thread.resolution,
+        resolution=store.threads.verdict(thread),
         sent_at=summary.sent_at,
         age_seconds=summary.age_seconds,
         unread_replies=sum(file.location == "unread" for file in thread.replies),
         group=request.group or None,
-        unaffected=store.threads.is_unaffected(thread),
     )
 
 

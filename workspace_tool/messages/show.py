@@ -34,7 +34,6 @@ class ShownMessage(Struct, frozen=True):
     state: str
     visibility: str
     resolution: str | None
-    unaffected: bool = False
     unattended: bool = False
 
 
@@ -64,7 +63,6 @@ class ThreadView(Report):
     group: str | None = None
     change: Change | None = None
     diff_command: str | None = None
-    unaffected: bool = False
 
 
 def show(
@@ -139,14 +137,13 @@ def view_of(store: MailStore, ids: IdIndex, thread: Thread) -> ThreadView:
         priority=request.priority,
         sent_at=request.created_at,
         state=request.status if is_third_party_record else state_of(threads, thread),
-        resolution=thread.resolution,
+        resolution=threads.verdict(thread),
         awaits_us=thread.side == "answerer" and thread.is_open,
         imported_as=str(imported.summary.id) if imported else None,
         thread=[_show_message(ids, threads, thread, message) for message in messages],
         group=request.group or None,
         change=request.change or None,
         diff_command=_diff_command(store, thread, request.change) if request.change else None,
-        unaffected=threads.is_unaffected(thread),
         findings=store.findings,
     )
 
@@ -215,7 +212,6 @@ def _show_message(ids: IdIndex, threads: Threads, thread: Thread, message: Messa
         sent_at=message.created_at,
         state=state_of(threads, thread, message),
         visibility=message.visibility,
-        resolution=message.resolution,
-        unaffected=bool(message.unaffected),
+        resolution=message.verdict,
         unattended=bool(message.unattended),
     )

@@ -119,7 +119,7 @@ def unscanned_findings(tree: Context, repos: list[RepoInfo]) -> list[Finding]:
     """Return a warning for each of these new repos that a scan of the tree skips."""
     scan = Scan(tree.root, tree.settings.scan)
     found = {repo.path for repo in scan.repos}
-    return [scan.unscanned_finding(repo) for repo in repos if repo.path not in found]
+    return [scan.unscanned_finding(repo.id, repo.path) for repo in repos if repo.path not in found]
 
 
 def checkout_at(context: Context, path: str) -> Checkout:

@@ -80,7 +80,6 @@ def block(
     if on is None:
         return work.block(context, id, reason, attempt=attempt)
     from workspace_tool.messages.show import show
-    from workspace_tool.messages.storage.packages import verdict_of
 
     thread = show(context, on, peek=True)
     if not thread.target_repo or not context.repo.answers_to(thread.origin_repo):
@@ -88,7 +87,7 @@ def block(
         raise BadInput("usage", message, "Choose one from `wsctl messages sent --open`.")
     reason = reason or f"waits for {thread.target_repo} to answer {thread.id}"
     goal = work.block(context, id, reason, attempt=attempt, request_id=thread.id)
-    if verdict := verdict_of(thread.resolution, thread.unaffected):
+    if verdict := thread.resolution:
         message = f"{goal.id} is not blocked, because {thread.id} is already resolved as {verdict}"
         hint = f"Read the answer with `{wsctl_in(context.cwd)} messages show {quote(thread.id)}`."
         finding = Finding("request-already-resolved", "info", None, message, hint)
@@ -167,7 +166,6 @@ def _apply_answers(context: Context, result: Exchanged) -> None:
         return
     from workspace_tool.messages.sent import list_sent
     from workspace_tool.messages.show import show
-    from workspace_tool.messages.storage.packages import verdict_of
 
     context = context.keeping_git_status()
     unresolved = {sent.id for sent in list_sent(context, open=True, limit=sys.maxsize).requests}
@@ -181,8 +179,7 @@ def _apply_answers(context: Context, result: Exchanged) -> None:
                 continue
             if resolution := thread.resolution:
                 answers = [entry.body for entry in thread.thread if entry.resolution == resolution]
-                verdict = verdict_of(resolution, thread.unaffected) or resolution
-                if requests.record_answer(context, request, verdict, "".join(answers[-1:])):
+                if requests.record_answer(context, request, resolution, "".join(answers[-1:])):
                     result.answered.append(request.goal)
 
 

@@ -11,12 +11,20 @@ import watchfiles
 from msgspec import structs
 
 from workspace_tool.core.context import Context
-from workspace_tool.map.graph_selection import Infer, explain_if_empty, load_graph
+from workspace_tool.map.graph_selection import explain_if_empty, load_routes
 from workspace_tool.team.store.database import runtime_root
 from workspace_tool.ui.page.build import to_json
-from workspace_tool.ui.page.data import PageData, PageOptions, page_data, page_map, with_map
+from workspace_tool.ui.page.data import (
+    PageData,
+    PageOptions,
+    page_data,
+    page_map,
+    page_tree,
+    with_map,
+)
 from workspace_tool.ui.page.mail import read_mail
 from workspace_tool.ui.work import read_work
+from wsctl_graph.model import Infer
 from wsctl_manifests.base.errors import as_wsctl_error
 from wsctl_manifests.repo.paths import (
     MANIFEST_NAMES,
@@ -139,9 +147,9 @@ class Feed:
             self.snapshot = Snapshot(old.version + 1, data, error)
 
     def _read_all(self, *, map_first: bool = False) -> str:
-        started, tree = time.monotonic(), self._context.without_repo()
-        view = explain_if_empty(tree, load_graph(tree, infer=self._infer), self._infer)
-        new_map = page_map(view)
+        started, tree = time.monotonic(), page_tree(self._context, self._infer)
+        view = explain_if_empty(tree, load_routes(tree))
+        new_map = page_map(tree, view)
         if map_first:
             self._publish(self._encode(with_map(self._data, new_map)))
         data, work = page_data(tree, view, PageOptions(subjects=True), new_map), read_work(tree)

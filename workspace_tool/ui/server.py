@@ -17,10 +17,11 @@ from starlette.routing import Route
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from workspace_tool.core.context import Context
-from workspace_tool.map.graph_selection import Infer
 from workspace_tool.messages.show import show
 from workspace_tool.ui.feed import Feed, Snapshot
 from workspace_tool.ui.page.build import render_page, security_policy, to_json
+from workspace_tool.ui.page.data import page_tree
+from wsctl_graph.model import Infer
 from wsctl_manifests.base.errors import TryAgain, WsctlError
 
 ADDRESS = "127.0.0.1"
@@ -84,10 +85,10 @@ class PageServer:
 @contextlib.contextmanager
 def open_server(context: Context, port: int = 0, *, infer: Infer = None) -> Iterator[PageServer]:
     """Listen on a port, or on any free one, and read the tree."""
-    tree = context.without_repo()
+    tree = page_tree(context, infer)
     # The commands on the page are written for the current folder.
     with _listen(port) as listener, contextlib.chdir(tree.root):
-        yield PageServer(listener, Feed(tree, infer))
+        yield PageServer(listener, Feed(context, infer))
 
 
 def _listen(port: int) -> socket.socket:

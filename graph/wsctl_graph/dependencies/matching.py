@@ -5,12 +5,12 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 
 from wsctl_graph.dependencies.providers import Candidates, Providers
-from wsctl_graph.model import Dependency, Inference, Inferred, UnadoptedRepo
+from wsctl_graph.model import Dependency, Inference, UnadoptedRepo
 from wsctl_graph.routes.router import Router
 from wsctl_graph.scan import Scan
 from wsctl_graph.unadopted import unadopted_checkouts
 from wsctl_manifests.base.findings import Finding
-from wsctl_manifests.base.text import normalize_name, one_line, pluralize
+from wsctl_manifests.base.text import normalize_name, one_line
 from wsctl_manifests.packages.ecosystems.base import Requirement
 from wsctl_manifests.packages.files import PackageFile, PackageFiles, enclosing, former_files
 from wsctl_manifests.packages.gaps import Gap, find_gaps
@@ -160,19 +160,6 @@ class Dependencies:
         findings[gap.finding] = gap.project
         if gap.is_blocking:
             self.blocking.add(gap.finding)
-
-
-def infer(router: Router, options: Inference) -> Inferred:
-    """Return the unadopted git repos and the dependencies in the selected scopes."""
-    dependencies = Dependencies(router, options)
-    repos, findings = dependencies.unadopted, list(dependencies.findings)
-    if options.packages:
-        repos = repos + dependencies.members
-    elif members := dependencies.members:
-        message = f"monorepos are shown whole, not as their {pluralize(len(members), 'package')}"
-        hint = "Add --packages to give each a node."
-        findings.append(Finding("packages-not-shown", "info", None, message, hint))
-    return Inferred(repos, dependencies.found, findings)
 
 
 def _sorted_and_distinct(found: Iterable[Dependency]) -> list[Dependency]:

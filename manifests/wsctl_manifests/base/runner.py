@@ -3,6 +3,8 @@
 Threads watch the children. The caller handles every event on its own thread, so it needs no locks.
 """
 
+import codecs
+import io
 import os
 import queue
 import signal
@@ -49,10 +51,12 @@ class Started(Struct, frozen=True):
 
 
 class Output(Struct, frozen=True):
-    """Whole lines of a child's stdout and stderr."""
+    """Lines of a child's stdout and stderr."""
 
     key: str
     lines: list[str]
+    is_open: bool = False
+    """Whether the last line has not ended yet. This happens only if the child shares our stdin."""
 
 
 class Ended(Struct, frozen=True):
@@ -201,6 +205,8 @@ class _Child(threading.Thread):
         return f"\0{self._marker}\0".encode()
 
     def _copy_output(self, reader: IO[bytes]) -> None:
+        if self._job.stdin is None:
+            return self._copy_at_once(reader)
         pending, mark = b"", b""
         while not mark:
             data, mark, _ = (pending + reader.read(MAX_LINE_BYTES)).partition(self._end_mark)
@@ -211,6 +217,25 @@ class _Child(threading.Thread):
             if cut:
                 lines = [line.decode(errors="replace") for line in data[:cut].splitlines()]
                 self._events.put(Output(self._job.key, lines))
+        return None
+
+    def _copy_at_once(self, reader: IO[bytes]) -> None:
+        """Pass on unfinished lines too, because one may be a prompt that waits for an answer."""
+        utf8 = codecs.getincrementaldecoder("utf-8")("replace")
+        decoder = io.IncrementalNewlineDecoder(utf8, translate=True)
+        pending, mark, is_open = b"", b"", False
+        while not mark:
+            data, mark, _ = (pending + reader.read(MAX_LINE_BYTES)).partition(self._end_mark)
+            # A read may have ended inside the mark, which starts with a null byte.
+            start = -1 if mark else data.rfind(b"\0", -len(self._end_mark))
+            cut = start if start >= 0 and self._end_mark.startswith(data[start:]) else len(data)
+            pending, text = data[cut:], decoder.decode(data[:cut], final=bool(mark))
+            if mark and not text.endswith("\n") and (text or is_open):
+                text += "\n"
+            if text:
+                is_open = not text.endswith("\n")
+                lines = text.removesuffix("\n").split("\n")
+                self._events.put(Output(self._job.key, lines, is_open))
 
 
 @contextmanager

@@ -11,6 +11,20 @@ RULES = (
         "Run the command in the worktree yourself, or keep worktrees under the root.",
     ),
     Rule(
+        "consumer-uses-release",
+        "warning",
+        "A dependant takes the changed repo by version or by URL. The command that `exec` ran "
+        "there used a release, and has not seen the change.",
+        "Test it against the working copy before you release.",
+    ),
+    Rule(
+        "notice-outdated",
+        "warning",
+        "The repo's files have changed since a notice was answered, or a consumer has appeared "
+        "since it was sent. Those answers no longer count.",
+        "Run `wsctl messages announce --update ID` to ask those consumers again.",
+    ),
+    Rule(
         "base-is-head",
         "warning",
         "No REF was given, HEAD is already on the default branch, and nothing is uncommitted. "

@@ -6,48 +6,47 @@ from workspace_tool.audit.rule import Rule, ScopedFinding
 from workspace_tool.audit.rules.drift import stale_dependencies
 from workspace_tool.core.context import Context
 from wsctl_graph.dependencies.declarations import between_repos, declarations_of
-from wsctl_graph.dependencies.matching import Dependencies
-from wsctl_graph.model import Inference
-from wsctl_graph.queries import cycles, dependency_graph
+from wsctl_graph.dependencies.graph import in_scopes
+from wsctl_graph.dependencies.queries import cycles
 from wsctl_graph.routes.queries import tree_repos
 from wsctl_manifests.base.findings import Finding
+from wsctl_manifests.packages.scopes import DEFAULT_SCOPES
 
 
 def _cycles(tree: Context) -> Iterator[ScopedFinding]:
     """Yield the cycles that `wsctl graph cycles` lists."""
     repos = tree_repos(tree.graph)
     hint = "These repos have no valid build order. Requests are not affected."
-    for chain in cycles(dependency_graph(tree.graph)):
+    for chain in cycles(in_scopes(tree.dependencies, DEFAULT_SCOPES)):
         members = [repos[key] for key in chain[:-1] if key in repos]
         message = f"these depend on each other: {' -> '.join(chain)}"
-        first = members[0]
-        file = first.manifest.file
-        finding = Finding("dependency-cycle", "info", first.id, message, hint, file=file)
+        name, file = (members[0].id, members[0].manifest.file) if members else (chain[0], None)
+        finding = Finding("dependency-cycle", "info", name, message, hint, file=file)
         yield ScopedFinding(finding, members)
 
 
 def _package_files(tree: Context) -> Iterator[ScopedFinding]:
-    dependencies = Dependencies(tree.router, Inference())
+    dependencies = tree.packages
     hint = "`wsctl deps suggest --apply` declares such dependencies."
     for source, provider, found in between_repos(dependencies, tree.router):
-        if not declarations_of(tree.router, source, "consumes", provider):
+        is_shipped = found.scope in DEFAULT_SCOPES
+        if is_shipped and not declarations_of(tree.router, source, "consumes", provider):
             message = f"it requires {found.requirement}, but does not declare {provider.id}"
             finding = Finding(
                 "dependency-undeclared", "info", source.id, message, hint, found.file, found.line
             )
             yield ScopedFinding(finding, [source])
-    yield from stale_dependencies(tree, dependencies)
+    yield from stale_dependencies(tree)
     repos = {repo.path: repo for repo in tree.scan.repos}
     for finding, project in dependencies.findings.items():
-        if project in repos:
-            yield ScopedFinding(finding, [repos[project]])
+        yield ScopedFinding(finding, [repos[project]] if project in repos else (), folder=project)
 
 
 RULES = (
     Rule(
         "dependency-cycle",
         "info",
-        "The `consumes` and `provides` entries of several repos form a cycle. If many cycles "
+        "The dependencies of several repos form a cycle. If many cycles "
         "overlap, only some are listed.",
         "Look for an entry that points the wrong way. If the cycle is intended, ignore the "
         "finding for any repo in it.",

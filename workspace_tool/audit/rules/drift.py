@@ -7,14 +7,12 @@ from workspace_tool.audit.fixes import FixPlan
 from workspace_tool.audit.rule import Fix, Rule, ScopedFinding
 from workspace_tool.core.context import Context
 from wsctl_graph.dependencies.matching import Dependencies
-from wsctl_graph.model import Inference
 from wsctl_graph.routes.queries import declared_routes
 from wsctl_graph.routes.router import Route
 from wsctl_graph.unadopted import unadopted_checkouts
 from wsctl_manifests.base import shell
 from wsctl_manifests.base.findings import Finding
 from wsctl_manifests.base.text import normalize_name
-from wsctl_manifests.packages.scopes import SCOPES
 from wsctl_manifests.repo import edits
 from wsctl_manifests.repo.declarations import Declaration
 from wsctl_manifests.repo.identity import id_from_folder
@@ -29,13 +27,9 @@ def _unadopted(tree: Context) -> Iterator[ScopedFinding]:
         )
 
 
-def stale_dependencies(tree: Context, dependencies: Dependencies) -> Iterator[ScopedFinding]:
+def stale_dependencies(tree: Context) -> Iterator[ScopedFinding]:
     """Yield `dependency-stale` for each declared package that no file requires, in any scope."""
-    if not any(_unrequired(tree, dependencies)):
-        return
-    for route, declared in _unrequired(
-        tree, Dependencies(tree.router, Inference(frozenset(SCOPES)))
-    ):
+    for route, declared in _unrequired(tree, tree.packages):
         message = f"it consumes {declared.service} from {route.name}, but no file requires it"
         words = [
             "-C",

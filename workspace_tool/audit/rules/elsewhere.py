@@ -69,24 +69,26 @@ RULES = (
         "Unset the variable, and use `wsctl config set KEY VALUE`.",
     ),
     Rule(
+        "answer-incomplete",
+        "warning",
+        "A repo may hide a dependency, because its manifest or one of its main package files is "
+        "invalid, or because the scan or a sparse checkout left it out. The rest of the answer is "
+        "given, but a command that is used as a gate exits with 1.",
+        "Fix what the other findings name. To accept a known case, add an `[[audit.ignore]]` entry "
+        "with that finding's code and repo to `wsctl.toml`.",
+    ),
+    Rule(
         "dependencies-not-inferred",
         "info",
-        "A result is empty, but package files state dependencies that the command did not count.",
-        "Add the option in the hint, or declare them with `wsctl deps suggest --apply`.",
+        "A drawing is empty, or `--no-infer` was passed, so dependencies in package files may be "
+        "missing from the result.",
+        "Follow the hint.",
     ),
     Rule(
         "packages-not-shown",
         "info",
         "A repo is a monorepo, and the map shows all of its packages as one node.",
         "Add `--packages` to show each package, or adopt them with `wsctl init --all --packages`.",
-    ),
-    Rule(
-        "repo-unscanned",
-        "warning",
-        "The scan does not reach a repo, because it is too deep, excluded, in a "
-        "dot-folder, or under a folder such as `vendor` or `tests`.",
-        "Raise `scan.max_depth`, change `scan.exclude`, or move it. Other repos can also declare "
-        "it by its path, with `wsctl peers add ID PATH`.",
     ),
     Rule(
         "wake-capped",

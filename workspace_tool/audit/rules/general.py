@@ -8,7 +8,11 @@ from workspace_tool.core.context import Context
 
 
 def _tree_findings(tree: Context) -> Iterator[ScopedFinding]:
-    return (ScopedFinding(finding) for finding in tree.tree_findings() if finding.repo is None)
+    for finding in tree.tree_findings():
+        if finding.code == "repo-unscanned":
+            yield ScopedFinding(finding, folder=finding.file)
+        elif finding.repo is None:
+            yield ScopedFinding(finding)
 
 
 RULES = (
@@ -33,6 +37,14 @@ RULES = (
         "warning",
         "A folder cannot be read, or a link is broken. Repos or mail in it are missed.",
         "Correct the permissions or the link, or add the folder to `scan.exclude`.",
+        _tree_findings,
+    ),
+    Rule(
+        "repo-unscanned",
+        "warning",
+        "The scan does not reach a repo, because it is too deep, or under a folder such as "
+        "`vendor` or `tests`. Its dependencies are not known, and no repo can name it by its id.",
+        "Raise `scan.max_depth`, move the repo, or add it to `scan.exclude`.",
         _tree_findings,
     ),
     Rule(

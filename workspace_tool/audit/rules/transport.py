@@ -166,8 +166,7 @@ RULES = (
         "consumer-unreachable",
         "warning",
         "A change notice was not sent to a consumer, because the provider does not declare it or "
-        "policy refuses the route. The tally counts it until it is reached or withdrawn. A repo "
-        "whose files could not be read may be a consumer, so it is reported but not counted.",
-        "Declare it, and repeat `wsctl messages announce` with the `--key` that the finding names.",
+        "policy refuses the route. The tally is not complete until that consumer has signed off.",
+        "Declare it as the finding says, and run `wsctl messages announce --update ID`.",
     ),
 )

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from workspace_tool.cli.command import command
-from workspace_tool.cli.commands.graph.options import Dev, Scopes, inference
+from workspace_tool.cli.commands.graph.options import Dev, Infer, Scopes, inference
 from workspace_tool.cli.options import DryRun
 from workspace_tool.cli.output import Styled, echo, format_location, paragraph, print_changes, table
 from workspace_tool.core.batch import has_skipped_edits
@@ -91,10 +91,11 @@ def _print_removed(result: DependencyRemoved) -> None:
         paragraph(f"{result.provider} still provides to it. Add --mutual to remove that too.")
 
 
-@command(_print_list, example="wsctl deps list\nwsctl deps list --indirect --dev")
+@command(_print_list, example="wsctl deps list\nwsctl deps list --indirect")
 def list_(
     context: Context,
     indirect: Annotated[bool, typer.Option("--indirect", help="Include indirect ones.")] = False,
+    infer: Infer = None,
     dev: Dev = False,
     scopes: Scopes = None,
 ) -> DependencyList:
@@ -102,7 +103,7 @@ def list_(
 
     This covers what manifests declare and what package files state.
     """
-    return list_dependencies(context, indirect=indirect, infer=inference(True, dev, scopes))
+    return list_dependencies(context, indirect=indirect, infer=inference(infer, dev, scopes))
 
 
 @command(_print_added, example="wsctl deps add ledger --service postings --mutual")

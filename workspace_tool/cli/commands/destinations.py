@@ -17,7 +17,7 @@ from workspace_tool.cli.output import Cell, Styled, display_width, echo, paragra
 from workspace_tool.core.context import Context
 from workspace_tool.map.destinations import Destinations, list_destinations
 from workspace_tool.map.graph_export import Format, export_view
-from workspace_tool.map.graph_selection import GraphView, destinations_graph
+from workspace_tool.map.graph_selection import RouteMap, destinations_graph
 from wsctl_graph.routes.destinations import Destination
 from wsctl_manifests.base.errors import BadInput
 from wsctl_manifests.base.text import one_line, pluralize
@@ -88,10 +88,10 @@ def _print_table(result: Destinations) -> None:
         echo("None yet. Declare one with `wsctl peers add ID`, or try `wsctl deps suggest`.")
 
 
-def _print(result: Destinations | GraphView | Exported) -> None:
+def _print(result: Destinations | RouteMap | Exported) -> None:
     if isinstance(result, Destinations):
         _print_table(result)
-    elif isinstance(result, GraphView):
+    elif isinstance(result, RouteMap):
         from workspace_tool.cli.commands.graph.render import print_map
 
         print_map(result)
@@ -104,7 +104,7 @@ def destinations(
     context: Context,
     graph: Annotated[bool, typer.Option("--graph", help="Draw it, with incoming routes.")] = False,
     everyone: Annotated[bool, typer.Option("--all", help="Add every other repo.")] = False,
-    infer: Infer = False,
+    infer: Infer = None,
     dev: Dev = False,
     scopes: Scopes = None,
     packages: Packages = False,
@@ -117,7 +117,7 @@ def destinations(
         ),
     ] = "text",
     output: Output = None,
-) -> Destinations | GraphView | Exported:
+) -> Destinations | RouteMap | Exported:
     """Show which repos a repo can reach, and how.
 
     Lists what the repo declares, and its workspace peers. Outside a repo, it covers every
@@ -133,4 +133,9 @@ def destinations(
         return destinations_graph(context, everyone=everyone, infer=inferring)
     chosen = resolve_format(None if format == "text" else format, output)
     view = destinations_graph(context, everyone=everyone, infer=inferring)
+    if chosen == "html":
+        from workspace_tool.ui.export import export_routes_page
+
+        page = export_routes_page(context.inferring(inferring or False), view)
+        return save_or_return(page, output, format)
     return save_or_return(export_view(context, view, chosen), output, format)

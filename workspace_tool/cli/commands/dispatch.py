@@ -12,6 +12,7 @@ from workspace_tool.cli.command import command
 from workspace_tool.cli.output import Style, Styled, echo, paragraph, short_path
 from workspace_tool.cli.selectors import with_selectors
 from workspace_tool.core.context import Context
+from workspace_tool.core.gaps import is_incomplete
 from workspace_tool.hosts.dispatch import dispatcher
 from workspace_tool.hosts.dispatch.dispatcher import Dispatched, Options, Progress
 from workspace_tool.hosts.dispatch.hosts import HEADLESS_HOSTS
@@ -66,7 +67,9 @@ def _print(result: Dispatched) -> None:
 def _exit_code(result: Dispatched) -> int:
     if result.interrupted:
         return _INTERRUPTED
-    is_unknown = any(f.code in ("dispatch-failed", "change-unknown") for f in result.findings)
+    has_failed = any(finding.code == "dispatch-failed" for finding in result.findings)
+    is_left_out = any(not run.messages and not run.goals for run in result.runs)
+    is_unknown = has_failed or is_left_out or is_incomplete(result.findings)
     last_runs = {run.repo: run for run in result.runs if run.goals}.values()
     is_left = result.unanswered or any(run.status != "answered" for run in last_runs)
     return int(is_unknown or (bool(is_left) and not result.dry_run))

@@ -1,18 +1,18 @@
 """`wsctl exec`."""
 
 from collections import Counter
-from functools import partial
 from typing import Annotated
 
 import typer
 
-from workspace_tool.change.exec import ExecResult, exec_in_repos
-from workspace_tool.change.selectors import Selectors, is_incomplete
-from workspace_tool.cli.child_output import Format, Words, command_after_dashes, print_prefixed
+from workspace_tool.change.exec import DRY_RUN, ExecResult, exec_in_repos
+from workspace_tool.change.selectors import Selectors
+from workspace_tool.cli.child_output import Format, OutputPrinter, Words, command_after_dashes
 from workspace_tool.cli.command import command
 from workspace_tool.cli.output import Style, Styled, echo, table
 from workspace_tool.cli.selectors import with_selectors
 from workspace_tool.core.context import Context
+from workspace_tool.core.gaps import is_incomplete
 from wsctl_manifests.base.errors import BadInput
 from wsctl_manifests.base.text import one_line, pluralize
 
@@ -24,7 +24,8 @@ def _summary(result: ExecResult) -> str:
     if not result.results:
         return "No repo matches the selectors."
     if result.dry_run:
-        return f"Dry run: it would run in {pluralize(len(result.results), 'repo')}, in this order."
+        count = sum(each.reason == DRY_RUN for each in result.results)
+        return f"Dry run: it would run in {pluralize(count, 'repo')}, in this order."
     counts = Counter[str](each.status for each in result.results)
     return ", ".join(f"{counts[status]:,} {status}" for status in _STYLES if counts[status])
 
@@ -33,7 +34,8 @@ def _print(result: ExecResult) -> None:
     if result.dry_run or not result.results:
         echo(_summary(result))
         for each in result.results:
-            echo("  ", one_line(each.repo))
+            note = "" if each.reason == DRY_RUN else f" is skipped: {each.reason}"
+            echo("  ", one_line(each.repo), Styled(note, "yellow"))
         return
     rows = [
         (
@@ -51,13 +53,13 @@ def _print(result: ExecResult) -> None:
 
 
 def _exit_code(result: ExecResult) -> int:
-    all_ok = result.dry_run or all(each.status == "ok" for each in result.results)
+    all_ok = all(each.status == "ok" or each.reason == DRY_RUN for each in result.results)
     return int(not all_ok or is_incomplete(result.findings))
 
 
 @command(
     _print,
-    example="wsctl exec --affected -- make test\nwsctl exec --all -j 1 -- git pull --ff-only",
+    example="wsctl exec --affected -- make test\nwsctl exec --all --independent -- git pull",
     exit_code=_exit_code,
     interactive=True,
     passes_arguments=True,
@@ -74,6 +76,9 @@ def exec_(
     keep_going: Annotated[
         bool, typer.Option("--keep-going", help="After a failure, skip only its dependants.")
     ] = False,
+    independent: Annotated[
+        bool, typer.Option("--independent", help="Run in every repo, whatever fails.")
+    ] = False,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="List the repos; run nothing.")
     ] = False,
@@ -82,7 +87,7 @@ def exec_(
     """Run a command in each selected repo, providers first.
 
     No shell is involved unless you name one. With -j 1 the command can read stdin. Exits with 1
-    unless it succeeds in every repo.
+    unless it succeeds in every repo, or if a selected repo may be missing.
     """
     program = command_after_dashes(words, "exec")
     if not program:
@@ -95,8 +100,9 @@ def exec_(
         program,
         jobs=jobs,
         keep_going=keep_going,
+        independent=independent,
         dry_run=dry_run,
-        on_output=partial(print_prefixed, err=is_json),
+        on_output=OutputPrinter(err=is_json).print,
     )
     if is_json:
         echo(_summary(result), err=True)

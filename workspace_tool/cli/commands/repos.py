@@ -4,12 +4,13 @@ from typing import Annotated
 
 import typer
 
-from workspace_tool.change.selectors import Selectors, is_incomplete
+from workspace_tool.change.selectors import Selectors
 from workspace_tool.cli.command import command
 from workspace_tool.cli.options import DryRun
 from workspace_tool.cli.output import Cell, Styled, echo, print_changes, table
 from workspace_tool.cli.selectors import with_selectors
 from workspace_tool.core.context import Context
+from workspace_tool.core.gaps import is_incomplete
 from workspace_tool.map.git_state import GitState
 from workspace_tool.map.repos import RepoList, RepoSummary, list_repos
 from workspace_tool.setup.saved_repos import ReposSaved, save_repos
@@ -19,9 +20,10 @@ from wsctl_manifests.repo.declarations import relative_path
 
 
 def _row(repo: RepoSummary, root: str) -> tuple[Cell, ...]:
+    unpinned = "auto" if repo.adopted else "not adopted"
     return (
         Styled(repo.id, "bold"),
-        "pinned" if repo.id_source == "manifest" else Styled("auto", "yellow"),
+        "pinned" if repo.id_source == "manifest" else Styled(unpinned, "yellow"),
         repo.workspace or "-",
         relative_path(repo.path, root),
         " ".join(repo.owners),

@@ -17,7 +17,7 @@ from workspace_tool.core.context import Context
 from workspace_tool.messages.check import PAGE_SIZE
 from workspace_tool.messages.merge import Merged, merge_requests
 from workspace_tool.messages.requests import Closed, Record, RecordList, close_record, list_records
-from workspace_tool.messages.storage.packages import Verdict, verdict_of
+from workspace_tool.messages.storage.packages import Verdict
 from wsctl_manifests.base.text import pluralize
 
 COMMANDS = {
@@ -41,7 +41,7 @@ def _print_list(result: RecordList) -> None:
         (
             r.id,
             r.status,
-            style_status(verdict_of(r.resolution, r.unaffected)),
+            style_status(r.resolution),
             _source(r),
             r.subject,
         )
@@ -55,7 +55,7 @@ def _print_list(result: RecordList) -> None:
 
 def _print_closed(result: Closed) -> None:
     lead, verb = (DRY_RUN, "would be ") if result.dry_run else ("", "")
-    verdict = verdict_of(result.resolution, result.unaffected)
+    verdict = result.resolution
     echo(f"{lead}{result.id} {verb}closed", f" as {verdict}" if verdict else "")
     if result.outcome != "local":
         echo(

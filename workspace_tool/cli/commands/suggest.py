@@ -61,6 +61,7 @@ def suggest(
 
     This reads the package, build and deployment files of every repo in the tree.
     """
+    inferring = inference(True, dev, scopes) or None
     return suggest_dependencies(
-        context, infer=inference(True, dev, scopes), apply=apply, mutual=mutual, dry_run=dry_run
+        context, infer=inferring, apply=apply, mutual=mutual, dry_run=dry_run
     )

@@ -35,7 +35,7 @@ def ui(
         ),
     ] = 0,
     no_open: Annotated[bool, typer.Option("--no-open", help="Do not open a browser.")] = False,
-    infer: Infer = False,
+    infer: Infer = None,
     dev: Dev = False,
     scopes: Scopes = None,
     packages: Packages = False,

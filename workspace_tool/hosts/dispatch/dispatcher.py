@@ -92,6 +92,9 @@ def dispatch(
     agent = Agent(host, options.edit, options.allowed_commands, options.timeout)
     dispatcher = _Dispatcher(context, folders, agent, options, progress)
     result = dispatcher.run()
+    for key, reason in selected.skipped.items():
+        result.runs.append(Run(repo=key, messages=[], status="skipped", reason=reason))
+        progress.on_run(result.runs[-1])
     result.findings = list(dict.fromkeys(selected.findings + result.findings))
     return result
 

@@ -2,10 +2,10 @@
 
 from msgspec import Struct
 
-from workspace_tool.change.announce import NOTICE_KIND
 from workspace_tool.hooks.prompt_text import safe_id
 from workspace_tool.messages.dispatch_history import MAX_TRIES, awaited_threads, count_answers
 from workspace_tool.messages.storage.folders import MailFile
+from workspace_tool.messages.storage.packages import NOTICE_KIND
 from workspace_tool.messages.storage.threads import Thread
 from workspace_tool.messages.transport.health import Health
 from workspace_tool.waking.run_files import Tries

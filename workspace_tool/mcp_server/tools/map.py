@@ -12,7 +12,8 @@ _MAX_FINDINGS = 50
 
 
 def dependencies(
-    call: Call, dev: Annotated[bool, Meta(description="Include development and CI ones")] = False
+    call: Call,
+    dev: Annotated[bool, Meta(description="Also follow chains through dev and CI")] = False,
 ) -> object:
     """List the repos that this repo depends on, and those that depend on it, directly or
     indirectly. Use it to learn whom a change affects. Descriptions are other repos' text."""

@@ -4,7 +4,6 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from workspace_tool.change.tally import tally
 from workspace_tool.map.route import explain_route
 from workspace_tool.mcp_server.paging import page_size
 from workspace_tool.mcp_server.tool import Call, Tool
@@ -141,17 +140,22 @@ def messages_wait(call: Call, id: Id | None = None, timeout: float = _WAIT_SECON
 
 def messages_announce(
     call: Call,
-    subject: str,
-    body: str,
+    subject: str = "",
+    body: str = "",
     service: tuple[str, ...] = (),
     since: str | None = None,
     key: Key | None = None,
+    update: Id | None = None,
+    to: tuple[str, ...] = (),
     dry_run: bool = False,
 ) -> object:
     """Tell this repo's direct consumers about a change: all, those of some services, or those
-    affected `since` a git ref. Say what changed and what to check. Then use messages_tally."""
-    from workspace_tool.change.announce import announce
+    affected `since` a git ref. Say what changed and what to check. Then use messages_tally. With
+    `update`, ask that notice's stale and new consumers again, or those in `to`."""
+    from workspace_tool.change.announce import announce, update_notice
 
+    if update:
+        return update_notice(call.context, update, to=to, body=body or None, dry_run=dry_run)
     return announce(
         call.context,
         subject=subject,
@@ -165,7 +169,9 @@ def messages_announce(
 
 def messages_tally(call: Call, id: Id, wait: float = 0) -> object:
     """Show each recipient's state and answer for a notice, waiting up to `wait` seconds. It is
-    `complete` when all are done, unaffected or withdrawn."""
+    `complete` when every present consumer is done or unaffected for the files as they are now."""
+    from workspace_tool.change.tally import tally
+
     return tally(call.context, id, wait=wait, cancelled=call.cancelled)
 
 

@@ -7,16 +7,17 @@ A group's file lists its recipients, and is the commit point of the whole send. 
 
 import os
 import re
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
-from msgspec import Struct
+from msgspec import UNSET, Struct
 
 from workspace_tool.messages.storage.filenames import LABEL, MAX_PACKAGE_BYTES, UID
 from workspace_tool.messages.storage.folders import MailFolders
 from workspace_tool.messages.storage.journal.files import OWN, Claim
 from workspace_tool.messages.storage.packages import (
-    FORMAT_VERSION,
+    NOTICE_KIND,
+    Change,
     Label,
     Request,
     compact_time,
@@ -28,6 +29,7 @@ from wsctl_manifests.base.text import normalize_name
 from wsctl_manifests.documents.document import read_bytes
 from wsctl_manifests.documents.errors import ParseError
 
+GROUP_VERSION = 2
 _NAME = re.compile(rf"([0-9]{{8}}T[0-9]{{12}}Z)_group_({LABEL})_({UID})_([0-9]{{1,9}})\.json")
 
 
@@ -37,13 +39,34 @@ class Recipient(Struct, frozen=True):
     repo: str
     id: Label | None = None
     to_hub: bool = False
+    round: int = 0
+    """The number of the update that asked it, or 0 for the first request."""
 
 
-class Indirect(Struct, frozen=True):
-    """A repo that depends on the sender only through `via`, and so gets no notice."""
+class Audience(Struct, frozen=True):
+    """Which of the sender's consumers a notice is for. The default is all of them."""
 
-    repo: str
-    via: str
+    services: list[str] = []
+    """If there are any, only the consumers of these services."""
+    by_files: bool = False
+    """Whether only those that the changed files affect."""
+
+
+class Version(Struct, frozen=True):
+    """The state of the sender's files that a notice asks about."""
+
+    shipped_id: str | None = None
+    """None if it was not known. The id of the change's `head` then stands for it."""
+    branch: str | None = None
+
+
+class Update(Struct, frozen=True):
+    """A later round of a notice. A `body` of None repeats the notice's own."""
+
+    created_at: str
+    body: str | None
+    change: Change | None
+    version: Version
 
 
 class Withdrawal(Struct, frozen=True):
@@ -56,15 +79,17 @@ class Withdrawal(Struct, frozen=True):
 class Group(Struct, kw_only=True):
     """One revision of a group. `request` has the group's own id and uid, and the shared text.
 
-    `unreadable` lists the repos whose declarations could not be read. They may be consumers.
+    A repo that was asked again is among the `recipients` once for each round, in order. Only a
+    change notice has an `audience`.
     """
 
-    format_version: int = FORMAT_VERSION
+    format_version: int = GROUP_VERSION
     revision: int = 1
     request: Request
     recipients: list[Recipient]
-    indirect: list[Indirect] = []
-    unreadable: list[str] = []
+    audience: Audience | None = None
+    version: Version = Version()
+    updates: list[Update] = []
     withdrawal: Withdrawal | None = None
 
     @property
@@ -78,14 +103,28 @@ class Group(Struct, kw_only=True):
         time, request = compact_time(self.request.created_at), self.request
         return f"{time}_group_{request.id}_{request.uid}_{self.revision}.json"
 
+    @property
+    def latest_recipients(self) -> list[Recipient]:
+        """Each repo's entry in the last round that asked it."""
+        return list({normalize_name(each.repo): each for each in self.recipients}.values())
+
+    def revised(self, **changes: Any) -> "Group":
+        """Return the next revision."""
+        return msgspec.structs.replace(self, revision=self.revision + 1, **changes)
+
+    def version_in(self, round: int) -> Version:
+        """Return what a round asked about."""
+        return self.updates[round - 1].version if round else self.version
+
     def uid_for(self, recipient: Recipient) -> str:
         """Return the uid of a recipient's request."""
-        return digest(self.request.uid, normalize_name(recipient.repo))
+        later_round = [str(recipient.round)] if recipient.round else []
+        return digest(self.request.uid, normalize_name(recipient.repo), *later_round)
 
     def request_for(self, recipient: Recipient, repo_path: str) -> Request:
         """Return a recipient's own request."""
         uid = self.uid_for(recipient)
-        return msgspec.structs.replace(
+        request = msgspec.structs.replace(
             self.request,
             id=recipient.id,
             uid=uid,
@@ -95,6 +134,11 @@ class Group(Struct, kw_only=True):
             key=None,
             group=self.id,
         )
+        if recipient.round:
+            update = self.updates[recipient.round - 1]
+            request.created_at, request.change = update.created_at, update.change or UNSET
+            request.body = request.body if update.body is None else update.body
+        return request
 
 
 class GroupFile(NamedTuple):
@@ -138,11 +182,24 @@ def read_group(folders: MailFolders, file: GroupFile) -> Group | None:
 def decode_group(data: bytes) -> Group:
     """Decode a group's file. Raise `ParseError` if it is invalid."""
     try:
-        require_known_version(data)
-        return msgspec.json.decode(data, type=Group)
+        require_known_version(data, GROUP_VERSION)
+        group = msgspec.json.decode(data, type=Group)
+        if any(not 0 <= each.round <= len(group.updates) for each in group.recipients):
+            raise ValueError("a recipient belongs to no round")
     except (msgspec.DecodeError, ValueError, RecursionError) as error:
         hint = "Delete it. In a git repo, the next sync restores it."
         raise ParseError(f"it is not a valid group: {error}", hint=hint) from None
+    return _from_version_1(group) if group.format_version == 1 else group
+
+
+def _from_version_1(group: Group) -> Group:
+    """Version 1 did not say whom a notice was for, so take those that its files affect."""
+    change = group.request.change
+    audience = Audience(by_files=bool(change and change.files))
+    is_notice = group.request.kind == NOTICE_KIND
+    return msgspec.structs.replace(
+        group, format_version=GROUP_VERSION, audience=audience if is_notice else None
+    )
 
 
 def group_claim(file_name: str) -> Claim | None:

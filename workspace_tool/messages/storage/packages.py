@@ -1,6 +1,6 @@
 """Requests and replies, and the packages that carry them between repos.
 
-Fields that 1.0 does not know default to `UNSET`, so they are written only when they are used.
+Optional fields default to `UNSET`, so they are written only when they are used.
 """
 
 import os
@@ -19,6 +19,7 @@ from wsctl_manifests.documents.errors import ParseError
 from wsctl_manifests.repo.identity import id_problem
 
 FORMAT_VERSION = 1
+NOTICE_KIND = "change"
 # JSON may use six bytes for one byte of a 1 MiB body.
 _DAMAGED_HINT = "Delete it. The next sync restores it, or its sender delivers it again."
 
@@ -26,16 +27,11 @@ State = Literal["unread", "read", "actioned", "archived"]
 Priority = Literal["low", "normal", "high", "urgent"]
 Resolution = Literal["done", "declined", "withdrawn"]
 Verdict = Literal["done", "unaffected", "declined", "withdrawn"]
-"""What a reply can say. `unaffected` is stored as `done` with a flag, so that 1.0 can read it."""
+"""What a reply can say. Version 1 of the format stores `unaffected` as `done` with a flag."""
 Side = Literal["asker", "answerer"]
 Uid = Annotated[str, Meta(pattern=f"^{UID}$")]
 Label = Annotated[str, Meta(pattern=f"^{LABEL}$")]
 Commit = Annotated[str, Meta(pattern=r"^[0-9a-f]{7,64}(?!\n)$")]
-
-
-def verdict_of(resolution: str | None, unaffected: object) -> str | None:
-    """Return the word that a stored resolution and its flag stand for."""
-    return "unaffected" if unaffected else resolution
 
 
 class Message(Struct, kw_only=True):
@@ -52,6 +48,11 @@ class Message(Struct, kw_only=True):
     origin_seal: str | UnsetType = UNSET
     unaffected: bool | UnsetType = UNSET
     unattended: bool | UnsetType = UNSET
+
+    @property
+    def verdict(self) -> Verdict | None:
+        """The word that was given, which results show as the `resolution`."""
+        return "unaffected" if self.unaffected else self.resolution
 
 
 class Change(Struct, frozen=True):
@@ -170,11 +171,11 @@ class _Versioned(Struct):
     format_version: int
 
 
-def require_known_version(data: bytes) -> None:
+def require_known_version(data: bytes, newest: int = FORMAT_VERSION) -> None:
     """Raise `ParseError` if a newer wsctl wrote this file."""
     version = msgspec.json.decode(data, type=_Versioned).format_version
-    if version > FORMAT_VERSION:
-        cause = f"it has format version {version}, and this wsctl reads {FORMAT_VERSION}"
+    if version > newest:
+        cause = f"it has format version {version}, and this wsctl reads {newest}"
         raise ParseError(cause, hint="Upgrade wsctl. The file is left where it is.")
 
 

@@ -17,7 +17,6 @@ from workspace_tool.messages.storage.packages import (
     Side,
     folder_for,
     moment_of,
-    verdict_of,
 )
 from workspace_tool.messages.storage.requests_file import Record, RequestsFile
 
@@ -145,16 +144,12 @@ class Threads:
         found |= {message.uid: message for message in self._only_recorded(thread, found.keys())}
         return sorted(found.values(), key=lambda message: moment_of(message.created_at))
 
-    def is_unaffected(self, thread: Thread) -> bool:
-        """Return whether a thread's resolution, `done`, was given as `unaffected`."""
-        if thread.resolution != "done":
-            return False
-        resolving = [message for message in self.messages(thread) if message.resolution]
-        return bool(resolving and resolving[-1].unaffected)
-
     def verdict(self, thread: Thread) -> str | None:
         """Return a thread's resolution, in the word that was given."""
-        return verdict_of(thread.resolution, self.is_unaffected(thread))
+        if thread.resolution != "done":
+            return thread.resolution
+        resolving = [message for message in self.messages(thread) if message.resolution]
+        return "unaffected" if resolving and resolving[-1].unaffected else "done"
 
     def record_only_messages(self, thread: Thread) -> list[Message]:
         """Return the replies in a thread's record that have no package."""

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from workspace_tool.messages.storage.folders import MailFile
-from workspace_tool.messages.storage.groups import Group, list_group_files, read_group
+from workspace_tool.messages.storage.groups import Group, Withdrawal, list_group_files, read_group
 from workspace_tool.messages.storage.numbers import issue_labels
 from workspace_tool.messages.storage.packages import (
     Message,
@@ -21,12 +21,14 @@ from workspace_tool.messages.storage.packages import (
 )
 from workspace_tool.messages.storage.records import expected_records, record_replies, record_sent
 from workspace_tool.messages.storage.store import MailStore
+from workspace_tool.messages.storage.threads import Thread
 from workspace_tool.messages.transport.delivery import Courier, Outcome
 from workspace_tool.messages.transport.receipts import mark
 from workspace_tool.messages.transport.remote import RemoteRepos
 from wsctl_manifests.base.bounded import ReadRefused
 from wsctl_manifests.base.errors import WsctlError, as_wsctl_error
 from wsctl_manifests.base.findings import Finding
+from wsctl_manifests.base.text import normalize_name
 from wsctl_manifests.repo.paths import is_within
 
 
@@ -98,17 +100,14 @@ def _add_requests(store: MailStore, group: Group) -> list[MailFile]:
 
 
 def _add_withdrawals(store: MailStore, group: Group) -> list[MailFile]:
-    if not (withdrawal := group.withdrawal):
-        return []
     unfinished = [
-        (request, thread.peer)
-        for thread in store.threads.of_group(group)
-        if thread.resolution not in ("done", "withdrawn")
-        and (request := store.threads.request(thread))
+        (request, thread.peer, withdrawal)
+        for thread, withdrawal in _threads_to_withdraw(store, group)
+        if (request := store.threads.request(thread))
     ]
     created = []
-    labels = issue_labels(store, "MSG", len(unfinished))
-    for (request, peer), label in zip(unfinished, labels, strict=True):
+    labels = issue_labels(store, "MSG", len(unfinished)) if unfinished else []
+    for (request, peer, withdrawal), label in zip(unfinished, labels, strict=True):
         uid = digest(request.uid, withdrawal.created_at)
         message = Message(
             id=label,
@@ -122,6 +121,21 @@ def _add_withdrawals(store: MailStore, group: Group) -> list[MailFile]:
         )
         created.append(store.put("outbox", peer, reply_package(request, message)))
     return created
+
+
+def _threads_to_withdraw(store: MailStore, group: Group) -> Iterator[tuple[Thread, Withdrawal]]:
+    """Yield the unanswered requests that an update replaced, or all if the group is withdrawn."""
+    latest = {normalize_name(each.repo): each for each in group.latest_recipients}
+    for recipient in group.recipients if group.withdrawal or group.updates else ():
+        thread = store.threads.by_uid.get(group.uid_for(recipient))
+        newer = latest[normalize_name(recipient.repo)]
+        if thread is None or thread.resolution in ("done", "withdrawn"):
+            continue
+        if newer is not recipient and thread.resolution is None:
+            body = f"Replaced by {group.request.origin_repo}:{newer.id}. Please answer that one."
+            yield thread, Withdrawal(body, group.updates[newer.round - 1].created_at)
+        elif newer is recipient and group.withdrawal:
+            yield thread, group.withdrawal
 
 
 def _record_requests(store: MailStore, in_outbox: dict[str, Request], *, is_new: bool) -> None:

@@ -127,7 +127,7 @@ def record_answer(context: Context, request: GoalRequest, verdict: str, answer: 
         if request.key is None:
             goal.note = outcome
             unblock_goal(tx, WSCTL, goal, outcome)
-        elif verdict not in ("done", "unaffected"):
+        elif verdict != "done":
             apply(goal, "block", blocked=outcome, request_id=None)
             save_block(tx, WSCTL, goal)
         elif allows(goal, "answer"):

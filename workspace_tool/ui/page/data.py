@@ -9,10 +9,10 @@ from msgspec import Struct, structs
 from workspace_tool.audit.rules import RULES
 from workspace_tool.audit.run import run_audit
 from workspace_tool.core.context import Context
-from workspace_tool.map.graph_selection import GraphView, as_dependencies, portable
+from workspace_tool.map.graph_selection import GraphView, load_dependencies, portable
 from workspace_tool.ui.page.mail import Mail, read_mail
 from wsctl_graph.export.drawing import NODE_NOTES, DrawnEdge, GroupBy, lines_of
-from wsctl_graph.model import DependencyEdge, Node, View
+from wsctl_graph.model import DependencyEdge, Infer, Node, View
 from wsctl_graph.network import Graph, list_dependencies, list_nodes
 from wsctl_graph.routes.errors import route_finding
 from wsctl_manifests.base.findings import Finding
@@ -75,9 +75,19 @@ class PageData(PageMap, kw_only=True):
     exported_at: str | None = None
 
 
-def page_map(view: GraphView) -> PageMap:
+def page_tree(context: Context, infer: Infer) -> Context:
+    """Return the tree that the page shows. Its routes have the same nodes as its dependencies."""
+    return context.dependency_tree(True if infer is None else infer)
+
+
+def page_map(tree: Context, view: GraphView) -> PageMap:
     """Return the nodes and lines for a view of the route graph."""
-    dependencies = list_dependencies(as_dependencies(view).graph)
+    dependencies = [
+        edge
+        for edge in list_dependencies(load_dependencies(tree).graph)
+        if view.graph.has_edge(edge.source, edge.target)
+        or view.graph.has_edge(edge.target, edge.source)
+    ]
     return PageMap(
         nodes=[_page_node(node) for node in list_nodes(view.graph)],
         # In this order, the page's search finds the same shortest paths as `graph impact`.
@@ -111,7 +121,7 @@ def page_data(
     notes = [f for f in dict.fromkeys(view.findings) if (f.code, f.message) not in known]
     rules = filter(None, map(RULES.get, sorted({placed.finding.code for placed in findings})))
     return PageData(
-        **structs.asdict(known_map or page_map(view)),
+        **structs.asdict(known_map or page_map(tree, view)),
         name=os.path.basename(tree.root) or "tree",
         options=options,
         focus=view.focus,
@@ -125,8 +135,6 @@ def page_data(
 
 def _page_node(node: Node) -> PageNode:
     command = f"wsctl graph impact {quote(node.id)}" if node.is_repo else None
-    if command and node.kind == "plain":
-        command += " --infer"
     return PageNode(**structs.asdict(node), note=NODE_NOTES[node.kind], command=command)
 
 

@@ -7,11 +7,12 @@ from datetime import timedelta
 
 from msgspec import Struct, structs
 
-from workspace_tool.change.tally import SIGNED_OFF, TallyRow, tally_group
+from workspace_tool.change.consumers import Indirect
+from workspace_tool.change.tally import SIGNED_OFF, TallyRow, is_answered, tally_group
 from workspace_tool.core.context import Context
 from workspace_tool.core.timestamps import parse_timestamp
 from workspace_tool.map.graph_selection import portable
-from workspace_tool.messages.storage.groups import Indirect, latest_group_files, read_group
+from workspace_tool.messages.storage.groups import latest_group_files, read_group
 from workspace_tool.messages.storage.journal.files import may_have_mail
 from workspace_tool.messages.storage.packages import Side
 from workspace_tool.messages.storage.threads import Thread
@@ -67,6 +68,7 @@ class Notice(Struct, kw_only=True):
     sent_at: str
     kind: str
     complete: bool
+    withdrawn: bool
     signed_off: int
     recipients: list[TallyRow]
     indirect: list[Indirect]
@@ -175,11 +177,13 @@ def _list_thread(
 def _notices(tree: Context, mail: Health) -> Iterator[Notice]:
     folders, repo = mail.store.folders, mail.store.repo
     for group in filter(None, (read_group(folders, f) for f in latest_group_files(folders))):
-        tally, sent = tally_group(mail.store, mail.ids, group), group.request
-        is_open = any(thread.is_open for thread in mail.threads.of_group(group))
-        is_open |= any(row.state in ("unreachable", "held") for row in tally.recipients)
-        sent_at = parse_timestamp(sent.created_at)
-        if is_open or (sent_at and tree.clock() - sent_at < FINISHED_NOTICE_AGE):
+        sent = group.request
+        sent_at = parse_timestamp(
+            group.updates[-1].created_at if group.updates else sent.created_at
+        )
+        is_recent = sent_at and tree.clock() - sent_at < FINISHED_NOTICE_AGE
+        if is_recent or not (group.withdrawal or is_answered(mail.store, mail.ids, group)):
+            tally = tally_group(tree, mail.store, mail.ids, group, on_its_branch=True)
             yield Notice(
                 id=tally.id,
                 origin=repo.id,
@@ -188,6 +192,7 @@ def _notices(tree: Context, mail: Health) -> Iterator[Notice]:
                 sent_at=sent.created_at,
                 kind=sent.kind,
                 complete=tally.complete,
+                withdrawn=tally.withdrawn,
                 signed_off=sum(row.state in SIGNED_OFF for row in tally.recipients),
                 recipients=list(map(_without_body, tally.recipients)),
                 indirect=tally.indirect,

@@ -5,14 +5,13 @@ from typing import Annotated
 import typer
 
 from workspace_tool.change.affected import Affected, list_affected
-from workspace_tool.change.repo_change import RepoChange
-from workspace_tool.change.selectors import is_incomplete
+from workspace_tool.change.model import RepoChange
 from workspace_tool.cli.command import command
 from workspace_tool.cli.commands.graph.options import Dev, Infer, Scopes, inference
 from workspace_tool.cli.output import Styled, echo, paragraph, table
 from workspace_tool.cli.selectors import Since
 from workspace_tool.core.context import Context
-from workspace_tool.map.graph_gaps import has_gaps
+from workspace_tool.core.gaps import has_gaps
 from wsctl_manifests.base.text import one_line, pluralize
 
 _FILES_SHOWN = 5
@@ -30,9 +29,13 @@ def _print_change(change: RepoChange) -> None:
     echo()
 
 
+def _git_failed(result: Affected) -> bool:
+    return any(finding.code == "change-unknown" for finding in result.findings)
+
+
 def _print(result: Affected) -> None:
-    caveat = ", as far as git could tell" if is_incomplete(result.findings) else ""
-    if not caveat and result.changed and not result.affected and has_gaps(result.findings):
+    caveat = ", as far as git could tell" if _git_failed(result) else ""
+    if not caveat and result.changed and has_gaps(result.findings):
         caveat = ", but not everything was read"
     for change in result.changed:
         _print_change(change)
@@ -58,7 +61,7 @@ def _print(result: Affected) -> None:
 @command(
     _print,
     example="wsctl graph affected --since v1.2.0",
-    exit_code=lambda result: int(is_incomplete(result.findings)),
+    exit_code=lambda result: int(_git_failed(result)),
 )
 def affected(
     context: Context,
@@ -66,7 +69,7 @@ def affected(
     everyone: Annotated[
         bool, typer.Option("--all", help="Look for changes in every repo, as at the root.")
     ] = False,
-    infer: Infer = False,
+    infer: Infer = None,
     dev: Dev = False,
     scopes: Scopes = None,
 ) -> Affected:

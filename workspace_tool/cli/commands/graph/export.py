@@ -59,7 +59,7 @@ def print_export(result: Exported) -> None:
 @command(
     print_export,
     example="wsctl graph export -o map.html\n"
-    "wsctl graph export --view dependencies --infer -o map.svg\n"
+    "wsctl graph export --view dependencies -o map.svg\n"
     "wsctl graph export --format mermaid --focus billing",
 )
 def export(
@@ -100,7 +100,7 @@ def export(
     group_by: Annotated[
         GroupBy, typer.Option(help="How to group the repos in a picture.")
     ] = "workspace",
-    infer: Infer = False,
+    infer: Infer = None,
     dev: Dev = False,
     scopes: Scopes = None,
     packages: Packages = False,
@@ -111,13 +111,17 @@ def export(
     is dot. Only png needs Graphviz to be installed.
     """
     chosen, selection = resolve_format(format, output), Selection(owner, workspace, focus, depth)
-    done = export_graph(
-        context,
-        chosen,
-        selection,
-        group_by=group_by,
-        infer=inference(infer, dev, scopes, packages),
-        view=view,
-        mail=mail,
-    )
+    inferring = inference(infer, dev, scopes, packages)
+    if chosen == "html":
+        from workspace_tool.ui.export import export_page
+
+        done = export_page(
+            context, selection, group_by=group_by, infer=inferring, view=view, mail=mail
+        )
+    elif mail:
+        raise BadInput("usage", f"--mail is for the page, not for {chosen}.", "Add `-o map.html`.")
+    else:
+        done = export_graph(
+            context, chosen, selection, group_by=group_by, infer=inferring, view=view
+        )
     return save_or_return(done, output, format)

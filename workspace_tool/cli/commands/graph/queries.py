@@ -4,13 +4,13 @@ from typing import Annotated
 
 import typer
 
-from workspace_tool.change.selectors import Selectors, is_incomplete
+from workspace_tool.change.selectors import Selectors
 from workspace_tool.cli.command import command
 from workspace_tool.cli.commands.graph.options import Dev, Infer, Packages, Scopes, inference
 from workspace_tool.cli.output import Styled, echo, paragraph, table
 from workspace_tool.cli.selectors import with_selectors
 from workspace_tool.core.context import Context
-from workspace_tool.map.graph_gaps import has_gaps
+from workspace_tool.core.gaps import has_gaps, is_incomplete
 from workspace_tool.map.graph_queries import (
     Cycles,
     DependencyPath,
@@ -21,7 +21,12 @@ from workspace_tool.map.graph_queries import (
     find_order,
     find_path,
 )
+from wsctl_manifests.base.findings import Report
 from wsctl_manifests.base.text import pluralize
+
+
+def _caveat(result: Report) -> str:
+    return ", as far as the files could be read" if has_gaps(result.findings) else ""
 
 
 def _print_impact(result: Impact) -> None:
@@ -39,7 +44,8 @@ def _print_impact(result: Impact) -> None:
 
 
 def _print_path(result: DependencyPath) -> None:
-    paragraph(" → ".join(result.path) or f"{result.source} does not depend on {result.target}.")
+    missing = f"{result.source} does not depend on {result.target}{_caveat(result)}."
+    paragraph(" → ".join(result.path) or missing)
 
 
 def _print_cycles(result: Cycles) -> None:
@@ -49,7 +55,7 @@ def _print_cycles(result: Cycles) -> None:
     if others := sum(len(group) for group in result.knots) - len(named):
         echo(f"\nOther cycles pass through {pluralize(others, 'more repo')}: --json lists them.")
     if not result.cycles:
-        echo("No repo depends on itself.")
+        echo(f"No repo depends on itself{_caveat(result)}.")
 
 
 def _print_order(result: Order) -> None:
@@ -65,14 +71,14 @@ def _print_order(result: Order) -> None:
 def impact(
     context: Context,
     repo: Annotated[str, typer.Argument(help="An id, an alias or a path.")],
-    infer: Infer = False,
+    infer: Infer = None,
     dev: Dev = False,
     scopes: Scopes = None,
     packages: Packages = False,
 ) -> Impact:
     """List the repos that depend on a repo, and their owners.
 
-    A depends on B if A consumes from B, or B provides to A.
+    A depends on B if a package file of A requires B, if A consumes from B, or if B provides to A.
     """
     return find_impact(context, repo, infer=inference(infer, dev, scopes, packages))
 
@@ -84,7 +90,7 @@ def path(
     context: Context,
     source: Annotated[str, typer.Argument(help="The dependent repo.")],
     target: Annotated[str, typer.Argument(help="The repo that it depends on.")],
-    infer: Infer = False,
+    infer: Infer = None,
     dev: Dev = False,
     scopes: Scopes = None,
     packages: Packages = False,
@@ -96,17 +102,21 @@ def path(
     return find_path(context, source, target, infer=inference(infer, dev, scopes, packages))
 
 
-@command(_print_cycles, example="wsctl graph cycles", exit_code=lambda r: int(bool(r.cycles)))
+@command(
+    _print_cycles,
+    example="wsctl graph cycles",
+    exit_code=lambda result: int(bool(result.cycles) or is_incomplete(result.findings)),
+)
 def cycles(
     context: Context,
-    infer: Infer = False,
+    infer: Infer = None,
     dev: Dev = False,
     scopes: Scopes = None,
     packages: Packages = False,
 ) -> Cycles:
     """List dependency cycles.
 
-    Exits with 1 if there are any.
+    Exits with 1 if there are any, or if a repo could not be read.
     """
     return find_cycles(context, infer=inference(infer, dev, scopes, packages))
 

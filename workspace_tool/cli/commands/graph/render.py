@@ -12,7 +12,7 @@ from rich.text import Text
 from rich.tree import Tree
 
 from workspace_tool.cli import output
-from workspace_tool.map.graph_selection import GraphView
+from workspace_tool.map.graph_selection import RouteMap
 from wsctl_graph.export.drawing import NODE_NOTES, DrawnEdge, Group, groups_of, lines_of
 from wsctl_graph.model import Node
 from wsctl_graph.network import (
@@ -22,7 +22,6 @@ from wsctl_graph.network import (
     list_edges,
     list_nodes,
 )
-from wsctl_graph.queries import dependency_graph
 from wsctl_manifests.base.text import one_line, pluralize
 
 
@@ -72,18 +71,18 @@ _MAX_NAME_COLUMN = 28
 _Ends = dict[str, list[tuple[_Arrow, str, DrawnEdge]]]
 
 
-def print_map(result: GraphView) -> None:
+def print_map(result: RouteMap) -> None:
     """Draw the routes around the focus, or those of every repo if there is no focus."""
     graph, ends = result.graph, _ends(result.graph)
     if not graph:
         return
     if result.focus:
-        tree = _around(graph, result.focus, ends)
+        tree = _around(graph, result.focus, ends, result.dependencies)
         used = {arrow for arrow, *_ in ends[result.focus]}
         is_listed = {result.focus, *(other for _, other, _ in ends[result.focus])}
         used |= {_UNDECLARED} if set(graph) - is_listed else set()
     else:
-        tree = _whole(graph, result.root, ends)
+        tree = _whole(graph, result.root, ends, result.dependencies)
         used = {arrow for key in ends if get_node(graph, key).is_repo for arrow, *_ in ends[key]}
     _print(tree)
     if used:
@@ -105,8 +104,8 @@ def _ends(graph: Graph) -> _Ends:
     return ends
 
 
-def _around(graph: Graph, focus: str, ends: _Ends) -> Tree:
-    center, dependencies = get_node(graph, focus), dependency_graph(graph, non_repos=True)
+def _around(graph: Graph, focus: str, ends: _Ends, dependencies: Graph) -> Tree:
+    center = get_node(graph, focus)
     tree = Tree(_repo_label(center), guide_style="dim")
     outgoing = {edge.target: edge.declared_by for edge in list_edges(graph) if edge.source == focus}
     rows: dict[str, list[tuple[_Arrow, str]]] = defaultdict(list)
@@ -146,8 +145,8 @@ def _remote_label(node: Node, arrow: _Arrow, note: str, name_width: int) -> Text
     )
 
 
-def _whole(graph: Graph, root: str, ends: _Ends) -> Tree:
-    size, dependencies = format_size(graph), dependency_graph(graph, non_repos=True)
+def _whole(graph: Graph, root: str, ends: _Ends, dependencies: Graph) -> Tree:
+    size = format_size(graph)
     tree = Tree(
         Text.assemble((size, "bold"), (f" under {one_line(root)}", "dim")), guide_style="dim"
     )

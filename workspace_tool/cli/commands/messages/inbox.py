@@ -18,7 +18,6 @@ from workspace_tool.messages.check import (
     MessageList,
     MessageSummary,
 )
-from workspace_tool.messages.storage.packages import verdict_of
 from wsctl_manifests.base.shell import quote
 from wsctl_manifests.base.text import pluralize
 
@@ -27,7 +26,7 @@ Everyone = Annotated[bool, typer.Option("--all", help="List every repo's mail. W
 
 def _title(message: MessageSummary) -> str:
     if message.kind == "reply":
-        verdict = verdict_of(message.resolution, message.unaffected)
+        verdict = message.resolution
         return f"Re ({verdict}): {message.subject}" if verdict else f"Re: {message.subject}"
     return (
         message.subject

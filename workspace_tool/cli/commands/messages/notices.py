@@ -6,7 +6,8 @@ from typing import Annotated
 import typer
 from msgspec import structs
 
-from workspace_tool.change.announce import Announced, announce
+from workspace_tool.change.announce import Announced, announce, update_notice
+from workspace_tool.change.consumers import Indirect
 from workspace_tool.change.tally import SIGNED_OFF, Tally, TallyRow, tally
 from workspace_tool.cli.command import command, wsctl_here
 from workspace_tool.cli.commands.graph.options import Dev, Infer, Scopes, inference
@@ -14,9 +15,9 @@ from workspace_tool.cli.commands.messages.shared import DRY_RUN, print_recipient
 from workspace_tool.cli.options import Body, BodyFile, DryRun, read_body
 from workspace_tool.cli.output import Styled, echo, paragraph, table
 from workspace_tool.core.context import Context
-from workspace_tool.map.graph_gaps import has_gaps
-from workspace_tool.messages.storage.groups import Indirect
+from workspace_tool.core.gaps import has_gaps
 from workspace_tool.messages.storage.packages import Priority
+from wsctl_manifests.base.errors import BadInput
 from wsctl_manifests.base.shell import quote
 from wsctl_manifests.base.text import one_line, pluralize
 
@@ -41,8 +42,12 @@ def _print_announced(result: Announced) -> None:
         caveat = " Not everything was read." if has_gaps(result.findings) else ""
         echo(f"No affected consumer was found, so nothing was sent.{caveat}")
         return
+    if result.updated and not result.recipients:
+        paragraph(f"Every consumer has been asked about {result.id} as it is now.")
+        return
     count = pluralize(len(result.recipients), "consumer")
-    echo(DRY_RUN if result.dry_run else "", Styled(result.id, "bold"), f" has {count}")
+    said = f" asks {count} again" if result.updated else f" has {count}"
+    echo(DRY_RUN if result.dry_run else "", Styled(result.id, "bold"), said)
     echo()
     print_recipients(result.recipients)
     _print_indirect(result.indirect)
@@ -63,8 +68,14 @@ def _print_tally(result: Tally) -> None:
     done, total = sum(row.state in SIGNED_OFF for row in result.recipients), len(result.recipients)
     filled = _BAR_WIDTH * done // total if total else _BAR_WIDTH
     paragraph(result.subject, label=Styled(result.id, "bold"))
-    bar = Styled("█" * filled, "green"), Styled("░" * (_BAR_WIDTH - filled), "dim")
-    echo(*bar, f"  {done:,} of {total:,} signed off")
+    if result.withdrawn:
+        echo(Styled("Withdrawn.", "yellow"), " It no longer asks for sign-offs.")
+    else:
+        is_in_doubt = done == total and not result.complete
+        bar = Styled("█" * filled, "yellow" if is_in_doubt else "green")
+        caveat = ", but that may not be all" if is_in_doubt else ""
+        rest = Styled("░" * (_BAR_WIDTH - filled), "dim")
+        echo(bar, rest, f"  {done:,} of {total:,} signed off{caveat}")
     echo()
     rows = [(row.repo, style_status(row.state), _first_line(row)) for row in result.recipients]
     table(("repo", "state", "answer"), rows)
@@ -73,12 +84,15 @@ def _print_tally(result: Tally) -> None:
 
 @command(
     _print_announced,
-    example='wsctl messages announce -s "parse() returns a list" --body-file notes.md',
+    example='wsctl messages announce -s "parse() returns a list" --body-file notes.md\n'
+    "wsctl messages announce --update REQ-007",
     interactive=True,
 )
 def announce_(
     context: Context,
-    subject: Annotated[str, typer.Option("--subject", "-s", metavar="TEXT", help="One line.")],
+    subject: Annotated[
+        str | None, typer.Option("--subject", "-s", metavar="TEXT", help="One line.")
+    ] = None,
     body: Body = None,
     body_file: BodyFile = None,
     service: Annotated[
@@ -89,9 +103,16 @@ def announce_(
     ] = None,
     priority: Annotated[Priority, typer.Option(help="How soon it matters.")] = "normal",
     key: Annotated[
-        str | None, typer.Option(metavar="TEXT", help="A repeat reaches only those it has not.")
+        str | None, typer.Option(metavar="TEXT", help="Makes it safe to repeat the command.")
     ] = None,
-    infer: Infer = False,
+    update: Annotated[
+        str | None,
+        typer.Option(metavar="ID", help="Ask the stale and new consumers of this notice again."),
+    ] = None,
+    to: Annotated[
+        list[str] | None, typer.Option(metavar="REPO", help="With --update, ask these instead.")
+    ] = None,
+    infer: Infer = None,
     dev: Dev = False,
     scope: Scopes = None,
     dry_run: DryRun = False,
@@ -101,15 +122,28 @@ def announce_(
     Each direct consumer gets a request of its own, and answers done, unaffected or declined.
     One that this repo does not declare gets nothing, and is counted as unreachable.
     """
+    text, inferring = read_body(body, body_file), inference(infer, dev, scope)
+    if update is not None:
+        if subject or service or since or key or priority != "normal":
+            message = "An update keeps the notice's subject, priority and choice of consumers."
+            raise BadInput("usage", message, "With --update, pass only --to and --body.")
+        return update_notice(
+            context, update, to=to or (), body=text or None, infer=inferring, dry_run=dry_run
+        )
+    if to:
+        hint = "Add --update ID, or write to one repo with `wsctl messages send`."
+        raise BadInput("usage", "--to applies only to --update.", hint)
+    if subject is None:
+        raise BadInput("usage", "A notice needs a subject.", 'Add -s "what changed".')
     return announce(
         context,
         subject=subject,
-        body=read_body(body, body_file),
+        body=text,
         services=service or (),
         since=since,
         priority=priority,
         key=key,
-        infer=inference(infer, dev, scope),
+        infer=inferring,
         dry_run=dry_run,
     )
 
@@ -128,10 +162,12 @@ def tally_(
     wait: Annotated[
         float, typer.Option(metavar="SECONDS", help="Wait this long for the missing answers.")
     ] = 0,
+    infer: Infer = None,
 ) -> Tally:
     """Show who has answered a change notice.
 
-    A recipient has signed off when it is done, unaffected or withdrawn.
+    A consumer has signed off when it has answered done or unaffected, for this repo's files as they
+    are now. The consumers are worked out again each time, so one that appeared later counts too.
     """
-    result = tally(context, id, wait=wait)
+    result = tally(context, id, wait=wait, infer=inference(infer))
     return _CheckedTally(**structs.asdict(result)) if check else result

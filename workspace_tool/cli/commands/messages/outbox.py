@@ -12,7 +12,6 @@ from workspace_tool.core.context import Context
 from workspace_tool.core.timestamps import age
 from workspace_tool.messages.check import PAGE_SIZE
 from workspace_tool.messages.sent import SentList, SentRequest, list_sent
-from workspace_tool.messages.storage.packages import verdict_of
 from workspace_tool.messages.transport import sync as syncing
 from wsctl_manifests.base.text import pluralize
 
@@ -29,7 +28,7 @@ def _print_sent(result: SentList) -> None:
             r.id,
             r.target_repo,
             style_status(r.delivery),
-            style_status(verdict_of(r.resolution, r.unaffected)),
+            style_status(r.resolution),
             age(r.age_seconds),
             _title(r),
         )

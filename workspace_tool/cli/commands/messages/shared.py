@@ -19,6 +19,8 @@ _STYLES: dict[str, Style] = {
     "unaffected": "green",
     "parked": "cyan",
     "held": "yellow",
+    "stale": "yellow",
+    "new": "yellow",
     "declined": "red",
     "unreachable": "red",
     "unread": "bold",

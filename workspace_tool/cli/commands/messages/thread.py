@@ -14,7 +14,7 @@ from workspace_tool.messages import reply as replying
 from workspace_tool.messages.imports import Imported, import_request
 from workspace_tool.messages.mark import MarkResult, set_state
 from workspace_tool.messages.show import ShownMessage, ThreadView, showing
-from workspace_tool.messages.storage.packages import Change, State, Verdict, moment_of, verdict_of
+from workspace_tool.messages.storage.packages import Change, State, Verdict, moment_of
 from wsctl_manifests.base import shell
 from wsctl_manifests.base.text import one_line
 
@@ -28,7 +28,7 @@ def _when(sent_at: str) -> str:
 
 def _print_thread(shown: ThreadView) -> None:
     paragraph(shown.subject, label=Styled(shown.id, "bold"))
-    verdict = verdict_of(shown.resolution, shown.unaffected)
+    verdict = shown.resolution
     facts = [
         ("from", f"{shown.origin_repo}, {_when(shown.sent_at)}"),
         ("to", shown.target_repo),
@@ -67,7 +67,7 @@ def _change_facts(change: Change) -> list[tuple[str, str]]:
 
 
 def _print_message(message: ShownMessage) -> None:
-    verdict = verdict_of(message.resolution, message.unaffected)
+    verdict = message.resolution
     resolves = (", resolves it as ", style_status(verdict)) if verdict else ()
     echo()
     echo(
@@ -83,7 +83,7 @@ def _print_message(message: ShownMessage) -> None:
 def _print_reply(result: replying.Replied) -> None:
     lead, verb = (DRY_RUN, " would be ") if result.dry_run else ("", " ")
     echo(lead, result.id, verb, style_status(result.outcome), AFTER_REPLY[result.outcome])
-    if verdict := verdict_of(result.resolution, result.unaffected):
+    if verdict := result.resolution:
         verb = "would be" if result.dry_run else "is"
         echo(result.in_reply_to, f" {verb} resolved as ", style_status(verdict))
 

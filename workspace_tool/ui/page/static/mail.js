@@ -2,6 +2,8 @@
 
 const STATE_TONES = {
   held: "warning",
+  stale: "warning",
+  new: "warning",
   unreachable: "error",
   declined: "error",
   unread: "info",
@@ -16,11 +18,13 @@ const TALLY_ORDER = [
   "unaffected",
   "withdrawn",
   "declined",
+  "stale",
   "accepted",
   "read",
   "archived",
   "held",
   "unreachable",
+  "new",
   "waiting",
 ];
 const WATCH_STATES = {
@@ -94,7 +98,9 @@ function noticeCard(notice, threads) {
     toneOf(name),
     recipients.filter((each) => each.state === name).length,
   ]);
-  const progress = `${formatNumber(notice.signed_off)} of ${formatNumber(recipients.length)} signed off`;
+  const progress = notice.withdrawn
+    ? "Withdrawn"
+    : `${formatNumber(notice.signed_off)} of ${formatNumber(recipients.length)} signed off`;
   const further = indirect.slice(0, 8).map(({ repo, via }) => `${repo} (via ${via})`);
   if (indirect.length > further.length)
     further.push(`${formatNumber(indirect.length - further.length)} more`);
@@ -138,17 +144,9 @@ function noticeCard(notice, threads) {
   );
 }
 
-function messageCard({
-  origin_repo,
-  sent_at,
-  body,
-  resolution,
-  unaffected,
-  unattended,
-  visibility,
-}) {
+function messageCard({ origin_repo, sent_at, body, resolution, unattended, visibility }) {
   const tags = [
-    resolution && statePill(verdictOf({ resolution, unaffected })),
+    resolution && statePill(resolution),
     unattended && pill("quiet", "unattended"),
     visibility === "local" && pill("quiet", "local"),
   ];
@@ -162,8 +160,6 @@ function messageCard({
   return html("div", { class: "message" }, heading, body && html("p", { class: "body" }, body));
 }
 
-const verdictOf = ({ resolution, unaffected }) => (unaffected ? "unaffected" : resolution);
-
 function threadPanel(listed) {
   const read = isLive() ? readThread(state.thread) : null;
   const full = read?.error ? null : read;
@@ -173,7 +169,7 @@ function threadPanel(listed) {
       ...full,
       origin: full.origin_repo,
       target: full.target_repo,
-      state: verdictOf(full) ?? full.state,
+      state: full.resolution ?? full.state,
     });
   const title = panelTitle(known?.subject ?? state.thread, { thread: "" });
   if (!known)

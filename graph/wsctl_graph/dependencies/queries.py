@@ -1,56 +1,17 @@
-"""Derive the dependency graph from the route graph, and query it.
+"""Query the dependency graph for chains, cycles and the order of its repos.
 
 Each query takes time proportional to the size of the graph, and has one stable answer.
 """
 
-from collections import defaultdict
 from collections.abc import Iterator
 from itertools import islice
 
 import networkx as nx
 
-from wsctl_graph.network import Graph, repo_keys
+from wsctl_graph.network import Graph
 
 # The number of cycles can grow exponentially, so only some in each component are listed.
 MAX_CYCLES_PER_COMPONENT = 10
-
-
-def dependency_graph(routes: Graph, *, non_repos: bool = False) -> Graph:
-    """Return a graph with an edge from each repo to each repo that it depends on.
-
-    A depends on B if A consumes from B, B provides to A, or A's package files require B. Nodes
-    keep their attributes, and edges have those of `DependencyEdge`. With `non_repos`, external
-    providers and unresolved names are included too.
-    """
-    services: dict[tuple[str, str], set[str]] = defaultdict(set)
-    declared, inferred = set(), set()
-    for source, target, edge in routes.edges(data=True):
-        for route in edge["routes"]:
-            for declaration in route.declarations:
-                if declaration.kind in ("consumes", "provides"):
-                    pair = (source, target) if declaration.kind == "consumes" else (target, source)
-                    declared.add(pair)
-                    services[pair].add(declaration.service)
-        if edge["required"]:
-            inferred.add((source, target))
-            services[source, target].update(found.package for found in edge["required"])
-    kept = set(repo_keys(routes))
-    if non_repos:
-        kept.update(*services)
-    dependencies: Graph = nx.DiGraph(view="dependencies")
-    dependencies.add_nodes_from(node for node in routes.nodes(data=True) if node[0] in kept)
-    for pair in sorted(services):  # Sorted, so that searches break ties the same way.
-        if kept.issuperset(pair):
-            names = sorted(filter(None, services[pair]))
-            dependencies.add_edge(
-                *pair, services=names, declared=pair in declared, inferred=pair in inferred
-            )
-    return dependencies
-
-
-def dependents(dependencies: Graph, key: str) -> dict[str, str]:
-    """Return each repo that depends on `key`, nearest first, with its next step towards `key`."""
-    return {far: near for near, far in nx.bfs_edges(dependencies, key, reverse=True)}
 
 
 def shortest_chain(dependencies: Graph, source: str, target: str) -> list[str]:

@@ -1,0 +1,109 @@
+"""One repo's change. Every command that asks what a change reaches starts from this value."""
+
+import tempfile
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from msgspec import Struct, structs
+
+from workspace_tool.change import diff
+from workspace_tool.change.shipped import shipped_id
+from workspace_tool.change.tree_id import tree_id
+from workspace_tool.core.context import Context
+from wsctl_graph.model import Dependency
+from wsctl_manifests.base.findings import Finding
+from wsctl_manifests.packages.ecosystems import is_package_file
+from wsctl_manifests.repo.manifest import read_manifest
+from wsctl_manifests.repo.paths import RepoPaths
+from wsctl_manifests.repo.services import find_changed_services
+
+
+class RepoChange(Struct, frozen=True):
+    """A change as results show it. `files` are paths from the repo's folder."""
+
+    repo: str
+    base: str | None
+    head: str | None
+    dirty: bool
+    services: list[str]
+    unchanged_services: list[str]
+    files: list[str]
+
+
+@dataclass
+class Change:
+    """What differs between the base and a working copy. The ids are worked out on first use."""
+
+    tree: Context
+    repo: str
+    """The repo's key in the dependency graph."""
+    folder: str
+    """The checkout that has the working copy. It may be a worktree."""
+    base: str | None
+    head: str | None
+    dirty: bool
+    files: list[str]
+    services: list[str]
+    unchanged_services: list[str]
+    findings: list[Finding]
+
+    @property
+    def path(self) -> str:
+        """The repo's main checkout, by which package files and routes name it."""
+        return str(self.tree.dependencies.nodes[self.repo]["info"].path)
+
+    @property
+    def is_base_head(self) -> bool:
+        """Whether there was nothing to compare: the base is HEAD, and nothing is uncommitted."""
+        return self.base == self.head and not self.dirty
+
+    @cached_property
+    def tree_id(self) -> str:
+        """The id of the whole working copy. Test results are tied to it."""
+        return tree_id(self.folder)
+
+    @cached_property
+    def shipped_id(self) -> str:
+        """The id of the files that can affect a consumer. Answers are tied to it."""
+        return shipped_id(self.folder)
+
+    @cached_property
+    def former_requirements(self) -> list[Dependency]:
+        """The requirements on packages that the repo had at the base, and has no longer."""
+        touches_packages = any(map(is_package_file, self.files))
+        if self.base is None or not touches_packages or self.tree.infer is False:
+            return []
+        with tempfile.TemporaryDirectory() as old_copy:
+            diff.copy_files_at(self.folder, self.base, is_package_file, Path(old_copy))
+            return self.tree.packages.on_former_packages(self.path, old_copy)
+
+    def summary(self) -> RepoChange:
+        """Return the part that results show."""
+        return RepoChange(
+            self.repo,
+            self.base,
+            self.head,
+            self.dirty,
+            self.services,
+            self.unchanged_services,
+            self.files,
+        )
+
+
+def read_change(tree: Context, repo: str, folder: str, since: str | None) -> Change:
+    """Return the change in one checkout of `repo`. Raise `BadInput` if git cannot tell."""
+    found = diff.changed_files(folder, since)
+    services = find_changed_services(read_manifest(RepoPaths(folder)).file, found.files)
+    return Change(
+        tree=tree,
+        repo=repo,
+        folder=folder,
+        base=found.base,
+        head=found.head,
+        dirty=found.dirty,
+        files=found.files,
+        services=services.changed,
+        unchanged_services=services.unchanged,
+        findings=[structs.replace(finding, repo=repo) for finding in services.findings],
+    )

@@ -1,0 +1,54 @@
+"""Export the page as one HTML file."""
+
+from msgspec import structs
+
+from workspace_tool.core.context import Context
+from workspace_tool.core.timestamps import format_timestamp
+from workspace_tool.map.graph_export import Export
+from workspace_tool.map.graph_selection import (
+    GraphView,
+    Selection,
+    explain_if_empty,
+    load_dependencies,
+    load_routes,
+    select,
+)
+from workspace_tool.ui.page.build import render_page, to_json
+from workspace_tool.ui.page.data import PageOptions, page_data, page_tree
+from wsctl_graph.export.drawing import GroupBy
+from wsctl_graph.model import Infer, View
+from wsctl_graph.network import repo_keys, subgraph
+
+
+def export_page(
+    context: Context,
+    selection: Selection,
+    *,
+    group_by: GroupBy = "workspace",
+    infer: Infer = None,
+    view: View | None = None,
+    mail: bool = False,
+) -> Export:
+    """Export the page for the selected repos. It has the subjects of mail only with `mail`."""
+    tree = page_tree(context, infer)
+    routes = load_routes(tree)
+    whole = load_dependencies(tree) if view == "dependencies" else routes
+    part = select(tree, explain_if_empty(tree, whole), selection)
+    if view == "dependencies":  # The page can show the routes of the same repos too.
+        kept = routes.graph if selection == Selection() else part.graph
+        part = structs.replace(part, graph=subgraph(routes.graph, kept))
+    filters = [f"{k} {v}" for k, v in structs.asdict(selection).items() if v is not None]
+    return _export(tree, part, PageOptions(view or "dependencies", group_by, mail, filters))
+
+
+def export_routes_page(context: Context, routes: GraphView) -> Export:
+    """Export the page for the routes that `destinations --graph` shows."""
+    filters = [f"the routes of {routes.focus}"] if routes.focus else []
+    return _export(context.without_repo(), routes, PageOptions("routes", filters=filters))
+
+
+def _export(tree: Context, routes: GraphView, options: PageOptions) -> Export:
+    data = page_data(tree, routes, options)
+    data.exported_at = format_timestamp(tree.clock())
+    page = render_page(to_json({"data": data}))
+    return Export("html", page.encode(), len(repo_keys(routes.graph)), routes.findings)
