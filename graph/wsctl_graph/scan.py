@@ -28,6 +28,8 @@ class Scan:
         self.max_depth = settings.max_depth
         self._exclusion = settings.exclusion() if settings.exclude else None
         self.git_roots = walk.git_roots
+        self.leftovers = walk.leftovers
+        """The folders in which git left the mail of a package that it moved or deleted."""
         self.folder_findings = walk.findings
         self._by_path = {repo.path: repo for repo in known}
         for checkout in walk.checkouts:

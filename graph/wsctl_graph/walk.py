@@ -1,4 +1,4 @@
-"""Walk a tree's folders to find the repos in it. No process is started and nothing is cached."""
+"""Walk a tree's folders to find the repos in it. Nothing is cached."""
 
 import os
 from collections import deque
@@ -11,6 +11,7 @@ from wsctl_manifests.repo.paths import (
     GENERATED_FOLDER_MARKERS,
     MARKER,
     TREE_FILE,
+    is_leftover,
     is_repo,
     is_within,
     real_path,
@@ -42,6 +43,7 @@ class Walk:
 
     def __init__(self, root: str, settings: ScanSettings) -> None:
         self.checkouts: list[Checkout] = []
+        self.leftovers: list[str] = []
         self.git_roots: list[str] = []
         self.findings: list[Finding] = []
         self._root = root
@@ -104,6 +106,9 @@ class Walk:
         git = entries.get(".git")
         linked = folder.may_be_worktree if git is None else _is_file(git)
         found = MARKER in entries and _is_folder(entries[MARKER])
+        if found and git is None and is_leftover(folder.path):
+            self.leftovers.append(folder.path)
+            return
         if found:
             self.checkouts.append(
                 resolve_checkout(folder.path) if linked else Checkout(folder.path)

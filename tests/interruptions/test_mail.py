@@ -13,6 +13,7 @@ import pytest
 from tests.messages.support import in_transit, journal, records, repo
 from tests.support import Sandbox, in_child
 from workspace_tool import WsctlError
+from workspace_tool.change import announce  # noqa: F401  Or each forked child would import it.
 from workspace_tool.messages.merge import merge_requests
 
 WRITES = ("mkdir", "fsync", "link", "replace", "unlink")

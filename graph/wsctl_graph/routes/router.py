@@ -17,8 +17,10 @@ from wsctl_graph.scan import Scan
 from wsctl_graph.settings import RoutingSettings
 from wsctl_manifests.base.text import normalize_name
 from wsctl_manifests.repo.declarations import KINDS, Declaration, Kind
+from wsctl_manifests.repo.git_layout import find_layout
 from wsctl_manifests.repo.identity import id_from_folder
 from wsctl_manifests.repo.info import RepoInfo
+from wsctl_manifests.repo.paths import is_repo, real_path
 
 Status = Literal[
     "ok",
@@ -91,7 +93,8 @@ class Route(Struct, frozen=True, gc=False):
 def resolve(source: RepoInfo, declarations: Sequence[Declaration], scan: Scan) -> Resolution:
     """Resolve declarations that share a name: by a path if one works, otherwise by the id.
 
-    A name that matches several repos is ambiguous. The resolver never picks one.
+    A name that matches several repos is ambiguous. The resolver never picks one. An outdated path
+    is replaced by the id only within one monorepo, where no other clone can be mistaken for it.
     """
     failed: list[tuple[Declaration, Resolution]] = []
     for declaration in declarations:
@@ -101,7 +104,9 @@ def resolve(source: RepoInfo, declarations: Sequence[Declaration], scan: Scan) -
                 return found
             failed.append((declaration, found))
     broken_paths = tuple(declaration for declaration, _ in failed) if failed else ()
-    by_id = scan.by_name(declarations[0].name) if len(failed) < len(declarations) else ()
+    by_id = scan.by_name(declarations[0].name)
+    if len(failed) == len(declarations):
+        by_id = [repo for repo in by_id if _has_moved(repo, broken_paths[0].folder(source.path))]
     if len(by_id) == 1:
         return Resolution("ok", by_id[0], broken_paths=broken_paths)
     if by_id:
@@ -114,6 +119,15 @@ def resolve(source: RepoInfo, declarations: Sequence[Declaration], scan: Scan) -
 def declared_name(declaration: Declaration) -> str:
     """Return a declaration's name. One that has only a path is named after the last folder."""
     return declaration.name or id_from_folder(declaration.path.rstrip("/").rpartition("/")[2])
+
+
+def _has_moved(repo: RepoInfo, old_folder: str) -> bool:
+    """Return whether a repo is a package of the monorepo that an outdated path leads into."""
+    layout = find_layout(repo.path)
+    if layout is None or layout.inside == "." or is_repo(old_folder):
+        return False
+    old_layout = find_layout(real_path(old_folder))
+    return old_layout is not None and old_layout.top == layout.top
 
 
 def _follow_path(source: RepoInfo, declaration: Declaration, scan: Scan) -> Resolution:

@@ -23,6 +23,10 @@ STATE_FOLDERS = {
 
 # The inbox has an ignore file of its own, so that git tracks the folder and a clone has it.
 INBOX_IGNORE_LINES = ("*", "!.gitignore")
+_SIGNS_OF_A_REPO = (
+    *(f"{MARKER}/{name}" for name in (*MANIFEST_NAMES, "inbox/.gitignore", "config.json")),
+    ".git",
+)
 
 
 class RepoPaths:
@@ -106,7 +110,27 @@ class RepoPaths:
 
 def is_repo(folder: str) -> bool:
     """Whether a folder is a repo."""
-    return os.path.isdir(os.path.join(folder, MARKER))
+    return os.path.isdir(os.path.join(folder, MARKER)) and not is_leftover(folder)
+
+
+def is_leftover(folder: str) -> bool:
+    """Whether git has moved or deleted a monorepo's package, and left its ignored state here."""
+    if any(os.access(folder + os.sep + name, os.F_OK) for name in _SIGNS_OF_A_REPO):
+        return False
+    untracked = (os.path.join(folder, MARKER, name) for name in ("inbox", "local", "state"))
+    if not any(map(os.path.isdir, untracked)):
+        return False
+    if not any(os.path.exists(os.path.join(each, ".git")) for each in self_and_parents(folder)):
+        return False
+    # Few folders get this far. Only git can tell one from a repo that was made by hand.
+    from wsctl_manifests.base.git import GitError, run_git
+
+    try:
+        if run_git(folder, "-c", "core.fsmonitor=false", "ls-files"):
+            return False
+        return bool(run_git(folder, "rev-list", "-1", "--all", "--", MARKER))
+    except GitError:
+        return False
 
 
 def self_and_parents(start: str) -> list[str]:

@@ -11,6 +11,7 @@ from workspace_tool.messages.transport.collect import collect, preview_sync, rep
 from workspace_tool.messages.transport.delivery import Courier
 from workspace_tool.messages.transport.journal_health import journal_findings
 from workspace_tool.messages.transport.losses import Recovery
+from workspace_tool.messages.transport.moved_mail import absorb_moved_mail
 from workspace_tool.messages.transport.outbox import (
     expand_groups,
     failure_as_warning,
@@ -90,6 +91,8 @@ def sync_store(store: MailStore, cache: RemoteCache | None = None) -> Synced:
     remotes, result = RemoteRepos(store, cache), Synced()
     store.reconcile_journal()
     absorb_worktrees(store)
+    if store.journal and store.journal.layout.inside != "." and not store.journal.layout.is_linked:
+        absorb_moved_mail(store)
     result.pruned = drop_purged(store) + drop_duplicates(store)
     expand_groups(store)
     result.collected = collect(store, remotes)

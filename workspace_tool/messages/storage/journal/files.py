@@ -92,6 +92,27 @@ class Journal:
         """Close the journals of this clone to other users, if an earlier release left them open."""
         make_private(os.path.dirname(self.folder))
 
+    def others_in_monorepo(self) -> Iterator[tuple[str, str, str]]:
+        """Yield the folder, its repo's key and its repo's path for each other package's journal."""
+        journals = os.path.dirname(self.folder)
+        for key in os.listdir(journals) if os.path.isdir(journals) else ():
+            if key.startswith("in-") and key != self.key:
+                folder = os.path.join(journals, key)
+                inside = _unescape(key.removeprefix("in-").partition("%%")[0])
+                owner = _read(os.path.join(folder, _OWNER)).decode(errors="replace")
+                yield folder, owner, os.path.join(self.layout.top, inside)
+
+    def adopt_ids(self, other_folder: str) -> None:
+        """Take over the ids and the numbers of this repo's journal at an earlier path."""
+        highest = {prefix: self.highest(prefix) for prefix in ("REQ", "MSG")}
+        claims = [line for line in self._log.split(b"\n") if not line.startswith(_HIGHEST.encode())]
+        # The first claim of an id wins, and the earlier journal's are older.
+        earlier = _read(os.path.join(other_folder, "ids.log"))
+        self.write("ids.log", b"\n".join([earlier, *claims, b""]))
+        self.refresh()
+        for prefix, number in highest.items():
+            self.reserve(prefix, number)
+
     def write(self, relative_path: str, data: bytes, modified: int | None = None) -> None:
         """Write a file, optionally with a modification time in nanoseconds."""
         with self.best_effort():
@@ -250,3 +271,7 @@ def _read(path: str) -> bytes:
 
 def _escape(path: str) -> str:
     return path.replace("%", "%25").replace(os.sep, "%2F")
+
+
+def _unescape(text: str) -> str:
+    return text.replace("%2F", os.sep).replace("%25", "%")

@@ -38,6 +38,11 @@ class Entry(NamedTuple):
         return "sent" if area == "outbox" else area, self.name
 
     @property
+    def is_unread(self) -> bool:
+        """Whether it is in the inbox, and has not been marked."""
+        return self.folder[0] == "inbox" and self.folder[-1] == _UNREAD
+
+    @property
     def is_third_party(self) -> bool:
         """Whether it is another tool's package, or the read state of one."""
         return self.folder[0] == "inbox" and not parse_all([self.name])
@@ -80,7 +85,7 @@ def compare(journal: Journal, locations: list[RepoPaths], *, was_cleaned: bool) 
     current = {entry.identity: entry for entry in _only_in(present, {})} if missing else {}
     for entry in missing:
         twin = current.get(entry.identity)
-        if twin and was_cleaned and entry.folder[0] == "inbox" and twin.folder[-1] == _UNREAD:
+        if twin and was_cleaned and twin.is_unread:
             found.to_restore.append(entry)
             found.redelivered.append(twin)
         elif twin or (entry.is_transient and not was_cleaned):
@@ -89,6 +94,11 @@ def compare(journal: Journal, locations: list[RepoPaths], *, was_cleaned: bool) 
             found.to_restore.append(entry)
     redelivered = set(found.redelivered)
     return found._replace(to_save=[entry for entry in unsaved if entry not in redelivered])
+
+
+def entries_in(mail_folder: str) -> list[Entry]:
+    """Return every mail file below a folder."""
+    return _only_in(_list(mail_folder), {})
 
 
 def read_valid(mail_folder: str, entry: Entry) -> tuple[bytes, int] | None:
