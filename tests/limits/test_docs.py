@@ -14,7 +14,6 @@ CONSTANTS = {
     "the `module`": "wsctl_manifests.packages.formats.hcl:MAX_PARSED_BYTES",
     "a Dockerfile": "wsctl_manifests.packages.ecosystems.docker:MAX_DOCKERFILE_BYTES",
     "the workspace members": "wsctl_manifests.packages.formats.members:MAX_WILDCARD_PATTERNS",
-    "a `.gitignore`": "wsctl_manifests.packages.folders:MAX_IGNORE_BYTES",
     "nesting": "wsctl_manifests.documents.errors:MAX_DEPTH",
     "a YAML file": "wsctl_manifests.documents.yaml_syntax:MAX_VALUES",
     "a repo's id": "wsctl_manifests.repo.identity:MAX_BYTES",

@@ -11,7 +11,7 @@ def checkout(tree, name, files=(), remote=None):
 
 
 def read_all(tree):
-    return Dependencies(tree.context(), Inference(frozenset(SCOPES)))
+    return Dependencies(tree.context().router, Inference(frozenset(SCOPES)))
 
 
 def edges(tree, *flags):

@@ -43,6 +43,12 @@ def test_a_file_with_no_reader_never_blocks(tree, folder, expected):
     assert standing(tree) == ("package-file-unsupported", expected)
 
 
+@pytest.mark.parametrize("path", ["package.yaml", "package.json5", "recipe/meta.yaml"])
+def test_other_forms_of_package_files_are_named(tree, path):
+    checkout(tree, "app", {path: "", "data/meta.yaml": ""})
+    assert standing(tree) == ("package-file-unsupported", "named")
+
+
 @pytest.mark.parametrize(("folder", "expected"), [(".", "blocks"), ("examples/a", "sample")])
 def test_a_name_that_two_repos_publish_blocks_in_any_scope(tree, folder, expected):
     for name in ("one", "two"):

@@ -5,7 +5,7 @@ import pytest
 
 from tests.change.support import posix_only, started, wait_until
 from tests.support import Sandbox, codes, symlink
-from workspace_tool.map.git_state import without_secrets
+from wsctl_manifests.base.urls import without_credentials
 
 
 @pytest.fixture
@@ -89,7 +89,7 @@ def test_saving_keeps_other_entries_and_no_secret(tree, remotes):
     ],
 )
 def test_secrets_are_removed_from_a_url(url, expected):
-    assert without_secrets(url) == (expected or url)
+    assert without_credentials(url) == (expected or url)
 
 
 def test_unsafe_entries_are_refused_and_the_rest_is_cloned(tree, remotes, tmp_path):

@@ -1,16 +1,14 @@
 """Read the branch, the uncommitted work and the remote of checkouts. Nothing is fetched."""
 
 import os
-import re
 from collections.abc import Sequence
 
 from msgspec import Struct
 
 from wsctl_manifests.base.findings import Finding
 from wsctl_manifests.base.git import GitError, run_git
+from wsctl_manifests.base.urls import without_credentials
 from wsctl_manifests.repo.git_layout import find_layout
-
-_SSH_SCHEMES = ("ssh", "git+ssh", "ssh+git")
 
 
 class GitState(Struct, frozen=True):
@@ -52,23 +50,7 @@ def remote_of(folder: str) -> str | None:
             return None
         raise
     urls = [entry.partition("\n") for entry in listed.decode(errors="replace").split("\0")[:-1]]
-    return without_secrets(min(urls, key=lambda url: url[0] != "remote.origin.url")[2]) or None
-
-
-def without_secrets(url: str) -> str:
-    """Remove passwords and tokens. Only SSH keeps its user, because elsewhere it can be a token."""
-    scheme, separator, rest = url.strip().partition("://")
-    if not separator:
-        return re.sub(r"^([^/:@]+):[^/]*@(?=[^/@]+:)", r"\1@", scheme)
-    if scheme == "file":
-        return url
-    # What looks like `host:text/` has no valid port, so it is a password that has a slash in it.
-    has_slash = re.match(r"[^/@\[]*:(?!\d*/)[^/@]*/.*@", rest)
-    end = has_slash.end() if has_slash else rest.partition("/")[0].rfind("@") + 1
-    user, address = rest[:end].rstrip("@").partition(":")[0], rest[end:]
-    if scheme.lower() in _SSH_SCHEMES:
-        return f"{scheme}://{user and f'{user}@'}{address}"
-    return f"{scheme}://{re.split('[?#]', address)[0]}"
+    return without_credentials(min(urls, key=lambda url: url[0] != "remote.origin.url")[2]) or None
 
 
 def _read_state(folder: str) -> GitState | None:

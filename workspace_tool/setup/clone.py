@@ -15,12 +15,12 @@ from msgspec import Struct
 
 from workspace_tool.core import merge_driver
 from workspace_tool.core.context import Context
-from workspace_tool.map.git_state import without_secrets
 from workspace_tool.setup.saved_repos import SavedRepo, read_saved, tree_file_of, url_problem
 from wsctl_manifests.base.errors import NotFound
 from wsctl_manifests.base.findings import Report
 from wsctl_manifests.base.git import GitError, clean_environment, run_git
 from wsctl_manifests.base.runner import Ended, Job, Output, Runner, open_runner
+from wsctl_manifests.base.urls import without_credentials
 from wsctl_manifests.documents.editor import Editor
 from wsctl_manifests.repo.paths import is_repo, is_within
 
@@ -84,7 +84,7 @@ def clone_repos(
                 absent.append(folder)
             if status == "cloned" and is_repo(folder):
                 result.findings += merge_driver.register([(entry.path, folder)])
-            remote = without_secrets(entry.remote)
+            remote = without_credentials(entry.remote)
             result.results.append(CloneResult(entry.path, remote, status, reason))
     return result
 

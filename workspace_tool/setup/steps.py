@@ -127,7 +127,11 @@ def apply_setup(context: Context, plan: Setup, on_step: Callable[[str], None]) -
     return Setup(
         root=plan.root,
         repos=adopted.repos,
-        dependencies=[NewDependency(each.repo, each.provider) for each in declared.suggestions],
+        dependencies=[
+            NewDependency(each.repo, each.provider)
+            for each in declared.suggestions
+            if each.confirmed
+        ],
         peers=plan.peers,
         hosts=hosts,
         dry_run=False,
@@ -159,7 +163,8 @@ def _new_dependencies(tree: Context, repos: list[Initialised]) -> list[NewDepend
     """Return what `deps suggest` will find once every repo is adopted."""
     ids = {repo.path: repo.id for repo in repos}
     new = {repo.path for repo in repos if repo.outcome == "created"}
-    pairs = {(s.repo, s.provider) for s in suggest_dependencies(tree, mutual=True).suggestions}
+    suggestions = suggest_dependencies(tree, mutual=True).suggestions
+    pairs = {(each.repo, each.provider) for each in suggestions if each.confirmed}
     for found in Dependencies(tree.router, Inference()).found if new else ():
         if (ends := {found.source, found.provider}) <= ids.keys() and ends & new:
             pairs.add((ids[found.source], ids[found.provider]))

@@ -1,7 +1,7 @@
 """`wsctl deps suggest`: turn the dependencies that package files state into declarations."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import cache
 
 from msgspec import Struct
@@ -10,7 +10,7 @@ from workspace_tool.core.batch import Batch, require_valid_manifest
 from workspace_tool.core.context import Context
 from wsctl_graph.dependencies.declarations import between_repos, declarations_of
 from wsctl_graph.dependencies.matching import Dependencies
-from wsctl_graph.model import Inference
+from wsctl_graph.model import Dependency, Inference
 from wsctl_graph.routes.router import Router
 from wsctl_manifests.base.errors import Refused
 from wsctl_manifests.base.findings import Finding, Report
@@ -33,6 +33,8 @@ class Suggestion(Struct, frozen=True):
     package: str
     scope: Scope
     line: int | None
+    confirmed: bool = True
+    """False for an image that is only named like the provider. `--apply` leaves it out."""
 
 
 class Suggestions(Report):
@@ -71,17 +73,7 @@ def suggest_dependencies(
         ):
             missing.append((provider, source, edits.add_consumers))
         if missing:
-            suggestions.append(
-                Suggestion(
-                    repo=source.id,
-                    provider=provider.id,
-                    file=found.file,
-                    requirement=found.requirement,
-                    package=found.package,
-                    scope=found.scope,
-                    line=found.line,
-                )
-            )
+            suggestions.append(_suggestion(source, provider, found))
         if not (apply or dry_run):
             continue
         for repo, other, add in missing:
@@ -91,6 +83,7 @@ def suggest_dependencies(
     for (repo, add), services in additions.items():
         with batch.attempt(repo) as changes:
             add(changes, repo, services)
+    suggestions += _unconfirmed(tree, dependencies)
     suggestions.sort(key=lambda found: (normalize_name(found.repo), normalize_name(found.provider)))
     written = batch.finish(dry_run=dry_run)
     findings = [*tree.tree_findings(), *dependencies.findings, *batch.findings]
@@ -99,6 +92,30 @@ def suggest_dependencies(
         message = f"skipped {pluralize(len(unadopted), 'unadopted git repo')}: {names}"
         findings.append(Finding("repo-unadopted", "info", None, message, "Run `wsctl init --all`."))
     return Suggestions(tree.root, suggestions, dry_run, written, findings=findings)
+
+
+def _unconfirmed(tree: Context, dependencies: Dependencies) -> Iterator[Suggestion]:
+    known = {(found.source, found.provider) for found in dependencies.found}
+    for found in dependencies.unconfirmed:
+        consumer, lookalike = tree.scan.at(found.source), tree.scan.at(found.provider)
+        if consumer and lookalike and (found.source, found.provider) not in known:
+            known.add((found.source, found.provider))
+            yield _suggestion(consumer, lookalike, found, confirmed=False)
+
+
+def _suggestion(
+    source: RepoInfo, provider: RepoInfo, found: Dependency, *, confirmed: bool = True
+) -> Suggestion:
+    return Suggestion(
+        repo=source.id,
+        provider=provider.id,
+        file=found.file,
+        requirement=found.requirement,
+        package=found.package,
+        scope=found.scope,
+        line=found.line,
+        confirmed=confirmed,
+    )
 
 
 def _consumer_keys(repo: RepoInfo) -> set[str]:

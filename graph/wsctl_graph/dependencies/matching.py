@@ -50,6 +50,8 @@ class Dependencies:
                 replace(f, project=enclosing(f.folder, self._ids) or f.project) for f in self.files
             ]
         self._providers = Providers(self._ids, self.files)
+        self.unconfirmed: list[Dependency] = []
+        """The images that are named like a repo, with nothing to show that it publishes them."""
         self.found = _sorted_and_distinct(self._match())
         """One entry for each package that a file requires. A pair's most important comes first."""
 
@@ -106,12 +108,39 @@ class Dependencies:
 
     def _match(self) -> Iterator[Dependency]:
         for file, wanted in self._requirements(self.files):
-            candidates = self._providers.find(file, wanted)
+            candidates = self._providers.find(file, wanted) or self._confirmed(file, wanted)
             if not candidates or file.project in candidates:
                 continue
             if provider := self._choose(file, wanted, candidates):
                 package = candidates[provider]
                 yield self._dependency(file, wanted, provider, package, self._providers)
+
+    def _confirmed(self, file: PackageFile, wanted: Requirement) -> Candidates:
+        """Return the lookalikes of an image that its user declares. Report them if it has none."""
+        lookalikes = self._providers.lookalikes(wanted)
+        if not lookalikes or file.project in lookalikes:
+            return {}
+        repo = self._router.scan.at(file.project)
+        routes = self._router.routes(repo) if repo else ()
+        consumed = {r.target.path for r in routes if r.target and "consumes" in r.declared_by}
+        if consumed & lookalikes.keys():
+            return dict.fromkeys(consumed & lookalikes.keys(), "")
+        for provider in lookalikes:
+            found = self._dependency(file, wanted, provider, "", self._providers)
+            self.unconfirmed.append(found)
+            name = self._ids[provider]
+            finding = Finding(
+                "dependency-unconfirmed",
+                "info",
+                repo=self._ids[file.project],
+                message=f"it uses the image {found.requirement}, but nothing shows that the repo "
+                f"{name} publishes it",
+                hint="If it does, declare that with `wsctl deps add PROVIDER`.",
+                file=found.file,
+                line=found.line,
+            )
+            self._report(Gap(finding, file.project, file.is_sample, is_blocking=False))
+        return {}
 
     def _dependency(
         self, file: PackageFile, wanted: Requirement, provider: str, package: str, index: Providers

@@ -1,14 +1,16 @@
 """Find the project that satisfies a requirement: by path, by git remote, or else by name."""
 
 import os
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from functools import cached_property
+from functools import cache, cached_property
 
 from wsctl_manifests.packages.ecosystems.base import Requirement, TakenBy
 from wsctl_manifests.packages.files import PackageFile, enclosing
+from wsctl_manifests.packages.published_images import published_namespaces
 from wsctl_manifests.repo.paths import is_within, real_path, self_and_parents
-from wsctl_manifests.repo.remotes import Remote, parse_url, remote_urls
+from wsctl_manifests.repo.remotes import Addresses, Remote, parse_url
 
 Candidates = dict[str, str]
 """The projects that could satisfy a requirement, each with the name of its package, or ""."""
@@ -23,7 +25,8 @@ class Providers:
         self._projects = projects
         self._by_name: dict[tuple[str, str], list[PackageFile]] = defaultdict(list)
         self._by_folder: dict[tuple[str, str], str] = {}
-        self._remotes: dict[str, list[Remote]] = {}
+        self._addresses = Addresses()
+        self._published_namespaces = cache(published_namespaces)
         for file in files:
             for name in file.package.names:
                 self._by_name[file.ecosystem, name].append(file)
@@ -36,8 +39,9 @@ class Providers:
             return self._at(file, wanted.folder)
         publishers = self._publishers(file, wanted)
         if wanted.url:
-            if found := self._at_url(file, wanted.url, publishers):
-                return found
+            for url in self._addresses.spellings(wanted.url, file.project):
+                if found := self._at_url(file, url, publishers):
+                    return found
             if not wanted.is_url_a_guess:  # A repo whose remote is another one is not meant.
                 publishers = [one for one in publishers if not self._hosted(one.project)]
         if publishers:
@@ -46,11 +50,18 @@ class Providers:
             named = [
                 project
                 for project in self._by_repo_name.get(name, ())
-                if self._has_owner(project, wanted.owner)
+                if self._is_publisher(project, wanted)
             ]
             if named:
                 return dict.fromkeys([file.project] if file.project in named else named, "")
         return {}
+
+    def lookalikes(self, wanted: Requirement) -> Candidates:
+        """Return the repos that are named like an image, for one that `find` does not know."""
+        if not wanted.namespace or wanted.owner:  # With an owner, it is known to be another's.
+            return {}
+        named = (self._by_repo_name.get(name, ()) for name in wanted.repo_names)
+        return dict.fromkeys(next(filter(None, named), ()), "")
 
     def taken_by(self, file: PackageFile, wanted: Requirement, provider: str) -> TakenBy:
         """Return how a file gets a requirement from a project that satisfies it."""
@@ -102,16 +113,9 @@ class Providers:
         ]
         if inside:
             return _best(file, inside)
-        if not checkouts and url.startswith(("/", "file:", "git::file:", "git+file:")):
-            return self._at(
-                file,
-                "/"
-                + url.rpartition("file:")[2]
-                .lstrip("/")
-                .partition("#")[0]
-                .partition("?")[0]
-                .partition("@")[0],
-            )
+        if not checkouts and url.startswith(("/", "file:")):
+            path = re.split("[#?@]", url.rpartition("file:")[2])[0]
+            return self._at(file, "/" + path.lstrip("/"))
         found: Candidates = {}
         for top in checkouts:
             found |= self._at(file, os.path.join(top, subfolder)) or {top: ""}
@@ -126,15 +130,24 @@ class Providers:
                 return found
         return []
 
-    def _remotes_of(self, checkout: str) -> list[Remote]:
-        if checkout not in self._remotes:
-            self._remotes[checkout] = [parse_url(url)[0] for url in remote_urls(checkout)]
-        return self._remotes[checkout]
-
     def _hosted(self, project: str) -> list[Remote]:
         """Return the remotes on a server, of the checkout that a project is in."""
         tops = (up for up in self_and_parents(project) if os.path.lexists(os.path.join(up, ".git")))
-        return [remote for remote in self._remotes_of(next(tops, project)) if len(remote.host) > 2]
+        return [
+            remote
+            for remote in self._addresses.of_checkout(next(tops, project))
+            if len(remote.host) > 2
+        ]
+
+    def _is_publisher(self, project: str, wanted: Requirement) -> bool:
+        """Return whether a repo with the right name is the one that a requirement means."""
+        if not wanted.namespace:
+            return self._has_owner(project, wanted.owner)
+        # A company's own registry, such as `registry.acme.com`, has the owner in its host name.
+        owners = [wanted.owner] if wanted.owner else wanted.namespace.split(".")
+        if any(self._has_owner(project, owner) for owner in owners if owner):
+            return True
+        return wanted.namespace in self._published_namespaces(project)
 
     def _has_owner(self, project: str, owner: str) -> bool:
         remotes = self._hosted(project) if owner else []
@@ -144,7 +157,7 @@ class Providers:
     def _by_remote_path(self) -> dict[str, list[tuple[str, Remote]]]:
         index = defaultdict(list)
         for project in self._projects:
-            for remote in self._remotes_of(project):
+            for remote in self._addresses.of_checkout(project):
                 index[remote.path].append((project, remote))
         return index
 
@@ -152,7 +165,7 @@ class Providers:
     def _by_repo_name(self) -> dict[str, list[str]]:
         index = defaultdict(list)
         for project, repo_id in self._projects.items():
-            remote_names = (remote.name for remote in self._remotes_of(project))
+            remote_names = (remote.name for remote in self._addresses.of_checkout(project))
             for name in {repo_id.lower(), os.path.basename(project).lower(), *remote_names}:
                 index[name].append(project)
         return index

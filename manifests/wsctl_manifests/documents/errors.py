@@ -1,5 +1,7 @@
 """The parse error, and the limits that apply to every document."""
 
+from wsctl_manifests.base.urls import without_credentials
+
 Keys = tuple[str | int, ...]
 """The path to a value: table keys and list indexes."""
 
@@ -12,8 +14,8 @@ class ParseError(Exception):
     """A file cannot be read or parsed."""
 
     def __init__(self, cause: str, line: int | None = None, hint: str = "") -> None:
-        super().__init__(cause)
-        self.cause = cause
+        self.cause = without_credentials(cause)
+        super().__init__(self.cause)
         self.line = line
         self.hint = hint or "Correct the file by hand, or restore it with git."
 

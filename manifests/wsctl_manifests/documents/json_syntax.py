@@ -10,6 +10,7 @@ from typing import Any, NoReturn
 
 from msgspec import Struct
 
+from wsctl_manifests.base.urls import excerpt
 from wsctl_manifests.documents.errors import (
     BACKSLASH_HINT,
     MAX_DEPTH,
@@ -120,7 +121,7 @@ class _Parser:
         try:
             value: str = json.loads(match[0], strict=False)
         except ValueError:
-            self.fail(f"{match[0][:80]} has a single backslash", BACKSLASH_HINT)
+            self.fail(f"{excerpt(match[0], 80)} has a single backslash", BACKSLASH_HINT)
         self.offset = match.end()
         return value
 
@@ -136,11 +137,11 @@ class _Parser:
         return value
 
     def expected(self, what: str) -> NoReturn:
-        rest = self.text[self.offset : self.offset + 20].splitlines()
+        rest = self.text[self.offset :].splitlines()
         if not rest:
             self.offset = len(self.text.rstrip())
             self.fail(f"the file is cut short: expected {what}")
-        self.fail(f"expected {what}, found {rest[0]!r}")
+        self.fail(f"expected {what}, found {excerpt(rest[0], 20)!r}")
 
     def fail(self, cause: str, hint: str = "") -> NoReturn:
         raise ParseError(cause, line_at(self.text, self.offset), hint)

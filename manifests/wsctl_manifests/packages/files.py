@@ -4,14 +4,18 @@ import os
 import shutil
 import tempfile
 from collections.abc import Callable, Collection
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Literal, NamedTuple
 
+from wsctl_manifests.base.git import GitError
+from wsctl_manifests.base.urls import without_credentials
 from wsctl_manifests.documents.errors import ParseError, TooDeep
+from wsctl_manifests.packages.checkouts import IgnoredPaths, absent_files
 from wsctl_manifests.packages.ecosystems import PROJECT_FILES, Reader, reader_for, unsupported_tool
 from wsctl_manifests.packages.ecosystems.base import FileCache, PackageInfo
-from wsctl_manifests.packages.folders import purpose_of, walk_folders
+from wsctl_manifests.packages.folders import is_searched, purpose_of, walk_folders
 from wsctl_manifests.packages.scopes import SCOPES, Scope
 from wsctl_manifests.repo.paths import real_path, self_and_parents
 from wsctl_manifests.repo.remotes import parse_url, remote_urls
@@ -48,9 +52,9 @@ class PackageFile:
 
 
 class Unread(NamedTuple):
-    """A file that has no reader, or a folder that cannot be listed."""
+    """A file with no reader, one that is not checked out, or a folder that cannot be listed."""
 
-    kind: Literal["unsupported", "unreadable"]
+    kind: Literal["unsupported", "absent", "unreadable"]
     project: str
     path: str
     detail: str
@@ -71,6 +75,7 @@ class PackageFiles:
         self._scopes = scopes
         self._is_excluded = is_excluded
         self._cache = FileCache()
+        self._ignored = IgnoredPaths()
         self._by_path: dict[str, PackageFile] = {}
         self.unread: list[Unread] = []
         for project in projects:
@@ -80,6 +85,7 @@ class PackageFiles:
                 if os.path.lexists(os.path.join(root, name)):
                     self._read(root, name, "")
         self._link_members()
+        self._inherit_across_repos()
         self.files = [file for file in self._by_path.values() if file.project]
         _mark_dev_files(self.files)
 
@@ -87,11 +93,34 @@ class PackageFiles:
         def note_unreadable(folder: str, error: OSError) -> None:
             self.unread.append(Unread("unreadable", project, folder, error.strerror or ""))
 
-        for folder, names in walk_folders(project, self._enters, note_unreadable):
+        for folder, names in walk_folders(project, self._enters, note_unreadable, self._ignored):
+            folder_name = os.path.basename(folder)
             for name in sorted(names):
-                if not self._read(folder, name, project) and (tool := unsupported_tool(name)):
-                    path = os.path.join(folder, name)
+                reader = reader_for(folder_name, name)
+                tool = None if reader else unsupported_tool(folder_name, name)
+                if not (reader or tool):
+                    continue
+                path = os.path.join(folder, name)
+                if self._ignored.has(path, project):
+                    continue
+                if tool:
                     self.unread.append(Unread("unsupported", project, path, tool))
+                else:
+                    self._read(folder, name, project)
+        try:
+            absent = [path for path in absent_files(project) if self._would_read(path, project)]
+        except GitError as error:
+            self.unread.append(Unread("unreadable", project, project, str(error)))
+        else:
+            self.unread += [Unread("absent", project, path, "") for path in absent]
+
+    def _would_read(self, path: str, project: str) -> bool:
+        folder, name = os.path.split(path)
+        reader = reader_for(os.path.basename(folder), name)
+        if reader is None or not self._is_wanted(reader, folder):
+            return False
+        between = (above for above in self_and_parents(folder) if len(above) > len(project))
+        return all(is_searched(os.path.basename(one)) and self._enters(one) for one in between)
 
     def _enters(self, folder: str) -> bool:
         name = os.path.basename(folder)
@@ -140,6 +169,19 @@ class PackageFiles:
                 if member and not member.workspace:
                     member.listed_by, member.workspace = file, file.workspace
                     waiting.append(member)
+
+    def _inherit_across_repos(self) -> None:
+        """Read each file again whose parent has turned up in another folder or repo."""
+        orphans = [file for file in self._by_path.values() if file.package.missing_parent]
+        wanted = {file.package.missing_parent for file in orphans}
+        for file in self._by_path.values():
+            if file.package.name in wanted and (file.is_top or not _is_in_dev_folder(file)):
+                self._cache.parents.setdefault(file.package.name, file.path)
+        for file in orphans:
+            reader = reader_for("", os.path.basename(file.path))
+            if reader and file.package.missing_parent in self._cache.parents:
+                with suppress(FileNotFoundError, ParseError):  # It changed since the first reading.
+                    file.package = reader.read(file.path, self._cache)
 
     def _member_at(self, path: str) -> PackageFile | None:
         if path in self._by_path:
@@ -192,7 +234,7 @@ def describe_project(folder: str) -> str:
                     partial(reader.read, files=FileCache()), os.path.join(folder, name)
                 )
                 if package and package.description.strip():
-                    return package.description
+                    return without_credentials(package.description)
     return ""
 
 

@@ -3,16 +3,11 @@
 import os
 import re
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from functools import lru_cache
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
-from wsctl_manifests.documents.errors import ParseError
-from wsctl_manifests.documents.source import read_source
+from wsctl_manifests.packages.checkouts import IgnoredPaths
 from wsctl_manifests.repo.paths import GENERATED_FOLDER_MARKERS
-
-if TYPE_CHECKING:
-    from pathspec import Pattern
 
 Purpose = Literal["sample", "tooling"]
 """A `sample` is never a real package. `tooling` can be one, such as a library for tests."""
@@ -37,9 +32,6 @@ _DEV_WORD = re.compile(
 
 _INNER_WILDCARD = re.compile(r"\*{2,}+(?!$)|\*(?![*/]|$)")
 _MAX_WILDCARDS = 4
-MAX_IGNORE_BYTES = 128 * 2**10  # Each line is compiled, and then tried on every folder.
-
-_Ignores = tuple[tuple[str, list["Pattern"]], ...]
 
 
 @lru_cache(maxsize=4096)
@@ -59,18 +51,25 @@ def is_too_complex(pattern: str) -> bool:
     return len(_INNER_WILDCARD.findall(pattern)) > _MAX_WILDCARDS
 
 
+def is_searched(name: str) -> bool:
+    """Return whether a folder with this name can hold a project's own package files."""
+    return name in _HIDDEN_BUT_READ or not (name[0] == "." or name.lower() in _COPIES)
+
+
 def walk_folders(
     top: str,
     enters: Callable[[str], bool],
     on_error: Callable[[str, OSError], None] = lambda _folder, _error: None,
+    ignored: IgnoredPaths | None = None,
 ) -> Iterator[tuple[str, list[str]]]:
     """Yield each folder and the names of its files.
 
     Links, copies of other projects, and folders that git ignores are never opened.
     """
-    waiting: list[tuple[str, _Ignores]] = [(top, ())]
+    ignored = ignored or IgnoredPaths()
+    waiting = [top]
     while waiting:
-        folder, ignores = waiting.pop()
+        folder = waiting.pop()
         try:
             files, folders = _list(folder)
         except (FileNotFoundError, NotADirectoryError):
@@ -81,50 +80,17 @@ def walk_folders(
         if folder != top and not GENERATED_FOLDER_MARKERS.isdisjoint(files):
             continue
         yield folder, files
-        if folders and ".gitignore" in files:
-            ignores = ((folder, _ignore_patterns(folder)), *ignores)
         for path in sorted(folders, reverse=True):
-            if enters(path) and not _is_ignored(path, ignores):
-                waiting.append((path, ignores))
+            if enters(path) and not ignored.has(path, top):
+                waiting.append(path)
 
 
 def _list(folder: str) -> tuple[list[str], list[str]]:
     files, folders = [], []
     with os.scandir(folder) as entries:
         for entry in entries:
-            name = entry.name
             if not entry.is_dir(follow_symlinks=False):
-                files.append(name)
-            elif name in _HIDDEN_BUT_READ or not (name[0] == "." or name.lower() in _COPIES):
+                files.append(entry.name)
+            elif is_searched(entry.name):
                 folders.append(entry.path)
     return files, folders
-
-
-def _is_ignored(path: str, ignores: _Ignores) -> bool:
-    for folder, patterns in ignores:
-        relative = path[len(folder) + 1 :].replace(os.sep, "/") + "/"
-        for pattern in patterns:
-            if pattern.match_file(relative):
-                return bool(pattern.include)
-    return False
-
-
-def _ignore_patterns(folder: str) -> list["Pattern"]:
-    """Return the patterns of a folder's `.gitignore`, last first."""
-    try:
-        lines = read_source(os.path.join(folder, ".gitignore"), MAX_IGNORE_BYTES).split("\n")
-    except (FileNotFoundError, ParseError):
-        return []
-    return [pattern for line in reversed(lines) if (pattern := _compile(line)) is not None]
-
-
-@lru_cache(maxsize=8192)  # Repos share most of their lines, and compiling one is slow.
-def _compile(line: str) -> "Pattern | None":
-    from pathspec import GitIgnoreSpec
-
-    if is_too_complex(line):
-        return None
-    with suppress(ValueError, re.error):
-        patterns = GitIgnoreSpec.from_lines([line]).patterns
-        return next((pattern for pattern in patterns if pattern.include is not None), None)
-    return None

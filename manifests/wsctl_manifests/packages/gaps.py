@@ -33,7 +33,7 @@ def find_gaps(read: PackageFiles, name_of: Callable[[str], str]) -> Iterator[Gap
     reported = set()
     for unread in read.unread:
         is_sample = _is_among_samples(unread)
-        if unread.kind == "unsupported":  # One file stands for all those of its tool.
+        if unread.kind != "unreadable":  # One file stands for all those of its kind.
             key = (unread.project, unread.detail, is_sample)
             if key in reported:
                 continue
@@ -66,6 +66,10 @@ def _unread_finding(unread: Unread, repo: str) -> Finding:
         message = f"the folder cannot be read: {unread.detail}"
         hint = f"Fix it, or add it to scan.exclude in {TREE_FILE}."
         return Finding("folder-unreadable", "warning", repo, message, hint, unread.path)
+    if unread.kind == "absent":
+        message = "a sparse checkout leaves this package file out, so its dependencies are missing"
+        hint = "Run `git sparse-checkout add FOLDER` in that repo."
+        return Finding("package-file-absent", "warning", repo, message, hint, unread.path)
     message = f"{unread.detail} files are not read, so dependencies in them are missing"
     return Finding("package-file-unsupported", "info", repo, message, _DECLARE_HINT, unread.path)
 

@@ -79,6 +79,25 @@ RULES = (
         _package_files,
     ),
     Rule(
+        "dependency-unconfirmed",
+        "info",
+        "A repo uses a container image that is named like another repo. But the image's namespace "
+        "is not that repo's owner, and none of its build or CI files publishes there. So it may be "
+        "a public image, and no dependency is inferred.",
+        "If the repo does build that image, run `wsctl deps add PROVIDER`. If not, ignore the "
+        "finding.",
+        _package_files,
+    ),
+    Rule(
+        "package-file-absent",
+        "warning",
+        "A sparse checkout leaves out a package file, so dependencies in it are missing. Files "
+        "among examples, fixtures, tests and docs are not reported.",
+        "Add its folder with `git sparse-checkout add FOLDER`. If it names no other repo of the "
+        "tree, ignore the finding.",
+        _package_files,
+    ),
+    Rule(
         "package-file-invalid",
         "warning",
         "A package file is malformed, or exceeds a limit, so dependencies in it are missing. "

@@ -24,7 +24,7 @@ def _print(result: Suggestions) -> None:
     rows = [
         (
             Styled(found.repo, "bold"),
-            found.provider,
+            found.provider if found.confirmed else f"{found.provider} (unconfirmed)",
             found.requirement + f" ({found.scope})" * (found.scope != "runtime"),
         )
         for found in result.suggestions
@@ -36,7 +36,7 @@ def _print(result: Suggestions) -> None:
         echo(f"Declared them in {pluralize(len(result.changes), 'manifest')}.")
     elif result.changes or has_skipped_edits(result.findings):
         print_changes(result.changes, dry_run=result.dry_run)
-    else:
+    elif any(found.confirmed for found in result.suggestions):
         paragraph("Add --apply to declare them, and --mutual to declare them at both ends.")
 
 

@@ -37,6 +37,13 @@ READERS = (
         "python.pip:read",
         "*requirements*.txt *requirements*.in requirements/*.txt requirements/*.in",
     ),
+    Reader(
+        "python",
+        "python.conda:read",
+        "environment.yml environment.yaml environment[-_.]*.yml environment[-_.]*.yaml "
+        "*[-_]environment.yml *[-_]environment.yaml conda.yml conda.yaml",
+    ),
+    Reader("python", "python.pyproject:read_pixi", "pixi.toml"),
     Reader("npm", "npm:read", "package.json"),
     Reader("npm", "npm:read_pnpm_workspace", "pnpm-workspace.yaml"),
     Reader("npm", "npm:read_lerna", "lerna.json"),
@@ -85,7 +92,8 @@ UNSUPPORTED = {
         "CMake": "CMakeLists.txt",
         "CocoaPods": "Podfile *.podspec",
         "Conan": "conanfile.txt conanfile.py",
-        "Conda": "environment.yml",
+        "Conda recipe": "recipe/meta.yaml recipe/recipe.yaml conda.recipe/meta.yaml "
+        "conda-recipe/meta.yaml conda/meta.yaml",
         "Crystal": "shard.yml",
         "Dart": "pubspec.yaml",
         "Deno": "deno.json deno.jsonc",
@@ -99,6 +107,8 @@ UNSUPPORTED = {
         "Nix": "flake.nix",
         "Paket": "paket.dependencies",
         "Perl": "cpanfile Makefile.PL",
+        "pnpm's JSON5": "package.json5",
+        "pnpm's or hpack's YAML": "package.yaml",
         "R": "DESCRIPTION",
         "Rebar": "rebar.config",
         "sbt": "build.sbt",
@@ -140,9 +150,10 @@ def is_package_file(relative_path: str) -> bool:
     return reader_for(folders[-1] if folders else "", name) is not None
 
 
-def unsupported_tool(name: str) -> str | None:
+def unsupported_tool(folder_name: str, name: str) -> str | None:
     """Return the tool of a build file that has no reader."""
-    return UNSUPPORTED.get(name) or UNSUPPORTED.get("*." + name.rpartition(".")[2])
+    by_name = UNSUPPORTED.get(name) or UNSUPPORTED.get("*." + name.rpartition(".")[2])
+    return by_name or UNSUPPORTED.get(f"{folder_name}/{name}")
 
 
 @cache

@@ -4,8 +4,9 @@ import os
 from collections.abc import Callable, Iterator
 from typing import Any, Literal, TypeVar
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
+from wsctl_manifests.base.urls import without_credentials
 from wsctl_manifests.documents.errors import ParseError
 from wsctl_manifests.packages.scopes import Scope
 from wsctl_manifests.repo.paths import self_and_parents
@@ -39,6 +40,8 @@ class Requirement(Struct, frozen=True):
     """What its repo is called by convention, in lower case, if no package has one of `names`."""
     owner: str = ""
     """If set, a repo that has remotes matches by name only if one of them has this owner."""
+    namespace: str = ""
+    """For an image, who publishes it. A repo with another owner must show that it does."""
     is_local: bool = False
     """Whether it is a workspace reference, which a private package can satisfy."""
     file: str | None = None
@@ -48,6 +51,12 @@ class Requirement(Struct, frozen=True):
     taken_by: TakenBy | None = None
     """Set only where `folder` or `url` would mislead, as the URL that a Go module's name gives."""
 
+    def __post_init__(self) -> None:
+        for field in ("text", "constraint", "url"):
+            value = getattr(self, field)
+            if value and ("@" in value or "?" in value):
+                structs.force_setattr(self, field, without_credentials(value))
+
 
 class Problem(Struct, frozen=True):
     """A part of a file that was skipped, because it is invalid or is computed by code."""
@@ -56,6 +65,9 @@ class Problem(Struct, frozen=True):
     cause: str
     line: int | None = None
     file: str | None = None
+
+    def __post_init__(self) -> None:
+        structs.force_setattr(self, "cause", without_credentials(self.cause))
 
 
 class PackageInfo(Struct, frozen=True):
@@ -76,6 +88,8 @@ class PackageInfo(Struct, frozen=True):
     links_members: bool = False
     """Whether a member gets another from its folder, though it asks for it by name and version."""
     problems: list[Problem] = []
+    missing_parent: str = ""
+    """The name of a package that it inherits from, and that no path leads to."""
 
 
 class FileCache:
@@ -83,6 +97,8 @@ class FileCache:
 
     def __init__(self) -> None:
         self._results: dict[tuple[object, str], Any] = {}
+        self.parents: dict[str, str] = {}
+        """The file of each package that another names as its `missing_parent`."""
 
     def load(self, parse: Callable[[str], T], path: str) -> T | None:
         """Return a parsed file, or None. An invalid one is reported when it is read for itself."""

@@ -4,8 +4,10 @@ Names compare as in Cargo's registry: no letter case, and `-` and `_` alike.
 """
 
 import os
+import re
+from collections import defaultdict
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from wsctl_manifests.packages.ecosystems.base import (
     FileCache,
@@ -17,7 +19,8 @@ from wsctl_manifests.packages.ecosystems.base import (
 from wsctl_manifests.packages.formats.members import find_members
 from wsctl_manifests.packages.formats.tables import TableFile
 from wsctl_manifests.packages.scopes import Scope
-from wsctl_manifests.repo.paths import is_within
+from wsctl_manifests.repo.paths import is_within, self_and_parents
+from wsctl_manifests.repo.remotes import parse_url
 
 _TABLES: dict[str, Scope] = {
     "dependencies": "runtime",
@@ -26,13 +29,19 @@ _TABLES: dict[str, Scope] = {
     "dev-dependencies": "dev",
     "dev_dependencies": "dev",
 }
+_SERIES = re.compile(r"[\^~=]?\s*+([1-9]\d*+|0\.\d++)")
+
+
+class _Patch(NamedTuple):
+    folder: str
+    details: dict[str, Any]
 
 
 def read(path: str, files: FileCache) -> PackageInfo:
     """Read a `Cargo.toml`."""
     file = TableFile(path)
     name, workspace = file.text("package", "name"), _workspace_of(file, files)
-    requirements = list(_requirements(file, workspace))
+    requirements = list(_requirements(file, workspace, files))
     patterns = file.texts("workspace", "members")
     listed = find_members(file.folder, "Cargo.toml", patterns) if patterns else []
     # A crate that a member depends on by path is a member too, if it is in the workspace's folder.
@@ -54,39 +63,75 @@ def read(path: str, files: FileCache) -> PackageInfo:
     )
 
 
-def _requirements(file: TableFile, workspace: TableFile) -> Iterator[Requirement]:
-    patches = {
-        _normalize(str(_details(patch).get("package", name))): _details(patch)
-        for source in workspace.table("patch")
-        for name, patch in workspace.table("patch", source).items()
-    }
+def _requirements(file: TableFile, workspace: TableFile, files: FileCache) -> Iterator[Requirement]:
+    patches = _patches(workspace, files)
     for target in ((), *(("target", target) for target in file.table("target"))):
         for table, scope in _TABLES.items():
             for key, wanted in file.table(*target, table).items():
-                home, details = file, _details(wanted)
+                home, details = file.folder, _details(wanted)
                 if details.get("workspace"):
-                    home, details = (
-                        workspace,
-                        _details(workspace.get("workspace", "dependencies", key)),
-                    )
-                name = str(details.get("package", key))
-                patch = patches.get(_normalize(name), {})
-                url = details.get("git") or patch.get("git")
+                    home = workspace.folder
+                    details = _details(workspace.get("workspace", "dependencies", key))
+                name, version = str(details.get("package", key)), str(details.get("version") or "")
+                for patch in patches.get((_source_of(details), _normalize(name)), ()):
+                    if _fits(patch, version, files):
+                        home, details = patch
+                        break
+                url = details.get("git")
                 yield Requirement(
-                    f"{name} {details.get('version') or ''}".strip(),
+                    f"{name} {version}".strip(),
                     scope,
                     file.line(*target, table, key),
                     names=(_normalize(name),),
-                    folder=resolve_path(home.folder, details.get("path"))
-                    or resolve_path(workspace.folder, patch.get("path")),
+                    folder=resolve_path(home, details.get("path")),
                     url=url if isinstance(url, str) else None,
-                    is_url_a_guess="git" not in details,
-                    constraint=str(details.get("version") or ""),
+                    constraint=version,
                 )
 
 
+def _patches(root: TableFile, files: FileCache) -> dict[tuple[object, str], list[_Patch]]:
+    """Return the patches for each source and name. Those in Cargo's config files come first."""
+    homes = [(folder, files.load(_config_at, folder)) for folder in self_and_parents(root.folder)]
+    patches = defaultdict(list)
+    for folder, file in [*homes, (root.folder, root)]:
+        if file is None:
+            continue
+        for source in file.find(dict, "patch"):
+            origin = _source_of({"git" if "/" in source else "registry": source})
+            for key, patch in file.find(dict, "patch", source).items():
+                name = str(_details(patch).get("package", key))
+                patches[origin, _normalize(name)].append(_Patch(folder, _details(patch)))
+    for key, patch in root.find(dict, "replace").items():  # The older form has `name:version`.
+        name = re.split("[:@]", key)[0]
+        patches["crates-io", _normalize(name)].append(_Patch(root.folder, _details(patch)))
+    return patches
+
+
+def _config_at(folder: str) -> TableFile:
+    return TableFile(os.path.join(folder, ".cargo", "config.toml"))
+
+
+def _source_of(details: dict[str, Any]) -> object:
+    """Return the registry or git repo that a patch must name. A path cannot be patched."""
+    if "path" in details:
+        return None
+    if "git" not in details:
+        return str(details.get("registry", "crates-io"))
+    remote, _ = parse_url(str(details["git"]))
+    return "crates-io" if remote.path == "rust-lang/crates.io-index" else remote
+
+
+def _fits(patch: _Patch, wanted: str, files: FileCache) -> bool:
+    """Return False if a patch has a version of another series, for Cargo then leaves it unused."""
+    folder = resolve_path(patch.folder, patch.details.get("path"))
+    crate = files.load(TableFile, os.path.join(folder, "Cargo.toml")) if folder else None
+    version = _inherited(crate, _workspace_of(crate, files), "version") if crate else ""
+    has, needs = _SERIES.match(str(version)), _SERIES.match(wanted)
+    return has is None or needs is None or has[1] == needs[1]
+
+
 def _workspace_of(file: TableFile, files: FileCache) -> TableFile:
-    """Return the nearest manifest with a `[workspace]`, or else `file`."""
+    """Return the nearest manifest with a `[workspace]` that does not exclude it, or else `file`."""
     start = resolve_path(file.folder, file.get("package", "workspace")) or file.folder
     for folder in folders_to_top(start):
         above = (
@@ -94,7 +139,7 @@ def _workspace_of(file: TableFile, files: FileCache) -> TableFile:
             if folder == file.folder
             else files.load(TableFile, os.path.join(folder, "Cargo.toml"))
         )
-        if above and above.get("workspace") is not None:
+        if above and above.get("workspace") is not None and not _is_excluded(file.path, above):
             return above
     return file
 

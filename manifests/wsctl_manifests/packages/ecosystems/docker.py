@@ -20,7 +20,9 @@ from wsctl_manifests.packages.scopes import Scope
 MAX_DOCKERFILE_BYTES = 256 * 2**10  # The parser is quadratic in the lines of one instruction.
 
 _VARIABLE = re.compile(r"\$\{(\w++)(?::?([-?+])([^${}]*+))?\}|\$(\w++)")
-_UNKNOWN = "?"
+UNKNOWN = "?"
+"""What stands for a variable whose value is set elsewhere."""
+
 _DOCKER_HUB = ("docker.io", "index.docker.io", "registry-1.docker.io", "registry.hub.docker.com")
 # These publish other people's software under its own name, so a match would be a coincidence.
 _DISTRIBUTORS = frozenset(
@@ -112,6 +114,13 @@ def _locations(
             )
 
 
+def namespace_of(image: str) -> str:
+    """Return who publishes an image: the first folder after its registry, or else the registry."""
+    *prefix, _ = image.strip("\"'").lower().partition("@")[0].split("/")
+    has_registry = prefix[1:] and re.search(rf"[.:{UNKNOWN}]|^localhost$", prefix[0])
+    return prefix[1] if has_registry else "".join(prefix[:1])
+
+
 def _image(reference: str, scope: Scope, line: int | None) -> Requirement | None:
     """Match an image by the last part of its name, but only if it has a namespace."""
     *prefix, last = reference.strip("\"'").lower().partition("@")[0].split("/")
@@ -122,7 +131,7 @@ def _image(reference: str, scope: Scope, line: int | None) -> Requirement | None
         return Requirement(reference, scope, line, url=f"github.com/{prefix[-1]}/{name}")
     is_on_forge = prefix[0] in ("ghcr.io", "registry.gitlab.com") and len(prefix) > 1
     holder = prefix[2:][-1:] if is_on_forge else []  # These allow `owner/repo/image`.
-    owner = prefix[1] if is_on_forge and _UNKNOWN not in prefix[1] else ""
+    owner = prefix[1] if is_on_forge and UNKNOWN not in prefix[1] else ""
     if prefix in ([name], ["quay.io", name]):  # A project's own image, such as `grafana/grafana`.
         owner = name
     return Requirement(
@@ -132,12 +141,13 @@ def _image(reference: str, scope: Scope, line: int | None) -> Requirement | None
         names=(f"{prefix[-1]}/{name}",),
         repo_names=(name, f"docker-{name}", f"{name}-docker", *holder),
         owner=owner,
+        namespace=namespace_of(reference),
     )
 
 
 def _interpolate(text: str, values: Mapping[str, str]) -> str:
     def value_of(found: re.Match[str]) -> str:
-        default = found[3] if found[2] == "-" else _UNKNOWN
+        default = found[3] if found[2] == "-" else UNKNOWN
         return values.get(found[1] or found[4]) or default
 
     for _ in range(3):  # A default can hold another variable.

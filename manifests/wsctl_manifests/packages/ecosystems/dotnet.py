@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 
+from wsctl_manifests.base.urls import excerpt
 from wsctl_manifests.packages.ecosystems.base import (
     FileCache,
     PackageInfo,
@@ -49,7 +50,7 @@ def read(path: str, files: FileCache) -> PackageInfo:
         version = expand(_metadata(item, "version"))[:_MAX_VERSION]
         for wanted in names:
             if "$(" in wanted and scope != "dev":
-                cause = f"{wanted[:80]} uses a property that is defined elsewhere"
+                cause = f"{excerpt(wanted, 80)} uses a property that is defined elsewhere"
                 package.problems.append(Problem("unsupported", cause, item.line))
             elif item.tag == "projectreference":
                 target = os.path.dirname(resolve_path(folder, wanted) or path)

@@ -17,6 +17,7 @@ from wsctl_manifests.packages.ecosystems.base import (
     resolve_path,
 )
 from wsctl_manifests.packages.scopes import Scope
+from wsctl_manifests.repo.paths import self_and_parents
 
 _TOKEN = re.compile(r'//.*|"[^"]*"|`[^`]*`|=>|[()]|(?:(?!//|=>)[^\s()])+')
 _INDIRECT = re.compile(r"//\s*indirect\s*(;|$)")
@@ -35,27 +36,29 @@ class _Directive(NamedTuple):
     line: int
 
 
+class _Workspace(NamedTuple):
+    modules: dict[str, str]
+    """The module in each folder that `go.work` uses."""
+    replacements: list[_Replacements]
+    """Those of `go.work`, and then those of its modules, which apply to all of them."""
+
+
 def read(path: str, files: FileCache) -> PackageInfo:
     """Read a `go.mod` or a `go.work`."""
     folder, directives = os.path.dirname(path), _read_directives(path)
-    name = next((found.words[0] for found in directives if found.verb == "module"), "")
+    name = _module_name(directives)
     if not name and path.endswith(".mod"):
         raise ParseError("it has no module line", 1)
-    replaced = _replacements(directives, folder) | next(
-        files.above(_work_replacements, folder, "go.work"), {}
-    )
+    workspace = _workspace_of(folder, files) or _Workspace({}, [_replacements(directives, folder)])
     tools = _tool_modules(directives)
     requirements = [
-        _requirement(found, "build" if found.words[0] in tools else "runtime", replaced)
+        _requirement(found, "build" if found.words[0] in tools else "runtime", workspace)
         for found in directives
         if found.verb == "require"
         and (found.words[0] in tools or not _INDIRECT.match(found.comment))
     ]
-    used = (resolve_path(folder, found.words[0]) for found in directives if found.verb == "use")
-    members = [os.path.join(member, "go.mod") for member in used if member]
-    return PackageInfo(
-        requirements, name, _names(name) if name else (), members=members, links_members=True
-    )
+    members = [os.path.join(member, "go.mod") for member in _used(directives, folder)]
+    return PackageInfo(requirements, name, _names(name) if name else (), members=members)
 
 
 def _tool_modules(directives: list[_Directive]) -> set[str]:
@@ -78,14 +81,41 @@ def _replacements(directives: list[_Directive], folder: str) -> _Replacements:
     }
 
 
-def _work_replacements(path: str) -> _Replacements:
-    return _replacements(_read_directives(path), os.path.dirname(path))
+def _module_name(directives: list[_Directive]) -> str:
+    return next((found.words[0] for found in directives if found.verb == "module"), "")
 
 
-def _requirement(found: _Directive, scope: Scope, replaced: _Replacements) -> Requirement:
+def _used(directives: list[_Directive], folder: str) -> list[str]:
+    paths = (resolve_path(folder, found.words[0]) for found in directives if found.verb == "use")
+    return [path for path in paths if path]
+
+
+def _workspace_of(folder: str, files: FileCache) -> _Workspace | None:
+    """Return the nearest `go.work`, even above the checkout, if it uses the module at a folder."""
+    found = (files.load(_read_workspace, above) for above in self_and_parents(folder))
+    nearest = next(filter(None, found), None)
+    return nearest if nearest and folder in nearest.modules else None
+
+
+def _read_workspace(folder: str) -> _Workspace:
+    directives, files = _read_directives(os.path.join(folder, "go.work")), FileCache()
+    modules = {}
+    shared: _Replacements = {}
+    for member in _used(directives, folder):
+        own = files.load(_read_directives, os.path.join(member, "go.mod")) or []
+        modules[member] = _module_name(own)
+        shared |= _replacements(own, member)
+    # A module of the workspace is taken from its folder, whatever else is said about it.
+    linked: _Replacements = {(name,): (member, ".") for member, name in modules.items()}
+    return _Workspace(modules, [linked, _replacements(directives, folder), shared])
+
+
+def _requirement(found: _Directive, scope: Scope, workspace: _Workspace) -> Requirement:
     words = tuple(found.words)
-    folder, other = replaced.get(words) or replaced.get(words[:1]) or ("", "")
-    text, module = " ".join(words) + (f" => {other}" if other else ""), other or words[0]
+    matches = (table.get(key) for table in workspace.replacements for key in (words, words[:1]))
+    folder, other = next(filter(None, matches), ("", ""))
+    text = " ".join(words) + (f" => {other}" if other not in ("", ".") else "")
+    module = other or words[0]
     if _FOLDER.match(other):
         target = resolve_path(folder, other)
         return Requirement(text, scope, found.line, folder=target, constraint=words[1])

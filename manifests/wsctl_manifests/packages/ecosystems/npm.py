@@ -5,6 +5,9 @@ Names compare exactly, including their scope and letter case.
 
 import os
 import re
+from collections.abc import Iterator
+
+from msgspec import structs
 
 from wsctl_manifests.packages.ecosystems.base import (
     FileCache,
@@ -13,9 +16,16 @@ from wsctl_manifests.packages.ecosystems.base import (
     folders_to_top,
     resolve_path,
 )
+from wsctl_manifests.packages.ecosystems.npm_overrides import (
+    REMOVED,
+    Override,
+    overridden,
+    read_overrides,
+)
 from wsctl_manifests.packages.formats.members import find_members
 from wsctl_manifests.packages.formats.tables import TableFile
 from wsctl_manifests.packages.scopes import Scope
+from wsctl_manifests.repo.paths import self_and_parents
 
 _TABLES: dict[str, Scope] = {
     "dependencies": "runtime",
@@ -36,15 +46,9 @@ def read(path: str, files: FileCache) -> PackageInfo:
     """Read a `package.json`."""
     file = TableFile(path)
     name = file.text("name")
-    is_table = isinstance(file.get("workspaces"), dict)
-    patterns = file.texts("workspaces", "packages") if is_table else file.texts("workspaces")
+    patterns = _workspace_patterns(file)
     return PackageInfo(
-        [
-            _requirement(file, table, key, files)
-            for table in _TABLES
-            for key in file.table(table)
-            if not key.startswith("//")  # the customary place for a comment
-        ],
+        list(_requirements(file, files)),
         name=name,
         names=(name,) if name else (),
         description=file.find(str, "description"),
@@ -78,8 +82,68 @@ def _members(folder: str, patterns: list[str]) -> list[str]:
     return find_members(folder, "package.json", patterns, extended=True) if patterns else []
 
 
-def _requirement(file: TableFile, table: str, key: str, files: FileCache) -> Requirement:
-    wanted, home = file.text(table, key), file.folder
+def _workspace_patterns(file: TableFile) -> list[str]:
+    is_table = isinstance(file.get("workspaces"), dict)
+    return file.texts("workspaces", "packages") if is_table else file.texts("workspaces")
+
+
+def _requirements(file: TableFile, files: FileCache) -> Iterator[Requirement]:
+    root, overrides = _overrides_for(file, files)
+    for table in _TABLES:
+        for key in file.table(table):
+            if key.startswith("//"):  # the customary place for a comment
+                continue
+            stated = _requirement(file, table, key, file.text(table, key), file.folder, files)
+            if key not in overrides:
+                yield stated
+                continue
+            parent, is_root = file.text("name"), root == file.folder
+            for spec in overridden(overrides[key], parent, stated.constraint, is_root=is_root):
+                if spec == REMOVED:
+                    continue
+                other = _requirement(file, table, key, spec, root, files)
+                if not spec or _source_of(other) == _source_of(stated):
+                    yield stated
+                else:
+                    text = f"{stated.text} => {spec}"
+                    yield structs.replace(other, text=text, constraint=stated.constraint)
+
+
+def _source_of(found: Requirement) -> tuple[object, ...]:
+    return found.names, found.folder, found.url, found.is_local
+
+
+def _overrides_for(file: TableFile, files: FileCache) -> tuple[str, dict[str, list[Override]]]:
+    """Return the folder of a package's workspace, or else its own, and the overrides there."""
+    found = {file.folder: read_overrides(file.folder, file, files)}
+    above = list(self_and_parents(file.folder))[1:]
+    for folder in above:
+        found[folder] = files.load(_overrides_at, folder) or {}
+    if any(found.values()):  # Most have none, and so need not expand a workspace's patterns.
+        for folder in above:
+            if file.path in (files.load(_members_at, folder) or ()):
+                return folder, found[folder]
+    return file.folder, found[file.folder]
+
+
+def _overrides_at(folder: str) -> dict[str, list[Override]]:
+    files = FileCache()
+    root = files.load(TableFile, os.path.join(folder, "package.json"))
+    return read_overrides(folder, root, files)
+
+
+def _members_at(folder: str) -> set[str]:
+    pnpm_file = os.path.join(folder, "pnpm-workspace.yaml")
+    if os.path.exists(pnpm_file):
+        return set(read_pnpm_workspace(pnpm_file, FileCache()).members)
+    root = TableFile(os.path.join(folder, "package.json"))
+    return set(_members(folder, _workspace_patterns(root)))
+
+
+def _requirement(
+    file: TableFile, table: str, key: str, wanted: str, home: str, files: FileCache
+) -> Requirement:
+    """Read the spec `wanted`, whose paths start at the folder `home`."""
     text, line = f"{key}@{wanted}" if wanted else key, file.line(table, key)
     if wanted.startswith("catalog:"):
         home, wanted = _from_catalog(home, wanted.removeprefix("catalog:").strip(), key, files)

@@ -24,7 +24,9 @@ def read(path: str, _files: FileCache) -> PackageInfo:
             requirements.append(Requirement(value, "build", line, url=value))
         elif urls := remote_urls(folder):
             remote, _ = parse_url(urls[0])
-            url = f"{remote.host}/{posixpath.normpath(posixpath.join(remote.path, value))}"
+            # A colon keeps an alias such as `work:` in the form that git expands.
+            separator = ":" if remote.host and "." not in remote.host else "/"
+            url = remote.host + separator + posixpath.normpath(posixpath.join(remote.path, value))
             requirements.append(Requirement(value, "build", line, url=url))
         else:
             target = resolve_path(folder, value.removesuffix(".git"))

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
 
+from wsctl_manifests.base.urls import excerpt
 from wsctl_manifests.documents.errors import ParseError, TooLarge
 from wsctl_manifests.packages.folders import is_too_complex, walk_folders
 
@@ -32,7 +33,7 @@ def find_members(
     for written in patterns:
         relative = written.removeprefix("!").replace("\\", "/").replace("\0", "")
         pattern = posixpath.normpath(posixpath.join(relative, name))
-        too_complex = ParseError(f"the pattern {written[:60]!r} is too complex")
+        too_complex = ParseError(f"the pattern {excerpt(written)!r} is too complex")
         if is_too_complex(pattern):
             raise too_complex
         try:

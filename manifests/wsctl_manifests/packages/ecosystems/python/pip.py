@@ -2,12 +2,13 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from urllib.parse import unquote
 
 from msgspec import structs
 
+from wsctl_manifests.base.urls import excerpt
 from wsctl_manifests.documents.errors import ParseError
 from wsctl_manifests.documents.source import read_source
 from wsctl_manifests.packages.ecosystems.base import (
@@ -115,21 +116,31 @@ def read_requirements(path: str, scope: Scope, seen: set[str]) -> PackageInfo:
 
     `seen` collects the real paths that were read for this scope. None is read twice.
     """
+    real = os.path.realpath(path)
+    if real in seen:
+        return PackageInfo()
+    lines = _direct_lines(read_source(path))
+    seen.add(real)
+    return read_requirement_lines(path, lines, scope, seen)
+
+
+def read_requirement_lines(
+    path: str, lines: Iterable[tuple[int, str]], scope: Scope, seen: set[str]
+) -> PackageInfo:
+    """Read the numbered lines that a file has for pip, and the files that they include."""
     folder = os.path.dirname(path)
     # pip resolves a package's path from where it is run, which is not in `requirements/`.
     start = os.path.dirname(folder) if os.path.basename(folder) == "requirements" else folder
     package = PackageInfo()
-    real = os.path.realpath(path)
-    waiting = [] if real in seen else [(path, read_source(path))]
-    seen.add(real)
-    for file, content in waiting:
-        for number, text in _direct_lines(content):
+    waiting = [(path, lines)]
+    for file, numbered in waiting:
+        for number, text in numbered:
             if include := _INCLUDE.fullmatch(text):
-                other = resolve_path(os.path.dirname(file), include[1].strip("\"'")) or file
+                other = resolve_path(os.path.dirname(file), _included(include[1])) or file
                 if os.path.realpath(other) not in seen:
                     seen.add(os.path.realpath(other))
                     try:
-                        waiting.append((other, read_source(other)))
+                        waiting.append((other, _direct_lines(read_source(other))))
                     except (FileNotFoundError, ParseError):
                         cause = f"it includes {include[1]}, which cannot be read"
                         package.problems.append(Problem("invalid", cause, number, file))
@@ -137,9 +148,13 @@ def read_requirements(path: str, scope: Scope, seen: set[str]) -> PackageInfo:
                 if found := parse_requirement(_OPTION.split(text)[0].strip(), start, scope, number):
                     package.requirements.append(structs.replace(found, file=file))
                 else:
-                    cause = f"{text[:60]!r} is not a requirement"
+                    cause = f"{excerpt(text)!r} is not a requirement"
                     package.problems.append(Problem("invalid", cause, number, file))
     return package
+
+
+def _included(argument: str) -> str:
+    return argument.strip("\"'").removeprefix("file:")
 
 
 def _direct_lines(content: str) -> Iterator[tuple[int, str]]:

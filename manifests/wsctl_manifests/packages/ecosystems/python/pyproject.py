@@ -1,4 +1,4 @@
-"""`pyproject.toml`, with the tables of Poetry, uv, PDM, Hatch, Flit and setuptools; and Pipfile."""
+"""`pyproject.toml`, with the tables of its many tools; and `Pipfile` and `pixi.toml`."""
 
 import os
 from collections import defaultdict
@@ -7,6 +7,7 @@ from typing import Any
 
 from msgspec import structs
 
+from wsctl_manifests.base.urls import excerpt
 from wsctl_manifests.packages.ecosystems.base import (
     FileCache,
     PackageInfo,
@@ -31,6 +32,13 @@ _DYNAMIC = ("tool", "setuptools", "dynamic")
 _POETRY = ("tool", "poetry")
 _FLIT = ("tool", "flit", "metadata")
 _UV = ("tool", "uv")
+_PIXI_TABLES: dict[str, Scope] = {
+    "dependencies": "runtime",
+    "pypi-dependencies": "runtime",
+    "run-dependencies": "runtime",
+    "host-dependencies": "build",
+    "build-dependencies": "build",
+}
 
 
 def read(path: str, files: FileCache) -> PackageInfo:
@@ -43,7 +51,7 @@ def read(path: str, files: FileCache) -> PackageInfo:
     included = list(_included_files(file))
     listed = [*_standard(file), *(found for part in included for found in part.requirements)]
     return PackageInfo(
-        [*_with_uv_sources(listed, file, files), *_poetry(file)],
+        [*_with_uv_sources(listed, file, files), *_poetry(file), *_pixi(file, ("tool", "pixi"))],
         name=name,
         names=(normalize(name),) if name else (),
         description=file.find(str, "project", "description")
@@ -67,6 +75,13 @@ def read_pipfile(path: str, _files: FileCache) -> PackageInfo:
             for found in _table_entry(file, (table, name), scope)
         ]
     )
+
+
+def read_pixi(path: str, _files: FileCache) -> PackageInfo:
+    """Read a `pixi.toml`."""
+    file = TableFile(path)
+    name = file.find(str, "package", "name")
+    return PackageInfo(list(_pixi(file, ())), name, (normalize(name),) if name else ())
 
 
 def scope_of_extra(extra: str) -> Scope:
@@ -109,7 +124,7 @@ def _list(file: TableFile, keys: Keys, scope: Scope) -> Iterator[Requirement]:
         if found := parse_requirement(text, file.folder, scope, file.line(*keys, item=text)):
             yield found
         elif not text.startswith("-"):
-            raise file.error(keys, f"has {text[:60]!r}, which is not a requirement", text)
+            raise file.error(keys, f"has {excerpt(text)!r}, which is not a requirement", text)
 
 
 def _included_files(file: TableFile) -> Iterator[PackageInfo]:
@@ -181,6 +196,23 @@ def _poetry(file: TableFile) -> Iterator[Requirement]:
             is_tool = file.get(*keys, "optional") and normalize(name) in dev_only
             if name != "python":
                 yield from _table_entry(file, keys, "dev" if is_tool else scope)
+
+
+def _pixi(file: TableFile, top: Keys) -> Iterator[Requirement]:
+    """Yield pixi's conda and PyPI dependencies, for every feature and target."""
+    if top and file.get(*top) is None:
+        return
+    sections: dict[Keys, Scope] = {top: "runtime", (*top, "package"): "runtime"}
+    for feature in file.find(dict, *top, "feature"):
+        sections[*top, "feature", feature] = scope_of_extra(feature)
+    for section, scope in list(sections.items()):
+        for target in file.find(dict, *section, "target"):
+            sections[*section, "target", target] = scope
+    for section, scope in sections.items():
+        for table, table_scope in _PIXI_TABLES.items():
+            for name in file.table(*section, table):
+                keys = (*section, table, name)
+                yield from _table_entry(file, keys, "dev" if scope == "dev" else table_scope)
 
 
 def _table_entry(file: TableFile, keys: Keys, scope: Scope) -> list[Requirement]:
