@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, TypeVar, dataclass_transform
 
 Substrate = Literal["none", "embedded", "external"]
+ChannelRole = Literal["lobby", "work-log", "decisions", "facts", "cases"]
 _T = TypeVar("_T")
 
 
@@ -58,6 +59,14 @@ class RoutingSettings:
 
 
 @section
+class ChannelSwitches:
+    """Whether agents receive one channel's posts, and may post in it."""
+
+    listening: bool | None = setting(None, "Whether agents receive that channel's posts.")
+    reply: bool | None = setting(None, "Whether agents may post in that channel.")
+
+
+@section
 class Switches:
     """Whether agents are enabled, receive lobby posts, and may post in the lobby.
 
@@ -67,6 +76,7 @@ class Switches:
     enabled: bool | None = setting(None, "Whether agents are enabled.")
     listening: bool | None = setting(None, "Whether agents receive lobby posts.")
     reply: bool | None = setting(None, "Whether agents may post in the lobby.")
+    channels: dict[str, ChannelSwitches] = field(default_factory=dict, metadata={"key": "CHANNEL"})
 
 
 @section

@@ -66,6 +66,7 @@ MAIL = [
 ]
 RUNTIME = [
     "a agents set muted --no-reply --reason noisy",
+    "a agents set muted --channel decisions --no-listening",
     "a agents suspend stopped --reason looping",
     "gone agents leave",
     "boss chat post --body '@worker read' --key one",
@@ -106,6 +107,7 @@ QUESTIONS = [
     "a notes show answered",
     "a agents list",
     *(f"a agents {verb} {name}" for verb in ("policy", "history") for name in ("muted", "stopped")),
+    "a contract export",
     "a chat log --limit 100",
     "a goals tree --retired",
     "a goals show held",
@@ -143,7 +145,9 @@ def write(folder):
     tree.write("wsctl.toml", '[workspaces.w]\nsubstrate = "embedded"\n')
     live = {"workspace": "w", "config": {"agents": {"messaging": True}}}
     tree.repo("a", consumes=["b", "away"], **live)
-    tree.repo("b", **live)
+    quiet = {"channels": {"facts": {"reply": False}}}
+    policy = {"messaging": True, "defaults": quiet, "profiles": {"muted": quiet}}
+    tree.repo("b", workspace="w", config={"agents": policy})
     tree.repo("away", inbox=False)
     tree.write("before.json", PLAN)
     tree.write("plan.json", PLAN | {"tasks": PLAN["tasks"][:-1]})

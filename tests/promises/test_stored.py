@@ -123,3 +123,22 @@ def test_stored_reviews_requests_and_receipts_can_continue(tmp_path):
     saved = tree / "b/.prd_plugin/state/goal-receipts.json"
     ids = [receipt["id"] for receipt in json.loads(saved.read_bytes())["receipts"]]
     assert ids == ["P/done", "Q/flagged", "Q/submitted"]
+
+
+def test_a_stored_policy_for_one_channel_still_holds(tmp_path):
+    tree, _ = open_stored("store-3", tmp_path)
+    assert (
+        tree.step("worker chat post --kind fact --body no", code=3)["error"]["code"]
+        == "agent-muted"
+    )
+    skipped = tree.step("boss chat post --kind decision --body new")["skipped"]
+    assert [skip["handle"] for skip in skipped if skip["reason"] == "not-listening"] == [
+        "muted-alpha"
+    ]
+
+
+def test_a_stored_contract_keeps_its_digest(stored):
+    tree, _ = stored
+    with closing(sqlite3.connect(tree / ".wsctl/workspace-w.db")) as db:
+        [document] = db.execute("SELECT document FROM contract").fetchone()
+    assert tree.step(f"a contract check '{tree.write('contract.json', document)}'")["matches"]

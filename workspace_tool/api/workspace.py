@@ -98,23 +98,30 @@ class Workspace:
         enabled: bool | None = None,
         listening: bool | None = None,
         reply: bool | None = None,
+        channel: str | None = None,
         roles: Sequence[str] | None = None,
         reason: str = "",
     ) -> AgentPolicy:
-        """Override some of an agent's switches, or replace its roles."""
+        """Override some of an agent's switches, or replace its roles.
+
+        `listening` and `reply` apply to `channel`, which is the lobby by default.
+        """
         return policy.set_policy(
             self._caller(),
             name,
             enabled=enabled,
             listening=listening,
             reply=reply,
+            channel=channel,
             roles=roles,
             reason=reason,
         )
 
-    def reset_policy(self, name: str, *, reason: str = "") -> AgentPolicy:
-        """Remove an agent's override."""
-        return policy.reset_policy(self._caller(), name, reason=reason)
+    def reset_policy(
+        self, name: str, *, channel: str | None = None, reason: str = ""
+    ) -> AgentPolicy:
+        """Remove an agent's overrides, or that for one channel."""
+        return policy.reset_policy(self._caller(), name, channel=channel, reason=reason)
 
     def suspend(self, name: str, *, reason: str = "", force: bool = False) -> AgentPolicy:
         """Disable an agent until `resume`. `force` also cancels its claims."""

@@ -16,6 +16,7 @@ from workspace_tool.core.settings import (
     is_file_only,
     keys_for,
     known_settings,
+    parse_channel,
     parse_list,
     variable_for,
 )
@@ -81,6 +82,8 @@ def set_setting(context: Context, key: str, value: str, *, dry_run: bool = False
     """
     keys, spec = _find(key)
     changes = Changes(context.root)
+    if "CHANNEL" in spec.keys:
+        parse_channel(keys[spec.keys.index("CHANNEL")])
     editor = changes.edit(_file_of(context, spec))
     parsed = _parse(value, spec.shape)
     if spec in _REPO_SETTINGS:
@@ -148,11 +151,13 @@ def _leaves(table: dict[str, Any]) -> Iterator[tuple[tuple[str, ...], Any]]:
 def _find(key: str) -> tuple[tuple[str, ...], SettingSpec]:
     """Return the keys of a setting, with the user's names in them, and its declaration."""
     specs = [*known_settings(), *_REPO_SETTINGS]
-    for spec in specs:
-        expression = r"\.".join("(.+)" if part == "NAME" else part for part in spec.keys)
-        if match := re.fullmatch(expression, key.strip(), re.IGNORECASE):
+    # A name may contain dots, so a shorter pattern could take some keys of a longer one for a name.
+    for spec in sorted(specs, key=lambda spec: len(spec.keys), reverse=True):
+        expression = r"\.".join("(.+)" if part.isupper() else part for part in spec.keys)
+        match = re.fullmatch(expression, key.strip(), re.IGNORECASE)
+        if match:
             names = iter(match.groups())
-            return tuple(Name(next(names)) if part == "NAME" else part for part in spec.keys), spec
+            return tuple(Name(next(names)) if part.isupper() else part for part in spec.keys), spec
     known = [".".join(spec.keys) for spec in specs]
     hint = f"{did_you_mean(key, known)}The settings are: {', '.join(known)}."
     raise BadInput("setting-unknown", f"There is no setting '{key}'.", hint)

@@ -11,9 +11,18 @@ from typing import Any, NamedTuple, get_args, get_origin
 
 import msgspec
 
-from wsctl_graph.settings import RoutingSettings, ScanSettings, WorkspaceSettings, section, setting
+from wsctl_graph.settings import (
+    ChannelRole,
+    RoutingSettings,
+    ScanSettings,
+    WorkspaceSettings,
+    section,
+    setting,
+)
+from wsctl_manifests.base.errors import BadInput, did_you_mean
 from wsctl_manifests.base.findings import Severity
 from wsctl_manifests.base.text import normalize_name
+from wsctl_manifests.documents.fields import normalize_key
 
 ENV_PREFIX = "WSCTL_"
 ENV_DELIMITER = "__"
@@ -78,7 +87,7 @@ _NO_WORKSPACE = WorkspaceSettings()
 
 
 class SettingSpec(NamedTuple):
-    """The declaration of one setting. Among its keys, `NAME` stands for one that users choose."""
+    """The declaration of one setting. Users choose the keys that are in capitals."""
 
     keys: tuple[str, ...]
     shape: Any
@@ -95,7 +104,7 @@ def known_settings(table: Any = Settings) -> Iterator[SettingSpec]:
     """Yield every setting of a table, and of the tables inside it."""
     for key in fields(table):
         is_named = get_origin(key.type) is dict
-        keys = (key.name, "NAME") if is_named else (key.name,)
+        keys = (key.name, key.metadata.get("key", "NAME")) if is_named else (key.name,)
         shape = get_args(key.type)[1] if is_named else key.type
         if is_dataclass(shape):
             yield from (inner._replace(keys=keys + inner.keys) for inner in known_settings(shape))
@@ -117,6 +126,16 @@ def keys_for(variable: str) -> list[str]:
 def is_file_only(keys: Sequence[str]) -> bool:
     """Return whether a setting is read only from `wsctl.toml`, and never from a variable."""
     return len(keys) > 2 and keys[0] == "workspaces" and keys[2] in FILE_ONLY_WORKSPACE_KEYS
+
+
+def parse_channel(name: str) -> ChannelRole:
+    """Return the channel that has switches under this name, or raise `BadInput`."""
+    roles: tuple[ChannelRole, ...] = get_args(ChannelRole)
+    for role in roles:
+        if normalize_key(role) == normalize_key(name):
+            return role
+    hint = f"{did_you_mean(name, roles)}Use one of: {', '.join(roles)}."
+    raise BadInput("channel-unknown", f"'{name}' is not a channel that agents post in.", hint)
 
 
 def parse_list(text: str) -> list[Any]:

@@ -26,7 +26,6 @@ from workspace_tool.team.direct.limits import (
 )
 from workspace_tool.team.goal_mail import exchange
 from workspace_tool.team.goals.state.agent_claims import goals_briefing
-from workspace_tool.team.model.policy import format_switches
 from workspace_tool.team.store.database import Transaction
 from workspace_tool.team.store.events import Event
 from workspace_tool.team.store.sessions import Session
@@ -116,7 +115,7 @@ def _invitation(tx: Transaction, call: HookCall) -> str:
 def _introduction(tx: Transaction, session: Session) -> list[str]:
     return [
         f"You are {session.handle} in the workspace {quoted_id(tx.contract.workspace)} "
-        f"({format_switches(session.agent.switches)}). "
+        f"({session.agent.describe_switches()}). "
         "`wsctl agents list` shows who is here, and `wsctl chat post` reaches them.",
         *goals_briefing(tx, session),
     ]

@@ -1,17 +1,14 @@
 """Apply a change to an agent's switches, whether it comes from a command or a new contract."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
-
-from msgspec import structs
 
 from workspace_tool.team.goals.state.agent_claims import (
     cancel_release_requests,
     goals_summary,
     request_release,
 )
-from workspace_tool.team.model.channels import ROLES
-from workspace_tool.team.model.policy import Switches, format_switches
+from workspace_tool.team.model.channels import KINDS, ROLES, Role
 from workspace_tool.team.store.agents import Agent, find_agent, save_agent
 from workspace_tool.team.store.auth import WSCTL, Caller
 from workspace_tool.team.store.database import Transaction
@@ -23,14 +20,15 @@ MAX_HANDLES_LISTED = 8
 MAX_LINE_LENGTH = 300
 
 
-def summarize(tx: Transaction, agent: Agent) -> str:
+def summarize(tx: Transaction, before: Agent, agent: Agent) -> str:
     """Return the summary for an agent that is switched back on. It contains no one else's text."""
-    lines = (part(tx, agent) for part in _SUMMARY_PARTS)
+    lines = (
+        f"{agent.name} is switched back on: {agent.describe_switches()}.",
+        _sessions_line(tx, agent),
+        _posts_line(tx, before, agent),
+        goals_summary(tx, agent),
+    )
     return "\n".join(one_line(line, MAX_LINE_LENGTH) for line in lines if line)
-
-
-def _switches_line(_: Transaction, agent: Agent) -> str:
-    return f"{agent.name} is switched back on: {format_switches(agent.switches)}."
 
 
 def _sessions_line(tx: Transaction, agent: Agent) -> str:
@@ -41,20 +39,23 @@ def _sessions_line(tx: Transaction, agent: Agent) -> str:
     return f"Here now: {', '.join(others[:MAX_HANDLES_LISTED]) or 'no one else'}{more}."
 
 
-def _posts_line(tx: Transaction, agent: Agent) -> str:
-    since, query = agent.off_since or 0, "SELECT count(*) FROM events WHERE channel = ? AND id > ?"
-    roles = (role for role in ROLES if agent.listening or role != "lobby")
-    counts = {role: tx.db.execute(query, (role, since)).fetchone()[0] for role in roles}
-    posted = ", ".join(f"{count:,} in {role}" for role, count in counts.items() if count)
-    return posted and f"Posted meanwhile: {posted}. To read it: `wsctl chat log --since {since}`."
-
-
-_SUMMARY_PARTS: tuple[Callable[[Transaction, Agent], str], ...] = (
-    _switches_line,
-    _sessions_line,
-    _posts_line,
-    goals_summary,
-)
+def _posts_line(tx: Transaction, before: Agent, agent: Agent) -> str:
+    # An agent that was disabled or out of the lobby is told about every channel.
+    was_away = not before.enabled or agent.listening > before.listening
+    query = "SELECT count(*) FROM events WHERE channel = ? AND id > ?"
+    counts, starts = [], []
+    for channel in ROLES:
+        marks = [before.in_channel(channel).off_since, before.off_since if was_away else None]
+        since = min((mark for mark in marks if mark is not None), default=None)
+        if since is not None and agent.in_channel(channel).listening:
+            [count] = tx.db.execute(query, (channel, since)).fetchone()
+            if count:
+                counts.append(f"{count:,} in {channel}")
+                starts.append(since)
+    if not counts:
+        return ""
+    command = f"wsctl chat log --since {min(starts)}"
+    return f"Posted meanwhile: {', '.join(counts)}. To read it: `{command}`."
 
 
 def apply_agent_policy(
@@ -73,24 +74,45 @@ def apply_agent_policy(
     `kind` and `description` go into the agent's history. If nothing changed, nothing is logged.
     """
     before = find_agent(tx, agent.key)
-    switches: Switches = {name: d.effective for name, d in agent.policy(tx.contract).items()}
-    agent = structs.replace(agent, **{str(name): value for name, value in switches.items()})
+    for channel in ROLES:
+        decisions = agent.policy(tx.contract, channel)
+        effective: dict[str, bool] = {name: found.effective for name, found in decisions.items()}
+        agent = agent.with_channel(channel, **effective)
     if agent == before and not force:
         return agent
-    is_on = agent.enabled and agent.listening
-    off_since = agent.off_since or last_event(tx)
-    if before and before.listening and not agent.listening:
-        # Make the summary cover the unread posts that are withdrawn here.
-        unread = [withdraw(tx, s, "lobby", "chat") for s in present_sessions(tx, agent)]
-        off_since = min([off_since, *(event - 1 for events in unread for event in events)])
-    updated = structs.replace(agent, off_since=None if is_on else off_since)
-    save_agent(tx, updated)
-    details = {"agent": agent.name, "reason": reason, "effective": switches, **(data or {})}
-    body = f"{agent.name}: {description}. Now {format_switches(switches)}."
+    for channel in ROLES:
+        agent = agent.with_channel(channel, off_since=_off_since(tx, before, agent, channel))
+    save_agent(tx, agent)
+    details = {"agent": agent.name, "reason": reason, "effective": agent.switches, **(data or {})}
+    if agent.channels:
+        details["channels"] = {
+            channel: {
+                "override": state.override,
+                "listening": state.listening,
+                "reply": state.reply,
+            }
+            for channel, state in agent.channels.items()
+        }
+    body = f"{agent.name}: {description}. Now {agent.describe_switches()}."
     append_event(tx, caller, "system", kind, body, subject=agent.subject, data=details)
     if before:
         _apply_side_effects(tx, caller, before, agent, force)
-    return updated
+    return agent
+
+
+def _off_since(tx: Transaction, before: Agent | None, agent: Agent, channel: Role) -> int | None:
+    """Return where a channel's next summary starts. Withdraw its posts if listening has stopped."""
+    state = agent.in_channel(channel)
+    if state.listening and agent.enabled:
+        return None
+    if state.listening and channel != "lobby":
+        return state.off_since  # The lobby's mark says when the agent was disabled.
+    marks = [state.off_since or last_event(tx)]
+    if before and before.in_channel(channel).listening and not state.listening:
+        # Make the summary cover the unread posts that are withdrawn here.
+        for session in present_sessions(tx, agent):
+            marks += [event - 1 for event in withdraw(tx, session, channel, KINDS[channel])]
+    return min(marks)
 
 
 def _apply_side_effects(
@@ -101,9 +123,14 @@ def _apply_side_effects(
         request_release(tx, caller, agent, force)
     if agent.enabled and not before.enabled:
         cancel_release_requests(tx, caller, agent)
-    is_reenabled = agent.enabled and (not before.enabled or agent.listening > before.listening)
-    if is_reenabled or not agent.enabled:
+    listens_again = any(
+        agent.in_channel(channel).listening > before.in_channel(channel).listening
+        for channel in ROLES
+    )
+    is_reenabled = agent.enabled and (not before.enabled or listens_again)
+    # A summary of every channel replaces unread summaries. One of a single channel does not.
+    if not agent.enabled or not before.enabled or agent.listening > before.listening:
         for session in sessions:
             withdraw(tx, session, "system", "summary")
     if is_reenabled and sessions:
-        append_event(tx, WSCTL, "system", "summary", summarize(tx, agent), to=sessions)
+        append_event(tx, WSCTL, "system", "summary", summarize(tx, before, agent), to=sessions)

@@ -88,8 +88,8 @@ def agents_list(call: Call) -> object:
 
 
 def agents_policy(call: Call, name: str | None = None, history: bool = False) -> object:
-    """Show whether an agent (by default, you) is enabled, receives lobby posts and may post
-    there, or the `history` of those switches."""
+    """Show whether an agent (by default, you) is enabled, receives posts and may post,
+    or the `history` of those switches."""
     result = policy.show_policy(call.context, name)
     if history:
         return policy.show_history(call.context, result.agent)
@@ -103,23 +103,33 @@ def agents_set(
     enabled: bool | None = None,
     listening: bool | None = None,
     reply: bool | None = None,
+    channel: str | None = None,
     force: bool = False,
     reason: str = "",
 ) -> object:
-    """For orchestrators: set an agent's switches, reset them, or suspend or resume it. `force`
-    makes a suspension cancel its claims."""
+    """For orchestrators: set an agent's switches, reset them, or suspend or resume it.
+    `listening` and `reply` are for one `channel`: lobby (the default), work-log, decisions, facts
+    or cases. `force` makes a suspension cancel its claims."""
     has_switch = (enabled, listening, reply) != (None, None, None)
-    if (has_switch and action != "set") or (force and action != "suspend"):
-        hint = "The switches go with set, and `force` with suspend."
+    has_stray_channel = channel is not None and action in ("suspend", "resume")
+    if (has_switch and action != "set") or (force and action != "suspend") or has_stray_channel:
+        hint = "The switches go with set, `channel` with set or reset, and `force` with suspend."
         raise BadInput("usage", f"An argument is not valid for the action {action}.", hint)
     if action == "set":
         return policy.set_policy(
-            call.context, name, enabled=enabled, listening=listening, reply=reply, reason=reason
+            call.context,
+            name,
+            enabled=enabled,
+            listening=listening,
+            reply=reply,
+            channel=channel,
+            reason=reason,
         )
     if action == "suspend":
         return policy.suspend(call.context, name, reason=reason, force=force)
-    undo = policy.reset_policy if action == "reset" else policy.resume
-    return undo(call.context, name, reason=reason)
+    if action == "reset":
+        return policy.reset_policy(call.context, name, channel=channel, reason=reason)
+    return policy.resume(call.context, name, reason=reason)
 
 
 def chat_post(

@@ -4,14 +4,16 @@ import hashlib
 import os
 from collections.abc import Sequence
 
-from msgspec import structs
+from msgspec import Struct, structs
 
 from workspace_tool.core.context import Context
+from workspace_tool.core.settings import parse_channel
 from workspace_tool.core.validation import validate_body
 from workspace_tool.team.access import open_workspace
 from workspace_tool.team.contract.compile import repo_policy
 from workspace_tool.team.enforcement import apply_agent_policy
-from workspace_tool.team.model.policy import SWITCHES, Decision, Switches, format_switches
+from workspace_tool.team.model.channels import ROLES, Role
+from workspace_tool.team.model.policy import SWITCHES, Decision, Switches, format_by_channel
 from workspace_tool.team.store.agents import Agent, get_agent
 from workspace_tool.team.store.auth import Caller
 from workspace_tool.team.store.database import Transaction, runtime_root
@@ -28,8 +30,16 @@ from wsctl_manifests.repo.worktrees import resolve_checkout
 MAX_REASON_BYTES = 2000
 
 
+class ChannelPolicy(Struct):
+    """An agent's switches in a channel other than the lobby."""
+
+    override: Switches
+    listening: Decision
+    reply: Decision
+
+
 class AgentPolicy(Report):
-    """An agent's three switches, and the source of each."""
+    """An agent's three switches, and the source of each. `channels` has those that are set."""
 
     agent: str
     repo: str
@@ -39,6 +49,7 @@ class AgentPolicy(Report):
     enabled: Decision
     listening: Decision
     reply: Decision
+    channels: dict[Role, ChannelPolicy]
 
 
 class AgentHistory(Report):
@@ -69,10 +80,18 @@ def set_policy(
     enabled: bool | None = None,
     listening: bool | None = None,
     reply: bool | None = None,
+    channel: str | None = None,
     roles: Sequence[str] | None = None,
     reason: str = "",
 ) -> AgentPolicy:
-    """Override some of an agent's switches, or replace its roles."""
+    """Override some of an agent's switches, or replace its roles.
+
+    `listening` and `reply` apply to `channel`, which is the lobby by default.
+    """
+    role = "lobby" if channel is None else parse_channel(channel)
+    if channel is not None and (enabled is not None or (listening, reply) == (None, None)):
+        hint = "Pass --no-listening or --no-reply with it, and set `enabled` without a channel."
+        raise BadInput("usage", "A channel has only the switches listening and reply.", hint)
     values = zip(SWITCHES, (enabled, listening, reply), strict=True)
     requested: Switches = {switch: value for switch, value in values if value is not None}
     if not requested and roles is None:
@@ -80,21 +99,32 @@ def set_policy(
         raise BadInput("usage", "There is nothing to set.", hint)
     with open_workspace(context) as (tx, caller):
         agent = get_managed_agent(tx, caller, name)
-        changes = [f"set {format_switches(requested)}"] if requested else []
+        changes = [f"set {format_by_channel({role: requested})}"] if requested else []
         if roles is not None:
             caller.require_operator(f"change the roles of {agent.name}")
             agent = structs.replace(agent, roles=validate_roles(roles))
             changes.append(f"roles set to: {', '.join(agent.roles) or 'none'}")
-        agent = structs.replace(agent, override=agent.override | requested)
-        _require_overridable(tx, agent, requested)
+        agent = agent.with_channel(role, override=agent.in_channel(role).override | requested)
+        _require_overridable(tx, agent, role, requested)
         return _change(tx, caller, agent, "policy-set", "; ".join(changes), reason)
 
 
-def reset_policy(context: Context, name: str, *, reason: str = "") -> AgentPolicy:
-    """Remove an agent's override. This does not lift a suspension."""
+def reset_policy(
+    context: Context, name: str, *, channel: str | None = None, reason: str = ""
+) -> AgentPolicy:
+    """Remove an agent's overrides, or that for one channel. This does not lift a suspension."""
+    only = None if channel is None else parse_channel(channel)
     with open_workspace(context) as (tx, caller):
-        agent = structs.replace(get_managed_agent(tx, caller, name), override={})
-        return _change(tx, caller, agent, "policy-reset", "override removed", reason)
+        agent = get_managed_agent(tx, caller, name)
+        for role, override in agent.overrides.items():
+            if only is None:
+                agent = agent.with_channel(role, override={})
+            elif role == only:
+                # `enabled` is kept with the lobby's switches, but belongs to no channel.
+                kept = {switch: value for switch, value in override.items() if switch == "enabled"}
+                agent = agent.with_channel(role, override=kept)
+        description = f"override for {only} removed" if only else "override removed"
+        return _change(tx, caller, agent, "policy-reset", description, reason)
 
 
 def suspend(context: Context, name: str, *, reason: str = "", force: bool = False) -> AgentPolicy:
@@ -118,13 +148,14 @@ def get_managed_agent(tx: Transaction, caller: Caller, name: str) -> Agent:
     return get_agent(tx, name)
 
 
-def _require_overridable(tx: Transaction, agent: Agent, requested: Switches) -> None:
-    decisions = structs.replace(agent, suspended=False).policy(tx.contract)
+def _require_overridable(tx: Transaction, agent: Agent, channel: Role, requested: Switches) -> None:
+    decisions = structs.replace(agent, suspended=False).policy(tx.contract, channel)
+    where = "" if channel == "lobby" else f" in {channel}"
     for switch, value in requested.items():
         if value and not decisions[switch].effective:
             raise Refused(
                 "not-overridable",
-                f"{switch} is off for {agent.name} (source: {decisions[switch].source}), "
+                f"{switch} is off for {agent.name}{where} (source: {decisions[switch].source}), "
                 f"and {agent.repo} does not allow an override to turn it on.",
                 f'Change that source, or add "{switch}" to agents.overridable in its config.json.',
             )
@@ -146,12 +177,26 @@ def _change(
         tx, caller, agent, kind, description, reason=reason, force=force, data=data
     )
     own = caller.agent if caller.agent and caller.agent.key == agent.key else None
-    if own and any(agent.switches[switch] > own.switches[switch] for switch in SWITCHES):
+    if own and _switches_off(own) - _switches_off(agent):
         caller.require_operator("turn an orchestrator's own switches on")
     return _report(tx, agent)
 
 
+def _switches_off(agent: Agent) -> set[tuple[str, str]]:
+    off = {("lobby", switch) for switch, is_on in agent.switches.items() if not is_on}
+    return {
+        *off,
+        *((role, switch) for role, found in agent.muted_channels.items() for switch in found),
+    }
+
+
 def _report(tx: Transaction, agent: Agent) -> AgentPolicy:
+    channels: dict[Role, ChannelPolicy] = {}
+    for channel in ROLES:
+        found, override = agent.policy(tx.contract, channel), agent.in_channel(channel).override
+        sources = {decision.source for decision in found.values()}
+        if channel != "lobby" and (override or sources - {"built-in", "not-a-member"}):
+            channels[channel] = ChannelPolicy(override, found["listening"], found["reply"])
     policy = agent.policy(tx.contract)
     return AgentPolicy(
         agent=agent.name,
@@ -162,6 +207,7 @@ def _report(tx: Transaction, agent: Agent) -> AgentPolicy:
         enabled=policy["enabled"],
         listening=policy["listening"],
         reply=policy["reply"],
+        channels=channels,
         findings=tx.findings,
     )
 
@@ -172,6 +218,7 @@ class Proposal(Report):
     agent: str
     file: str
     profile: Switches
+    channels: dict[Role, Switches]
     digest: str
     applied: bool
     changes: list[FileChange]
@@ -203,9 +250,13 @@ def _repo_of(context: Context, tx: Transaction, agent: Agent) -> RepoInfo:
 def _propose(
     tx: Transaction, agent: Agent, repo: RepoInfo, changes: Changes, expected: str | None
 ) -> Proposal:
-    decisions = structs.replace(agent, suspended=False).policy(tx.contract)
-    # An override that the repo no longer allows must not take effect as a profile.
-    profile = {s: decisions[s].effective for s in SWITCHES if decisions[s].source == "override"}
+    profile: dict[Role, Switches] = {}
+    for channel in agent.overrides:
+        decisions = structs.replace(agent, suspended=False).policy(tx.contract, channel)
+        for switch, decision in decisions.items():
+            # An override that the repo no longer allows must not take effect as a profile.
+            if decision.source == "override":
+                profile.setdefault(channel, {})[switch] = decision.effective
     if not profile:
         hint = f"Set one first, as in `wsctl agents set {agent.name} --no-reply`."
         raise NotFound("override-missing", f"{agent.name} has no effective override.", hint)
@@ -218,13 +269,16 @@ def _propose(
         raise Refused("proposal-stale", message, hint)
     if errors := repo_policy(repo)[1]:
         raise BadInput(errors[0].code, errors[0].describe(), errors[0].hint)
-    for switch, value in profile.items():
-        editor.set(("agents", "profiles", Name(agent.name), switch), value)
+    for channel, switches in profile.items():
+        table = () if channel == "lobby" else ("channels", channel)
+        for switch, value in switches.items():
+            editor.set(("agents", "profiles", Name(agent.name), *table, switch), value)
     diffs = changes.finish(dry_run=True)
     return Proposal(
         agent=agent.name,
         file=editor.path,
-        profile=profile,
+        profile=profile.pop("lobby", {}),
+        channels=profile,
         digest=digest,
         applied=False,
         changes=diffs,
@@ -236,19 +290,10 @@ def _retire_override(context: Context, proposal: Proposal) -> None:
     """Remove the overrides that the profile replaces, except any that a stricter role needs."""
     with open_workspace(context) as (tx, caller):
         agent = get_agent(tx, proposal.agent)
-        policy = agent.policy(tx.contract)
-        remaining = {
-            s: value for s, value in agent.override.items() if policy[s].configured != value
-        }
-        description, data = (
-            "override written to the repo as a profile",
-            {"profile": proposal.profile},
-        )
-        apply_agent_policy(
-            tx,
-            caller,
-            structs.replace(agent, override=remaining),
-            "policy-persisted",
-            description,
-            data=data,
-        )
+        for channel, override in agent.overrides.items():
+            policy = agent.policy(tx.contract, channel)
+            remaining = {s: value for s, value in override.items() if policy[s].configured != value}
+            agent = agent.with_channel(channel, override=remaining)
+        description = "override written to the repo as a profile"
+        data = {"profile": proposal.profile, "profile_channels": proposal.channels}
+        apply_agent_policy(tx, caller, agent, "policy-persisted", description, data=data)

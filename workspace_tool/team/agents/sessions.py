@@ -8,6 +8,7 @@ from msgspec import Struct, structs
 from workspace_tool.core.context import Context
 from workspace_tool.team.access import end_session, open_workspace
 from workspace_tool.team.enforcement import apply_agent_policy
+from workspace_tool.team.model.channels import KINDS
 from workspace_tool.team.model.policy import Switches
 from workspace_tool.team.store.agents import ORCHESTRATOR, Agent, find_agent
 from workspace_tool.team.store.auth import Caller, hashed
@@ -152,8 +153,9 @@ def _reopen_session(tx: Transaction, agent: Agent, host_session: str | None) -> 
         return None
     session = matches[-1]
     update_session(tx, session.id, left_at=None, in_turn=False, host=None)
-    if not agent.listening:
-        withdraw(tx, session, "lobby", "chat")
+    for channel, kind in KINDS.items():
+        if not agent.in_channel(channel).listening:
+            withdraw(tx, session, channel, kind)
     return session
 
 

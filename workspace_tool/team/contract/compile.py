@@ -2,11 +2,12 @@
 
 import os
 from collections import Counter
+from typing import NamedTuple
 
-from msgspec import structs, to_builtins
+from msgspec import UNSET, structs, to_builtins
 
 from workspace_tool.core.context import Context
-from workspace_tool.team.model.channels import ROLES, RULES
+from workspace_tool.team.model.channels import ROLES, RULES, Role
 from workspace_tool.team.model.contract import (
     CONTRACT_VERSION,
     Contract,
@@ -16,7 +17,7 @@ from workspace_tool.team.model.contract import (
     RepoPolicy,
     digest_of,
 )
-from workspace_tool.team.model.policy import ALL_OFF, SWITCHES, Switches
+from workspace_tool.team.model.policy import ALL_OFF, CHANNEL_SWITCHES, SWITCHES, Switch, Switches
 from workspace_tool.team.store.database import runtime_root
 from wsctl_graph.scan import Scan
 from wsctl_manifests.base.errors import did_you_mean
@@ -27,7 +28,15 @@ from wsctl_manifests.repo.info import RepoInfo
 
 _CODE = "policy-invalid"
 _KEYS = ("messaging", "defaults", "profiles", "overridable")
+_ROLE_BY_KEY = {normalize_key(role): role for role in ROLES}
 _ALL_OFF_POLICY = RepoPolicy(defaults=ALL_OFF)
+
+
+class _Level(NamedTuple):
+    """A table of defaults, or a profile: its own switches, and those of channels but the lobby."""
+
+    switches: Switches
+    channels: dict[Role, Switches]
 
 
 def repo_policy(repo: RepoInfo) -> tuple[RepoPolicy, list[Finding]]:
@@ -41,38 +50,63 @@ def repo_policy(repo: RepoInfo) -> tuple[RepoPolicy, list[Finding]]:
         return RepoPolicy(), []  # Other tools share this file, and may use a similar key.
     messaging, defaults, profiles, overridable = agents.pick(*_KEYS)
     named = {item.choice(*SWITCHES) for item in overridable.items()}
+    default = _level(defaults)
+    levels = {normalize_name(name): _level(profile) for name, profile in profiles.entries()}
+    profile_channels = {name: level.channels for name, level in levels.items() if level.channels}
     policy = RepoPolicy(
         messaging=messaging.value is True,
-        defaults=_switches(defaults),
-        profiles={normalize_name(name): _switches(profile) for name, profile in profiles.entries()},
+        defaults=default.switches,
+        channels=default.channels,
+        profiles={name: level.switches for name, level in levels.items()},
+        profile_channels=profile_channels or UNSET,
         overridable=[switch for switch in SWITCHES if switch in named],
     )
     return policy, _as_errors(parser)
 
 
-def workspace_policy(top: Field | None, name: str) -> tuple[Switches, list[Finding]]:
+def _workspace_policy(top: Field | None, name: str) -> tuple[_Level, list[Finding]]:
     """Return a workspace's `defaults` from `wsctl.toml`, and any errors in them."""
     if top is None:
-        return {}, []
+        return _Level({}, {}), []
     [workspaces] = ParseContext(_CODE).top(top.document).pick("workspaces")
     for known, table in workspaces.entries():
         if normalize_name(known) == normalize_name(name):
             parser = ParseContext(_CODE)
             [defaults] = Field(parser, table.document, table.keys, table.value).pick("defaults")
-            return _switches(defaults), _as_errors(parser)
-    return {}, []
+            return _level(defaults), _as_errors(parser)
+    return _Level({}, {}), []
 
 
-def _switches(table: Field) -> Switches:
-    switches: Switches = {}
+def _level(table: Field) -> _Level:
+    level = _Level({}, {})
     for key, field in table.entries():
-        switch = next((known for known in SWITCHES if known == normalize_key(key)), None)
-        if switch is None:
-            hint = f"{did_you_mean(key, SWITCHES)}The switches are {', '.join(SWITCHES)}."
-            field.add_error("is not a switch", hint)
-        elif (value := field.flag()) is not None:
-            switches[switch] = value and switches.get(switch, True)
-    return switches
+        if normalize_key(key) != "channels":
+            _read_switch(key, field, SWITCHES, level.switches)
+            continue
+        for name, channel in field.entries():
+            role = _ROLE_BY_KEY.get(normalize_key(name))
+            if role is None:
+                hint = f"{did_you_mean(name, ROLES)}The channels are {', '.join(ROLES)}."
+                channel.add_error("is not a channel that agents post in", hint)
+                continue
+            switches = level.switches if role == "lobby" else level.channels.setdefault(role, {})
+            for switch, value in channel.entries():
+                _read_switch(switch, value, CHANNEL_SWITCHES, switches)
+    return _Level(level.switches, {role: found for role, found in level.channels.items() if found})
+
+
+def _read_switch(key: str, field: Field, known: tuple[Switch, ...], switches: Switches) -> None:
+    """Add a switch to `switches`. If it is set twice, the stricter value wins."""
+    switch = next((name for name in known if name == normalize_key(key)), None)
+    if switch is None:
+        hint = f"{did_you_mean(key, known)}The switches are {', '.join(known)}."
+        if normalize_key(key) in _ROLE_BY_KEY:
+            hint = f"A channel's switches go in channels.{key}."
+        field.add_error("is not a switch", hint)
+        return
+    value = field.flag()
+    if value is not None:
+        switches[switch] = value and switches.get(switch, True)
 
 
 def _looks_like_policy(value: object) -> bool:
@@ -102,13 +136,15 @@ def compile_contract(
             findings += _with_fallback_hint(errors, member.id, is_kept=policy != _ALL_OFF_POLICY)
         policies[member.id] = policy
     name_variants = (repo.workspace for repo in repos.values() if repo.workspace)
+    channels = _channels(context, workspace, findings)
+    defaults = _defaults(context, workspace, last, findings)
     contract = Contract(
         contract_version=CONTRACT_VERSION,
         digest="",
         workspace=min(name_variants, default=workspace),
         members=list(repos),
-        channels=_channels(context, workspace, findings),
-        policy=Policy(_defaults(context, workspace, last, findings), policies),
+        channels=channels,
+        policy=Policy(defaults.switches, policies, defaults.channels),
     )
     return structs.replace(contract, digest=digest_of(to_builtins(contract))), findings
 
@@ -148,19 +184,20 @@ def _last_policy(last: Contract | None, member: Member) -> RepoPolicy | None:
 
 def _defaults(
     context: Context, workspace: str, last: Contract | None, findings: list[Finding]
-) -> Switches:
-    defaults, errors = workspace_policy(context.loaded_settings.top, workspace)
+) -> _Level:
+    defaults, errors = _workspace_policy(context.loaded_settings.top, workspace)
     if errors:
-        defaults = last.policy.defaults if last else ALL_OFF
-        findings += _with_fallback_hint(errors, None, is_kept=defaults != ALL_OFF)
+        defaults = (
+            _Level(last.policy.defaults, last.policy.channels) if last else _Level(ALL_OFF, {})
+        )
+        findings += _with_fallback_hint(errors, None, is_kept=defaults.switches != ALL_OFF)
     return defaults
 
 
 def _channels(context: Context, workspace: str, findings: list[Finding]) -> list[ContractChannel]:
-    roles = {normalize_key(role): role for role in ROLES}
     titles = {}
     for key, title in context.settings.workspace(workspace).channels.items():
-        if role := roles.get(normalize_key(key)):
+        if role := _ROLE_BY_KEY.get(normalize_key(key)):
             titles[role] = title
         else:
             message = f"'{key}' is not a channel role, so its title is ignored"

@@ -2,7 +2,9 @@
 
 from typing import Literal, NamedTuple
 
-Role = Literal["lobby", "work-log", "decisions", "facts", "cases"]
+from wsctl_graph.settings import ChannelRole
+
+Role = ChannelRole
 Channel = Role | Literal["direct", "goals", "system"]
 PostKind = Literal["chat", "completion", "decision", "fact", "case"]
 Audience = Literal["mentioned-or-everyone", "mentioned", "everyone", "role"]
@@ -24,5 +26,6 @@ RULES: dict[PostKind, ChannelRule] = {
     "case": ChannelRule("cases", "Cases", "role"),
 }
 ROLES: tuple[Role, ...] = tuple(rule.role for rule in RULES.values())
+KINDS: dict[Role, PostKind] = {rule.role: kind for kind, rule in RULES.items()}
 CONVERSATION: tuple[Channel, ...] = (*ROLES, "direct")
 CHANNELS: tuple[Channel, ...] = (*CONVERSATION, "goals", "system")

@@ -5,7 +5,7 @@ import json
 from collections.abc import Mapping
 from typing import Any, Literal
 
-from msgspec import Struct
+from msgspec import UNSET, Struct, UnsetType
 
 from workspace_tool.team.model.channels import Audience, PostKind, Role
 from workspace_tool.team.model.policy import Switch, Switches
@@ -32,13 +32,29 @@ class ContractChannel(Struct, frozen=True):
 
 
 class RepoPolicy(Struct, frozen=True):
-    """One member's `agents` object. `channels` is reserved for per-channel switches."""
+    """One member's `agents` object.
+
+    `defaults` and `profiles` have `enabled` and the lobby's switches. `channels` has the defaults
+    for the other channels, and `profile_channels` has them for each profile.
+    """
 
     messaging: bool = False
     defaults: Switches = {}
     profiles: dict[str, Switches] = {}
     overridable: list[Switch] = []
     channels: dict[Role, Switches] = {}
+    # It is left out when empty, so that a saved contract without it keeps its digest.
+    profile_channels: dict[str, dict[Role, Switches]] | UnsetType = UNSET
+
+    def defaults_in(self, channel: Role) -> Switches:
+        """Return the defaults for one channel."""
+        return self.defaults if channel == "lobby" else self.channels.get(channel, {})
+
+    def profile_in(self, name: str, channel: Role) -> Switches:
+        """Return what a profile sets for one channel."""
+        if channel == "lobby":
+            return self.profiles.get(name, {})
+        return (self.profile_channels or {}).get(name, {}).get(channel, {})
 
 
 class Policy(Struct, frozen=True):
@@ -47,6 +63,10 @@ class Policy(Struct, frozen=True):
     defaults: Switches
     repos: dict[str, RepoPolicy]
     channels: dict[Role, Switches] = {}
+
+    def defaults_in(self, channel: Role) -> Switches:
+        """Return the workspace's defaults for one channel."""
+        return self.defaults if channel == "lobby" else self.channels.get(channel, {})
 
 
 class Contract(Struct, frozen=True):

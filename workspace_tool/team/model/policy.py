@@ -1,9 +1,11 @@
 """The three policy switches, and the precedence of the levels that set them."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Literal, get_args
 
 from msgspec import Struct
+
+from workspace_tool.team.model.channels import Role
 
 Switch = Literal["enabled", "listening", "reply"]
 Switches = dict[Switch, bool]
@@ -12,19 +14,21 @@ Level = Sequence[tuple[str, Switches]]
 """Switches of equal precedence, each with the name of its source."""
 
 SWITCHES: tuple[Switch, ...] = get_args(Switch)
+CHANNEL_SWITCHES: tuple[Switch, ...] = ("listening", "reply")
+"""The switches that each channel has for itself. Without a channel, they are the lobby's."""
 ALL_OFF: Switches = dict.fromkeys(SWITCHES, False)
-MEANINGS: dict[Switch, dict[bool, str]] = {
+_MEANINGS: dict[Switch, dict[bool, str]] = {
     "enabled": {
         True: "It can receive work and post.",
         False: "It receives no new events or work and cannot post. It may finish its claims.",
     },
     "listening": {
-        True: "It receives lobby posts.",
-        False: "It receives no lobby posts, not even mentions.",
+        True: "It receives {channel} posts.",
+        False: "It receives no {channel} posts, not even mentions.",
     },
     "reply": {
-        True: "It may post in the lobby.",
-        False: "Its lobby posts are refused.",
+        True: "It may post in {place}.",
+        False: "Its {channel} posts are refused.",
     },
 }
 
@@ -62,6 +66,25 @@ def decide(
 def format_switches(switches: Switches) -> str:
     """Format switches as in `listening off, reply on`."""
     return ", ".join(f"{s} {'on' if switches[s] else 'off'}" for s in SWITCHES if s in switches)
+
+
+def format_by_channel(by_channel: Mapping[Role, Switches]) -> str:
+    """Format switches as in `reply on; listening off in decisions`. The lobby is not named."""
+    return "; ".join(
+        format_switches(switches) + ("" if channel == "lobby" else f" in {channel}")
+        for channel, switches in by_channel.items()
+        if switches
+    )
+
+
+def meaning_of(switch: Switch, value: bool, channel: Role) -> str:
+    """Return a sentence that says what a switch does to an agent."""
+    return _MEANINGS[switch][value].format(channel=channel, place=place_of(channel))
+
+
+def place_of(channel: Role) -> str:
+    """Return a channel's name as it follows "in" in a sentence."""
+    return "the lobby" if channel == "lobby" else channel
 
 
 def _strictest(level: Level, switch: Switch) -> tuple[bool, str] | None:

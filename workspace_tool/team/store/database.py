@@ -32,6 +32,7 @@ MIGRATIONS: dict[int, tuple[str, ...]] = {
         "direct.sql",
     ),
     2: ("goals_v2.sql",),
+    3: ("agents_v3.sql",),
 }
 VERSION = max(MIGRATIONS)
 

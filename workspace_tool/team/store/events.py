@@ -9,7 +9,9 @@ import msgspec
 from msgspec import Struct, field
 
 from workspace_tool.core.timestamps import format_timestamp
-from workspace_tool.team.model.channels import CONVERSATION, Channel
+from workspace_tool.team.model.channels import CONVERSATION, ROLES, Channel
+from workspace_tool.team.model.policy import place_of
+from workspace_tool.team.store.agents import agent_from
 from workspace_tool.team.store.auth import Caller
 from workspace_tool.team.store.database import Transaction
 from workspace_tool.team.store.sessions import Session
@@ -63,8 +65,8 @@ def append_event(
 ) -> Appended:
     """Append an event, and deliver it to the sessions in `to` whose policy allows it.
 
-    Raise `Refused` if the caller may not post in this channel. `finishing` lets a disabled agent
-    report on work that it had already claimed. `subject` is the key for `events_about`.
+    Raise `Refused` if the caller may not post in this channel. `finishing` lets it report
+    all the same on work that it had already claimed. `subject` is the key for `events_about`.
     """
     if channel in CONVERSATION and not finishing:
         require_can_post(caller, channel)
@@ -91,22 +93,24 @@ def append_event(
 def require_can_post(caller: Caller, channel: Channel) -> None:
     """Raise `Refused` if the caller may not post in this channel."""
     caller.require_enabled()
-    if channel == "lobby" and caller.agent and not caller.agent.reply:
-        hint = "Do not retry. The other channels and goals are still open to it."
-        raise Refused("agent-muted", f"{caller.agent.name} may not post in the lobby.", hint)
+    if channel in ROLES and caller.agent and not caller.agent.in_channel(channel).reply:
+        hint = "Do not retry. This does not affect its goals or the other channels."
+        message = f"{caller.agent.name} may not post in {place_of(channel)}."
+        raise Refused("agent-muted", message, hint)
 
 
 def why_not_delivered(tx: Transaction, session: Session, channel: Channel) -> SkipReason | None:
     """Return the reason that a session cannot receive an event now, or None."""
-    left_at, enabled, listening = tx.db.execute(
-        "SELECT left_at, enabled, listening FROM sessions JOIN agents ON key = agent WHERE id = ?",
-        (session.id,),
-    ).fetchone()
-    if left_at is not None:
+    query = "SELECT left_at, agents.* FROM sessions JOIN agents ON key = agent WHERE id = ?"
+    row = tx.db.execute(query, (session.id,)).fetchone()
+    if row["left_at"] is not None:
         return "gone"
-    if not enabled:
+    agent = agent_from(row)
+    if not agent.enabled:
         return "disabled"
-    return "not-listening" if channel == "lobby" and not listening else None
+    if channel in ROLES and not agent.in_channel(channel).listening:
+        return "not-listening"
+    return None
 
 
 def find_event(tx: Transaction, number: int) -> Event | None:

@@ -19,7 +19,15 @@ from workspace_tool.team.agents.policy import (
     show_policy,
     suspend,
 )
-from workspace_tool.team.model.policy import MEANINGS, SWITCHES, format_switches
+from workspace_tool.team.model.channels import Role
+from workspace_tool.team.model.policy import (
+    CHANNEL_SWITCHES,
+    SWITCHES,
+    Decision,
+    Switch,
+    format_by_channel,
+    meaning_of,
+)
 from wsctl_manifests.base.errors import BadInput
 
 AgentName = Annotated[str, typer.Argument(help="The agent.")]
@@ -32,15 +40,22 @@ def _print_policy(result: AgentPolicy) -> None:
     roles = f" ({', '.join(result.roles)})" if result.roles else ""
     echo(Styled(result.agent, "bold"), f" in {result.repo}{roles}")
     echo()
+    decisions: list[tuple[Role, Switch, Decision]] = [
+        ("lobby", switch, getattr(result, switch)) for switch in SWITCHES
+    ]
+    for channel, found in result.channels.items():
+        decisions += [(channel, switch, getattr(found, switch)) for switch in CHANNEL_SWITCHES]
     rows = []
-    for switch in SWITCHES:
-        decision = getattr(result, switch)
+    for channel, switch, decision in decisions:
         state = Styled("on", "green") if decision.effective else Styled("off", "red")
         has_no_effect = switch != "enabled" and decision.effective and not result.enabled.effective
         meaning = (
-            "No effect while disabled." if has_no_effect else MEANINGS[switch][decision.effective]
+            "No effect while disabled."
+            if has_no_effect
+            else meaning_of(switch, decision.effective, channel)
         )
-        rows.append((switch, state, decision.source, meaning))
+        label = switch if channel == "lobby" else f"{switch} in {channel}"
+        rows.append((label, state, decision.source, meaning))
     table(("switch", "now", "source", "meaning"), rows)
     if result.suspended:
         echo(f"\nOnly `wsctl agents resume {result.agent}` lifts the suspension.")
@@ -61,7 +76,7 @@ def policy(
     context: Context,
     name: Annotated[str | None, typer.Argument(help="The agent. Default: the caller.")] = None,
 ) -> AgentPolicy:
-    """Show an agent's three switches and their sources."""
+    """Show an agent's switches and their sources."""
     return show_policy(context, name)
 
 
@@ -73,10 +88,19 @@ def set_(
         bool | None, typer.Option("--enabled/--disabled", help="Enable or disable the agent.")
     ] = None,
     listening: Annotated[
-        bool | None, typer.Option("--listening/--no-listening", help="Deliver lobby posts to it.")
+        bool | None,
+        typer.Option("--listening/--no-listening", help="Deliver the channel's posts to it."),
     ] = None,
     reply: Annotated[
-        bool | None, typer.Option("--reply/--no-reply", help="Let it post in the lobby.")
+        bool | None, typer.Option("--reply/--no-reply", help="Let it post in the channel.")
+    ] = None,
+    channel: Annotated[
+        str | None,
+        typer.Option(
+            "--channel",
+            metavar="CHANNEL",
+            help="lobby (the default), work-log, decisions, facts or cases.",
+        ),
     ] = None,
     roles: Annotated[
         list[str] | None,
@@ -98,15 +122,24 @@ def set_(
         enabled=enabled,
         listening=listening,
         reply=reply,
+        channel=channel,
         roles=() if no_roles else roles or None,
         reason=reason,
     )
 
 
 @command(_print_policy, example="wsctl agents reset tamsin", scans=False)
-def reset(context: Context, name: AgentName, reason: _Reason = "") -> AgentPolicy:
-    """Remove an agent's override, so that the config applies."""
-    return reset_policy(context, name, reason=reason)
+def reset(
+    context: Context,
+    name: AgentName,
+    channel: Annotated[
+        str | None,
+        typer.Option("--channel", metavar="CHANNEL", help="Only the override for this channel."),
+    ] = None,
+    reason: _Reason = "",
+) -> AgentPolicy:
+    """Remove an agent's overrides, so that the config applies."""
+    return reset_policy(context, name, channel=channel, reason=reason)
 
 
 @command(_print_policy, example='wsctl agents suspend tamsin --reason "looping"', scans=False)
@@ -136,7 +169,8 @@ def history(context: Context, name: AgentName) -> AgentHistory:
 
 
 def _print_proposal(result: Proposal) -> None:
-    echo(f"The profile {result.agent}: {format_switches(result.profile)}")
+    switches = format_by_channel({"lobby": result.profile, **result.channels})
+    echo(f"The profile {result.agent}: {switches}")
     print_changes(result.changes, dry_run=not result.applied)
     if result.changes and not result.applied:
         echo(f"To write it: `wsctl agents persist {result.agent} --apply {result.digest}`")
