@@ -6,12 +6,24 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import agents, commands, growth, inference, mail, page, routing, waking, workspace
+from benchmarks import (
+    agents,
+    commands,
+    growth,
+    inference,
+    mail,
+    page,
+    routing,
+    setup,
+    waking,
+    workspace,
+)
 from benchmarks.measure import bare, in_turn
 
 SUITES = {
     "routing": routing,
     "inference": inference,
+    "setup": setup,
     "exec": commands,
     "mail": mail,
     "growth": growth,

@@ -60,6 +60,29 @@ def register(repos: Iterable[tuple[str, str]]) -> list[Finding]:
     return findings
 
 
+def unregister(clone: GitLayout, *, dry_run: bool) -> bool:
+    """Remove the driver, unless the user has replaced it. Return whether there was one."""
+    try:
+        driver = os.fsdecode(run_git(clone.top, "config", "--local", "--get", _KEY)).strip()
+    except GitError as error:
+        if error.exit_code != 1:  # That code means that the key is not set.
+            raise
+        driver = ""
+    if driver and not driver.endswith(_SCRIPT.partition("{wsctl}")[2]):
+        return False
+    path = _attributes_file(clone)
+    lines = _read(path).splitlines(keepends=True)
+    others = [line for line in lines if line.rstrip() not in _ATTRIBUTES]
+    if not dry_run:
+        if others != lines and others:
+            write_resumably(path, b"".join(others))
+        elif others != lines:
+            os.unlink(path)
+        if driver:
+            run_git(clone.top, "config", "--local", "--unset-all", _KEY)
+    return bool(driver) or others != lines
+
+
 def missing_finding(repo_id: str, cause: str = "") -> Finding:
     """Return the finding for a clone without the driver."""
     message = f"this clone has no merge driver for requests.json, so branches may conflict{cause}"

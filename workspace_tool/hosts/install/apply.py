@@ -85,6 +85,7 @@ def _install_target(
         # An approval goes by the server's name, so it would cover whatever this entry starts.
         add = [feature for feature in add if feature != "allow"]
         remove = [*remove, "allow"]
+        findings = [finding for finding in findings if finding.file != server_file.path]
         findings.append(_not_approved(host, target, server_file.path))
     for feature in add:
         for placement in personal[feature]:
