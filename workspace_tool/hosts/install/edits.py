@@ -94,10 +94,12 @@ class Edits:
 
     def _make_backup(self, editor: Editor, target: InstallTarget) -> Backup | None:
         """Return a backup, or None if the reverse edit alone would restore the file."""
+        text = None if editor.before is None else editor.original
         reverted = copy.copy(editor)
+        if text is None:  # A new file holds only wsctl's entries, and removing them is slow.
+            reverted.text = ""
         for placement in self._in_file(editor):
             placement.entry.remove(reverted)
-        text = None if editor.before is None else editor.original
         folder = next(filter(os.path.isdir, self_and_parents(os.path.dirname(editor.path))))
         is_folder_safe = folder == target.folder or (
             is_within(folder, target.folder) and os.listdir(folder)

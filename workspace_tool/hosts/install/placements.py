@@ -12,6 +12,7 @@ from workspace_tool.waking.consent import WAKE_LIST
 from wsctl_manifests.base.errors import BadInput, Refused
 from wsctl_manifests.base.git import GitError, run_git
 from wsctl_manifests.documents.changes import Changes
+from wsctl_manifests.repo.git_layout import find_layout
 from wsctl_manifests.repo.paths import real_path
 from wsctl_manifests.repo.worktrees import other_checkouts, resolve_checkout
 
@@ -81,9 +82,9 @@ def require_untracked(host: Host, target: InstallTarget) -> None:
 
 
 def _git_exclusion(host: Host, target: InstallTarget) -> list[Placement]:
-    if not (common := _git(target.folder, "rev-parse", "--git-common-dir")):
+    layout = find_layout(target.folder)
+    if layout is None or not layout.is_valid():
         return []
-    git_folder = real_path(os.path.join(target.folder, common))
     # Worktrees share this file, so each has its own lines.
     lines = f"# wsctl install, in {target.folder}", f"**/{host.private_file}"
 
@@ -91,7 +92,7 @@ def _git_exclusion(host: Host, target: InstallTarget) -> list[Placement]:
         editors = ((e, changes.edit(e.path(target))) for e in (host.wake, host.allow) if e)
         return any("wsctl" in editor.text and e.is_installed(editor) for e, editor in editors)
 
-    folder = replace(target, repo=None, folder=git_folder)
+    folder = replace(target, repo=None, folder=real_path(layout.common))
     return [Placement(Lines("info/exclude", lines), folder, is_in_use)]
 
 
