@@ -1,7 +1,7 @@
 """Enough of four model APIs to read a host's request and stream back text or one tool call."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 
@@ -22,6 +22,20 @@ class ToolCall:
     namespace: str | None = None
 
 
+@dataclass(frozen=True)
+class HttpError:
+    """An API's answer to a request that it refuses."""
+
+    status: int
+    body: dict
+    headers: dict = field(default_factory=dict)
+
+
+_OPENAI_BAD_KEY = HttpError(
+    401, {"error": {"code": "invalid_api_key", "message": "Incorrect API key provided."}}
+)
+
+
 def _text(content):
     if isinstance(content, list):
         return "\n".join(_text(part) for part in content)
@@ -40,6 +54,14 @@ def _named_events(*events):
 
 class AnthropicMessages:
     path = "/messages"
+
+    def refusal(self, kind):
+        if kind == "login":
+            error = {"type": "authentication_error", "message": "invalid x-api-key"}
+            return HttpError(401, {"type": "error", "error": error}, {"x-should-retry": "false"})
+        error = {"type": "rate_limit_error", "message": "This would exceed your rate limit."}
+        headers = {"anthropic-ratelimit-unified-status": "rejected", "x-should-retry": "false"}
+        return HttpError(429, {"type": "error", "error": error}, headers)
 
     def conversation(self, request):
         for message in request["messages"]:
@@ -78,6 +100,12 @@ class AnthropicMessages:
 
 class OpenAIResponses:
     path = "/responses"
+
+    def refusal(self, kind):
+        if kind == "login":
+            return _OPENAI_BAD_KEY
+        error = {"type": "usage_limit_reached", "message": "The usage limit has been reached"}
+        return HttpError(429, {"error": error | {"plan_type": "plus"}})
 
     def conversation(self, request):
         for item in request["input"]:
@@ -125,6 +153,13 @@ class OpenAIResponses:
 class OpenAIChat:
     path = "/chat/completions"
 
+    def refusal(self, kind):
+        if kind == "login":
+            return _OPENAI_BAD_KEY
+        error = {"type": "insufficient_quota", "code": "insufficient_quota"}
+        body = {"error": error | {"message": "You exceeded your current quota."}}
+        return HttpError(429, body, {"retry-after-ms": "50"})
+
     def conversation(self, request):
         for message in request["messages"]:
             if message["role"] == "tool":
@@ -151,6 +186,17 @@ class OpenAIChat:
 
 class GeminiGenerate:
     path = ":streamGenerateContent"
+
+    def refusal(self, kind):
+        details = "type.googleapis.com/google.rpc"
+        if kind == "login":
+            error = {"code": 400, "status": "INVALID_ARGUMENT", "message": "API key not valid."}
+            detail = {"@type": f"{details}.ErrorInfo", "reason": "API_KEY_INVALID"}
+        else:
+            error = {"code": 429, "status": "RESOURCE_EXHAUSTED", "message": "Quota exceeded."}
+            violation = {"quotaId": "GenerateRequestsPerDayPerProjectPerModel"}
+            detail = {"@type": f"{details}.QuotaFailure", "violations": [violation]}
+        return HttpError(error["code"], {"error": error | {"details": [detail]}})
 
     def conversation(self, request):
         for content in request["contents"]:

@@ -72,10 +72,14 @@ class Exchange:
 
 
 class ScriptedModel:
-    """Each host reaches it at `url/HOST`. A turn that matches no script ends at once."""
+    """Each host reaches it at `url/HOST`. A turn that matches no script ends at once.
+
+    While `refusal` is "limit" or "login", every request gets its API's error for that.
+    """
 
     def __init__(self):
         self.exchanges = []
+        self.refusal = None
         self._scripts = []
         self._ids = itertools.count(1)
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
@@ -195,7 +199,10 @@ class _Handler(BaseHTTPRequestHandler):
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         path = urlsplit(self.path).path
         api = next((api for api in APIS if path.endswith(api.path)), None)
-        if api:
+        if api and self.server.model.refusal:
+            error = api.refusal(self.server.model.refusal)
+            self._send("application/json", json.dumps(error.body), error.status, error.headers)
+        elif api:
             stream = self.server.model.respond(path.split("/")[1], api, json.loads(body))
             self._send("text/event-stream", stream)
         elif "count" in path.lower():
@@ -209,8 +216,10 @@ class _Handler(BaseHTTPRequestHandler):
     def log_message(self, *arguments):
         pass
 
-    def _send(self, content_type, text):
-        self.send_response(200)
+    def _send(self, content_type, text, status=200, headers=None):
+        self.send_response(status)
+        for name, value in (headers or {}).items():
+            self.send_header(name, value)
         self.send_header("Content-Type", content_type)
         self.send_header("Content-Length", str(len(text.encode())))
         self.end_headers()
