@@ -24,6 +24,8 @@ def rows(folder):
         for work in small:
             few, many = in_turn(small[work], large[work], rounds=3)
             yield row(f"`{work}`, 1,000 {what}", many / few, "× its time with 100", 10)
+    few, many = in_turn(*(_dispatch(folder / f"notice-{n}", n) for n in (20, 200)), rounds=3)
+    yield row("`dispatch --all`, 200 consumers", many / few, "× its time with 20", 10)
     few, many = in_turn(*(_new_senders(folder / f"senders-{size}", size) for size in (100, 400)))
     yield row("`hook prompt`, 400 new senders", many / few, "× its time with 100", 4)
 
@@ -45,13 +47,29 @@ def _new_senders(root, count):
     )
 
 
-def _hub(root, count):
-    """Write a provider whose consumers have each answered a notice and sent it a request."""
+def _dispatch(root, count):
+    """Start an agent that does nothing in each consumer of a notice, so only wsctl takes time."""
+    _provider_and_consumers(root, count)
+    Tree.open(root).repo("hub").announce("subject", "body")
+    return wsctl(
+        root,
+        f"dispatch --all --retry --max-runs {count} --json -- true",
+        code=1,
+        expect=lambda o: len({run["repo"] for run in o["runs"] if run["log"]}) == count,
+    )
+
+
+def _provider_and_consumers(root, count):
     names = [f"r{number}" for number in range(count)]
     _repo(root / "hub", provides=[{"service": "api", "consumer": name} for name in names])
     for name in names:
         _repo(root / name, consumes=[{"service": "api", "provider": "hub"}])
     trees.with_settings(root)
+
+
+def _hub(root, count):
+    """Write a provider whose consumers have each answered a notice and sent it a request."""
+    _provider_and_consumers(root, count)
     fresh, copy = shutil.copytree(root, f"{root}-fresh"), root.with_name(f"{root.name}-copy")
     tree = Tree.open(root)
     for recipient in tree.repo("hub").announce("subject", "body").recipients:

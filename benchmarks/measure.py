@@ -22,10 +22,10 @@ print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
 class Run:
     """A command to time. `expect` checks its JSON, so that a quick failure is never a result."""
 
-    def __init__(self, command, cwd=None, *, expect=None, env=None, stdin=b"", before=None):
+    def __init__(self, command, cwd=None, *, expect=None, env=None, stdin=b"", before=None, code=0):
         self.command = [str(part) for part in command]
         self.options = {"cwd": cwd, "env": os.environ | (env or {}), "input": stdin}
-        self.expect, self.before = expect, before
+        self.expect, self.before, self.code = expect, before, code
 
     def __call__(self):
         if self.before:
@@ -33,7 +33,7 @@ class Run:
         start = time.perf_counter()
         done = subprocess.run(self.command, capture_output=True, **self.options)
         seconds = time.perf_counter() - start
-        assert done.returncode == 0, (self.command, done.stdout[-500:], done.stderr[-500:])
+        assert done.returncode == self.code, (self.command, done.stdout[-500:], done.stderr[-500:])
         self.output = json.loads(done.stdout) if self.expect and done.stdout else None
         assert not self.expect or self.expect(self.output), (self.command, done.stdout[:500])
         return seconds

@@ -31,6 +31,11 @@ class HttpError:
     headers: dict = field(default_factory=dict)
 
 
+COME_BACK_LATER = HttpError(
+    429,
+    {"error": {"code": 429, "type": "rate_limit_error", "message": "Rate limit reached."}},
+    {"retry-after": "30"},
+)
 _OPENAI_BAD_KEY = HttpError(
     401, {"error": {"code": "invalid_api_key", "message": "Incorrect API key provided."}}
 )

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import urlsplit
 
-from tests.real_hosts.apis import APIS, Item, ToolCall
+from tests.real_hosts.apis import APIS, COME_BACK_LATER, Item, ToolCall
 
 DONE = "Scripted turn finished."
 
@@ -75,6 +75,7 @@ class ScriptedModel:
     """Each host reaches it at `url/HOST`. A turn that matches no script ends at once.
 
     While `refusal` is "limit" or "login", every request gets its API's error for that.
+    While it is "wait", every request is told to come back later.
     """
 
     def __init__(self):
@@ -200,7 +201,8 @@ class _Handler(BaseHTTPRequestHandler):
         path = urlsplit(self.path).path
         api = next((api for api in APIS if path.endswith(api.path)), None)
         if api and self.server.model.refusal:
-            error = api.refusal(self.server.model.refusal)
+            refusal = self.server.model.refusal
+            error = COME_BACK_LATER if refusal == "wait" else api.refusal(refusal)
             self._send("application/json", json.dumps(error.body), error.status, error.headers)
         elif api:
             stream = self.server.model.respond(path.split("/")[1], api, json.loads(body))

@@ -13,7 +13,7 @@ REPLY = Call("messages_reply", id="api:REQ-001", body="Here.", resolve="done")
 def read(host, path):
     return {
         "claude-code": Call("Read", file_path=str(path)),
-        "codex": Shell(f"cat {path}"),
+        "codex": Shell(f"cat '{path}'"),
         "opencode": Call("read", filePath=str(path)),
         "gemini": Call("read_file", file_path=str(path)),
     }[host]
@@ -28,7 +28,7 @@ def write(host, path):
     }[host]
 
 
-def announce(lab, host):
+def announce(lab, host, folder="api"):
     """Make `web`, which has a change notice from `api`."""
     lab.tree.repo("api", provides=["web"])
     lab.tree.repo("web", consumes=["api"])
@@ -36,8 +36,9 @@ def announce(lab, host):
     lab.tree.write("web/check.sh", "echo CHECKED; touch checked")
     for repo in ("api", "web"):
         lab.tree.commit(repo)
+    (lab.tree / "api").rename(lab.tree / folder)
     lab.prepare_dispatch(host)
-    sent = lab.wsctl("api", "messages", "announce", "-s", "SUBJECT", "--body", "BODY")
+    sent = lab.wsctl(folder, "messages", "announce", "-s", "SUBJECT", "--body", "BODY")
     id = sent["recipients"][0]["id"]
     return Call("messages_import", id=id), Call("messages_reply", id=id, body="OK", resolve="done")
 
@@ -68,6 +69,46 @@ def test_a_chain_completes(lab, model, host):
     assert "unattended" in lab.run("a", "wsctl", "messages", "show", "a:REQ-001").out
     assert not model.saw("SUBJECT|BODY")
     assert lab.processes() == {}
+
+
+@pytest.mark.parametrize(("refusal", "cause"), [("limit", "usage limit"), ("login", "not log in")])
+@pytest.mark.parametrize("host", HOSTS)
+def test_a_usage_limit_or_a_failed_login_stops_dispatch(lab, model, host, refusal, cause):
+    lab.repos("api", "web", "www")
+    lab.prepare_dispatch(host)
+    for repo in ("web", "www"):
+        lab.wsctl("api", "messages", "send", "--to", repo, "-s", "SUBJECT", "--body", "BODY")
+    model.refusal = refusal
+    for _ in range(2):
+        result = lab.wsctl(".", "dispatch", "--all", "--host", host, "-j", "1", code=1)
+        assert [run["status"] for run in result["runs"]] == ["failed", "skipped"]
+        [finding] = result["findings"]
+        assert (finding["code"], cause in finding["message"]) == ("dispatch-stopped", True)
+    model.refusal = None
+    model.on("request api:", REPLY)
+    done = lab.run(".", "wsctl", "dispatch", "--only", "web", "--host", host)
+    assert done.code == 0, done
+    assert re.search(r"web │ \w*messages_reply \{", done.out), done
+    assert "web │ Scripted turn finished." in done.out
+    assert '"type"' not in done.out
+
+
+@pytest.mark.parametrize("host", HOSTS)
+def test_a_run_that_times_out_waiting_for_a_limit_uses_no_try(lab, model, host):
+    lab.repos("api", "web")
+    lab.prepare_dispatch(host)
+    lab.wsctl("api", "messages", "send", "--to", "web", "-s", "SUBJECT", "--body", "BODY")
+    model.refusal = "wait"
+    [run] = dispatch(lab, host, "--timeout", "25", code=1)
+    assert "usage limit" in run["reason"]
+
+
+@pytest.mark.parametrize("host", HOSTS)
+def test_a_senders_folder_can_have_any_name(lab, model, host):
+    _, reply = announce(lab, host, folder="api,old [1] (x)")
+    model.on("request api:", read(host, lab.tree / "api,old [1] (x)/library.txt"), reply)
+    dispatch(lab, host)
+    assert "IN THE LIBRARY" in "".join(model.results())
 
 
 @pytest.mark.parametrize("host", HOSTS)

@@ -4,15 +4,12 @@ import os
 from collections.abc import Callable, Sequence
 from typing import Literal
 
-import networkx as nx
 from msgspec import Struct
 
 from workspace_tool.change.affected import Effect
-from workspace_tool.change.schedule import Schedule
-from workspace_tool.change.selectors import SelectedRepos, Selectors, select_repos_to_run_in
+from workspace_tool.change.schedule import Schedule, order_graph
+from workspace_tool.change.selectors import Selectors, select_repos_to_run_in
 from workspace_tool.core.context import Context
-from wsctl_graph.dependencies.graph import in_scopes
-from wsctl_graph.network import Graph
 from wsctl_manifests.base.errors import BadInput
 from wsctl_manifests.base.findings import Finding, Report
 from wsctl_manifests.base.git import clean_environment
@@ -60,7 +57,7 @@ def exec_in_repos(
     folders = selected.folders
     env = clean_environment(context.env)
     _require_program(command[0], list(folders.values()), env)
-    graph = _order_graph(selected)
+    graph = order_graph(selected)
     schedule = Schedule(graph, set(folders))
     jobs = min(jobs or os.cpu_count() or 1, len(folders))
     ended: dict[str, Ended] = {}
@@ -86,20 +83,6 @@ def exec_in_repos(
     results += [_result(key, None, why) for key, why in selected.skipped.items()]
     warnings = _release_findings(selected.effect, folders) if selected.effect else []
     return ExecResult(dry_run, results, findings=warnings + selected.findings)
-
-
-def _order_graph(selected: SelectedRepos) -> Graph:
-    """A `dev` or `ci` consumer also waits for its provider, unless that would make a cycle."""
-    graph = in_scopes(selected.graph, selected.tree.inference.scopes)
-    components = nx.strongly_connected_components(selected.graph)
-    component_of = {key: number for number, keys in enumerate(components) for key in keys}
-    graph.add_edges_from(
-        (consumer, provider)
-        for consumer, provider in selected.graph.edges
-        if consumer in graph and provider in graph
-        if component_of[consumer] != component_of[provider]
-    )
-    return graph
 
 
 def _release_findings(effect: Effect, folders: dict[str, str]) -> list[Finding]:

@@ -4,7 +4,9 @@ import heapq
 
 import networkx as nx
 
+from workspace_tool.change.selectors import SelectedRepos
 from wsctl_graph.dependencies import queries
+from wsctl_graph.dependencies.graph import in_scopes
 from wsctl_graph.network import Graph
 
 
@@ -41,6 +43,23 @@ class Schedule:
 
     def _push(self, key: str) -> None:
         heapq.heappush(self._ready, (self._rank[key], key))
+
+
+def order_graph(selected: SelectedRepos) -> Graph:
+    """Return the dependencies that decide the order of runs.
+
+    A `dev` or `ci` consumer also waits for its provider, unless that would make a cycle.
+    """
+    graph = in_scopes(selected.graph, selected.tree.inference.scopes)
+    components = nx.strongly_connected_components(selected.graph)
+    component_of = {key: number for number, keys in enumerate(components) for key in keys}
+    graph.add_edges_from(
+        (consumer, provider)
+        for consumer, provider in selected.graph.edges
+        if consumer in graph and provider in graph
+        if component_of[consumer] != component_of[provider]
+    )
+    return graph
 
 
 def _precedence_graph(dependencies: Graph) -> Graph:

@@ -1,6 +1,7 @@
 """Read the history of dispatch runs: the latest runs, and what dispatch has given up on."""
 
 from workspace_tool.core.context import Context
+from workspace_tool.messages.storage.packages import NOTICE_KIND
 from workspace_tool.messages.storage.threads import Thread
 from workspace_tool.messages.transport.health import Health
 from workspace_tool.waking.run_files import KEPT_RUNS, Run, RunHistory, Tries
@@ -23,24 +24,47 @@ def count_answers(thread: Thread) -> int:
     return sum(file.kind == "answer" for file in thread.replies)
 
 
+def is_notice(mail: Health, thread: Thread) -> bool:
+    """Return whether a thread's request is a change notice."""
+    request = mail.threads.request(thread)
+    return request is not None and request.kind == NOTICE_KIND
+
+
+def needs_agent(mail: Health, thread: Thread, *, was_tried: bool) -> bool:
+    """Return whether a request to this repo is work for dispatch, however many tries it has had.
+
+    An ordinary request is left to whoever has read it. A notice holds up its sender's release, so
+    it is work until it is resolved, imported or archived.
+    """
+    if not thread.is_open:
+        return False
+    if is_notice(mail, thread):
+        return thread.state != "actioned" and thread.record is None
+    return (thread.state == "unread" or was_tried) and not count_answers(thread)
+
+
 def awaited_threads(mail: Health, tries: Tries) -> list[Thread]:
     """Return the requests that earlier runs sent, and that are still open."""
     return [t for uid in tries.waits_for if (t := mail.threads.by_uid.get(uid)) and t.is_open]
 
 
 def gave_up_findings(mail: Health) -> list[Finding]:
-    """Return a finding for each request that has used up its tries, and has no reply."""
+    """Return a finding for each request that has used up its tries, and still needs an agent."""
     repo = mail.store.repo
     history = RunHistory(repo.paths)
     spent = [
         thread
         for uid, tries in history.read_tries().items()
         if tries.count >= MAX_TRIES and not awaited_threads(mail, tries)
-        if (thread := mail.threads.by_uid.get(uid)) and thread.is_open and not count_answers(thread)
+        if (thread := mail.threads.by_uid.get(uid)) and needs_agent(mail, thread, was_tried=True)
     ]
     if not spent or history.is_running():
         return []
-    return [gave_up(repo.id, f"{mail.ids.of_thread(thread)} has no reply") for thread in spent]
+    findings = []
+    for thread in spent:
+        problem = "is not resolved" if count_answers(thread) else "has no reply"
+        findings.append(gave_up(repo.id, f"{mail.ids.of_thread(thread)} {problem}"))
+    return findings
 
 
 def gave_up(repo: str, problem: str) -> Finding:

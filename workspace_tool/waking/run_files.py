@@ -2,14 +2,17 @@
 
 import os
 from contextlib import suppress
-from typing import Literal, TypeVar
+from functools import partial
+from typing import BinaryIO, Literal, TypeVar
 
 import msgspec
 from msgspec import Struct
 
 from wsctl_manifests.base import atomic
 from wsctl_manifests.base.bounded import read_file
-from wsctl_manifests.base.processes import Process
+from wsctl_manifests.base.privacy import PRIVATE_FILE, give_to_folder_owner
+from wsctl_manifests.base.process_tree import end_guarded
+from wsctl_manifests.base.processes import Process, identify
 from wsctl_manifests.repo.paths import RepoPaths
 
 T = TypeVar("T")
@@ -46,6 +49,8 @@ class Tries(Struct):
 class _Record(Struct):
     run: Run
     process: Process | None
+    dispatcher: Process | None = None
+    guard_marker: str = ""
 
 
 class RunHistory:
@@ -58,9 +63,9 @@ class RunHistory:
         self.lock_file = os.path.join(self._folder, "lock")
 
     def create(self) -> None:
-        """Create the folder, which git ignores."""
+        """Create the folder, which git ignores and only its owner can read."""
         atomic.make_ignored_folder(self._paths.local)
-        atomic.make_folders(self._paths.local, self._folder)
+        atomic.make_folders(self._paths.local, self._folder, private=True)
 
     def read_tries(self) -> dict[str, Tries]:
         """Return the tries, by the uid of a message or the key of a goal."""
@@ -68,20 +73,33 @@ class RunHistory:
 
     def save_tries(self, tries: dict[str, Tries]) -> None:
         """Replace the tries."""
-        atomic.replace_file(self._tries_file, msgspec.json.encode(tries))
+        atomic.replace_file(self._tries_file, msgspec.json.encode(tries), private=True)
 
-    def next_log(self) -> str:
-        """Return the path for a new run's log, and delete the oldest runs."""
+    def open_next_log(self) -> BinaryIO:
+        """Create a new run's log, and delete the oldest runs."""
         numbers = self._numbers()
         for number in numbers[KEPT_RUNS - 1 :]:
             atomic.remove(self._file(number, "log"))
             atomic.remove(self._file(number, "json"))
-        return self._file(max(numbers, default=0) + 1, "log")
+        path = self._file(max(numbers, default=0) + 1, "log")
+        log = open(path, "xb", 0, opener=partial(os.open, mode=PRIVATE_FILE))  # noqa: SIM115
+        give_to_folder_owner(path)
+        return log
 
-    def save(self, run: Run, process: Process | None) -> None:
+    def save(self, run: Run, process: Process | None, guard_marker: str = "") -> None:
         """Write a run's record beside its log. It counts as running while `process` does."""
         path = f"{os.path.splitext(run.log or '')[0]}.json"
-        atomic.replace_file(path, msgspec.json.encode(_Record(run, process)))
+        record = _Record(run, process, identify(os.getpid()), guard_marker)
+        atomic.replace_file(path, msgspec.json.encode(record), private=True)
+
+    def end_stray_agent(self) -> None:
+        """End the agent of the last run, if its dispatcher is certainly gone."""
+        for number in self._numbers()[:1]:
+            record = _read(self._file(number, "json"), _Record)
+            if not (record and record.process and record.dispatcher and record.guard_marker):
+                return
+            if record.dispatcher.is_running() is False and record.process.is_running():
+                end_guarded(record.guard_marker, [record.process])
 
     def runs(self, limit: int) -> list[Run]:
         """Return the latest runs, newest first."""

@@ -1,8 +1,13 @@
 import json
+import os
 import signal
+import subprocess
 import sys
+from pathlib import Path
 
+import psutil
 import pytest
+from msgspec import structs
 
 from tests.change.support import (
     HANG,
@@ -18,6 +23,8 @@ from tests.team.goals.support import Team, plan_of, request, task
 from workspace_tool.hosts.dispatch import agent_run, dispatcher
 from workspace_tool.messages.dispatch_history import recent_runs
 from workspace_tool.waking import run_files
+from wsctl_manifests.base import process_guard, process_tree
+from wsctl_manifests.base.processes import identify
 
 AGENT = [sys.executable, PROJECT / "tests/hosts/dispatch/stand_in.py"]
 SILENT = python("")
@@ -241,17 +248,52 @@ def test_a_second_dispatcher_doubles_no_run_and_ctrl_c_leaves_no_process(asked):
 
 
 @posix_only
-def test_the_agent_of_a_killed_dispatcher_is_not_doubled(asked):
-    wait = ["sh", "-c", "echo $$ >pids; echo up; until [ -e stop ]; do sleep 0.05; done"]
-    with started(asked, "dispatch", "--all", "--", *wait) as process:
+@pytest.mark.parametrize("launcher", [[], ["env", "-i", f"PATH={os.environ['PATH']}"]])
+def test_an_agent_ends_with_its_killed_dispatcher(asked, launcher):
+    # Without its environment, a daemon that has lost its parent cannot be told from others.
+    own_pid = "import os; print(os.getpid(), file=open('pids', 'w'), flush=True)"
+    hang = python((own_pid if launcher else SPAWN_DESCENDANTS) + "\nprint('up', flush=True)" + HANG)
+    with started(asked, "dispatch", "--all", "--", *launcher, *hang) as process:
         wait_until(lambda: b"up" in process.stdout.readline())
         process.kill()
-    try:
-        assert statuses(dispatch(asked, AGENT, code=1)) == [("b", "skipped")]
-    finally:
-        asked.write("b/stop", "")
     wait_until(lambda: not survivors(asked / "b/pids"))
     assert [run.status for run in recent_runs(asked.context())] == ["failed"]
+    assert statuses(dispatch(asked, AGENT)) == [("b", "answered")]
+
+
+@posix_only
+def test_the_next_dispatcher_ends_an_agent_whose_guard_was_killed_too(asked):
+    hang = python(SPAWN_DESCENDANTS + "print('up', flush=True)" + HANG)
+    with started(asked, "dispatch", "--all", "--", *hang) as process:
+        wait_until(lambda: b"up" in process.stdout.readline())
+        children = psutil.Process(process.pid).children()
+        [guard] = [child for child in children if process_guard.__name__ in child.cmdline()]
+        guard.kill()
+        process.kill()
+    dispatch(asked, AGENT, "--all --dry-run")
+    assert len(survivors(asked / "b/pids")) == 3
+    assert statuses(dispatch(asked, AGENT)) == [("b", "answered")]
+    assert survivors(asked / "b/pids") == []
+
+
+@posix_only
+def test_a_process_that_has_got_an_agents_pid_is_left_alone():
+    with subprocess.Popen(python(HANG), start_new_session=True) as other:
+        try:
+            earlier = structs.replace(identify(other.pid), started="before")
+            process_tree.end_guarded("no such marker", [earlier])
+            process_tree.kill_group(other.pid)
+            with pytest.raises(subprocess.TimeoutExpired):
+                other.wait(0.1)
+        finally:
+            other.kill()
+
+
+@posix_only
+def test_only_their_owner_can_read_the_logs(asked):
+    log = Path(dispatch(asked, AGENT)["runs"][0]["log"])
+    files = [log.parent, *log.parent.glob("*.*")]
+    assert [path.stat().st_mode & 0o077 for path in files] == [0] * 4
 
 
 def test_watch_takes_new_mail_until_the_limit_of_runs(asked):

@@ -55,6 +55,13 @@ RULES = (
         "Fix the cause that the finding names, and run the command again.",
     ),
     Rule(
+        "dispatch-stopped",
+        "error",
+        "The host reached a usage limit or could not log in, so `wsctl dispatch` started no more "
+        "runs. The runs that this affected used up no try.",
+        "Wait for the limit to reset, or log in to the host. Then run the command again.",
+    ),
+    Rule(
         "git-failed",
         "warning",
         "`git status` failed in a repo, so `wsctl repos --git` shows no state for it.",

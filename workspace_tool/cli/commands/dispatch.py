@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from workspace_tool.change import dispatch as dispatching
 from workspace_tool.change.selectors import Selectors
 from workspace_tool.cli.child_output import Format, Words, command_after_dashes, print_prefixed
 from workspace_tool.cli.command import command
@@ -13,8 +14,8 @@ from workspace_tool.cli.output import Style, Styled, echo, paragraph, short_path
 from workspace_tool.cli.selectors import with_selectors
 from workspace_tool.core.context import Context
 from workspace_tool.core.gaps import is_incomplete
-from workspace_tool.hosts.dispatch import dispatcher
-from workspace_tool.hosts.dispatch.dispatcher import Dispatched, Options, Progress
+from workspace_tool.hosts.dispatch.agent_run import Progress
+from workspace_tool.hosts.dispatch.dispatcher import Dispatched, Options
 from workspace_tool.hosts.dispatch.hosts import HEADLESS_HOSTS
 from workspace_tool.waking.run_files import Run
 from wsctl_manifests.base.text import one_line, pluralize
@@ -29,6 +30,7 @@ _STYLES: dict[str, Style] = {
 _DEFAULTS = Options()
 _MAX_LISTED = 10
 _INTERRUPTED = 130
+_FAILURES = ("dispatch-failed", "dispatch-stopped")
 
 
 def _listed(names: list[str]) -> str:
@@ -67,7 +69,7 @@ def _print(result: Dispatched) -> None:
 def _exit_code(result: Dispatched) -> int:
     if result.interrupted:
         return _INTERRUPTED
-    has_failed = any(finding.code == "dispatch-failed" for finding in result.findings)
+    has_failed = any(finding.code in _FAILURES for finding in result.findings)
     is_left_out = any(not run.messages and not run.goals for run in result.runs)
     is_unknown = has_failed or is_left_out or is_incomplete(result.findings)
     last_runs = {run.repo: run for run in result.runs if run.goals}.values()
@@ -149,4 +151,4 @@ def dispatch(
     if watch and not dry_run:
         echo("Watching for mail. Press Ctrl-C to stop.", err=True)
     progress = Progress(partial(_print_run, err=err), partial(print_prefixed, err=err))
-    return dispatcher.dispatch(context, selectors, options, progress)
+    return dispatching.dispatch(context, selectors, options, progress)

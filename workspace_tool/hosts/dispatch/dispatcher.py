@@ -1,19 +1,28 @@
 """Start agents until no selected repo has work that may be tried."""
 
+import time
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 
 from msgspec import Struct
 
-from workspace_tool.change.diff import uncommitted_files
-from workspace_tool.change.selectors import Selectors, select_repos_to_run_in
 from workspace_tool.core.context import Context
 from workspace_tool.core.credentials import ANONYMOUS
 from workspace_tool.core.stdout import is_closed_pipe
 from workspace_tool.hosts.dispatch import goals
-from workspace_tool.hosts.dispatch.agent_run import Agent, AgentRun, describe_run
-from workspace_tool.hosts.dispatch.hosts import choose_host
+from workspace_tool.hosts.dispatch.agent_run import (
+    BUSY,
+    DEFAULT_TIMEOUT_SECONDS,
+    Agent,
+    AgentRun,
+    Progress,
+    describe_run,
+    reason_against,
+)
 from workspace_tool.hosts.dispatch.mail_changes import MailChanges
+from workspace_tool.hosts.dispatch.output import Obstacle
+from workspace_tool.hosts.dispatch.queue import Providers, WorkQueue
 from workspace_tool.hosts.dispatch.work import (
     Work,
     find_work,
@@ -22,23 +31,25 @@ from workspace_tool.hosts.dispatch.work import (
     unanswered_requests,
 )
 from workspace_tool.messages.dispatch_history import MAX_TRIES, gave_up, gave_up_findings
-from workspace_tool.messages.reply import UNATTENDED_VARIABLE
 from workspace_tool.messages.storage.journal.files import may_have_mail
 from workspace_tool.messages.transport.health import Health
 from workspace_tool.messages.transport.remote import RemoteCache
 from workspace_tool.waking.run_files import Run, RunHistory, Tries
 from workspace_tool.waking.watchers import is_watched
-from wsctl_manifests.base.errors import BadInput, Refused, TryAgain, WsctlError, as_wsctl_error
+from wsctl_manifests.base.errors import Refused, TryAgain, WsctlError, as_wsctl_error
 from wsctl_manifests.base.findings import Finding, Report
 from wsctl_manifests.base.git import GitError
 from wsctl_manifests.base.locks import locked
-from wsctl_manifests.base.runner import Ended, Event, Output, Runner, Started, open_runner
+from wsctl_manifests.base.process_guard import Guard
+from wsctl_manifests.base.runner import Ended, Event, Runner, open_runner
 from wsctl_manifests.base.text import one_line, pluralize
 from wsctl_manifests.repo.info import RepoInfo
 
-_BUSY = "another dispatcher's agent is running there"
 # Goals, sessions and settings change without moving any mail.
 _RESCAN_SECONDS, _GOALS_RESCAN_SECONDS = 10, 2
+# While agents run, each scan is followed by a pause of this many times its own length. Every reply
+# moves mail, so without the pause the cost would be quadratic in the number of repos.
+_PAUSE_PER_SCAN = 10
 
 
 class Options(Struct, frozen=True, kw_only=True):
@@ -48,7 +59,7 @@ class Options(Struct, frozen=True, kw_only=True):
     command: Sequence[str] = ()
     watch: bool = False
     jobs: int = 4
-    timeout: float = 900
+    timeout: float = DEFAULT_TIMEOUT_SECONDS
     max_runs: int = 20
     edit: bool = False
     allowed_commands: Sequence[str] = ()
@@ -57,11 +68,14 @@ class Options(Struct, frozen=True, kw_only=True):
     dry_run: bool = False
 
 
-class Progress(Struct, frozen=True):
-    """Callbacks for a run that starts, ends or is skipped, and for lines of a repo's output."""
+class Targets(Struct, frozen=True):
+    """The selected repos, by the path of their main checkout."""
 
-    on_run: Callable[[Run], None]
-    on_output: Callable[[str, list[str]], None]
+    folders: dict[str, str]
+    """The checkout in which each repo's agent runs."""
+    providers: Providers
+    uncommitted_files: Callable[[str], list[str]]
+    """Lists the user's uncommitted work in a checkout, or raises `GitError`."""
 
 
 class Unanswered(Struct, frozen=True):
@@ -80,60 +94,37 @@ class Dispatched(Report):
     interrupted: bool = False
 
 
-def dispatch(
-    context: Context, selectors: Selectors, options: Options, progress: Progress
-) -> Dispatched:
-    """Run an agent in each selected repo that has mail to answer, until nothing is left."""
-    host = choose_host(options.host, options.command, context.cwd)
-    _validate(context, options)
-    selected = select_repos_to_run_in(context, selectors)
-    nodes = selected.graph.nodes
-    folders = {nodes[k]["info"].path: f for k, f in selected.folders.items()}
-    agent = Agent(host, options.edit, options.allowed_commands, options.timeout)
-    dispatcher = _Dispatcher(context, folders, agent, options, progress)
-    result = dispatcher.run()
-    for key, reason in selected.skipped.items():
-        result.runs.append(Run(repo=key, messages=[], status="skipped", reason=reason))
-        progress.on_run(result.runs[-1])
-    result.findings = list(dict.fromkeys(selected.findings + result.findings))
-    return result
-
-
-def _validate(context: Context, options: Options) -> None:
-    if context.env.get(UNATTENDED_VARIABLE):
-        message = "An agent that dispatch started cannot dispatch others."
-        raise Refused("dispatch-nested", message, "Send a request. The dispatcher picks it up.")
-    if not 0 < options.timeout < 10**6:
-        raise BadInput("usage", f"--timeout is {options.timeout:g}.", "Pass 1 to 999,999 seconds.")
-    for command in options.allowed_commands:
-        if not command.strip() or not command.isprintable() or set(command) & set("*?"):
-            message = f"--allow-command '{one_line(command)}' is not one exact command."
-            raise BadInput("usage", message, "Use one line, without the wildcards * and ?.")
-
-
-class _Dispatcher:
+class Dispatcher:
     """One invocation. Repos are keyed by the path of their main checkout."""
 
     def __init__(
         self,
         context: Context,
-        folders: dict[str, str],
+        targets: Targets,
         agent: Agent,
         options: Options,
         progress: Progress,
     ) -> None:
         self._context = context.with_credentials(ANONYMOUS)
-        self._folders, self._agent = folders, agent
+        self._targets, self._folders, self._agent = targets, targets.folders, agent
         self._options, self._progress = options, progress
+        self._tree = self._context.without_repo()
+        self._remotes = RemoteCache()
+        self._repos: dict[str, RepoInfo] = {}
+        self._queue, self._guard = WorkQueue(targets.providers), Guard()
+        self._obstacle: Obstacle | None = None
+        self._tried: dict[str, set[str]] = defaultdict(set)
+        self._replied: dict[str, set[str]] = defaultdict(set)
         self._runs: list[Run] = []
         self._active: dict[str, AgentRun] = {}
         self._skipped: dict[str, Run] = {}
         self._abandoned: set[str] = set()
         self._own_changes: dict[str, set[str]] = {}
-        self._to_retry = set(folders) if options.retry else set()
+        self._to_retry = set(targets.folders) if options.retry else set()
         self._findings: dict[Finding, None] = {}
 
     def run(self) -> Dispatched:
+        """Start agents until nothing is left, or until Ctrl-C."""
         is_interrupted = False
         try:
             with open_runner() as runner:
@@ -143,6 +134,7 @@ class _Dispatcher:
         finally:
             for key in list(self._active):
                 self._finish(key, None)
+            self._guard.close()
         unanswered = self._list_unanswered()
         runs, findings = [*self._runs, *self._skipped.values()], list(self._findings)
         return Dispatched(
@@ -152,52 +144,86 @@ class _Dispatcher:
     def _loop(self, runner: Runner) -> None:
         options = self._options
         while True:
-            tree = self._context.without_repo()
-            seconds = _GOALS_RESCAN_SECONDS if options.goals else _RESCAN_SECONDS
-            changes = MailChanges((repo.paths for repo in tree.scan.repos), seconds)
-            self._start_runs(tree, runner)
-            may_wait = options.watch and not options.dry_run and len(self._runs) < options.max_runs
-            if not self._active and not may_wait:
+            started_at, runs_before = time.monotonic(), len(self._runs) - len(self._active)
+            changes = self._scan()
+            pause_ends = time.monotonic() + _PAUSE_PER_SCAN * (time.monotonic() - started_at)
+            self._start_runs(runner)
+            while self._active:
+                has_ended = self._handle(runner.next_event())
+                has_room = len(self._active) < options.jobs
+                if has_room and time.monotonic() > pause_ends and changes.is_due():
+                    break
+                if has_ended:
+                    self._start_runs(runner)
+            if len(self._runs) > runs_before:  # A run may have made work for another repo.
+                continue
+            may_start = len(self._runs) < options.max_runs and not self._obstacle
+            if not options.watch or options.dry_run or not may_start:
                 return
-            while not self._handle(runner.next_event()) and not changes.is_due():
-                pass
+            while not changes.is_due():
+                runner.next_event()
 
     def _handle(self, event: Event | None) -> bool:
         """Return whether the event is the end of a run."""
-        if isinstance(event, Started):
-            with self._reporting_errors(self._active[event.key].run.repo):
-                self._active[event.key].track(event.pid)
-        elif isinstance(event, Output):
-            active = self._active[event.key]
-            self._progress.on_output(active.run.repo, active.log(event.lines))
-        elif isinstance(event, Ended):
+        if isinstance(event, Ended):
             self._finish(event.key, event)
+        elif event:
+            active = self._active[event.key]
+            with self._reporting_errors(active.run.repo):
+                active.handle(event, self._progress)
         return isinstance(event, Ended)
 
-    def _start_runs(self, tree: Context, runner: Runner) -> None:
+    def _scan(self) -> MailChanges:
+        """Read the tree again, and queue every selected repo that has work."""
+        options = self._options
+        self._tree = tree = self._context.without_repo()
+        seconds = _GOALS_RESCAN_SECONDS if options.goals else _RESCAN_SECONDS
+        changes = MailChanges((repo.paths for repo in tree.scan.repos), seconds)
         repos, findings = self._selected(tree), list[Finding]()
-        if self._options.goals and not self._options.dry_run:
+        self._repos |= {repo.path: repo for repo in repos}
+        if options.goals and not options.dry_run:
             findings += goals.exchange_goal_mail(tree, repos)
-        ready = goals.ready_goals(tree, repos, findings) if self._options.goals else {}
+        ready = goals.ready_goals(tree, repos, findings) if options.goals else {}
         self._findings |= dict.fromkeys(findings)
-        has_mail, cache = any(map(may_have_mail, tree.scan.repos)), RemoteCache()
+        has_mail, self._remotes = any(map(may_have_mail, tree.scan.repos)), RemoteCache()
+        self._queue.clear()
         # With few runs left, a first try in one repo comes before a second in another.
-        started = [run.repo for run in self._runs]
-        for repo in sorted(repos, key=lambda repo: started.count(repo.id)):
-            if len(self._active) >= self._options.jobs:
-                return
-            is_free = repo.path not in self._active and repo.path not in self._abandoned
-            if is_free and (has_mail or repo.id in ready):
-                with self._reporting_errors(repo.id):
-                    mail = Health(tree.with_repo(repo), cache)
-                    self._consider(mail, ready.get(repo.id, []), runner)
+        started = Counter(run.repo for run in self._runs)
+        for repo in sorted(repos, key=lambda repo: started[repo.id]):
+            if repo.path in self._active or repo.path in self._abandoned:
+                continue
+            with self._reporting_errors(repo.id):
+                if not options.dry_run:
+                    RunHistory(repo.paths).end_stray_agent()
+                if has_mail or repo.id in ready:
+                    self._enqueue(self._read_mail(repo), ready.get(repo.id, []))
+        return changes
 
-    def _consider(self, mail: Health, ready: list[str], runner: Runner) -> None:
-        repo = mail.store.repo
-        work, earlier = self._find_work(mail, ready), self._skipped.pop(repo.path, None)
+    def _read_mail(self, repo: RepoInfo) -> Health:
+        """Read a repo's own mail afresh. What others keep for it is read once for each scan."""
+        return Health(self._tree.with_repo(repo), self._remotes)
+
+    def _enqueue(self, mail: Health, ready: list[str]) -> None:
+        path, work = mail.store.repo.path, self._find_work(mail, ready)
+        self._queue.add(path, work)
         if not work.items:
-            return
-        if reason := self._reason_to_skip(repo) or self._start(mail.store.context, ready, runner):
+            self._skipped.pop(path, None)
+
+    def _start_runs(self, runner: Runner) -> None:
+        while len(self._active) < self._options.jobs:
+            taken = self._queue.take()
+            if taken is None:
+                return
+            path, work = taken
+            with self._reporting_errors(self._repos[path].id):
+                self._start_or_skip(self._repos[path], work, runner)
+            if path not in self._active:
+                self._queue.release(path)
+
+    def _start_or_skip(self, repo: RepoInfo, work: Work, runner: Runner) -> None:
+        earlier = self._skipped.pop(repo.path, None)
+        reason = self._reason_to_skip(repo) or self._start(repo, bool(work.goals), runner)
+        if reason:
             self._skipped[repo.path] = run = describe_run(repo.id, work, "skipped", reason)
             if run != earlier:
                 self._progress.on_run(run)
@@ -205,7 +231,7 @@ class _Dispatcher:
     def _find_work(self, mail: Health, ready: list[str]) -> Work:
         repo = mail.store.repo
         tries = self._tries_of(repo)
-        work = find_work(mail, tries)
+        work = find_work(mail, tries, self._replied[repo.path])
         for goal in map(goal_item, ready):
             if tries.get(goal.key, Tries()).count < MAX_TRIES:
                 work.goals.append(goal)
@@ -221,54 +247,54 @@ class _Dispatcher:
 
     def _reason_to_skip(self, repo: RepoInfo) -> str | None:
         options = self._options
-        if repo.is_broken:
-            return "its manifest or config has an error; see `wsctl audit`"
-        if not repo.config.allows_dispatch:
-            return "its config sets requests.dispatch to false"
+        reason = reason_against(repo)
+        if reason:
+            return reason
         if is_watched(repo.paths):
             return "a session there is watching"
-        if RunHistory(repo.paths).is_running():
-            return _BUSY
+        if self._obstacle:
+            return self._obstacle.cause
         if len(self._runs) >= options.max_runs:
             return f"the limit of {pluralize(options.max_runs, 'run')} is reached (--max-runs)"
-        if options.edit and (reason := self._uncommitted_work(repo)):
-            return reason
-        return "dry run" if options.dry_run else None
+        reason = self._uncommitted_work(repo) if options.edit else None
+        return reason or ("dry run" if options.dry_run else None)
 
     def _uncommitted_work(self, repo: RepoInfo) -> str | None:
         try:
-            files = uncommitted_files(self._folders[repo.path])
+            files = self._targets.uncommitted_files(self._folders[repo.path])
         except GitError as error:
             return f"--edit needs git to tell your work from the agent's: {error}"
         if others := [file for file in files if file not in self._own_changes.get(repo.path, ())]:
             return f"it has uncommitted work, such as {one_line(others[0], 100)}"
         return None
 
-    def _start(self, context: Context, ready: list[str], runner: Runner) -> str | None:
+    def _start(self, repo: RepoInfo, has_goals: bool, runner: Runner) -> str | None:
         """Start a run under the repo's lock, or return why not."""
-        repo, history = context.repo, RunHistory(context.repo.paths)
+        context, history = self._tree.with_repo(repo), RunHistory(repo.paths)
         history.create()
         with ExitStack() as resources:
             try:
                 resources.enter_context(locked(history.lock_file, timeout=0))
             except TryAgain:
-                return _BUSY
+                return BUSY
             if repo.path in self._to_retry:
                 history.save_tries(self._tries_of(repo))
                 self._to_retry.remove(repo.path)
             # Another dispatcher may have done the work since it was found.
-            mail = Health(context)
-            if ready:
-                ready = goals.ready_goals(context, [repo], []).get(repo.id, [])
-            if not (work := self._find_work(mail, ready)).items:
+            mail = self._read_mail(repo)
+            ready = goals.ready_goals(context, [repo], []).get(repo.id, []) if has_goals else []
+            work = self._find_work(mail, ready)
+            if not work.items:
                 return None
+            folder = self._folders[repo.path]
             try:
-                active = AgentRun(mail, self._folders[repo.path], work, self._agent, resources)
+                active = AgentRun(mail, folder, work, self._agent, self._guard, resources)
             except Refused as refusal:
                 self._abandoned.add(repo.path)
                 return refusal.message
             active.resources = resources.pop_all()
         self._active[repo.path] = active
+        self._tried[repo.path].update(item.key for item in work.messages)
         self._runs.append(active.run)
         self._progress.on_run(active.run)
         runner.start(active.job)
@@ -276,15 +302,23 @@ class _Dispatcher:
 
     def _finish(self, key: str, ended: Ended | None) -> None:
         active = self._active.pop(key)
+        self._queue.release(key)
         with self._reporting_errors(active.run.repo), active.resources:
-            active.finish(ended)
+            mail = self._read_mail(self._repos[key])
+            active.finish(ended, mail)
+            self._replied[key] |= active.replied
+            if not active.has_started or active.obstacle:
+                self._abandoned.add(key)
+            else:  # Its next try is queued now, so that its consumers go on waiting.
+                self._enqueue(mail, [])
         if active.run.status == "running":
             active.run.status, active.run.reason = "failed", "its mail could not be read"
-        if not active.has_started:
-            self._abandoned.add(key)
+        if active.obstacle and not self._obstacle:
+            self._obstacle = active.obstacle
+            self._findings[active.obstacle.as_finding()] = None
         if self._options.edit:
             with suppress(GitError):
-                self._own_changes[key] = set(uncommitted_files(self._folders[key]))
+                self._own_changes[key] = set(self._targets.uncommitted_files(self._folders[key]))
         self._progress.on_run(active.run)
 
     def _list_unanswered(self) -> list[Unanswered]:
@@ -293,7 +327,7 @@ class _Dispatcher:
         for repo in self._selected(tree):
             with self._reporting_errors(repo.id):
                 mail = Health(tree.with_repo(repo), cache)
-                threads = unanswered_requests(mail, self._tries_of(repo))
+                threads = unanswered_requests(mail, self._tries_of(repo), self._tried[repo.path])
                 ids = sorted(prompt_id(mail, thread) for thread in threads)
                 unanswered += (Unanswered(repo.id, id) for id in ids)
                 spent = [] if repo.path in self._to_retry else gave_up_findings(mail)

@@ -5,12 +5,13 @@ import os
 import re
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import Any, Literal
 
 import tomlkit
 from msgspec import Struct
 
 from workspace_tool.hosts.dispatch.opencode_plugins import find_plugin
+from workspace_tool.hosts.dispatch.output import Activity, Called, EventFormat, Failed, Said
 from workspace_tool.hosts.install.host_files import InstallTarget, parse
 from workspace_tool.hosts.install.hosts import HOSTS
 from workspace_tool.hosts.install.mcp_entry import NAME
@@ -67,12 +68,14 @@ class Launch(Struct, frozen=True):
 
 
 class HeadlessHost(Struct, frozen=True):
-    """A host. `describe` turns a line of its output into the lines to show."""
+    """A host, or with no `events` a user's command, whose output is shown as it is."""
 
     launch: Callable[[Access], Launch]
-    describe: Callable[[str], list[str]] = lambda line: [line]
+    events: EventFormat | None = None
     untrusted_exit_code: int | None = None
     """Set for a host that runs only in folders that its user has trusted."""
+    login_exit_code: int | None = None
+    """Set for a host that prints no event if it has no login."""
 
 
 def _server() -> dict[str, Any]:
@@ -87,7 +90,7 @@ def _claude_code(access: Access) -> Launch:
     allowed = [f"mcp__{NAME}__{tool}" for tool in access.tools]
     allowed += [f"Bash({command})" for command in access.commands]
     # --add-dir would make these folders writable too.
-    allowed += [f"Read(/{_posix_path(folder)}/**)" for folder in access.readable]
+    allowed += [f"Read(/{_as_pattern(folder)}/**)" for folder in access.readable]
     settings = {"disableAllHooks": True, "permissions": {"allow": allowed}}
     options = {
         "--setting-sources": "user",
@@ -101,23 +104,35 @@ def _claude_code(access: Access) -> Launch:
     return Launch(["claude", "-p", "--verbose", "--strict-mcp-config", *words])
 
 
-def _posix_path(path: str) -> str:
+def _as_pattern(path: str) -> str:
+    """Return a path in the syntax of Claude Code's rules, which is that of `.gitignore`."""
     drive, rest = os.path.splitdrive(path)
-    return (f"/{drive[0].lower()}" if drive.endswith(":") else drive) + rest.replace(os.sep, "/")
+    posix = (f"/{drive[0].lower()}" if drive.endswith(":") else drive) + rest.replace(os.sep, "/")
+    return re.sub(r"[][*?]", r"\\\g<0>", posix)
 
 
-def _describe_claude_event(line: str) -> list[str]:
-    """Return what the model said and called. In text mode, nothing is printed until the end."""
-    try:
-        event = json.loads(line)
-        lines = []
-        for block in event["message"]["content"] if event["type"] == "assistant" else ():
-            if block["type"] == "tool_use":
-                lines.append(f"{block['name']} {json.dumps(block['input'], ensure_ascii=False)}")
-            lines += block.get("text", "").splitlines()
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-        return [line]
-    return lines
+_CLAUDE_OBSTACLES: dict[str, Literal["limit", "login"]] = {
+    "rate_limit": "limit",
+    "billing_error": "limit",
+    "authentication_failed": "login",
+}
+
+
+def _read_claude_event(event: dict[str, Any]) -> list[Activity]:
+    if event.get("subtype") == "api_retry":
+        message = f"{event['error']} (status {event['error_status']}), trying again"
+        return [Failed(message, _CLAUDE_OBSTACLES.get(event["error"]))]
+    if event["type"] != "assistant":
+        return []
+    activities: list[Activity] = []
+    for block in event["message"]["content"]:
+        if block["type"] == "tool_use":
+            activities.append(Called(block["name"], block["input"]))
+        elif event.get("error"):
+            activities.append(Failed(block["text"], _CLAUDE_OBSTACLES.get(event["error"])))
+        elif block["type"] == "text":
+            activities.append(Said(block["text"]))
+    return activities
 
 
 def _codex(access: Access) -> Launch:
@@ -136,11 +151,27 @@ def _codex(access: Access) -> Launch:
         "web_search": "disabled",
     }
     # A rule that allows a command would run it outside the sandbox.
-    command = ["codex", "exec", "--skip-git-repo-check", "--ignore-rules", "--color", "never"]
+    command = ["codex", "exec", "--skip-git-repo-check", "--ignore-rules", "--json"]
     command += ["--sandbox", "workspace-write" if access.edit else "read-only"]
     for key, value in settings.items():
         command += ["-c", f"{key}={_inline_toml(value)}"]
     return Launch([*command, "-"])
+
+
+def _read_codex_event(event: dict[str, Any]) -> list[Activity]:
+    if event["type"] == "error":
+        return [Failed(event["message"])]
+    item = event.get("item", {})
+    step = event["type"], item.get("type")
+    if step == ("item.completed", "agent_message"):
+        return [Said(item["text"])]
+    if step == ("item.started", "mcp_tool_call"):
+        return [Called(item["tool"], item["arguments"])]
+    if step == ("item.started", "command_execution"):
+        return [Called("shell", item["command"])]
+    if step == ("item.completed", "file_change"):
+        return [Called("edit", [change["path"] for change in item["changes"]])]
+    return []
 
 
 def _codex_servers(env: Mapping[str, str]) -> list[str]:
@@ -186,7 +217,23 @@ def _opencode(access: Access) -> Launch:
     with suppress(ValueError, TypeError):
         config = json.loads(access.env.get("OPENCODE_CONFIG_CONTENT", "")) | config
     env = {"OPENCODE_DISABLE_PROJECT_CONFIG": "1", "OPENCODE_CONFIG_CONTENT": json.dumps(config)}
-    return Launch(["opencode", "run", "--agent", agent], env)
+    # It prints no event while it waits for a limit to end, but it logs the error.
+    logging = ["--print-logs", "--log-level", "ERROR"]
+    return Launch(["opencode", "run", "--agent", agent, "--format", "json", *logging], env)
+
+
+def _read_opencode_event(event: dict[str, Any]) -> list[Activity]:
+    if event["type"] == "text":
+        return [Said(event["part"]["text"])]
+    if event["type"] == "tool_use":
+        return [Called(event["part"]["tool"], event["part"]["state"].get("input"))]
+    if event["type"] != "error":
+        return []
+    name, details = event["error"]["name"], event["error"].get("data", {})
+    message, status = details.get("message", name), details.get("statusCode")
+    if name == "ProviderAuthError" or status == 401:
+        return [Failed(message, "login")]
+    return [Failed(message, "limit" if status in (402, 429) else None)]
 
 
 def _gemini(access: Access) -> Launch:
@@ -196,6 +243,9 @@ def _gemini(access: Access) -> Launch:
     if not server.is_installed(Editor(path)):
         message = "Gemini CLI has no wsctl server here; run `wsctl install gemini` in the repo"
         raise Refused("host-not-installed", message)
+    if "," in access.scratch:  # It would split the path of the policy, and run without one.
+        message = "Gemini CLI cannot use a temporary folder with a comma in its path; set TMPDIR"
+        raise Refused("host-unusable", message)
     allowed: list[dict[str, Any]] = [
         {"mcpName": NAME, "toolName": access.tools},
         {"toolName": _GEMINI_READ_TOOLS + (["replace", "write_file"] if access.edit else [])},
@@ -207,18 +257,45 @@ def _gemini(access: Access) -> Launch:
     rules.append({"toolName": "*", "decision": "deny", "priority": 998})
     words = ["gemini", "--policy", access.write("policy.toml", tomlkit.dumps({"rule": rules}))]
     words += ["--approval-mode", "auto_edit" if access.edit else "default"]
-    words += ["--allowed-mcp-server-names", NAME]
+    words += ["--allowed-mcp-server-names", NAME, "--output-format", "stream-json"]
     if not access.edit:  # It could write to these folders too.
-        for folder in access.readable:
-            words += ["--include-directories", folder]
+        for number, folder in enumerate(access.readable):
+            # It splits the value at commas and trims it, so such a folder is given as a link.
+            if "," not in folder and folder == folder.strip():
+                words += ["--include-directories", folder]
+                continue
+            link = os.path.join(access.scratch, f"sender-{number}")
+            with suppress(OSError):  # Windows may forbid links. The agent then cannot read it.
+                os.symlink(folder, link, target_is_directory=True)
+                words += ["--include-directories", link]
     return Launch(words)
 
 
+def _read_gemini_event(event: dict[str, Any]) -> list[Activity]:
+    if event["type"] == "message" and event["role"] == "assistant":
+        return [Said(event["content"], is_partial=True)]
+    if event["type"] == "tool_use":
+        return [Called(event["tool_name"], event["parameters"])]
+    if event["type"] == "error":
+        return [Failed(event["message"])]
+    if event["type"] == "result":  # An empty text ends the model's last line.
+        return [Failed(event["error"]["message"]) if "error" in event else Said("")]
+    return []
+
+
 HEADLESS_HOSTS = {
-    "claude-code": HeadlessHost(_claude_code, _describe_claude_event),
-    "codex": HeadlessHost(_codex),
-    "opencode": HeadlessHost(_opencode),
-    "gemini": HeadlessHost(_gemini, untrusted_exit_code=55),
+    "claude-code": HeadlessHost(_claude_code, EventFormat(_read_claude_event)),
+    "codex": HeadlessHost(_codex, EventFormat(_read_codex_event)),
+    "opencode": HeadlessHost(
+        _opencode,
+        EventFormat(_read_opencode_event, r'"stream error".* small=false .*error\.error="(.*)"'),
+    ),
+    "gemini": HeadlessHost(
+        _gemini,
+        EventFormat(_read_gemini_event, r"^(Attempt \d+ failed.*)"),
+        untrusted_exit_code=55,
+        login_exit_code=41,
+    ),
 }
 
 

@@ -35,4 +35,6 @@ def build_prompt(work: Work, *, edit: bool, commands: Sequence[str]) -> str:
     parts.append(_EDIT if edit else _READ_ONLY)
     if commands:
         parts.append("\n".join(["You may run these commands, exactly as written:", *commands]))
+    if work.instructions:
+        parts.append(work.instructions)
     return "\n\n".join(parts) + "\n"

@@ -1,14 +1,22 @@
 """Decide what a repo's agent would be started for. This only reads."""
 
+from collections.abc import Collection
+
 from msgspec import Struct
 
 from workspace_tool.hooks.prompt_text import safe_id
-from workspace_tool.messages.dispatch_history import MAX_TRIES, awaited_threads, count_answers
+from workspace_tool.messages.dispatch_history import (
+    MAX_TRIES,
+    awaited_threads,
+    count_answers,
+    is_notice,
+    needs_agent,
+)
 from workspace_tool.messages.storage.folders import MailFile
-from workspace_tool.messages.storage.packages import NOTICE_KIND
 from workspace_tool.messages.storage.threads import Thread
 from workspace_tool.messages.transport.health import Health
 from workspace_tool.waking.run_files import Tries
+from wsctl_manifests.base.errors import NotFound
 
 # More would not fit into one turn. The rest goes to the next run.
 MAX_ITEMS = 20
@@ -30,6 +38,10 @@ class Work(Struct):
     owed: dict[str, str] = {}
     senders: list[str] = []
     """The checkouts of the repos whose change notices are open."""
+    notices: set[tuple[str, str]] = set()
+    """The sender and the id of each notice among the messages. All its recipients share these."""
+    instructions: str = ""
+    """What the caller adds to the prompt."""
 
     @property
     def items(self) -> list[Item]:
@@ -37,33 +49,57 @@ class Work(Struct):
         return self.messages + self.goals
 
 
-def find_work(mail: Health, tries: dict[str, Tries]) -> Work:
-    """Return the requests and replies that have a try left."""
-    owed = [thread for thread in mail.open_threads("answerer") if _is_valid(mail, thread.request)]
+def find_work(mail: Health, tries: dict[str, Tries], replied: Collection[str] = ()) -> Work:
+    """Return the requests and replies that have a try left.
+
+    `replied` has the uids of the requests that an agent has just replied to. It would only say the
+    same again about a notice that it left open.
+    """
+    owed = _open_requests(mail)
     if not owed:
         return Work()
     requests = [
         thread.request
-        for thread in unanswered_requests(mail, tries)
+        for thread in owed
+        if thread.uid not in replied and needs_agent(mail, thread, was_tried=thread.uid in tries)
         if not awaited_threads(mail, tries.get(thread.uid, Tries()))
     ]
     replies = [file for file in mail.inbox() if _is_new_reply(mail, file, tries.get(file.uid))]
     files = [f for f in (*requests, *replies) if f and tries.get(f.uid, Tries()).count < MAX_TRIES]
-    files.sort(key=lambda file: (file.time, file.display_id))
+    if not files:
+        return Work()
+    files = sorted(files, key=lambda file: (file.time, file.display_id))[:MAX_ITEMS]
+    notices = [thread for thread in owed if is_notice(mail, thread)]
     return Work(
-        messages=[_item(mail, file) for file in files[:MAX_ITEMS]],
+        messages=[_item(mail, file) for file in files],
         owed={thread.uid: prompt_id(mail, thread) for thread in owed},
-        senders=_notice_senders(mail, owed) if files else [],
+        senders=_senders(mail, notices),
+        notices={_notice_key(mail, thread) for thread in notices if thread.request in files},
     )
 
 
-def unanswered_requests(mail: Health, tries: dict[str, Tries]) -> list[Thread]:
-    """Return the open requests with no reply that are unread, or that a run has tried."""
+def work_on_request(mail: Health, id: str) -> Work:
+    """Return the work of one incoming request, whatever its state. Raise `NotFound`."""
+    thread = mail.ids.find(id, prefer=lambda thread: thread.side == "answerer").thread
+    if thread.side != "answerer" or thread.request is None:
+        message = f"{id} is not in the inbox of {mail.store.repo.id}."
+        raise NotFound("id-unknown", message, "Run `wsctl messages sync` there.")
+    return Work(
+        messages=[_item(mail, thread.request)],
+        owed={thread.uid: prompt_id(mail, thread)},
+        senders=_senders(mail, [thread] if is_notice(mail, thread) else []),
+    )
+
+
+def unanswered_requests(
+    mail: Health, tries: dict[str, Tries], just_tried: Collection[str]
+) -> list[Thread]:
+    """Return the open requests with no reply that need an agent, or that have just had one."""
     return [
         thread
-        for thread in mail.open_threads("answerer")
-        if (thread.state == "unread" or thread.uid in tries) and not count_answers(thread)
-        if _is_valid(mail, thread.request)
+        for thread in _open_requests(mail)
+        if thread.uid in just_tried or needs_agent(mail, thread, was_tried=thread.uid in tries)
+        if not count_answers(thread)
     ]
 
 
@@ -78,6 +114,10 @@ def prompt_id(mail: Health, thread: Thread) -> str:
     if request is None:
         return safe_id(mail.store.repo.id, "", thread.uid)
     return _unique_id(mail, request.origin_repo, request.id, thread.uid)
+
+
+def _open_requests(mail: Health) -> list[Thread]:
+    return [thread for thread in mail.open_threads("answerer") if _is_valid(mail, thread.request)]
 
 
 def _is_new_reply(mail: Health, file: MailFile, tries: Tries | None) -> bool:
@@ -105,8 +145,13 @@ def _unique_id(mail: Health, origin: str, label: str, uid: str) -> str:
     return safe_id(origin, label if is_unique else "", uid)
 
 
-def _notice_senders(mail: Health, threads: list[Thread]) -> list[str]:
+def _notice_key(mail: Health, notice: Thread) -> tuple[str, str]:
+    request = mail.threads.request(notice)
+    return notice.peer, str((request and request.group) or notice.uid)
+
+
+def _senders(mail: Health, notices: list[Thread]) -> list[str]:
     """Return the senders' folders from the scan, never from a path that the mail names."""
-    peers = {t.peer for t in threads if (r := mail.threads.request(t)) and r.kind == NOTICE_KIND}
+    peers = {notice.peer for notice in notices}
     found = (mail.store.context.scan.by_name(peer) for peer in peers)
     return sorted(repos[0].path for repos in found if len(repos) == 1)
