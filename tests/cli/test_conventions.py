@@ -26,8 +26,8 @@ def test_every_command_has_the_shared_options_and_an_example(tree, name):
 
 
 def test_help_puts_the_main_job_first(tree):
-    names = [line.split()[0] for line in tree.run(".").out.split("here:\n")[1].splitlines()[:6]]
-    assert names == ["setup", "graph", "exec", "messages", "dispatch", "ui"]
+    names = [line.split()[0] for line in tree.run(".").out.split("here:\n")[1].splitlines()[:7]]
+    assert names == ["setup", "graph", "test", "exec", "messages", "dispatch", "ui"]
 
 
 def test_the_repo_option_may_come_before_or_after_the_command(pair):

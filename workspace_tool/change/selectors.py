@@ -81,7 +81,7 @@ def select_repos(
         tree = context.without_repo().inferring(selectors.infer)
     graph, effect = tree.dependencies, None
     folders = checkout_folders(tree, graph)
-    keys = set(folders).intersection(*_filters(tree, selectors, folders))
+    keys = filter_repos(tree, selectors, folders)
     if selectors.affected:
         effect = find_effect(tree, selectors.since, everyone=selectors.all)
         graph, findings = effect.graph, effect.findings
@@ -130,6 +130,11 @@ def _within_root(selected: SelectedRepos, selectors: Selectors) -> SelectedRepos
         if selected.graph.nodes[repo.id]["kind"] == "outside":
             skipped[repo.id] = "it is outside the root"
     return structs.replace(selected, folders=folders, findings=findings, skipped=skipped)
+
+
+def filter_repos(tree: Context, selectors: Selectors, folders: dict[str, str]) -> set[str]:
+    """Return those of `folders` that pass every selector other than `affected`."""
+    return set(folders).intersection(*_filters(tree, selectors, folders))
 
 
 def _filters(tree: Context, selectors: Selectors, folders: dict[str, str]) -> list[set[str]]:

@@ -22,6 +22,9 @@ SECTIONS: dict[str, dict[str, CommandEntry]] = {
         "graph": CommandEntry(
             "commands.graph:COMMANDS", "See what a change affects; query or export the map."
         ),
+        "test": CommandEntry(
+            "commands.test:run", "Run the dependants' tests against your working copy."
+        ),
         "exec": CommandEntry(
             "commands.exec:exec_", "Run a command in many repos, in dependency order."
         ),

@@ -35,8 +35,21 @@ class RequestSettings:
 
 
 @section
+class TestingSettings:
+    """How `wsctl test` treats this repo. Each command is a line for the system's shell."""
+
+    command: str = setting("", "The command that runs its tests, in place of the guess.")
+    install: str = setting("", "The command that installs what it needs, in place of the guess.")
+    build: str = setting("", "The command that builds it, in place of the guess.")
+    copy: tuple[str, ...] = setting((), "Ignored files that its tests need, such as `.env`.")
+    link: str = setting("", "A command that links a provider for which wsctl has no method.")
+    skip: bool = setting(False, "`true` keeps this repo from being tested.")
+
+
+@section
 class RepoSettings:
     """The part of `config.json` that `wsctl config` can change."""
 
     agents: AgentSettings = field(default_factory=AgentSettings)
     requests: RequestSettings = field(default_factory=RequestSettings)
+    test: TestingSettings = field(default_factory=TestingSettings)

@@ -1,0 +1,90 @@
+// Loaded into every Node.js process of a test run, by --require. It records which packages the
+// process loads with require(), and has the common runners report their tests by name.
+'use strict'
+
+const fs = require('fs')
+const Module = require('module')
+const path = require('path')
+
+const reports = process.env.WSCTL_PROBE_REPORTS
+const tree = process.env.WSCTL_PROBE_TREE
+const { appendFileSync } = fs // Tests may replace it.
+
+function append(name, line) {
+  try {
+    appendFileSync(path.join(reports, name), line + '\n')
+  } catch {
+    // A test's child may run as another user. Its output must stay as it is.
+  }
+}
+
+// Only the outermost runner reports, and not its workers or a runner that a test starts.
+function isOutermostRunner() {
+  const isOutermost = !process.env.WSCTL_PROBE_RUNNER
+  process.env.WSCTL_PROBE_RUNNER = '1'
+  return isOutermost
+}
+
+function watchMocha(Runner) {
+  const report = (status, test, error) => {
+    const message = error ? `${error.name || 'Error'}: ${error.message}` : ''
+    append('mocha.jsonl', JSON.stringify({ status, name: test ? test.fullTitle() : '', message }))
+  }
+  const { emit } = Runner.prototype
+  let watched
+  Runner.prototype.emit = function (event, test, error) {
+    if (event === 'start' && !watched && isOutermostRunner()) watched = this
+    if (this === watched) {
+      const statuses = { pass: 'passed', fail: 'failed', pending: 'skipped' }
+      if (event === 'start') report('started')
+      if (statuses[event]) report(statuses[event], test, error)
+      if (event === 'end' && !(this.failures && this.suite.bail())) report('finished')
+    }
+    return emit.apply(this, arguments)
+  }
+}
+
+function watchLoads() {
+  const folders = new Set()
+  const { load } = Module.prototype
+  Module.prototype.load = function (file) {
+    const folder = path.dirname(file)
+    // Reading a package's version is not using it.
+    if (file.startsWith(tree) && !folders.has(folder) && path.basename(file) !== 'package.json') {
+      folders.add(folder)
+      append('node-loads.txt', folder)
+    }
+    const result = load.apply(this, arguments)
+    if (/[\\/]mocha[\\/]lib[\\/]runner\.c?js$/.test(file)) {
+      watchMocha(this.exports.Runner || this.exports)
+    }
+    return result
+  }
+}
+
+// The script in package.json starts the runner, so this is the only place to add options.
+function addRunnerOptions() {
+  let program = ''
+  try {
+    program = fs.realpathSync(process.argv[1]).replace(/\\/g, '/')
+  } catch {
+    return
+  }
+  const file = path.join(reports, `jest-${process.pid}.json`)
+  const add = (...options) => {
+    const dashes = process.argv.indexOf('--')
+    if (isOutermostRunner()) process.argv.splice(dashes < 0 ? Infinity : dashes, 0, ...options)
+  }
+  if (/\/jest(-cli)?\/bin\/jest\.js$/.test(program)) {
+    add('--json', `--outputFile=${file}`)
+  } else if (/\/vitest\/vitest\.mjs$/.test(program)) {
+    add('--reporter=default', '--reporter=json', `--outputFile.json=${file}`)
+  } else if (/\/ava\/(entrypoints\/)?cli\.m?js$/.test(program)) {
+    add('--tap')
+  }
+}
+
+if (reports) {
+  watchLoads()
+  addRunnerOptions()
+}

@@ -1,0 +1,66 @@
+"""What `wsctl test` returns."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from wsctl_manifests.base.findings import Report
+
+Verdict = Literal[
+    "passes", "already-failing", "broken", "broken-earlier", "blocked", "not-exercised", "untested"
+]
+PASSING: tuple[Verdict, ...] = ("passes", "already-failing")
+UNCHECKED: tuple[Verdict, ...] = ("not-exercised", "untested")
+
+
+class LinkedRepo(Struct, frozen=True):
+    """A repo whose working copy stood in for its release."""
+
+    repo: str
+    base: str | None
+    tree: str
+
+
+class ExcludingRange(Struct, frozen=True):
+    """A version range that would refuse the working copy. It was ignored for the run."""
+
+    file: str
+    line: int | None
+    constraint: str
+    package: str
+    version: str
+
+
+class RepoVerdict(Struct, frozen=True, kw_only=True):
+    """What the change does to one dependant."""
+
+    repo: str
+    tree: str | None = None
+    verdict: Verdict
+    reason: str | None = None
+    command: str | None = None
+    configured: bool = True
+    """Whether `command` is the repo's own or the guess, and not one that was given after `--`."""
+    tests_run: int | None = None
+    new_failures: list[str] = []
+    """The tests that the change makes fail, and then those that it keeps from running."""
+    blocked_by: list[str] = []
+    needs: list[str] = []
+    """The siblings without whose working copies it fails. Their releases must come first."""
+    linked: list[str] = []
+    excluded_by: list[ExcludingRange] = []
+    proven: bool = False
+    skipped: bool = False
+    """Whether the repo has `test.skip`."""
+    cached: bool = False
+    seconds: float = 0.0
+    log: str | None = None
+
+
+class Tested(Report):
+    """One verdict for each dependant, in dependency order."""
+
+    ok: bool
+    dry_run: bool
+    linked: list[LinkedRepo]
+    results: list[RepoVerdict]
