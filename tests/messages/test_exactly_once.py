@@ -2,6 +2,7 @@
 
 import errno
 import os
+import shutil
 import subprocess
 import sys
 
@@ -65,3 +66,18 @@ def test_a_failure_after_the_commit_point_names_sync(committed, monkeypatch, com
     assert "command again" not in finding["hint"]
     messages(committed, "a", "sync")
     assert len(inbox(committed, "b")) == len(records(committed, "a")) == 1
+
+
+@pytest.mark.parametrize("is_withdrawn", [False, True])
+def test_a_groups_file_is_enough_to_finish_its_delivery(tree, is_withdrawn):
+    tree.repo("a", provides=["b", "c"])
+    tree.repo("b")
+    messages(tree, "a", "announce", "-s", "news", "--body", "text")
+    if is_withdrawn:
+        messages(tree, "a", "reply", "REQ-001", "--resolve", "withdrawn", "--body", "Never mind.")
+    for lost in ("outbox", "sent", "mailboxes", "state"):
+        shutil.rmtree(tree / "a/.prd_plugin" / lost, ignore_errors=True)
+    tree.repo("c")
+    for _ in range(2):
+        messages(tree, "a", "sync")
+    assert [len(inbox(tree, at)) for at in "bc"] == [1 + is_withdrawn] * 2

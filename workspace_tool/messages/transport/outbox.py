@@ -79,31 +79,43 @@ def send_group(store: MailStore, group: Group) -> dict[str, Outcome]:
     return outcomes
 
 
-def expand_groups(store: MailStore) -> list[MailFile]:
-    """Put the packages of each pending group in the outbox, and return the new ones."""
+def expand_groups(store: MailStore, *, check_sent: bool = False) -> list[MailFile]:
+    """Put the packages of each pending group in the outbox, and return the new ones.
+
+    With `check_sent`, also write again any package of a sent group that has been lost since.
+    """
+    files = [
+        f for f in list_group_files(store.folders) if is_within(f.path, store.write_paths.mail)
+    ]
+    latest = {file.uid: file for file in files}
+    files = [f for f in files if f.is_pending or (check_sent and latest[f.uid] is f)]
+    if not files:
+        return []
+    own = store.folders.box("outbox") + store.folders.box("sent")
+    present = {file.uid for file in own} | store.folders.purged.keys()
     created = []
-    for file in list_group_files(store.folders):
-        is_pending = file.is_pending and is_within(file.path, store.write_paths.mail)
-        if is_pending and (group := read_group(store.folders, file)):
-            created += _add_requests(store, group) + _add_withdrawals(store, group)
-            store.writer.move(file.path, ("groups", "sent"))
+    for file in files:
+        if group := read_group(store.folders, file):
+            new = _add_requests(store, group, present) + _add_withdrawals(store, group, present)
+            present.update(each.uid for each in new)
+            created += new
+            if file.is_pending:
+                store.writer.move(file.path, ("groups", "sent"))
     return created
 
 
-def _add_requests(store: MailStore, group: Group) -> list[MailFile]:
-    present = {file.uid for file in store.folders.box("outbox") + store.folders.box("sent")}
-    return [
-        store.put("outbox", folder_for(each.repo), request_package(request))
-        for each in group.recipients
-        if each.id and (request := group.request_for(each, store.repo.path)).uid not in present
-    ]
+def _add_requests(store: MailStore, group: Group, present: set[str]) -> list[MailFile]:
+    missing = (each for each in group.recipients if each.id and group.uid_for(each) not in present)
+    requests = ((each.repo, group.request_for(each, store.repo.path)) for each in missing)
+    return [store.put("outbox", folder_for(to), request_package(each)) for to, each in requests]
 
 
-def _add_withdrawals(store: MailStore, group: Group) -> list[MailFile]:
+def _add_withdrawals(store: MailStore, group: Group, present: set[str]) -> list[MailFile]:
     unfinished = [
         (request, thread.peer, withdrawal)
         for thread, withdrawal in _threads_to_withdraw(store, group)
-        if (request := store.threads.request(thread))
+        if digest(thread.uid, withdrawal.created_at) not in present
+        and (request := store.threads.request(thread))
     ]
     created = []
     labels = issue_labels(store, "MSG", len(unfinished)) if unfinished else []

@@ -94,7 +94,7 @@ def sync_store(store: MailStore, cache: RemoteCache | None = None) -> Synced:
     if store.journal and store.journal.layout.inside != "." and not store.journal.layout.is_linked:
         absorb_moved_mail(store)
     result.pruned = drop_purged(store) + drop_duplicates(store)
-    expand_groups(store)
+    expand_groups(store, check_sent=True)
     result.collected = collect(store, remotes)
     _requeue_lost(store, remotes)
     for outcome in process_outbox(store, remotes, _worth_retrying(store, remotes)).values():
