@@ -56,10 +56,12 @@ class Goals:
         repo: str | None = None,
         apply: bool = False,
         dry_run: bool = False,
+        allow_secret: bool = False,
     ) -> Receipts:
         """List finished goals and their evidence. With `apply`, save this repo's in its state."""
         if apply:
-            return reading(save_receipts)(self._context(), id, repo=repo, dry_run=dry_run)
+            save = reading(save_receipts)
+            return save(self._context(), id, repo=repo, dry_run=dry_run, allow_secret=allow_secret)
         return reading(list_receipts)(self._context(), id, repo=repo)
 
     def wait(self, *, timeout: float = DEFAULT_WAIT_SECONDS) -> GoalUpdates:

@@ -98,6 +98,7 @@ class Repo:
         refs: Sequence[str | os.PathLike[str]] = (),
         key: str | None = None,
         dry_run: bool = False,
+        allow_secret: bool = False,
     ) -> SendResult:
         """Send a request to one or more repos. Raise `Refused` if any is not declared."""
         return send.send(
@@ -111,6 +112,7 @@ class Repo:
             refs=[refs] if isinstance(refs, str) else [os.fspath(ref) for ref in refs],
             key=key,
             dry_run=dry_run,
+            allow_secret=allow_secret,
         )
 
     def announce(
@@ -124,6 +126,7 @@ class Repo:
         key: str | None = None,
         infer: bool = True,
         dry_run: bool = False,
+        allow_secret: bool = False,
     ) -> "Announced":
         """Notify its direct consumers of a change."""
         from workspace_tool.change.announce import announce
@@ -138,16 +141,25 @@ class Repo:
             key=key,
             infer=infer,
             dry_run=dry_run,
+            allow_secret=allow_secret,
         )
 
     def update_notice(
-        self, id: str, *, to: Sequence[str] = (), body: str | None = None, dry_run: bool = False
+        self,
+        id: str,
+        *,
+        to: Sequence[str] = (),
+        body: str | None = None,
+        dry_run: bool = False,
+        allow_secret: bool = False,
     ) -> "Announced":
         """Ask a notice's stale and new consumers again, or those in `to`."""
         from workspace_tool.change.announce import update_notice
 
         repos = [to] if isinstance(to, str) else to
-        return update_notice(self._now(), id, to=repos, body=body, dry_run=dry_run)
+        return update_notice(
+            self._now(), id, to=repos, body=body, dry_run=dry_run, allow_secret=allow_secret
+        )
 
     def tally(self, id: str, *, wait: float = 0) -> "Tally":
         """Return each recipient's answer to a notice, waiting up to `wait` seconds for them."""
@@ -182,17 +194,28 @@ class Repo:
         resolve: Verdict | None = None,
         local: bool = False,
         dry_run: bool = False,
+        allow_secret: bool = False,
     ) -> Replied:
         """Add to a thread, from either end, and optionally resolve it."""
-        return reply.reply(self._now(), id, body, resolve=resolve, local=local, dry_run=dry_run)
+        return reply.reply(
+            self._now(),
+            id,
+            body,
+            resolve=resolve,
+            local=local,
+            dry_run=dry_run,
+            allow_secret=allow_secret,
+        )
 
     def mark(self, ids: str | Sequence[str], state: State) -> MarkResult:
         """Set the state of inbox items."""
         return mark.set_state(self._now(), [ids] if isinstance(ids, str) else ids, state)
 
-    def import_request(self, id: str, *, dry_run: bool = False) -> Imported:
+    def import_request(
+        self, id: str, *, dry_run: bool = False, allow_secret: bool = False
+    ) -> Imported:
         """Make an incoming request one of this repo's own, once."""
-        return imports.import_request(self._now(), id, dry_run=dry_run)
+        return imports.import_request(self._now(), id, dry_run=dry_run, allow_secret=allow_secret)
 
     def sent(
         self, *, open: bool = False, to: str | None = None, limit: int = PAGE_SIZE, offset: int = 0
@@ -225,9 +248,12 @@ class Repo:
         resolve: Verdict | None = None,
         body: str | None = None,
         dry_run: bool = False,
+        allow_secret: bool = False,
     ) -> Closed:
         """Close a record. Closing an imported one sends its resolution."""
-        return requests.close_record(self._now(), id, resolve=resolve, body=body, dry_run=dry_run)
+        return requests.close_record(
+            self._now(), id, resolve=resolve, body=body, dry_run=dry_run, allow_secret=allow_secret
+        )
 
     def resend(self, id: str) -> Resent:
         """Send again what the other end of a thread has lost."""

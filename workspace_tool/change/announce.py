@@ -18,6 +18,7 @@ from workspace_tool.change.notice import NoticeState, working_folder
 from workspace_tool.change.shipped import shipped_id
 from workspace_tool.change.tally import find_group_of
 from workspace_tool.core.context import Context
+from workspace_tool.core.secrets import check_for_secrets
 from workspace_tool.core.validation import validate_body
 from workspace_tool.messages.broadcast import Broadcast, RecipientResult, ask_again, broadcast
 from workspace_tool.messages.compose import assign_uid, compose, find_by_key
@@ -64,6 +65,7 @@ def announce(
     key: str | None = None,
     infer: Infer = None,
     dry_run: bool = False,
+    allow_secret: bool = False,
 ) -> Announced:
     """Notify all direct consumers, or those of `services`, or those affected `since` a commit."""
     request = compose(
@@ -78,6 +80,7 @@ def announce(
     if change:
         findings += change.findings
         request.change = _as_field(change, services)
+    findings += check_for_secrets(request, "the notice", allow=allow_secret, repo=context.repo.id)
     assign_uid(context, request)
     store = MailStore(context, "add")
     result = Announced(None, [], consumers.indirect, dry_run)
@@ -104,10 +107,12 @@ def update_notice(
     body: str | None = None,
     infer: Infer = None,
     dry_run: bool = False,
+    allow_secret: bool = False,
 ) -> Announced:
     """Ask again under the same notice: those in `to`, or all not yet asked about these files."""
     body = None if body is None else validate_body(body)
-    findings = check_sender(context)
+    findings = check_for_secrets(body, "the update", allow=allow_secret, repo=context.repo.id)
+    findings += check_sender(context)
     tree, store = context.dependency_tree(infer), MailStore(context, "add")
     with ready_to_write(store, dry_run=dry_run):
         group = _notice_to_update(store, id)

@@ -17,6 +17,9 @@ BodyFile = Annotated[
     str | None,
     typer.Option("--body-file", metavar="PATH", help="Read the text from PATH; - reads stdin."),
 ]
+AllowSecret = Annotated[
+    bool, typer.Option("--allow-secret", help="Write it even if it seems to contain a credential.")
+]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Show what would happen; write nothing.")]
 Limit = Annotated[int, typer.Option("--limit", min=1, metavar="N", help="Show at most N.")]
 Offset = Annotated[int, typer.Option("--offset", min=0, metavar="N", help="Skip the first N.")]

@@ -6,12 +6,14 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
 
 from workspace_tool.core.context import Context
 from wsctl_manifests.base.errors import BadInput, did_you_mean
+
+AllowSecret = Annotated[bool, msgspec.Meta(description="Only if a refused secret is not real")]
 
 
 @dataclass(frozen=True)

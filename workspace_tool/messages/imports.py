@@ -5,6 +5,7 @@ from typing import Literal
 from msgspec import structs
 
 from workspace_tool.core.context import Context
+from workspace_tool.core.secrets import check_for_secrets
 from workspace_tool.messages.reply import UNATTENDED_VARIABLE
 from workspace_tool.messages.show import request_of
 from workspace_tool.messages.storage.ids import IdIndex
@@ -18,7 +19,7 @@ from workspace_tool.messages.transport.outbox import failure_as_warning
 from workspace_tool.messages.transport.receipts import mark
 from workspace_tool.messages.transport.sync import ready_to_write
 from wsctl_manifests.base.errors import Refused
-from wsctl_manifests.base.findings import Report
+from wsctl_manifests.base.findings import Finding, Report
 from wsctl_manifests.base.shell import quote
 from wsctl_manifests.base.text import normalize_name
 
@@ -32,7 +33,9 @@ class Imported(Report):
     dry_run: bool = False
 
 
-def import_request(context: Context, id: str, *, dry_run: bool = False) -> Imported:
+def import_request(
+    context: Context, id: str, *, dry_run: bool = False, allow_secret: bool = False
+) -> Imported:
     """Record an incoming request with its origin and thread, once, and mark it as actioned."""
     if context.env.get(UNATTENDED_VARIABLE, "") not in ("", "edit"):
         message = "An agent that `wsctl dispatch` started may answer requests, but not accept them."
@@ -51,11 +54,24 @@ def import_request(context: Context, id: str, *, dry_run: bool = False) -> Impor
         if thread.resolution == "withdrawn":
             hint = f"`wsctl messages show {quote(printed)}` says why."
             raise Refused("request-withdrawn", f"{printed} was withdrawn by its sender.", hint)
+        text = [request, store.threads.messages(thread)]
+        store.warnings += _check_text(store, text, printed, allow_secret=allow_secret)
         label = store.journal.own_label(thread.uid) if store.journal else None
         label = label or (next_labels if dry_run else issue_labels)(store, "REQ")[0]
         if not dry_run:
             _record(store, thread, request, label)
     return Imported("imported", label, printed, dry_run, findings=store.findings)
+
+
+def _check_text(store: MailStore, text: object, id: str, *, allow_secret: bool) -> list[Finding]:
+    try:
+        return check_for_secrets(text, id, allow=allow_secret, repo=store.repo.id)
+    except Refused as error:
+        # The text is another repo's, so the usual advice to edit it would not help.
+        hint = (
+            "Ask its sender for a new request without it. If it is not real, pass --allow-secret."
+        )
+        raise Refused(error.code, error.message, hint) from None
 
 
 def _imported_as(store: MailStore, thread: Thread, request: Request) -> str | None:

@@ -5,6 +5,7 @@ from datetime import timedelta
 from msgspec import UNSET
 
 from workspace_tool.core.context import Context
+from workspace_tool.core.secrets import check_for_secrets
 from workspace_tool.core.validation import validate_body, validate_choice
 from workspace_tool.messages.show import find_thread, request_of
 from workspace_tool.messages.storage.groups import Group, Withdrawal
@@ -60,6 +61,7 @@ def reply(
     resolve: Verdict | None = None,
     local: bool = False,
     dry_run: bool = False,
+    allow_secret: bool = False,
 ) -> Replied:
     """Reply to a request or to a message on its thread, and optionally resolve it."""
     validate_body(body)
@@ -68,6 +70,7 @@ def reply(
         message = "A local remark cannot resolve a request, because the other end would not know."
         raise BadInput("usage", message, "Drop --local or --resolve.")
     store = MailStore(context, "add")
+    store.warnings += check_for_secrets(body, "the reply", allow=allow_secret, repo=store.repo.id)
     check_sender(context)
     with ready_to_write(store, dry_run=dry_run):
         if resolve == "withdrawn" and (group := find_group(store.repo, store.folders, id)):

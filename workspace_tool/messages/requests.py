@@ -5,6 +5,7 @@ from typing import Literal
 from msgspec import Struct
 
 from workspace_tool.core.context import Context
+from workspace_tool.core.secrets import check_for_secrets
 from workspace_tool.core.validation import validate_body
 from workspace_tool.messages.check import PAGE_SIZE, page_of
 from workspace_tool.messages.reply import reply_on
@@ -90,9 +91,11 @@ def close_record(
     resolve: Verdict | None = None,
     body: str | None = None,
     dry_run: bool = False,
+    allow_secret: bool = False,
 ) -> Closed:
     """Close a record. An imported one with no resolution yet sends one, `done` by default."""
     store = MailStore(context, "add")
+    store.warnings += check_for_secrets(body, "the reply", allow=allow_secret, repo=store.repo.id)
     with ready_to_write(store, dry_run=dry_run):
         if record := find_third_party_record(store.repo, store.requests_file, id):
             result = Closed(str(record.summary.id), CLOSED, "local", None)

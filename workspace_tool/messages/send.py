@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Literal, cast
 
 from workspace_tool.core.context import Context
+from workspace_tool.core.secrets import check_for_secrets
 from workspace_tool.core.validation import validate_choice
 from workspace_tool.messages.broadcast import RecipientResult, broadcast
 from workspace_tool.messages.compose import assign_uid, compose, find_by_key, key_reused
@@ -61,6 +62,7 @@ def send(
     refs: Sequence[str] = (),
     key: str | None = None,
     dry_run: bool = False,
+    allow_secret: bool = False,
 ) -> SendResult:
     """Record a request, and deliver or hold it. If any target is refused, nothing is written."""
     validate_choice(scope, Scope, "scope")
@@ -68,7 +70,8 @@ def send(
         context, subject=subject, body=body, kind=kind, priority=priority, refs=refs, key=key
     )
     request.scope = scope
-    findings = check_sender(context)
+    findings = check_for_secrets(request, "the request", allow=allow_secret, repo=context.repo.id)
+    findings += check_sender(context)
     names: Sequence[str | None] = [to] if isinstance(to, str) or to is None else [*to] or [None]
     chosen = filter(None, [choose_route(context, name, scope, request.subject) for name in names])
     routes = list({normalize_name(route.name): route for route in chosen}.values())

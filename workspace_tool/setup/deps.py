@@ -5,6 +5,7 @@ from msgspec import Struct
 from workspace_tool.core.batch import Batch, require_valid_manifest
 from workspace_tool.core.context import Context
 from workspace_tool.core.repo_names import find_repo
+from workspace_tool.core.secrets import check_for_secrets
 from workspace_tool.setup.suggest import require_unambiguous
 from wsctl_graph.dependencies.declarations import declarations_of
 from wsctl_graph.routes.router import declared_name
@@ -55,11 +56,13 @@ def add_dependency(
     service: str = "",
     mutual: bool = False,
     dry_run: bool = False,
+    allow_secret: bool = False,
 ) -> DependencyAdded:
     """Declare that the current repo uses another. With `mutual`, edit the provider's end too."""
     repo, router, service = context.repo, context.router, service.strip()
     if one_line(service) != service:
         raise BadInput("usage", f"{service!r} cannot be a service's name.", "Use one line of text.")
+    findings = check_for_secrets(service, "the service's name", allow=allow_secret, repo=repo.id)
     require_valid_manifest(repo)
     changes, name = Changes(context.root), provider.strip()
     is_external = normalize_name(name) in map(normalize_name, context.settings.routing.external)
@@ -80,7 +83,8 @@ def add_dependency(
         require_unambiguous(router, target, repo)
         if not _covers(declarations_of(router, target, "provides", repo), service):
             edits.add_consumers(changes, target, {repo.id: service})
-    return DependencyAdded(repo.id, name, service or None, dry_run, changes.finish(dry_run=dry_run))
+    written = changes.finish(dry_run=dry_run)
+    return DependencyAdded(repo.id, name, service or None, dry_run, written, findings=findings)
 
 
 def remove_dependency(

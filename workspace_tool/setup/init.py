@@ -10,6 +10,7 @@ from workspace_tool.core import merge_driver
 from workspace_tool.core.batch import Batch
 from workspace_tool.core.context import Context
 from workspace_tool.core.repo_names import typed_folder
+from workspace_tool.core.secrets import find_secrets
 from wsctl_graph.routes.router import Router
 from wsctl_graph.scan import Scan
 from wsctl_graph.unadopted import has_package_file
@@ -100,8 +101,9 @@ def init_repo(
 def add_description(changes: Changes, repo: RepoInfo) -> None:
     """Plan to copy the description from a package file, if the manifest is being created."""
     is_created = repo.manifest.file and not os.path.lexists(repo.manifest.file)
-    if is_created and (description := short_description(describe_project(repo.path))):
-        edits.set_description(changes, repo, description)
+    description = describe_project(repo.path) if is_created else ""
+    if short_description(description) and not any(find_secrets(description)):
+        edits.set_description(changes, repo, short_description(description))
 
 
 def summarise(repo: RepoInfo, *, is_new: bool, is_changed: bool) -> Initialised:

@@ -33,6 +33,14 @@ RULES = (
         "Send it with `--to ID`. If it is meant for this repo, pass `--scope local`.",
     ),
     Rule(
+        "secret-in-text",
+        "warning",
+        "Text that was written to a tracked file might hold a password, or holds a credential "
+        "that `--allow-secret` let through. Without that option, a credential is refused with "
+        "this code, and nothing is written.",
+        "Remove it. If it is a real credential, revoke it and issue a new one.",
+    ),
+    Rule(
         "no-hub",
         "error",
         "A request about the plugin goes to the hub, and the repo has none. Nothing is written.",

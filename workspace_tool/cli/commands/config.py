@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from workspace_tool.cli.command import command
-from workspace_tool.cli.options import DryRun
+from workspace_tool.cli.options import AllowSecret, DryRun
 from workspace_tool.cli.output import Styled, echo, print_changes, table
 from workspace_tool.core.config import (
     SettingChanged,
@@ -16,6 +16,7 @@ from workspace_tool.core.config import (
     unset_setting,
 )
 from workspace_tool.core.context import Context
+from workspace_tool.core.secrets import check_for_secrets
 
 COMMANDS = {
     "show": "commands.config:show",
@@ -56,6 +57,7 @@ def set_(
     context: Context,
     key: Key,
     value: Annotated[str, typer.Argument(help="Its value. Separate list items with commas.")],
+    allow_secret: AllowSecret = False,
     dry_run: DryRun = False,
 ) -> SettingChanged:
     """Write one setting, keeping the rest of its file.
@@ -63,7 +65,10 @@ def set_(
     agents.*, requests.accept and requests.dispatch go into the current repo's
     .prd_plugin/config.json. The others go into wsctl.toml.
     """
-    return set_setting(context, key, value, dry_run=dry_run)
+    findings = check_for_secrets(value, "the value", allow=allow_secret)
+    result = set_setting(context, key, value, dry_run=dry_run)
+    result.findings += findings
+    return result
 
 
 @command(_print_change, example="wsctl config unset agents.messaging")

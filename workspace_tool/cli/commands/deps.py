@@ -6,7 +6,7 @@ import typer
 
 from workspace_tool.cli.command import command
 from workspace_tool.cli.commands.graph.options import Dev, Infer, Scopes, inference
-from workspace_tool.cli.options import DryRun
+from workspace_tool.cli.options import AllowSecret, DryRun
 from workspace_tool.cli.output import Styled, echo, format_location, paragraph, print_changes, table
 from workspace_tool.core.batch import has_skipped_edits
 from workspace_tool.core.context import Context
@@ -114,10 +114,18 @@ def add(
     mutual: Annotated[
         bool, typer.Option("--mutual", help="Declare it in the provider too.")
     ] = False,
+    allow_secret: AllowSecret = False,
     dry_run: DryRun = False,
 ) -> DependencyAdded:
     """Declare that this repo depends on another."""
-    return add_dependency(context, provider, service=_one(service), mutual=mutual, dry_run=dry_run)
+    return add_dependency(
+        context,
+        provider,
+        service=_one(service),
+        mutual=mutual,
+        dry_run=dry_run,
+        allow_secret=allow_secret,
+    )
 
 
 @command(

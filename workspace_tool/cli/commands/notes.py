@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from workspace_tool.cli.command import command
-from workspace_tool.cli.options import Body, BodyFile, DryRun, Offset, read_body
+from workspace_tool.cli.options import AllowSecret, Body, BodyFile, DryRun, Offset, read_body
 from workspace_tool.cli.output import Styled, echo, paragraph, print_findings, quote, short_path
 from workspace_tool.core.context import Context
 from workspace_tool.team.notes.archive import Archived, archive_notes
@@ -36,9 +36,6 @@ File = Annotated[str, typer.Argument(help="A note's name or path, or a unique pa
 
 Sender = Annotated[
     str | None, typer.Option("--from", metavar="NAME", help="The sender: a name or a role.")
-]
-AllowSecret = Annotated[
-    bool, typer.Option("--allow-secret", help="Post it even if it seems to contain a credential.")
 ]
 
 

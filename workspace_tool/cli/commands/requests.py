@@ -11,7 +11,7 @@ from workspace_tool.cli.commands.messages.shared import (
     print_more,
     style_status,
 )
-from workspace_tool.cli.options import Body, BodyFile, DryRun, Limit, Offset, read_body
+from workspace_tool.cli.options import AllowSecret, Body, BodyFile, DryRun, Limit, Offset, read_body
 from workspace_tool.cli.output import echo, short_path, table
 from workspace_tool.core.context import Context
 from workspace_tool.messages.check import PAGE_SIZE
@@ -83,11 +83,14 @@ def close(
     ] = None,
     body: Body = None,
     body_file: BodyFile = None,
+    allow_secret: AllowSecret = False,
     dry_run: DryRun = False,
 ) -> Closed:
     """Close a record. Closing an imported one sends its resolution."""
     text = read_body(body, body_file) or None
-    return close_record(context, id, resolve=resolve, body=text, dry_run=dry_run)
+    return close_record(
+        context, id, resolve=resolve, body=text, dry_run=dry_run, allow_secret=allow_secret
+    )
 
 
 def _print_merged(result: Merged) -> None:

@@ -107,6 +107,7 @@ def goals_work(
     failed: bool | None = None,
     on: str | None = None,
     timeout: float | None = None,
+    allow_secret: bool | None = None,
 ) -> object:
     """Work on a goal. claim takes `id`, or the next one for you, for `ttl` seconds (an hour);
     renew before that ends. Record evidence (`name`, `ref`) for each name in `missing`, then
@@ -125,6 +126,7 @@ def goals_work(
         attempt=attempt,
         failed=failed,
         timeout=timeout,
+        allow_secret=allow_secret,
         **texts,
     )
 

@@ -6,7 +6,7 @@ from msgspec import Meta
 
 from workspace_tool.map.route import explain_route
 from workspace_tool.mcp_server.paging import page_size
-from workspace_tool.mcp_server.tool import Call, Tool
+from workspace_tool.mcp_server.tool import AllowSecret, Call, Tool
 from workspace_tool.messages.check import PAGE_SIZE, check
 from workspace_tool.messages.imports import import_request
 from workspace_tool.messages.mark import set_state
@@ -60,6 +60,7 @@ def messages_send(
     ref: Refs = (),
     key: Key | None = None,
     dry_run: bool = False,
+    allow_secret: AllowSecret = False,
 ) -> object:
     """Ask another repo for something new. No agent needs to be running there. Make the body
     self-contained: its reader has none of your context. `to` is required, unless `scope` is plugin
@@ -79,6 +80,7 @@ def messages_send(
         refs=[ref] if isinstance(ref, str) else ref,
         key=key,
         dry_run=dry_run,
+        allow_secret=allow_secret,
     )
 
 
@@ -105,12 +107,17 @@ def messages_show(call: Call, id: Id, peek: bool = False, offset: int = 0) -> ob
 
 
 def messages_reply(
-    call: Call, id: Id, body: str, resolve: Verdict | None = None, local: bool = False
+    call: Call,
+    id: Id,
+    body: str,
+    resolve: Verdict | None = None,
+    local: bool = False,
+    allow_secret: AllowSecret = False,
 ) -> object:
     """Answer a request, or add to one that this repo sent. It stays open until `resolve` is set:
     done, unaffected or declined by the recipient, withdrawn by the sender. The outcome `parked` is
     success: the other repo collects it. `local` keeps it in this repo only."""
-    return reply(call.context, id, body, resolve=resolve, local=local)
+    return reply(call.context, id, body, resolve=resolve, local=local, allow_secret=allow_secret)
 
 
 def messages_status(call: Call, id: str | list[str], set: State) -> object:
@@ -118,10 +125,10 @@ def messages_status(call: Call, id: str | list[str], set: State) -> object:
     return set_state(call.context, [id] if isinstance(id, str) else id, set)
 
 
-def messages_import(call: Call, id: Id) -> object:
+def messages_import(call: Call, id: Id, allow_secret: AllowSecret = False) -> object:
     """Accept an incoming request as this repo's own work, by filing it in its records. Safe to
     repeat. When the work is finished, resolve it with messages_reply."""
-    return import_request(call.context, id)
+    return import_request(call.context, id, allow_secret=allow_secret)
 
 
 def messages_sent(
@@ -148,6 +155,7 @@ def messages_announce(
     update: Id | None = None,
     to: tuple[str, ...] = (),
     dry_run: bool = False,
+    allow_secret: AllowSecret = False,
 ) -> object:
     """Tell this repo's direct consumers about a change: all, those of some services, or those
     affected `since` a git ref. Say what changed and what to check. Then use messages_tally. With
@@ -155,7 +163,14 @@ def messages_announce(
     from workspace_tool.change.announce import announce, update_notice
 
     if update:
-        return update_notice(call.context, update, to=to, body=body or None, dry_run=dry_run)
+        return update_notice(
+            call.context,
+            update,
+            to=to,
+            body=body or None,
+            dry_run=dry_run,
+            allow_secret=allow_secret,
+        )
     return announce(
         call.context,
         subject=subject,
@@ -164,6 +179,7 @@ def messages_announce(
         since=since,
         key=key,
         dry_run=dry_run,
+        allow_secret=allow_secret,
     )
 
 

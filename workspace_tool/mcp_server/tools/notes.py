@@ -7,7 +7,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from workspace_tool.mcp_server.tool import Call, Tool
+from workspace_tool.mcp_server.tool import AllowSecret, Call, Tool
 from workspace_tool.team.notes.archive import archive_notes
 from workspace_tool.team.notes.post import post_note, reply_to_note
 from workspace_tool.team.notes.query import list_notes, show_exchange
@@ -16,9 +16,6 @@ _PAGE_SIZE = 50
 
 File = Annotated[str, Meta(description="A file from notes_list")]
 Label = Annotated[str, Meta(description="A name or role, such as reviewer")]
-AllowSecret = Annotated[
-    bool, Meta(description="Only if what was refused as note-secret is not real")
-]
 
 
 def notes_list(

@@ -6,9 +6,10 @@ from collections.abc import Iterable
 
 import msgspec
 
+from workspace_tool.core.secrets import withhold_secret
 from workspace_tool.messages.storage.folders import MailFile
 from workspace_tool.messages.storage.journal.files import OWN, Claim
-from workspace_tool.messages.storage.packages import Request
+from workspace_tool.messages.storage.packages import Message, Request
 from workspace_tool.messages.storage.record_fields import Fields, with_messages
 from workspace_tool.messages.storage.store import MailStore
 from wsctl_manifests.base import atomic
@@ -82,11 +83,20 @@ def record_replies(store: MailStore, files: Iterable[MailFile]) -> int:
             new[position].append(file)
     count = 0
     for position, replies in new.items():
-        packages = filter(None, map(store.folders.read, replies))
-        if messages := [package.message for package in packages if package.message]:
+        messages = list(filter(None, (_to_record(store, file) for file in replies)))
+        if messages:
             records = store.requests_file
             records.replace(position, with_messages(records.fields(position), messages))
             count += len(messages)
     if count:
         store.save_requests_file()
     return count
+
+
+def _to_record(store: MailStore, file: MailFile) -> Message | None:
+    """Return a reply for the records. Nobody here has agreed to commit another repo's secret."""
+    package = store.folders.read(file)
+    message = package.message if package else None
+    if message and file.is_inbound:
+        return msgspec.structs.replace(message, body=withhold_secret(message.body))
+    return message

@@ -7,6 +7,7 @@ import msgspec
 from msgspec import Struct
 
 from workspace_tool.core.context import Context
+from workspace_tool.core.secrets import check_for_secrets
 from workspace_tool.team.access import open_workspace
 from workspace_tool.team.goals.query import levels_below, plans_of, validate_limit
 from workspace_tool.team.goals.state.history import completions_in
@@ -80,7 +81,12 @@ def list_receipts(
 
 
 def save_receipts(
-    context: Context, id: str | None = None, *, repo: str | None = None, dry_run: bool = False
+    context: Context,
+    id: str | None = None,
+    *,
+    repo: str | None = None,
+    dry_run: bool = False,
+    allow_secret: bool = False,
 ) -> Receipts:
     """Merge the current repo's receipts into its `.prd_plugin/state/goal-receipts.json`."""
     own = context.repo
@@ -97,12 +103,17 @@ def save_receipts(
         receipts = [receipt for receipt in found if receipt.repo == member]
         document = _read_saved(path)
         merged = _merge(tx, document["receipts"], receipts)
+        findings = list(tx.findings)
+        saved = {item["id"]: item for item in document["receipts"]}
+        for item in (item for item in merged if item != saved.get(item["id"])):
+            what = f"the receipt for {item['id']}"
+            findings += check_for_secrets(item, what, allow=allow_secret, repo=own.id)
         if merged != document["receipts"] and not dry_run:
             text = msgspec.json.format(msgspec.json.encode(document | {"receipts": merged}))
             atomic.make_folders(folder, os.path.dirname(path))
             atomic.replace_file(path, text + b"\n")
     workspace = tx.contract.workspace
-    return Receipts(workspace, receipts, len(receipts), path, dry_run, findings=tx.findings)
+    return Receipts(workspace, receipts, len(receipts), path, dry_run, findings=findings)
 
 
 def _read_saved(path: str) -> dict[str, Any]:

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator
 
 from workspace_tool.core.context import Context
+from workspace_tool.core.secrets import WARNING_HINT, find_secrets
 from workspace_tool.team.notes.mailbox import Mailbox, unreadable_findings
 from workspace_tool.team.notes.note import ANSWERED, OPEN, NoteFile
-from workspace_tool.team.notes.secrets import find_secrets
 from wsctl_manifests.base.errors import did_you_mean
-from wsctl_manifests.base.findings import Finding, Report
+from wsctl_manifests.base.findings import Finding, Report, Severity
 from wsctl_manifests.base.text import one_line
 
 _NAME = re.compile(r"\d{8}T\d{6}Z(?:-[\w.]+){3,}\.md")
@@ -31,9 +31,17 @@ def lint_notes(context: Context, *, dir: str | None = None) -> Linted:
         if not file.archived and not file.error:
             findings += [*_check_name(file), *_check_headers(file), *_check_time(file)]
             findings += _check_thread(mailbox, file)
-        findings += find_secrets(file)
+        findings += secret_findings(file)
     ok = all(finding.severity == "info" for finding in findings)
     return Linted(mailbox.folder, len(mailbox.everything), ok, findings=findings)
+
+
+def secret_findings(file: NoteFile) -> Iterator[Finding]:
+    """Yield a finding for each line that seems to hold a credential."""
+    for secret in find_secrets(file.text):
+        message = f"This line contains what looks like {secret.kind}."
+        severity: Severity = "error" if secret.is_certain else "warning"
+        yield file.finding("note-secret", severity, message, WARNING_HINT, secret.line)
 
 
 def _check_name(file: NoteFile) -> Iterator[Finding]:

@@ -10,13 +10,14 @@ from datetime import UTC
 from msgspec import structs
 
 from workspace_tool.core.context import Context
+from workspace_tool.core.secrets import REFUSAL_HINT
 from workspace_tool.core.timestamps import format_timestamp
 from workspace_tool.core.validation import validate_body, validate_subject
 from workspace_tool.team.notes.folder import require_creatable
+from workspace_tool.team.notes.lint import secret_findings
 from workspace_tool.team.notes.mailbox import Mailbox, is_follow_up
 from workspace_tool.team.notes.note import OPEN, Note, NoteFile
 from workspace_tool.team.notes.recipients import EVERYONE, includes, is_everyone, validate_label
-from workspace_tool.team.notes.secrets import find_secrets
 from wsctl_manifests.base import atomic
 from wsctl_manifests.base.errors import BadInput, Refused
 from wsctl_manifests.base.findings import Finding, Report, first_error
@@ -146,12 +147,12 @@ def _render(
 def _publish(
     mailbox: Mailbox, note: Note, stem: str, data: bytes, *, allow_secret: bool, dry_run: bool
 ) -> PostedNote:
-    secrets = find_secrets(NoteFile("", data))
+    secrets = list(secret_findings(NoteFile("", data)))
     if not allow_secret and (secret := first_error(secrets)):
         raise Refused(
             "note-secret",
             f"Nothing was written, because of line {secret.line} of the note. {secret.message}",
-            "Remove it and say where to find it. If it is not real, pass --allow-secret.",
+            REFUSAL_HINT,
         )
     require_creatable(mailbox.folder)
     paths = _candidate_paths(mailbox, stem)

@@ -10,6 +10,7 @@ from msgspec import Struct, structs
 from workspace_tool.change.consumers import Indirect
 from workspace_tool.change.tally import SIGNED_OFF, TallyRow, is_answered, tally_group
 from workspace_tool.core.context import Context
+from workspace_tool.core.secrets import withhold_secret
 from workspace_tool.core.timestamps import parse_timestamp
 from workspace_tool.map.graph_selection import portable
 from workspace_tool.messages.storage.groups import latest_group_files, read_group
@@ -159,7 +160,7 @@ def _list_thread(
         id=id,
         origin=repo.id if is_sender else peer,
         target=peer if is_sender else repo.id,
-        subject=request.subject,
+        subject=withhold_secret(request.subject),
         priority=request.priority,
         sent_at=request.created_at,
         state="held" if is_held else mail.threads.verdict(thread) or thread.state,
@@ -187,7 +188,7 @@ def _notices(tree: Context, mail: Health) -> Iterator[Notice]:
             yield Notice(
                 id=tally.id,
                 origin=repo.id,
-                subject=tally.subject,
+                subject=withhold_secret(tally.subject),
                 priority=sent.priority,
                 sent_at=sent.created_at,
                 kind=sent.kind,

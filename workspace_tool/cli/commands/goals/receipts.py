@@ -6,7 +6,7 @@ import typer
 
 from workspace_tool.cli.command import command
 from workspace_tool.cli.commands.goals.shared import InRepo, TopId
-from workspace_tool.cli.options import DryRun
+from workspace_tool.cli.options import AllowSecret, DryRun
 from workspace_tool.cli.output import Styled, echo, paragraph, quote
 from workspace_tool.core.context import Context
 from workspace_tool.team.goal_mail import reading
@@ -45,6 +45,7 @@ def receipts(
     id: TopId = None,
     repo: InRepo = None,
     apply: Annotated[bool, typer.Option("--apply", help="Save this repo's receipts.")] = False,
+    allow_secret: AllowSecret = False,
     dry_run: DryRun = False,
 ) -> Receipts:
     """List finished goals and their evidence.
@@ -52,5 +53,5 @@ def receipts(
     --apply merges the current repo's receipts into its .prd_plugin/state/goal-receipts.json.
     """
     if apply:
-        return save_receipts(context, id, repo=repo, dry_run=dry_run)
+        return save_receipts(context, id, repo=repo, dry_run=dry_run, allow_secret=allow_secret)
     return list_receipts(context, id, repo=repo)

@@ -12,7 +12,7 @@ from workspace_tool.change.tally import SIGNED_OFF, Tally, TallyRow, tally
 from workspace_tool.cli.command import command, wsctl_here
 from workspace_tool.cli.commands.graph.options import Dev, Infer, Scopes, inference
 from workspace_tool.cli.commands.messages.shared import DRY_RUN, print_recipients, style_status
-from workspace_tool.cli.options import Body, BodyFile, DryRun, read_body
+from workspace_tool.cli.options import AllowSecret, Body, BodyFile, DryRun, read_body
 from workspace_tool.cli.output import Styled, echo, paragraph, table
 from workspace_tool.core.context import Context
 from workspace_tool.core.gaps import has_gaps
@@ -115,6 +115,7 @@ def announce_(
     infer: Infer = None,
     dev: Dev = False,
     scope: Scopes = None,
+    allow_secret: AllowSecret = False,
     dry_run: DryRun = False,
 ) -> Announced:
     """Tell this repo's consumers about a change.
@@ -128,7 +129,13 @@ def announce_(
             message = "An update keeps the notice's subject, priority and choice of consumers."
             raise BadInput("usage", message, "With --update, pass only --to and --body.")
         return update_notice(
-            context, update, to=to or (), body=text or None, infer=inferring, dry_run=dry_run
+            context,
+            update,
+            to=to or (),
+            body=text or None,
+            infer=inferring,
+            dry_run=dry_run,
+            allow_secret=allow_secret,
         )
     if to:
         hint = "Add --update ID, or write to one repo with `wsctl messages send`."
@@ -145,6 +152,7 @@ def announce_(
         key=key,
         infer=inferring,
         dry_run=dry_run,
+        allow_secret=allow_secret,
     )
 
 

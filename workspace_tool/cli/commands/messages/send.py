@@ -6,7 +6,7 @@ import typer
 
 from workspace_tool.cli.command import command
 from workspace_tool.cli.commands.messages.shared import DRY_RUN, print_recipients, style_status
-from workspace_tool.cli.options import Body, BodyFile, DryRun, read_body
+from workspace_tool.cli.options import AllowSecret, Body, BodyFile, DryRun, read_body
 from workspace_tool.cli.output import echo
 from workspace_tool.core.context import Context
 from workspace_tool.messages import send as sending
@@ -65,6 +65,7 @@ def send(
     key: Annotated[
         str | None, typer.Option(metavar="TEXT", help="Makes a repeat of this send harmless.")
     ] = None,
+    allow_secret: AllowSecret = False,
     dry_run: DryRun = False,
 ) -> sending.SendResult:
     """Ask another repo for something.
@@ -85,4 +86,5 @@ def send(
         refs=ref or (),
         key=key,
         dry_run=dry_run,
+        allow_secret=allow_secret,
     )

@@ -7,7 +7,7 @@ import typer
 
 from workspace_tool.cli.command import command, wsctl_here
 from workspace_tool.cli.commands.messages.shared import AFTER_REPLY, DRY_RUN, Id, style_status
-from workspace_tool.cli.options import Body, BodyFile, DryRun, read_body
+from workspace_tool.cli.options import AllowSecret, Body, BodyFile, DryRun, read_body
 from workspace_tool.cli.output import Styled, echo, paragraph, quote, table
 from workspace_tool.core.context import Context
 from workspace_tool.messages import reply as replying
@@ -127,6 +127,7 @@ def reply(
         typer.Option(help="Resolve it. Only the sender can use withdrawn."),
     ] = None,
     local: Annotated[bool, typer.Option("--local", help="Keep the remark in this repo.")] = False,
+    allow_secret: AllowSecret = False,
     dry_run: DryRun = False,
 ) -> replying.Replied:
     """Answer a request, or add to one that this repo sent.
@@ -135,17 +136,21 @@ def reply(
     declare the other: it is then parked, and the other repo collects it.
     """
     text = read_body(body, body_file)
-    return replying.reply(context, id, text, resolve=resolve, local=local, dry_run=dry_run)
+    return replying.reply(
+        context, id, text, resolve=resolve, local=local, dry_run=dry_run, allow_secret=allow_secret
+    )
 
 
 @command(_print_import, example="wsctl messages import storefront:REQ-001")
-def import_(context: Context, id: Id, dry_run: DryRun = False) -> Imported:
+def import_(
+    context: Context, id: Id, allow_secret: AllowSecret = False, dry_run: DryRun = False
+) -> Imported:
     """Accept an incoming request as this repo's own work.
 
     What arrives is only a proposal. This files it in requests.json, once, with its origin and
     thread. When the work is over, `wsctl requests close ID` notifies the sender.
     """
-    return import_request(context, id, dry_run=dry_run)
+    return import_request(context, id, dry_run=dry_run, allow_secret=allow_secret)
 
 
 @command(_print_states, example="wsctl messages status storefront:REQ-001 --set archived")
