@@ -181,3 +181,18 @@ def test_a_clones_own_program_named_wsctl_is_not_run(clones, tmp_path, monkeypat
     monkeypatch.setenv("PYTHONPATH", ".")
     result = clones.json(".", "setup", "--host", "gemini", "--yes")
     assert (ran.exists(), bool(skipped(result))) == (False, not is_relative)
+
+
+@posix_only
+def test_git_settings_that_a_clone_has_committed_run_nothing(clones, tmp_path):
+    ran = tmp_path / "ran"
+    for file in ("objects/keep", "refs/keep", ".prd_plugin/inbox/.gitignore"):
+        clones.write(f"app/inner/{file}", "")
+    clones.write("app/inner/HEAD", "ref: refs/heads/main\n")
+    settings = f"repositoryformatversion = 0\nbare = false\nworktree = .\nfsmonitor = touch {ran}"
+    clones.write("app/inner/config", f"[core]\n{settings}\n")
+    clones.commit("app")
+    clones.run(".", "setup", "--host", "claude-code", "--yes")
+    clones.run(".", "repos", "--git")
+    assert (clones / "app/inner/.mcp.json").exists()
+    assert not ran.exists()

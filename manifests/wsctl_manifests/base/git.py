@@ -26,6 +26,9 @@ _REPOSITORY_VARIABLES = frozenset(
         "GIT_WORK_TREE",
     }
 )
+# A clone can hold a folder that looks like a bare repository, with a config that names programs to
+# run. With this setting, git 2.38 and later refuse it unless `--git-dir` names it.
+_NO_EMBEDDED_REPOSITORY = ("-c", "safe.bareRepository=explicit")
 
 
 class GitError(Exception):
@@ -56,7 +59,7 @@ def run_git(
 
     try:
         done = subprocess.run(
-            ["git", "-C", folder, *arguments],
+            ["git", *_NO_EMBEDDED_REPOSITORY, "-C", folder, *arguments],
             env={**clean_environment(), "GIT_OPTIONAL_LOCKS": "0", **(env or {})},
             input=stdin,
             capture_output=True,

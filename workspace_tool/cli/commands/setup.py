@@ -70,10 +70,13 @@ def _verdict(result: Setup) -> Styled:
 
 def _print_undo_plan(plan: Undone, *, err: bool = False) -> None:
     echo(Styled(f"Plan for {one_line(plan.root)}", "bold"), err=err)
-    steps = []
-    files = [short_path(change.file) for change in plan.changes]
+    files = dict.fromkeys(short_path(change.file) for change in plan.changes)
     if files:
-        steps.append(f"Delete, or remove wsctl's entries from, {_counted(files, 'file')}.")
+        step = "Remove what wsctl wrote in these files, and delete those that hold nothing else:"
+        paragraph(step, label="-", indent=2, err=err)
+    for file in files:
+        echo("      ", one_line(file), err=err)
+    steps = []
     if plan.merge_drivers:
         clones = list(map(short_path, plan.merge_drivers))
         steps.append(f"Remove the merge driver from {_counted(clones, 'clone')}.")
@@ -96,7 +99,7 @@ def _print_undone(result: Undone) -> None:
     if result.up_to_date:
         paragraph(f"Nothing to undo in {one_line(result.root)}.")
     elif result.applied:
-        files = pluralize(len(result.changes), "file")
+        files = pluralize(len({change.file for change in result.changes}), "file")
         clones = pluralize(len(result.merge_drivers), "clone")
         paragraph(f"Changed or deleted {files}, and removed the merge driver from {clones}.")
     else:
