@@ -258,6 +258,10 @@ def test_the_block_stays_while_one_host_needs_it(api):
 def test_a_new_agents_file_that_hides_claude_md_is_reported(api):
     api.write("CLAUDE.md", "Rules\n")
     assert codes(api.json(".", "install", "opencode")) == ["host-rules-hidden"]
+    assert "rules are in `CLAUDE.md`" in (api / "AGENTS.md").read_text()
+    assert api.json(".", "install", "opencode")["changes"] == []
+    api.json(".", "uninstall", "opencode")
+    assert not (api / "AGENTS.md").exists()
 
 
 def test_a_link_is_followed_only_inside_the_repo(tree, api):
