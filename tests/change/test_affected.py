@@ -2,7 +2,7 @@ import pytest
 
 from tests.support import codes
 from workspace_tool import Tree
-from workspace_tool.hosts.install.hosts import HOSTS
+from workspace_tool.hosts.host import HOSTS
 
 SERVICES = [
     {"service": "invoices", "paths": ["api/invoices/**"]},

@@ -6,7 +6,7 @@ import tomllib
 import pytest
 
 from tests.support import Sandbox, codes, needs_posix, symlink
-from workspace_tool.hosts.install.approvals import APPROVED_TOOLS
+from workspace_tool.hosts.entries.approvals import APPROVED_TOOLS
 from workspace_tool.mcp_server.registry import EVERY_TOOL
 
 LOCAL = "api/.claude/settings.local.json"

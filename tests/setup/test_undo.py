@@ -6,7 +6,7 @@ import os
 import pytest
 
 from tests.support import Sandbox, codes, symlink
-from workspace_tool.hosts.install.hosts import HOSTS
+from workspace_tool.hosts.host import HOSTS
 
 UNDO = ("setup", "--undo")
 

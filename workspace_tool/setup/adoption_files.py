@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from workspace_tool.core.context import Context
-from workspace_tool.hosts.install.host_files import is_part_of
+from workspace_tool.hosts.entries.host_files import is_part_of
 from workspace_tool.messages.storage.journal.files import find_journal
 from wsctl_graph.dependencies.matching import Dependencies
 from wsctl_graph.model import Inference

@@ -10,9 +10,9 @@ from workspace_tool.audit.run import run_audit
 from workspace_tool.core import merge_driver
 from workspace_tool.core.batch import has_skipped_edits
 from workspace_tool.core.context import Context
+from workspace_tool.hosts.host import HOSTS, get_host
 from workspace_tool.hosts.install.apply import HostChanged, install_host, next_steps
 from workspace_tool.hosts.install.check import Check, check_own_entries
-from workspace_tool.hosts.install.hosts import HOSTS, get_host
 from workspace_tool.setup.dev_peers import connect_dev_consumers, unconnected_dev_consumers
 from workspace_tool.setup.init import Initialised
 from workspace_tool.setup.init_all import init_all

@@ -11,10 +11,10 @@ from workspace_tool.core import credentials
 from workspace_tool.core.context import ROOT_VARIABLE, Context
 from workspace_tool.core.timestamps import format_timestamp
 from workspace_tool.hosts.dispatch.goals import has_advanced
-from workspace_tool.hosts.dispatch.hosts import Access, HeadlessHost, choose_host
-from workspace_tool.hosts.dispatch.output import Obstacle, OutputReader
 from workspace_tool.hosts.dispatch.prompt import build_prompt
 from workspace_tool.hosts.dispatch.work import Work, prompt_id
+from workspace_tool.hosts.headless import Access, HeadlessHost, choose_host
+from workspace_tool.hosts.output import Obstacle, OutputReader
 from workspace_tool.messages.dispatch_history import count_answers
 from workspace_tool.messages.reply import UNATTENDED_VARIABLE
 from workspace_tool.messages.storage.threads import Thread

@@ -9,7 +9,7 @@ import os
 from collections.abc import Iterator
 from itertools import product
 
-from workspace_tool.hosts.install.host_files import parse
+from workspace_tool.hosts.entries.host_files import parse
 from wsctl_manifests.base.errors import BadInput
 from wsctl_manifests.documents.editor import Editor
 from wsctl_manifests.repo.paths import self_and_parents

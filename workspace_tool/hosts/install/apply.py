@@ -6,12 +6,13 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from workspace_tool.core.context import Context
-from workspace_tool.hosts.install.agents_md import AgentsBlock
+from workspace_tool.hosts.entries.agents_md import AgentsBlock
+from workspace_tool.hosts.entries.host_files import InstallTarget, edited_warning
+from workspace_tool.hosts.entries.mcp_entry import NAME, settings_folder, user_entry_warning
+from workspace_tool.hosts.entries.text_entries import OwnedFile
+from workspace_tool.hosts.host import HOSTS, Host, get_host
 from workspace_tool.hosts.install.backups import Backups
 from workspace_tool.hosts.install.edits import Edits
-from workspace_tool.hosts.install.host_files import InstallTarget, edited_warning
-from workspace_tool.hosts.install.hosts import HOSTS, Host, get_host
-from workspace_tool.hosts.install.mcp_entry import NAME, settings_folder, user_entry_warning
 from workspace_tool.hosts.install.placements import (
     FEATURES,
     Feature,
@@ -19,7 +20,6 @@ from workspace_tool.hosts.install.placements import (
     require_untracked,
     shared_placements,
 )
-from workspace_tool.hosts.install.text_entries import OwnedFile
 from workspace_tool.waking.consent import user_settings_folder
 from workspace_tool.waking.watchers import live_watchers, stop_watcher
 from wsctl_manifests.base.errors import BadInput, NotFound, WsctlError, as_wsctl_error

@@ -10,7 +10,7 @@ from contextlib import suppress
 
 import msgspec
 
-from workspace_tool.hosts.install.host_files import InstallTarget
+from workspace_tool.hosts.entries.host_files import InstallTarget
 from wsctl_manifests.base import atomic, privacy
 from wsctl_manifests.base.bounded import read_file
 from wsctl_manifests.repo.paths import RepoPaths

@@ -14,13 +14,13 @@ from msgspec import Struct
 from workspace_tool.core.context import Context
 from workspace_tool.core.credentials import TOKEN_VARIABLE
 from workspace_tool.core.settings import ENV_DELIMITER, ENV_PREFIX
-from workspace_tool.hosts.install.agents_md import AgentsBlock
+from workspace_tool.hosts.entries.agents_md import AgentsBlock
+from workspace_tool.hosts.entries.hook_entries import HookEntries
+from workspace_tool.hosts.entries.host_files import InstallTarget, check_host_can_read
+from workspace_tool.hosts.entries.mcp_entry import VARIABLES_KEY, ServerEntry, command_line
+from workspace_tool.hosts.host import DisableSetting, Host, get_host
 from workspace_tool.hosts.install.apply import install_targets, next_steps
-from workspace_tool.hosts.install.hook_entries import HookEntries
 from workspace_tool.hosts.install.hook_shell import hook_command
-from workspace_tool.hosts.install.host_files import InstallTarget, check_host_can_read
-from workspace_tool.hosts.install.hosts import DisableSetting, Host, get_host
-from workspace_tool.hosts.install.mcp_entry import VARIABLES_KEY, ServerEntry, command_line
 from workspace_tool.hosts.install.placements import Placement, hooks_target, personal_placements
 from workspace_tool.hosts.install.probes import ProbeFailed, ProbeSkipped, probe_hook, probe_server
 from workspace_tool.hosts.install.scratch_repo import ScratchRepo

@@ -5,8 +5,8 @@ import os
 from collections.abc import Sequence
 from contextlib import suppress
 
+from workspace_tool.hosts.entries.host_files import InstallTarget
 from workspace_tool.hosts.install.backups import Backup, Backups
-from workspace_tool.hosts.install.host_files import InstallTarget
 from workspace_tool.hosts.install.placements import Placement
 from wsctl_manifests.base.errors import Refused
 from wsctl_manifests.base.findings import Finding

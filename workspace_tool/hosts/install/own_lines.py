@@ -10,15 +10,15 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from workspace_tool.hosts.install import host_files, toml_tables
-from workspace_tool.hosts.install.agents_md import AgentsBlock
-from workspace_tool.hosts.install.approvals import PERMISSION_RULES, ClaudeApprovals
-from workspace_tool.hosts.install.hook_entries import HookEntries
-from workspace_tool.hosts.install.host_files import InstallTarget, exact_keys
-from workspace_tool.hosts.install.hosts import HOSTS, Host
-from workspace_tool.hosts.install.mcp_entry import NAME, ServerEntry
-from workspace_tool.hosts.install.released import without_retired
-from workspace_tool.hosts.install.text_entries import OwnedFile
+from workspace_tool.hosts.entries import host_files, toml_tables
+from workspace_tool.hosts.entries.agents_md import AgentsBlock
+from workspace_tool.hosts.entries.approvals import PERMISSION_RULES, ClaudeApprovals
+from workspace_tool.hosts.entries.hook_entries import HookEntries
+from workspace_tool.hosts.entries.host_files import InstallTarget, exact_keys
+from workspace_tool.hosts.entries.mcp_entry import NAME, ServerEntry
+from workspace_tool.hosts.entries.released import without_retired
+from workspace_tool.hosts.entries.text_entries import OwnedFile
+from workspace_tool.hosts.host import HOSTS, Host
 from wsctl_manifests.base.errors import WsctlError
 from wsctl_manifests.documents.editor import Editor
 from wsctl_manifests.documents.errors import Keys

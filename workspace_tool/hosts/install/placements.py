@@ -5,9 +5,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from workspace_tool.hosts.install.host_files import ConfigEntry, InstallTarget
-from workspace_tool.hosts.install.hosts import HOSTS, Host
-from workspace_tool.hosts.install.text_entries import Lines
+from workspace_tool.hosts.entries.host_files import ConfigEntry, InstallTarget
+from workspace_tool.hosts.entries.text_entries import Lines
+from workspace_tool.hosts.host import HOSTS, Host
 from workspace_tool.waking.consent import WAKE_LIST
 from wsctl_manifests.base.errors import BadInput, Refused
 from wsctl_manifests.base.git import GitError, run_git

@@ -8,7 +8,7 @@ import tempfile
 from collections.abc import Mapping, Sequence
 from typing import Any, TextIO, cast
 
-from workspace_tool.hosts.install.hook_entries import TIMEOUT_SECONDS
+from workspace_tool.hosts.entries.hook_entries import TIMEOUT_SECONDS
 from wsctl_manifests.base.bounded import LimitExceeded
 from wsctl_manifests.base.capture import capture
 from wsctl_manifests.base.text import one_line, pluralize

@@ -5,11 +5,11 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from workspace_tool.core.context import Context
+from workspace_tool.hosts.entries.host_files import InstallTarget
+from workspace_tool.hosts.entries.mcp_entry import NAME, ServerEntry, command_line
+from workspace_tool.hosts.host import HOSTS, Host
 from workspace_tool.hosts.install.apply import install_targets, stop_watchers
 from workspace_tool.hosts.install.edits import Edits
-from workspace_tool.hosts.install.host_files import InstallTarget
-from workspace_tool.hosts.install.hosts import HOSTS, Host
-from workspace_tool.hosts.install.mcp_entry import NAME, ServerEntry, command_line
 from workspace_tool.hosts.install.placements import (
     FEATURES,
     Placement,

@@ -12,8 +12,8 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from workspace_tool.core.context import ROOT_VARIABLE
-from workspace_tool.hosts.install.host_files import InstallTarget
-from workspace_tool.hosts.install.mcp_entry import NAME
+from workspace_tool.hosts.entries.host_files import InstallTarget
+from workspace_tool.hosts.entries.mcp_entry import NAME
 from workspace_tool.hosts.install.probes import ProbeFailed, ProbeSkipped
 from wsctl_manifests.base.programs import wsctl_command
 from wsctl_manifests.repo.declarations import HUB_VARIABLE

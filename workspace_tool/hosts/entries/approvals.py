@@ -4,10 +4,10 @@ import json
 import os
 from dataclasses import dataclass
 
-from workspace_tool.hosts.install import host_files
-from workspace_tool.hosts.install.host_files import FileFormat, InstallTarget, exact_keys, value_at
-from workspace_tool.hosts.install.mcp_entry import NAME
-from workspace_tool.hosts.install.text_entries import MARKER
+from workspace_tool.hosts.entries import host_files
+from workspace_tool.hosts.entries.host_files import FileFormat, InstallTarget, exact_keys, value_at
+from workspace_tool.hosts.entries.mcp_entry import NAME
+from workspace_tool.hosts.entries.text_entries import MARKER
 from wsctl_manifests.base.findings import Finding
 from wsctl_manifests.documents.editor import Editor
 from wsctl_manifests.documents.errors import Keys

@@ -5,8 +5,8 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from workspace_tool.hosts.install.host_files import InstallTarget, detect_newline, edited_warning
-from workspace_tool.hosts.install.released import is_own_text
+from workspace_tool.hosts.entries.host_files import InstallTarget, detect_newline, edited_warning
+from workspace_tool.hosts.entries.released import is_own_text
 from wsctl_manifests.base.bounded import read_packaged
 from wsctl_manifests.base.findings import Finding
 from wsctl_manifests.documents.editor import Editor

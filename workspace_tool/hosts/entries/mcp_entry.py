@@ -8,9 +8,9 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-from workspace_tool.hosts.install import host_files, toml_tables
-from workspace_tool.hosts.install.host_files import FileFormat, InstallTarget, exact_keys, value_at
-from workspace_tool.hosts.install.released import (
+from workspace_tool.hosts.entries import host_files, toml_tables
+from workspace_tool.hosts.entries.host_files import FileFormat, InstallTarget, exact_keys, value_at
+from workspace_tool.hosts.entries.released import (
     ENVIRONMENT_KEYS,
     RETIRED_VARIABLES,
     without_retired,

@@ -4,7 +4,7 @@ import os
 import re
 from dataclasses import dataclass
 
-from workspace_tool.hosts.install.host_files import (
+from workspace_tool.hosts.entries.host_files import (
     InstallTarget,
     append_paragraph,
     cut_paragraph,
@@ -12,7 +12,7 @@ from workspace_tool.hosts.install.host_files import (
     edited_warning,
     invalid_file_error,
 )
-from workspace_tool.hosts.install.released import is_own_text
+from workspace_tool.hosts.entries.released import is_own_text
 from wsctl_manifests.base.findings import Finding
 from wsctl_manifests.documents.editor import Editor
 from wsctl_manifests.documents.errors import line_at

@@ -9,7 +9,7 @@ import re
 import tomllib
 from typing import Any
 
-from workspace_tool.hosts.install.host_files import (
+from workspace_tool.hosts.entries.host_files import (
     append_paragraph,
     cut_paragraph,
     exact_keys,

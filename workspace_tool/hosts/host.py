@@ -7,13 +7,13 @@ from typing import Any
 
 from workspace_tool.core.context import ROOT_VARIABLE
 from workspace_tool.core.credentials import TOKEN_VARIABLE
+from workspace_tool.hosts.entries.agents_md import AgentsBlock
+from workspace_tool.hosts.entries.approvals import ClaudeApprovals, gemini_policy
+from workspace_tool.hosts.entries.hook_entries import EVENTS, TIMEOUT_SECONDS, HookEntries
+from workspace_tool.hosts.entries.host_files import ConfigEntry, FileFormat, InstallTarget, parse
+from workspace_tool.hosts.entries.mcp_entry import DesktopEntry, ServerEntry
+from workspace_tool.hosts.entries.text_entries import OwnedFile, packaged
 from workspace_tool.hosts.install import schemas
-from workspace_tool.hosts.install.agents_md import AgentsBlock
-from workspace_tool.hosts.install.approvals import ClaudeApprovals, gemini_policy
-from workspace_tool.hosts.install.hook_entries import EVENTS, TIMEOUT_SECONDS, HookEntries
-from workspace_tool.hosts.install.host_files import ConfigEntry, FileFormat, InstallTarget, parse
-from workspace_tool.hosts.install.mcp_entry import DesktopEntry, ServerEntry
-from workspace_tool.hosts.install.text_entries import OwnedFile, packaged
 from wsctl_manifests.base.errors import BadInput, did_you_mean
 from wsctl_manifests.documents.editor import Editor
 from wsctl_manifests.repo.declarations import HUB_VARIABLE

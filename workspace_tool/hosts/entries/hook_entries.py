@@ -7,8 +7,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-from workspace_tool.hosts.install import host_files
-from workspace_tool.hosts.install.host_files import FileFormat, InstallTarget, exact_keys, value_at
+from workspace_tool.hosts.entries import host_files
+from workspace_tool.hosts.entries.host_files import FileFormat, InstallTarget, exact_keys, value_at
 from wsctl_manifests.base.errors import BadInput
 from wsctl_manifests.base.findings import Finding
 from wsctl_manifests.documents.editor import Editor

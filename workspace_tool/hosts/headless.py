@@ -11,10 +11,10 @@ import tomlkit
 from msgspec import Struct
 
 from workspace_tool.hosts.dispatch.opencode_plugins import find_plugin
-from workspace_tool.hosts.dispatch.output import Activity, Called, EventFormat, Failed, Said
-from workspace_tool.hosts.install.host_files import InstallTarget, parse
-from workspace_tool.hosts.install.hosts import HOSTS
-from workspace_tool.hosts.install.mcp_entry import NAME
+from workspace_tool.hosts.entries.host_files import InstallTarget, parse
+from workspace_tool.hosts.entries.mcp_entry import NAME
+from workspace_tool.hosts.host import HOSTS
+from workspace_tool.hosts.output import Activity, Called, EventFormat, Failed, Said
 from workspace_tool.waking.consent import user_settings_folder
 from wsctl_manifests.base.errors import BadInput, Refused, did_you_mean
 from wsctl_manifests.base.programs import find_program, wsctl_command
