@@ -2,7 +2,7 @@ import pytest
 
 from tests.support import codes
 from workspace_tool import Tree
-from workspace_tool.hosts.host import HOSTS
+from workspace_tool.hosts.registry import HOSTS
 
 SERVICES = [
     {"service": "invoices", "paths": ["api/invoices/**"]},

@@ -5,7 +5,7 @@ import pytest
 from tests.support import symlink
 from workspace_tool.change.diff import changed_files, uncommitted_files
 from workspace_tool.change.tree_id import commit_tree_id, tree_id
-from workspace_tool.hosts.host import HOSTS
+from workspace_tool.hosts.registry import HOSTS
 
 USERS_FILES = {
     "AGENTS.md": "# Rules\n\nBe brief.",

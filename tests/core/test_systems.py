@@ -13,8 +13,7 @@ import psutil
 import pytest
 
 from tests.support import IS_WINDOWS, WSCTL, codes, needs_posix
-from workspace_tool.hooks.payload import HookCall
-from workspace_tool.hosts.wake import WAKERS
+from workspace_tool.hosts.registry import HOSTS
 from wsctl_manifests.base import atomic
 from wsctl_manifests.base.processes import created_at
 
@@ -109,7 +108,7 @@ def test_a_batch_file_is_found_by_its_name_and_gets_its_arguments(
 
 
 def test_codex_is_woken_through_its_batch_file_with_one_line(batch_arguments, tmp_path):
-    call = HookCall({"session_id": "s", "cwd": str(tmp_path)})
-    assert WAKERS["codex"](call, "Mail has arrived.\ngoal event #4 (goal-ready)") == 0
+    start_turn = HOSTS["codex"].waker.start_turn
+    assert start_turn("s", str(tmp_path), "Mail has arrived.\ngoal event #4 (goal-ready)") == 0
     text = "Mail has arrived. / goal event #4 (goal-ready)"
     assert batch_arguments() == ["queue", "--thread", "s", "--message", text]

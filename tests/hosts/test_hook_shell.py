@@ -28,9 +28,10 @@ def test_windows_uses_the_hosts_shell(tree, programs, prefers_git_bash, expected
         tree.write(program, "").chmod(0o755)
     path = os.pathsep.join(str(tree / folder) for folder in ("bin", "Git/cmd"))
     env = {"PATH": path, "CLAUDE_CODE_GIT_BASH_PATH": str(tree / "chosen.exe")}
+    variable = "CLAUDE_CODE_GIT_BASH_PATH" if prefers_git_bash else None
     with mock.patch.object(sys, "platform", "win32"):
-        own = hook_command(OWN, env, prefers_git_bash=prefers_git_bash)
-        plain = hook_command("wsctl hook prompt", env, prefers_git_bash=prefers_git_bash)
+        own = hook_command(OWN, env, variable)
+        plain = hook_command("wsctl hook prompt", env, variable)
     assert own == [str(tree / expected[0]), *expected[1:], OWN]
     assert plain == "wsctl hook prompt"
 

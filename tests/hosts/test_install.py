@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support import Sandbox, codes, symlink
-from workspace_tool.hosts.entries.mcp_entry import settings_folder
 from workspace_tool.hosts.install.apply import install_host, uninstall_host
+from workspace_tool.hosts.supported.claude_desktop import settings_folder
 
 FILES = {
     "claude-code": [".mcp.json", ".claude/settings.json"],

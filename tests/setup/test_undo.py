@@ -6,7 +6,7 @@ import os
 import pytest
 
 from tests.support import Sandbox, codes, symlink
-from workspace_tool.hosts.host import HOSTS
+from workspace_tool.hosts.registry import HOSTS
 
 UNDO = ("setup", "--undo")
 

@@ -6,11 +6,10 @@ from collections.abc import Mapping
 
 from msgspec import Struct
 
+from workspace_tool.core.known_hosts import DAEMON_CHAT_VARIABLES, INHERITED_CHAT_VARIABLES
+
 TOKEN_VARIABLE = "WSCTL_AGENT_TOKEN"
 OPERATOR_VARIABLE = "WSCTL_OPERATOR"
-# Each host passes the id of its chat to shell commands. It is the `session_id` of its hooks.
-CLAUDE_SESSION_VARIABLE = "CLAUDE_CODE_SESSION_ID"
-CODEX_THREAD_VARIABLE = "CODEX_THREAD_ID"
 
 
 class Credentials(Struct, frozen=True):
@@ -19,9 +18,9 @@ class Credentials(Struct, frozen=True):
     token: str | None = None
     operator: bool = False
     host_session: str | None = None
-    """Claude Code's id for the caller's chat. In an MCP server it is stale after `/clear`."""
-    codex_thread: str | None = None
-    """Codex's id for the caller's chat. Unlike an inherited token, it is always the caller's."""
+    """The host's id for the caller's chat. In an MCP server it is stale after `/clear`."""
+    daemon_chat: str | None = None
+    """The same, from a host with a shared daemon. Unlike a token, it is always the caller's."""
 
 
 ANONYMOUS = Credentials()
@@ -40,8 +39,8 @@ def inherited_credentials(env: Mapping[str, str], *, is_operator: bool = False) 
     return Credentials(
         token=env.get(TOKEN_VARIABLE) or None,
         operator=is_operator,
-        host_session=env.get(CLAUDE_SESSION_VARIABLE) or None,
-        codex_thread=env.get(CODEX_THREAD_VARIABLE) or None,
+        host_session=next(filter(None, map(env.get, INHERITED_CHAT_VARIABLES)), None),
+        daemon_chat=next(filter(None, map(env.get, DAEMON_CHAT_VARIABLES)), None),
     )
 
 

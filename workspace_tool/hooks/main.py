@@ -4,6 +4,7 @@ import json
 import os
 import sys
 
+from workspace_tool.core.known_hosts import DEFAULT_WATCHED_HOST
 from workspace_tool.core.stdout import discard_output, is_closed_pipe
 from workspace_tool.hooks.announced import AnnouncedMail
 from workspace_tool.hooks.payload import HookCall, read_host_json
@@ -28,7 +29,7 @@ def run_hook(arguments: list[str]) -> int:
         if event == "watch":
             from workspace_tool.hooks.watch.main import watch
 
-            return watch(call, _option(arguments, "--host") or "claude-code")
+            return watch(call, _option(arguments, "--host") or DEFAULT_WATCHED_HOST)
         if output := respond(event, call):
             print(json.dumps(output), flush=True)
     except Exception as error:

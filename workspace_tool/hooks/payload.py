@@ -6,6 +6,7 @@ import sys
 import threading
 import time
 
+from workspace_tool.core.known_hosts import KNOWN_HOSTS
 from wsctl_manifests.base.bounded import LimitExceeded, read_chunks
 from wsctl_manifests.repo.paths import (
     RUNTIME_FOLDER,
@@ -44,12 +45,15 @@ class HookCall:
 
     def _project_folder(self, cwd: str) -> str:
         """Prefer the host's project to `cwd`, which follows the agent's `cd`."""
-        project = os.environ.get("CLAUDE_PROJECT_DIR")
-        if not project or not nearest_repo(project := real_path(project)):
-            return cwd
-        # Another host that was started from Claude Code inherits its variables.
-        is_inherited = os.environ.get("CLAUDE_CODE_SESSION_ID", self.session_id) != self.session_id
-        return cwd if is_inherited and not is_within(cwd, project) else project
+        for host in KNOWN_HOSTS.values():
+            value = os.environ.get(host.project_variable) if host.project_variable else None
+            project = real_path(value) if value else None
+            if project and nearest_repo(project):
+                # Another host that was started from this one inherits its variables.
+                chat = os.environ.get(host.chat_variable, self.session_id)
+                if chat == self.session_id or is_within(cwd, project):
+                    return project
+        return cwd
 
 
 def read_host_json() -> object:

@@ -1,8 +1,9 @@
 """The briefing that an agent receives when its session starts."""
 
 from workspace_tool.core.context import Context
-from workspace_tool.hooks.prompt_text import DATA_NOTICE, NEWEST_SHOWN, quoted, quoted_id, safe_id
+from workspace_tool.hooks.prompt_text import DATA_NOTICE, NEWEST_SHOWN, quoted, quoted_id
 from workspace_tool.messages.check import MessageSummary, list_inbox
+from workspace_tool.messages.storage.prompt_ids import safe_id
 from workspace_tool.messages.storage.store import MailStore
 from workspace_tool.messages.transport.sync import sync_first
 from workspace_tool.team.notes.query import list_notes

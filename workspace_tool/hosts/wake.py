@@ -1,22 +1,20 @@
-"""Start a turn in each host."""
+"""Decide whether a session may be woken, and word the prompt that wakes it."""
 
 import os
-import subprocess
-import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
-from workspace_tool.core.credentials import CLAUDE_SESSION_VARIABLE, TOKEN_VARIABLE
-from workspace_tool.hooks.payload import HookCall
-from workspace_tool.waking.consent import is_listed
+from workspace_tool.core.known_hosts import KNOWN_HOSTS
+from workspace_tool.hosts.host import Host
+from workspace_tool.hosts.supported import load_host
 from workspace_tool.waking.ledger import Item
 from workspace_tool.waking.turns import WAKE_HEADING
-from wsctl_manifests.base.processes import ancestor_processes, arguments_of, is_agent_host
-from wsctl_manifests.base.programs import command_line, find_program
-from wsctl_manifests.base.text import one_line
+from wsctl_manifests.base.bounded import read_file
 
-WAKE_EXIT_CODE = 2
+# A host with no private settings file in a repo has its hook in the user's own settings, so that
+# runs in every project. This list beside it names the repos that it is for.
+WAKE_LIST = "wsctl-wake-repos.txt"
 MAX_LINES = 30
-_TIMEOUT_SECONDS = 60
+_MAX_LIST_BYTES = 2**24
 _HOW_TO_READ = {
     "messages_show": "Read mail with the wsctl tool messages_show, and answer with messages_reply.",
     "messages_check": "List all mail with the wsctl tool messages_check.",
@@ -40,52 +38,23 @@ def wake_text(items: Sequence[Item]) -> str:
     return "\n".join(lines)
 
 
-def should_watch(host: str, call: HookCall) -> bool:
-    """Return whether this session can be woken, and its user has asked for that."""
-    if host not in WAKERS:
-        raise ValueError(f"--host must be one of {', '.join(WAKERS)}")
-    if call.checkout is None:
+def host_to_wake(name: str) -> Host:
+    """Return the host of that name. Raise `ValueError` if there is none that can be woken."""
+    if name in KNOWN_HOSTS and load_host(name).wake:
+        return load_host(name)
+    names = [each for each in KNOWN_HOSTS if load_host(each).wake]
+    raise ValueError(f"--host must be one of {', '.join(names)}")
+
+
+def should_watch(host: Host, repo: str, session_id: str) -> bool:
+    """Return whether a session in the repo at this path can be woken, and its user wants that."""
+    has_consent = host.private_file is not None or _is_listed(host, repo)
+    return has_consent and not host.waker.is_headless(session_id)
+
+
+def _is_listed(host: Host, repo: str) -> bool:
+    try:
+        data = read_file(os.path.join(host.user_folder(os.environ), WAKE_LIST), _MAX_LIST_BYTES)
+    except OSError:
         return False
-    if host != "claude-code":
-        return is_listed(host, call.checkout.paths.repo, os.environ) and not _is_codex_exec()
-    # `claude -p` waits for every hook to exit, so a watcher would hang it.
-    is_own = os.environ.get(CLAUDE_SESSION_VARIABLE) == call.session_id
-    return not (is_own and os.environ.get("CLAUDE_CODE_ENTRYPOINT", "").startswith("sdk"))
-
-
-def _is_codex_exec() -> bool:
-    """A headless run would claim an item, and exit before it had read it."""
-    hosts = filter(is_agent_host, ancestor_processes()[:1])
-    return any(not {"exec", "e"}.isdisjoint(arguments_of(host)) for host in hosts)
-
-
-def _exit_with_text(call: HookCall, text: str) -> int:
-    print(text, file=sys.stderr, flush=True)
-    return WAKE_EXIT_CODE
-
-
-def _queue_in_codex(call: HookCall, text: str) -> int:
-    program = find_program("codex", call.start, os.environ)
-    if sys.platform == "win32":  # npm installs a batch file, which cannot take a line break.
-        text = text.replace("\n", " / ")
-    process = subprocess.run(
-        command_line(program, ["queue", "--thread", call.session_id, "--message", text]),
-        # This may start the shared daemon, which would pass a token on to every session.
-        env={name: value for name, value in os.environ.items() if name != TOKEN_VARIABLE},
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-        timeout=_TIMEOUT_SECONDS,
-        check=False,
-    )
-    if process.returncode:
-        cause = one_line(process.stderr.decode(errors="replace"), 300)
-        raise OSError(f"`codex queue` exited with {process.returncode}: {cause}")
-    return 0
-
-
-WAKERS: dict[str, Callable[[HookCall, str], int]] = {
-    "claude-code": _exit_with_text,
-    "codex": _queue_in_codex,
-    "opencode": _exit_with_text,
-}
-"""Each function starts a turn, and returns the hook's exit code."""
+    return repo in data.decode("utf-8-sig", errors="replace").splitlines()

@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 
 from workspace_tool.core.context import Context
-from workspace_tool.core.credentials import CODEX_THREAD_VARIABLE
+from workspace_tool.core.known_hosts import DAEMON_CHAT_VARIABLES
 from workspace_tool.map.repos import list_repos
 from workspace_tool.mcp_server.tool import Call, Tool
 from workspace_tool.mcp_server.tools import agents, direct, goals, messages, notes
@@ -79,7 +79,7 @@ class ToolRegistry:
         arguments = dict(arguments)
         context = self._context.reloaded()
         if host_session:
-            context.env = {**context.env, CODEX_THREAD_VARIABLE: host_session}
+            context.env = {**context.env, **dict.fromkeys(DAEMON_CHAT_VARIABLES, host_session)}
         if self.is_for_tree:
             context = self._context_for_repo(context, arguments.pop("repo", None))
         repo = context.current_repo

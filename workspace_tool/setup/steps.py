@@ -10,9 +10,10 @@ from workspace_tool.audit.run import run_audit
 from workspace_tool.core import merge_driver
 from workspace_tool.core.batch import has_skipped_edits
 from workspace_tool.core.context import Context
-from workspace_tool.hosts.host import HOSTS, get_host
-from workspace_tool.hosts.install.apply import HostChanged, install_host, next_steps
+from workspace_tool.core.known_hosts import KNOWN_HOSTS
+from workspace_tool.hosts.install.apply import HostChanged, install_host, next_steps, wake_steps
 from workspace_tool.hosts.install.check import Check, check_own_entries
+from workspace_tool.hosts.registry import HOSTS, get_host
 from workspace_tool.setup.dev_peers import connect_dev_consumers, unconnected_dev_consumers
 from workspace_tool.setup.init import Initialised
 from workspace_tool.setup.init_all import init_all
@@ -21,8 +22,6 @@ from wsctl_graph.dependencies.matching import Dependencies
 from wsctl_graph.model import Inference
 from wsctl_manifests.base.findings import Finding, Report, first_error
 from wsctl_manifests.documents.changes import FileChange
-
-_PROGRAMS = {"claude-code": "claude"}
 
 
 class NewDependency(Struct, frozen=True, order=True):
@@ -113,7 +112,7 @@ def apply_setup(context: Context, plan: Setup, on_step: Callable[[str], None]) -
         installed = _install(tree, planned)
         changes += installed.changes
         findings += installed.findings
-        steps = [*next_steps(tree, host), *(host.wake_steps if planned.wake else ())]
+        steps = [*next_steps(tree, host), *(wake_steps(host) if planned.wake else ())]
         checks = check_own_entries(tree.without_repo(), host.name)
         failed = [check for check in checks if not (check.ok or check.skipped)]
         skipped = [check for check in checks if check.skipped]
@@ -156,7 +155,7 @@ def _has_failed(findings: list[Finding]) -> bool:
 def _hosts_on_path(context: Context) -> list[str]:
     path = context.env.get("PATH", os.defpath)
     per_repo = (name for name, host in HOSTS.items() if not host.is_per_user)
-    return [name for name in per_repo if shutil.which(_PROGRAMS.get(name, name), path=path)]
+    return [name for name in per_repo if shutil.which(KNOWN_HOSTS[name].program or name, path=path)]
 
 
 def _new_dependencies(tree: Context, repos: list[Initialised]) -> list[NewDependency]:

@@ -9,7 +9,7 @@ from contextlib import suppress
 import msgspec
 from msgspec import Struct
 
-from workspace_tool.core.credentials import CLAUDE_SESSION_VARIABLE, CODEX_THREAD_VARIABLE
+from workspace_tool.core.known_hosts import CHAT_VARIABLES
 from workspace_tool.waking.turns import Turns, session_folder, wake_folder
 from wsctl_manifests.base import atomic
 from wsctl_manifests.base.bounded import append_to_file, read_file
@@ -19,7 +19,6 @@ from wsctl_manifests.repo.paths import RepoPaths
 HEARTBEAT_SECONDS = 20
 # A watcher exits to wake its session. The host starts the next one with the new turn.
 HANDOVER_SECONDS = 10
-_SESSION_VARIABLES = (CODEX_THREAD_VARIABLE, CLAUDE_SESSION_VARIABLE)
 _MAX_ENDED_SESSIONS = 100
 _MAX_RECORD_BYTES = 2**20
 
@@ -110,7 +109,7 @@ def remember_asker(paths: RepoPaths, threads: Iterable[str], env: Mapping[str, s
     If the host does not identify the session, it is the only one that is in a turn.
     """
     watchers = live_watchers(paths)
-    named = [w for name in _SESSION_VARIABLES for w in watchers if w.session_id == env.get(name)]
+    named = [w for name in CHAT_VARIABLES for w in watchers if w.session_id == env.get(name)]
     askers = named[:1] or [watcher for watcher in watchers if watcher.is_busy(paths)]
     if len(askers) == 1:
         for thread in threads:

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -14,7 +14,6 @@ _SHELLS = (
     *("sh", "ash", "bash", "busybox", "csh", "dash", "fish", "ksh", "mksh", "nu", "tcsh", "zsh"),
     *("cmd", "powershell", "pwsh"),
 )
-_AGENT_HOSTS = ("claude", "codex", "gemini", "opencode")
 _MAX_ANCESTORS = 64
 _MAX_PROC_BYTES = 16 * 2**20
 
@@ -88,10 +87,10 @@ def is_shell(process: Process) -> bool:
     return name.lower().removeprefix("-").removesuffix(".exe") in _SHELLS
 
 
-def is_agent_host(process: Process) -> bool:
-    """Return whether a process is named like an agent host."""
+def is_named(process: Process, programs: Collection[str]) -> bool:
+    """Return whether a process is named like one of these programs."""
     with suppress(OSError):
-        return _name_and_parent(process.pid)[0].lower().strip(".").split(".")[0] in _AGENT_HOSTS
+        return _name_and_parent(process.pid)[0].lower().strip(".").split(".")[0] in programs
     return False
 
 

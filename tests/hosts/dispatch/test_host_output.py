@@ -8,8 +8,8 @@ import pytest
 from tests.change.support import posix_only
 from tests.hosts.dispatch.test_dispatch import statuses
 from tests.support import codes
-from workspace_tool.hosts.headless import HEADLESS_HOSTS
 from workspace_tool.hosts.output import OutputReader
+from workspace_tool.hosts.registry import HEADLESS_HOSTS
 
 
 def claude(*blocks, **keys):

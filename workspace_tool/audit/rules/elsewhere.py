@@ -136,14 +136,14 @@ RULES = (
     Rule(
         "host-root-replaced",
         "warning",
-        "Claude Desktop has one wsctl server for one tree, and this install changed its root.",
+        "A desktop app has one wsctl server for one tree, and this install changed its root.",
         "To serve both trees, install again with a `--root` that contains both.",
     ),
     Rule(
         "host-rules-hidden",
         "warning",
-        "The install created `AGENTS.md` beside a `CLAUDE.md`. opencode reads only the former.",
-        "If you use opencode, tell it in `AGENTS.md` to read `CLAUDE.md` as well.",
+        "The install created `AGENTS.md` beside a `CLAUDE.md`. Some hosts read only the former.",
+        "The block in `AGENTS.md` says to read both. The finding says how to have them loaded.",
     ),
     Rule(
         "host-variable-withheld",

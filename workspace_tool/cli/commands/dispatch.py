@@ -16,7 +16,7 @@ from workspace_tool.core.context import Context
 from workspace_tool.core.gaps import is_incomplete
 from workspace_tool.hosts.dispatch.agent_run import Progress
 from workspace_tool.hosts.dispatch.dispatcher import Dispatched, Options
-from workspace_tool.hosts.headless import HEADLESS_HOSTS
+from workspace_tool.hosts.registry import HEADLESS_HOSTS
 from workspace_tool.waking.run_files import Run
 from wsctl_manifests.base.text import one_line, pluralize
 

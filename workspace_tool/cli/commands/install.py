@@ -10,9 +10,9 @@ from workspace_tool.cli.command import command
 from workspace_tool.cli.options import DryRun
 from workspace_tool.cli.output import Styled, echo, paragraph, print_changes, short_path, table
 from workspace_tool.core.context import Context
-from workspace_tool.hosts.host import HOSTS
 from workspace_tool.hosts.install.apply import HostChanged, install_host, uninstall_host
 from workspace_tool.hosts.install.check import Check, HostChecked, check_host
+from workspace_tool.hosts.registry import HOSTS
 from wsctl_manifests.base.errors import BadInput
 from wsctl_manifests.base.findings import first_error
 from wsctl_manifests.base.text import one_line
@@ -101,7 +101,7 @@ def install(
     """Configure an agent host to use wsctl.
 
     Adds the MCP server and a skill to this repo, plus hooks or a block in AGENTS.md that tell the
-    agent about waiting mail. The rest of each file is unchanged. Claude Desktop gets one entry for
+    agent about waiting mail. The rest of each file is unchanged. A desktop app gets one entry for
     the whole tree, in your user settings. --wake and --allow apply only to you: they write no file
     that git tracks.
     """

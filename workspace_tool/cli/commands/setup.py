@@ -9,8 +9,7 @@ from workspace_tool.cli.child_output import Format
 from workspace_tool.cli.command import command
 from workspace_tool.cli.output import Styled, echo, paragraph, short_path
 from workspace_tool.core.context import Context
-from workspace_tool.hosts.headless import HEADLESS_HOSTS
-from workspace_tool.hosts.host import HOSTS
+from workspace_tool.hosts.registry import HEADLESS_HOSTS, HOSTS
 from workspace_tool.setup.steps import Setup, apply_setup, plan_setup
 from workspace_tool.setup.undo import Undone, undo_setup
 from wsctl_manifests.base.errors import BadInput

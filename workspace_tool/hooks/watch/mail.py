@@ -3,13 +3,13 @@
 import os
 from contextlib import suppress
 
-from workspace_tool.hooks.prompt_text import safe_id
 from workspace_tool.messages.storage.filenames import MAX_PACKAGE_BYTES, parse_all
 from workspace_tool.messages.storage.packages import (
     Message,
     Request,
     decode_package,
 )
+from workspace_tool.messages.storage.prompt_ids import safe_id
 from workspace_tool.messages.storage.third_party import read_third_party
 from workspace_tool.messages.storage.unread import (
     find_unread,

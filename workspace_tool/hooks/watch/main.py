@@ -14,7 +14,9 @@ from workspace_tool.hooks.announced import AnnouncedMail
 from workspace_tool.hooks.payload import HookCall
 from workspace_tool.hooks.watch.events import EventSource
 from workspace_tool.hooks.watch.mail import MailSource
-from workspace_tool.hosts.wake import WAKERS, should_watch, wake_text
+from workspace_tool.hosts.entries.hook_entries import HookEntries
+from workspace_tool.hosts.host import Host
+from workspace_tool.hosts.wake import host_to_wake, should_watch, wake_text
 from workspace_tool.waking import watchers
 from workspace_tool.waking.ledger import Item, Ledger, ledger_file, lock_file
 from workspace_tool.waking.turns import modified
@@ -34,9 +36,10 @@ _STEP_MS = 60
 _COARSEST_MTIME_SECONDS = 2
 
 
-def watch(call: HookCall, host: str) -> int:
+def watch(call: HookCall, host_name: str) -> int:
     """Wait until there is something to wake the session for. Return the hook's exit code."""
-    if not should_watch(host, call):
+    host = host_to_wake(host_name)
+    if not call.checkout or not should_watch(host, call.checkout.paths.repo, call.session_id):
         return 0
     with suppress(KeyboardInterrupt):
         return _Watch(call, host).run()
@@ -44,16 +47,16 @@ def watch(call: HookCall, host: str) -> int:
 
 
 class _Watch:
-    def __init__(self, call: HookCall, host: str) -> None:
+    def __init__(self, call: HookCall, host: Host) -> None:
         assert call.checkout
-        self._call, self._paths = call, call.checkout.paths
+        self._host, self._call, self._paths = host, call, call.checkout.paths
         self._tree_file = nearest_tree_file(self._paths.repo)
         self._mail = MailSource(call.checkout.mail_locations)
         self._announced = AnnouncedMail(call.checkout.mail_locations, call.session_id)
         self._events = EventSource(call, os.path.dirname(self._tree_file or self._paths.repo))
         self._own = Watcher(
             session_id=call.session_id,
-            host=host,
+            host=host.name,
             process=identify(os.getpid()),
             host_process=next(iter(ancestor_processes()), None),
             transcript=call.transcript,
@@ -95,7 +98,7 @@ class _Watch:
             self._own.save(paths)
         if call.event_name == "SessionStart":
             watchers.remove_ended_sessions(paths)
-        if self._own.host == "opencode" and call.source == "startup":
+        if not isinstance(self._host.context_entry, HookEntries) and call.source == "startup":
             # In other hosts the session-start hook finds the folders that hold mail for us.
             self._run_wsctl("messages", "sync")
 
@@ -150,7 +153,8 @@ class _Watch:
         before = self._announced.names()
         self._announced.save((before | set(wake.keys)) & self._unread.keys())
         try:
-            code = WAKERS[self._own.host](self._call, wake_text(allowed))
+            text = wake_text(allowed)
+            code = self._host.waker.start_turn(self._call.session_id, self._call.start, text)
         except (OSError, WsctlError, subprocess.SubprocessError):
             with locked(lock_file(self._paths)):
                 Ledger(self._paths).release(wake)

@@ -9,12 +9,14 @@ from msgspec import Struct
 
 from workspace_tool.core import credentials
 from workspace_tool.core.context import ROOT_VARIABLE, Context
+from workspace_tool.core.known_hosts import CHAT_VARIABLES
 from workspace_tool.core.timestamps import format_timestamp
 from workspace_tool.hosts.dispatch.goals import has_advanced
 from workspace_tool.hosts.dispatch.prompt import build_prompt
 from workspace_tool.hosts.dispatch.work import Work, prompt_id
-from workspace_tool.hosts.headless import Access, HeadlessHost, choose_host
+from workspace_tool.hosts.headless import Access, Headless
 from workspace_tool.hosts.output import Obstacle, OutputReader
+from workspace_tool.hosts.registry import choose_host
 from workspace_tool.messages.dispatch_history import count_answers
 from workspace_tool.messages.reply import UNATTENDED_VARIABLE
 from workspace_tool.messages.storage.threads import Thread
@@ -38,8 +40,7 @@ MAX_SHOWN_LINES = 2000
 _CALLER_VARIABLES = (
     credentials.TOKEN_VARIABLE,
     credentials.OPERATOR_VARIABLE,
-    credentials.CLAUDE_SESSION_VARIABLE,
-    credentials.CODEX_THREAD_VARIABLE,
+    *CHAT_VARIABLES,
     "TMUX_PANE",
 )
 
@@ -47,7 +48,7 @@ _CALLER_VARIABLES = (
 class Agent(Struct, frozen=True):
     """What to start in each repo, and what it may do."""
 
-    host: HeadlessHost
+    host: Headless
     edit: bool
     commands: Sequence[str]
     timeout: float

@@ -4,7 +4,6 @@ from collections.abc import Collection
 
 from msgspec import Struct
 
-from workspace_tool.hooks.prompt_text import safe_id
 from workspace_tool.messages.dispatch_history import (
     MAX_TRIES,
     awaited_threads,
@@ -13,6 +12,7 @@ from workspace_tool.messages.dispatch_history import (
     needs_agent,
 )
 from workspace_tool.messages.storage.folders import MailFile
+from workspace_tool.messages.storage.prompt_ids import safe_id
 from workspace_tool.messages.storage.threads import Thread
 from workspace_tool.messages.transport.health import Health
 from workspace_tool.waking.run_files import Tries

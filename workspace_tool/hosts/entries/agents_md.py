@@ -78,11 +78,7 @@ class AgentsBlock:
         else:
             end = len(text[: span[1]].rstrip("\r\n"))
             editor.text = text[: span[0]] + detect_newline(text).join(lines) + text[end:]
-        if editor.before is not None or not hides_rules:
-            return []
-        message = "The new AGENTS.md hides CLAUDE.md from opencode, so it says to read that file."
-        hint = 'To have opencode load both, add "instructions": ["CLAUDE.md"] to opencode.json.'
-        return [Finding("host-rules-hidden", "warning", target.repo, message, hint, editor.path)]
+        return []
 
     def remove(self, editor: Editor) -> None:
         """Remove the block, unless the user has edited it."""

@@ -1,13 +1,10 @@
 """The entries that pre-approve wsctl's MCP tools. Each tool is named; no pattern is approved."""
 
-import json
 import os
 from dataclasses import dataclass
 
 from workspace_tool.hosts.entries import host_files
 from workspace_tool.hosts.entries.host_files import FileFormat, InstallTarget, exact_keys, value_at
-from workspace_tool.hosts.entries.mcp_entry import NAME
-from workspace_tool.hosts.entries.text_entries import MARKER
 from wsctl_manifests.base.findings import Finding
 from wsctl_manifests.documents.editor import Editor
 from wsctl_manifests.documents.errors import Keys
@@ -48,33 +45,28 @@ APPROVED_TOOLS = (
     "goals_work",
     "goals_review",
 )
-PERMISSION_RULES = [f"mcp__{NAME}__{tool}" for tool in APPROVED_TOOLS]
-_RULES = ("permissions", "allow")
-_LISTS: dict[Keys, list[str]] = {("enabledMcpjsonServers",): [NAME], _RULES: PERMISSION_RULES}
-
-
-def gemini_policy() -> str:
-    """Return a policy file for Gemini CLI."""
-    rule = {"mcpName": NAME, "toolName": APPROVED_TOOLS, "decision": "allow", "priority": 100}
-    lines = (f"{key} = {json.dumps(value)}\n" for key, value in rule.items())
-    return f"# {MARKER}\n[[rule]]\n{''.join(lines)}"
 
 
 @dataclass(frozen=True)
-class ClaudeApprovals:
-    """Claude Code's approval of the server, and a permission rule for each tool."""
+class ApprovalLists:
+    """Values in the lists of a settings file. They count as installed if `evidence` is there."""
 
     file: str
     format: FileFormat
+    lists: dict[Keys, list[str]]
+    evidence: dict[Keys, list[str]]
 
     def path(self, target: InstallTarget) -> str:
         """Return the path of the settings file."""
         return os.path.join(target.folder, *self.file.split("/"))
 
     def is_installed(self, editor: Editor) -> bool:
-        """Return True if every mail tool has a rule. The host adds single rules by itself."""
-        rules = value_at(editor, _RULES, list) or ()
-        return all(rule in rules for rule in _LISTS[_RULES] if "__messages_" in rule)
+        """Return True if the file has every value of `evidence`."""
+        for keys, values in self.evidence.items():
+            present = value_at(editor, keys, list) or ()
+            if not all(value in present for value in values):
+                return False
+        return True
 
     def is_edited(self, editor: Editor) -> bool:
         """Return False, because an edited rule cannot be told from any other."""
@@ -84,7 +76,7 @@ class ClaudeApprovals:
         """Add the values that are missing."""
         host_files.check_host_can_read(editor, self.format)
         host_files.initialize_if_blank(editor, {})
-        for keys, values in _LISTS.items():
+        for keys, values in self.lists.items():
             present = value_at(editor, keys, list) or ()
             missing = [value for value in values if value not in present]
             if missing:
@@ -93,7 +85,7 @@ class ClaudeApprovals:
 
     def remove(self, editor: Editor) -> None:
         """Remove the values."""
-        for keys, values in reversed(_LISTS.items()) if self.is_installed(editor) else ():
+        for keys, values in reversed(self.lists.items()) if self.is_installed(editor) else ():
             for index, value in reversed(list(enumerate(value_at(editor, keys, list) or ()))):
                 if value in values:
                     host_files.remove_and_prune(editor, (*keys, index))

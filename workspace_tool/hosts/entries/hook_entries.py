@@ -16,6 +16,8 @@ from wsctl_manifests.documents.errors import Keys
 
 EVENTS = {"SessionStart": "session-start", "UserPromptSubmit": "prompt", "Stop": "stop"}
 TIMEOUT_SECONDS = 30
+# About 23 days. A JavaScript host's timers overflow at 2**31 milliseconds.
+WATCH_TIMEOUT_SECONDS = 2_000_000
 
 
 @dataclass(frozen=True)

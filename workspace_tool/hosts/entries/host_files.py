@@ -32,7 +32,11 @@ class InstallTarget:
 
 @dataclass(frozen=True)
 class FileFormat:
-    """What a host accepts in one of its files. `schema` is a type that msgspec can check."""
+    """What a host accepts in one of its files. One wrong value makes it skip the whole file.
+
+    `schema` is a type that msgspec can check. A field that it leaves out may hold anything. A
+    default is never read: it only makes a key optional.
+    """
 
     schema: Any = Any
     allows_comments: bool = False

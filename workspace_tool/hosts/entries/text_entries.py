@@ -51,6 +51,10 @@ class OwnedFile:
             editor.text = ""
 
 
+SKILL = OwnedFile(".agents/skills/wsctl/SKILL.md", packaged("SKILL.md"))
+"""The skill, in the folder that most hosts read."""
+
+
 @dataclass(frozen=True)
 class Lines:
     """Consecutive lines in a file that lists one thing on each line."""

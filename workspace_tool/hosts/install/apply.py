@@ -8,9 +8,9 @@ from functools import partial
 from workspace_tool.core.context import Context
 from workspace_tool.hosts.entries.agents_md import AgentsBlock
 from workspace_tool.hosts.entries.host_files import InstallTarget, edited_warning
-from workspace_tool.hosts.entries.mcp_entry import NAME, settings_folder, user_entry_warning
+from workspace_tool.hosts.entries.mcp_entry import NAME, user_entry_warning
 from workspace_tool.hosts.entries.text_entries import OwnedFile
-from workspace_tool.hosts.host import HOSTS, Host, get_host
+from workspace_tool.hosts.host import Host
 from workspace_tool.hosts.install.backups import Backups
 from workspace_tool.hosts.install.edits import Edits
 from workspace_tool.hosts.install.placements import (
@@ -20,7 +20,7 @@ from workspace_tool.hosts.install.placements import (
     require_untracked,
     shared_placements,
 )
-from workspace_tool.waking.consent import user_settings_folder
+from workspace_tool.hosts.registry import HOSTS, get_host
 from workspace_tool.waking.watchers import live_watchers, stop_watcher
 from wsctl_manifests.base.errors import BadInput, NotFound, WsctlError, as_wsctl_error
 from wsctl_manifests.base.findings import Finding, Report
@@ -33,14 +33,14 @@ from wsctl_manifests.repo.worktrees import resolve_checkout
 def install_targets(context: Context, host: Host, *, all_repos: bool) -> list[InstallTarget]:
     """Return where to install: the user's settings, every repo, or the current checkout."""
     root, env = context.root, context.env
+    user_folder = os.path.abspath(host.user_folder(env))
     if host.is_per_user:
-        return [InstallTarget(None, os.path.abspath(settings_folder(env)), root, env)]
+        return [InstallTarget(None, user_folder, root, env)]
     if all_repos:
         folders = [(repo.id, repo.path) for repo in require_repos(context)]
     else:
         repo = _current_repo(context)
         folders = [(repo.id, context.checkout.folder if context.checkout else repo.path)]
-    user_folder = user_settings_folder(host.name, env)
     return [InstallTarget(id, folder, root, env, user_folder) for id, folder in folders]
 
 
@@ -80,6 +80,9 @@ def _install_target(
     personal = {f: personal_placements(host, target, f) for f in FEATURES if add or remove}
     edits = Edits(base, [*shared, *(p for placements in personal.values() for p in placements)])
     findings = [finding for placement in shared for finding in edits.add(placement)]
+    block = host.context_entry
+    if isinstance(block, AgentsBlock) and not os.path.exists(block.path(target)):
+        findings += _hidden_rules(target, block.path(target))
     server_file = edits.editor(shared[0])
     if "allow" in add and host.allow and host.server.is_edited(server_file):
         # An approval goes by the server's name, so it would cover whatever this entry starts.
@@ -99,6 +102,22 @@ def _install_target(
     if "wake" in remove and not dry_run:
         stop_watchers(host, target)
     return changes, findings
+
+
+def _hidden_rules(target: InstallTarget, new_file: str) -> list[Finding]:
+    """Warn about each host that stops reading CLAUDE.md now that there is an AGENTS.md."""
+    findings = []
+    for host in HOSTS.values():
+        hint = host.hidden_rules_hint
+        if hint and os.path.exists(os.path.join(target.folder, "CLAUDE.md")):
+            message = (
+                f"The new AGENTS.md hides CLAUDE.md from {host.title}, "
+                "so it says to read that file."
+            )
+            findings.append(
+                Finding("host-rules-hidden", "warning", target.repo, message, hint, new_file)
+            )
+    return findings
 
 
 def _not_approved(host: Host, target: InstallTarget, file: str) -> Finding:
@@ -177,7 +196,7 @@ def install_host(
     if allow and host.allow is None:
         result.findings.append(Finding("host-allow-unused", "info", None, host.without_allow, ""))
     test = f"Test it with `wsctl install {name} --check{' --all' if all_repos else ''}`."
-    result.next_steps = [*next_steps(context, host), *(host.wake_steps if wake else ()), test]
+    result.next_steps = [*next_steps(context, host), *(wake_steps(host) if wake else ()), test]
     return result
 
 
@@ -195,6 +214,12 @@ def next_steps(context: Context, host: Host) -> list[str]:
     if host.is_per_user or shutil.which(NAME, path=context.env.get("PATH", os.defpath)):
         return list(host.steps)
     return [f"Put wsctl on PATH, because {host.title} starts it by name.", *host.steps]
+
+
+def wake_steps(host: Host) -> list[str]:
+    """Return what to tell a user who has turned waking on."""
+    cost = "Each wake starts a turn, which spends your tokens. `--no-wake` turns it off."
+    return [*host.wake_steps, cost]
 
 
 def _edit_targets(

@@ -13,17 +13,19 @@ from msgspec import Struct
 
 from workspace_tool.core.context import Context
 from workspace_tool.core.credentials import TOKEN_VARIABLE
+from workspace_tool.core.known_hosts import KNOWN_HOSTS
 from workspace_tool.core.settings import ENV_DELIMITER, ENV_PREFIX
 from workspace_tool.hosts.entries.agents_md import AgentsBlock
 from workspace_tool.hosts.entries.hook_entries import HookEntries
 from workspace_tool.hosts.entries.host_files import InstallTarget, check_host_can_read
 from workspace_tool.hosts.entries.mcp_entry import VARIABLES_KEY, ServerEntry, command_line
-from workspace_tool.hosts.host import DisableSetting, Host, get_host
+from workspace_tool.hosts.host import DisableSetting, Host
 from workspace_tool.hosts.install.apply import install_targets, next_steps
 from workspace_tool.hosts.install.hook_shell import hook_command
 from workspace_tool.hosts.install.placements import Placement, hooks_target, personal_placements
 from workspace_tool.hosts.install.probes import ProbeFailed, ProbeSkipped, probe_hook, probe_server
 from workspace_tool.hosts.install.scratch_repo import ScratchRepo
+from workspace_tool.hosts.registry import get_host
 from wsctl_manifests.base import shell
 from wsctl_manifests.base.errors import BadInput
 from wsctl_manifests.base.findings import Finding, Report
@@ -156,8 +158,7 @@ def _check_hooks(
         if not found:
             raise ProbeFailed(_NOT_INSTALLED)
         check.file, check.command = found[0]
-        # Claude Code runs identical commands once.
-        runs = {command for _, command in found} if host.name == "claude-code" else found
+        runs = {command for _, command in found} if host.runs_identical_hooks_once else found
         if len(runs) > 1:
             raise ProbeFailed(f"it runs twice, because {found[-1][0]} has it too")
         _require_enabled(host.disable_hooks, target)
@@ -165,8 +166,12 @@ def _check_hooks(
             raise ProbeSkipped(_NOT_OWN)
 
         def probe(place: InstallTarget) -> str:
-            env = {**_probe_env(place), "CLAUDE_PROJECT_DIR": place.folder}
-            command = hook_command(found[0][1], env, prefers_git_bash=host.prefers_git_bash)
+            env = _probe_env(place)
+            # The caller may itself run in a host, whose project the hook would otherwise prefer.
+            for known in KNOWN_HOSTS.values():
+                if known.project_variable:
+                    env[known.project_variable] = place.folder
+            command = hook_command(found[0][1], env, host.git_bash_variable)
             return probe_hook(command, check.part, place.folder, env)
 
         return scratch.run_once(check.part, probe) if scratch else probe(target)
@@ -233,7 +238,7 @@ def _probe_env(target: InstallTarget) -> dict[str, str]:
 def _server_env(
     server: ServerEntry, entry: dict[str, Any], target: InstallTarget
 ) -> dict[str, str]:
-    """Return the server's environment. Codex and desktop apps do not pass on the shell's."""
+    """Return the server's environment. Some hosts do not pass on the shell's."""
     env = _probe_env(target)
     if VARIABLES_KEY in server.entry or target.repo is None:
         listed = entry.get(VARIABLES_KEY)

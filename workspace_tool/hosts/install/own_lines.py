@@ -12,18 +12,19 @@ from typing import Any
 
 from workspace_tool.hosts.entries import host_files, toml_tables
 from workspace_tool.hosts.entries.agents_md import AgentsBlock
-from workspace_tool.hosts.entries.approvals import PERMISSION_RULES, ClaudeApprovals
+from workspace_tool.hosts.entries.approvals import ApprovalLists
 from workspace_tool.hosts.entries.hook_entries import HookEntries
 from workspace_tool.hosts.entries.host_files import InstallTarget, exact_keys
 from workspace_tool.hosts.entries.mcp_entry import NAME, ServerEntry
 from workspace_tool.hosts.entries.released import without_retired
 from workspace_tool.hosts.entries.text_entries import OwnedFile
-from workspace_tool.hosts.host import HOSTS, Host
+from workspace_tool.hosts.host import Host
+from workspace_tool.hosts.registry import HOSTS
 from wsctl_manifests.base.errors import WsctlError
 from wsctl_manifests.documents.editor import Editor
 from wsctl_manifests.documents.errors import Keys
 
-_Entry = ServerEntry | HookEntries | ClaudeApprovals | AgentsBlock | OwnedFile
+_Entry = ServerEntry | HookEntries | ApprovalLists | AgentsBlock | OwnedFile
 
 _ANY_REPO = InstallTarget(repo=None, folder="", root="", env={})
 
@@ -78,8 +79,8 @@ def _remove_own(entry: _Entry, editor: Editor) -> None:
         for event in reversed(list(entry.events)):
             _remove_items(editor, ("hooks", event), [entry.group(event)])
     else:
-        _remove_items(editor, ("enabledMcpjsonServers",), [NAME])
-        _remove_items(editor, ("permissions", "allow"), PERMISSION_RULES)
+        for keys, values in entry.lists.items():
+            _remove_items(editor, keys, values)
 
 
 def _remove_server(server: ServerEntry, editor: Editor) -> None:

@@ -7,8 +7,9 @@ from typing import Literal
 
 from workspace_tool.hosts.entries.host_files import ConfigEntry, InstallTarget
 from workspace_tool.hosts.entries.text_entries import Lines
-from workspace_tool.hosts.host import HOSTS, Host
-from workspace_tool.waking.consent import WAKE_LIST
+from workspace_tool.hosts.host import Host
+from workspace_tool.hosts.registry import HOSTS
+from workspace_tool.hosts.wake import WAKE_LIST
 from wsctl_manifests.base.errors import BadInput, Refused
 from wsctl_manifests.base.git import GitError, run_git
 from wsctl_manifests.documents.changes import Changes

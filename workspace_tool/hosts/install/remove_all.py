@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from workspace_tool.core.context import Context
 from workspace_tool.hosts.entries.host_files import InstallTarget
 from workspace_tool.hosts.entries.mcp_entry import NAME, ServerEntry, command_line
-from workspace_tool.hosts.host import HOSTS, Host
+from workspace_tool.hosts.host import Host
 from workspace_tool.hosts.install.apply import install_targets, stop_watchers
 from workspace_tool.hosts.install.edits import Edits
 from workspace_tool.hosts.install.placements import (
@@ -16,6 +16,7 @@ from workspace_tool.hosts.install.placements import (
     personal_placements,
     shared_placements,
 )
+from workspace_tool.hosts.registry import HOSTS
 from wsctl_manifests.base.errors import BadInput, WsctlError, as_wsctl_error
 from wsctl_manifests.base.findings import Finding
 from wsctl_manifests.documents.changes import FileChange

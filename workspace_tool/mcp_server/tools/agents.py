@@ -9,7 +9,6 @@ from msgspec import Meta
 
 from workspace_tool.core.credentials import (
     ANONYMOUS,
-    CLAUDE_SESSION_VARIABLE,
     Credentials,
     inherited_credentials,
 )
@@ -61,7 +60,7 @@ def agents_join(
             if refusal.code != "unverified" or _TOKEN not in call.memory:
                 raise
     env = call.context.env
-    host_session = host_session or call.host_session or env.get(CLAUDE_SESSION_VARIABLE) or None
+    host_session = host_session or call.host_session or inherited_credentials(env).host_session
     server, pane = identify(os.getpid()), pane_in(env)
     joined = sessions.join(
         call.context.with_credentials(ANONYMOUS),

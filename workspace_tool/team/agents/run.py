@@ -21,8 +21,6 @@ from wsctl_manifests.base.processes import identify, pane_in
 from wsctl_manifests.base.programs import command_line, find_program
 
 _SIGNAL_EXIT_BASE = 128
-_NO_DAEMON = "--no-daemon"
-_HELP_TIMEOUT_SECONDS = 10
 # The terminal already sends SIGINT and SIGQUIT to the command. The others reach only wsctl.
 _IGNORED = ("SIGINT", "SIGQUIT")
 _FORWARDED = ("SIGTERM", "SIGHUP")
@@ -38,7 +36,6 @@ def run_as_agent(
 ) -> int:
     """Join, run the command with the session's token, then leave. Return its exit code."""
     program = find_program(command[0], context.cwd, context.env)
-    arguments = [*_own_server_options(program, command, context), *command[1:]]
     joined = join(context, name, roles, process=identify(os.getpid()), pane=pane_in(context.env))
     env = {key: value for key, value in context.env.items() if key != OPERATOR_VARIABLE}
     env[TOKEN_VARIABLE] = joined.token
@@ -46,30 +43,12 @@ def run_as_agent(
     try:
         announce(joined)
         with _forward_signals(children):
-            children.append(_start([program, *arguments], context.cwd, env))
+            children.append(_start([program, *command[1:]], context.cwd, env))
             _track_process(context, joined, children[0].pid)
             code = children[0].wait()
     finally:
         leave_after_command(context.reloaded(), joined)
     return code if code >= 0 else _SIGNAL_EXIT_BASE - code
-
-
-def _own_server_options(program: str, command: Sequence[str], context: Context) -> list[str]:
-    """Keep Codex off its shared daemon, which would give this token to every later session."""
-    is_codex = os.path.splitext(os.path.basename(program))[0].lower() == "codex"
-    if not is_codex or any(word.startswith((_NO_DAEMON, "--remote")) for word in command):
-        return []
-    with suppress(OSError, subprocess.SubprocessError):
-        usage = subprocess.run(
-            command_line(program, ["--help"]),
-            env=context.env,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            timeout=_HELP_TIMEOUT_SECONDS,
-            check=False,
-        )
-        return [_NO_DAEMON] if _NO_DAEMON.encode() in usage.stdout else []
-    return []
 
 
 def _start(command: list[str], folder: str, env: dict[str, str]) -> "subprocess.Popen[bytes]":

@@ -75,7 +75,7 @@ def authenticate(tx: Transaction, credentials: Credentials) -> Caller:
     found = sessions_where(tx, "token_hash = ?", hashed(credentials.token))
     # Codex's shared daemon passes on the token of whichever agent started it.
     is_other_chat = not found or found[0].has_ended or found[0].process is not None
-    if is_other_chat and (session := session_of_host(tx, credentials.codex_thread)):
+    if is_other_chat and (session := session_of_host(tx, credentials.daemon_chat)):
         return Caller("session", session)
     if not found or found[0].has_ended:
         message = f"The token does not belong to an active session of {tx.contract.workspace}."

@@ -3,12 +3,13 @@
 import itertools
 
 from workspace_tool.core.credentials import TOKEN_VARIABLE, Credentials
+from workspace_tool.core.known_hosts import HOST_PROGRAMS
 from workspace_tool.team.store.auth import hashed
 from workspace_tool.team.store.database import Transaction
 from workspace_tool.team.store.events import events_about
 from workspace_tool.team.store.sessions import Session
 from wsctl_manifests.base.errors import Refused
-from wsctl_manifests.base.processes import ancestor_processes, is_agent_host
+from wsctl_manifests.base.processes import ancestor_processes, is_named
 
 
 def nested_subject(session: Session, host_session: str) -> str:
@@ -24,7 +25,7 @@ def is_known_nested(tx: Transaction, session: Session, host_session: str) -> boo
 
 def require_own_agent(tx: Transaction, session: Session, credentials: Credentials) -> None:
     """Raise `Refused` if the caller is a nested agent, whose reads the session would miss."""
-    chat = credentials.codex_thread or credentials.host_session
+    chat = credentials.daemon_chat or credentials.host_session
     if (chat and is_known_nested(tx, session, chat)) or _is_below_another_host(session):
         message = f"You have inherited the token of {session.handle}, whose messages are its own."
         hint = f"Read with `wsctl chat log`, or unset {TOKEN_VARIABLE} and join under a new name."
@@ -35,4 +36,4 @@ def _is_below_another_host(session: Session) -> bool:
     """This catches a nested agent that runs no hooks."""
     ancestors = ancestor_processes() if session.host else []
     between = itertools.takewhile(lambda process: process != session.host, ancestors)
-    return session.host in ancestors and any(map(is_agent_host, between))
+    return session.host in ancestors and any(is_named(each, HOST_PROGRAMS) for each in between)

@@ -112,15 +112,17 @@ def run(
     The command receives WSCTL_AGENT_TOKEN, and wsctl exits with its exit code. In tmux, the pane
     is recorded.
     """
+    from workspace_tool.hosts.registry import session_command
     from workspace_tool.team.agents.run import run_as_agent
 
     arguments = arguments or []
     split = arguments.index("--") if "--" in arguments else len(arguments)
     names, program = arguments[:split], arguments[split + 1 :]
     if len(names) > 1 or not program:
-        hint = "For example: `wsctl agents run tamsin --role reviewer -- claude`."
+        hint = "For example: `wsctl agents run tamsin --role reviewer -- COMMAND`."
         raise BadInput("usage", "Pass an optional name and roles, then `--` and a command.", hint)
     name = next(iter(names), None)
+    program = session_command(program, context.cwd, context.env)
     raise typer.Exit(run_as_agent(context, program, name, roles or (), announce=_announce))
 
 
