@@ -17,6 +17,7 @@ from workspace_tool.cli.output import print_findings
 from workspace_tool.core.context import Context
 from workspace_tool.core.credentials import local_credentials
 from wsctl_manifests.base.errors import BadInput
+from wsctl_manifests.base.findings import Report
 from wsctl_manifests.base.shell import wsctl_in
 from wsctl_manifests.base.text import printable
 
@@ -59,6 +60,7 @@ class Command(Struct, frozen=True):
     scans: bool
     exit_code: Callable[[Any], int] | None
     renders_findings: bool
+    selects_findings: bool
     interactive: bool
     passes_arguments: bool
 
@@ -70,6 +72,7 @@ def command(
     scans: bool = True,
     exit_code: Callable[[R], int] | None = None,
     renders_findings: bool = False,
+    selects_findings: bool = False,
     interactive: bool = False,
     passes_arguments: bool = False,
 ) -> Callable[[Callable[..., R | Iterator[R] | None]], Command]:
@@ -80,6 +83,8 @@ def command(
     `format` parameter, `--json` sets that to `"json"`. An `interactive` command prompts, waits
     or streams, so it shows no progress line. `example` may have several lines.
 
+    Findings about the files that the command read are added, unless it `selects_findings` itself.
+
     A function that yields its result is resumed only after the result has been flushed.
     """
     return lambda run: Command(
@@ -89,6 +94,7 @@ def command(
         scans=scans,
         exit_code=exit_code,
         renders_findings=renders_findings,
+        selects_findings=selects_findings,
         interactive=interactive,
         passes_arguments=passes_arguments,
     )
@@ -161,22 +167,25 @@ def _invoke(spec: Command, invocation: Invocation, arguments: dict[str, Any]) ->
     with output.progress(enabled=not spec.interactive):
         result = spec.run(context, **arguments)
     if not inspect.isgenerator(result):
-        return 0 if result is None else _print_result(spec, invocation, result)
+        return 0 if result is None else _print_result(spec, invocation, context, result)
     code = 0
     for part in result:
-        code = _print_result(spec, invocation, part)
+        code = _print_result(spec, invocation, context, part)
         sys.stdout.flush()
     return code
 
 
-def _print_result(spec: Command, invocation: Invocation, result: object) -> int:
+def _print_result(spec: Command, invocation: Invocation, context: Context, result: object) -> int:
+    code = spec.exit_code(result) if spec.exit_code else 0
+    if isinstance(result, Report) and not spec.selects_findings:
+        result.findings = context.with_file_findings(result.findings)
     if invocation.json:
         output.print_json(result)
     elif spec.render:
         spec.render(result)
         if not spec.renders_findings:
             print_findings(getattr(result, "findings", []), err=True)
-    return spec.exit_code(result) if spec.exit_code else 0
+    return code
 
 
 def _check_encoding(arguments: dict[str, Any]) -> None:

@@ -261,6 +261,17 @@ class Context:
             vars(other).pop(name, None)
         return other
 
+    def with_file_findings(self, findings: list[Finding]) -> list[Finding]:
+        """Return `findings`, and those about the settings and the repo's files if they were read.
+
+        The front ends add these to every result, so that no setting is silently ignored.
+        """
+        found = list(self.loaded_settings.findings) if "loaded_settings" in vars(self) else []
+        if "current_repo" in vars(self) and self.current_repo:
+            found += self.current_repo.file_findings
+        known = {(finding.file, finding.line, finding.message) for finding in findings}
+        return findings + [new for new in found if (new.file, new.line, new.message) not in known]
+
     def _load(self, tree_file: str | None) -> LoadedSettings:
         from workspace_tool.core.settings_loader import LoadedSettings
 

@@ -2,24 +2,21 @@
 
 from collections.abc import Mapping
 from dataclasses import is_dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, Literal, get_args, get_origin
 
-from workspace_tool.core.settings import ENV_DELIMITER, Settings, shapes_of, variable_for
-from wsctl_graph.settings import RoutingSettings, ScanSettings, WorkspaceSettings
+from workspace_tool.core.settings import (
+    ENV_DELIMITER,
+    Settings,
+    known_settings,
+    shapes_of,
+    variable_for,
+)
 from wsctl_manifests.base.errors import BadInput
 from wsctl_manifests.base.findings import Finding, first_error
 from wsctl_manifests.documents.fields import Field, ParseContext, normalize_key
+from wsctl_manifests.repo.misplaced import REPO_KEYS
 
-_TABLE_BY_KEY = {
-    normalize_key(name): table
-    for table, shape in [
-        ("[scan]", ScanSettings),
-        ("[routing]", RoutingSettings),
-        ("[workspaces.NAME]", WorkspaceSettings),
-    ]
-    for name in shapes_of(shape)
-}
 _VARIABLE_PREFIXES = tuple(
     variable_for([section]) + ENV_DELIMITER for section in shapes_of(Settings)
 )
@@ -116,8 +113,30 @@ def _normalize(field: Field, shape: Any) -> Any:
 
 def _normalize_table(table: Field, shape: Any) -> dict[str, Any]:
     types = shapes_of(shape)
-    own_keys = set(map(normalize_key, types))
-    table.report_misplaced_keys({k: name for k, name in _TABLE_BY_KEY.items() if k not in own_keys})
+    _report_misplaced_keys(table, set(map(normalize_key, types)))
     children = zip(types, table.pick(*types), strict=True)
     values = {name: _normalize(child, types[name]) for name, child in children}
     return {name: value for name, value in values.items() if value not in (None, {})}
+
+
+def _report_misplaced_keys(table: Field, own_keys: set[str]) -> None:
+    """Report the known keys that a table does not take, also inside its unknown tables."""
+    homes = {key: home for key, home in _homes().items() if key not in own_keys}
+    table.report_misplaced_keys(homes)
+    for key in table.value if isinstance(table.value, dict) else ():
+        if normalize_key(key) not in own_keys and normalize_key(key) not in homes:
+            for unknown in table.child(key).items():
+                if isinstance(unknown.value, dict):
+                    _report_misplaced_keys(unknown, set())
+
+
+@cache
+def _homes() -> dict[str, str]:
+    """Return where each key belongs. One that several tables take gets the first of them."""
+    homes: dict[str, str] = {}
+    for spec in known_settings():
+        for depth, key in enumerate(spec.keys):
+            if not key.isupper():
+                home = f"[{'.'.join(spec.keys[:depth])}]" if depth else "the top level"
+                homes.setdefault(normalize_key(key), home)
+    return REPO_KEYS | homes

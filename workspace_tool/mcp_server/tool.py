@@ -12,6 +12,7 @@ import msgspec
 
 from workspace_tool.core.context import Context
 from wsctl_manifests.base.errors import BadInput, did_you_mean
+from wsctl_manifests.base.findings import Report
 
 AllowSecret = Annotated[bool, msgspec.Meta(description="Only if a refused secret is not real")]
 
@@ -83,7 +84,10 @@ class Tool:
             validated = msgspec.convert(provided, self._arguments, strict=False)
         except msgspec.ValidationError as error:
             raise BadInput("usage", f"{error}.", hint) from None
-        return self.run(call, **msgspec.structs.asdict(validated))
+        result = self.run(call, **msgspec.structs.asdict(validated))
+        if isinstance(result, Report):
+            result.findings = call.context.with_file_findings(result.findings)
+        return result
 
     @cached_property
     def _arguments(self) -> type[msgspec.Struct]:

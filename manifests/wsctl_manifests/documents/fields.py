@@ -16,6 +16,7 @@ from wsctl_manifests.documents.errors import BACKSLASH_HINT, Keys, ParseError
 _WHITESPACE = " \t\r\n\u00a0\u200b\u3000\ufeff"
 _SEPARATORS = dict.fromkeys(map(ord, "_-\u200b\ufeff"))
 _CONTROL = re.compile("[\x00-\x1f]")
+_MAX_WARNINGS = 100  # A generated file can repeat one mistake many thousand times.
 _FLAGS = {"true": True, "false": False}
 
 
@@ -23,6 +24,11 @@ _FLAGS = {"true": True, "false": False}
 def normalize_key(key: str) -> str:
     """Return the form in which keys are compared: `Max-Depth ` and `maxDepth` are equal."""
     return normalize_name("".join(key.split()).translate(_SEPARATORS))
+
+
+def homes_of(home: str, *keys: str) -> dict[str, str]:
+    """Say where some keys belong, in the form that `Field.report_misplaced_keys` takes."""
+    return dict.fromkeys(map(normalize_key, keys), home)
 
 
 class ParseContext:
@@ -90,12 +96,21 @@ class Field(Struct, eq=False, gc=False):
         text = self.value.get(_spelling_of(name, tuple(self.value)))
         return text.strip().encode(errors="replace").decode() if isinstance(text, str) else ""
 
-    def report_misplaced_keys(self, belongs_in: Mapping[str, str]) -> None:
-        """Report keys of this table that belong in another table."""
+    def child(self, name: str) -> "Field":
+        """Return the field under a key in any spelling. Unlike `pick`, this reports nothing."""
+        table = self.value if isinstance(self.value, dict) else {}
+        key = name if name in table else _spelling_of(normalize_key(name), tuple(table)) or name
+        return self._child(key, table.get(key))
+
+    def report_misplaced_keys(
+        self, belongs_in: Mapping[str, str], *, unless_in: "Field | None" = None
+    ) -> None:
+        """Report keys of this table that belong elsewhere, but for those that `unless_in` sets."""
         for key in self.value if isinstance(self.value, dict) else ():
-            if table := belongs_in.get(normalize_key(key)):
-                hint = f"Move it to {table} if it is meant for wsctl."
-                self._child(key, None)._report_ignored(f"it belongs in {table}", hint)
+            home = belongs_in.get(normalize_key(key))
+            if home and (unless_in is None or unless_in.child(key).value is None):
+                hint = "Move it there if it is meant for wsctl."
+                self._child(key, None)._report_ignored(f"it belongs in {home}", hint)
 
     def entries(self) -> Iterator[tuple[str, "Field"]]:
         """Yield the entries of a table whose keys are user-defined names."""
@@ -194,6 +209,8 @@ class Field(Struct, eq=False, gc=False):
         return Field(self.reading, self.document, (*self.keys, key), value)
 
     def _report_ignored(self, reason: str, hint: str) -> None:
+        if len(self.reading.findings) >= _MAX_WARNINGS:
+            return
         message, file = f"{self.label} is not read; {reason}", self.document.path
         self.reading.findings.append(
             Finding("key-near-miss", "warning", None, message, hint, file=file, line=self.line)

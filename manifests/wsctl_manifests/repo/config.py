@@ -5,11 +5,8 @@ from msgspec import Struct
 from wsctl_manifests.base.findings import Finding
 from wsctl_manifests.documents.fields import Field, ParseContext, normalize_key
 from wsctl_manifests.repo.declarations import Declaration
+from wsctl_manifests.repo.misplaced import check_config
 from wsctl_manifests.repo.paths import RepoPaths
-
-_REQUESTS_KEYS = dict.fromkeys(
-    map(normalize_key, ("peers", "upstream_hub_path", "accept")), "requests"
-)
 
 
 class Config(Struct, frozen=True, gc=False):
@@ -29,7 +26,7 @@ def read_config(paths: RepoPaths) -> Config:
     if top is None:
         return Config(findings=tuple(parsing.findings))
     [requests] = top.pick("requests")
-    top.report_misplaced_keys(_REQUESTS_KEYS)
+    check_config(top)
     peers, hub, accept = requests.pick("peers|peer", "upstream_hub_path", "accept")
     declarations = _peers(peers)
     if hub_path := hub.path():

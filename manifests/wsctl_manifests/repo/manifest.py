@@ -10,6 +10,7 @@ from wsctl_manifests.base.text import one_line
 from wsctl_manifests.documents.fields import Field, ParseContext, normalize_key
 from wsctl_manifests.repo.declarations import Declaration, Kind
 from wsctl_manifests.repo.identity import AUTO
+from wsctl_manifests.repo.misplaced import check_manifest
 from wsctl_manifests.repo.paths import MANIFEST_NAMES, RepoPaths
 
 _ALTERNATIVE_NAMES = ("service*.json", "*manifest*.json")
@@ -41,9 +42,7 @@ def read_manifest(paths: RepoPaths) -> Manifest:
     id_field, workspace, owners, aliases = repository.pick(
         "id", "workspace", "owners|owner", "aliases|alias"
     )
-    repository.report_misplaced_keys({"consumes": "the top level", "provides": "the top level"})
-    if repository.value is None:
-        top.report_misplaced_keys({"id": "repository", "workspace": "repository"})
+    check_manifest(top)
     pinned = id_field.text()
     return Manifest(
         file=top.document.path,

@@ -67,6 +67,8 @@ def check_route(context: Context, route: Route) -> list[Finding]:
     if route.verdict == "refused" and (finding := route_finding(route, context.router)):
         in_worktree = context.checkout and context.checkout.folder != context.repo.path
         note = f" A worktree uses the manifest in {context.repo.path}." if in_worktree else ""
+        # An ignored key may be the very declaration that is missing.
+        note += "".join(f" {ignored.describe()}." for ignored in context.repo.file_findings[:1])
         raise Refused(finding.code, f"Not sent: {finding.message}.", finding.hint + note)
     warnings = [
         *context.loaded_settings.findings,

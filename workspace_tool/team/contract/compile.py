@@ -135,6 +135,7 @@ def compile_contract(
             policy = previous or _ALL_OFF_POLICY
             findings += _with_fallback_hint(errors, member.id, is_kept=policy != _ALL_OFF_POLICY)
         policies[member.id] = policy
+    findings += _unreadable_manifests(context.scan, workspace)
     name_variants = (repo.workspace for repo in repos.values() if repo.workspace)
     channels = _channels(context, workspace, findings)
     defaults = _defaults(context, workspace, last, findings)
@@ -171,6 +172,16 @@ def _members(scan: Scan, workspace: str, last: Contract | None) -> dict[Member, 
         for path, (name, repo) in by_path.items()
     }
     return {m: members[m] for m in sorted(members, key=lambda m: (normalize_name(m.id), m.path))}
+
+
+def _unreadable_manifests(scan: Scan, workspace: str) -> list[Finding]:
+    """Warn about each invalid manifest that may be a member's."""
+    findings = []
+    for repo in scan.repos:
+        error = first_error(repo.manifest.findings)
+        if error and normalize_name(repo.manifest.workspace) in ("", normalize_name(workspace)):
+            findings.append(structs.replace(error, severity="warning", repo=repo.id))
+    return findings
 
 
 def _last_policy(last: Contract | None, member: Member) -> RepoPolicy | None:

@@ -52,7 +52,9 @@ def export_contract(context: Context) -> ExportedContract:
         with connect(path) as db:
             last = stored_contract(db)
     contract, findings = compile_contract(context, workspace, last)
-    return ExportedContract(**structs.asdict(contract), findings=findings)
+    return ExportedContract(
+        **structs.asdict(contract), findings=context.with_file_findings(findings)
+    )
 
 
 def check_contract(context: Context, file: str) -> ContractChecked:

@@ -17,7 +17,7 @@ from wsctl_manifests.base.findings import Finding, first_error
 from wsctl_manifests.base.text import normalize_name, one_line
 from wsctl_manifests.documents.document import Document, read_bytes, text_of
 from wsctl_manifests.documents.errors import ParseError, TooLarge
-from wsctl_manifests.documents.fields import Field, ParseContext
+from wsctl_manifests.documents.fields import Field, ParseContext, homes_of, normalize_key
 
 _SHARED_KEYS = (
     "id",
@@ -27,12 +27,10 @@ _SHARED_KEYS = (
     "tasks|task|subtasks",
     "wsctl",
 )
-_TASK_KEYS = (
-    *_SHARED_KEYS,
-    "depends_on|dependencies|depends",
-    "validations|validation",
-    "evidence",
-)
+_WORK_KEYS = ("depends_on|dependencies|depends", "validations|validation", "evidence")
+_TASK_KEYS = (*_SHARED_KEYS, *_WORK_KEYS)
+_OPTIONS = homes_of("the `wsctl` table of the plan or of a task", "review", "request")
+_NOT_ON_PLAN = homes_of("a task", *"|".join(_WORK_KEYS).split("|"))
 _SEPARATORS = re.compile(r"[\s,;]+")
 _MAX_WARNINGS = 10
 
@@ -88,6 +86,7 @@ class _PlanParser:
         with self._locating_errors("the plan", top):
             id, title, description, repo, tasks, options, status = top.pick(*_SHARED_KEYS, "status")
             self._collect_unread(top, [id, title, description, repo, tasks, options, status])
+            top.report_misplaced_keys(_NOT_ON_PLAN)
             name = self._id(id)
             root = GoalSpec(id=name, plan=name, kind="workspace", parent=None, title=name)
             self._describe(root, title, description)
@@ -101,6 +100,7 @@ class _PlanParser:
         for task in children:
             self._task(task, root, default, level=1)
         self._link(root.id)
+        self._report_misplaced()
         self._report_unread(root.id)
         goals = [root, *self.repos.values(), *self.tasks.values()]
         sender = self.sender.repo.id if self.sender.repo else None
@@ -173,12 +173,20 @@ class _PlanParser:
         self.unread += [(key, owner) for key in sorted(keys)]
         return keys
 
+    def _report_misplaced(self) -> None:
+        """Warn about an option outside `wsctl`, and about a task's key in an unknown table."""
+        for key, owner in self.unread:
+            if normalize_key(key) in _OPTIONS:
+                owner.report_misplaced_keys({normalize_key(key): _OPTIONS[normalize_key(key)]})
+            elif isinstance(owner.value[key], dict):
+                owner.child(key).report_misplaced_keys(_OPTIONS | _NOT_ON_PLAN)
+
     def _report_unread(self, plan: str) -> None:
         """Warn about ignored keys that hold a list or a task id, as they may be meant for wsctl."""
         suspects = [
             (key, owner)
             for key, owner in self.unread
-            if (value := owner.value[key])
+            if normalize_key(key) not in _NOT_ON_PLAN and (value := owner.value[key])
             if isinstance(value, list) or normalize_name(f"{plan}/{value}") in self.tasks
         ]
         if suspects:

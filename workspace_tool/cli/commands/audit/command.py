@@ -36,7 +36,7 @@ def _exit_code(result: Audit) -> int:
     return int(not result.passed)
 
 
-@command(None, example=_EXAMPLE, exit_code=_exit_code, interactive=True)
+@command(None, example=_EXAMPLE, exit_code=_exit_code, selects_findings=True, interactive=True)
 def audit(
     context: Context,
     group: Annotated[
