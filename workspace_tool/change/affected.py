@@ -1,15 +1,16 @@
 """`wsctl graph affected`: what changed according to git, and which repos that reaches."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 from msgspec import Struct
 
 from workspace_tool.change.checkouts import checkout_folders, current_key
 from workspace_tool.change.model import Change, RepoChange, read_change
+from workspace_tool.change.spared import Spared, follow
 from workspace_tool.core.context import Context
 from workspace_tool.core.gaps import find_gaps
-from wsctl_graph.dependencies.affected import AffectedRepo, find_affected
+from wsctl_graph.dependencies.affected import AffectedRepo
 from wsctl_graph.dependencies.graph import with_requirements
 from wsctl_graph.model import Infer
 from wsctl_graph.network import Graph
@@ -22,6 +23,7 @@ class Affected(Report):
 
     changed: list[RepoChange]
     affected: list[AffectedRepo]
+    spared: list[Spared] = []
 
 
 class Effect(Struct, frozen=True):
@@ -34,6 +36,7 @@ class Effect(Struct, frozen=True):
     """The dependency graph, with the requirements on packages that the changes removed."""
     findings: list[Finding]
     """They include what could not be read in the tree."""
+    spared: list[Spared] = []
 
 
 def list_affected(
@@ -42,7 +45,7 @@ def list_affected(
     """Find the changes in the current repo, or in every repo, and the repos that they reach."""
     effect = find_effect(context.dependency_tree(infer), since, everyone=everyone)
     changed = [change.summary() for change in effect.changes]
-    return Affected(changed, effect.affected, findings=effect.findings)
+    return Affected(changed, effect.affected, effect.spared, findings=effect.findings)
 
 
 def find_effect(tree: Context, since: str | None, *, everyone: bool = False) -> Effect:
@@ -66,19 +69,8 @@ def effect_of(tree: Context, changes: Sequence[Change], findings: Sequence[Findi
     former = [each for change in changed for each in change.former_requirements]
     graph = with_requirements(tree.dependencies, former)
     gaps = find_gaps(tree, {change.path for change in changed})
-    return Effect(changed, affected_by(tree, graph, changed), graph, [*findings, *gaps.findings])
-
-
-def affected_by(
-    tree: Context, graph: Graph, changes: Sequence[Change], also_unchanged: Collection[str] = ()
-) -> list[AffectedRepo]:
-    """Return the repos that the changed files reach. `also_unchanged` names services to spare."""
-    unchanged = {
-        change.repo: [*change.unchanged_services, *also_unchanged]
-        for change in changes
-        if change.files
-    }
-    return find_affected(graph, unchanged, tree.inference.scopes)
+    followed = follow(graph, changed, tree.inference.scopes)
+    return Effect(changed, followed.affected, graph, [*findings, *gaps.findings], followed.spared)
 
 
 def read_changes(

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from workspace_tool.change.affected import affected_by
 from workspace_tool.change.model import Change
+from workspace_tool.change.spared import follow
 from workspace_tool.core.context import Context
 from workspace_tool.core.gaps import find_gaps
 from workspace_tool.messages.storage.groups import Audience
@@ -55,7 +55,7 @@ def find_consumers(
     spared = _other_services(graph, provider, audience.services)
     narrowing = change if audience.by_files else None
     if narrowing:
-        affected = affected_by(tree, graph, [narrowing], also_unchanged=spared)
+        affected = follow(graph, [narrowing], tree.inference.scopes, spared).affected
         spared.update(map(normalize_name, narrowing.unchanged_services))
     else:
         affected = find_affected(graph, {provider: spared}, tree.inference.scopes)

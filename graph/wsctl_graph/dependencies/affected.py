@@ -34,11 +34,13 @@ def find_affected(
     scopes: Collection[Scope] = DEFAULT_SCOPES,
     *,
     non_repos: bool = False,
+    unreached: Mapping[tuple[str, str], Collection[str]] | None = None,
 ) -> list[AffectedRepo]:
     """Return the repos that changes reach, nearest first. Chains continue only through `scopes`.
 
     `changes` maps each changed repo to those of its services that did not change. A direct
-    consumer is spared only if it uses nothing but those. Further out, every dependant is affected.
+    consumer is spared only if it uses nothing but those, and the packages that `unreached` lists
+    for it and that repo. Further out, every dependant is affected.
     With `non_repos`, declared consumers that cannot be found are listed too. In a cycle, a
     changed repo reaches itself.
     """
@@ -50,6 +52,9 @@ def find_affected(
         for consumer, edge in graph.pred[provider].items():
             node = graph.nodes[consumer]
             services = [name for name in edge["services"] if normalize_name(name) not in unchanged]
+            if unreached and distance == 1:
+                missed = set(map(normalize_name, unreached.get((consumer, provider), ())))
+                services = [name for name in services if normalize_name(name) not in missed]
             if (edge["services"] and not services) or not (node["info"] or non_repos):
                 continue
             if consumer not in found:

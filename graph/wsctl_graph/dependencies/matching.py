@@ -195,7 +195,8 @@ def _sorted_and_distinct(found: Iterable[Dependency]) -> list[Dependency]:
     """Keep a file's first requirement on each package in each scope."""
     first: dict[tuple[str, ...], Dependency] = {}
     for one in found:
-        first.setdefault((one.source, one.file, one.provider, one.package, one.scope), one)
+        key = (one.source, one.file, one.provider, one.package, one.scope, one.taken_by)
+        first.setdefault(key, one)
     return sorted(first.values(), key=lambda d: (d.source, d.provider, SCOPES.index(d.scope)))
 
 

@@ -1,11 +1,13 @@
 """`wsctl graph affected`."""
 
+from collections import defaultdict
 from typing import Annotated
 
 import typer
 
 from workspace_tool.change.affected import Affected, list_affected
 from workspace_tool.change.model import RepoChange
+from workspace_tool.change.spared import Spared
 from workspace_tool.cli.command import command
 from workspace_tool.cli.commands.graph.options import Dev, Infer, Scopes, inference
 from workspace_tool.cli.output import Styled, echo, paragraph, table
@@ -56,6 +58,17 @@ def _print(result: Affected) -> None:
             for r in result.affected
         ]
         table(("repo", "steps", "via", "services", "owners"), rows)
+    _print_spared(result.spared)
+
+
+def _print_spared(spared: list[Spared]) -> None:
+    by_reason: dict[str, list[str]] = defaultdict(list)
+    for repo in spared:
+        by_reason[repo.reason].append(repo.id)
+    if spared:
+        echo(f"\n{pluralize(len(spared), 'repo')} left out:")
+    for reason, ids in by_reason.items():
+        paragraph(f"{', '.join(ids)}: {reason}", label="-", indent=2)
 
 
 @command(
