@@ -65,7 +65,7 @@ def test_changes_are_those_since_the_merge_base_and_a_move_counts_twice(shop):
         [change] = result["changed"]
         assert (change["base"], change["files"]) == (base, ["api/invoices/list.py", "list.py"])
     app = {"id": "app", "via": "web", "distance": 2, "services": ["s"], "owners": ["@mobile"]}
-    assert staged["affected"][-1] == app
+    assert staged["affected"][-1] == app | {"reach": "unknown", "uses": []}
     assert "This affects 3 repos" in shop.run("billing", "graph", "affected").out
     assert len(Tree.open(shop.root).repo("billing").affected().affected) == 3
 
@@ -115,7 +115,8 @@ def test_at_the_root_a_repo_that_git_cannot_read_is_a_finding(shop):
     shop.write("audit/.git/index", "broken")
     result = affected(shop, ".", code=1)
     assert [change["repo"] for change in result["changed"]] == ["billing", "web"]
-    assert [f["repo"] for f in result["findings"]] == ["app", "audit", "support"]
+    unknown = [f["repo"] for f in result["findings"] if f["code"] == "change-unknown"]
+    assert unknown == ["app", "audit", "support"]
     assert set(codes(result)) == {"change-unknown"}
     assert affected(shop, "web", "--all", code=1) == result
 

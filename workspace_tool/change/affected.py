@@ -3,14 +3,15 @@
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from workspace_tool.change.checkouts import checkout_folders, current_key
 from workspace_tool.change.model import Change, RepoChange, read_change
 from workspace_tool.change.spared import Spared, follow
+from workspace_tool.change.symbols.results import REACHES, Reach, Use
 from workspace_tool.core.context import Context
 from workspace_tool.core.gaps import find_gaps
-from wsctl_graph.dependencies.affected import AffectedRepo
+from wsctl_graph.dependencies.affected import AffectedRepo, find_providers
 from wsctl_graph.dependencies.graph import with_requirements
 from wsctl_graph.model import Infer
 from wsctl_graph.network import Graph
@@ -18,11 +19,18 @@ from wsctl_manifests.base.errors import BadInput
 from wsctl_manifests.base.findings import Finding, Report
 
 
+class ReachedRepo(AffectedRepo, frozen=True):
+    """An affected repo, and its lines that use a changed symbol. Some may be missing."""
+
+    reach: Reach
+    uses: list[Use]
+
+
 class Affected(Report):
     """The repos that changed, and those that the changes reach, nearest first."""
 
     changed: list[RepoChange]
-    affected: list[AffectedRepo]
+    affected: list[ReachedRepo]
     spared: list[Spared] = []
 
 
@@ -43,9 +51,32 @@ def list_affected(
     context: Context, since: str | None = None, *, everyone: bool = False, infer: Infer = None
 ) -> Affected:
     """Find the changes in the current repo, or in every repo, and the repos that they reach."""
-    effect = find_effect(context.dependency_tree(infer), since, everyone=everyone)
+    tree = context.dependency_tree(infer)
+    effect = find_effect(tree, since, everyone=everyone)
     changed = [change.summary() for change in effect.changes]
-    return Affected(changed, effect.affected, effect.spared, findings=effect.findings)
+    findings = list(effect.findings)
+    for change in effect.changes:
+        findings += [structs.replace(each, repo=change.repo) for each in change.symbols.findings]
+    folders, affected = checkout_folders(tree, effect.graph), []
+    for repo in effect.affected:
+        # An indirect dependant can import a library that it never declared.
+        providers = {repo.via, *find_providers(effect.graph, repo.id, tree.inference.scopes)}
+        changes = [change for change in effect.changes if change.repo in providers - {repo.id}]
+        reached, unread = _find_uses(repo, folders.get(repo.id), changes)
+        affected.append(reached)
+        findings += unread
+    return Affected(changed, affected, effect.spared, findings=list(dict.fromkeys(findings)))
+
+
+def _find_uses(
+    repo: AffectedRepo, folder: str | None, changes: Sequence[Change]
+) -> tuple[ReachedRepo, list[Finding]]:
+    found = [change.symbols.find_uses(folder) for change in changes] if folder else []
+    reaches: list[Reach] = [each.reach for each in found] or ["unknown"]
+    reach = min(reaches, key=REACHES.index)
+    uses = [use for each in found for use in each.uses]
+    findings = [structs.replace(one, repo=repo.id) for each in found for one in each.findings]
+    return ReachedRepo(**structs.asdict(repo), reach=reach, uses=uses), findings
 
 
 def find_effect(tree: Context, since: str | None, *, everyone: bool = False) -> Effect:

@@ -4,19 +4,28 @@ import tempfile
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from msgspec import Struct, structs
 
 from workspace_tool.change import diff
 from workspace_tool.change.shipped import shipped_id
+from workspace_tool.change.shipping.files import ShippedFiles, may_be_extra
+from workspace_tool.change.shipping.snapshot import Snapshot
+from workspace_tool.change.symbols.results import Bump, ChangedSymbol
 from workspace_tool.change.tree_id import tree_id
+from workspace_tool.change.user_cache import user_cache
 from workspace_tool.core.context import Context
 from wsctl_graph.model import Dependency
+from wsctl_manifests.base.errors import BadInput
 from wsctl_manifests.base.findings import Finding
 from wsctl_manifests.packages.ecosystems import is_package_file
 from wsctl_manifests.repo.manifest import read_manifest
 from wsctl_manifests.repo.paths import RepoPaths
 from wsctl_manifests.repo.services import find_changed_services
+
+if TYPE_CHECKING:
+    from workspace_tool.change.symbols.library import SymbolDiff
 
 
 class RepoChange(Struct, frozen=True):
@@ -29,6 +38,9 @@ class RepoChange(Struct, frozen=True):
     services: list[str]
     unchanged_services: list[str]
     files: list[str]
+    symbols: list[ChangedSymbol]
+    bump: Bump | None
+    """None if source that could not be read might call for more."""
 
 
 @dataclass
@@ -78,8 +90,29 @@ class Change:
             diff.copy_files_at(self.folder, self.base, is_package_file, Path(old_copy))
             return self.tree.packages.on_former_packages(self.path, old_copy)
 
+    @cached_property
+    def symbols(self) -> "SymbolDiff":
+        """The changed symbols, the version that they need, and their uses. This parses source."""
+        from workspace_tool.change.symbols.library import diff_symbols
+
+        return diff_symbols(self.folder, self.base, user_cache(self.tree.env), self.is_shipped)
+
+    def is_shipped(self, path: str) -> bool:
+        """Return whether a file can be part of a package, now or at the base."""
+        if path.endswith("/") or not may_be_extra(path):
+            return True
+        try:
+            return any(side.has(path) for side in self._shipped_files)
+        except BadInput:  # Nobody is spared on a guess.
+            return True
+
+    @cached_property
+    def _shipped_files(self) -> list[ShippedFiles]:
+        commits = [None, self.base] if self.base else [None]
+        return [ShippedFiles(Snapshot(self.folder, commit)) for commit in commits]
+
     def summary(self) -> RepoChange:
-        """Return the part that results show."""
+        """Return the part that results show. This parses source."""
         return RepoChange(
             self.repo,
             self.base,
@@ -88,6 +121,8 @@ class Change:
             self.services,
             self.unchanged_services,
             self.files,
+            self.symbols.symbols,
+            self.symbols.bump,
         )
 
 

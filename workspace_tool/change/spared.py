@@ -6,9 +6,8 @@ from functools import cache, cached_property
 from msgspec import Struct
 
 from workspace_tool.change.model import Change
-from workspace_tool.change.shipping.files import ShippedFiles, may_be_extra
+from workspace_tool.change.shipping.files import may_be_extra
 from workspace_tool.change.shipping.monorepo import ECOSYSTEMS, Packages
-from workspace_tool.change.shipping.snapshot import Snapshot
 from wsctl_graph.dependencies.affected import AffectedRepo, find_affected
 from wsctl_graph.model import Dependency
 from wsctl_graph.network import Graph
@@ -29,7 +28,7 @@ class Reach:
 
     def __init__(self, change: Change) -> None:
         self._change = change
-        self._is_shipped = cache(self._find_shipped)
+        self._is_shipped = cache(change.is_shipped)
         self._reaches = cache(self._find_reach)
 
     def unreached(self, requirements: Sequence[Dependency]) -> set[str]:
@@ -60,19 +59,6 @@ class Reach:
 
     def _is_part_of(self, path: str, ecosystem: str, package: str) -> bool:
         return "/" not in path or self._packages.can_affect(path, ecosystem, package)
-
-    def _find_shipped(self, path: str) -> bool:
-        if path.endswith("/") or not may_be_extra(path):
-            return True
-        try:
-            return any(side.has(path) for side in self._sides)
-        except BadInput:
-            return True
-
-    @cached_property
-    def _sides(self) -> list[ShippedFiles]:
-        commits = [None, self._change.base] if self._change.base else [None]
-        return [ShippedFiles(Snapshot(self._change.folder, commit)) for commit in commits]
 
     @cached_property
     def _packages(self) -> Packages:

@@ -40,6 +40,13 @@ RULES = (
         "the one repo that you changed.",
     ),
     Rule(
+        "source-unreadable",
+        "warning",
+        "A source file may hold a changed symbol, or a use of one, but could not be read in full. "
+        "It does not parse, is past a limit, or is in a language that has no reader.",
+        "Look for uses in it yourself, or run the dependants' tests with `wsctl test`.",
+    ),
+    Rule(
         "dispatch-gave-up",
         "info",
         "`wsctl dispatch` has started an agent twice for a request or a task, with no result. It "

@@ -18,9 +18,9 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import msgspec
-import platformdirs
 
 from workspace_tool.change.testing.errors import Cancelled
+from workspace_tool.change.user_cache import user_cache
 from wsctl_manifests.base.errors import TryAgain
 from wsctl_manifests.base.findings import Report
 from wsctl_manifests.base.locks import locked
@@ -39,9 +39,7 @@ class Cleaned(Report):
 
 def cache_folder(env: Mapping[str, str]) -> Path:
     """Return the folder that holds everything that `wsctl test` writes."""
-    given = env.get("XDG_CACHE_HOME", "")
-    top = Path(given) if Path(given).is_absolute() else platformdirs.user_cache_path()
-    return top.resolve() / "wsctl" / "test"
+    return user_cache(env) / "test"
 
 
 def repo_folder(env: Mapping[str, str], main_checkout: Path) -> Path:

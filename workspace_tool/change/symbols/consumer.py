@@ -1,0 +1,90 @@
+"""Find the lines of one consumer that refer to a library, in one language."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from workspace_tool.change.symbols.compare import Difference, compare
+from workspace_tool.change.symbols.outline import IMPORT
+from workspace_tool.change.symbols.project import Project
+from workspace_tool.change.symbols.resolver import Resolver, Symbols
+from workspace_tool.change.symbols.surface import is_namespace
+
+
+class Origin(NamedTuple):
+    """The step at which a name enters the consumer, perhaps in another file, and what it means."""
+
+    path: str
+    step: int
+    symbols: Symbols
+    arguments: int | None
+
+
+def find_references(side: Resolver, consumer: Project) -> Iterator[tuple[str, int, Origin]]:
+    """Yield the file, line and origin of each reference to the library."""
+    for path, outline in consumer.outlines.items():
+        origins: dict[int, Origin | None] = {}
+        for step, line in outline.references:
+            if step not in origins:
+                origins[step] = _find_origin(side, path, step, outline.steps[step].arguments)
+            origin = origins[step]
+            if origin is not None:
+                yield path, line, origin
+
+
+def _find_origin(side: Resolver, path: str, step: int, arguments: int | None) -> Origin | None:
+    """Follow the consumer's own imports and aliases until they lead into the library."""
+    stack = [(path, step)]
+    seen = set(stack)
+    while stack:
+        path, step = stack.pop()
+        symbols = side.evaluate(False, path, step)
+        if symbols and symbols[0].in_library:
+            return Origin(path, step, _with_arguments(symbols, arguments), arguments)
+        for symbol in symbols:
+            for alias_path, alias in side.declarations(symbol):
+                if alias.role != "alias" or alias.target is None or symbol.in_library:
+                    continue
+                if (alias_path, alias.target) not in seen:
+                    seen.add((alias_path, alias.target))
+                    stack.append((alias_path, alias.target))
+    return None
+
+
+def find_difference(
+    base: Resolver, head: Resolver, consumer: Project, origin: Origin
+) -> Difference | None:
+    """Return how the change affects a reference that resolves at the base."""
+    old = origin.symbols
+    new = head.evaluate(False, origin.path, origin.step)
+    step = consumer.outlines[origin.path].steps[origin.step]
+    if not new and step.parent != IMPORT:
+        owners = head.evaluate(False, origin.path, step.parent) if step.parent >= 0 else ()
+        if not _has_members(head, owners):
+            # The trail was lost earlier, at a function that is gone or has no declared type.
+            owner = old[0].owner
+            if step.parent >= 0 and not is_namespace(base, (owner,)):
+                if not head.declarations(owner):
+                    return None  # The lines that name the type are reported.
+                new = head.find_member((owner,), old[0].short_name, origin.arguments)
+            owners = (owner,) if origin.arguments is not None else ()
+        if not new and origin.arguments is not None and head.find_member(owners, old[0].short_name):
+            return Difference("signature", "major")  # Only this overload is gone.
+    new = _with_arguments(new, origin.arguments)
+    return compare(base, old, head, new)
+
+
+def _has_members(side: Resolver, symbols: Symbols) -> bool:
+    """Return whether the symbols are known well enough to say that a member is missing."""
+    return any(
+        holder.in_library
+        and (
+            side.own_members(holder)
+            or not holder.name
+            or any(each.definition.role in ("type", "module") for each in side.declarations(holder))
+        )
+        for holder in side.holders(symbols, inherited=True)
+    )
+
+
+def _with_arguments(symbols: Symbols, arguments: int | None) -> Symbols:
+    return tuple(symbol._replace(arguments=arguments) for symbol in symbols)
