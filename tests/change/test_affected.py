@@ -117,7 +117,7 @@ def test_at_the_root_a_repo_that_git_cannot_read_is_a_finding(shop):
     assert [change["repo"] for change in result["changed"]] == ["billing", "web"]
     unknown = [f["repo"] for f in result["findings"] if f["code"] == "change-unknown"]
     assert unknown == ["app", "audit", "support"]
-    assert set(codes(result)) == {"change-unknown"}
+    assert set(codes(result)) == {"change-unknown", "source-unreadable"}
     assert affected(shop, "web", "--all", code=1) == result
 
 
