@@ -18,6 +18,7 @@ from workspace_tool.core.context import Context
 from workspace_tool.core.credentials import local_credentials
 from wsctl_manifests.base.errors import BadInput
 from wsctl_manifests.base.findings import Report
+from wsctl_manifests.base.hints import acting_in
 from wsctl_manifests.base.shell import wsctl_in
 from wsctl_manifests.base.text import printable
 
@@ -161,6 +162,11 @@ def _invoke(spec: Command, invocation: Invocation, arguments: dict[str, Any]) ->
     invocation.cwd = cwd
     context = Context(cwd, root, credentials=local_credentials(os.environ))
     _context.set(context)
+    with acting_in(context.cwd):
+        return _run(spec, invocation, context, arguments)
+
+
+def _run(spec: Command, invocation: Invocation, context: Context, arguments: dict[str, Any]) -> int:
     _check_encoding(arguments)
     if spec.interactive:  # It may run for days, so it collects garbage sooner than `main` does.
         gc.set_threshold(200_000)

@@ -1,8 +1,12 @@
 """Errors that are shown to users. The class determines the exit code."""
 
 from collections.abc import Iterable
+from typing import Any
+
+import msgspec
 
 from wsctl_manifests.base.bounded import LimitExceeded, ReadRefused
+from wsctl_manifests.base.hints import Hint, commands_of
 
 
 class WsctlError(Exception):
@@ -15,21 +19,28 @@ class WsctlError(Exception):
         super().__init__(code, message, hint)
         self.code = code
         self.message = message
-        self.hint = hint
+        self.hint = str(hint)
+        self.commands = commands_of(hint)
 
     def __str__(self) -> str:
         return self.message
 
-    def as_json(self) -> dict[str, dict[str, str | bool]]:
+    @property
+    def full_hint(self) -> Hint:
+        """The hint with its commands, to pass on to a finding or another error."""
+        return Hint.restore(self.hint, self.commands)
+
+    def as_json(self) -> dict[str, dict[str, Any]]:
         """Return the JSON form that every front end uses for errors."""
-        return {
-            "error": {
-                "code": self.code,
-                "message": self.message,
-                "hint": self.hint,
-                "retryable": self.retryable,
-            }
+        error = {
+            "code": self.code,
+            "message": self.message,
+            "hint": self.hint,
+            "retryable": self.retryable,
         }
+        if self.commands:
+            error["commands"] = [msgspec.to_builtins(command) for command in self.commands]
+        return {"error": error}
 
 
 class BadInput(WsctlError):

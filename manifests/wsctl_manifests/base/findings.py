@@ -3,7 +3,9 @@
 from collections.abc import Iterable
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import Struct, structs
+
+from wsctl_manifests.base.hints import Hint, SuggestedCommand
 
 Severity = Literal["error", "warning", "info"]
 
@@ -18,6 +20,24 @@ class Finding(Struct, frozen=True, omit_defaults=True):
     hint: str
     file: str | None = None
     line: int | None = None
+    commands: tuple[SuggestedCommand, ...] = ()
+    """The commands in the hint. They are taken from a `Hint`."""
+
+    def __post_init__(self) -> None:
+        if isinstance(self.hint, Hint):
+            structs.force_setattr(self, "commands", self.hint.commands)
+            structs.force_setattr(self, "hint", str(self.hint))
+
+    @property
+    def full_hint(self) -> Hint:
+        """The hint with its commands, to pass on to another finding or an error."""
+        return Hint.restore(self.hint, self.commands)
+
+    def with_hint(self, hint: str) -> "Finding":
+        """Return the same finding with another hint."""
+        return Finding(
+            self.code, self.severity, self.repo, self.message, hint, self.file, self.line
+        )
 
     @property
     def place(self) -> str:
