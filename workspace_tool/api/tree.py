@@ -20,6 +20,7 @@ from wsctl_manifests.repo.worktrees import find_checkout
 if TYPE_CHECKING:
     from workspace_tool.audit.run import Audit
     from workspace_tool.change.affected import Affected
+    from workspace_tool.change.plan.outdated import Outdated
     from wsctl_graph.network import Graph
 
 
@@ -94,6 +95,12 @@ class Tree:
         from workspace_tool.change.affected import list_affected
 
         return list_affected(self._context.reloaded(), since, everyone=True, infer=infer)
+
+    def outdated(self) -> Outdated:
+        """List each range that excludes its provider's current version."""
+        from workspace_tool.change.plan.outdated import list_outdated
+
+        return list_outdated(self._context.reloaded())
 
     def status(self) -> Status:
         """Count the incoming and outgoing mail that is waiting in every repo."""

@@ -51,6 +51,13 @@ def newest_release_tag(folder: str | Path, names: Iterable[str] = ()) -> str | N
         return newest
 
 
+def version_in_tag(tag: str) -> str:
+    """Return the version that one of `newest_release_tag`'s results names."""
+    match = _RELEASE_TAG.fullmatch(tag)
+    assert match, "only a release tag has a version"
+    return match["version"].replace("_", ".") + (f".{match['post']}" if match["post"] else "")
+
+
 def _list_tags(folder: str | Path, condition: str) -> list[str]:
     listing = git_line(
         folder, "for-each-ref", "--format=%(refname:strip=2)", condition, "refs/tags"

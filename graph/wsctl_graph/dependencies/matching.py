@@ -100,6 +100,22 @@ class Dependencies:
                 found.append(self._dependency(file, wanted, project, candidates[project], before))
         return _sorted_and_distinct(found)
 
+    def every_requirement(self) -> Iterator[tuple[PackageFile, Requirement, Dependency]]:
+        """Yield what `found` leaves out too: repeats, and those among one project's packages."""
+        for file, wanted in self._requirements(self.files):
+            candidates = self._providers.find(file, wanted)
+            is_own = file.project in candidates
+            provider = (
+                file.project if is_own else candidates and self._choose(file, wanted, candidates)
+            )
+            if provider:
+                package = candidates[provider]
+                yield (
+                    file,
+                    wanted,
+                    self._dependency(file, wanted, provider, package, self._providers),
+                )
+
     def _requirements(self, files: list[PackageFile]) -> Iterator[tuple[PackageFile, Requirement]]:
         for file in files:
             for wanted in file.package.requirements:

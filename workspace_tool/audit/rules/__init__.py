@@ -13,6 +13,7 @@ from workspace_tool.audit.rules import (
     routes,
     runtime,
     transport,
+    versions,
     workspaces,
 )
 
@@ -21,7 +22,7 @@ SECTIONS: dict[str, tuple[Rule, ...]] = {
     "routing": routes.RULES + declarations.RULES + dependencies.RULES + drift.ROUTING_RULES,
     "transport": transport.RULES,
     "any": general.RULES,
-    "other": elsewhere.RULES + changes.RULES + runtime.RULES + notes.RULES,
+    "other": elsewhere.RULES + changes.RULES + versions.RULES + runtime.RULES + notes.RULES,
 }
 RULES = {rule.code: rule for rules in SECTIONS.values() for rule in rules}
 SECTION_OF = {rule.code: section for section, rules in SECTIONS.items() for rule in rules}

@@ -22,6 +22,7 @@ from wsctl_manifests.base.text import pluralize
 
 COMMANDS = {
     "list": "commands.deps:list_",
+    "outdated": "commands.outdated:outdated",
     "add": "commands.deps:add",
     "remove": "commands.deps:remove",
     "suggest": "commands.suggest:suggest",

@@ -50,6 +50,10 @@ class Requirement(Struct, frozen=True):
     """The range of versions as it is written, if there is one."""
     taken_by: TakenBy | None = None
     """Set only where `folder` or `url` would mislead, as the URL that a Go module's name gives."""
+    range_line: Line = None
+    """Where the range is written, if that may not be on `line`."""
+    range_file: str = ""
+    """The file of `range_line` if it is another, such as a catalog, from this file's folder."""
 
     def __post_init__(self) -> None:
         for field in ("text", "constraint", "url"):
@@ -90,6 +94,10 @@ class PackageInfo(Struct, frozen=True):
     problems: list[Problem] = []
     missing_parent: str = ""
     """The name of a package that it inherits from, and that no path leads to."""
+    version: str = ""
+    """Its own version, if the file spells it out."""
+    shares_version: bool = False
+    """Whether it takes its version from its workspace."""
 
 
 class FileCache:

@@ -52,6 +52,7 @@ def read(path: str, files: FileCache) -> PackageInfo:
         if is_within(found.folder, workspace.folder)
     ]
     description = _inherited(file, workspace, "description")
+    version = _inherited(file, workspace, "version")
     return PackageInfo(
         requirements,
         name=name,
@@ -60,6 +61,8 @@ def read(path: str, files: FileCache) -> PackageInfo:
         is_private=_inherited(file, workspace, "publish") in (False, []),
         members=[member for member in listed + implicit if not _is_excluded(member, workspace)],
         is_workspace=file.get("workspace") is not None,
+        version=version if isinstance(version, str) else "",
+        shares_version=bool(file.get("package", "version", "workspace")),
     )
 
 
@@ -69,8 +72,11 @@ def _requirements(file: TableFile, workspace: TableFile, files: FileCache) -> It
         for table, scope in _TABLES.items():
             for key, wanted in file.table(*target, table).items():
                 home, details = file.folder, _details(wanted)
+                range_line, range_file = file.line(*target, table, key, "version"), ""
                 if details.get("workspace"):
                     home = workspace.folder
+                    range_line = workspace.line("workspace", "dependencies", key, "version")
+                    range_file = os.path.relpath(workspace.path, file.folder)
                     details = _details(workspace.get("workspace", "dependencies", key))
                 name, version = str(details.get("package", key)), str(details.get("version") or "")
                 for patch in patches.get((_source_of(details), _normalize(name)), ()):
@@ -86,6 +92,8 @@ def _requirements(file: TableFile, workspace: TableFile, files: FileCache) -> It
                     folder=resolve_path(home, details.get("path")),
                     url=url if isinstance(url, str) else None,
                     constraint=version,
+                    range_line=range_line,
+                    range_file=range_file,
                 )
 
 

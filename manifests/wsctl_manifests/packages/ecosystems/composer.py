@@ -43,4 +43,5 @@ def read(path: str, files: FileCache) -> PackageInfo:
     ]
     name = file.text("name")
     names = (name.lower(),) if name else ()
-    return PackageInfo(requirements, name, names, file.find(str, "description"), members=members)
+    description, version = file.find(str, "description"), file.find(str, "version")
+    return PackageInfo(requirements, name, names, description, members=members, version=version)

@@ -73,6 +73,8 @@ def read(path: str, files: FileCache) -> PackageInfo:
         pom.text("description"),
         members=members,
         missing_parent=_parent_name(lineage[-1]),
+        version=expand_properties("${project.version}", _PROPERTY, values),
+        shares_version=bool(modules) or not pom.text("version"),
     )
     for element, scope in used:
         wanted = name_of(element)

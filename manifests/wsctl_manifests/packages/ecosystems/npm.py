@@ -11,6 +11,7 @@ from msgspec import structs
 
 from wsctl_manifests.packages.ecosystems.base import (
     FileCache,
+    Line,
     PackageInfo,
     Requirement,
     folders_to_top,
@@ -39,7 +40,8 @@ _HOSTED = re.compile(r"(?:(github|gitlab|bitbucket):)?(\w[\w.-]*+(?:/[\w.-]++)++
 _HOSTS = {"github": "github.com", "gitlab": "gitlab.com", "bitbucket": "bitbucket.org"}
 _TARBALLS = (".tgz", ".tar.gz", ".tar")
 
-_Catalogs = dict[tuple[str, str], str]
+_Catalogs = dict[tuple[str, str], tuple[str, Line]]
+"""What a catalog says about a package, and on which line."""
 
 
 def read(path: str, files: FileCache) -> PackageInfo:
@@ -58,6 +60,7 @@ def read(path: str, files: FileCache) -> PackageInfo:
         members=_members(file.folder, patterns),
         is_workspace=bool(patterns),
         links_members=True,
+        version=file.find(str, "version"),
     )
 
 
@@ -145,10 +148,20 @@ def _requirement(
 ) -> Requirement:
     """Read the spec `wanted`, whose paths start at the folder `home`."""
     text, line = f"{key}@{wanted}" if wanted else key, file.line(table, key)
-    if wanted.startswith("catalog:"):
-        home, wanted = _from_catalog(home, wanted.removeprefix("catalog:").strip(), key, files)
+    if not wanted.startswith("catalog:"):
+        return _parse_spec(text, _TABLES[table], line, key, wanted, home)
+    catalog = wanted.removeprefix("catalog:").strip()
+    path, (wanted, range_line) = _from_catalog(home, catalog, key, files) or (file.path, ("", None))
+    found = _parse_spec(text, _TABLES[table], line, key, wanted, os.path.dirname(path))
+    range_file = os.path.relpath(path, file.folder)
+    return structs.replace(found, range_line=range_line, range_file=range_file)
+
+
+def _parse_spec(
+    text: str, scope: Scope, line: Line, key: str, wanted: str, home: str
+) -> Requirement:
     if ":" not in wanted and "/" not in wanted and not wanted.startswith("."):
-        return Requirement(text, _TABLES[table], line, (key,), constraint=wanted)
+        return Requirement(text, scope, line, (key,), constraint=wanted)
     alias, local, url = _ALIAS.match(wanted), _FOLDER.fullmatch(wanted), _git_url(wanted)
     is_archive = wanted.endswith(_TARBALLS)
     if alias:
@@ -157,7 +170,7 @@ def _requirement(
         constraint = wanted.partition("#semver:")[2] if local or url else wanted
     return Requirement(
         text,
-        _TABLES[table],
+        scope,
         line,
         names=((alias[1] or alias[2]) if alias else key,),
         folder=resolve_path(home, local[1] or local[2]) if local and not is_archive else None,
@@ -174,8 +187,10 @@ def _git_url(spec: str) -> str | None:
     return spec if re.match(r"[\w+]+://|git@", spec) else None
 
 
-def _from_catalog(start: str, catalog: str, name: str, files: FileCache) -> tuple[str, str]:
-    """Return the folder of the nearest catalog that has a package, and what it says."""
+def _from_catalog(
+    start: str, catalog: str, name: str, files: FileCache
+) -> tuple[str, tuple[str, Line]] | None:
+    """Return the file of the nearest catalog that has a package, and what it says."""
     parsers = {
         "pnpm-workspace.yaml": _yaml_catalogs,
         ".yarnrc.yml": _yaml_catalogs,
@@ -184,16 +199,17 @@ def _from_catalog(start: str, catalog: str, name: str, files: FileCache) -> tupl
     for folder in folders_to_top(start):
         for file, parse in parsers.items():
             catalogs = files.load(parse, os.path.join(folder, file)) or {}
-            if wanted := catalogs.get((catalog or "default", name)):
-                return folder, wanted
-    return start, ""
+            entry = catalogs.get((catalog or "default", name))
+            if entry and entry[0]:
+                return os.path.join(folder, file), entry
+    return None
 
 
 def _yaml_catalogs(path: str) -> _Catalogs:
     from wsctl_manifests.documents.yaml_syntax import read_yaml
 
     return {
-        (catalog, name): wanted.text
+        (catalog, name): (wanted.text, wanted.line)
         for top in read_yaml(path)
         for catalog, entries in [("default", top["catalog"]), *top["catalogs"].entries.items()]
         for name, wanted in entries.entries.items()
@@ -207,6 +223,7 @@ def _json_catalogs(path: str) -> _Catalogs:
         named = {name: (*keys, "catalogs", name) for name in file.find(dict, *keys, "catalogs")}
         for catalog, table in [("default", (*keys, "catalog")), *named.items()]:
             found |= {
-                (catalog, name): file.find(str, *table, name) for name in file.find(dict, *table)
+                (catalog, name): (file.find(str, *table, name), file.line(*table, name))
+                for name in file.find(dict, *table)
             }
     return found

@@ -58,7 +58,7 @@ class TableFile:
         """Return the error for a value that cannot be understood."""
         return ParseError(f"{'.'.join(keys)} {problem}", self._line_of(keys, item))
 
-    def line(self, *keys: str, item: str = "") -> Callable[[], int]:
+    def line(self, *keys: str | int, item: str = "") -> Callable[[], int]:
         """Return a function that finds the line of a key, or of an item in its list."""
         return partial(self._line_of, keys, item)
 
@@ -83,7 +83,7 @@ class TableFile:
 
         return toml_syntax.parse(self._text, tomli.loads)
 
-    def _line_of(self, keys: Keys, item: str) -> int:
+    def _line_of(self, keys: tuple[str | int, ...], item: str) -> int:
         return self._lines.of((*keys, item) if item else keys)
 
     @cached_property

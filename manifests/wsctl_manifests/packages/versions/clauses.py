@@ -103,7 +103,7 @@ class ClauseRules(VersionRules):
         kind, old = self.kind_of(clause), clause["version"]
         if kind == "pin":
             return clause["prefix"] + version
-        if kind != "cap" or not is_before(old, version) and self._holds(clause, version):
+        if kind != "cap" or (not is_before(old, version) and self._holds(clause, version)):
             return clause[0]
         if clause["operator"] != "<":
             return clause["prefix"] + self._like(old, version, keeps_meaning=False)

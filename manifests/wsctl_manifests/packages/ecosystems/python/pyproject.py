@@ -60,6 +60,7 @@ def read(path: str, files: FileCache) -> PackageInfo:
         members=find_members(file.folder, "pyproject.toml", patterns) if patterns else [],
         is_workspace=bool(patterns),
         problems=[problem for part in included for problem in part.problems],
+        version=file.find(str, "project", "version") or file.find(str, *_POETRY, "version"),
     )
 
 
@@ -152,12 +153,12 @@ def _with_uv_sources(
         for home in (*roots, file)
         for name, source in home.find(dict, *_UV, "sources").items()
     }
-    located: set[tuple[str, Scope, str | None]] = set()
+    located: set[tuple[str, Scope, str | None, str]] = set()
     for found in listed:
         name = found.names[0] if found.names else ""
         if name not in sources:
             yield found
-        elif (key := (name, found.scope, found.file)) not in located:
+        elif (key := (name, found.scope, found.file, found.constraint)) not in located:
             located.add(key)
             yield from _with_sources(found, *sources[name])
 
@@ -217,8 +218,21 @@ def _pixi(file: TableFile, top: Keys) -> Iterator[Requirement]:
 
 def _table_entry(file: TableFile, keys: Keys, scope: Scope) -> list[Requirement]:
     name, wanted = keys[-1], file.get(*keys)
-    version = wanted.get("version") if isinstance(wanted, dict) else wanted
-    constraint = version if isinstance(version, str) else ""
-    text = f"{name} {constraint}".strip()
-    found = Requirement(text, scope, file.line(*keys), (normalize(name),), constraint=constraint)
-    return _with_sources(found, file.folder, wanted)
+    # Poetry takes a list of tables, each for some versions of Python.
+    options: dict[tuple[int, ...], Any] = {(): wanted}
+    if isinstance(wanted, list) and wanted:
+        options = {(index,): option for index, option in enumerate(wanted)}
+    requirements = []
+    for index, option in options.items():
+        version = option.get("version") if isinstance(option, dict) else option
+        constraint = version if isinstance(version, str) else ""
+        found = Requirement(
+            f"{name} {constraint}".strip(),
+            scope,
+            file.line(*keys),
+            (normalize(name),),
+            constraint=constraint,
+            range_line=file.line(*keys, *index, "version"),
+        )
+        requirements += _with_sources(found, file.folder, option)
+    return requirements

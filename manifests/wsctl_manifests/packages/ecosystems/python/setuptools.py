@@ -44,6 +44,7 @@ def read_cfg(path: str, _files: FileCache) -> PackageInfo:
     package = _package(
         config.get("metadata", "name", fallback=""),
         config.get("metadata", "description", fallback=summary),
+        config.get("metadata", "version", fallback=""),
     )
     lines = _lines_by_option(text)
     seen: dict[Scope, set[str]] = defaultdict(set)
@@ -114,7 +115,7 @@ def read_script(path: str, _files: FileCache) -> PackageInfo:
     script, folder = _Script(read_source(path, MAX_SCRIPT_BYTES)), os.path.dirname(path)
     arguments = script.arguments()
     package = _package(
-        script.text(arguments.get("name")), script.text(arguments.get("description"))
+        *(script.text(arguments.get(key)) for key in ("name", "description", "version"))
     )
     lists = [(arguments[key], scope) for key, scope in _LISTS.items() if key in arguments]
     extras = script.entries(arguments.get("extras_require"))
@@ -210,9 +211,10 @@ class _Script:
         return self._values.get(node.id, node) if isinstance(node, ast.Name) else node
 
 
-def _package(name: str, description: str) -> PackageInfo:
+def _package(name: str, description: str, version: str) -> PackageInfo:
     description = "" if description.startswith("file:") else description
-    return PackageInfo([], name, (normalize(name),) if name else (), description)
+    version = "" if version.startswith(("file:", "attr:")) else version
+    return PackageInfo([], name, (normalize(name),) if name else (), description, version=version)
 
 
 def _add(package: PackageInfo, item: str, folder: str, scope: Scope, line: int | None) -> None:

@@ -1,0 +1,1 @@
+"""Versions and ranges across repos: `change plan` and `deps outdated`."""
