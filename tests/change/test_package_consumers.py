@@ -111,6 +111,7 @@ def test_exec_warns_about_each_consumer_that_uses_a_release(clones):
     assert [(f["code"], f["repo"]) for f in result["findings"]] == [
         ("consumer-uses-release", "app")
     ]
+    assert "`wsctl test`" in result["findings"][0]["hint"]
 
 
 def test_independent_runs_everywhere_whatever_fails(clones):

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from workspace_tool.api.notes import Notes
+from workspace_tool.api.testing import CanTest
 from workspace_tool.api.workspace import Workspace
 from workspace_tool.core.context import Context
 from workspace_tool.map.destinations import Destinations, list_destinations
@@ -46,8 +47,10 @@ if TYPE_CHECKING:
     from workspace_tool.map.dependencies import DependencyList
 
 
-class Repo:
+class Repo(CanTest):
     """One repo. Each result has the fields of the matching command's JSON."""
+
+    _tests_every_change = False
 
     def __init__(self, context: Context) -> None:
         self._context = context

@@ -6,6 +6,7 @@ import os
 from typing import TYPE_CHECKING, Literal
 
 from workspace_tool.api.repo import Repo
+from workspace_tool.api.testing import CanTest
 from workspace_tool.core.context import Clock, Context, system_clock
 from workspace_tool.map.repos import RepoSummary, list_repos
 from workspace_tool.messages.check import PAGE_SIZE, InboxFilter, MessageList
@@ -24,8 +25,10 @@ if TYPE_CHECKING:
     from wsctl_graph.network import Graph
 
 
-class Tree:
+class Tree(CanTest):
     """A folder of repos. Nothing is cached: each property and call reads from disk."""
+
+    _tests_every_change = True
 
     def __init__(self, context: Context) -> None:
         self._context = context

@@ -100,7 +100,7 @@ def _release_findings(effect: Effect, folders: dict[str, str]) -> list[Finding]:
             provider, first = taken[0]
             how = "by version" if first.taken_by == "name" else "by URL"
             message = f"it takes {provider} {how}, so its command has not seen the change"
-            hint = "Test it against the working copy before you release."
+            hint = "Run `wsctl test` to test it against the working copy."
             findings.append(
                 Finding(
                     "consumer-uses-release",

@@ -15,7 +15,7 @@ RULES = (
         "warning",
         "A dependant takes the changed repo by version or by URL. The command that `exec` ran "
         "there used a release, and has not seen the change.",
-        "Test it against the working copy before you release.",
+        "Run `wsctl test`, which tests each dependant against the working copy.",
     ),
     Rule(
         "notice-outdated",
