@@ -61,6 +61,8 @@ def test_the_tools_are_small_strict_and_see_config_changes(pair):
             tools = (await client.list_tools()).tools
             assert {tool.name for tool in tools} == BASIC_TOOLS | {
                 "dependencies",
+                "affected",
+                "uses",
                 "audit",
                 "messages_announce",
                 "messages_tally",

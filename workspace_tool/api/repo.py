@@ -44,6 +44,7 @@ if TYPE_CHECKING:
     from workspace_tool.change.affected import Affected
     from workspace_tool.change.announce import Announced
     from workspace_tool.change.tally import Tally
+    from workspace_tool.change.uses import SymbolUses
     from workspace_tool.map.dependencies import DependencyList
 
 
@@ -80,10 +81,16 @@ class Repo(CanTest):
         return list_dependencies(self._now(), indirect=indirect)
 
     def affected(self, since: str | None = None, *, infer: bool = True) -> "Affected":
-        """Find what changed in this repo, and the repos that it affects."""
+        """Find what changed in this repo, and the repos and lines that it affects."""
         from workspace_tool.change.affected import list_affected
 
         return list_affected(self._now(), since, everyone=False, infer=infer)
+
+    def uses(self, symbol: str, since: str | None = None, *, infer: bool = True) -> "SymbolUses":
+        """Find the lines in other repos that use one of this repo's symbols."""
+        from workspace_tool.change.uses import list_uses
+
+        return list_uses(self._now(), symbol, since, infer=infer)
 
     def status(self) -> Status:
         """Count the mail that is waiting, in both directions."""

@@ -1,5 +1,6 @@
 """`wsctl graph affected`: what changed according to git, and which repos that reaches."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
@@ -11,7 +12,7 @@ from workspace_tool.change.spared import Spared, follow
 from workspace_tool.change.symbols.results import REACHES, Reach, Use
 from workspace_tool.core.context import Context
 from workspace_tool.core.gaps import find_gaps
-from wsctl_graph.dependencies.affected import AffectedRepo, find_providers
+from wsctl_graph.dependencies.affected import AffectedRepo, find_dependants
 from wsctl_graph.dependencies.graph import with_requirements
 from wsctl_graph.model import Infer
 from wsctl_graph.network import Graph
@@ -55,23 +56,25 @@ def list_affected(
     effect = find_effect(tree, since, everyone=everyone)
     changed = [change.summary() for change in effect.changes]
     findings = list(effect.findings)
+    changes_for: dict[str, list[Change]] = defaultdict(list)
     for change in effect.changes:
         findings += [structs.replace(each, repo=change.repo) for each in change.symbols.findings]
+        # Even an indirect dependant can import a library, without declaring it.
+        for repo in find_dependants(effect.graph, change.repo, tree.inference.scopes):
+            changes_for[repo.id].append(change)
     folders, affected = checkout_folders(tree, effect.graph), []
     for repo in effect.affected:
-        # An indirect dependant can import a library that it never declared.
-        providers = {repo.via, *find_providers(effect.graph, repo.id, tree.inference.scopes)}
-        changes = [change for change in effect.changes if change.repo in providers - {repo.id}]
-        reached, unread = _find_uses(repo, folders.get(repo.id), changes)
+        folder = folders.get(repo.id) or effect.graph.nodes[repo.id]["info"].path
+        reached, unread = _find_uses(repo, folder, changes_for[repo.id])
         affected.append(reached)
         findings += unread
     return Affected(changed, affected, effect.spared, findings=list(dict.fromkeys(findings)))
 
 
 def _find_uses(
-    repo: AffectedRepo, folder: str | None, changes: Sequence[Change]
+    repo: AffectedRepo, folder: str, changes: Sequence[Change]
 ) -> tuple[ReachedRepo, list[Finding]]:
-    found = [change.symbols.find_uses(folder) for change in changes] if folder else []
+    found = [change.symbols.find_uses(folder) for change in changes]
     reaches: list[Reach] = [each.reach for each in found] or ["unknown"]
     reach = min(reaches, key=REACHES.index)
     uses = [use for each in found for use in each.uses]

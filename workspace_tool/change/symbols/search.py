@@ -11,6 +11,7 @@ from workspace_tool.change.symbols.languages import LANGUAGES
 from workspace_tool.change.symbols.project import Project, read_consumer, read_library
 from workspace_tool.change.symbols.resolver import Resolver, Symbol, Symbols
 from workspace_tool.change.symbols.surface import walk_exports
+from wsctl_manifests.base.errors import BadInput
 from wsctl_manifests.base.findings import Finding
 
 _SEPARATOR = re.compile(r"::|[./#]")
@@ -19,28 +20,33 @@ _SEPARATOR = re.compile(r"::|[./#]")
 class SymbolSearch:
     """The symbols of a library whose qualified names end with `query`.
 
-    It reads the working copy, or else `commit`. Raise `BadInput` if git cannot list the files.
+    It reads the working copy, and `base` too. Raise `BadInput` if git cannot list the files.
     """
 
     def __init__(
-        self, library: str | Path, query: str, commit: str | None = None, cache: Path | None = None
+        self, library: str | Path, query: str, base: str | None = None, cache: Path | None = None
     ) -> None:
-        self._query = _SEPARATOR.split(query.strip().removesuffix("()"))
+        self._query = _SEPARATOR.split(query.strip().removesuffix("()").removesuffix("!"))
         self._cache = cache
         self._matches: list[tuple[Project, dict[Symbol, str]]] = []
+        self.short_name = self._query[-1]
         self.short_names: set[str] = set()
         """Those of every symbol, from which to suggest one."""
         self.findings: list[Finding] = []
-        files = Files(library, commit)
+        sides = [Files(library), *([Files(library, base)] if base else [])]
         for language in LANGUAGES:
-            if language.is_offered_by(files):
-                outlines = OutlineCache(cache, files.folder, language.name)
-                project = read_library(language, files, outlines)
-                outlines.save()
-                self.findings += gaps.defining(project, self._query[-1])
-                with gaps.reporting_long_chains(self.findings):
-                    matches = self._find_matches(Resolver(project))
-                    self._matches += [(project, matches)] if matches else []
+            outlines = OutlineCache(cache, Path(library), language.name)
+            for files in filter(language.is_offered_by, sides):
+                self._search(read_library(language, files, outlines))
+            outlines.save()
+        self.findings = gaps.located(dict.fromkeys(self.findings), sides[0])
+
+    def _search(self, library: Project) -> None:
+        self.findings += gaps.defining(library, self.short_name)
+        with gaps.reporting_long_chains(self.findings):
+            matches = self._find_matches(Resolver(library))
+            if matches:
+                self._matches.append((library, matches))
 
     @property
     def names(self) -> list[str]:
@@ -78,8 +84,13 @@ class SymbolSearch:
 
     def find_uses(self, consumer: str | Path) -> tuple[list[tuple[str, int, str]], list[Finding]]:
         """Return the file, line and symbol of each use, and what could not be read."""
-        files = Files(consumer)
-        uses: set[tuple[str, int, str]] = set()
+        try:
+            return self._find_uses(Files(consumer))
+        except BadInput as error:
+            return [], [gaps.unlisted(error)]
+
+    def _find_uses(self, files: Files) -> tuple[list[tuple[str, int, str]], list[Finding]]:
+        uses: dict[tuple[str, int, str], str] = {}
         findings = gaps.without_shared_language(files, [each.language for each, _ in self._matches])
         for library, matches in self._matches:
             project = read_consumer(library.language, files, self._cache)
@@ -88,7 +99,10 @@ class SymbolSearch:
                 resolver = Resolver(library, project)
                 for path, line, origin in find_references(resolver, project):
                     first = origin.symbols[0]._replace(arguments=None)
-                    chain = resolver.aliases_and_targets((first,))
-                    names = [matches[symbol] for symbol in chain if symbol in matches]
-                    uses.update((path, line, name) for name in names[:1])
-        return sorted(uses), findings
+                    for symbol in resolver.aliases_and_targets((first,)):
+                        if symbol in matches:
+                            # The two sides may know one symbol by different names.
+                            uses.setdefault((path, line, symbol.short_name), matches[symbol])
+                            break
+        places = sorted((path, line, name) for (path, line, _), name in uses.items())
+        return places, gaps.located(findings, files)

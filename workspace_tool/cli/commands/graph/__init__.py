@@ -2,6 +2,7 @@
 
 COMMANDS = {
     "affected": "commands.graph.affected:affected",
+    "uses": "commands.graph.uses:uses",
     "export": "commands.graph.export:export",
     "impact": "commands.graph.queries:impact",
     "path": "commands.graph.queries:path",

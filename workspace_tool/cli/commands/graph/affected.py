@@ -33,11 +33,11 @@ def _print_change(change: RepoChange) -> None:
     label = Styled(f"{change.repo}:", "bold")
     if change.symbols:
         paragraph(_describe_symbols(change), label=label)
-        _print_some([f"{symbol.kind:<9}  {symbol.name}" for symbol in change.symbols])
+        _print_some([f"{each.kind:<9}  {one_line(each.name)}" for each in change.symbols])
         paragraph(files, indent=2)
     else:
         paragraph(files, label=label)
-        _print_some(change.files)
+        _print_some([one_line(file) for file in change.files])
     echo()
 
 
@@ -57,7 +57,7 @@ def _describe_symbols(change: RepoChange) -> str:
 
 def _print_some(items: list[str]) -> None:
     for item in items[:_ITEMS_SHOWN]:
-        echo("  ", Styled(one_line(item), "dim"))
+        echo("  ", Styled(item, "dim"))
     if len(items) > _ITEMS_SHOWN:
         echo("  ", Styled(f"and {len(items) - _ITEMS_SHOWN:,} more", "dim"))
 
