@@ -68,6 +68,7 @@ _VARIABLES = """
 | Other variable | Meaning |
 |---|---|
 | `WSCTL_ROOT` | The root; the same as `--root`. |
+| `WSCTL_REMOTE` | The address of [a repo on another machine](remote.md), for `mcp` and `hook`. |
 | `PRD_UPSTREAM_HUB` | The current repo's hub, instead of `requests.upstream_hub_path`. |
 | `WSCTL_AGENT_TOKEN`, `WSCTL_OPERATOR` | The caller's credentials [in a workspace](workspace.md). |
 | `WSCTL_MCP_PAGE_SIZE` | The size of a page of `messages_show` [over MCP](agents.md). |

@@ -23,7 +23,7 @@ jobs:
         with:
           python-version: ${{ matrix.python }}
       - if: runner.os == 'Linux'
-        run: sudo apt-get update -qq && sudo apt-get install -y -qq tmux graphviz
+        run: sudo apt-get update -qq && sudo apt-get install -y -qq tmux graphviz openssh-server
       - if: runner.os == 'macOS'
         run: brew install tmux graphviz
       - run: python -m pip install -e ".[test]"

@@ -14,13 +14,16 @@ from typer.core import TyperCommand
 
 from workspace_tool.cli import output
 from workspace_tool.cli.output import print_findings
+from workspace_tool.cli.registry import MAIL_COMMANDS
 from workspace_tool.core.context import Context
 from workspace_tool.core.credentials import local_credentials
-from wsctl_manifests.base.errors import BadInput
+from workspace_tool.core.remotes import remote_address
+from wsctl_manifests.base.errors import BadInput, Refused
 from wsctl_manifests.base.findings import Report
 from wsctl_manifests.base.hints import acting_in
 from wsctl_manifests.base.shell import wsctl_in
 from wsctl_manifests.base.text import printable
+from wsctl_manifests.base.urls import excerpt
 
 R = TypeVar("R")
 
@@ -127,7 +130,7 @@ def build(name: str, spec: Command) -> Any:
     shared += [("_debug", DebugOption, False)]
 
     def callback(_click: typer.Context, **arguments: Any) -> int:
-        return _invoke(spec, _click.find_root().obj, arguments)
+        return _invoke(spec, _click.find_root(), arguments)
 
     keyword = inspect.Parameter.KEYWORD_ONLY
     parameters = [
@@ -150,7 +153,8 @@ def build(name: str, spec: Command) -> Any:
     return built
 
 
-def _invoke(spec: Command, invocation: Invocation, arguments: dict[str, Any]) -> int:
+def _invoke(spec: Command, top: Any, arguments: dict[str, Any]) -> int:
+    invocation: Invocation = top.obj
     if arguments.pop("_json"):
         if arguments.get("format") not in (None, "text", "json"):
             message = f"--json and --format {arguments['format']} request different formats."
@@ -162,8 +166,21 @@ def _invoke(spec: Command, invocation: Invocation, arguments: dict[str, Any]) ->
     invocation.cwd = cwd
     context = Context(cwd, root, credentials=local_credentials(os.environ))
     _context.set(context)
+    if top.invoked_subcommand in MAIL_COMMANDS:
+        _require_local_mail(context)
     with acting_in(context.cwd):
         return _run(spec, invocation, context, arguments)
+
+
+def _require_local_mail(context: Context) -> None:
+    """Refuse to show an inbox that nothing reaches, or to hold mail that would never leave."""
+    if address := remote_address(context.cwd, context.env):
+        message = f"This repo's mail and workspace are at {excerpt(address, 200)}."
+        hint = (
+            "Call wsctl's MCP tool for this command, such as messages_check or chat_read, "
+            "or run the command on that machine."
+        )
+        raise Refused("repo-remote", message, hint)
 
 
 def _run(spec: Command, invocation: Invocation, context: Context, arguments: dict[str, Any]) -> int:

@@ -96,6 +96,14 @@ SECTIONS: dict[str, dict[str, CommandEntry]] = {
         "hook": CommandEntry(
             "commands.hook:hook", "Notify an agent of new messages. Hosts call this."
         ),
+        "serve-remote": CommandEntry(
+            "commands.serve_remote:serve_remote", "Serve an agent on another machine, over ssh."
+        ),
     },
+}
+# These use the mail or the workspace, so they cannot run in a clone whose own are elsewhere.
+MAIL_COMMANDS = {
+    *("messages", "requests", "status", "destinations", "route", "dispatch"),
+    *("agents", "chat", "goals", "notes"),
 }
 ENTRIES = {name: entry for section in SECTIONS.values() for name, entry in section.items()}

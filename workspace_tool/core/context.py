@@ -7,7 +7,7 @@ import os
 from collections.abc import Callable, Mapping
 from datetime import UTC, datetime
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from workspace_tool.core.credentials import ANONYMOUS, Credentials
 from wsctl_manifests.base.errors import BadInput, NotFound
@@ -43,6 +43,14 @@ def system_clock() -> datetime:
     return datetime.now(UTC)
 
 
+class PendingMark(NamedTuple):
+    """Marks `number` items as read. `counter` is where the result of an MCP tool counts them."""
+
+    counter: Literal["unread", "deliveries"]
+    number: int
+    apply: Callable[[], None]
+
+
 class Context:
     """The inputs of a use case. Each property is read from disk on first use, and then cached."""
 
@@ -63,6 +71,8 @@ class Context:
         self.keeps_store = False
         self.infer: Infer = None
         """What the user asked to infer from package files. With False, none of them is read."""
+        self.pending_marks: list[PendingMark] | None = None
+        """Set if the result may be lost on its way. Marking as read is then left to the caller."""
         self.is_root_given = bool(root)
         root = root or self.env.get(ROOT_VARIABLE)
         self._given_root = _existing_folder(root, "The root") if root else None
@@ -72,7 +82,7 @@ class Context:
         other = Context(
             self.cwd, self._given_root, env=self.env, clock=self.clock, credentials=self.credentials
         )
-        other.infer = self.infer
+        other.infer, other.pending_marks = self.infer, self.pending_marks
         return other
 
     def without_repo(self) -> Context:

@@ -26,10 +26,14 @@ def run_hook(arguments: list[str]) -> int:
         # A dispatched agent's prompt holds no text from mail, and its run is never prolonged.
         if os.environ.get("WSCTL_UNATTENDED"):
             return 0
+        if call.remote:
+            from workspace_tool.hooks.remote import run_remote_hook
+
+            return run_remote_hook(event, call, _watched_host(arguments))
         if event == "watch":
             from workspace_tool.hooks.watch.main import watch
 
-            return watch(call, _option(arguments, "--host") or DEFAULT_WATCHED_HOST)
+            return watch(call, _watched_host(arguments))
         if output := respond(event, call):
             print(json.dumps(output), flush=True)
     except Exception as error:
@@ -54,6 +58,10 @@ def respond(event: str, call: HookCall) -> dict[str, object] | None:
     return {
         "hookSpecificOutput": {"hookEventName": EVENT_NAMES[event], "additionalContext": context}
     }
+
+
+def _watched_host(arguments: list[str]) -> str:
+    return _option(arguments, "--host") or DEFAULT_WATCHED_HOST
 
 
 def _option(arguments: list[str], *names: str) -> str:

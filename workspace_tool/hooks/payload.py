@@ -7,6 +7,7 @@ import threading
 import time
 
 from workspace_tool.core.known_hosts import KNOWN_HOSTS
+from workspace_tool.core.remotes import remote_address
 from wsctl_manifests.base.bounded import LimitExceeded, read_chunks
 from wsctl_manifests.repo.paths import (
     RUNTIME_FOLDER,
@@ -16,6 +17,10 @@ from wsctl_manifests.repo.paths import (
     real_path,
 )
 from wsctl_manifests.repo.worktrees import find_checkout
+
+TYPE_CHECKING = False  # `collections.abc` is slow to import.
+if TYPE_CHECKING:
+    from collections.abc import Callable
 
 MAX_STDIN_BYTES = 16 * 2**20
 _STDIN_TIMEOUT_SECONDS = 2
@@ -36,6 +41,9 @@ class HookCall:
         self.stop_hook_active = fields.get("stop_hook_active") is True
         self.start = self._project_folder(real_path(text.get("cwd") or start))
         self.checkout = find_checkout(self.start, ask_git=False)
+        self.remote = remote_address(self.start, os.environ)
+        self.retract_events: Callable[[], None] | None = None
+        """Has the next hook announce the workspace's events that this one has announced."""
 
     def runtime_tree(self) -> str | None:
         """Return the folder that holds the workspace databases, if any exist."""
@@ -48,7 +56,7 @@ class HookCall:
         for host in KNOWN_HOSTS.values():
             value = os.environ.get(host.project_variable) if host.project_variable else None
             project = real_path(value) if value else None
-            if project and nearest_repo(project):
+            if project and (nearest_repo(project) or remote_address(project, os.environ)):
                 # Another host that was started from this one inherits its variables.
                 chat = os.environ.get(host.chat_variable, self.session_id)
                 if chat == self.session_id or is_within(cwd, project):

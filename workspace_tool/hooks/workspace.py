@@ -1,5 +1,6 @@
 """The runtime's part of the hooks. It normally loads no settings and does not scan."""
 
+from functools import partial
 from typing import cast
 
 from workspace_tool.core.context import Context
@@ -23,12 +24,13 @@ from workspace_tool.team.direct.limits import (
     is_waiting,
     mark_announced,
     mark_delivered,
+    unmark_announced,
 )
 from workspace_tool.team.goal_mail import exchange
 from workspace_tool.team.goals.state.agent_claims import goals_briefing
 from workspace_tool.team.store.database import Transaction
 from workspace_tool.team.store.events import Event
-from workspace_tool.team.store.sessions import Session
+from workspace_tool.team.store.sessions import Session, update_session
 from workspace_tool.waking.watchers import watcher_of
 from wsctl_manifests.base.processes import ancestor_processes
 from wsctl_manifests.base.text import pluralize
@@ -57,6 +59,7 @@ def runtime_lines(event: str, call: HookCall, tree: str) -> list[str]:
             record_nested(tx, session, origin.host_session)
             return []
         record_hook(tx, session, hook_event, origin)
+        call.retract_events = partial(_retract, context, session)
         if hook_event == "stop":
             return _stop(context, tx, session, call)
         is_start = hook_event == "session-start"
@@ -72,6 +75,13 @@ def runtime_lines(event: str, call: HookCall, tree: str) -> list[str]:
             *(_introduction(tx, session) if is_start else []),
             *_event_lines(tx, session, [e for e in events if e.event not in in_prompt]),
         ]
+
+
+def _retract(context: Context, session: Session) -> None:
+    with open_workspace_for_hook(context, write=True) as tx:
+        if tx:
+            update_session(tx, session.id, told_through=session.told_through)
+            unmark_announced(tx, session)
 
 
 def _stop(context: Context, tx: Transaction, session: Session, call: HookCall) -> list[str]:

@@ -8,7 +8,7 @@ from typing import Any
 
 import msgspec
 
-from workspace_tool.core.context import Context
+from workspace_tool.core.context import Context, PendingMark
 from workspace_tool.core.known_hosts import DAEMON_CHAT_VARIABLES
 from workspace_tool.map.repos import list_repos
 from workspace_tool.mcp_server.tool import Call, Tool
@@ -69,6 +69,7 @@ class ToolRegistry:
         arguments: dict[str, Any],
         cancelled: threading.Event,
         host_session: str | None = None,
+        pending_marks: list[PendingMark] | None = None,
     ) -> Any:
         """Run a tool. Return its JSON result, plus the current repo and its unread counts."""
         if name == REPOS_TOOL.name and self.is_for_tree:
@@ -89,6 +90,7 @@ class ToolRegistry:
             raise NotFound("not-in-repo", message, hint)
         memory = self._memory_by_repo[repo.path if repo else ""]
         context = context.with_credentials(agents.session_credentials(memory, context.env))
+        context.pending_marks = pending_marks
         call = Call(context, memory, cancelled, host_session)
         result = msgspec.to_builtins(EVERY_TOOL[name](call, arguments))
         return {"repo": repo.id if repo else None, **result, "waiting": _count_waiting(call)}
@@ -110,6 +112,8 @@ def _count_waiting(call: Call) -> dict[str, int]:
     waiting = {"unread": count_unread(checkout.mail_locations) if checkout else 0}
     if _has_runtime(call.context):
         waiting["deliveries"] = agents.waiting_deliveries(call)
+    for mark in call.context.pending_marks or ():
+        waiting[mark.counter] = max(0, waiting[mark.counter] - mark.number)
     return waiting
 
 

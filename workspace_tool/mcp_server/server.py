@@ -19,7 +19,7 @@ from mcp.server.subscriptions import InMemorySubscriptionBus, ToolsListChanged
 from mcp.shared.message import SessionMessage
 from mcp.types import CallToolResult, TextContent, Tool, ToolAnnotations
 
-from workspace_tool.core.context import Context
+from workspace_tool.core.context import Context, PendingMark
 from workspace_tool.core.stdout import is_closed_pipe
 from workspace_tool.mcp_server.host_lines import HostLines
 from workspace_tool.mcp_server.registry import ToolRegistry
@@ -40,9 +40,12 @@ _REPO_POLL_SECONDS, _TREE_POLL_SECONDS = 2, 30
 _FOR_TREE = " This server covers many repos: call repos, and pass each tool the `repo` to act as."
 _NOT_IN_REPO = " This server was started outside any repo, in {}, so its tools will fail."
 
+MarksByRequest = dict[str, list[PendingMark]]
+
 
 class _Server(MCPServer[Any]):
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: Context, marks: MarksByRequest | None) -> None:
+        self._marks = marks
         self._registry = ToolRegistry(context)
         warning = "" if context.checkout else _NOT_IN_REPO.format(one_line(context.cwd))
         instructions = _INSTRUCTIONS + (_FOR_TREE if self._registry.is_for_tree else warning)
@@ -111,6 +114,7 @@ class _Server(MCPServer[Any]):
         self, name: str, arguments: dict[str, Any], context: Any = None
     ) -> CallToolResult:
         cancelled, host_session = threading.Event(), _host_session(context)
+        pending: list[PendingMark] | None = None if self._marks is None else []
         try:
             result = await to_thread.run_sync(
                 self._registry.call,
@@ -118,12 +122,15 @@ class _Server(MCPServer[Any]):
                 arguments,
                 cancelled,
                 host_session,
+                pending,
                 abandon_on_cancel=True,
             )
         except Exception as error:
             return _result(as_wsctl_error(error).as_json(), is_error=True)
         finally:
             cancelled.set()
+        if pending and self._marks is not None:
+            self._marks[str(context.request_context.request_id)] = pending
         return _result(result, is_error="error" in result)
 
 
@@ -141,12 +148,15 @@ def _result(content: Any, *, is_error: bool) -> CallToolResult:
     return CallToolResult(content=[text], structured_content=json.loads(data), is_error=is_error)
 
 
-def serve(context: Context) -> None:
-    """Serve until the host closes stdin or stdout."""
+def serve(context: Context, marks: MarksByRequest | None = None) -> None:
+    """Serve until the host closes stdin or stdout.
+
+    With `marks`, no tool marks anything as read. What it would mark is put there, for the caller.
+    """
     # After Ctrl-C the SDK would wait for its stdin thread. All writes survive being killed.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     try:
-        _Server(context).run("stdio")
+        _Server(context, marks).run("stdio")
     except ExceptionGroup as group:
         # A host may drop a server that it no longer needs before that has answered.
         if group.split(is_closed_pipe)[1]:

@@ -3,10 +3,11 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 
 from msgspec import Struct, structs
 
-from workspace_tool.core.context import Context
+from workspace_tool.core.context import Context, PendingMark
 from workspace_tool.messages.paging import page_of
 from workspace_tool.messages.storage.ids import IdIndex
 from workspace_tool.messages.storage.packages import Change, Message, Request
@@ -100,11 +101,20 @@ def showing(
     view.body, view.next_offset = page.parts.pop(0, ""), page.next_offset
     view.thread = [structs.replace(view.thread[i - 1], body=text) for i, text in page.parts.items()]
     yield view
-    if unread and not peek:
-        with failure_as_warning(store, "sync-failed", "it was not marked as read"), store.locked():
-            files = filter(None, map(store.folders.inbox.get, unread))
-            mark(store, [file for file in files if file.location == "unread"], "read")
+    if peek or not unread:
+        return
+    if context.pending_marks is None:
+        _mark_read(store, unread)
         view.findings = store.findings
+    else:
+        pending = PendingMark("unread", len(unread), partial(_mark_read, store, unread))
+        context.pending_marks.append(pending)
+
+
+def _mark_read(store: MailStore, uids: set[str]) -> None:
+    with failure_as_warning(store, "sync-failed", "it was not marked as read"), store.locked():
+        files = filter(None, map(store.folders.inbox.get, uids))
+        mark(store, [file for file in files if file.location == "unread"], "read")
 
 
 def find_thread(store: MailStore, ids: IdIndex, id: str) -> Thread:

@@ -5,7 +5,7 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from workspace_tool.core.context import Context
+from workspace_tool.core.context import Context, PendingMark
 from workspace_tool.team.goals.state.notifications import (
     has_unreported_expiry,
     report_expired_leases,
@@ -21,7 +21,7 @@ from workspace_tool.team.store.database import (
     store_path,
     transaction,
 )
-from workspace_tool.team.store.events import append_event
+from workspace_tool.team.store.events import Event, append_event, mark
 from workspace_tool.team.store.sessions import Session, present_sessions, update_session
 from workspace_tool.team.store.substrate import embedded_workspace
 from wsctl_manifests.base.errors import Refused
@@ -80,6 +80,20 @@ def open_workspace_for_hook(context: Context, *, write: bool) -> Iterator[Transa
             if write:
                 report_expired_leases(tx)
             yield tx
+
+
+def mark_read(context: Context, tx: Transaction, session: Session, events: list[Event]) -> None:
+    """Mark events as read by a session, now or once the caller knows that they were shown."""
+
+    def mark_later() -> None:
+        with open_workspace_for_hook(context, write=True) as later:
+            if later:
+                mark(later, session, events, "read")
+
+    if context.pending_marks is None:
+        mark(tx, session, events, "read")
+    elif events:
+        context.pending_marks.append(PendingMark("deliveries", len(events), mark_later))
 
 
 def end_session(tx: Transaction, caller: Caller, session: Session, reason: str) -> None:

@@ -2,11 +2,11 @@
 
 import os
 import sys
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from wsctl_manifests.base.bounded import read_file
 
@@ -14,6 +14,7 @@ _SHELLS = (
     *("sh", "ash", "bash", "busybox", "csh", "dash", "fish", "ksh", "mksh", "nu", "tcsh", "zsh"),
     *("cmd", "powershell", "pwsh"),
 )
+_REMOTE = "another machine"
 _MAX_ANCESTORS = 64
 _MAX_PROC_BYTES = 16 * 2**20
 
@@ -27,6 +28,8 @@ class Process(Struct, frozen=True):
 
     def is_running(self) -> bool | None:
         """Return whether this process is still running, or None if it is not visible from here."""
+        if _remote_ancestors and self in _remote_ancestors:
+            return True
         try:
             return (
                 _start_time(self.pid) == self.started
@@ -45,6 +48,16 @@ class Pane(Struct, frozen=True):
     server: Process
 
 
+_remote_ancestors: list[Process] | None = None
+
+
+def stand_in_for(ancestors: Sequence[Process]) -> None:
+    """Take on the ancestors of a process on another machine, for which this one does the work."""
+    global _remote_ancestors
+    # Two machines may give their namespaces the same name.
+    _remote_ancestors = [structs.replace(each, pid_namespace=_REMOTE) for each in ancestors]
+
+
 def identify(pid: int) -> Process | None:
     """Return the process that currently has this pid, or None if none is visible."""
     try:
@@ -56,6 +69,8 @@ def identify(pid: int) -> Process | None:
 
 def ancestor_processes() -> list[Process]:
     """Return the visible ancestors, nearest first, without shells and wsctl's own launchers."""
+    if _remote_ancestors is not None:
+        return list(_remote_ancestors)
     ancestors: list[Process] = []
     pid = os.getppid()
     with suppress(OSError):
@@ -89,6 +104,8 @@ def is_shell(process: Process) -> bool:
 
 def is_named(process: Process, programs: Collection[str]) -> bool:
     """Return whether a process is named like one of these programs."""
+    if process.pid_namespace == _REMOTE:
+        return False
     with suppress(OSError):
         return _name_and_parent(process.pid)[0].lower().strip(".").split(".")[0] in programs
     return False

@@ -95,6 +95,15 @@ def install(
     allow: Annotated[
         bool, typer.Option("--allow", help="Pre-approve wsctl's MCP tools for you.")
     ] = False,
+    remote: Annotated[
+        str | None,
+        typer.Option(
+            metavar="ADDRESS", help="Use the repo at ssh://USER@HOST/PATH, on another machine."
+        ),
+    ] = None,
+    no_remote: Annotated[
+        bool, typer.Option("--no-remote", help="Use the repo on this machine again.")
+    ] = False,
     all_repos: All = False,
     dry_run: DryRun = False,
 ) -> HostChanged | HostChecked:
@@ -102,15 +111,20 @@ def install(
 
     Adds the MCP server and a skill to this repo, plus hooks or a block in AGENTS.md that tell the
     agent about waiting mail. The rest of each file is unchanged. A desktop app gets one entry for
-    the whole tree, in your user settings. --wake and --allow apply only to you: they write no file
-    that git tracks.
+    the whole tree, in your user settings. --wake, --allow and --remote apply only to you: they
+    write no file that git tracks.
     """
-    if check and (dry_run or allow or wake is not None):
-        message = "--check cannot be combined with --dry-run, --wake, --no-wake or --allow."
+    if remote == "" or (remote and no_remote):
+        raise BadInput("usage", "Pass either --remote with an address, or --no-remote.")
+    remote = "" if no_remote else remote
+    if check and (dry_run or allow or wake is not None or remote is not None):
+        message = "--check cannot be combined with --dry-run, --wake, --allow or --remote."
         raise BadInput("usage", message, "Install first, then check.")
     if check:
         return check_host(context, host, all_repos=all_repos)
-    return install_host(context, host, all_repos=all_repos, dry_run=dry_run, wake=wake, allow=allow)
+    return install_host(
+        context, host, all_repos=all_repos, dry_run=dry_run, wake=wake, allow=allow, remote=remote
+    )
 
 
 @command(_print_changed, example="wsctl uninstall cursor --dry-run", exit_code=_exit_code)

@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import suppress
@@ -42,13 +43,18 @@ def watch(call: HookCall, host_name: str) -> int:
     if not call.checkout or not should_watch(host, call.checkout.paths.repo, call.session_id):
         return 0
     with suppress(KeyboardInterrupt):
-        return _Watch(call, host).run()
+        return Watch(call, host).run()
     return 0
 
 
-class _Watch:
-    def __init__(self, call: HookCall, host: Host) -> None:
+class Watch:
+    """One session's watcher. It also ends when `cancelled` is set."""
+
+    def __init__(
+        self, call: HookCall, host: Host, cancelled: threading.Event | None = None
+    ) -> None:
         assert call.checkout
+        self._cancelled = cancelled or threading.Event()
         self._host, self._call, self._paths = host, call, call.checkout.paths
         self._tree_file = nearest_tree_file(self._paths.repo)
         self._mail = MailSource(call.checkout.mail_locations)
@@ -69,9 +75,10 @@ class _Watch:
         self._stamps: dict[str, object] = {}
 
     def run(self) -> int:
+        """Wait until there is something to wake the session for. Return the hook's exit code."""
         self._register()
         for _ in self._ticks():
-            if not self._is_current():
+            if self._cancelled.is_set() or not self._is_current():
                 break
             if not self._own.is_busy(self._paths) and (code := self._try_to_wake()) is not None:
                 return code
@@ -156,10 +163,12 @@ class _Watch:
             text = wake_text(allowed)
             code = self._host.waker.start_turn(self._call.session_id, self._call.start, text)
         except (OSError, WsctlError, subprocess.SubprocessError):
+            # A newer watcher may have taken over. It looks again as soon as the ledger changes.
+            self._announced.save(before)
             with locked(lock_file(self._paths)):
                 Ledger(self._paths).release(wake)
-                watchers.stop_watcher(self._paths, self._own)
-            self._announced.save(before)
+                if self._is_current():
+                    watchers.stop_watcher(self._paths, self._own)
             raise
         if any(item.event for item in allowed):
             with suppress(WsctlError, OSError):

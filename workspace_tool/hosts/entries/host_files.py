@@ -28,6 +28,8 @@ class InstallTarget:
     env: Mapping[str, str]
     user_folder: str = ""
     """The folder of the host's user-level settings."""
+    remote: str = ""
+    """The address of the repo, if its mail is on another machine."""
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from workspace_tool.core.context import Context
+from workspace_tool.core.remotes import project_folder, remote_address
 from workspace_tool.hosts.entries.agents_md import AgentsBlock
 from workspace_tool.hosts.entries.host_files import InstallTarget, edited_warning
 from workspace_tool.hosts.entries.mcp_entry import NAME, user_entry_warning
@@ -16,11 +17,15 @@ from workspace_tool.hosts.install.edits import Edits
 from workspace_tool.hosts.install.placements import (
     FEATURES,
     Feature,
+    Placement,
     personal_placements,
     require_untracked,
     shared_placements,
 )
 from workspace_tool.hosts.registry import HOSTS, get_host
+from workspace_tool.remote.address import Address, parse_address
+from workspace_tool.remote.protocol import key_options
+from workspace_tool.remote.watchers import stop_remote_watchers
 from workspace_tool.waking.watchers import live_watchers, stop_watcher
 from wsctl_manifests.base.errors import BadInput, NotFound, WsctlError, as_wsctl_error
 from wsctl_manifests.base.findings import Finding, Report
@@ -30,7 +35,9 @@ from wsctl_manifests.repo.info import RepoInfo
 from wsctl_manifests.repo.worktrees import resolve_checkout
 
 
-def install_targets(context: Context, host: Host, *, all_repos: bool) -> list[InstallTarget]:
+def install_targets(
+    context: Context, host: Host, *, all_repos: bool, remote: str | None = None
+) -> list[InstallTarget]:
     """Return where to install: the user's settings, every repo, or the current checkout."""
     root, env = context.root, context.env
     user_folder = os.path.abspath(host.user_folder(env))
@@ -38,6 +45,10 @@ def install_targets(context: Context, host: Host, *, all_repos: bool) -> list[In
         return [InstallTarget(None, user_folder, root, env)]
     if all_repos:
         folders = [(repo.id, repo.path) for repo in require_repos(context)]
+    elif address := remote or remote_address(context.cwd, env):
+        # The repo is on the other machine, so this folder need not be adopted.
+        folder = context.checkout.folder if context.checkout else project_folder(context.cwd, env)
+        return [InstallTarget(os.path.basename(folder), folder, root, env, user_folder, address)]
     else:
         repo = _current_repo(context)
         folders = [(repo.id, context.checkout.folder if context.checkout else repo.path)]
@@ -74,7 +85,7 @@ def _install_target(
     remove: Sequence[Feature],
 ) -> Outcome:
     """Add the host's entries, and turn features on or off. Diffs are relative to `base`."""
-    if add:
+    if "wake" in add or "allow" in add:
         require_untracked(host, target)
     shared = shared_placements(host, target)
     personal = {f: personal_placements(host, target, f) for f in FEATURES if add or remove}
@@ -95,11 +106,13 @@ def _install_target(
             findings += edits.add(placement)
     for feature in remove:
         for placement in personal[feature]:
-            edits.remove(placement)
+            # An uninstall leaves the address to other hosts, but `--no-remote` is for all of them.
+            is_address = feature == "remote"
+            edits.remove(Placement(placement.entry, placement.target) if is_address else placement)
     changes = edits.finish(dry_run=dry_run)
     if not dry_run:
         Backups(target).make_private()
-    if "wake" in remove and not dry_run:
+    if ("wake" in remove or "remote" in remove) and not dry_run:
         stop_watchers(host, target)
     return changes, findings
 
@@ -153,6 +166,7 @@ def _uninstall_target(host: Host, target: InstallTarget, base: str, *, dry_run: 
 
 def stop_watchers(host: Host, target: InstallTarget) -> None:
     """End the processes that wait to wake this host's sessions in one repo."""
+    stop_remote_watchers(target.folder, host.name, target.env)
     paths = resolve_checkout(target.folder).paths
     for watcher in live_watchers(paths):
         if watcher.host == host.name:
@@ -177,26 +191,39 @@ def install_host(
     dry_run: bool = False,
     wake: bool | None = None,
     allow: bool = False,
+    remote: str | None = None,
 ) -> HostChanged:
     """Configure a host for the current repo, or for every repo.
 
     `wake` turns waking on or off, and None leaves it as it is. `allow` pre-approves wsctl's tools.
+    `remote` is the address of the repo on another machine, or "" to remove that.
     """
     host = get_host(name)
     if wake and not host.wake:
         hint = f"The hosts that can are {', '.join(n for n, h in HOSTS.items() if h.wake)}."
         raise BadInput("wake-unsupported", f"{host.title} cannot be woken.", hint)
+    if remote is not None and (all_repos or host.is_per_user):
+        cause = "--all is for every repo" if all_repos else f"{host.title} serves a whole tree"
+        message = f"An address is for one repo, and {cause}."
+        raise BadInput("usage", message, "Install a host that runs in a repo, in that repo.")
+    address = parse_address(remote) if remote else None
     if host.is_per_user:
         require_repos(context)
-    choices: dict[Feature, bool | None] = {"wake": wake, "allow": allow or None}
+    choices: dict[Feature, bool | None] = {
+        "wake": wake if host.wake else None,
+        "allow": allow or None,
+        "remote": None if remote is None else bool(remote),
+    }
     add = [feature for feature, is_on in choices.items() if is_on]
-    remove = [feature for feature, is_on in choices.items() if is_on is False and host.wake]
+    remove = [feature for feature, is_on in choices.items() if is_on is False]
     edit = partial(_install_target, add=add, remove=remove)
-    result = _edit_targets(context, name, edit, all_repos, dry_run)
+    result = _edit_targets(context, name, edit, all_repos, dry_run, remote)
     if allow and host.allow is None:
         result.findings.append(Finding("host-allow-unused", "info", None, host.without_allow, ""))
     test = f"Test it with `wsctl install {name} --check{' --all' if all_repos else ''}`."
     result.next_steps = [*next_steps(context, host), *(wake_steps(host) if wake else ()), test]
+    if address:
+        result.next_steps.insert(0, _key_step(address))
     return result
 
 
@@ -216,6 +243,14 @@ def next_steps(context: Context, host: Host) -> list[str]:
     return [f"Put wsctl on PATH, because {host.title} starts it by name.", *host.steps]
 
 
+def _key_step(address: Address) -> str:
+    return (
+        f"Let `ssh` reach {address.host} with no prompt. To restrict your key to this repo, start "
+        f"its line in authorized_keys there with `{key_options(address.path)}`. "
+        "Use the full path of wsctl in it, if ssh does not find it by name."
+    )
+
+
 def wake_steps(host: Host) -> list[str]:
     """Return what to tell a user who has turned waking on."""
     cost = "Each wake starts a turn, which spends your tokens. `--no-wake` turns it off."
@@ -223,12 +258,17 @@ def wake_steps(host: Host) -> list[str]:
 
 
 def _edit_targets(
-    context: Context, name: str, edit_target: Callable[..., Outcome], all_repos: bool, dry_run: bool
+    context: Context,
+    name: str,
+    edit_target: Callable[..., Outcome],
+    all_repos: bool,
+    dry_run: bool,
+    remote: str | None = None,
 ) -> HostChanged:
     host = get_host(name)
     is_tree_wide = all_repos and not host.is_per_user
     result = HostChanged(host=name, dry_run=dry_run, repos=[], changes=[], next_steps=[])
-    for target in install_targets(context, host, all_repos=all_repos):
+    for target in install_targets(context, host, all_repos=all_repos, remote=remote):
         try:
             base = context.root if is_tree_wide else target.folder
             changes, findings = edit_target(host, target, base, dry_run=dry_run)

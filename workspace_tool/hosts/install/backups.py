@@ -10,6 +10,7 @@ from contextlib import suppress
 
 import msgspec
 
+from workspace_tool.core.remotes import remotes_file
 from workspace_tool.hosts.entries.host_files import InstallTarget
 from wsctl_manifests.base import atomic, privacy
 from wsctl_manifests.base.bounded import read_file
@@ -35,13 +36,16 @@ class Backups:
     """One target's backups. They may contain API keys, so they are private and git-ignored."""
 
     def __init__(self, target: InstallTarget) -> None:
-        self._base = target.folder
-        self._parent = RepoPaths(target.folder).local if target.repo else target.folder
-        self._folder = os.path.join(
-            self._parent, "before-install" if target.repo else "before-wsctl"
-        )
+        paths = RepoPaths(target.folder)
+        self._base, self._owns_parent = target.folder, target.repo is not None
+        self._parent = paths.local if target.repo else target.folder
+        if target.repo and target.remote and not os.path.isdir(paths.plugin_dir):
+            # Creating `.prd_plugin/` would adopt the folder of an agent that needs no repo here.
+            self._base = self._parent = os.path.dirname(remotes_file(target.env))
+            self._owns_parent = False
+        name = "before-install" if self._owns_parent else "before-wsctl"
+        self._folder = os.path.join(self._parent, name)
         self._ignore_file = os.path.join(self._folder, ".gitignore")
-        self._owns_parent = target.repo is not None
 
     def save(self, path: str, backup: Backup) -> None:
         """Save the backup of a file."""

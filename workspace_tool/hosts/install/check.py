@@ -139,7 +139,9 @@ def _check_server(
             words = argv
             if "${workspaceFolder}" in command_line(server.entry):
                 words = [word.replace("${workspaceFolder}", place.folder) for word in argv]
-            return probe_server(words, place.folder, env, place.repo, tree)
+            # The repo on another machine may have any id.
+            repo = None if place.remote else place.repo
+            return probe_server(words, place.folder, env, repo, tree)
 
         return scratch.run_once("mcp", probe) if scratch and target.repo else probe(target)
 
@@ -242,7 +244,7 @@ def _server_env(
     env = _probe_env(target)
     if VARIABLES_KEY in server.entry or target.repo is None:
         listed = entry.get(VARIABLES_KEY)
-        passed = ["PATH", *(listed if isinstance(listed, list) else ())]
+        passed = ["PATH", "HOME", "USERPROFILE", *(listed if isinstance(listed, list) else ())]
         env = {name: value for name, value in env.items() if name in passed}
     overrides = entry.get("env") or entry.get("environment")
     return (

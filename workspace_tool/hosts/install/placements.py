@@ -5,7 +5,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from workspace_tool.core.remotes import project_folder
 from workspace_tool.hosts.entries.host_files import ConfigEntry, InstallTarget
+from workspace_tool.hosts.entries.remote_entry import RemoteEntry
 from workspace_tool.hosts.entries.text_entries import Lines
 from workspace_tool.hosts.host import Host
 from workspace_tool.hosts.registry import HOSTS
@@ -17,8 +19,8 @@ from wsctl_manifests.repo.git_layout import find_layout
 from wsctl_manifests.repo.paths import real_path
 from wsctl_manifests.repo.worktrees import other_checkouts, resolve_checkout
 
-Feature = Literal["wake", "allow"]
-FEATURES: tuple[Feature, ...] = ("wake", "allow")
+Feature = Literal["wake", "allow", "remote"]
+FEATURES: tuple[Feature, ...] = ("wake", "allow", "remote")
 _REPO_LISTS = {"wake": WAKE_LIST, "allow": "wsctl-allow-repos.txt"}
 
 
@@ -53,7 +55,9 @@ def hooks_target(host: Host, target: InstallTarget) -> InstallTarget:
 
 
 def personal_placements(host: Host, target: InstallTarget, feature: Feature) -> list[Placement]:
-    """Return the entries for `--wake` or `--allow`, which a clone must not inherit."""
+    """Return the entries for `--wake`, `--allow` or `--remote`, which a clone must not inherit."""
+    if feature == "remote":
+        return [] if host.is_per_user else [_remote_placement(host, target)]
     entry = host.wake if feature == "wake" else host.allow
     if entry is None:
         return []
@@ -69,6 +73,14 @@ def personal_placements(host: Host, target: InstallTarget, feature: Feature) -> 
         return repos.text == repos.original or bool(repos.text.strip())
 
     return [listed, Placement(entry, user, is_for_other_repos)]
+
+
+def _remote_placement(host: Host, target: InstallTarget) -> Placement:
+    entry = RemoteEntry(project_folder(target.folder, target.env), target.remote)
+    user = replace(target, repo=None, folder=os.path.dirname(entry.path(target)))
+    others = [other for other in HOSTS.values() if other is not host and not other.is_per_user]
+    users = [(other, target.folder) for other in others]
+    return Placement(entry, user, lambda changes: _has_any_server(users, target, changes))
 
 
 def require_untracked(host: Host, target: InstallTarget) -> None:
@@ -105,13 +117,18 @@ def _is_shared(entry: ConfigEntry, host: Host, target: InstallTarget) -> Callabl
             main = _main_checkout(target.folder)
             checkouts = [main, *other_checkouts(main)] if main != target.folder else []
             users += [(host, folder) for folder in checkouts if folder != target.folder]
-        files = ((h.server, h.server.path(replace(target, folder=folder))) for h, folder in users)
-        try:
-            return any(server.find(changes.edit(path)) is not None for server, path in files)
-        except BadInput:
-            return True
+        return _has_any_server(users, target, changes)
 
     return is_used_by_others
+
+
+def _has_any_server(users: list[tuple[Host, str]], target: InstallTarget, changes: Changes) -> bool:
+    """Return whether any of these hosts has wsctl's server in its folder."""
+    files = ((h.server, h.server.path(replace(target, folder=folder))) for h, folder in users)
+    try:
+        return any(server.find(changes.edit(path)) is not None for server, path in files)
+    except BadInput:
+        return True
 
 
 def _main_checkout(folder: str) -> str:

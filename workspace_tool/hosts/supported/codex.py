@@ -12,6 +12,7 @@ from msgspec import Meta, Struct, field
 from workspace_tool.core.context import ROOT_VARIABLE
 from workspace_tool.core.credentials import TOKEN_VARIABLE
 from workspace_tool.core.known_hosts import HOST_PROGRAMS
+from workspace_tool.core.remotes import REMOTE_VARIABLE
 from workspace_tool.hosts.entries.hook_entries import WATCH_TIMEOUT_SECONDS, HookEntries
 from workspace_tool.hosts.entries.host_files import FileFormat, parse
 from workspace_tool.hosts.entries.mcp_entry import NAME, ServerEntry
@@ -30,6 +31,7 @@ from wsctl_manifests.repo.declarations import HUB_VARIABLE
 _PASSED_VARIABLES = [
     TOKEN_VARIABLE,
     ROOT_VARIABLE,
+    REMOTE_VARIABLE,
     HUB_VARIABLE,
     "TMUX",
     "TMUX_PANE",

@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterator
 
 from workspace_tool.core.context import Context
-from workspace_tool.team.access import open_workspace
+from workspace_tool.team.access import mark_read, open_workspace
 from workspace_tool.team.model.channels import CHANNELS, CONVERSATION, Channel
 from workspace_tool.team.store.auth import Caller, authenticate
 from workspace_tool.team.store.database import Transaction, connect, store_path, transaction
@@ -61,7 +61,7 @@ def read(context: Context, *, limit: int = PAGE) -> Read:
             if available < 0 and events:
                 break
             events.append(event)
-        mark(tx, session, events, "read")
+        mark_read(context, tx, session, events)
     return Read(session.handle, events, session.waiting - len(events), findings=tx.findings)
 
 

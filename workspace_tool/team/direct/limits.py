@@ -64,6 +64,12 @@ def mark_announced(tx: Transaction, target: Session) -> int:
     return tx.db.execute(update, (target.id,)).rowcount
 
 
+def unmark_announced(tx: Transaction, target: Session) -> None:
+    """Undo `mark_announced` after a hook's output was lost."""
+    update = f"UPDATE direct SET state = 'queued' WHERE state = 'told' AND event IN ({_UNREAD})"
+    tx.db.execute(update, (target.id,))
+
+
 def mark_pasted(tx: Transaction, event: int) -> None:
     """Count a paste against the sender's limit."""
     tx.db.execute("UPDATE direct SET pasted = 1 WHERE event = ?", (event,))

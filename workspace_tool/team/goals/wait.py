@@ -6,14 +6,14 @@ import time
 from collections.abc import Callable
 
 from workspace_tool.core.context import Context
-from workspace_tool.team.access import open_workspace
+from workspace_tool.team.access import mark_read, open_workspace
 from workspace_tool.team.goals.leases import working_repo
 from workspace_tool.team.goals.query import PAGE, ReadyGoal
 from workspace_tool.team.goals.state.rows import claimable_goals
 from workspace_tool.team.goals.state.transitions import state_of
 from workspace_tool.team.store.auth import Caller
 from workspace_tool.team.store.database import Transaction, connect, store_path
-from workspace_tool.team.store.events import Event, event_from, last_event, mark, waiting_events
+from workspace_tool.team.store.events import Event, event_from, last_event, waiting_events
 from wsctl_manifests.base.errors import BadInput, TryAgain
 from wsctl_manifests.base.findings import Report
 
@@ -78,7 +78,7 @@ def _take_updates(context: Context, start: int) -> GoalUpdates | None:
     with open_workspace(context) as (tx, caller):
         updates = _updates(context, tx, caller, start)
         if updates and caller.session:
-            mark(tx, caller.session, updates.events, "read")
+            mark_read(context, tx, caller.session, updates.events)
         return updates
 
 

@@ -1,0 +1,1 @@
+"""Reach a repo on another machine through the user's `ssh`. `remote_server` is the far end."""
