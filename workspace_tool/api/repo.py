@@ -4,9 +4,11 @@ import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from workspace_tool.api.change import Change
 from workspace_tool.api.notes import Notes
 from workspace_tool.api.testing import CanTest
 from workspace_tool.api.workspace import Workspace
+from workspace_tool.change.incoming import checked_reply, with_evidence
 from workspace_tool.core.context import Context
 from workspace_tool.map.destinations import Destinations, list_destinations
 from workspace_tool.map.route import RouteReport, explain_route
@@ -171,11 +173,11 @@ class Repo(CanTest):
             self._now(), id, to=repos, body=body, dry_run=dry_run, allow_secret=allow_secret
         )
 
-    def tally(self, id: str, *, wait: float = 0) -> "Tally":
+    def tally(self, id: str, *, wait: float = 0, allow_untested: bool = False) -> "Tally":
         """Return each recipient's answer to a notice, waiting up to `wait` seconds for them."""
         from workspace_tool.change.tally import tally
 
-        return tally(self._now(), id, wait=wait)
+        return tally(self._now(), id, wait=wait, allow_untested=allow_untested)
 
     def check(
         self,
@@ -192,9 +194,10 @@ class Repo(CanTest):
         filters = {"unread": unread, "open": open, "archived": archived, "sync": sync}
         return check.check(self._now(), origin=origin, limit=limit, offset=offset, **filters)
 
-    def show(self, id: str, *, peek: bool = False) -> ThreadView:
-        """Return a whole thread, and mark it as read unless `peek`."""
-        return show.show(self._now(), id, peek=peek)
+    def show(self, id: str, *, peek: bool = False, diff_offset: int = 0) -> ThreadView:
+        """Return a whole thread, and mark it as read unless `peek`. A notice has `evidence`."""
+        context = self._now()
+        return with_evidence(context, show.show(context, id, peek=peek), diff_offset)
 
     def reply(
         self,
@@ -207,7 +210,7 @@ class Repo(CanTest):
         allow_secret: bool = False,
     ) -> Replied:
         """Add to a thread, from either end, and optionally resolve it."""
-        return reply.reply(
+        replied = reply.reply(
             self._now(),
             id,
             body,
@@ -216,6 +219,7 @@ class Repo(CanTest):
             dry_run=dry_run,
             allow_secret=allow_secret,
         )
+        return checked_reply(self._now(), replied)
 
     def mark(self, ids: str | Sequence[str], state: State) -> MarkResult:
         """Set the state of inbox items."""
@@ -272,6 +276,11 @@ class Repo(CanTest):
     def purge(self, id: str, *, dry_run: bool = False) -> PurgeResult:
         """Remove its copies of a closed thread for good."""
         return purge.purge(self._now(), id, dry_run=dry_run)
+
+    @property
+    def change(self) -> Change:
+        """The change that its checkout has."""
+        return Change(self._context)
 
     @property
     def notes(self) -> Notes:

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from msgspec import Struct, structs
 
-from workspace_tool.change.checkouts import checkout_folders, current_key
+from workspace_tool.change.checkouts import checkout_folders, current_key, member_keys
 from workspace_tool.change.model import Change, RepoChange, read_change
 from workspace_tool.change.spared import Spared, follow
 from workspace_tool.change.symbols.results import REACHES, Reach, Use
@@ -25,6 +25,16 @@ class ReachedRepo(AffectedRepo, frozen=True):
 
     reach: Reach
     uses: list[Use]
+
+
+class Uses(Struct, frozen=True):
+    """What the changes reach in one dependant."""
+
+    reach: Reach = "unknown"
+    uses: list[Use] = []
+    findings: list[Finding] = []
+    may_use_removed: bool = False
+    """Whether it uses a removed symbol, or one may hide in a file that cannot be parsed."""
 
 
 class Affected(Report):
@@ -52,49 +62,69 @@ def list_affected(
     context: Context, since: str | None = None, *, everyone: bool = False, infer: Infer = None
 ) -> Affected:
     """Find the changes in the current repo, or in every repo, and the repos that they reach."""
-    tree = context.dependency_tree(infer)
+    tree = context.change_tree(infer)
     effect = find_effect(tree, since, everyone=everyone)
     changed = [change.summary() for change in effect.changes]
     findings = list(effect.findings)
-    changes_for: dict[str, list[Change]] = defaultdict(list)
     for change in effect.changes:
         findings += [structs.replace(each, repo=change.repo) for each in change.symbols.findings]
-        # Even an indirect dependant can import a library, without declaring it.
-        for repo in find_dependants(effect.graph, change.repo, tree.inference.scopes):
-            changes_for[repo.id].append(change)
     folders, affected = checkout_folders(tree, effect.graph), []
+    reaching = changes_by_dependant(tree, effect)
     for repo in effect.affected:
         folder = folders.get(repo.id) or effect.graph.nodes[repo.id]["info"].path
-        reached, unread = _find_uses(repo, folder, changes_for[repo.id])
-        affected.append(reached)
-        findings += unread
+        found = find_uses(repo.id, folder, reaching[repo.id])
+        affected.append(ReachedRepo(**structs.asdict(repo), reach=found.reach, uses=found.uses))
+        findings += found.findings
     return Affected(changed, affected, effect.spared, findings=list(dict.fromkeys(findings)))
 
 
-def _find_uses(
-    repo: AffectedRepo, folder: str, changes: Sequence[Change]
-) -> tuple[ReachedRepo, list[Finding]]:
-    found = [change.symbols.find_uses(folder) for change in changes]
+def changes_by_dependant(tree: Context, effect: Effect) -> dict[str, list[Change]]:
+    """Return the changes in each repo's providers. Even an indirect dependant can import one."""
+    changes = defaultdict(list)
+    for change in effect.changes:
+        for repo in find_dependants(effect.graph, change.repo, tree.inference.scopes):
+            changes[repo.id].append(change)
+    return changes
+
+
+def find_uses(repo: str, folder: str, changes: Sequence[Change]) -> Uses:
+    """Return the lines of a dependant's checkout that use a symbol which these changes touch."""
+    diffs = [change.symbols for change in changes if change.repo != repo]
+    found = [symbols.find_uses(folder) for symbols in diffs]
     reaches: list[Reach] = [each.reach for each in found] or ["unknown"]
     reach = min(reaches, key=REACHES.index)
-    uses = [use for each in found for use in each.uses]
-    findings = [structs.replace(one, repo=repo.id) for each in found for one in each.findings]
-    return ReachedRepo(**structs.asdict(repo), reach=reach, uses=uses), findings
+    findings = [structs.replace(one, repo=repo) for each in found for one in each.findings]
+    has_removed = any(symbol.kind == "removed" for each in diffs for symbol in each.symbols)
+    may_use_removed = reach == "uses-removed" or (has_removed and bool(findings))
+    return Uses(reach, [use for each in found for use in each.uses], findings, may_use_removed)
 
 
 def find_effect(tree: Context, since: str | None, *, everyone: bool = False) -> Effect:
-    """Read the change in the current repo, or at the root in every repo, and follow it."""
+    """Read the change in the current repo and its members, or at the root in every repo."""
     folders = checkout_folders(tree, tree.dependencies)
     current = None if everyone else current_key(tree, folders)
     changes, findings = read_changes(
         tree, {current: folders[current]} if current else folders, since
     )
+    if current:
+        others, unknown = member_changes(tree, other_than=current)
+        changes, findings = changes + others, findings + unknown
     if since is None and changes and all(change.is_base_head for change in changes):
         message = "HEAD is already on the default branch, and nothing is uncommitted"
         hint = "Say what to compare with, such as --since HEAD~1 or --since v1.2.0."
         repo = current or (changes[0].repo if len(folders) == 1 else None)
         findings.append(Finding("base-is-head", "warning", repo, message, hint))
     return effect_of(tree, changes, findings)
+
+
+def member_changes(tree: Context, *, other_than: str) -> tuple[list[Change], list[Finding]]:
+    """Read what the other members have changed on the branch."""
+    folders = checkout_folders(tree, tree.dependencies)
+    others = {key: folders[key] for key in member_keys(tree) if key != other_than}
+    try:
+        return read_changes(tree, others, None)
+    except BadInput as error:
+        return [], [_unknown(key, error) for key in others]
 
 
 def effect_of(tree: Context, changes: Sequence[Change], findings: Sequence[Finding] = ()) -> Effect:
@@ -122,10 +152,14 @@ def read_changes(
             change = future.result()
         except BadInput as error:
             errors.append(error)
-            findings.append(Finding("change-unknown", "error", key, error.message, error.hint))
+            findings.append(_unknown(key, error))
         else:
             changes.append(change)
             findings += change.findings
     if errors and not changes:
         raise errors[0]
     return changes, findings
+
+
+def _unknown(repo: str, error: BadInput) -> Finding:
+    return Finding("change-unknown", "error", repo, error.message, error.hint)

@@ -1,11 +1,10 @@
 """`messages announce`: tell each direct consumer about a change, as a request that it answers."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 
 from msgspec import UNSET
 
-from workspace_tool.change.checkouts import branch_of
+from workspace_tool.change.answers import find_group_of
 from workspace_tool.change.consumers import (
     Indirect,
     find_consumers,
@@ -14,9 +13,7 @@ from workspace_tool.change.consumers import (
     unreachable_finding,
 )
 from workspace_tool.change.model import Change, read_change
-from workspace_tool.change.notice import NoticeState, working_folder
-from workspace_tool.change.shipped import shipped_id
-from workspace_tool.change.tally import find_group_of
+from workspace_tool.change.notice import NoticeState, version_of, working_folder
 from workspace_tool.core.context import Context
 from workspace_tool.core.secrets import check_for_secrets
 from workspace_tool.core.validation import validate_body
@@ -24,7 +21,7 @@ from workspace_tool.messages.broadcast import Broadcast, RecipientResult, ask_ag
 from workspace_tool.messages.compose import assign_uid, compose, find_by_key
 from workspace_tool.messages.reply import time_after
 from workspace_tool.messages.storage import packages
-from workspace_tool.messages.storage.groups import Audience, Group, Update, Version
+from workspace_tool.messages.storage.groups import Audience, Group, Update
 from workspace_tool.messages.storage.ids import IdIndex
 from workspace_tool.messages.storage.packages import NOTICE_KIND, Priority
 from workspace_tool.messages.storage.store import MailStore
@@ -72,20 +69,20 @@ def announce(
         context, subject=subject, body=body, kind=NOTICE_KIND, priority=priority, refs=(), key=key
     )
     findings = check_sender(context)
-    tree = context.dependency_tree(infer)
+    tree = context.change_tree(infer)
     require_known_services(tree, context.repo, services)
     change = _read_change(tree, context, since)
     audience = Audience(list(services), by_files=since is not None)
     consumers = find_consumers(tree, context, audience, change)
     if change:
         findings += change.findings
-        request.change = _as_field(change, services)
+        request.change = as_mail_field(change, services)
     findings += check_for_secrets(request, "the notice", allow=allow_secret, repo=context.repo.id)
     assign_uid(context, request)
     store = MailStore(context, "add")
     result = Announced(None, [], consumers.indirect, dry_run)
     if consumers.routes or find_by_key(store, request):
-        version = _version_of(working_folder(context))
+        version = version_of(tree, working_folder(context))
         sent = broadcast(
             store, request, consumers.routes, audience=audience, version=version, dry_run=dry_run
         )
@@ -113,7 +110,7 @@ def update_notice(
     body = None if body is None else validate_body(body)
     findings = check_for_secrets(body, "the update", allow=allow_secret, repo=context.repo.id)
     findings += check_sender(context)
-    tree, store = context.dependency_tree(infer), MailStore(context, "add")
+    tree, store = context.change_tree(infer), MailStore(context, "add")
     with ready_to_write(store, dry_run=dry_run):
         group = _notice_to_update(store, id)
         state = NoticeState(tree, context, group, working_folder(context))
@@ -122,8 +119,8 @@ def update_notice(
         update = Update(
             created_at=time_after(store, store.threads.of_group(group)),
             body=body,
-            change=_as_field(state.change, services) if state.change else None,
-            version=_version_of(state.folder),
+            change=as_mail_field(state.change, services) if state.change else None,
+            version=version_of(tree, state.folder),
         )
         sent = ask_again(store, group, update, routes, dry_run=dry_run)
     findings += _unreachable(tree, context, sent) + state.consumers.findings + store.findings
@@ -173,14 +170,8 @@ def _read_change(tree: Context, context: Context, since: str | None) -> Change |
         return None
 
 
-def _version_of(folder: str) -> Version:
-    branch = branch_of(folder) if find_layout(folder) else None
-    with suppress(BadInput):  # The tally reports that it cannot compare the files.
-        return Version(shipped_id(folder), branch)
-    return Version(None, branch)
-
-
-def _as_field(change: Change, named: Sequence[str]) -> packages.Change:
+def as_mail_field(change: Change, named: Sequence[str]) -> packages.Change:
+    """Return what a notice says about a change. `named` are the services that it is for."""
     layout = find_layout(change.folder) if change.folder != change.path else None
     return packages.Change(
         base=change.base,

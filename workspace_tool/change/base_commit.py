@@ -81,7 +81,7 @@ def merge_base(folder: str | Path, since: str | None = None) -> str:
 
     Raise `BadInput` if there is none, and `GitError` if git fails.
     """
-    ref = _default_branch(folder) if since is None else since
+    ref = default_branch(folder) if since is None else since
     commit = resolve_commit(folder, ref) or _resolve_on_remotes(folder, ref)
     if commit is None:
         raise _unknown_base(folder, f"has no commit called '{ref}'")
@@ -104,7 +104,7 @@ def _resolve_on_remotes(folder: str | Path, ref: str) -> str | None:
     return None
 
 
-def _default_branch(folder: str | Path) -> str:
+def default_branch(folder: str | Path) -> str:
     """Return the remote branch that the default branch tracks, or else the nearest thing to it."""
     columns = "--format=%(refname) %(symref) %(upstream)"
     listing = git_line(folder, "for-each-ref", columns, "refs/heads", "refs/remotes")
@@ -130,6 +130,25 @@ def _default_branch(folder: str | Path) -> str:
     if len(targets) == 1 and not remotes:
         return next(iter(targets))
     raise _unknown_base(folder, "has no default branch to compare with")
+
+
+def is_default_branch(folder: str | Path, name: str) -> bool:
+    """Return whether a local branch is the clone's default one. Raise `GitError` if git fails."""
+    try:
+        ref = default_branch(folder)
+    except BadInput:
+        return False
+    prefixes = ["refs/heads/", *(f"refs/remotes/{remote}/" for remote in _list_remotes(folder))]
+    return any(ref == prefix + name for prefix in prefixes)
+
+
+def is_ancestor(folder: str | Path, commit: str, of: str) -> bool:
+    """Return whether `of` contains a commit. It does not if the clone lacks either of them."""
+    try:
+        git_line(folder, "merge-base", "--is-ancestor", "--end-of-options", commit, of)
+    except GitError:
+        return False
+    return True
 
 
 def _list_remotes(folder: str | Path) -> list[str]:

@@ -1,24 +1,55 @@
 """Choose the checkout of each repo that a command reads or runs in."""
 
-from pathlib import Path
-
 from workspace_tool.core.context import Context
-from wsctl_graph.network import Graph
-from wsctl_manifests.base.errors import NotFound
-from wsctl_manifests.base.git import GitError, git_line
-from wsctl_manifests.repo.git_layout import find_layout
-from wsctl_manifests.repo.paths import is_within, real_path
-from wsctl_manifests.repo.worktrees import Checkout, find_checkout, resolve_unadopted
+from workspace_tool.core.members import checkout_around, marked_changes, members_of
+from wsctl_graph.network import Graph, keys_by_path
+from wsctl_manifests.base.errors import BadInput, NotFound
+from wsctl_manifests.repo.paths import is_within
+from wsctl_manifests.repo.worktrees import Checkout
 
 
 def checkout_folders(tree: Context, graph: Graph) -> dict[str, str]:
-    """Return the folder of each repo under the root. For the current repo it may be a worktree."""
-    current = {checkout.paths.repo: checkout.folder for checkout in _checkouts_around(tree.cwd)}
+    """Return the folder of each repo under the root. For a member it may be a worktree."""
     return {
-        key: current.get(node["info"].path, node["info"].path)
+        key: tree.members.checkout_of(node["info"].path)
         for key, node in graph.nodes(data=True)
         if node["kind"] in ("repo", "plain") and is_within(node["info"].path, tree.root)
     }
+
+
+def one_change(tree: Context) -> Context:
+    """Return the tree with the change that a command is about. At the root, there must be one."""
+    if tree.members.folders:
+        return tree
+    checkouts = started_changes(tree)
+    if len(checkouts) == 1:
+        return tree.seen_from(*checkouts.values())
+    places = [f"{name} is in {folder}." for name, folder in checkouts.items()]
+    hint = " ".join(
+        ["Run this in the repo that you changed, or name it with -C PATH.", *places[:5]]
+    )
+    raise BadInput("not-in-repo", "A change belongs to a repo, and this folder is in none.", hint)
+
+
+def started_changes(tree: Context) -> dict[str, str]:
+    """Return a checkout of each change that `change start` has marked, by the change's name."""
+    found = {name: members_of(tree.scan, name).folders for name in marked_changes(tree.scan)}
+    return {name: next(iter(folders.values())) for name, folders in found.items() if folders}
+
+
+def member_keys(tree: Context) -> list[str]:
+    """Return the keys of the current change's members that have a checkout."""
+    keys = keys_by_path(tree.dependencies)
+    inside = (repo for repo in tree.members.folders if is_within(repo, tree.root))
+    return sorted(keys[repo] for repo in inside if repo in keys)
+
+
+def member_packages(tree: Context) -> list[str]:
+    """Return the names of the members' packages. A shipped id leaves out the ranges on them."""
+    if len(tree.members.folders) < 2 or tree.infer is False:
+        return []
+    files = (file for file in tree.packages.files if file.project in tree.members.folders)
+    return sorted({file.package.name for file in files if file.package.name})
 
 
 def current_key(tree: Context, folders: dict[str, str]) -> str | None:
@@ -26,43 +57,12 @@ def current_key(tree: Context, folders: dict[str, str]) -> str | None:
     if tree.cwd == tree.root:
         return None
     around = [key for key, folder in folders.items() if is_within(tree.cwd, folder)]
-    for checkout in [] if around else _checkouts_around(tree.cwd):
-        path = checkout.paths.repo
-        if path != tree.root and is_within(path, tree.root) and tree.infer is not False:
-            raise _not_scanned(tree, checkout)
+    checkout = None if around or tree.infer is False else checkout_around(tree.cwd)
+    if checkout and checkout.paths.repo != tree.root and is_within(checkout.paths.repo, tree.root):
+        raise _not_scanned(tree, checkout)
     return max(around, key=lambda key: len(folders[key]), default=None)
 
 
 def _not_scanned(tree: Context, checkout: Checkout) -> NotFound:
     finding = tree.scan.unscanned_finding(checkout.name, checkout.paths.repo)
     return NotFound("repo-unknown", f"{checkout.name}: {finding.message}.", finding.hint)
-
-
-def _checkouts_around(folder: str) -> list[Checkout]:
-    """Return the git checkout and the adopted repo that a folder is in, where there are such."""
-    layout, adopted = find_layout(folder), find_checkout(folder)
-    plain = [resolve_unadopted(layout.top)[1]] if layout else []
-    return plain + ([adopted] if adopted else [])
-
-
-def branch_of(folder: str) -> str | None:
-    """Return the branch that is checked out in a folder, if there is one."""
-    try:
-        return git_line(folder, "branch", "--show-current") or None
-    except GitError:
-        return None
-
-
-def checkout_of_branch(repo: str, branch: str) -> str | None:
-    """Return a repo's folder in the worktree that has a branch checked out, if one has."""
-    layout = find_layout(repo)
-    try:
-        listing = git_line(repo, "worktree", "list", "--porcelain", "-z") if layout else ""
-    except GitError:
-        return None
-    for entry in listing.split("\0\0"):
-        top, *fields = entry.split("\0")
-        if layout and f"branch refs/heads/{branch}" in fields:
-            folder = layout.under(real_path(top.removeprefix("worktree ")))
-            return folder if Path(folder).is_dir() else None
-    return None

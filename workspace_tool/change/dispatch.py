@@ -27,7 +27,7 @@ def dispatch(
         allowed_commands=options.allowed_commands,
         timeout=options.timeout,
     )
-    selected = select_repos_to_run_in(context, selectors)
+    selected = select_repos_to_run_in(context, selectors, follows_change=True)
     nodes = selected.graph.nodes
     folders = {nodes[key]["info"].path: folder for key, folder in selected.folders.items()}
     targets = Targets(folders, _providers_in(selected), uncommitted_files)

@@ -1,23 +1,32 @@
 """Compare a notice with the present: who the consumers are now, and whether the files changed."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
 
-from workspace_tool.change.checkouts import checkout_of_branch
+from workspace_tool.change.checkouts import member_packages
 from workspace_tool.change.consumers import Consumers, find_consumers, provider_key
 from workspace_tool.change.model import Change, read_change
 from workspace_tool.change.shipped import commit_shipped_id, shipped_id
 from workspace_tool.core.context import Context
-from workspace_tool.messages.storage.groups import Audience, Group, Recipient
+from workspace_tool.messages.storage.groups import Audience, Group, Recipient, Version
+from wsctl_graph.network import keys_by_path
 from wsctl_graph.routes.router import Route
 from wsctl_manifests.base.errors import BadInput
 from wsctl_manifests.base.git import GitError, resolve_commit
 from wsctl_manifests.base.text import normalize_name
+from wsctl_manifests.repo.git_layout import find_layout
 
 
 def working_folder(context: Context) -> str:
     """Return the checkout of the current repo that a command runs in."""
     return context.checkout.folder if context.checkout else context.repo.path
+
+
+def version_of(tree: Context, folder: str) -> Version:
+    """Return the state of a checkout's files, for a notice that asks about them."""
+    layout, members = find_layout(folder), member_packages(tree)
+    return Version(_shipped_id_or_none(folder, members), layout.branch if layout else None, members)
 
 
 class NoticeState:
@@ -27,25 +36,27 @@ class NoticeState:
         self, tree: Context, sender: Context, group: Group, folder: str, commit: str | None = None
     ) -> None:
         self.tree, self.sender, self.group = tree, sender, group
-        self.folder, self._commit = folder, commit
+        self.folder, self.commit = folder, commit
         self._asked_ids: dict[int, str | None] = {}
+        self._present_ids: dict[tuple[str, ...], str | None] = {}
 
     @classmethod
     def on_its_branch(cls, tree: Context, sender: Context, group: Group) -> "NoticeState":
         """Use the notice's own branch, for a reader who is in no checkout."""
         main, branch = sender.repo.path, group.version_in(len(group.updates)).branch
-        folder = checkout_of_branch(main, branch) if branch else main
+        layout = find_layout(main)
+        folder = layout.checkout_of_branch(branch) if layout and branch else main
         tip = None
         if folder is None:
             with suppress(GitError):
                 tip = resolve_commit(main, f"refs/heads/{branch}")
-        return cls(tree, sender, group, folder or main, tip)
+        return cls(tree.seen_from(folder) if folder else tree, sender, group, folder or main, tip)
 
     @cached_property
     def change(self) -> Change | None:
         """The change since the notice's base, or None if git cannot tell."""
         announced = self.group.request.change
-        if not announced or not announced.base or self._commit:
+        if not announced or not announced.base or self.commit:
             return None
         key = provider_key(self.tree, self.sender.repo)
         try:
@@ -57,28 +68,46 @@ class NoticeState:
     def consumers(self) -> Consumers:
         """The consumers that the notice would have if it were sent now."""
         audience = self.group.audience or Audience()
-        if self._commit and audience.by_files:
+        if self.commit and audience.by_files:
             # The branch is checked out nowhere, so its files cannot name further consumers.
             found = find_consumers(self.tree, self.sender, audience, None)
             return Consumers([], found.indirect, found.findings)
         return find_consumers(self.tree, self.sender, audience, self.change)
 
-    @cached_property
-    def present_id(self) -> str | None:
-        """The shipped id of the sender's files, or None if they cannot be read."""
-        try:
-            if self._commit:
-                return commit_shipped_id(self.folder, self._commit)
-            return shipped_id(self.folder)
-        except BadInput:
-            return None
+    def present_id(self, members: Sequence[str] = ()) -> str | None:
+        """Return the shipped id of the sender's files, or None if they cannot be read."""
+        key = tuple(members)
+        if key not in self._present_ids:
+            self._present_ids[key] = None
+            with suppress(BadInput):
+                self._present_ids[key] = (
+                    commit_shipped_id(self.folder, self.commit, members)
+                    if self.commit
+                    else shipped_id(self.folder, members)
+                )
+        return self._present_ids[key]
 
     def is_current(self, recipient: Recipient) -> bool | None:
         """Return whether a recipient was asked about the present files, or None if unknown."""
         if recipient.round not in self._asked_ids:
             self._asked_ids[recipient.round] = self._asked_id(recipient.round)
         asked = self._asked_ids[recipient.round]
-        return asked == self.present_id if asked and self.present_id else None
+        present = self.present_id(self.group.version_in(recipient.round).members)
+        return asked == present if asked and present else None
+
+    @property
+    def is_comparable(self) -> bool:
+        """Whether it is known, for each request, if it is about the present files."""
+        if self.commit and self.present_id() != _shipped_id_or_none(self.folder):
+            return False  # Tests ran on the checkout's files, which are not the branch's.
+        return all(self.is_current(each) is not None for each in self.recipients if each.id)
+
+    def key_of(self, route: Route) -> str | None:
+        """Return the key of a route's target in the dependency graph, if it is there."""
+        if route.target:
+            return self._keys.get(route.target.path)
+        node = self.tree.dependencies.nodes.get(route.name)
+        return route.name if node and node["kind"] == "plain" else None
 
     def route_of(self, recipient: Recipient) -> Route:
         """Return the present route to a recipient, under the name by which it was asked."""
@@ -119,6 +148,10 @@ class NoticeState:
         return next((route for route in self.routes() if _identity(route) == wanted), None)
 
     @cached_property
+    def _keys(self) -> dict[str, str]:
+        return keys_by_path(self.tree.dependencies)
+
+    @cached_property
     def _consumer_identities(self) -> set[str]:
         return set(map(_identity, self.consumers.routes))
 
@@ -130,6 +163,12 @@ class NoticeState:
             return commit_shipped_id(self.folder, announced.head)
         except BadInput:
             return None
+
+
+def _shipped_id_or_none(folder: str, members: Sequence[str] = ()) -> str | None:
+    with suppress(BadInput):  # The tally reports that it cannot compare the files.
+        return shipped_id(folder, members)
+    return None
 
 
 def _identity(route: Route) -> str:

@@ -9,7 +9,7 @@ from msgspec import Struct, structs
 
 from workspace_tool.core.context import Context
 from workspace_tool.core.filters import filter_by
-from workspace_tool.core.gaps import find_gaps
+from workspace_tool.core.gaps import find_gaps, missing_members
 from wsctl_graph.model import Infer
 from wsctl_manifests.base.errors import BadInput
 from wsctl_manifests.base.findings import Finding
@@ -29,6 +29,8 @@ class Selectors(Struct, frozen=True):
     dependents_of: Sequence[str] = ()
     dependencies_of: Sequence[str] = ()
     affected: bool = False
+    change: bool = False
+    """The members of the current change."""
     since: str | None = None
     infer: Infer = None
     all: bool = False
@@ -37,7 +39,9 @@ class Selectors(Struct, frozen=True):
     @property
     def narrows(self) -> bool:
         """Whether any selector is set that can leave a repo out."""
-        return self.follows_dependencies or any((self.only, self.workspace, self.owner))
+        return self.follows_dependencies or any(
+            (self.only, self.workspace, self.owner, self.change)
+        )
 
     @property
     def follows_dependencies(self) -> bool:
@@ -63,22 +67,30 @@ class SelectedRepos(Struct, frozen=True):
 
 
 def select_repos(
-    context: Context, selectors: Selectors, *, asks_about_dependencies: bool = False
+    context: Context,
+    selectors: Selectors,
+    *,
+    asks_about_dependencies: bool = False,
+    follows_change: bool = False,
 ) -> SelectedRepos:
     """Apply selectors to the repos under the root.
 
     Repos that are not adopted count if the question is about dependencies, or with `--infer`.
+    The other members of a change are read from its branch then too, or with `follows_change`.
     """
     from workspace_tool.change.affected import find_effect
-    from workspace_tool.change.checkouts import checkout_folders
+    from workspace_tool.change.checkouts import checkout_folders, one_change
 
     if selectors.since is not None and not selectors.affected:
         raise BadInput("usage", "--since applies only to --affected.", "Add --affected.")
     asks_about_dependencies |= selectors.follows_dependencies
-    if asks_about_dependencies:
-        tree = context.dependency_tree(selectors.infer)
+    if selectors.change:
+        tree = one_change(context.change_tree(selectors.infer))
+    elif asks_about_dependencies:
+        tree = context.change_tree(selectors.infer)
     else:
         tree = context.without_repo().inferring(selectors.infer)
+        tree = tree.seen_from(context.cwd, with_others=follows_change)
     graph, effect = tree.dependencies, None
     folders = checkout_folders(tree, graph)
     keys = filter_repos(tree, selectors, folders)
@@ -88,22 +100,28 @@ def select_repos(
         keys &= {change.repo for change in effect.changes} | {repo.id for repo in effect.affected}
     else:
         findings = find_gaps(tree).findings if asks_about_dependencies else tree.tree_findings()
-    if not asks_about_dependencies and not selectors.infer and not selectors.only:
+        findings += missing_members(tree) if selectors.change else []
+    if not (asks_about_dependencies or selectors.infer or selectors.only or selectors.change):
         keys = {key for key in keys if graph.nodes[key]["kind"] == "repo"}
     chosen = {key: folder for key, folder in folders.items() if key in keys}
-    return SelectedRepos(tree, graph, chosen, findings, effect)
+    return SelectedRepos(tree, graph, chosen, list(dict.fromkeys(findings)), effect)
 
 
-def select_repos_to_run_in(context: Context, selectors: Selectors) -> SelectedRepos:
+def select_repos_to_run_in(
+    context: Context, selectors: Selectors, *, follows_change: bool = False
+) -> SelectedRepos:
     """Apply selectors for a command that starts processes. It must be told where to run."""
     if not selectors.narrows and not selectors.all:
         hint = "Add --all, or a selector such as --only REPO or --affected."
         raise BadInput("usage", "No repos were selected.", hint)
-    selected = select_repos(context, selectors)
+    selected = select_repos(context, selectors, follows_change=follows_change)
     for finding in selected.findings:
         if finding.code == "base-is-head":
             raise BadInput("base-is-head", f"{finding.message}.", finding.hint)
-    return _within_root(_adopted_only(selected) if not selectors.infer else selected, selectors)
+    # The user named each member to `change start`, so none of them is a stranger.
+    if not selectors.infer and not selectors.change:
+        selected = _adopted_only(selected)
+    return _within_root(selected, selectors)
 
 
 def _adopted_only(selected: SelectedRepos) -> SelectedRepos:
@@ -120,7 +138,7 @@ def _within_root(selected: SelectedRepos, selectors: Selectors) -> SelectedRepos
     skipped = dict(selected.skipped)
     for key, folder in selected.folders.items():
         main = selected.graph.nodes[key]["info"].path
-        if folder != main and not is_within(folder, selected.tree.root):
+        if folder != main and not is_within(folder, selected.tree.root) and not selectors.change:
             folders[key] = main
             message = f"this worktree is outside the root, so {main} is used, without its changes"
             hint = "Run the command here yourself, or keep worktrees under the root."
@@ -139,6 +157,7 @@ def filter_repos(tree: Context, selectors: Selectors, folders: dict[str, str]) -
 
 def _filters(tree: Context, selectors: Selectors, folders: dict[str, str]) -> list[set[str]]:
     """Return the repos that each selector other than `affected` allows."""
+    from workspace_tool.change.checkouts import member_keys
     from workspace_tool.core.nodes import find_node
     from wsctl_graph.dependencies.affected import find_affected, find_providers
 
@@ -149,6 +168,8 @@ def _filters(tree: Context, selectors: Selectors, folders: dict[str, str]) -> li
         if outside := sorted(filters[0].difference(folders)):
             message = f"{outside[0]} is outside the root, {tree.root}."
             raise BadInput("repo-outside-root", message, "Use a --root that contains it.")
+    if selectors.change:
+        filters.append(set(member_keys(tree)))
     if selectors.workspace:
         names = {key: [nodes[key]["workspace"]] for key in folders if nodes[key]["workspace"]}
         filters.append(filter_by("workspace", selectors.workspace, names))

@@ -1,86 +1,60 @@
 """`messages tally`: each recipient's answer to a change notice, or to any other request."""
 
 import threading
-from typing import Literal
 
 from msgspec import Struct, structs
 
-from workspace_tool.change.consumers import Indirect, unreachable_finding, update_command
+from workspace_tool.change.answers import (
+    IN_PROGRESS,
+    SIGNED_OFF,
+    TallyRow,
+    find_group_of,
+    member_row,
+    thread_row,
+)
+from workspace_tool.change.consumers import provider_key, unreachable_finding, update_command
 from workspace_tool.change.notice import NoticeState, working_folder
+from workspace_tool.change.release.assessment import Dependant, assess
+from workspace_tool.change.release.model import release_of_notice
+from workspace_tool.change.release.requests import add_notice, find_requests
+from workspace_tool.change.release.rules import Basis, State
+from workspace_tool.change.release.status import RepoStatus, describe
+from workspace_tool.change.testing.results import Verdict
 from workspace_tool.core.context import Context
-from workspace_tool.core.gaps import is_incomplete
-from workspace_tool.messages.storage.groups import Group, Recipient, latest_group_files, read_group
-from workspace_tool.messages.storage.ids import IdIndex, find_group, normalize_label, parse_id
-from workspace_tool.messages.storage.packages import Message, Verdict
+from workspace_tool.messages.storage.groups import Group
+from workspace_tool.messages.storage.ids import IdIndex, parse_id
 from workspace_tool.messages.storage.store import MailStore
-from workspace_tool.messages.storage.threads import Thread
 from workspace_tool.messages.wait import poll
 from wsctl_graph.model import Infer
 from wsctl_graph.routes.router import Route
-from wsctl_manifests.base.errors import BadInput, NotFound
+from wsctl_manifests.base.errors import BadInput
 from wsctl_manifests.base.findings import Finding, Report
 from wsctl_manifests.base.text import pluralize
 
-TallyState = Literal[
-    "new",
-    "unreachable",
-    "held",
-    "waiting",
-    "read",
-    "accepted",
-    "archived",
-    "done",
-    "unaffected",
-    "declined",
-    "stale",
-    "withdrawn",
-]
-SIGNED_OFF = ("done", "unaffected")
-_RESOLVED = (*SIGNED_OFF, "declined")
-_IN_PROGRESS = ("held", "waiting", "read", "accepted")
-_BY_STATUS: dict[str, TallyState] = {
-    "held": "held",
-    "delivered": "waiting",
-    "read": "read",
-    "actioned": "accepted",
-    "archived": "archived",
-    "done": "done",
-    "unaffected": "unaffected",
-    "declined": "declined",
-    "withdrawn": "withdrawn",
-}
 
-
-class Answer(Struct, frozen=True):
-    """A recipient's resolution, or else its latest reply."""
-
-    id: str
-    body: str
-    sent_at: str
-    unattended: bool
-    resolution: Verdict | None
-
-
-class TallyRow(Struct, frozen=True):
-    """One recipient. One that has not been asked has no `id`."""
+class IndirectRow(Struct, frozen=True):
+    """A repo that depends on the sender only through `via`, as `change status` judges it."""
 
     repo: str
-    id: str | None
-    state: TallyState
-    answer: Answer | None
+    via: str
+    state: State
+    basis: Basis | None
+    verdict: Verdict | None
+    reason: str
 
 
 class Tally(Report):
-    """`complete` means that every consumer has signed off the files as they are now.
+    """For a notice, `complete` means that every dependant is `ready` for the present files.
 
     It is false for a notice that was withdrawn, and while a repo that may be a consumer is unread.
+    For any other request, it means that every recipient has signed off.
     """
 
     id: str
     subject: str
     complete: bool
     recipients: list[TallyRow]
-    indirect: list[Indirect]
+    indirect: list[IndirectRow]
     withdrawn: bool = False
 
 
@@ -89,6 +63,7 @@ def tally(
     id: str,
     *,
     wait: float = 0,
+    allow_untested: bool = False,
     infer: Infer = None,
     cancelled: threading.Event | None = None,
 ) -> Tally:
@@ -102,33 +77,13 @@ def tally(
         ids = IdIndex(store.repo, store.threads)
         group = find_group_of(store, ids, id)
         result = _tally_answers(store, ids, group) if group else _tally_request(store, ids, id)
-        if all(row.state not in _IN_PROGRESS for row in result.recipients):
+        if all(row.state not in IN_PROGRESS for row in result.recipients):
             break
     if group:
-        result = tally_group(context.dependency_tree(infer), store, ids, group)
+        tree = context.change_tree(infer)
+        result = tally_group(tree, store, ids, group, allow_untested=allow_untested)
     result.findings = list(dict.fromkeys(result.findings + store.findings))
     return result
-
-
-def find_group_of(store: MailStore, ids: IdIndex, id: str) -> Group | None:
-    """Return the group with this id, or the one to which the request with this id belongs."""
-    if group := find_group(store.repo, store.folders, id):
-        return group
-    try:
-        thread = ids.find(id, prefer=lambda thread: thread.side == "asker").thread
-    except NotFound as error:
-        raise _missing_group(store, ids, id) or error from None
-    request = store.threads.request(thread)
-    if thread.side != "asker" or request is None or not request.group:
-        return None
-    for file in latest_group_files(store.folders):
-        is_candidate = normalize_label(file.label) == normalize_label(parse_id(request.group).label)
-        group = read_group(store.folders, file) if is_candidate else None
-        if group and thread.uid in map(group.uid_for, group.recipients):
-            return group
-    if missing := _missing_group(store, ids, request.group):
-        raise missing
-    return None
 
 
 def is_answered(store: MailStore, ids: IdIndex, group: Group) -> bool:
@@ -138,7 +93,13 @@ def is_answered(store: MailStore, ids: IdIndex, group: Group) -> bool:
 
 
 def tally_group(
-    tree: Context, store: MailStore, ids: IdIndex, group: Group, *, on_its_branch: bool = False
+    tree: Context,
+    store: MailStore,
+    ids: IdIndex,
+    group: Group,
+    *,
+    on_its_branch: bool = False,
+    allow_untested: bool = False,
 ) -> Tally:
     """Tally a group from the threads that the store has. This only reads.
 
@@ -146,46 +107,86 @@ def tally_group(
     """
     if group.audience is None or group.withdrawal:
         return _tally_answers(store, ids, group)
-    sender = store.context
     if on_its_branch:
-        state = NoticeState.on_its_branch(tree, sender, group)
+        state = NoticeState.on_its_branch(tree, store.context, group)
     else:
-        state = NoticeState(tree, sender, group, working_folder(sender))
-    rows, is_complete, is_comparable = [], True, True
-    for recipient in state.recipients:
-        row = _member_row(store, ids, group, recipient)
-        if row.state in ("unreachable", "withdrawn") and not state.is_consumer(recipient):
-            rows += [row] if row.id else []
-            continue
-        if row.state == "unreachable":
-            row = _unasked_row(state.route_of(recipient))
-        elif row.state in _RESOLVED and state.is_current(recipient) is False:
-            row = structs.replace(row, state="stale")
-        is_comparable &= row.id is None or state.is_current(recipient) is not None
-        is_complete &= row.state in SIGNED_OFF
-        rows.append(row)
-    rows += map(_unasked_row, state.unasked)
-    findings = [*_next_steps(state, rows, is_comparable=is_comparable), *state.consumers.findings]
-    is_complete &= is_comparable and not state.unasked and not is_incomplete(findings)
+        state = NoticeState(tree, store.context, group, working_folder(store.context))
+    answers = _list_answers(store, ids, state)
+    consumers = [state.key_of(route) for route, _ in answers]
+    indirect = state.consumers.indirect
+    release = release_of_notice(state, [*filter(None, consumers), *(e.repo for e in indirect)])
+    requests = find_requests(release, release.dependants)
+    add_notice(requests, release, provider_key(state.tree, store.repo), store, ids, state)
+    dependants, findings = assess(release, requests, allow_untested=allow_untested)
+    statuses = {key: describe(dependant, requests) for key, dependant in dependants.items()}
+
+    rows = [
+        _with_status(row, statuses[key], dependants[key]) if key else row
+        for key, (_, row) in zip(consumers, answers, strict=True)
+    ]
+    is_comparable = state.is_comparable
     is_withdrawn = bool(rows) and all(row.state == "withdrawn" for row in rows)
+    is_complete = (
+        is_comparable
+        and release.is_known
+        and all(row.status or row.state in SIGNED_OFF for row in rows)
+        and all(status.state == "ready" for status in statuses.values())
+    )
+    findings += _next_steps(state, rows, is_comparable=is_comparable) + state.consumers.findings
     return Tally(
         id=group.id,
         subject=group.request.subject,
         complete=is_complete and not is_withdrawn,
         recipients=rows,
-        indirect=state.consumers.indirect,
+        indirect=[_indirect_row(each.via, statuses[each.repo]) for each in indirect],
         withdrawn=is_withdrawn,
-        findings=findings,
+        findings=list(dict.fromkeys(findings + release.unknown)),
     )
+
+
+def _list_answers(
+    store: MailStore, ids: IdIndex, state: NoticeState
+) -> list[tuple[Route, TallyRow]]:
+    """Return a row for each repo that was asked, and for each consumer that was not."""
+    rows = []
+    for recipient in state.recipients:
+        route, row = state.route_of(recipient), member_row(store, ids, state.group, recipient)
+        if row.state == "unreachable":
+            if not state.is_consumer(recipient):
+                continue
+            row = _unasked_row(route)
+        elif row.state in (*SIGNED_OFF, "declined") and state.is_current(recipient) is False:
+            row = structs.replace(row, state="stale")
+        rows.append((route, row))
+    return rows + [(route, _unasked_row(route)) for route in state.unasked]
 
 
 def _unasked_row(route: Route) -> TallyRow:
     return TallyRow(route.name, None, "unreachable" if route.verdict == "refused" else "new", None)
 
 
+def _with_status(row: TallyRow, status: RepoStatus, dependant: Dependant) -> TallyRow:
+    """Add the rule's result. Tests that pass with the present files renew a stale answer."""
+    resolution = row.answer.resolution if row.answer else None
+    is_renewed = row.state == "stale" and dependant.basis == "tests"
+    return structs.replace(
+        row,
+        state=resolution if is_renewed and resolution else row.state,
+        verdict=status.verdict,
+        status=status.state,
+        basis=status.basis,
+        reason=status.reason,
+    )
+
+
+def _indirect_row(via: str, status: RepoStatus) -> IndirectRow:
+    return IndirectRow(status.repo, via, status.state, status.basis, status.verdict, status.reason)
+
+
 def _next_steps(state: NoticeState, rows: list[TallyRow], *, is_comparable: bool) -> list[Finding]:
     """Return findings that say how to ask those who have not been asked about these files."""
     sender, id = state.sender, state.group.id
+    rows = [row for row in rows if row.status != "ready"]
     findings = [
         unreachable_finding(state.tree, sender, row.repo, id)
         for row in rows
@@ -207,7 +208,7 @@ def _next_steps(state: NoticeState, rows: list[TallyRow], *, is_comparable: bool
 
 def _tally_answers(store: MailStore, ids: IdIndex, group: Group) -> Tally:
     """Tally those who were asked, by their answers alone."""
-    rows = [_member_row(store, ids, group, recipient) for recipient in group.latest_recipients]
+    rows = [member_row(store, ids, group, recipient) for recipient in group.latest_recipients]
     return _with_rows(group.id, group.request.subject, rows, is_withdrawn=bool(group.withdrawal))
 
 
@@ -217,52 +218,11 @@ def _tally_request(store: MailStore, ids: IdIndex, id: str) -> Tally:
     if thread.side != "asker" or not thread.peer or request is None:
         message = f"{id} is not a request that {store.repo.id} sent to another repo."
         raise BadInput("usage", message, "`wsctl messages sent` lists those.")
-    row = _row(store, ids, request.target_repo or thread.peer, thread)
+    row = thread_row(store, ids, request.target_repo or thread.peer, thread)
     is_withdrawn = thread.resolution == "withdrawn"
     return _with_rows(ids.of_thread(thread), request.subject, [row], is_withdrawn=is_withdrawn)
-
-
-def _missing_group(store: MailStore, ids: IdIndex, id: str) -> NotFound | None:
-    """Explain a group of which this repo has some requests, but not the list of recipients."""
-    origin, label, _ = parse_id(id)
-    members = []
-    for thread in store.threads.by_uid.values():
-        request = store.threads.request(thread)
-        group = parse_id(request.group or "" if request else "")
-        is_same = normalize_label(group.label) == normalize_label(label)
-        if group.label and is_same and origin in ("", group.origin):
-            members.append(ids.of_thread(thread))
-    if not members:
-        return None
-    message = f"Only the clone that sent {id} has its list of recipients."
-    hint = f"Run the tally there. Its requests here are: {', '.join(sorted(members))}."
-    return NotFound("id-unknown", message, hint)
 
 
 def _with_rows(id: str, subject: str, rows: list[TallyRow], *, is_withdrawn: bool) -> Tally:
     complete = not is_withdrawn and all(row.state in SIGNED_OFF for row in rows)
     return Tally(id, subject, complete, rows, [], is_withdrawn)
-
-
-def _member_row(store: MailStore, ids: IdIndex, group: Group, recipient: Recipient) -> TallyRow:
-    if thread := store.threads.by_uid.get(group.uid_for(recipient)):
-        return _row(store, ids, recipient.repo, thread)
-    if recipient.id:
-        return TallyRow(recipient.repo, f"{group.request.origin_repo}:{recipient.id}", "held", None)
-    return TallyRow(recipient.repo, None, "withdrawn" if group.withdrawal else "unreachable", None)
-
-
-def _row(store: MailStore, ids: IdIndex, repo: str, thread: Thread) -> TallyRow:
-    answers = [message for message in store.threads.messages(thread) if message.side == "answerer"]
-    last = next(reversed([each for each in answers if each.resolution] or answers), None)
-    state = _BY_STATUS.get(store.threads.verdict(thread) or thread.delivery, "waiting")
-    if state == "withdrawn" and last and last.resolution == "declined":
-        state = "declined"  # Withdrawing a request does not hide that it was refused.
-    elif state == "waiting" and answers:
-        state = "read"
-    return TallyRow(repo, ids.of_thread(thread), state, _answer(ids, last) if last else None)
-
-
-def _answer(ids: IdIndex, message: Message) -> Answer:
-    id = ids.printed(message.origin_repo, message.id, message.uid)
-    return Answer(id, message.body, message.created_at, bool(message.unattended), message.verdict)

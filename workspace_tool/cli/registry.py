@@ -25,6 +25,9 @@ SECTIONS: dict[str, dict[str, CommandEntry]] = {
         "test": CommandEntry(
             "commands.test:run", "Run the dependants' tests against your working copy."
         ),
+        "change": CommandEntry(
+            "commands.change:COMMANDS", "Fix what a change broke, and see if it can be released."
+        ),
         "exec": CommandEntry(
             "commands.exec:exec_", "Run a command in many repos, in dependency order."
         ),

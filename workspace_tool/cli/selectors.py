@@ -34,6 +34,7 @@ _OPTIONS: dict[str, tuple[Any, Any]] = {
     "dependents_of": _names("--dependents-of", "REPO", "Select REPO and what depends on it."),
     "dependencies_of": _names("--dependencies-of", "REPO", "Select REPO and what it depends on."),
     "affected": _switch("--affected", "Select what changed, and the repos that it affects."),
+    "change": _switch("--change", "Select the members of the change, on its branch."),
     "since": (Since, None),
 }
 _INFERENCE_OPTIONS: dict[str, tuple[Any, Any]] = {

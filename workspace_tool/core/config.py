@@ -29,7 +29,8 @@ from wsctl_manifests.documents.changes import Changes, FileChange
 from wsctl_manifests.documents.document import Document
 from wsctl_manifests.documents.editor import Name
 from wsctl_manifests.documents.fields import ParseContext
-from wsctl_manifests.repo.paths import TREE_FILE
+from wsctl_manifests.repo.config import read_config
+from wsctl_manifests.repo.paths import TREE_FILE, RepoPaths
 
 _REPO_SETTINGS = list(known_settings(RepoSettings))
 
@@ -112,6 +113,9 @@ def unset_setting(context: Context, key: str, *, dry_run: bool = False) -> Setti
 
 def _file_of(context: Context, spec: SettingSpec) -> str:
     if spec in _REPO_SETTINGS:
+        # How a repo is tested belongs to a branch, so a worktree has its own `test.*` settings.
+        if spec.keys[0] == "test" and context.checkout:
+            return RepoPaths(context.checkout.folder).config
         return context.repo.paths.config
     return context.tree_file or os.path.join(context.root, TREE_FILE)
 
@@ -119,7 +123,11 @@ def _file_of(context: Context, spec: SettingSpec) -> str:
 def _repo_settings(context: Context) -> Iterator[Setting]:
     """Yield the settings that the current repo's file sets."""
     top = context.current_repo.config.top if context.current_repo else None
-    for keys, value in _leaves(top.value if top else {}):
+    values = dict(top.value) if top else {}
+    own = read_config(RepoPaths(context.checkout.folder)).top if context.checkout else None
+    if own:
+        values["test"] = own.value.get("test", {})
+    for keys, value in _leaves(values):
         with suppress(BadInput):
             found, spec = _find(".".join(keys))
             if spec in _REPO_SETTINGS:

@@ -26,6 +26,7 @@ from wsctl_manifests.repo.paths import (
 from wsctl_manifests.repo.worktrees import Checkout, find_checkout
 
 if TYPE_CHECKING:  # A command that only reads its own repo's mail does not import these.
+    from workspace_tool.core.members import Members
     from workspace_tool.core.settings import Settings
     from workspace_tool.core.settings_loader import LoadedSettings
     from wsctl_graph.dependencies.matching import Dependencies
@@ -113,6 +114,35 @@ class Context:
 
         parent = folder_of_siblings(self.cwd, self.settings.scan)
         return tree.with_root(parent) if parent else tree
+
+    def change_tree(self, infer: Infer = None) -> Context:
+        """Return the `dependency_tree`, reading the current change's members from its branch."""
+        return self.dependency_tree(infer).seen_from(self.cwd)
+
+    def seen_from(self, folder: str, *, with_others: bool = True) -> Context:
+        """Return this tree as a command in `folder` reads it: with the change that is there.
+
+        Without `with_others`, only the repo around that folder is read from its own checkout.
+        """
+        from workspace_tool.core.members import find_members
+
+        return self.with_members(find_members(self.scan, folder, with_others=with_others), folder)
+
+    def with_members(self, members: Members, cwd: str) -> Context:
+        """Return a copy that reads these repos from other checkouts. It shares this scan."""
+        self.router  # noqa: B018 - scan now, so that the copy has it
+        folders = [*members.folders.items(), *self.members.folders.items()]
+        has_worktrees = any(repo != folder for repo, folder in folders)
+        other = self._without("packages", "dependencies") if has_worktrees else copy.copy(self)
+        other.members, other.cwd = members, cwd
+        return other
+
+    @cached_property
+    def members(self) -> Members:
+        """The change whose checkouts are read. There is none, except in a `change_tree`."""
+        from workspace_tool.core.members import Members
+
+        return Members()
 
     def with_repo(self, repo: RepoInfo) -> Context:
         """Return a context with `repo` as the current repo. It shares this scan."""
@@ -239,7 +269,8 @@ class Context:
         from wsctl_graph.model import Inference
         from wsctl_manifests.packages.scopes import SCOPES
 
-        return Dependencies(self.router, Inference(frozenset(SCOPES), self.inference.packages))
+        every_scope = Inference(frozenset(SCOPES), self.inference.packages)
+        return Dependencies(self.router, every_scope, self.members.checkout_of)
 
     @cached_property
     def dependencies(self) -> Graph:

@@ -1,5 +1,6 @@
 """Find what could not be read, and so may be missing from an answer about dependencies."""
 
+import os
 from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
@@ -9,11 +10,14 @@ from workspace_tool.core.context import Context
 from workspace_tool.core.ignores import Ignores
 from wsctl_graph.routes.errors import route_finding
 from wsctl_manifests.base.findings import Finding
+from wsctl_manifests.base.hints import Hint, wsctl
+from wsctl_manifests.repo.identity import id_from_folder
 from wsctl_manifests.repo.info import RepoInfo
 
 _INCOMPLETE = "answer-incomplete"
 _LEFT_OUT = ("repo-unscanned", "folder-unreadable")
 _NOT_READ = ("package-file-unsupported", "package-file-invalid", "dependencies-not-inferred")
+_UNKNOWN = ("change-unknown", "member-missing")
 _MAX_NAMES = 8
 
 
@@ -40,6 +44,7 @@ def find_gaps(tree: Context, providers: Collection[str] = ()) -> Gaps:
     ignores, findings = Ignores(tree), []
     unread: dict[str, Finding] = {}
     problems = [*_scan_problems(tree), *_package_problems(tree), *_route_problems(tree, providers)]
+    problems += _member_problems(tree)
     for finding, hides_dependencies, repo, folder in problems:
         if ignores.reason_for(finding, [repo] if repo else (), folder):
             continue
@@ -54,9 +59,14 @@ def find_gaps(tree: Context, providers: Collection[str] = ()) -> Gaps:
     return Gaps(list(dict.fromkeys(findings)), unread)
 
 
+def missing_members(tree: Context) -> list[Finding]:
+    """Return a finding for each member of the change that has no checkout of its branch."""
+    return [problem.finding for problem in _member_problems(tree)]
+
+
 def is_incomplete(findings: Iterable[Finding]) -> bool:
     """Return whether repos may be missing from a result, so that a gate must not pass."""
-    return any(finding.code in (_INCOMPLETE, "change-unknown") for finding in findings)
+    return any(finding.code in (_INCOMPLETE, *_UNKNOWN) for finding in findings)
 
 
 def has_gaps(findings: Iterable[Finding]) -> bool:
@@ -107,6 +117,15 @@ def _route_problems(tree: Context, providers: Collection[str]) -> Iterator[_Prob
             finding = route_finding(route, tree.router)
             if finding and (names_a_consumer or may_be_a_consumer):
                 yield _Problem(structs.replace(finding, severity="warning"), True, repo)
+
+
+def _member_problems(tree: Context) -> Iterator[_Problem]:
+    for path in tree.members.missing:
+        repo, branch = tree.scan.at(path), tree.members.name or ""
+        name = repo.id if repo else id_from_folder(os.path.basename(path))
+        message = f"it is a member of {branch}, but has that branch checked out nowhere"
+        hint = Hint("Run ", wsctl("change start", branch, name, folder=tree.cwd), ".")
+        yield _Problem(Finding("member-missing", "warning", name, message, hint), True, repo, path)
 
 
 def _incomplete_finding(names: list[str]) -> Finding:

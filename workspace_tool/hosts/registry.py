@@ -1,6 +1,7 @@
 """Find a host by what the user typed."""
 
 import os
+import shutil
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -40,6 +41,13 @@ def choose_host(name: str | None, command: Sequence[str], cwd: str) -> Headless:
         hint = f"{did_you_mean(name, HEADLESS_HOSTS)}Use one of {names}, or a command after `--`."
         raise BadInput("host-unknown", f"dispatch cannot start the host '{name}'.", hint)
     return HEADLESS_HOSTS[name]
+
+
+def find_headless_host(env: Mapping[str, str]) -> str | None:
+    """Return a host that is installed here, and that can be started without a terminal."""
+    path = env.get("PATH", "")
+    installed = (n for n in HEADLESS_HOSTS if shutil.which(KNOWN_HOSTS[n].program or n, path=path))
+    return next(installed, None)
 
 
 def session_command(command: Sequence[str], cwd: str, env: Mapping[str, str]) -> list[str]:

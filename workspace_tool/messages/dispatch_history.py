@@ -34,9 +34,10 @@ def needs_agent(mail: Health, thread: Thread, *, was_tried: bool) -> bool:
     """Return whether a request to this repo is work for dispatch, however many tries it has had.
 
     An ordinary request is left to whoever has read it. A notice holds up its sender's release, so
-    it is work until it is resolved, imported or archived.
+    it is work until it is resolved, imported or archived. `change fix` sees to a quiet one itself.
     """
-    if not thread.is_open:
+    request = mail.threads.request(thread) if thread.is_open else None
+    if not thread.is_open or (request and request.quiet):
         return False
     if is_notice(mail, thread):
         return thread.state != "actioned" and thread.record is None

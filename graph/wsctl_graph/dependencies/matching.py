@@ -1,7 +1,7 @@
 """Match what each project's package files require with what the other projects publish."""
 
 import os
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import replace
 
 from wsctl_graph.dependencies.providers import Candidates, Providers
@@ -23,16 +23,22 @@ _MAX_TEXT = 200
 
 
 class Dependencies:
-    """The dependencies among the repos of a tree, adopted or not. Projects are real paths."""
+    """The dependencies among the repos of a tree, adopted or not. Projects are real paths.
 
-    def __init__(self, router: Router, options: Inference) -> None:
+    `checkout_of` names the folder to read a project from. Files keep the project's own paths.
+    """
+
+    def __init__(
+        self, router: Router, options: Inference, checkout_of: Callable[[str], str] = str
+    ) -> None:
         scan = router.scan
         self._router = router
         self._scopes = options.scopes
         self.unadopted = _unadopted_repos(scan)
         self._ids = {repo.path: repo.id for repo in scan.repos}
         self._ids |= {repo.path: repo.id for repo in self.unadopted}
-        read = PackageFiles(self._ids.keys(), scan.root, options.scopes, scan.is_excluded)
+        checkouts = {checkout_of(project): project for project in self._ids}
+        read = PackageFiles(checkouts.keys(), scan.root, options.scopes, scan.is_excluded)
         self.files = read.files
         self.findings: dict[Finding, str] = {}
         """Each finding, and the project that it is about."""
@@ -40,8 +46,11 @@ class Dependencies:
         """Those of `findings` which mean that a project may hide a dependency."""
         self.sample_findings: dict[Finding, str] = {}
         """The findings among examples, fixtures, tests and docs. They are not in `findings`."""
-        for gap in find_gaps(read, self._ids.__getitem__):
-            self._report(gap)
+        for gap in find_gaps(read, lambda folder: self._ids[checkouts[folder]]):
+            self._report(gap._replace(project=checkouts[gap.project]))
+        for file in self.files:
+            if file.project != checkouts[file.project]:
+                file.move_to(checkouts[file.project])
         self.members = self._unadopted_members()
         """The members of package workspaces that are not repos, named as their packages are."""
         if options.packages:

@@ -9,12 +9,14 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Literal, NamedTuple
 
+from msgspec import structs
+
 from wsctl_manifests.base.git import GitError
 from wsctl_manifests.base.urls import without_credentials
 from wsctl_manifests.documents.errors import ParseError, TooDeep
 from wsctl_manifests.packages.checkouts import IgnoredPaths, absent_files
 from wsctl_manifests.packages.ecosystems import PROJECT_FILES, Reader, reader_for, unsupported_tool
-from wsctl_manifests.packages.ecosystems.base import FileCache, PackageInfo
+from wsctl_manifests.packages.ecosystems.base import FileCache, PackageInfo, Requirement
 from wsctl_manifests.packages.folders import is_searched, purpose_of, walk_folders
 from wsctl_manifests.packages.scopes import SCOPES, Scope
 from wsctl_manifests.repo.paths import real_path, self_and_parents
@@ -49,6 +51,27 @@ class PackageFile:
     def is_published(self) -> bool:
         """Whether another project can require it by name alone."""
         return not self.is_dev and not self.package.is_private
+
+    def move_to(self, project: str) -> None:
+        """Give a file that was read in a worktree the paths that it has in the main checkout."""
+        worktree = self.project
+
+        def moved(path: str) -> str:
+            return os.path.normpath(os.path.join(project, os.path.relpath(path, worktree)))
+
+        requirements = [
+            structs.replace(
+                each,
+                folder=moved(each.folder)
+                if each.folder and not _is_absolute(each)
+                else each.folder,
+                file=each.file and moved(each.file),
+            )
+            for each in self.package.requirements
+        ]
+        self.package = structs.replace(self.package, requirements=requirements)
+        self.path, self.folder, self.project = moved(self.path), moved(self.folder), project
+        self.workspace = self.workspace and moved(self.workspace)
 
 
 class Unread(NamedTuple):
@@ -215,6 +238,11 @@ def former_files(
         file.workspace = file.workspace and in_project(file.workspace)
     _mark_dev_files(files)  # Again, because a vendored copy is told by the project's remotes.
     return files
+
+
+def _is_absolute(requirement: Requirement) -> bool:
+    """Return whether a file spells out a folder's whole path, which is the same from anywhere."""
+    return bool(requirement.folder and requirement.folder in requirement.text)
 
 
 def enclosing(folder: str, projects: Collection[str]) -> str | None:

@@ -43,6 +43,21 @@ class GitLayout:
         """Whether `.git` is a folder, and not a pointer to one."""
         return self.git_dir == os.path.join(self.top, ".git")
 
+    @property
+    def branch(self) -> str | None:
+        """The branch that is checked out, if one is."""
+        return _branch(self.git_dir)
+
+    def checkout_of_branch(self, name: str) -> str | None:
+        """Return the same folder in the worktree that has a branch checked out, if one has."""
+        main = self.top if not self.is_linked else self.main_checkout(".git")
+        folders = ([self.under(main)] if main else []) + self.linked_checkouts()
+        for folder in filter(os.path.isdir, folders):
+            layout = find_layout(folder)
+            if layout and layout.common == self.common and layout.branch == name:
+                return folder
+        return None
+
     def is_valid(self) -> bool:
         """Return whether `.git` leads to a repository."""
         return os.path.exists(os.path.join(self.common, "HEAD"))
@@ -139,6 +154,11 @@ def _git_dir(top: str) -> str:
 def _head(git_dir: str, ask_git: bool) -> str:
     head = _read(git_dir, "HEAD")
     return _ask_git(git_dir, "symbolic-ref", "HEAD") if ask_git and head == _REFTABLE_HEAD else head
+
+
+def _branch(git_dir: str) -> str | None:
+    ref = _head(git_dir, ask_git=True).removeprefix("ref: ")
+    return ref.removeprefix("refs/heads/") if ref.startswith("refs/heads/") else None
 
 
 def _created(entry: str) -> int:

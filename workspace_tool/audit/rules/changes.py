@@ -25,6 +25,41 @@ RULES = (
         "Run `wsctl messages announce --update ID` to ask those consumers again.",
     ),
     Rule(
+        "member-missing",
+        "warning",
+        "A repo is a member of the change, but no checkout of it has the change's branch. Its work "
+        "on that branch was not read, so the answer is incomplete.",
+        "Run `wsctl change start NAME REPO` to give it a worktree again.",
+    ),
+    Rule(
+        "result-ignored",
+        "warning",
+        "A result that `--results` names is for other files, another command or other linked "
+        "repos, so it says nothing about the change as it is now.",
+        "Run `wsctl test --json` on the present files, and pass those results.",
+    ),
+    Rule(
+        "answer-contradicted",
+        "warning",
+        "A repo answered a change notice with `done` or `unaffected`, but its tests fail with the "
+        "change, or it still uses a removed symbol. The answer does not clear it.",
+        "Fix the repo, or answer again with `declined`.",
+    ),
+    Rule(
+        "evidence-unavailable",
+        "warning",
+        "The change that a notice is about could not be read from its recipient, so the notice "
+        "has no evidence, and an answer to it was not checked.",
+        "Check that the sender is in the tree, and has the notice's branch checked out.",
+    ),
+    Rule(
+        "fix-failed",
+        "error",
+        "`wsctl change fix` could not give a repo its worktree or its notice, or could not commit "
+        "the fix. An agent's work stays in the worktree. The other repos were not affected.",
+        "Correct the cause that the finding names, and run the command again.",
+    ),
+    Rule(
         "base-is-head",
         "warning",
         "No REF was given, HEAD is already on the default branch, and nothing is uncommitted. "

@@ -60,6 +60,8 @@ def judge_dependant(
                 judge = Judge(repos, plan, bases, trials)
                 judgement = judge.judge(broken_siblings, linkable_siblings)
                 result = _with_judgement(result, judgement, repos, plan)
+                if str(repos.main_checkout(plan.repo)) in repos.tree.members.folders:
+                    result = structs.replace(result, lost_tests=judge.lost_tests(judgement))
                 involved += [source.repo for source in judgement.setup.providers]
                 outcomes = judgement.trial.outcomes
             finally:
@@ -103,6 +105,7 @@ def _with_judgement(
         blocked_by=list(judgement.blocked_by),
         needs=siblings if judgement.verdict in PASSING else [],
         linked=sorted({*plan.linked, *siblings}),
+        trees={source.repo: source.id for source in judgement.setup.providers},
         excluded_by=_excluding_ranges(repos, plan, judgement),
         proven=not plan.by_command and judgement.verdict not in ("untested", "not-exercised"),
         log=trial.log,

@@ -48,6 +48,10 @@ class RepoVerdict(Struct, frozen=True, kw_only=True):
     needs: list[str] = []
     """The siblings without whose working copies it fails. Their releases must come first."""
     linked: list[str] = []
+    trees: dict[str, str] = {}
+    """The tree id of each other repo whose working copy was used."""
+    lost_tests: list[str] = []
+    """For a member of the change, the tests that passed before its branch and no longer run."""
     excluded_by: list[ExcludingRange] = []
     proven: bool = False
     skipped: bool = False

@@ -10,7 +10,7 @@ from msgspec import Struct, structs
 
 from workspace_tool.change.affected import Effect, effect_of, find_effect
 from workspace_tool.change.base_commit import newest_release_tag
-from workspace_tool.change.checkouts import checkout_folders, current_key
+from workspace_tool.change.checkouts import checkout_folders, current_key, member_keys
 from workspace_tool.change.model import Change, read_change
 from workspace_tool.change.schedule import Schedule
 from workspace_tool.change.selectors import EVERY_REPO, Selectors, filter_repos
@@ -82,7 +82,7 @@ def run_tests(
     listener: Listener | None = None,
 ) -> Tested:
     """Test the dependants of the current repo and `with_repos`, or at the root of all changes."""
-    tree = context.dependency_tree(selectors.infer)
+    tree = context.change_tree(selectors.infer)
     folders = checkout_folders(tree, tree.dependencies)
     named = [find_node(tree, tree.dependencies, name) for name in with_repos]
     for key in sorted(set(named) - set(folders)):
@@ -103,7 +103,7 @@ def run_tests(
         effect,
         options,
         only=only,
-        also_link=named,
+        also_link=[*named, *member_keys(tree)],
         trusted=[*named, *filter(None, [current])],
         listener=listener,
     )
@@ -178,7 +178,8 @@ def _find_effect(
     """Read the changes. If there is nothing to compare, compare with the newest release."""
     effect = find_effect(tree, selectors.since, everyone=selectors.all)
     changes = list(effect.changes)
-    others = [key for key in dict.fromkeys(named) if current and key != current]
+    members = member_keys(tree)
+    others = [key for key in dict.fromkeys(named) if current and key not in (current, *members)]
     changes += [_read_other(tree, key, folders[key], selectors.since) for key in others]
     findings = [each for each in effect.findings if each.code != "base-is-head"]
     if len(findings) < len(effect.findings) and not any(change.files for change in changes):

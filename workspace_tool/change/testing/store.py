@@ -59,6 +59,11 @@ def read_verdict(repos: Repos, repo: str, linking: Collection[str] = ()) -> Stor
     return None
 
 
+def has_verdicts(repos: Repos, repo: str) -> bool:
+    """Return whether a repo has any stored verdict, for whatever files."""
+    return any(_verdicts(repos, repo).glob("*.json"))
+
+
 def write_verdict(repos: Repos, stored: StoredVerdict) -> None:
     """Store a verdict in place of any for the same files, unless its command was a one-off."""
     if not stored.result.configured:

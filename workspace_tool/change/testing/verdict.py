@@ -71,6 +71,18 @@ class Judge:
                 return second
         return judgement
 
+    def lost_tests(self, judgement: Judgement) -> list[str]:
+        """Return the tests that passed before the dependant's own edits, and no longer run."""
+        is_edited = bool(self._bases.get(self._plan.repo))
+        if not is_edited or judgement.verdict not in (*PASSING, "not-exercised"):
+            return []
+        try:
+            own_base = self._at_base(judgement.setup, with_dependant=True)
+            before = self._trials.get(own_base, "its own base")
+        except Untested:  # `change status` compares the test files too.
+            return []
+        return judgement.trial.outcomes.lost_since(before.outcomes)
+
     def _setup(self, siblings: Sequence[str] = ()) -> Setup:
         plan = self._plan
         providers = sorted({*plan.linked, *plan.by_path, *siblings})

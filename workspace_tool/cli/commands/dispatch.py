@@ -33,12 +33,28 @@ _INTERRUPTED = 130
 _FAILURES = ("dispatch-failed", "dispatch-stopped")
 
 
+HostOption = Annotated[
+    str | None,
+    typer.Option(
+        "--host",
+        metavar="HOST",
+        help=f"One of {', '.join(HEADLESS_HOSTS)}.",
+        autocompletion=lambda: list(HEADLESS_HOSTS),
+    ),
+]
+AllowCommand = Annotated[
+    list[str] | None,
+    typer.Option("--allow-command", metavar="CMD", help="Let the agent run exactly CMD."),
+]
+
+
 def _listed(names: list[str]) -> str:
     more = f" and {len(names) - _MAX_LISTED:,} more" if names[_MAX_LISTED:] else ""
     return one_line(", ".join(names[:_MAX_LISTED]) + more)
 
 
-def _print_run(run: Run, *, err: bool) -> None:
+def print_run(run: Run, *, err: bool) -> None:
+    """Print that an agent has started, ended or been skipped."""
     label = Styled(f"{one_line(run.repo)}:", "bold")
     items = _listed([*run.messages, *(f"task {id}" for id in run.goals)])
     if run.status == "running":
@@ -91,15 +107,7 @@ def dispatch(
     context: Context,
     selectors: Selectors,
     words: Words = None,
-    host: Annotated[
-        str | None,
-        typer.Option(
-            "--host",
-            metavar="HOST",
-            help=f"One of {', '.join(HEADLESS_HOSTS)}.",
-            autocompletion=lambda: list(HEADLESS_HOSTS),
-        ),
-    ] = None,
+    host: HostOption = None,
     watch: Annotated[bool, typer.Option("--watch", help="Keep waiting for new mail.")] = False,
     jobs: Annotated[
         int, typer.Option("--jobs", "-j", min=1, metavar="N", help="Run N agents at once.")
@@ -113,10 +121,7 @@ def dispatch(
     edit: Annotated[
         bool, typer.Option("--edit", help="Let the agent change files and import requests.")
     ] = False,
-    allow_command: Annotated[
-        list[str] | None,
-        typer.Option("--allow-command", metavar="CMD", help="Let the agent run exactly CMD."),
-    ] = None,
+    allow_command: AllowCommand = None,
     goals: Annotated[
         bool, typer.Option("--goals", help="Also start a worker where tasks are ready.")
     ] = False,
@@ -150,5 +155,5 @@ def dispatch(
     err = format == "json"
     if watch and not dry_run:
         echo("Watching for mail. Press Ctrl-C to stop.", err=True)
-    progress = Progress(partial(_print_run, err=err), partial(print_prefixed, err=err))
+    progress = Progress(partial(print_run, err=err), partial(print_prefixed, err=err))
     return dispatching.dispatch(context, selectors, options, progress)

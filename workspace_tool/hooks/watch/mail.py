@@ -71,7 +71,7 @@ def _describe(key: str, path: str, reused: set[tuple[str, str]]) -> list[Item]:
         package = decode_package(read_file(path, MAX_PACKAGE_BYTES), name)
     else:
         package = read_third_party(path, os.path.basename(os.path.dirname(os.path.dirname(path))))
-    if package.receipt:
+    if package.receipt or package.request.quiet:
         return []
     request, message, pair = package.request, package.message, repo_pair(package.sender)
     entries: list[Message | Request] = [message, request] if message else [request]

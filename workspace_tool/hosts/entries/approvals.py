@@ -24,6 +24,7 @@ APPROVED_TOOLS = (
     "messages_import",
     "messages_announce",
     "messages_tally",
+    "change_status",
     "dependencies",
     "audit",
     "notes_list",

@@ -58,6 +58,10 @@ class Version(Struct, frozen=True):
     shipped_id: str | None = None
     """None if it was not known. The id of the change's `head` then stands for it."""
     branch: str | None = None
+    members: list[str] = []
+    """The packages of the change's members. The shipped ids leave out the ranges on them."""
+    providers: dict[str, str] = {}
+    """If the sender only passes a change on, the shipped id of each repo in which it begins."""
 
 
 class Update(Struct, frozen=True):
@@ -67,6 +71,7 @@ class Update(Struct, frozen=True):
     body: str | None
     change: Change | None
     version: Version
+    quiet: bool = False
 
 
 class Withdrawal(Struct, frozen=True):
@@ -116,6 +121,10 @@ class Group(Struct, kw_only=True):
         """Return what a round asked about."""
         return self.updates[round - 1].version if round else self.version
 
+    def is_quiet_in(self, round: int) -> bool:
+        """Return whether a round's requests wake nobody."""
+        return self.updates[round - 1].quiet if round else bool(self.request.quiet)
+
     def uid_for(self, recipient: Recipient) -> str:
         """Return the uid of a recipient's request."""
         later_round = [str(recipient.round)] if recipient.round else []
@@ -138,6 +147,7 @@ class Group(Struct, kw_only=True):
             update = self.updates[recipient.round - 1]
             request.created_at, request.change = update.created_at, update.change or UNSET
             request.body = request.body if update.body is None else update.body
+            request.quiet = update.quiet or UNSET
         return request
 
 

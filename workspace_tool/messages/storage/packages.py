@@ -74,7 +74,8 @@ class Request(Struct, kw_only=True):
     """A request, both in `requests.json` and in a package.
 
     `origin_seal` identifies the clone that wrote it. `to_hub` means the hub, whatever its id.
-    `group` is the id of the notice or multi-target send that it belongs to.
+    `group` is the id of the notice or multi-target send that it belongs to. A `quiet` notice and
+    its replies wake nobody, because `wsctl change fix` starts the agent for it.
     """
 
     id: str
@@ -95,6 +96,7 @@ class Request(Struct, kw_only=True):
     key: str | None = None
     group: str | UnsetType = UNSET
     change: Change | UnsetType = UNSET
+    quiet: bool | UnsetType = UNSET
     resolution: Resolution | None = None
     filed_by: Literal["wsctl"] = "wsctl"
     thread: list[Message] = []

@@ -7,8 +7,8 @@ from datetime import timedelta
 
 from msgspec import Struct, structs
 
-from workspace_tool.change.consumers import Indirect
-from workspace_tool.change.tally import SIGNED_OFF, TallyRow, is_answered, tally_group
+from workspace_tool.change.answers import SIGNED_OFF, TallyRow
+from workspace_tool.change.tally import IndirectRow, is_answered, tally_group
 from workspace_tool.core.context import Context
 from workspace_tool.core.secrets import withhold_secret
 from workspace_tool.core.timestamps import parse_timestamp
@@ -72,7 +72,7 @@ class Notice(Struct, kw_only=True):
     withdrawn: bool
     signed_off: int
     recipients: list[TallyRow]
-    indirect: list[Indirect]
+    indirect: list[IndirectRow]
     findings: list[Finding]
     command: str
 

@@ -7,13 +7,15 @@ import typer
 from msgspec import structs
 
 from workspace_tool.change.announce import Announced, announce, update_notice
+from workspace_tool.change.answers import SIGNED_OFF, TallyRow
 from workspace_tool.change.consumers import Indirect
-from workspace_tool.change.tally import SIGNED_OFF, Tally, TallyRow, tally
+from workspace_tool.change.tally import Tally, tally
 from workspace_tool.cli.command import command, wsctl_here
+from workspace_tool.cli.commands.change.shared import AllowUntested, style_state
 from workspace_tool.cli.commands.graph.options import Dev, Infer, Scopes, inference
 from workspace_tool.cli.commands.messages.shared import DRY_RUN, print_recipients, style_status
 from workspace_tool.cli.options import AllowSecret, Body, BodyFile, DryRun, read_body
-from workspace_tool.cli.output import Styled, echo, paragraph, table
+from workspace_tool.cli.output import Cell, Styled, echo, paragraph, table
 from workspace_tool.core.context import Context
 from workspace_tool.core.gaps import has_gaps
 from workspace_tool.messages.storage.packages import Priority
@@ -64,8 +66,20 @@ def _first_line(row: TallyRow) -> str:
     return f"(unattended) {line}" if row.answer.unattended else line
 
 
+def _is_cleared(row: TallyRow) -> bool:
+    return row.status == "ready" if row.status else row.state in SIGNED_OFF
+
+
+def _judged_row(row: TallyRow) -> tuple[Cell, ...]:
+    status = style_state(row.status, row.basis) if row.status else ""
+    is_tested = row.verdict is not None or row.status == "needs-review"
+    parts = [_first_line(row), f"[{row.reason}]" if is_tested or not row.answer else ""]
+    return row.repo, style_status(row.state), status, " ".join(parts) if row.status else parts[0]
+
+
 def _print_tally(result: Tally) -> None:
-    done, total = sum(row.state in SIGNED_OFF for row in result.recipients), len(result.recipients)
+    done, total = sum(map(_is_cleared, result.recipients)), len(result.recipients)
+    is_judged = any(row.status for row in result.recipients)
     filled = _BAR_WIDTH * done // total if total else _BAR_WIDTH
     paragraph(result.subject, label=Styled(result.id, "bold"))
     if result.withdrawn:
@@ -73,13 +87,25 @@ def _print_tally(result: Tally) -> None:
     else:
         is_in_doubt = done == total and not result.complete
         bar = Styled("█" * filled, "yellow" if is_in_doubt else "green")
-        caveat = ", but that may not be all" if is_in_doubt else ""
+        caveat = ", but that is not all" if is_in_doubt else ""
         rest = Styled("░" * (_BAR_WIDTH - filled), "dim")
-        echo(bar, rest, f"  {done:,} of {total:,} signed off{caveat}")
+        echo(bar, rest, f"  {done:,} of {total:,} {'ready' if is_judged else 'signed off'}{caveat}")
     echo()
-    rows = [(row.repo, style_status(row.state), _first_line(row)) for row in result.recipients]
-    table(("repo", "state", "answer"), rows)
-    _print_indirect(result.indirect)
+    if is_judged:
+        table(("repo", "answer", "status", "detail"), list(map(_judged_row, result.recipients)))
+    else:
+        rows = [(row.repo, style_status(row.state), _first_line(row)) for row in result.recipients]
+        table(("repo", "state", "answer"), rows)
+    if result.indirect:
+        echo()
+        indirect = [
+            (r.repo, r.via, style_state(r.state, r.basis), r.reason) for r in result.indirect
+        ]
+        table(("indirect", "via", "status", "detail"), indirect)
+    if any(row.status == "needs-test" for row in result.recipients) or any(
+        row.state == "needs-test" for row in result.indirect
+    ):
+        echo(f"\nAn answer does not replace a test. Run: {wsctl_here()} test")
 
 
 @command(
@@ -165,17 +191,18 @@ def tally_(
     context: Context,
     id: Annotated[str, typer.Argument(help="A notice or a request, such as REQ-007.")],
     check: Annotated[
-        bool, typer.Option("--check", help="Exit 1 unless everyone has signed off.")
+        bool, typer.Option("--check", help="Exit 1 unless every dependant is ready.")
     ] = False,
     wait: Annotated[
         float, typer.Option(metavar="SECONDS", help="Wait this long for the missing answers.")
     ] = 0,
+    allow_untested: AllowUntested = False,
     infer: Infer = None,
 ) -> Tally:
     """Show who has answered a change notice.
 
-    A consumer has signed off when it has answered done or unaffected, for this repo's files as they
-    are now. The consumers are worked out again each time, so one that appeared later counts too.
+    Each dependant is judged as `wsctl change status` judges it, for this repo's files as they are
+    now, so its tests outweigh its answer. A consumer that appeared after the notice counts too.
     """
-    result = tally(context, id, wait=wait, infer=inference(infer))
+    result = tally(context, id, wait=wait, allow_untested=allow_untested, infer=inference(infer))
     return _CheckedTally(**structs.asdict(result)) if check else result

@@ -5,7 +5,9 @@ from typing import Annotated
 
 import typer
 
+from workspace_tool.change.incoming import NoticeView, checked_reply, with_evidence
 from workspace_tool.cli.command import command, wsctl_here
+from workspace_tool.cli.commands.messages.evidence import print_evidence
 from workspace_tool.cli.commands.messages.shared import AFTER_REPLY, DRY_RUN, Id, style_status
 from workspace_tool.cli.options import AllowSecret, Body, BodyFile, DryRun, read_body
 from workspace_tool.cli.output import Styled, echo, paragraph, quote, table
@@ -43,7 +45,9 @@ def _print_thread(shown: ThreadView) -> None:
     quote(shown.body)
     for message in shown.thread:
         _print_message(message)
-    if shown.diff_command and shown.change and shown.change.files:
+    if isinstance(shown, NoticeView) and shown.evidence:
+        print_evidence(shown.id, shown.evidence)
+    elif shown.diff_command and shown.change and shown.change.files:
         echo(f"\nSee the change with: {shown.diff_command}")
         if shown.change.dirty:
             echo("That leaves out any new file that git does not track yet.")
@@ -103,13 +107,17 @@ def show(
     context: Context,
     id: Id,
     peek: Annotated[bool, typer.Option("--peek", help="Do not mark anything as read.")] = False,
+    diff_offset: Annotated[
+        int, typer.Option(min=0, metavar="N", help="Show a notice's diff from character N.")
+    ] = 0,
 ) -> Iterator[ThreadView]:
     """Print a request and its whole thread, and mark it as read.
 
-    At the root of the tree, pass the full id. Nothing is marked there.
+    A change notice comes with its evidence: the lines here that use the change, the result of this
+    repo's tests, and the diff. At the root of the tree, pass the full id. Nothing is marked there.
     """
     with showing(context, id, peek=peek) as shown:
-        yield shown
+        yield with_evidence(context, shown, diff_offset)
 
 
 @command(
@@ -136,9 +144,10 @@ def reply(
     declare the other: it is then parked, and the other repo collects it.
     """
     text = read_body(body, body_file)
-    return replying.reply(
+    replied = replying.reply(
         context, id, text, resolve=resolve, local=local, dry_run=dry_run, allow_secret=allow_secret
     )
+    return checked_reply(context, replied)
 
 
 @command(_print_import, example="wsctl messages import storefront:REQ-001")

@@ -1,0 +1,199 @@
+"""Say in words why a dependant has its state, and which command moves it on."""
+
+from typing import NamedTuple
+
+from workspace_tool.change.release.assessment import Dependant
+from workspace_tool.change.release.model import Release
+from workspace_tool.change.release.requests import Asked, Requests
+from workspace_tool.change.testing.store import read_progress
+from workspace_tool.hosts.registry import find_headless_host
+from workspace_tool.waking.run_files import KEPT_RUNS, Run, RunHistory
+from wsctl_manifests.base.hints import SuggestedCommand, wsctl
+from wsctl_manifests.base.text import pluralize
+from wsctl_manifests.repo.info import RepoInfo
+
+
+class Advice(NamedTuple):
+    """A reason, and the command that moves the repo on, if one does."""
+
+    reason: str
+    next: SuggestedCommand | None = None
+
+
+def advise(dependant: Dependant, requests: Requests) -> Advice:
+    """Explain a dependant's state."""
+    match dependant.state:
+        case "ready":
+            return Advice(_why_ready(dependant))
+        case "unreadable":
+            assert dependant.unread
+            audit = wsctl("audit", folder=dependant.release.tree.root)
+            return Advice(dependant.unread.message, next(iter(dependant.unread.commands), audit))
+        case "declined":
+            asked = next(a for a in dependant.asked.values() if a.resolution == "declined")
+            if asked.is_open:
+                return _waiting(dependant, asked)
+            return Advice("it declined the notice", _accept(dependant))
+        case "broken":
+            return _broken(dependant)
+        case "blocked":
+            return _blocked(dependant)
+        case "needs-test":
+            return _needs_test(dependant)
+        case "needs-review":
+            reason = dependant.weakened or f"it answered, but {describe_removed_use(dependant)}"
+            return Advice(reason, _accept(dependant))
+        case "needs-answer":
+            return _needs_answer(dependant, requests)
+
+
+def fix_command(release: Release) -> SuggestedCommand:
+    """Return the command that has agents fix a change, or the one that must come before it."""
+    if not release.has_own_branch:
+        return wsctl("change start NAME", folder=release.home, complete=False)
+    return _with_host(release, "change fix", *release.given_since)
+
+
+def _why_ready(dependant: Dependant) -> str:
+    result = dependant.tests.result
+    if dependant.acceptance:
+        return f"the owner accepted it: {dependant.acceptance.reason}"
+    if dependant.basis == "tests" and result:
+        count = (
+            f"{pluralize(result.tests_run, 'test')} ran" if result.tests_run else "its tests ran"
+        )
+        outcome = "and none fails" if result.verdict == "passes" else "and only old failures remain"
+        needs = f", with the unreleased {', '.join(result.needs)}" if result.needs else ""
+        return f"{count} {outcome}{needs}"
+    why_untested = dependant.tests.untestable or (result and result.reason) or "it was not tested"
+    if dependant.basis == "answer":
+        word = next(a.row.state for a in dependant.asked.values() if a.is_signed_off)
+        return f"it answered {word}, which is unchecked: {why_untested}"
+    return f"it is indirect, and unchecked: {why_untested}"
+
+
+def _broken(dependant: Dependant) -> Advice:
+    result = dependant.tests.result
+    reason = (result and result.reason) or "its tests fail"
+    for asked in dependant.asked.values():
+        run = latest_run(dependant, asked)
+        if run and run.status == "running":
+            return Advice(f"an agent is working on it; so far: {reason}")
+        if asked.is_signed_off:
+            reason = f"it answered {asked.row.state}, but its tests fail: {reason}"
+        elif run:
+            reason = f"an agent did not fix it: {reason}"
+    return Advice(reason, fix_command(dependant.release))
+
+
+def _blocked(dependant: Dependant) -> Advice:
+    result = dependant.tests.result
+    if dependant.waits_for or result is None:
+        return Advice(f"it cannot be tested, and waits for {', '.join(dependant.waits_for)}")
+    return Advice(result.reason or "it fails, and depends on a repo that is broken")
+
+
+def _needs_test(dependant: Dependant) -> Advice:
+    release, tests = dependant.release, dependant.tests
+    step = read_progress(release.repos, dependant.repo)
+    if step:
+        return Advice(f"it is being tested ({step})")
+    if tests.result:
+        reason = f"its last run gave no verdict: {tests.result.reason}"
+    elif tests.is_outdated:
+        reason = "its last result is for other files, and was ignored"
+    else:
+        reason = "it has not been tested against this change"
+    return Advice(reason, wsctl("test", *release.since_option(), folder=release.home))
+
+
+def _needs_answer(dependant: Dependant, requests: Requests) -> Advice:
+    for asked in dependant.asked.values():
+        if asked.is_open and asked.is_current:
+            return _waiting(dependant, asked)
+    if any(asked.resolution for asked in dependant.asked.values()):
+        reason = "its answer is stale, because the library has changed since"
+    elif dependant.asked:
+        reason = "it has not answered the notice"
+    elif dependant.uses.may_use_removed:
+        reason = f"nobody has asked it, and it {describe_removed_use(dependant)}"
+    else:
+        result = dependant.tests.result
+        why = dependant.tests.untestable or (result and result.reason) or "it was not tested"
+        reason = f"nobody has asked it, and {why}"
+    return Advice(reason, _ask(dependant, requests))
+
+
+def _waiting(dependant: Dependant, asked: Asked) -> Advice:
+    release, id = dependant.release, asked.row.id or asked.notice
+    sender = release.repos.folders[next(k for k, a in dependant.asked.items() if a is asked)]
+    run = latest_run(dependant, asked)
+    options = ["--only", dependant.repo, *(["--retry"] if run else [])]
+    dispatch = fix_command(release) if asked.is_quiet else _with_host(release, "dispatch", *options)
+    if asked.row.state == "held":
+        return Advice("its notice is held", wsctl("route", dependant.repo, folder=sender))
+    if run and run.status == "running":
+        return Advice("an agent is working on its answer")
+    if asked.row.answer:
+        reason = "it replied without resolving the notice, and may have a question"
+        return Advice(reason, wsctl("messages show", id, folder=sender))
+    if run:
+        return Advice(f"its agent ended as {run.status}: {run.reason}", dispatch)
+    info = release.effect.graph.nodes[dependant.repo]["info"]
+    if not info.config.allows_dispatch:
+        reason = "it has not answered, and its config allows no dispatched agent"
+        return Advice(reason, wsctl("messages show", id, folder=info.path))
+    return Advice("it has not answered the notice", dispatch)
+
+
+def _ask(dependant: Dependant, requests: Requests) -> SuggestedCommand:
+    """Return the next step towards a notice: to adopt, to declare, or to send it."""
+    release, graph = dependant.release, dependant.release.effect.graph
+    signed = {sender for sender, asked in dependant.asked.items() if asked.is_signed_off}
+    senders = [
+        k for k in release.libraries if graph.has_edge(dependant.repo, k) and k not in signed
+    ]
+    if not senders:
+        return fix_command(release)
+    sender, consumer = graph.nodes[senders[0]]["info"], graph.nodes[dependant.repo]["info"]
+    folder = release.repos.folders[senders[0]]
+    if not isinstance(sender, RepoInfo) or not isinstance(consumer, RepoInfo):
+        return wsctl("setup", folder=release.tree.root)
+    route = release.tree.router.route_to(sender, consumer)
+    if route.status == "target-undeclared":
+        return wsctl("peers add", consumer.id, folder=sender.path)
+    if route.status == "mutual-required":
+        return wsctl("peers add", sender.id, folder=consumer.path)
+    notice = requests.notices.get(senders[0])
+    if notice:
+        return wsctl("messages announce --update", notice, "--to", route.name, folder=folder)
+    subject, body = f"Check a change in {sender.id}", "Does it affect you?"
+    options = ["-s", subject, "--body", body, *release.since_option()]
+    return wsctl("messages announce", *options, folder=folder)
+
+
+def describe_removed_use(dependant: Dependant) -> str:
+    """Name a line of a dependant that uses a removed symbol."""
+    for use in dependant.uses.uses:
+        if use.kind == "removed":
+            return f"still uses the removed {use.symbol} at {use.file}:{use.line}"
+    return "has a file that cannot be parsed, and may use a removed symbol"
+
+
+def latest_run(dependant: Dependant, asked: Asked) -> Run | None:
+    """Return the last time that an agent was started for a request."""
+    info = dependant.release.effect.graph.nodes[dependant.repo]["info"]
+    return next(
+        (r for r in RunHistory(info.paths).runs(KEPT_RUNS) if asked.row.id in r.messages), None
+    )
+
+
+def _accept(dependant: Dependant) -> SuggestedCommand:
+    release = dependant.release
+    arguments = [dependant.repo, *release.given_since, "--reason", "TEXT"]
+    return wsctl("change accept", *arguments, folder=release.home, complete=False)
+
+
+def _with_host(release: Release, words: str, *values: str) -> SuggestedCommand:
+    host = find_headless_host(release.tree.env)
+    return wsctl(words, *values, "--host", host or "HOST", folder=release.home, complete=bool(host))

@@ -1,0 +1,234 @@
+"""A change as a whole: its members, what they have not released, and whom that reaches."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+from msgspec import Struct
+
+from workspace_tool.change.affected import Effect, changes_by_dependant, effect_of, member_changes
+from workspace_tool.change.base_commit import is_ancestor, is_default_branch, newest_release_tag
+from workspace_tool.change.checkouts import checkout_folders, current_key, member_keys, one_change
+from workspace_tool.change.consumers import provider_key
+from workspace_tool.change.model import Change, read_change
+from workspace_tool.change.notice import NoticeState
+from workspace_tool.change.shipped import shipped_id
+from workspace_tool.change.testing.repos import Repos
+from workspace_tool.core.context import Context
+from wsctl_graph.dependencies.affected import find_providers
+from wsctl_graph.model import Infer
+from wsctl_manifests.base.errors import BadInput
+from wsctl_manifests.base.findings import Finding
+from wsctl_manifests.base.git import GitError
+from wsctl_manifests.repo.git_layout import find_layout
+
+
+class Base(Struct, frozen=True):
+    """What one repo is compared with. `ref` is a tag or `--since`, or None for the merge base."""
+
+    repo: str
+    commit: str | None
+    ref: str | None
+
+
+@dataclass
+class Release:
+    """The changes of all members, read once."""
+
+    tree: Context
+    libraries: list[str]
+    """The repos in which the change begins. The other members only adapt to it."""
+    effect: Effect
+    dependants: list[str]
+    """The repos to judge, nearest first."""
+    bases: list[Base]
+    given_since: Sequence[str] = ()
+    """The user's `--since` option, which a suggested command must repeat."""
+    _shipped_ids: dict[tuple[str, tuple[str, ...]], str | None] = field(default_factory=dict)
+
+    @property
+    def name(self) -> str | None:
+        """The branch. A checkout that is on none has a change with no name."""
+        return self.tree.members.name
+
+    @cached_property
+    def has_own_branch(self) -> bool:
+        """Whether the change is on a branch other than the library's default one."""
+        with suppress(GitError):
+            return self.name is not None and not is_default_branch(self.home, self.name)
+        return False
+
+    @cached_property
+    def repos(self) -> Repos:
+        """The working copies and the test settings of the tree's repos."""
+        return Repos(self.tree, graph=self.effect.graph)
+
+    @cached_property
+    def members(self) -> list[str]:
+        """The keys of the members."""
+        return member_keys(self.tree)
+
+    @cached_property
+    def changes(self) -> dict[str, Change]:
+        """The change in each repo that has changed files."""
+        return {change.repo: change for change in self.effect.changes}
+
+    @cached_property
+    def changes_reaching(self) -> dict[str, list[Change]]:
+        """The changes in each repo's providers, direct or not."""
+        return changes_by_dependant(self.tree, self.effect)
+
+    @cached_property
+    def unknown(self) -> list[Finding]:
+        """The findings about members whose change git cannot tell."""
+        return [finding for finding in self.effect.findings if finding.code == "change-unknown"]
+
+    @property
+    def is_known(self) -> bool:
+        """Whether the change of every member was read."""
+        return not self.unknown
+
+    @cached_property
+    def spared(self) -> dict[str, str]:
+        """Why the changed files do not reach a repo that depends on a member."""
+        return {each.id: each.reason for each in self.effect.spared}
+
+    def shipped_id(self, repo: str, members: Sequence[str]) -> str | None:
+        """Return a repo's present shipped id, without its ranges on these packages, or None."""
+        key = repo, tuple(members)
+        if key not in self._shipped_ids:
+            self._shipped_ids[key] = None
+            with suppress(BadInput, KeyError):  # Its files cannot be read, or are outside the root.
+                self._shipped_ids[key] = shipped_id(self.repos.folders[repo], members)
+        return self._shipped_ids[key]
+
+    def providers_of(self, repo: str) -> dict[str, str]:
+        """Return the repos whose changes would reach one, each with the repo before it."""
+        if repo not in self.effect.graph:
+            return {}
+        return find_providers(self.effect.graph, repo, self.tree.inference.scopes)
+
+    def libraries_of(self, repo: str) -> list[str]:
+        """Return the libraries that reach a repo. For one that cannot be read, all may."""
+        providers = self.providers_of(repo)
+        return [key for key in self.libraries if key in providers] or self.libraries
+
+    def is_direct(self, repo: str) -> bool:
+        """Return whether a repo is a consumer of one of the libraries."""
+        return any(self.effect.graph.has_edge(repo, library) for library in self.libraries)
+
+    def since_option(self) -> list[str]:
+        """Return the option that gives `wsctl test` or `announce` the base of this release."""
+        refs = [base.ref for base in self.bases if base.ref and base.repo == self.libraries[0]]
+        return ["--since", refs[0]] if refs else []
+
+    @property
+    def home(self) -> str:
+        """The folder in which commands about the change are run."""
+        return self.repos.folders[self.libraries[0]]
+
+
+def release_tree(context: Context, infer: Infer = None) -> Context:
+    """Return the tree with the change that a command is about."""
+    return one_change(context.change_tree(infer))
+
+
+def read_release(tree: Context, since: str | None = None) -> Release:
+    """Read the change of the tree's members. Raise `BadInput` if git cannot tell.
+
+    A library is compared with `since` or its newest release. A member that adapts to it is compared
+    with its default branch, because only its work on the branch is part of this change.
+    """
+    folders = checkout_folders(tree, tree.dependencies)
+    current = current_key(tree, folders) or next(iter(member_keys(tree)), None)
+    if current is None:
+        message = f"This repo is not under the root, {tree.root}."
+        raise BadInput("repo-outside-root", message, "Use a --root that contains it.")
+    others, findings = member_changes(tree, other_than=current)
+    on_branch = {change.repo: change for change in others}
+    changed = sorted(key for key, change in on_branch.items() if change.files)
+    libraries = _find_libraries(tree, current, [current, *changed])
+    changes, bases = [], []
+    for key in dict.fromkeys([*libraries, current, *on_branch]):
+        if key in libraries:
+            given = since if key == libraries[0] else None
+            change, base = _since_release(tree, key, folders[key], given)
+            bases.append(base)
+        else:
+            change = on_branch.get(key) or read_change(tree, key, folders[key], None)
+        if key in libraries or key == current:
+            findings += change.findings
+        changes.append(change)
+    if not any(change.files for change in changes):
+        findings.append(_nothing_to_compare(bases[0]))
+    effect = effect_of(tree, changes, list(dict.fromkeys(findings)))
+    reached = [repo.id for repo in effect.affected if repo.id not in libraries]
+    return Release(tree, libraries, effect, reached, bases, ["--since", since] if since else [])
+
+
+def release_of_notice(notice: NoticeState, dependants: list[str]) -> Release:
+    """Read the change that a notice is about, for the dependants that the notice concerns.
+
+    A notice that names no base is about all that its sender has not released.
+    """
+    tree, change = notice.tree, notice.change
+    origin = _origin_of(notice)
+    if origin:
+        with suppress(BadInput):
+            return replace(read_release(tree.seen_from(origin)), dependants=dependants)
+    key = provider_key(tree, notice.sender.repo)
+    base = Base(key, change.base, change.base) if change else Base(key, None, None)
+    if change is None or not (notice.group.audience and notice.group.audience.by_files):
+        with suppress(BadInput):  # It need not be a git repo.
+            unreleased, release = _since_release(tree, key, notice.folder, None)
+            if not base.commit or is_ancestor(notice.folder, unreleased.base or "", base.commit):
+                change, base = unreleased, release
+    others, findings = member_changes(tree, other_than=key)
+    effect = effect_of(tree, [change, *others] if change else others, findings)
+    return Release(tree, [key], effect, list(dict.fromkeys(dependants)), [base])
+
+
+def _origin_of(notice: NoticeState) -> str | None:
+    """Return the library's checkout, if the sender only passes that library's change on."""
+    version, nodes = (
+        notice.group.version_in(len(notice.group.updates)),
+        notice.tree.dependencies.nodes,
+    )
+    for key in version.providers.keys() & nodes.keys():
+        layout = find_layout(nodes[key]["info"].path) if nodes[key]["info"] else None
+        if layout and version.branch:
+            return layout.checkout_of_branch(version.branch)
+    return None
+
+
+def _since_release(tree: Context, key: str, folder: str, since: str | None) -> tuple[Change, Base]:
+    if since is not None:
+        change = read_change(tree, key, folder, since)
+        return change, Base(key, change.base, since)
+    path = tree.dependencies.nodes[key]["info"].path
+    packages = [] if tree.infer is False else tree.packages.files
+    names = [file.package.name for file in packages if file.project == path and file.is_top]
+    tag = newest_release_tag(folder, [key, *names])
+    change = read_change(tree, key, folder, f"refs/tags/{tag}" if tag else None)
+    return change, Base(key, change.base, tag)
+
+
+def _find_libraries(tree: Context, current: str, candidates: Sequence[str]) -> list[str]:
+    """Return the candidates that no other reaches. In a cycle, the current repo comes first."""
+    graph, scopes = tree.dependencies, tree.inference.scopes
+    reached_by = {key: find_providers(graph, key, scopes) for key in candidates}
+
+    def adapts_to(key: str, other: str) -> bool:
+        is_cycle = key in reached_by[other]
+        return other in reached_by[key] and (not is_cycle or other == current)
+
+    found = [key for key in candidates if not any(adapts_to(key, other) for other in candidates)]
+    return found or [current]
+
+
+def _nothing_to_compare(base: Base) -> Finding:
+    since = base.ref or "the default branch"
+    message = f"nothing has changed since {since}, so nothing was checked"
+    hint = "Say what to compare with, such as --since HEAD~1 or --since v1.2.0."
+    return Finding("base-is-head", "warning", base.repo, message, hint)

@@ -1,0 +1,123 @@
+"""`change status`: can the change be released, and if not, who is in the way?"""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import get_args
+
+from msgspec import Struct
+
+from workspace_tool.change.base_commit import is_default_branch
+from workspace_tool.change.branches import is_merged
+from workspace_tool.change.release.advice import advise
+from workspace_tool.change.release.assessment import Dependant, assess
+from workspace_tool.change.release.model import Base, Release, read_release, release_tree
+from workspace_tool.change.release.requests import Requests, find_requests
+from workspace_tool.change.release.rules import Basis, State
+from workspace_tool.change.release.verdicts import ResultsFile, read_results
+from workspace_tool.change.symbols.results import Reach
+from workspace_tool.change.testing.results import Verdict
+from workspace_tool.core.context import Context
+from wsctl_graph.model import Infer
+from wsctl_manifests.base.findings import Report
+from wsctl_manifests.base.git import GitError
+from wsctl_manifests.base.hints import SuggestedCommand
+from wsctl_manifests.base.text import one_line
+
+
+class RepoStatus(Struct, frozen=True):
+    """One dependant. `next` is the command that moves it on, if one does."""
+
+    repo: str
+    state: State
+    basis: Basis | None
+    reason: str
+    next: str | None
+    reach: Reach
+    verdict: Verdict | None
+    answer: str | None
+    """Its state in the tally of the latest notice that it got, such as `waiting` or `stale`."""
+    path: str | None
+    """The checkout that was read."""
+    command: SuggestedCommand | None = None
+    """`next` as data."""
+
+
+class Unmerged(Struct, frozen=True):
+    """A member whose branch has work that its default branch lacks."""
+
+    repo: str
+    path: str
+    uncommitted: bool
+
+
+class ChangeStatus(Report):
+    """The repos that are in the way come first."""
+
+    name: str | None
+    ready: bool
+    repos: list[RepoStatus]
+    bases: list[Base]
+    unmerged: list[Unmerged]
+
+
+def change_status(
+    context: Context,
+    *,
+    since: str | None = None,
+    allow_untested: bool = False,
+    results: Sequence[str] = (),
+    infer: Infer = None,
+) -> ChangeStatus:
+    """Read the state of each dependant. `results` are files or folders from CI. Nothing runs."""
+    from_ci = read_results(results)
+    release = read_release(release_tree(context, infer), since)
+    return status_of(release, from_ci=from_ci, allow_untested=allow_untested)[0]
+
+
+def status_of(
+    release: Release, *, from_ci: Sequence[ResultsFile] = (), allow_untested: bool = False
+) -> tuple[ChangeStatus, dict[str, Dependant]]:
+    """Return the status of a change that was read, and the facts behind each of its rows."""
+    requests = find_requests(release, [*release.libraries, *release.dependants])
+    dependants, findings = assess(release, requests, from_ci=from_ci, allow_untested=allow_untested)
+    rows = [describe(dependant, requests) for dependant in dependants.values()]
+    rows.sort(key=lambda row: get_args(State).index(row.state))
+    is_checked = bool(release.changes) and release.is_known
+    is_ready = is_checked and all(row.state == "ready" for row in rows)
+    # Each repo that cannot be read has a row, which takes the place of that summary.
+    findings += (f for f in release.effect.findings if f.code != "answer-incomplete")
+    status = ChangeStatus(release.name, is_ready, rows, release.bases, _unmerged(release))
+    status.findings = list(dict.fromkeys(findings))
+    return status, dependants
+
+
+def describe(dependant: Dependant, requests: Requests) -> RepoStatus:
+    """Return a dependant's row."""
+    advice, result = advise(dependant, requests), dependant.tests.result
+    answers = [asked.state for asked in dependant.asked.values()]
+    return RepoStatus(
+        repo=dependant.repo,
+        state=dependant.state,
+        basis=dependant.basis,
+        reason=one_line(advice.reason, 600),
+        next=advice.next.line if advice.next else None,
+        reach=dependant.uses.reach,
+        verdict=result.verdict if result else None,
+        answer=next(iter(answers), None),
+        path=dependant.release.repos.folders.get(dependant.repo),
+        command=advice.next,
+    )
+
+
+def _unmerged(release: Release) -> list[Unmerged]:
+    found: list[Unmerged] = []
+    if release.name is None:
+        return found
+    for repo in release.members:
+        folder, change = release.repos.folders.get(repo), release.changes.get(repo)
+        with suppress(GitError):
+            if folder and not is_default_branch(folder, release.name):
+                is_dirty = bool(change and change.dirty)
+                if is_dirty or not is_merged(folder, release.name):
+                    found.append(Unmerged(repo, folder, is_dirty))
+    return found

@@ -1,0 +1,9 @@
+"""`wsctl change`."""
+
+COMMANDS = {
+    "start": "commands.change.branches:start",
+    "status": "commands.change.status:status",
+    "fix": "commands.change.fix:fix",
+    "accept": "commands.change.status:accept_",
+    "finish": "commands.change.branches:finish",
+}
