@@ -1,5 +1,6 @@
 PYTHON ?= python3
 VENV := .venv
+ESLINT := scripts/eslint
 HOSTS_DIR ?= .hosts
 WINE_DIR ?= .wine
 
@@ -34,13 +35,18 @@ $(WINE_DIR)/installed: pyproject.toml
 	WINE_DIR="$(WINE_DIR)" PYTHON="$(PYTHON)" scripts/wine/run.sh install
 	@touch $@
 
-lint: $(VENV)/installed
+lint: $(VENV)/installed $(ESLINT)/node_modules/installed
 	$(VENV)/bin/ruff check .
 	$(VENV)/bin/ruff format --check .
 	$(VENV)/bin/mypy
 	$(VENV)/bin/mypy --platform darwin
 	$(VENV)/bin/mypy --platform win32
 	$(VENV)/bin/lint-imports
+	$(ESLINT)/node_modules/.bin/eslint --config $(ESLINT)/eslint.config.mjs workspace_tool/ui/page/static
+
+$(ESLINT)/node_modules/installed: $(ESLINT)/package.json
+	npm install --prefix $(ESLINT) --no-audit --no-fund --no-package-lock
+	@touch $@
 
 docs: $(VENV)/installed
 	$(VENV)/bin/python -m scripts.references

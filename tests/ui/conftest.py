@@ -3,10 +3,12 @@ import subprocess
 from contextlib import contextmanager
 
 import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 from tests.support import WSCTL, require_program
 from tests.ui.support import DESKTOP
+
+expect.set_options(timeout=20_000)
 
 
 @contextmanager

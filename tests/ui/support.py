@@ -1,5 +1,7 @@
 """Read what the page shows."""
 
+import shlex
+
 DESKTOP, PHONE = {"width": 1280, "height": 800}, {"width": 390, "height": 844}
 
 _LAYOUT_PROBLEMS = """() => {
@@ -71,3 +73,25 @@ def show_all(page):
 def send(tree, at, to, subject="Close the quarter", *options, body="The text of the request."):
     arguments = "--to", to, "--subject", subject, "--body", body, *options, "--json"
     return tree.run(at, "messages", "send", *arguments).json["id"]
+
+
+def visit(page, address):
+    """Go to another state of the open page, and wait until it is drawn."""
+    page.evaluate(
+        """(address) => new Promise((done) => {
+          addEventListener("hashchange", done, { once: true });
+          if (location.hash === `#${address}`) done();
+          location.hash = address;
+        })""",
+        address,
+    )
+
+
+def run_offered(tree, line, **words):
+    """Run a command from the root, as the owner. `words` fill in its placeholders."""
+    program, *arguments = shlex.split(line)
+    assert program == "wsctl"
+    if arguments[-2:] == ["--host", "HOST"] and "agent" in words:
+        arguments[-2:] = "--", *words["agent"]
+    arguments = [words.get(argument, argument) for argument in arguments]
+    return tree.run(".", *arguments, env={"WSCTL_OPERATOR": "1"})

@@ -1,5 +1,6 @@
 """The Mail and Findings views of an exported page, against the commands' JSON."""
 
+import shutil
 from collections import Counter
 
 from playwright.sync_api import expect
@@ -40,7 +41,7 @@ def test_mail_has_the_counts_of_status(tree, exported):
     )
     page.locator(".stuck").click()
     expect(page.locator("#side")).to_contain_text("no repo in the tree is called 'ghost'")
-    expect(page.locator("#side .command")).to_have_text("wsctl -C a route ghost")
+    expect(page.locator("#side .facts")).to_contain_text("Waits foranot delivered")
 
 
 def test_mail_that_is_held_for_a_repo_of_the_tree_is_listed_as_held(tree, exported):
@@ -82,3 +83,36 @@ def test_findings_are_those_of_the_audit(faults, exported):
         assert page.locator(".finding .fix").count() == len(shown)
     page.get_by_label("Search").fill("mutual-required")
     assert values(page, ".finding", "data-code") == ["mutual-required"]
+    assert stats(page) == {"Errors": 1, "Warnings": 0, "Infos": 0}
+    expect(page.locator("#tabs [aria-current]")).to_have_text("Findings1")
+    for key in ("ArrowDown", "Tab", "ArrowUp", "ArrowDown"):
+        page.keyboard.press(key)
+    expect(page.locator(".finding")).to_be_focused()
+
+
+def test_a_held_reply_counts_as_held(pair, exported):
+    id = send(pair, "a", "b")
+    pair.json("b", "messages", "show", id)
+    shutil.move(pair / "b", pair.root.parent / "away")
+    assert pair.json("a", "messages", "reply", id, "--body", "Well?")["outcome"] == "held"
+    counts = pair.json(".", "status", "--all")["awaiting"]
+    assert (counts["b"]["open"], counts["b"]["held"]) == (1, 1)
+    page = exported(pair, at="#view=mail")
+    assert (stats(page)["Held"], values(page, ".stuck", "data-thread")) == (1, [id])
+
+
+def test_filters_take_the_names_that_commands_take_and_totals_follow(company, exported):
+    asked = send(company, "shop/storefront", "billing")
+    send(company, "finance/billing", "ledger")
+    page = exported(company, at="#view=mail")
+    assert stats(page)["Open"] == 2
+    for filter in ("owner=ACME/Web", "repo=WEBSHOP", "q=webshop", "q=@acme/web", "workspace=Shop"):
+        page.evaluate("filter => (location.hash = `view=mail&${filter}`)", filter)
+        expect(page.locator("#tabs [aria-current]")).to_have_text("Mail1")
+        assert values(page, "a.thread", "data-thread") == [asked], filter
+        assert stats(page) == {"Unread": 1, "Open": 1, "Awaiting": 1, "Held": 0}
+        page.evaluate("location.hash = 'view=mail'")
+        expect(page.locator("#tabs [aria-current]")).to_have_text("Mail2")
+    page.evaluate("location.hash = 'repo=WebShop&owner=acme/web'")
+    expect(page.locator("#side h2")).to_have_text("storefront")
+    expect(page.get_by_label("Owner")).to_have_value("@acme/web")

@@ -18,7 +18,6 @@ OPERATOR = {"WSCTL_OPERATOR": "1"}
 MARKUP = "<img src=x onerror=alert(1)> </script> `x`"
 VIOLATIONS = """axe.run({ resultTypes: ["violations"] })
   .then(({ violations }) => violations.map(({ id, nodes }) => [id, nodes[0].html]))"""
-expect.set_options(timeout=20_000)
 
 
 @pytest.fixture
@@ -49,7 +48,7 @@ def test_looking_writes_nothing_and_shows_what_the_commands_do(busy, serve, page
     expect(page.locator("#side h2")).to_have_text(MARKUP)
     assert page.locator("img").count() == 0
     page.get_by_role("link", name="Work").click()
-    expect(page.locator(".goal.stuck")).to_contain_text("Undecided")
+    expect(page.locator(".goal.stuck").first).to_contain_text("Undecided")
     assert busy.snapshot() == before
 
     goals = busy.json("shop/catalog", "goals", "tree")["goals"]
@@ -67,6 +66,8 @@ def test_looking_writes_nothing_and_shows_what_the_commands_do(busy, serve, page
 def test_a_tally_fills_as_the_answers_arrive(busy, serve, page):
     page.goto(serve(busy).url + "#view=mail&thread=ledger:REQ-002")
     expect(page.locator(".tally")).to_have_text("0 of 2 signed off")
+    states = page.locator(".recipient .state, #side .facts .state")
+    expect(states).to_have_text(["unread"] * 3)
     answer = "--resolve", "unaffected", "--body", "We use cents already."
     busy.json("finance/billing", "messages", "reply", "ledger:REQ-002", *answer)
     expect(page.locator(".tally")).to_have_text("1 of 2 signed off")
@@ -76,8 +77,8 @@ def test_a_tally_fills_as_the_answers_arrive(busy, serve, page):
     [run] = busy.run(".", "dispatch", "--json", "--only", "reports", "--", *agent).json["runs"]
     expect(page.locator(".tally")).to_have_text("2 of 2 signed off")
     tally = busy.json("finance/ledger", "messages", "tally", "REQ-001")
-    states = [recipient["state"] for recipient in tally["recipients"]]
-    assert page.locator(".recipient .state").all_text_contents() == states
+    answers = [recipient["state"] for recipient in tally["recipients"]]
+    assert page.locator(".recipient .state").all_text_contents() == answers
     expect(page.locator(".recipient").last).to_contain_text("unattended")
     page.get_by_role("link", name="Work").click()
     expect(page.locator('[data-run="reports"] .state')).to_have_text(run["status"])
@@ -144,11 +145,15 @@ def test_only_the_token_and_a_local_host_name_get_an_answer(pair, serve):
         connection.close()
         return result
 
-    for path in ("/", "/data", "/thread"):
+    refusal = (
+        403,
+        b"This link is old or incomplete. Use the address that `wsctl ui` printed last.\n",
+    )
+    for path in ("/", "/data", "/thread", "/run-log"):
         for query in ("", "?token=", "?token=%C3%A9", f"?{url.query}x"):
-            assert request(path + query)[:2] == (403, b"")
+            assert request(path + query)[:2] == refusal
         for host in ("example.test", f"localhost.example.test:{url.port}", ""):
-            assert request(f"{path}?{url.query}", host)[:2] == (403, b"")
+            assert request(f"{path}?{url.query}", host)[:2] == refusal
         status, _, policy = request(f"{path}?{url.query}", "localhost:1234")
         assert (status, policy.split(";")[0], "unsafe" in policy) == (
             200,
@@ -156,6 +161,9 @@ def test_only_the_token_and_a_local_host_name_get_an_answer(pair, serve):
             False,
         )
         assert request(f"{path}?{url.query}", method="POST")[0] == 405
+    named = pair.write("a/.prd_plugin/local/dispatch/notes.log", "Not a run's log.")
+    for id in (named.as_posix(), named.relative_to(pair.root).as_posix()):
+        assert b"id-unknown" in request(f"/run-log?{url.query}&id={id}")[1]
 
 
 def test_a_busy_port_is_a_clear_error(tree):
@@ -170,9 +178,33 @@ def test_a_thread_waits_for_whoever_has_not_read_it_and_git_mail_is_left_alone(p
         pair.commit(name)
     id = send(pair, "a", "b")
     page.goto(serve(pair).url + f"#view=mail&thread={id}")
-    expect(page.locator("#side .facts")).to_contain_text("Waits forbnobody watching")
+    expect(page.locator("#side .facts")).to_contain_text("Waits forbnobody is watching")
     pair.json("b", "messages", "reply", id, "--body", "Which quarter?")
     before = pair.snapshot()
-    expect(page.locator("#side .facts")).to_contain_text("Waits foranobody watching")
+    expect(page.locator("#side .facts")).to_contain_text("Waits foranobody is watching")
     expect(page.locator("#side .body").last).to_have_text("Which quarter?")
     assert pair.snapshot() == before
+    pair.json("a", "messages", "show", id)
+    expect(page.locator("#side .action")).to_contain_text("Reply as a")
+    expect(page.locator("#side .facts")).to_contain_text("Waits foranobody is watching")
+
+
+def test_an_update_keeps_selected_text_the_focus_unfolded_lists_and_a_click(pair, serve, page):
+    ids = [send(pair, "a", "b", f"Subject {number}") for number in range(31)]
+    page.goto(serve(pair).url + f"#view=mail&thread={ids[0]}")
+    page.locator(".more").click()
+    page.locator("#side .body").select_text()
+    page.locator("#side .command button").focus()
+    pair.json("b", "messages", "reply", ids[0], "--body", "Soon.")
+    expect(page.locator("#side .body")).to_have_count(2)
+    assert page.evaluate("getSelection().toString()") == "The text of the request."
+    expect(page.locator("#side .command button")).to_be_focused()
+    expect(page.locator("a.thread")).to_have_count(31)
+
+    page.locator(f'[data-thread="{ids[1]}"]').hover()
+    page.mouse.down()
+    with page.expect_response(lambda got: "/data" in got.url and got.status == 200):
+        pair.json("b", "messages", "reply", ids[0], "--resolve", "done", "--body", "Done.")
+    page.mouse.up()
+    expect(page.locator("#side h2")).to_have_text("Subject 1")
+    expect(page.locator("#list-view")).to_contain_text("Closed, with unread mail")

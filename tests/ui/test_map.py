@@ -211,3 +211,38 @@ def test_names_stay_text_and_titles_fit_their_frames(tree, exported):
 
 def test_an_empty_tree_says_what_to_do(tree, exported):
     expect(exported(tree).locator("#map-empty")).to_contain_text("wsctl setup")
+
+
+def test_a_filter_keeps_broken_routes_and_either_end_breaks_a_dependency(tree, exported):
+    tree.repo("app", consumes=["ghost", "closed", "lib"], owners=["@web"])
+    tree.repo("closed", accept=["nobody"])
+    tree.repo("lib", provides=["app", "picky"])
+    tree.repo("picky", consumes=["lib"], accept=["nobody"])
+    page = exported(tree)
+    broken = {("app", "ghost"), ("app", "closed")}
+    assert lines(page, ".broken") == broken | {("picky", "lib")}
+    page.get_by_label("Owner").select_option("@web")
+    for shown in (lambda: page, lambda: exported(tree, "--owner", "web")):
+        expect(shown().locator("#count")).to_contain_text("1 repo")
+        assert lines(page) == lines(page, ".broken") == broken
+
+
+def test_long_names_differ_and_are_whole_in_a_frame_and_a_phone_shows_details(tree, exported):
+    start = "acme-platform-internal-payments-gateway"
+    names = [f"{start}-{part}-adapter-{n}" for part in ("europe", "america") for n in range(6)]
+    for name in [*names, *(f"r{number}" for number in range(30))]:
+        tree.repo(name, workspace="long" if name in names else "short")
+    page = exported(tree, at="#group=workspace")
+    is_cut = "all => all.filter((name) => name.scrollWidth > name.clientWidth).length"
+    labels = page.locator(".box .name").all_text_contents()
+    assert len(set(labels)) == len(labels) == 42
+    assert set(names).isdisjoint(labels)
+    assert page.locator(".box .name").evaluate_all(is_cut) == 0
+    page.locator('.frame p[title="long"]').click()
+    assert set(names) < set(page.locator(".box .name").all_text_contents())
+    assert page.locator(".box .name").evaluate_all(is_cut) == 0
+
+    page.keyboard.press("0")
+    resize(page, PHONE)
+    box(page, "r3").click()
+    expect(page.locator("#side .facts")).to_be_in_viewport(ratio=1)

@@ -15,9 +15,9 @@ from workspace_tool.map.graph_selection import (
 )
 from workspace_tool.ui.page.build import render_page, to_json
 from workspace_tool.ui.page.data import PageOptions, page_data, page_tree
-from wsctl_graph.export.drawing import GroupBy
+from wsctl_graph.export.drawing import GroupBy, lines_of
 from wsctl_graph.model import Infer, View
-from wsctl_graph.network import repo_keys, subgraph
+from wsctl_graph.network import Graph, repo_keys, subgraph
 
 
 def export_page(
@@ -38,17 +38,32 @@ def export_page(
         kept = routes.graph if selection == Selection() else part.graph
         part = structs.replace(part, graph=subgraph(routes.graph, kept))
     filters = [f"{k} {v}" for k, v in structs.asdict(selection).items() if v is not None]
-    return _export(tree, part, PageOptions(view or "dependencies", group_by, mail, filters))
+    options = PageOptions(view or "dependencies", group_by, mail, filters)
+    return _export(tree, part, options, routes.graph)
 
 
 def export_routes_page(context: Context, routes: GraphView) -> Export:
     """Export the page for the routes that `destinations --graph` shows."""
     filters = [f"the routes of {routes.focus}"] if routes.focus else []
-    return _export(context.without_repo(), routes, PageOptions("routes", filters=filters))
+    return _export(
+        context.without_repo(), routes, PageOptions("routes", filters=filters), routes.graph
+    )
 
 
-def _export(tree: Context, routes: GraphView, options: PageOptions) -> Export:
-    data = page_data(tree, routes, options)
+def _export(tree: Context, routes: GraphView, options: PageOptions, whole: Graph) -> Export:
+    drawn = _with_broken_routes(routes.graph, whole) if options.filters else routes.graph
+    left_out = drawn.nodes - routes.graph.nodes
+    data = page_data(tree, structs.replace(routes, graph=drawn), options, left_out=left_out)
     data.exported_at = format_timestamp(tree.clock())
     page = render_page(to_json({"data": data}))
     return Export("html", page.encode(), len(repo_keys(routes.graph)), routes.findings)
+
+
+def _with_broken_routes(part: Graph, whole: Graph) -> Graph:
+    """Return a part of the routes, with the broken ones that leave it. So no problem is hidden."""
+    drawn = part.copy()
+    for line in lines_of(whole):
+        if line.style == "broken" and line.source in part and line.target not in part:
+            drawn.add_node(line.target, **whole.nodes[line.target])
+            drawn.add_edge(line.source, line.target, **whole.edges[line.source, line.target])
+    return drawn

@@ -23,7 +23,7 @@ from workspace_tool.ui.page.data import (
     with_map,
 )
 from workspace_tool.ui.page.mail import read_mail
-from workspace_tool.ui.work import read_work
+from workspace_tool.ui.work.read import Work, read_work
 from wsctl_graph.model import Infer
 from wsctl_manifests.base.errors import as_wsctl_error
 from wsctl_manifests.repo.paths import (
@@ -57,6 +57,7 @@ class Feed:
     """
 
     tree: Context
+    work: Work
     _data: PageData
 
     def __init__(self, context: Context, infer: Infer = None) -> None:
@@ -153,7 +154,7 @@ class Feed:
         if map_first:
             self._publish(self._encode(with_map(self._data, new_map)))
         data, work = page_data(tree, view, PageOptions(subjects=True), new_map), read_work(tree)
-        self.tree, self._graph, self._data, self._work = tree, view.graph, data, work
+        self.tree, self._graph, self._data, self.work = tree, view.graph, data, work
         text = self._encode(data)
         self._folders = _folders_to_watch(tree)
         now = time.monotonic()
@@ -163,11 +164,11 @@ class Feed:
 
     def _read_mail_and_work(self) -> str:
         self._data.mail = read_mail(self.tree, self._graph, subjects=True)
-        self._work = read_work(self.tree)
+        self.work = read_work(self.tree)
         return self._encode(self._data)
 
     def _encode(self, data: PageData) -> str:
-        return to_json(structs.asdict(data) | {"root": self.tree.root, "work": self._work})
+        return to_json(structs.asdict(data) | {"root": self.tree.root, "work": self.work})
 
 
 def _folders_to_watch(tree: Context) -> set[str]:

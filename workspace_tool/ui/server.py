@@ -6,29 +6,32 @@ import json
 import re
 import secrets
 import socket
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from pathlib import Path
 
 import uvicorn
 from starlette.applications import Starlette
-from starlette.datastructures import MutableHeaders
+from starlette.datastructures import MutableHeaders, QueryParams
 from starlette.requests import Request
-from starlette.responses import HTMLResponse, Response
+from starlette.responses import HTMLResponse, PlainTextResponse, Response
 from starlette.routing import Route
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from workspace_tool.core.context import Context
-from workspace_tool.messages.show import show
+from workspace_tool.messages.show import ThreadView, show
 from workspace_tool.ui.feed import Feed, Snapshot
+from workspace_tool.ui.long_text import TextPage, log_page
 from workspace_tool.ui.page.build import render_page, security_policy, to_json
 from workspace_tool.ui.page.data import page_tree
 from wsctl_graph.model import Infer
-from wsctl_manifests.base.errors import TryAgain, WsctlError
+from wsctl_manifests.base.errors import NotFound, TryAgain, WsctlError
 
 ADDRESS = "127.0.0.1"
 MAX_HEADER_BYTES = 2**16
 # Any port, so that the page can be forwarded. Another name may be a site that rebinds its DNS.
 _LOCAL_HOST = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:[0-9]+)?", re.IGNORECASE)
 _JSON = "application/json"
+_REFUSAL = "This link is old or incomplete. Use the address that `wsctl ui` printed last.\n"
 
 
 class PageServer:
@@ -44,7 +47,8 @@ class PageServer:
         routes = [
             Route("/", self._page),
             Route("/data", self._data),
-            Route("/thread", self._thread),
+            Route("/thread", _endpoint(self._thread)),
+            Route("/run-log", _endpoint(self._run_log)),
         ]
         config = uvicorn.Config(
             _guard(Starlette(routes=routes), self._token),
@@ -73,13 +77,33 @@ class PageServer:
             return Response(status_code=204)
         return Response(_encode(snapshot), media_type=_JSON)
 
-    def _thread(self, request: Request) -> Response:
-        result: object
+    def _thread(self, query: QueryParams) -> ThreadView:
+        return show(self._feed.tree, query.get("id", ""), peek=True)
+
+    def _run_log(self, query: QueryParams) -> TextPage:
+        """Only a log that the page lists is read. The request's text is never used as a path."""
+        for shown in self._feed.work.runs:
+            if shown.run.log and shown.run.log == query.get("id"):
+                return log_page(Path(self._feed.tree.root, shown.run.log), _page_number(query))
+        raise NotFound("id-unknown", "This run is no longer listed.", "")
+
+
+def _endpoint(read: Callable[[QueryParams], object]) -> Callable[[Request], Response]:
+    """Return an endpoint that answers with a result, or with its error, as JSON."""
+
+    def respond(request: Request) -> Response:
         try:
-            result = show(self._feed.tree, request.query_params.get("id", ""), peek=True)
+            result = read(request.query_params)
         except WsctlError as error:
             result = error.as_json()
         return Response(to_json(result), media_type=_JSON)
+
+    return respond
+
+
+def _page_number(query: QueryParams) -> int | None:
+    given = query.get("page", "")
+    return int(given) if re.fullmatch("[0-9]{1,9}", given) else None
 
 
 @contextlib.contextmanager
@@ -128,6 +152,7 @@ def _guard(app: ASGIApp, token: str) -> ASGIApp:
         given = request.query_params.get("token", "")
         is_local = _LOCAL_HOST.fullmatch(request.headers.get("host", ""))
         is_allowed = is_local and secrets.compare_digest(given.encode(), token.encode())
-        await (app if is_allowed else Response(status_code=403))(scope, receive, send_with_headers)
+        answer = app if is_allowed else PlainTextResponse(_REFUSAL, status_code=403)
+        await answer(scope, receive, send_with_headers)
 
     return guarded

@@ -6,10 +6,12 @@ from functools import partial
 from typing import BinaryIO, Literal, TypeVar
 
 import msgspec
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from wsctl_manifests.base import atomic
 from wsctl_manifests.base.bounded import read_file
+from wsctl_manifests.base.errors import TryAgain
+from wsctl_manifests.base.locks import locked
 from wsctl_manifests.base.privacy import PRIVATE_FILE, give_to_folder_owner
 from wsctl_manifests.base.process_tree import end_guarded
 from wsctl_manifests.base.processes import Process, identify
@@ -24,7 +26,7 @@ _MAX_FILE_BYTES = 2**24
 
 
 class Run(Struct, kw_only=True):
-    """One start of a repo's agent. A skipped run has no log and no times."""
+    """One start of a repo's agent. In a result, a skipped run has no log and no times."""
 
     repo: str
     messages: list[str]
@@ -91,6 +93,18 @@ class RunHistory:
         path = f"{os.path.splitext(run.log or '')[0]}.json"
         record = _Record(run, process, identify(os.getpid()), guard_marker)
         atomic.replace_file(path, msgspec.json.encode(record), private=True)
+
+    def save_skipped(self, run: Run, at: str) -> None:
+        """Record why no agent was started, unless the latest record says the same."""
+        if self.is_running():
+            return
+        self.create()
+        with suppress(TryAgain), locked(self.lock_file, timeout=0):
+            known = [(each.reason, each.messages, each.goals) for each in self.runs(1)]
+            if (run.reason, run.messages, run.goals) not in known:
+                with self.open_next_log() as log:
+                    log.write(f"wsctl: skipped: {run.reason}\n".encode())
+                self.save(structs.replace(run, log=log.name, started_at=at), None)
 
     def end_stray_agent(self) -> None:
         """End the agent of the last run, if its dispatcher is certainly gone."""

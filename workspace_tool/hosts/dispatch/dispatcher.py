@@ -10,6 +10,7 @@ from msgspec import Struct
 from workspace_tool.core.context import Context
 from workspace_tool.core.credentials import ANONYMOUS
 from workspace_tool.core.stdout import is_closed_pipe
+from workspace_tool.core.timestamps import format_timestamp
 from workspace_tool.hosts.dispatch import goals
 from workspace_tool.hosts.dispatch.agent_run import (
     BUSY,
@@ -227,6 +228,8 @@ class Dispatcher:
             self._skipped[repo.path] = run = describe_run(repo.id, work, "skipped", reason)
             if run != earlier:
                 self._progress.on_run(run)
+                if not self._options.dry_run:
+                    RunHistory(repo.paths).save_skipped(run, format_timestamp(self._tree.clock()))
 
     def _find_work(self, mail: Health, ready: list[str]) -> Work:
         repo = mail.store.repo

@@ -28,7 +28,10 @@ from wsctl_manifests.base.text import pluralize
 
 
 class Awaiting(Struct):
-    """The open requests to one repo, and how many of them it has not read or not received."""
+    """The open requests to one repo, and how many of them it has not read.
+
+    `held` counts the threads whose request, or a later reply, has not reached that repo.
+    """
 
     open: int = 0
     unacknowledged: int = 0
@@ -63,8 +66,9 @@ class Health:
         for thread in self.open_threads("asker"):
             count, is_held = counts[self.name_of(thread.peer)], self.is_held(thread)
             count.open += 1
-            count.held += is_held
             count.unacknowledged += not is_held and not thread.is_acknowledged
+        for thread in self.held_threads():
+            counts[self.name_of(thread.peer)].held += 1
         return dict(sorted(counts.items()))
 
     def inbound(self) -> dict[str, Inbound]:
@@ -112,6 +116,15 @@ class Health:
     def is_held(self, thread: Thread) -> bool:
         """Return whether a request that this repo sent has not reached its target."""
         return thread.delivery == "held" and not self._has_arrived(thread)
+
+    def held_threads(self) -> list[Thread]:
+        """Return the threads in which a request or a reply from this repo is held."""
+        outbox = self.store.folders.box("outbox")
+        replies = (file for file in outbox if file.kind in ("answer", "followup"))
+        held = {file.thread for file in replies if not self._has_arrived(file)}
+        held.update(thread.uid for thread in self.open_threads("asker") if self.is_held(thread))
+        threads = (thread for uid, thread in self.threads.by_uid.items() if uid in held)
+        return [thread for thread in threads if not thread.withdrawn_before_delivery]
 
     def name_of(self, peer: str) -> str:
         """Return the current id of the repo that a folder is named after."""

@@ -16,8 +16,8 @@ from wsctl_manifests.base.text import printable
 
 # The scripts are joined into one module, so each can use what the earlier ones define.
 _SCRIPTS = (
-    *("dom", "address", "model", "parts"),
-    *("layers", "frames", "camera", "lines", "tiles", "board", "repo_panel", "map"),
+    *("dom", "patch", "address", "model", "parts", "long_text"),
+    *("layers", "frames", "camera", "lines", "tiles", "names", "board", "repo_panel", "map"),
     *("mail", "work", "findings", "keys", "live", "main"),
 )
 _STYLES = ("page", "map", "lists")

@@ -3,6 +3,7 @@
 import contextlib
 import os
 from collections import defaultdict
+from collections.abc import Collection
 
 from msgspec import Struct, structs
 
@@ -13,10 +14,9 @@ from workspace_tool.map.graph_selection import GraphView, load_dependencies, por
 from workspace_tool.ui.page.mail import Mail, read_mail
 from wsctl_graph.export.drawing import NODE_NOTES, DrawnEdge, GroupBy, lines_of
 from wsctl_graph.model import DependencyEdge, Infer, Node, View
-from wsctl_graph.network import Graph, list_dependencies, list_nodes
+from wsctl_graph.network import Graph, list_dependencies, list_nodes, subgraph
 from wsctl_graph.routes.errors import route_finding
 from wsctl_manifests.base.findings import Finding
-from wsctl_manifests.base.shell import quote
 from wsctl_manifests.base.text import normalize_name
 
 
@@ -31,10 +31,9 @@ class PageOptions(Struct, frozen=True):
 
 
 class PageNode(Node, frozen=True, kw_only=True):
-    """A node, with the words for its kind and the command that lists its dependents."""
+    """A node, with the words for its kind."""
 
     note: str
-    command: str | None
 
 
 class PlacedFinding(Struct):
@@ -73,6 +72,8 @@ class PageData(PageMap, kw_only=True):
     """Findings that the audit does not report, such as dependencies that were not inferred."""
     mail: Mail
     exported_at: str | None = None
+    left_out: list[str] = []
+    """The nodes that a filter dropped, and that are drawn only as the end of a broken route."""
 
 
 def page_tree(context: Context, infer: Infer) -> Context:
@@ -107,15 +108,20 @@ def with_map(data: PageData, new: PageMap) -> PageData:
 
 
 def page_data(
-    tree: Context, view: GraphView, options: PageOptions, known_map: PageMap | None = None
+    tree: Context,
+    view: GraphView,
+    options: PageOptions,
+    known_map: PageMap | None = None,
+    left_out: Collection[str] = (),
 ) -> PageData:
     """Return the data for a view of the route graph. Its commands work in the tree's root."""
+    kept = subgraph(view.graph, set(view.graph).difference(left_out)) if left_out else view.graph
     with contextlib.chdir(tree.root):
         audit = run_audit(tree, rescan=False)
-        mail = read_mail(tree, view.graph, subjects=options.subjects)
+        mail = read_mail(tree, kept, subjects=options.subjects)
     findings = _place(tree, view.graph, audit.findings)
     if options.filters:
-        findings = [placed for placed in findings if placed.nodes or not placed.finding.repo]
+        findings = [f for f in findings if any(map(kept.has_node, f.nodes)) or not f.finding.repo]
     audited = [*audit.findings, *(ignored.finding for ignored in audit.ignored)]
     known = {(finding.code, finding.message) for finding in audited}
     notes = [f for f in dict.fromkeys(view.findings) if (f.code, f.message) not in known]
@@ -130,12 +136,12 @@ def page_data(
         ignored=len(audit.ignored),
         notes=[portable(finding, tree.scan) for finding in notes],
         mail=mail,
+        left_out=sorted(left_out),
     )
 
 
 def _page_node(node: Node) -> PageNode:
-    command = f"wsctl graph impact {quote(node.id)}" if node.is_repo else None
-    return PageNode(**structs.asdict(node), note=NODE_NOTES[node.kind], command=command)
+    return PageNode(**structs.asdict(node), note=NODE_NOTES[node.kind])
 
 
 def _place(tree: Context, graph: Graph, findings: list[Finding]) -> list[PlacedFinding]:

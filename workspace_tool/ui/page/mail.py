@@ -1,7 +1,7 @@
 """The page's Mail view: each repo's counts, the open threads, and the tally of each notice."""
 
 import os
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from datetime import timedelta
 
@@ -16,47 +16,16 @@ from workspace_tool.map.graph_selection import portable
 from workspace_tool.messages.storage.groups import latest_group_files, read_group
 from workspace_tool.messages.storage.journal.files import may_have_mail
 from workspace_tool.messages.storage.packages import Side
-from workspace_tool.messages.storage.threads import Thread
 from workspace_tool.messages.transport.health import Health
 from workspace_tool.messages.tree_mail import mail_by_repo
-from workspace_tool.waking.ledger import will_wake
+from workspace_tool.ui.page.threads import Counts, ListedThread, ThreadEnd, list_thread
 from workspace_tool.waking.watchers import is_watched
 from wsctl_graph.network import Graph
 from wsctl_graph.routes.queries import neighborhood
 from wsctl_manifests.base.findings import Finding
-from wsctl_manifests.base.shell import quote, wsctl_in
 
 # A notice that everyone has answered stays this long, so that the owner sees it finish.
 FINISHED_NOTICE_AGE = timedelta(days=7)
-
-
-class Counts(Struct):
-    """One repo's totals in `status --all`. `open` is inbound, and `awaiting` is outbound."""
-
-    unread: int
-    open: int
-    awaiting: int
-    held: int
-
-
-class ListedThread(Struct, kw_only=True):
-    """A thread that is open, or has unread mail. `watch` is about the repo that must act next."""
-
-    id: str
-    origin: str
-    target: str
-    subject: str | None
-    priority: str
-    sent_at: str
-    state: str
-    is_open: bool
-    has_unread: bool
-    replies: int
-    group: str | None
-    next_repo: str
-    watch: str
-    """`watched`, `capped` if a cap keeps its session from waking, or `unwatched`."""
-    command: str
 
 
 class Notice(Struct, kw_only=True):
@@ -74,7 +43,6 @@ class Notice(Struct, kw_only=True):
     recipients: list[TallyRow]
     indirect: list[IndirectRow]
     findings: list[Finding]
-    command: str
 
 
 class Mail(Struct):
@@ -91,21 +59,16 @@ def read_mail(tree: Context, graph: Graph, *, subjects: bool) -> Mail:
     keys = {node["info"].path: key for key, node in graph.nodes(data=True) if node["info"]}
     watched = [keys[r.path] for r in tree.scan.repos if r.path in keys and is_watched(r.paths)]
     result = Mail([], watched, [], [])
-    copies: dict[str, dict[Side, ListedThread]] = defaultdict(dict)
+    ends: dict[str, dict[Side, ThreadEnd]] = defaultdict(dict)
     near_mail = _near_mail(tree) & keys.keys()
     for mail in mail_by_repo(tree, among=near_mail) if near_mail else ():
         if (counts := _count(mail)) != Counts(0, 0, 0, 0):
             result.counts.append((keys[mail.store.repo.path], counts))
-        unread = {file.thread for file in mail.unread()}
-        for thread in mail.threads.by_uid.values():
-            has_unread = thread.uid in unread
-            is_wanted = thread.peer and (thread.is_open or has_unread)
-            if is_wanted and (listed := _list_thread(tree, mail, thread, has_unread=has_unread)):
-                copies[thread.uid][thread.side] = listed
+        for end in _unfinished_threads(mail):
+            ends[end.thread.uid][end.thread.side] = end
         result.notices += _notices(tree, mail)
-    result.threads = sorted(
-        map(_join, copies.values()), key=lambda t: (t.state != "held", t.sent_at, t.id)
-    )
+    result.threads = [list_thread(tree, each) for each in ends.values()]
+    result.threads.sort(key=lambda thread: (thread.state != "held", thread.sent_at, thread.id))
     result.notices.sort(key=lambda notice: (not notice.complete, notice.sent_at), reverse=True)
     if not subjects:
         for item in result.threads:
@@ -132,47 +95,14 @@ def _count(mail: Health) -> Counts:
     )
 
 
-def _join(copies: dict[Side, ListedThread]) -> ListedThread:
-    """Join the two ends of a thread. The recipient knows its state, and a reader is next to act."""
-    sender, recipient = copies.get("asker"), copies.get("answerer")
-    if sender and sender.state == "held":  # The recipient may see it too, in the sender's outbox.
-        return sender
-    if sender and recipient and sender.has_unread and not recipient.has_unread:
-        return structs.replace(sender, state=recipient.state)
-    return recipient or copies["asker"]
-
-
-def _list_thread(
-    tree: Context, mail: Health, thread: Thread, *, has_unread: bool
-) -> ListedThread | None:
-    if (request := mail.threads.request(thread)) is None:
-        return None  # Its file is invalid, which the audit reports.
-    repo, peer, id = mail.store.repo, mail.name_of(thread.peer), mail.ids.of_thread(thread)
-    is_sender = thread.side == "asker"
-    is_held = is_sender and thread.is_open and mail.is_held(thread)
-    is_peers_turn = is_sender and not has_unread
-    actors = tree.scan.by_name(peer) if is_peers_turn else [repo]
-    watch = "unwatched"
-    if len(actors) == 1 and is_watched(actors[0].paths):
-        wakes = will_wake(actors[0].paths, repo.id if is_peers_turn else peer)
-        watch = "watched" if wakes else "capped"
-    return ListedThread(
-        id=id,
-        origin=repo.id if is_sender else peer,
-        target=peer if is_sender else repo.id,
-        subject=withhold_secret(request.subject),
-        priority=request.priority,
-        sent_at=request.created_at,
-        state="held" if is_held else mail.threads.verdict(thread) or thread.state,
-        is_open=thread.is_open,
-        has_unread=has_unread,
-        replies=len(thread.replies),
-        group=request.group or None,
-        next_repo=peer if is_peers_turn else repo.id,
-        watch=watch,
-        command=f"{wsctl_in(repo.path)} "
-        + (f"route {quote(peer)}" if is_held else f"messages show {quote(id)}"),
-    )
+def _unfinished_threads(mail: Health) -> Iterator[ThreadEnd]:
+    unread = Counter(file.thread for file in mail.unread() if mail.store.folders.read(file))
+    held = {thread.uid for thread in mail.held_threads()}
+    for uid, thread in mail.threads.by_uid.items():
+        if thread.peer and (thread.is_open or uid in unread or uid in held):
+            request = mail.threads.request(thread)
+            if request:  # Otherwise its file is invalid, which the audit reports.
+                yield ThreadEnd(mail, thread, request, unread[uid], uid in held)
 
 
 def _notices(tree: Context, mail: Health) -> Iterator[Notice]:
@@ -198,7 +128,6 @@ def _notices(tree: Context, mail: Health) -> Iterator[Notice]:
                 recipients=list(map(_without_body, tally.recipients)),
                 indirect=tally.indirect,
                 findings=[portable(finding, tree.scan) for finding in tally.findings],
-                command=f"{wsctl_in(repo.path)} messages tally {quote(tally.id)}",
             )
 
 

@@ -1,7 +1,7 @@
 // The view, the selection and the filters live in the address, so links, reload and Back work.
 
 const NO_FILTERS = { q: "", workspace: "", owner: "", attention: "" };
-const NO_SELECTION = { repo: "", thread: "", goal: "", only: "" };
+const NO_SELECTION = { repo: "", thread: "", goal: "", run: "", only: "" };
 const DEFAULTS = {
   view: "map",
   ...NO_SELECTION,

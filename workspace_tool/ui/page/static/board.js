@@ -5,6 +5,13 @@ const MAX_LINES_IN_FRAMES = 120;
 const CROWDED_LINES = 40;
 const MAX_PINS = 40;
 const MAX_BOXES_OUT_OF_VIEW = 100;
+const NAME_FONTS = { small: "500 11px", names: "500 12px", cards: "600 13px" };
+
+/** Return the width that a box needs for all but the name: its padding, dot and marks. */
+function besideName(node, detail) {
+  const markCount = node.marks.length + Boolean(node.isWatched);
+  return { small: 10, names: 32 + 15 * markCount, cards: 42 + 24 * markCount }[detail];
+}
 
 class Board {
   camera = new Camera(byId("map"), () => this.#follow());
@@ -14,6 +21,7 @@ class Board {
   #frames = [];
   #drawnScale = null;
   #hovered = null;
+  #labels = new Map();
 
   constructor(onSelect) {
     const map = byId("map");
@@ -61,7 +69,7 @@ class Board {
     replace(byId("tiles"));
     if (isNewLayout) this.#fillFrames();
     const { camera } = this;
-    camera.limits[1] = Math.max(2, 3 * this.#namedScale);
+    camera.limits[1] = Math.max(2, 3 * this.#namedScale, this.#wholeNameScale(picture.members));
     if (!isNewLayout) this.#follow();
     else if (!keepsView || (camera.isFitted && !after)) this.fit();
     else if (before && after)
@@ -77,7 +85,30 @@ class Board {
 
   #zoomTo(frame) {
     this.camera.show(frame, this.camera.limits[1]);
-    this.camera.zoom(Math.max(1, (1.01 * this.#namedScale) / this.camera.scale));
+    const wanted = Math.max(1.01 * this.#namedScale, this.#wholeNameScale(frame.members));
+    this.camera.zoom(Math.max(1, wanted / this.camera.scale));
+    // If the frame is now larger than the screen, start at its first name.
+    const { x, y, scale } = this.camera;
+    const toEdge = (position) => Math.max(0, FRAME.gap - position);
+    this.camera.pan(toEdge(x + frame.x * scale), toEdge(y + frame.y * scale));
+  }
+
+  /** Return the scale at which the box of each of these nodes holds its whole name. */
+  #wholeNameScale(members) {
+    const longest = members.toSorted((a, b) => b.id.length - a.id.length).slice(0, MAX_IN_FRAME);
+    const needed = (node) => textWidth(node.id, NAME_FONTS.cards) + besideName(node, "cards") + 2;
+    return largest(longest, (node) => needed(node) / this.#layout.boxes.get(node.id).width);
+  }
+
+  /** Return a shorter label for each name that does not fit in its box. */
+  #shortNames() {
+    const [{ detail }, { scale }, { boxes }] = [this, this.camera, this.#layout];
+    if (detail === "tiles") return new Map();
+    return shortenNames(
+      this.#picture.members.map((node) => node.id),
+      (id) => Math.round(boxes.get(id).width * scale) - besideName(nodes.get(id), detail),
+      (id) => textWidth(id, NAME_FONTS[detail]),
+    );
   }
 
   #idAt(event) {
@@ -129,6 +160,7 @@ class Board {
     const isWanted = (node) =>
       members.length <= MAX_BOXES_OUT_OF_VIEW || overlaps(boxes.get(node.id), view);
     this.#elements = new Map();
+    if (isStale) this.#labels = this.#shortNames();
     for (const node of detail === "tiles" ? [] : members.filter(isWanted)) {
       const element =
         old.get(node.id) ??
@@ -140,9 +172,10 @@ class Board {
         " ",
       );
       place(element, scaled(boxes.get(node.id), scale));
-      if (element.node === node && element.detail === detail) continue;
-      Object.assign(element, { node, detail });
-      const name = span("name cut", node.id);
+      const label = this.#labels.get(node.id) ?? node.id;
+      if (element.node === node && element.detail === detail && element.label === label) continue;
+      Object.assign(element, { node, detail, label });
+      const name = span("name cut", label);
       const heading = detail === "small" ? name : html("div", {}, span("dot"), name, marks(node));
       replace(element, heading, detail === "cards" && span("about cut", aboutOf(node)));
     }

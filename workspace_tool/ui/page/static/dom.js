@@ -24,7 +24,7 @@ function fill(element, attributes, children) {
   for (const name in attributes) {
     const value = attributes[name];
     if (value === undefined || value === null || value === false) continue;
-    if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
+    if (name.startsWith("on")) element[name] = value;
     // The security policy blocks a style attribute, but not the properties.
     else if (name === "style") for (const key in value) element.style.setProperty(key, value[key]);
     else element.setAttribute(name, Array.isArray(value) ? present(value).join(" ") : value);
@@ -39,15 +39,8 @@ const svg = (tag, attributes, ...children) =>
   fill(document.createElementNS(SVG_NAMESPACE, tag), attributes, children);
 const span = (style, ...children) => html("span", { class: style }, children);
 
-/** Replace an element's children. The focus moves to the new element with the same `data-key`. */
-function replace(parent, ...children) {
-  const focused = document.activeElement;
-  const hadFocus = focused !== parent && parent.contains(focused);
-  parent.replaceChildren(...present(children));
-  if (!hadFocus) return;
-  const same = parent.querySelector(`[data-key="${CSS.escape(focused.dataset.key ?? "")}"]`);
-  (same ?? parent).focus({ preventScroll: true });
-}
+const replace = (parent, ...children) => parent.replaceChildren(...present(children));
+const redraw = () => dispatchEvent(new Event("redraw"));
 
 const circle = (x, y, r) => `M${x - r} ${y}a${r} ${r} 0 1 0 ${2 * r} 0a${r} ${r} 0 1 0 ${-2 * r} 0`;
 const ICONS = {
@@ -87,7 +80,7 @@ const textWidth = (text, font) => rulerFor(font)(text);
 const clamp = (value, low, high) => Math.max(low, Math.min(high, value));
 const sum = (items, value) => items.reduce((total, item) => total + value(item), 0);
 const largest = (items, value) => items.reduce((most, item) => Math.max(most, value(item)), 0);
-const fold = (text) => text.normalize("NFC").toLowerCase();
+const fold = (text) => text.normalize("NFC").toUpperCase().toLowerCase(); // So that ß is ss.
 const byName = new Intl.Collator("en", { numeric: true }).compare;
 const formatNumber = new Intl.NumberFormat("en").format;
 const counted = (number, noun, plural = `${noun}s`) =>

@@ -6,7 +6,7 @@ function codeCard([code, members]) {
     findingCard(finding, ids.length ? ids.map(repoLink) : finding.repo);
   return html(
     "article",
-    { class: "card" },
+    { class: "card", "data-key": code },
     html(
       "header",
       {},
@@ -20,7 +20,12 @@ function codeCard([code, members]) {
       meaning && paragraph(prose(meaning)),
     ),
     paged(`code ${code}`, members, card, 5),
-    fix && html("footer", {}, paragraph(prose(fix)), command(`wsctl audit --fix --code ${code}`)),
+    fix &&
+      html(
+        "footer",
+        {},
+        command({ label: prose(fix), command: `wsctl audit --fix --code ${code}` }),
+      ),
   );
 }
 
@@ -34,29 +39,36 @@ function repoCard([id, members]) {
   );
   return html(
     "article",
-    { class: "card" },
+    { class: "card", "data-key": id },
     html("header", {}, heading),
     paged(`repo ${id}`, members, ({ finding }) => findingCard(finding), 5),
   );
 }
 
-const findingsView = {
-  title: "Findings",
-  count: () => data.findings.length,
-  switches: () => switchOf("by", "Group", { code: "By code", repo: "By repo" }),
-  draw() {
-    const shown = data.findings.filter(({ finding, nodes: ids, target }) =>
-      passes({
-        repos: [ids, target],
+const matchingFindings = (filters) =>
+  data.findings.filter(({ finding, nodes: ids, target }) =>
+    passes(
+      {
+        repos: [ids, target, finding.repo],
         words: [finding.code, finding.severity, finding.message, finding.file],
         isUrgent: finding.severity !== "info",
-      }),
-    );
+      },
+      filters,
+    ),
+  );
+
+const findingsView = {
+  title: "Findings",
+  selects: [],
+  count: (filters) => matchingFindings(filters).length,
+  switches: () => switchOf("by", "Group", { code: "By code", repo: "By repo" }),
+  draw() {
+    const shown = matchingFindings(state);
     const isByRepo = state.by === "repo";
     const groups = Map.groupBy(shown, ({ finding, nodes: ids }) =>
       isByRepo ? ((ids.length === 1 ? ids[0] : finding.repo) ?? "") : finding.code,
     );
-    const count = (severity) => withSeverity(data.findings, severity).length;
+    const count = (severity) => withSeverity(shown, severity).length;
     const none = () =>
       emptyState(
         "findings",
@@ -68,7 +80,7 @@ const findingsView = {
         ["Errors", count("error"), "error"],
         ["Warnings", count("warning"), "warning"],
         ["Infos", count("info"), "info"],
-        ["Ignored", data.ignored],
+        !isFiltered() && !state.repo && ["Ignored", data.ignored],
       ),
       shown.length
         ? paged("findings", [...groups], isByRepo ? repoCard : codeCard, isByRepo ? 10 : PAGE_SIZE)

@@ -9,18 +9,25 @@ function toggleTheme() {
   go({ theme: other === system ? "" : other }, { inPlace: true });
 }
 
+const rowsIn = (id) =>
+  [...byId(id).querySelectorAll("a.row, .row[tabindex], .finding, .message, .more")].filter((row) =>
+    row.checkVisibility(),
+  );
+
 /** Move the focus through the rows of the list that it is in, or else of the view's main list. */
 function stepThroughRows(step) {
-  const inSide = state.view === "map" || byId("side").contains(document.activeElement);
-  const rows = [
-    ...byId(inSide ? "side" : "list-view").querySelectorAll("a.row, .more, .finding .link"),
-  ];
-  const next = rows.indexOf(document.activeElement) + step;
+  const focused = document.activeElement;
+  const isInSide = byId("side").contains(focused);
+  const hasSideRows = state.view === "map" || (isInSide && rowsIn("side").length > 0);
+  const rows = rowsIn(hasSideRows ? "side" : "list-view");
+  const isCurrent = (row) =>
+    isInSide && !hasSideRows ? row.ariaCurrent : (row.closest("li") ?? row).contains(focused);
+  const next = rows.findLastIndex(isCurrent) + step;
   (next < 0 ? byId("q") : rows[next])?.focus();
 }
 
 function goBack() {
-  const key = ["thread", "goal", "repo"].find((key) => state[key]);
+  const key = [...VIEWS.get(state.view).selects, "repo"].find((key) => state[key]);
   go(key === "repo" ? NO_SELECTION : key ? { [key]: "" } : NO_FILTERS);
 }
 
@@ -61,7 +68,8 @@ function keysFor(element) {
   return {
     ...PAGE_KEYS,
     ...(state.view === "map" && MAP_KEYS),
-    ...(element === byId("map") ? PAN_KEYS : ROW_KEYS),
+    // In a log or a diff, the arrows scroll.
+    ...(element === byId("map") ? PAN_KEYS : !element.matches(".code") && ROW_KEYS),
   };
 }
 

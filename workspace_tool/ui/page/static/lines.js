@@ -77,7 +77,7 @@ function placeLabel(text, points, taken, style) {
   const letters = [...text];
   const shown =
     letters.length > MAX_LABEL_LENGTH
-      ? `${letters.slice(0, MAX_LABEL_LENGTH - 1).join("")}…`
+      ? `${letters.slice(0, MAX_LABEL_LENGTH / 2 - 1).join("")}…${letters.slice(-MAX_LABEL_LENGTH / 2).join("")}`
       : text;
   const [width, height] = [textWidth(shown, "400 11px") + (style ? 16 : 8), 17];
   for (const [left, top] of points) {

@@ -4,7 +4,8 @@ const POLL_MS = 150;
 const RETRY_MS = 2000;
 const TIMEOUT_MS = 10000;
 const server = { version: null, error: null, stoppedAt: null };
-let openThread = {};
+const MAX_READINGS = 20;
+const readings = new Map();
 
 function ask(path, parameters) {
   const token = new URLSearchParams(location.search).get("token");
@@ -24,27 +25,35 @@ async function poll() {
   } catch {
     server.stoppedAt ??= new Date();
   }
+  if (snapshot) await afterPress();
   setTimeout(poll, server.stoppedAt ? RETRY_MS : POLL_MS);
   if (snapshot) {
     Object.assign(server, { version: snapshot.version, error: snapshot.error });
     load(snapshot.data);
   }
-  if (snapshot || server.stoppedAt !== wasStopped) dispatchEvent(new Event("redraw"));
+  if (snapshot || server.stoppedAt !== wasStopped) redraw();
 }
 
-/** Return a thread as it was last read, or null. If that may be out of date, read it again. */
-function readThread(id) {
-  if (openThread.id !== id || openThread.version !== server.version) {
-    const asked = {
-      id,
-      version: server.version,
-      result: openThread.id === id ? openThread.result : null,
-    };
-    openThread = asked;
-    ask("thread", { id })
+/**
+ * Return the server's last answer for a `key`, or null. Ask again if the parameters, the data or
+ * the `moment` have changed since.
+ */
+function readFromServer(key, path, parameters, moment = null) {
+  const reading = readings.get(key) ?? { result: null };
+  const stamp = JSON.stringify([parameters, server.version, moment]);
+  readings.delete(key);
+  readings.set(key, reading);
+  if (readings.size > MAX_READINGS) readings.delete(readings.keys().next().value);
+  if (reading.stamp !== stamp && !reading.isPending) {
+    Object.assign(reading, { stamp, isPending: true });
+    ask(path, parameters)
       .then((response) => response.json())
-      .catch(() => ({ error: { message: "The server did not send this thread." } }))
-      .then((result) => ((asked.result = result), dispatchEvent(new Event("redraw"))));
+      .catch(() => reading.result ?? { error: { message: "The server did not answer." } })
+      .then(async (result) => {
+        await afterPress();
+        Object.assign(reading, { result, isPending: false });
+        redraw();
+      });
   }
-  return openThread.result;
+  return reading.result;
 }

@@ -9,30 +9,34 @@ const STATE_TONES = {
   unread: "info",
   read: "dependent",
   accepted: "dependent",
-  actioned: "dependent",
   done: "good",
   unaffected: "good",
 };
+// A tally and a thread have different words for some states. The page has one for each.
+const STATE_NAMES = { waiting: "unread", delivered: "unread", actioned: "accepted" };
+/** Those that are in the way come first. */
 const TALLY_ORDER = [
-  "done",
-  "unaffected",
-  "withdrawn",
   "declined",
-  "stale",
-  "accepted",
-  "read",
-  "archived",
-  "held",
   "unreachable",
+  "held",
   "new",
-  "waiting",
+  "stale",
+  "archived",
+  "unread",
+  "read",
+  "accepted",
+  "withdrawn",
+  "unaffected",
+  "done",
 ];
 const WATCH_STATES = {
-  watched: ["good", "eye", "watching"],
+  watched: ["good", "eye", "a session is watching"],
   capped: ["warning", "held", "wake cap reached"],
-  unwatched: ["quiet", null, "nobody watching"],
+  unwatched: ["quiet", null, "nobody is watching"],
 };
 
+const stateName = (name) => STATE_NAMES[name] ?? name;
+const isSignedOff = (name) => name === "done" || name === "unaffected";
 const toneOf = (name) => STATE_TONES[name] ?? "quiet";
 const statePill = (name) => pill([toneOf(name), "state"], name === "held" && icon("held"), name);
 const priorityOf = ({ priority }) =>
@@ -45,8 +49,27 @@ function watchStatus(watch) {
   return span(["status", tone], name && icon(name), words);
 }
 
+/** Return the repo that must act next on a thread, and whether a session there would notice. */
+const nextToAct = (thread) =>
+  span(
+    "next",
+    span("cut", thread.next_repo),
+    thread.state === "held" ? span("status warning", "not delivered") : watchStatus(thread.watch),
+  );
+
+const threadsById = cachedForData(() => new Map(data.mail.threads.map((t) => [t.id, t])));
+const tallyRowsById = cachedForData(
+  () => new Map(data.mail.notices.flatMap((n) => n.recipients.map((row) => [row.id, row]))),
+);
+
+/** Return a thread's state. A tally knows more than the thread, such as that an answer is stale. */
+function stateOfThread(id, otherwise) {
+  const [thread, row] = [threadsById().get(id), id && tallyRowsById().get(id)];
+  return stateName(thread?.state === "held" ? "held" : (row?.state ?? thread?.state ?? otherwise));
+}
+
 const isStuck = (thread) =>
-  thread.state === "held" || (thread.has_unread && thread.watch !== "watched");
+  thread.state === "held" || (thread.counts.unread > 0 && thread.watch !== "watched");
 const threadLink = (id, styles, ...children) =>
   link(
     { thread: id },
@@ -56,7 +79,8 @@ const threadLink = (id, styles, ...children) =>
 
 function threadRow(thread) {
   const replies = thread.replies > 0 && counted(thread.replies, "reply", "replies");
-  const unread = thread.has_unread && thread.state !== "unread" && `unread in ${thread.next_repo}`;
+  const unread =
+    thread.counts.unread > 0 && thread.state !== "unread" && `unread in ${thread.next_repo}`;
   return threadLink(
     thread.id,
     ["thread", thread.state === "held" && "stuck"],
@@ -70,34 +94,36 @@ function threadRow(thread) {
     span("ends", thread.origin, faint(" → "), thread.target),
     priorityOf(thread),
     age(thread.sent_at),
-    statePill(thread.state),
-    thread.state === "held" ? span("status warning", "not delivered") : watchStatus(thread.watch),
+    statePill(stateOfThread(thread.id)),
+    nextToAct(thread),
   );
 }
 
-function noticeCard(notice, threads) {
+function recipientRow({ repo, id, state: given, answer }) {
+  const [thread, name] = [threadsById().get(id), stateOfThread(id, given)];
+  const cells = [
+    html("b", { class: "cut" }, repo),
+    span("", answer?.unattended && pill("quiet", "unattended")),
+    statePill(name),
+    thread?.is_open ? nextToAct(thread) : span("", answer && age(answer.sent_at)),
+  ];
+  const styles = ["recipient", ["held", "unreachable", "declined"].includes(name) && "stuck"];
+  return id && (thread || isLive())
+    ? threadLink(id, styles, cells)
+    : html("div", { class: ["row", styles], tabindex: -1, "data-key": repo }, cells);
+}
+
+/** Return the card of a notice, with the recipients that pass the filters. */
+function noticeCard({ notice, rows }) {
   const { recipients, indirect } = notice;
-  function row({ repo, id, state: name, answer }) {
-    const thread = threads.get(id);
-    const last =
-      thread?.is_open && name !== "held"
-        ? watchStatus(thread.watch)
-        : span("", answer && age(answer.sent_at));
-    const cells = [
-      html("b", { class: "cut" }, repo),
-      span("", answer?.unattended && pill("quiet", "unattended")),
-      statePill(name),
-      last,
-    ];
-    const styles = ["recipient", (name === "held" || name === "unreachable") && "stuck"];
-    return id && (thread || isLive())
-      ? threadLink(id, styles, cells)
-      : html("div", { class: ["row", styles] }, cells);
-  }
-  const segments = TALLY_ORDER.map((name) => [
-    toneOf(name),
-    recipients.filter((each) => each.state === name).length,
+  const nameOf = (row) => stateOfThread(row.id, row.state);
+  const rank = (row) => TALLY_ORDER.indexOf(nameOf(row));
+  const segments = TALLY_ORDER.toReversed().map((name) => [
+    notice.withdrawn ? "quiet" : toneOf(name),
+    recipients.filter((row) => nameOf(row) === name).length,
   ]);
+  const inTheWay = notice.withdrawn ? 0 : rows.filter((row) => !isSignedOff(row.state)).length;
+  const isGreen = notice.complete && !notice.withdrawn;
   const progress = notice.withdrawn
     ? "Withdrawn"
     : `${formatNumber(notice.signed_off)} of ${formatNumber(recipients.length)} signed off`;
@@ -106,7 +132,7 @@ function noticeCard(notice, threads) {
     further.push(`${formatNumber(indirect.length - further.length)} more`);
   return html(
     "article",
-    { class: "card", "data-notice": notice.id },
+    { class: "card", "data-notice": notice.id, "data-key": notice.id },
     html(
       "header",
       {},
@@ -114,11 +140,7 @@ function noticeCard(notice, threads) {
         "div",
         { class: "heading" },
         html("h3", {}, notice.subject ?? notice.id),
-        pill(
-          [notice.complete ? "good" : "quiet", "push tally"],
-          notice.complete && icon("done"),
-          progress,
-        ),
+        pill([isGreen ? "good" : "quiet", "push tally"], isGreen && icon("done"), progress),
       ),
       html(
         "p",
@@ -131,16 +153,16 @@ function noticeCard(notice, threads) {
       ),
       bar(segments),
     ),
-    paged(notice.id, recipients, row, 8),
+    paged(
+      notice.id,
+      rows.toSorted((a, b) => rank(a) - rank(b)),
+      recipientRow,
+      Math.max(8, inTheWay),
+    ),
     notice.findings.length > 0 &&
       paged(`findings of ${notice.id}`, notice.findings, (each) => findingCard(each), 2),
-    html(
-      "footer",
-      {},
-      further.length > 0 &&
-        paragraph(`Affected indirectly, and not notified: ${further.join(", ")}`),
-      command(notice.command),
-    ),
+    further.length > 0 &&
+      html("footer", {}, paragraph(`Affected indirectly, and not notified: ${further.join(", ")}`)),
   );
 }
 
@@ -157,11 +179,18 @@ function messageCard({ origin_repo, sent_at, body, resolution, unattended, visib
     tags,
     span("push", age(sent_at)),
   );
-  return html("div", { class: "message" }, heading, body && html("p", { class: "body" }, body));
+  return html(
+    "div",
+    { class: "message", tabindex: -1 },
+    heading,
+    body && html("p", { class: "body" }, body),
+  );
 }
 
 function threadPanel(listed) {
-  const read = isLive() ? readThread(state.thread) : null;
+  const read = isLive()
+    ? readFromServer(`thread ${state.thread}`, "thread", { id: state.thread })
+    : null;
   const full = read?.error ? null : read;
   const known =
     listed ??
@@ -179,110 +208,116 @@ function threadPanel(listed) {
         read?.error?.message ?? (isLive() ? "Loading…" : "This thread is not on the page."),
       ),
     ];
-  const isWhyHeld = ({ finding, target }) =>
-    finding.repo === known.origin &&
-    (target
-      ? nodes.get(target).repo === known.target
-      : finding.code === "delivery-held" && finding.message.includes(known.target));
   return [
     title,
     facts({
       Id: span("id", known.id),
       From: repoLink(known.origin),
       To: known.target && repoLink(known.target),
-      State: statePill(known.state),
+      State: statePill(stateOfThread(known.id, known.state)),
       Priority: priorityOf(known),
       Age: age(known.sent_at),
-      "Waits for": listed &&
-        known.state !== "held" && [listed.next_repo, watchStatus(listed.watch)],
+      "Waits for": listed && nextToAct(listed),
       Services: full?.change?.services.join(", "),
       References: full?.refs.join(", "),
     }),
-    known.state === "held" &&
-      data.findings
-        .filter(isWhyHeld)
-        .slice(0, 1)
-        .map(({ finding }) => findingCard(finding)),
+    listed?.broken_route && findingCard(listed.broken_route),
     full && [
       messageCard({ ...full, resolution: null }),
       paged(`replies to ${full.id}`, full.thread, messageCard),
     ],
     read?.error && paragraph(read.error.message),
-    !isLive() && paragraph(prose("An export has no message text. Read it with `wsctl ui`.")),
-    full?.diff_command && command(full.diff_command),
-    listed && command(listed.command),
+    !isLive() && paragraph("An export has no message text. The live page has it."),
+    listed?.action && command(listed.action),
+    full?.diff_command && command({ label: "Show the change", command: full.diff_command }),
   ];
+}
+
+/** Return the notices and threads that pass the filters. `others` are in no notice's card. */
+function matchingMail(filters) {
+  function rowPasses(notice, { repo, id, state: given }) {
+    const thread = threadsById().get(id);
+    const item = {
+      repos: [notice.origin, repo],
+      words: [notice.id, notice.subject, notice.priority, id, stateOfThread(id, given)],
+      isUrgent: thread?.state === "held" || (!notice.withdrawn && !isSignedOff(given)),
+    };
+    return passes(item, filters);
+  }
+  const noticePasses = ({ origin, id, subject, complete, withdrawn }) =>
+    passes({ repos: [origin], words: [id, subject], isUrgent: !complete && !withdrawn }, filters);
+  const notices = data.mail.notices
+    .map((notice) => ({ notice, rows: notice.recipients.filter((row) => rowPasses(notice, row)) }))
+    .filter(({ notice, rows }) => rows.length > 0 || noticePasses(notice));
+  const inNotice = new Set(notices.flatMap(({ rows }) => rows.map((row) => row.id)));
+  const threadPasses = (t) =>
+    passes(
+      {
+        repos: [t.origin, t.target],
+        words: [t.id, t.subject, stateOfThread(t.id), t.priority],
+        isUrgent: isStuck(t),
+      },
+      filters,
+    );
+  const threads = data.mail.threads.filter((t) => inNotice.has(t.id) || threadPasses(t));
+  return { notices, threads, others: threads.filter((thread) => !inNotice.has(thread.id)) };
 }
 
 const mailView = {
   title: "Mail",
-  count: () => data.mail.threads.filter((thread) => thread.is_open).length,
+  selects: ["thread"],
+  count: (filters) => matchingMail(filters).threads.filter((thread) => thread.is_open).length,
   draw() {
-    const all = new Map(data.mail.threads.map((thread) => [thread.id, thread]));
-    const notices = data.mail.notices.filter(({ origin, recipients, id, subject, complete }) =>
-      passes({
-        repos: [origin, recipients.map((each) => each.repo)],
-        words: [id, subject],
-        isUrgent: !complete,
-      }),
-    );
-    const inNotice = new Set(notices.map((notice) => notice.id));
-    const threads = data.mail.threads.filter(
-      (t) =>
-        !inNotice.has(t.group) &&
-        passes({
-          repos: [t.origin, t.target],
-          words: [t.id, t.subject, t.state, t.priority],
-          isUrgent: isStuck(t),
-        }),
-    );
+    const { notices, threads, others } = matchingMail(state);
+    const total = (name) => sum(threads, (thread) => thread.counts[name]);
     const table = (title, rows) =>
-      rows.length > 0 && [
-        html("h2", {}, title, tally(rows.length)),
+      rows.length > 0 &&
+      section(
+        title,
+        rows.length,
         html(
           "div",
           { class: "card" },
-          columns("thread", "Subject", "From and to", "Priority", "Age", "State", "Session"),
+          columns("thread", "Subject", "From and to", "Priority", "Age", "State", "Waits for"),
           paged(title, rows, threadRow),
         ),
-      ];
+      );
     const none = () =>
       emptyState(
         "mail",
         "No open mail",
-        paragraph("In a repo, ask another for something:"),
-        command("wsctl messages send --to REPO -s SUBJECT --body TEXT"),
+        command({
+          label: "Ask another repo for something",
+          command: "wsctl -C FOLDER messages send --to REPO -s SUBJECT --body TEXT",
+        }),
       );
+    const isHeld = (thread) => thread.state === "held";
+    const delivered = others.filter((thread) => !isHeld(thread));
     const list = [
       stats(
-        ["Unread", totalMail("unread"), "info"],
-        ["Open", totalMail("open")],
-        ["Awaiting", totalMail("awaiting")],
-        ["Held", totalMail("held"), "warning"],
+        ["Unread", total("unread"), "info"],
+        ["Open", total("open")],
+        ["Awaiting", total("awaiting")],
+        ["Held", total("held"), "warning"],
       ),
       !data.options.subjects &&
-        all.size > 0 &&
+        threadsById().size > 0 &&
         paragraph(prose("Subjects are left out. Export with `--mail` to include them.")),
-      table(
-        "Held",
-        threads.filter((thread) => thread.state === "held"),
-      ),
-      notices.length > 0 && [
-        html("h2", {}, "Notices", tally(notices.length)),
-        paged("notices", notices, (notice) => noticeCard(notice, all), 10),
-      ],
+      table("Held", threads.filter(isHeld)),
+      notices.length > 0 &&
+        section("Notices", notices.length, paged("notices", notices, noticeCard, 10)),
       table(
         "Open requests",
-        threads.filter((thread) => thread.is_open && thread.state !== "held"),
+        delivered.filter((thread) => thread.is_open),
       ),
       table(
         "Closed, with unread mail",
-        threads.filter((thread) => !thread.is_open),
+        delivered.filter((thread) => !thread.is_open),
       ),
       !notices.length &&
         !threads.length &&
-        (all.size || data.mail.notices.length ? noMatch() : none()),
+        (threadsById().size || data.mail.notices.length ? noMatch() : none()),
     ];
-    return { list, side: state.thread && threadPanel(all.get(state.thread)) };
+    return { list, side: state.thread && threadPanel(threadsById().get(state.thread)) };
   },
 };

@@ -21,16 +21,18 @@ const namesInMenu = cachedForData((key) => [
 function drawHeader(view) {
   document.title = `${data.name} · ${view.title} · wsctl`;
   document.documentElement.dataset.theme = state.theme;
-  byId("name").textContent = data.name;
-  const tab = ([name, each]) =>
-    link(
+  update(byId("name"), data.name);
+  function tab([name, each]) {
+    const count = each.count(each === view ? state : NO_SELECTION);
+    return link(
       { view: name, ...NO_SELECTION },
       { "aria-current": each === view && "page" },
       icon(name),
       each.title,
-      each.count() > 0 && tally(each.count()),
+      count > 0 && tally(count),
     );
-  replace(byId("tabs"), [...VIEWS].map(tab));
+  }
+  update(byId("tabs"), [...VIEWS].map(tab));
   const [errors, warnings] = ["error", "warning"].map(countFindings);
   const chip = (name, tone, sign, text) =>
     link(
@@ -39,7 +41,7 @@ function drawHeader(view) {
       icon(sign),
       text,
     );
-  replace(
+  update(
     byId("summary"),
     errors > 0 && chip("findings", "error", "error", counted(errors, "error")),
     warnings > 0 && chip("findings", "warning", "warning", counted(warnings, "warning")),
@@ -49,7 +51,7 @@ function drawHeader(view) {
       chip("mail", "info", "mail", `${formatNumber(totalMail("unread"))} unread`),
   );
   drawFreshness();
-  byId("q").value = state.q;
+  if (byId("q").value !== state.q) byId("q").value = state.q;
   byId("attention").checked = Boolean(state.attention);
   drawMenu("workspace", "All workspaces");
   drawMenu("owner", "All owners");
@@ -57,7 +59,7 @@ function drawHeader(view) {
     state.repo &&
     view !== mapView &&
     link({ repo: "" }, { class: "pill info" }, `Only ${state.repo}`, icon("close"));
-  replace(byId("switches"), inRepo, view.switches?.());
+  update(byId("switches"), inRepo, view.switches?.());
 }
 
 const formatTime = cached((time) =>
@@ -68,7 +70,7 @@ function drawFreshness() {
   const live = server.stoppedAt
     ? span("status error", icon("live"), "Stopped")
     : span("status good", icon("live"), "Live");
-  replace(byId("freshness"), isLive() ? live : `Exported ${formatTime(data.exported_at)}`);
+  update(byId("freshness"), isLive() ? live : `Exported ${formatTime(data.exported_at)}`);
   const stopped =
     server.stoppedAt &&
     `The server has stopped. This is the tree as it was on ${formatTime(server.stoppedAt)}. Run wsctl ui again for a new address.`;
@@ -77,32 +79,35 @@ function drawFreshness() {
   byId("alert").hidden = !problem;
   const { filters } = data.options;
   byId("scope").hidden = !filters.length;
-  byId("scope").textContent =
-    `Part of the tree: ${filters.join(", ")}. Lists and counts leave out the other repos.`;
+  update(
+    byId("scope"),
+    `Part of the tree: ${filters.join(", ")}. Lists and counts leave out the other repos.`,
+  );
 }
 
 /** Fill a menu, unless it is the same: an update would close it while it is open. */
 function drawMenu(key, all) {
   const menu = byId(key);
   const spellings = new Map(
-    present([state[key], namesInMenu(key)]).map((name) => [fold(name), name]),
+    present([state[key], namesInMenu(key)]).map((name) => [menuKey(name), name]),
   );
   const sorted = [...spellings.values()].sort(byName);
   if (menu.dataset.names !== sorted.join("\n")) {
     menu.dataset.names = sorted.join("\n");
-    replace(
+    update(
       menu,
       html("option", { value: "" }, all),
       sorted.map((name) => html("option", { value: name }, name)),
     );
   }
-  menu.value = spellings.get(fold(state[key])) ?? "";
+  menu.value = spellings.get(menuKey(state[key])) ?? "";
   menu.hidden = !sorted.length;
 }
 
 function draw(options) {
   if (!VIEWS.has(state.view)) state.view = DEFAULTS.view;
   if (state.edges !== "routes") state.edges = "dependencies";
+  state.repo = findNode(state.repo)?.id ?? state.repo;
   const view = VIEWS.get(state.view);
   drawHeader(view);
   byId("map-view").hidden = view !== mapView;
@@ -110,8 +115,8 @@ function draw(options) {
   byId("side").classList.toggle("wide", view !== mapView);
   if (view === mapView) byId("side").hidden = false; // The map is laid out for the space beside it.
   const { list, side } = view.draw(options);
-  replace(byId("list-view"), list);
-  replace(byId("side"), side);
+  update(byId("list-view"), list);
+  update(byId("side"), side);
   byId("side").hidden = !side;
 }
 
@@ -121,20 +126,25 @@ function navigate() {
   const wasOnMap = document.activeElement === byId("map");
   const wasInSide = byId("side").contains(document.activeElement);
   readAddress();
-  const key = state.view === "map" ? "repo" : state.view === "mail" ? "thread" : "goal";
   const isNewView = state.view !== before.view;
-  if (isNewView || (key === "repo" && state.repo && state.repo !== before.repo)) pageSizes.clear();
+  if (isNewView || (state.view === "map" && state.repo && state.repo !== before.repo))
+    pageSizes.clear();
   draw();
+  const selectionIn = (address) => present(VIEWS.get(state.view).selects.map((k) => address[k]))[0];
+  const [old, selected] = [before, state].map(selectionIn);
   if (isNewView) byId("list-view").scrollTop = 0;
-  if (!isNewView && state[key] === before[key]) return;
+  if (!isNewView && selected === old) return;
   byId("side").scrollTop = 0;
+  if (selected) revealSide();
   if (wasOnMap) return;
-  if (state[key])
-    byId("side")
-      .querySelector("h2")
-      ?.focus({ preventScroll: key === "repo" });
-  else if (wasInSide)
-    document.querySelector(`main [data-key="${CSS.escape(before[key])}"]`)?.focus();
+  if (selected) byId("side").querySelector("h2")?.focus({ preventScroll: true });
+  else if (wasInSide) document.querySelector(`main [data-key="${CSS.escape(old ?? "")}"]`)?.focus();
+}
+
+/** On a narrow screen, the details are below the map or in the place of the list. */
+function revealSide() {
+  const { top } = byId("side").getBoundingClientRect();
+  if (top < 0 || top > innerHeight / 2) byId("side").scrollIntoView();
 }
 
 byId("logo").append(icon("map"));
@@ -159,14 +169,12 @@ readAddress();
 if (data.focus && !location.hash) history.replaceState(null, "", address({ repo: data.focus }));
 readAddress();
 draw();
+if (state.view === "map" && state.repo) revealSide();
 new ResizeObserver(() => requestAnimationFrame(followResize)).observe(byId("map"));
 if (isLive()) {
   poll();
   setInterval(
-    () =>
-      document
-        .querySelectorAll("time")
-        .forEach((time) => (time.textContent = ageOf(time.dateTime))),
+    () => document.querySelectorAll("time").forEach((time) => update(time, ageOf(time.dateTime))),
     AGE_REFRESH_MS,
   );
 }

@@ -33,6 +33,10 @@ const groupingBy = cachedForData((by) => {
   return (node) => groups.get(nameOf(node).toLowerCase());
 });
 
+const matchesAllButSearch = (node) =>
+  !node.isLeftOut && matchesMenus(node) && (!state.attention || node.marks.length > 0);
+const matchesNode = (node) => matchesAllButSearch(node) && (!state.q || matchesSearch(node.text));
+
 /** Return what the map shows for the current state. */
 function pictureOf() {
   const selected = nodes.get(state.repo);
@@ -42,14 +46,12 @@ function pictureOf() {
   );
   let lines = showsRoutes ? routes : dependencies;
   if (state.attention && !showsRoutes) {
-    const sound = dependencies.filter((line) => !isBroken(line));
-    const broken = new Set(routes.filter(isBroken).map(pairOf));
-    lines = [...routes.filter(isBroken), ...sound.filter((line) => !broken.has(pairOf(line)))];
+    lines = [...routes.filter(isBroken), ...dependencies.filter((line) => !isBroken(line))];
   }
   const touches = (line) => line.from === selected || line.to === selected;
   const direct = new Set(selected && lines.filter(touches).flatMap((line) => [line.from, line.to]));
   function roleOf(node) {
-    if (!selected) return null;
+    if (!selected) return kept.has(node) ? null : "dim";
     if (node === selected) return "selected";
     if (showsRoutes) return direct.has(node) ? null : "dim";
     return dependents.has(node)
@@ -77,20 +79,27 @@ function pictureOf() {
     node.usedBy.length;
   const matches = (node) =>
     hasPlace(node) &&
-    matchesMenus(node) &&
-    (!state.attention || node.marks.length) &&
     // A search finds a repo. Once one is selected, the map shows it among the others.
-    (selected || !state.q || matchesSearch(node.text));
+    (selected ? matchesAllButSearch(node) : matchesNode(node));
   const only =
     selected &&
     { direct: (node) => direct.has(node), related: (node) => roleOf(node) !== "dim" }[state.only];
-  const members = [...nodes.values()].filter(
-    (node) => node === selected || (only || matches)(node),
+  const kept = new Set(
+    [...nodes.values()].filter((node) => node === selected || (only || matches)(node)),
   );
-  const shown = new Set(members);
-  if (shown.size < nodes.size)
-    lines = lines.filter((line) => shown.has(line.from) && shown.has(line.to));
+  // A filter hides no problem of a repo that it keeps, so the far end of a broken route is drawn.
+  const isKeptProblem = (line) =>
+    !only && isBroken(line) && (kept.has(line.from) || kept.has(line.to));
+  const shown = new Set(kept);
+  if (kept.size < nodes.size) {
+    lines = lines.filter(
+      (line) => (kept.has(line.from) && kept.has(line.to)) || isKeptProblem(line),
+    );
+    for (const line of lines) shown.add(line.from).add(line.to);
+  }
+  const members = [...nodes.values()].filter((node) => shown.has(node));
   return {
+    kept: [...kept],
     members,
     lines,
     selected,
@@ -111,7 +120,7 @@ function layOut({ members, lines, groupOf }, size) {
   if (!state.group && members.length <= MAX_IN_LAYERS && lines.length <= MAX_DRAWN_LINES) {
     const markCount = (node) => node.marks.length + Boolean(node.isWatched);
     const about = (node) => Math.min(textWidth(aboutOf(node), "400 11px"), 150);
-    const name = (node) => nameWidth("600 13px")(node) + 26 * Math.max(markCount(node), 1);
+    const name = (node) => nameWidth("600 13px")(node) + 26 * Math.max(markCount(node), 1) + 2;
     const card = (node) => ({ width: Math.max(name(node), about(node), 70) + 38, height: 52 });
     const chip = (node) => ({
       width: nameWidth("500 12px")(node) + 33 + 15 * markCount(node),
@@ -206,12 +215,9 @@ function drawMap({ isUpdate } = {}) {
     lastLayout = { key, height: size.height, layout: layOut(picture, size) };
   }
   board.show(picture, lastLayout.layout, { keepsView: isUpdate });
-  replace(byId("legend"), legendOf(picture, lastLayout.layout));
+  update(byId("legend"), legendOf(picture, lastLayout.layout));
   byId("map-empty").hidden = picture.members.length > 0;
-  replace(
-    byId("map-empty"),
-    picture.members.length === 0 && (nodes.size ? noMatch() : emptyTree()),
-  );
+  update(byId("map-empty"), picture.members.length === 0 && (nodes.size ? noMatch() : emptyTree()));
   return picture;
 }
 
@@ -219,23 +225,21 @@ const emptyTree = () =>
   emptyState(
     "map",
     "No repos yet",
-    paragraph("In the folder that holds your git repos, adopt them:"),
-    command("wsctl setup"),
+    command({ label: "Adopt the git repos in this folder", command: "wsctl setup" }),
   );
 
 /** Return the node that a search most likely means. */
 function bestMatch() {
   const typed = fold(state.q.trim());
-  const found = [...nodes.values()].filter(
-    (node) => matchesMenus(node) && matchesSearch(node.text),
-  );
+  const found = [...nodes.values()].filter(matchesNode);
   const isNamed = (node) => [node.id, ...node.aliases].some((name) => fold(name) === typed);
   return found.find(isNamed) ?? found.find((node) => fold(node.id).includes(typed)) ?? found[0];
 }
 
 const mapView = {
   title: "Map",
-  count: () => data.nodes.filter(isRepo).length,
+  selects: ["repo"],
+  count: () => [...nodes.values()].filter((node) => isRepo(node) && matchesNode(node)).length,
   switches() {
     const option = ([value, name]) =>
       html("option", { value, selected: state.group === value }, name);
@@ -254,6 +258,6 @@ const mapView = {
     const picture = drawMap(options);
     if (picture.selected) return { side: repoPanel(picture) };
     const unknown = state.repo && paragraph(`No repo on this page is called “${state.repo}”.`);
-    return { side: [unknown, repoList(picture.members, picture.groupOf)] };
+    return { side: [unknown, repoList(picture.kept, picture.groupOf)] };
   },
 };

@@ -1,6 +1,6 @@
 // The page's data, indexed for the views, and the filters that every view shares.
 
-let data, nodes, dependencies, routes;
+let data, nodes, nodesByName, dependencies, routes;
 const isLive = () => Boolean(data.work);
 const isRepo = (node) => node.path !== null;
 const NO_MAIL = { unread: 0, open: 0, awaiting: 0, held: 0 };
@@ -19,6 +19,8 @@ function load(loaded) {
       text: fold(present(words).join(" ")),
     });
   }
+  nodesByName = null;
+  for (const id of data.left_out) nodes.get(id).isLeftOut = true;
   for (const [id, counts] of data.mail.counts) nodes.get(id).mail = counts;
   for (const id of data.mail.watched) nodes.get(id).isWatched = true;
   for (const placed of data.findings) {
@@ -34,7 +36,7 @@ function load(loaded) {
     });
   routes = data.routes.map(joined);
   for (const route of routes) for (const end of [route.from, route.to]) end.routes.push(route);
-  const broken = new Set(routes.filter(isBroken).map(pairOf));
+  const broken = new Set(routes.filter(isBroken).flatMap(bothWays));
   dependencies = data.dependencies.map(joined);
   for (const edge of dependencies) {
     const isUnresolved = edge.from.kind === "missing";
@@ -46,6 +48,17 @@ function load(loaded) {
   }
 }
 
+/** Return the node with an id or an alias, in any letter case. */
+function findNode(name) {
+  if (nodes.has(name) || !name) return nodes.get(name);
+  const all = () => [...nodes.values()].reverse();
+  nodesByName ??= new Map([
+    ...all().flatMap((node) => node.aliases.map((alias) => [fold(alias), node])),
+    ...all().flatMap((node) => [node.repo, node.id].map((id) => [fold(id), node])),
+  ]);
+  return nodesByName.get(fold(name.trim()));
+}
+
 /** Like `cached`, for a result that holds until other data is loaded. */
 function cachedForData(compute) {
   const forData = cached(() => cached(compute), new WeakMap());
@@ -54,6 +67,7 @@ function cachedForData(compute) {
 
 const isBroken = (line) => line.style === "broken";
 const pairOf = (line) => line.pair;
+const bothWays = ({ source, target }) => [`${source}\n${target}`, `${target}\n${source}`];
 const withSeverity = (findings, severity) =>
   findings.filter((placed) => placed.finding.severity === severity);
 const totalMail = (count) => sum(data.mail.counts, ([, counts]) => counts[count]);
@@ -89,26 +103,32 @@ function marksOf(node) {
   ].filter((mark) => mark.count);
 }
 
-function matchesSearch(text) {
-  return fold(state.q)
-    .split(/\s+/)
-    .every((word) => text.includes(word));
-}
+const searchWords = cached((typed) => fold(typed).split(/\s+/));
+const matchesSearch = (text) => searchWords(state.q).every((word) => text.includes(word));
+
+/** Return an owner or a workspace as it is compared. An owner's `@` is optional. */
+const menuKey = cached((name) => fold(name.trim().replace(/^@/, "")));
 
 function matchesMenus(node) {
-  const has = (names, wanted) => !wanted || names.some((name) => fold(name ?? "") === fold(wanted));
+  const has = (names, wanted) =>
+    !wanted || names.some((name) => menuKey(name ?? "") === menuKey(wanted));
   return has([node?.workspace], state.workspace) && has(node?.owners ?? [], state.owner);
 }
 
-/** Return whether an item of a list passes the filters, given its repos and its other words. */
-function passes({ repos, words, isUrgent }) {
-  if (!state.repo && !isFiltered()) return true;
-  const ids = present(repos);
+/**
+ * Return whether an item of a list passes the filters, given its repos and its other words.
+ * A search that finds a repo on the map finds that repo's items too.
+ */
+function passes({ repos, words, isUrgent }, { repo: wanted } = state) {
+  if (!wanted && !isFiltered()) return true;
+  const names = present(repos);
+  const found = present(names.map(findNode));
+  const text = () => `${fold(present([names, words]).join(" "))} ${found.map((n) => n.text)}`;
   return (
     (isUrgent || !state.attention) &&
-    (!state.repo || ids.includes(state.repo)) &&
-    (matchesMenus(undefined) || ids.some((id) => matchesMenus(nodes.get(id)))) &&
-    (!state.q || matchesSearch(fold(present([ids, words]).join(" "))))
+    (!wanted || names.includes(wanted) || found.some((node) => node.id === wanted)) &&
+    (matchesMenus(undefined) || found.some(matchesMenus)) &&
+    (!state.q || matchesSearch(text()))
   );
 }
 

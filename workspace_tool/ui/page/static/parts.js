@@ -1,6 +1,7 @@
 // Small parts that several views use.
 
 const PAGE_SIZE = 30;
+const COPIED_MS = 1500;
 const pageSizes = new Map();
 
 const pill = (tone, ...children) => span(["pill", tone], children);
@@ -16,13 +17,18 @@ const columns = (style, ...names) =>
 const lead = (title, ...lines) =>
   html("div", { class: "lead" }, html("b", { class: "cut", title }, title), lines);
 
+const section = (title, count, ...children) =>
+  html(
+    "section",
+    { "data-key": title },
+    html("h2", {}, title, count !== null && tally(count)),
+    children,
+  );
+
 /** Return a list of the first items, and a button that shows more. */
 function paged(key, items, render, size = PAGE_SIZE) {
   const shown = pageSizes.get(key) ?? size;
-  const showMore = () => (
-    pageSizes.set(key, shown + 5 * PAGE_SIZE),
-    dispatchEvent(new Event("redraw"))
-  );
+  const showMore = () => (pageSizes.set(key, shown + 5 * PAGE_SIZE), redraw());
   const label = `Show more (${formatNumber(items.length - shown)} left)`;
   return [
     html(
@@ -39,22 +45,41 @@ function paged(key, items, render, size = PAGE_SIZE) {
 const prose = (text) =>
   text.split(/`([^`]+)`/).map((part, index) => (index % 2 ? html("code", {}, part) : part));
 
-function command(text) {
-  const code = html("code", {}, text);
-  async function copy({ currentTarget: button }) {
-    getSelection().selectAllChildren(code);
-    await navigator.clipboard.writeText(text);
-    button.replaceChildren(icon("done"));
-  }
-  const title = `Copy. Run it in ${data.root ?? "the root of the tree"}.`;
+async function copyCommand({ currentTarget: button }) {
+  const code = button.previousSibling;
+  getSelection().selectAllChildren(code);
+  await navigator.clipboard.writeText(code.textContent);
+  button.replaceChildren(icon("done"));
+  setTimeout(() => button.replaceChildren(icon("copy")), COPIED_MS);
+}
+
+function copyButton(text) {
   const attributes = {
     class: "plain",
-    title,
+    title: `Copy. Run it in ${data.root ?? "the root of the tree"}.`,
     "aria-label": `Copy ${text}`,
-    "data-key": text,
-    onclick: copy,
+    onclick: copyCommand,
   };
-  return html("div", { class: "command" }, code, html("button", attributes, icon("copy")));
+  return html("button", attributes, icon("copy"));
+}
+
+/** Return a command with its Copy button, below a label that says what it does. */
+const command = ({ label, command: text }) =>
+  html(
+    "div",
+    { class: "action" },
+    label && html("p", { class: "faint" }, label),
+    html("div", { class: "command" }, html("code", {}, text), copyButton(text)),
+  );
+
+/** Return a finding's hint, with a Copy button after each of its commands. */
+function hintOf({ hint, commands = [] }) {
+  const isCommand = (text) => commands.some(({ line }) => line === text);
+  const withButton = (code) =>
+    code.nodeType && isCommand(code.textContent)
+      ? span("suggested", code, copyButton(code.textContent))
+      : code;
+  return prose(hint).map(withButton);
 }
 
 function ageOf(time) {
@@ -84,18 +109,23 @@ function marks(node) {
 }
 
 function repoLink(id) {
-  const changes = { view: "map", ...NO_SELECTION, ...NO_FILTERS, repo: id };
-  return nodes.has(id) ? link(changes, { class: "link" }, id) : span("", id);
+  const changes = { view: "map", ...NO_SELECTION, ...NO_FILTERS, repo: findNode(id)?.id };
+  return changes.repo ? link(changes, { class: "link" }, id) : span("", id);
 }
 
 function findingCard(finding, heading = [severityPill(finding), html("code", {}, finding.code)]) {
   const place = present([finding.file, finding.line]).join(":");
   return html(
     "div",
-    { class: "finding", "data-code": finding.code },
+    {
+      class: "finding",
+      tabindex: -1,
+      "data-code": finding.code,
+      "data-key": `${finding.code} ${finding.repo} ${place}`,
+    },
     html("p", { class: "heading" }, heading, place && span("id faint", place)),
     html("p", { class: "problem" }, prose(finding.message)),
-    finding.hint && html("p", { class: "fix faint" }, html("b", {}, "Fix "), prose(finding.hint)),
+    finding.hint && html("p", { class: "fix faint" }, html("b", {}, "Fix "), hintOf(finding)),
   );
 }
 const severityPill = ({ severity }) => pill(severity, icon(severity), severity);
@@ -108,7 +138,7 @@ function stats(...entries) {
       html("dt", {}, name),
       html("dd", { "data-stat": name }, formatNumber(number)),
     );
-  return html("dl", { class: "stats" }, entries.map(stat));
+  return html("dl", { class: "stats" }, entries.filter(Boolean).map(stat));
 }
 
 function facts(entries) {

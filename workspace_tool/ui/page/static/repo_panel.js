@@ -6,7 +6,7 @@ function repoRow(node, note, { sign, end = marks(node) } = {}) {
     { repo: node.id },
     attributes,
     sign,
-    html("b", { class: "cut" }, node.id),
+    html("b", {}, node.id),
     span("note cut", note),
     end,
   );
@@ -77,7 +77,6 @@ function repoPanel({ selected: node, dependents, providers }) {
     }),
     switchOf("only", "Repos on the map", { "": "Whole map", related: "Related", direct: "Direct" }),
     sections,
-    node.command && command(node.command),
   ];
 }
 

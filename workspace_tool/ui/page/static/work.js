@@ -12,7 +12,9 @@ const WORK_TONES = {
   "in-review": "dependent",
   away: "warning",
   blocked: "warning",
+  disabled: "warning",
   expired: "warning",
+  suspended: "warning",
   unsent: "warning",
   unanswered: "warning",
   release_requested: "warning",
@@ -20,66 +22,135 @@ const WORK_TONES = {
   "timed-out": "error",
 };
 const workPill = (name) => pill([WORK_TONES[name] ?? "quiet", "state"], name.replace("_", " "));
-const isTrouble = (name) => ["warning", "error"].includes(WORK_TONES[name]);
+const reasonLine = (reason, isUrgent) =>
+  reason && span(["reason", isUrgent ? "warning" : "quiet"], reason);
 
-/** Return the sessions that have joined a workspace, and those that watch a repo for mail. */
-function allSessions() {
-  const joined = data.work.workspaces.flatMap(({ name, wsctl, sessions }) =>
-    sessions.map((session) => ({
+/** Return a workspace's sessions, and the disabled agents that have none. */
+function sessionsIn({ name: workspace, sessions, disabled }) {
+  const here = sessions.filter((session) => session.presence !== "gone");
+  const absent = disabled.filter(({ name }) => !here.some((session) => session.agent === name));
+  const row = (session) => {
+    const off = here.includes(session) && disabled.find(({ name }) => name === session.agent);
+    return {
       name: session.handle,
       repo: session.repo,
-      about: [name, ...session.roles],
+      about: [workspace, ...session.roles],
       state: session.presence,
       note: session.unread > 0 && `${formatNumber(session.unread)} unread`,
       time: session.last_seen,
-      command: `${wsctl} agents list`,
-    })),
-  );
+      isPresent: session.presence !== "gone",
+      ...(off && { state: off.state, reason: off.reason, action: off.action }),
+    };
+  };
+  return [...sessions.map(row), ...absent.map((agent) => ({ ...agent, about: [workspace] }))];
+}
+
+/** Return the sessions that have joined a workspace, and those that watch a repo for mail. */
+function allSessions() {
   const watching = data.work.watchers.map((watcher) => ({
     name: `${watcher.host} ${watcher.session_id.slice(0, 8)}`,
     repo: watcher.repo,
     about: ["watching for mail"],
     state: watcher.is_busy ? "busy" : "idle",
-    note: watcher.held > 0 && `${formatNumber(watcher.held)} capped`,
-    command: watcher.command,
+    reason: watcher.held > 0 && `a cap on wakes keeps back ${counted(watcher.held, "item")}`,
+    isPresent: true,
   }));
-  return [...joined, ...watching].sort((a, b) => (a.state === "gone") - (b.state === "gone"));
+  return [...data.work.workspaces.flatMap(sessionsIn), ...watching].sort(
+    (a, b) => (a.state === "gone") - (b.state === "gone"),
+  );
 }
 
-function sessionRow({ name, repo, about, state: presence, note, time, command: text }) {
-  const title = lead(name, span("faint cut", repoLink(repo), ` · ${about.join(" · ")}`));
+/** Return the sessions, runs, goals and findings that pass the filters. */
+function matchingWork(filters) {
+  const keep = (items, describe) => items.filter((item) => passes(describe(item), filters));
+  const { workspaces, runs, findings } = data.work;
+  return {
+    sessions: keep(allSessions(), ({ repo, name, about, state: presence, reason }) => ({
+      repos: [repo],
+      words: [name, about, presence, reason],
+      isUrgent: Boolean(reason) || presence === "away",
+    })),
+    runs: keep(runs, ({ run, needs_attention }) => ({
+      repos: [run.repo],
+      words: [run.messages, run.goals, run.status, run.reason],
+      isUrgent: needs_attention,
+    })),
+    goals: keep(
+      workspaces.flatMap(({ goals }) => goals),
+      ({ goal, reason, needs_attention }) => ({
+        repos: [goal.repo, goal.request_from],
+        words: [goal.id, goal.title, goal.holder, goal.assignee, goal.state, reason],
+        isUrgent: needs_attention,
+      }),
+    ),
+    findings: keep(findings, ({ repo, code, message, severity }) => ({
+      repos: [repo],
+      words: [code, message],
+      isUrgent: severity !== "info",
+    })),
+  };
+}
+
+function sessionRow({ name, repo, about, state: presence, note, time, reason, action }) {
   return html(
     "div",
-    { class: "row session", "data-name": name },
-    title,
+    { class: "row session", tabindex: -1, "data-key": name, "data-name": name },
+    lead(
+      name,
+      span("faint cut", repoLink(repo), ` · ${about.join(" · ")}`),
+      reasonLine(reason, true),
+      action && command(action),
+    ),
     workPill(presence),
     faint(note),
     span("", time && age(time)),
-    command(text),
   );
 }
 
-function runRow({ run, command: text }) {
-  const messages = run.messages.map((id) => [
-    " · ",
-    link({ view: "mail", thread: id }, { class: "link" }, id),
-  ]);
-  const title = lead(
-    run.repo,
-    span("faint cut", present(messages).slice(1), " ", run.goals.join(" · ")),
-    run.reason && faint(run.reason),
-    run.log && span("id faint", run.log),
-  );
+function durationOf(run) {
   const seconds = Math.round((Date.parse(run.ended_at) - Date.parse(run.started_at)) / 1000);
-  return html(
-    "div",
-    { class: "row session", "data-run": run.repo },
-    title,
+  return seconds >= 0 && `${formatNumber(seconds)} s`;
+}
+
+function runRow({ run, needs_attention }) {
+  return link(
+    { goal: "", run: run.log },
+    {
+      class: ["row session", needs_attention && "stuck"],
+      "data-key": run.log,
+      "data-run": run.repo,
+      "aria-current": state.run === run.log,
+    },
+    lead(
+      run.repo,
+      span("faint cut", [...run.messages, ...run.goals].join(" · ")),
+      reasonLine(run.reason, needs_attention),
+    ),
     workPill(run.status),
-    faint(seconds >= 0 && `took ${formatNumber(seconds)} s`),
+    faint(durationOf(run)),
     span("", run.started_at && age(run.started_at)),
-    command(text),
   );
+}
+
+function runPanel() {
+  const { run, action } = data.work.runs.find((each) => each.run.log === state.run) ?? {};
+  if (!run) return [panelTitle("Run", { run: "" }), paragraph("This run is no longer listed.")];
+  const threadOf = (id) => link({ view: "mail", run: "", thread: id }, { class: "link" }, id);
+  return [
+    panelTitle(`Run in ${run.repo}`, { run: "" }),
+    facts({
+      Status: workPill(run.status),
+      Reason: run.reason,
+      Messages: run.messages.map(threadOf),
+      Goals: run.goals.join(", "),
+      Started: run.started_at && age(run.started_at),
+      Took: durationOf(run),
+      File: span("id", run.log),
+    }),
+    action && command(action),
+    html("h3", {}, "Log"),
+    longText("Log", "run-log", { id: run.log }, { isGrowing: run.status === "running" }),
+  ];
 }
 
 const progressOf = ({ goal, percent }) =>
@@ -93,37 +164,25 @@ const progressOf = ({ goal, percent }) =>
     percent,
   );
 
-/** Return why a goal cannot go on, if it cannot. */
-function blockerOf(goal, goals) {
-  if (goal.blocked) return span("status warning", icon("held"), goal.blocked);
-  const unmet = goal.depends_on.filter((id) => goals.get(id)?.state !== "done");
-  const awaited =
-    goal.state === "requested" ? [goal.request_id] : goal.state === "waiting" ? unmet : [];
-  return awaited.length > 0 && span("status quiet", `waits for ${awaited.join(", ")}`);
-}
-
-function goalTree({ name, goals: shown, total_goals: total, wsctl }) {
+/** Return a workspace's goals that match, each below its parents. */
+function goalTree({ name, goals: shown, total_goals: total, show_all }, matching) {
   const goals = new Map(shown.map(({ goal }) => [goal.id, goal]));
   const lineage = (goal) => (goal ? [goal, ...lineage(goals.get(goal.parent))] : []);
-  const matches = (goal) =>
-    passes({
-      repos: [goal.repo],
-      words: [goal.id, goal.title, goal.holder, goal.state],
-      isUrgent: isTrouble(goal.state),
-    });
-  const kept = new Set([...goals.values()].filter(matches).flatMap(lineage));
+  const matches = shown.filter((item) => matching.has(item));
+  const kept = new Set(matches.flatMap(({ goal }) => lineage(goal)));
   function row(item) {
-    const { goal } = item;
+    const { goal, reason, needs_attention } = item;
     const key = `${name}/${goal.id}`;
     return link(
-      { goal: key },
+      { goal: key, run: "" },
       {
-        class: ["row goal", goal.blocked && "stuck"],
+        class: ["row goal", needs_attention && "stuck"],
         style: { "--level": Math.min(lineage(goal).length - 1, 8) },
+        "data-key": key,
         "data-goal": goal.id,
         "aria-current": state.goal === key,
       },
-      lead(goal.title || goal.id, span("faint cut", goal.id), blockerOf(goal, goals)),
+      lead(goal.title || goal.id, span("faint cut", goal.id), reasonLine(reason, needs_attention)),
       span("faint cut", goal.holder ?? goal.assignee),
       workPill(goal.state),
       progressOf(item),
@@ -134,12 +193,14 @@ function goalTree({ name, goals: shown, total_goals: total, wsctl }) {
     html(
       "footer",
       {},
-      paragraph(`These are the first ${formatNumber(shown.length)}.`),
-      command(`${wsctl} goals tree`),
+      paragraph(`These are the first ${formatNumber(shown.length)} of ${formatNumber(total)}.`),
+      command(show_all),
     );
   return (
-    kept.size > 0 && [
-      html("h2", {}, `Goals in ${name}`, tally(total)),
+    kept.size > 0 &&
+    section(
+      `Goals in ${name}`,
+      matches.length,
       html(
         "div",
         { class: "card" },
@@ -151,17 +212,17 @@ function goalTree({ name, goals: shown, total_goals: total, wsctl }) {
         ),
         rest,
       ),
-    ]
+    )
   );
 }
 
 function goalPanel() {
-  const items = data.work.workspaces.flatMap(({ name, goals }) =>
+  const [item] = data.work.workspaces.flatMap(({ name, goals }) =>
     goals.filter(({ goal }) => `${name}/${goal.id}` === state.goal),
   );
-  if (!items.length)
+  if (!item)
     return [panelTitle(state.goal, { goal: "" }), paragraph("This goal is not on the page.")];
-  const [{ goal, command: text }] = items;
+  const { goal, reason, action } = item;
   return [
     panelTitle(goal.title || goal.id, { goal: "" }),
     goal.description && html("p", {}, goal.description),
@@ -169,10 +230,10 @@ function goalPanel() {
       Id: span("id", goal.id),
       Repo: goal.repo && repoLink(goal.repo),
       State: workPill(goal.state),
-      Progress: progressOf(items[0]),
+      Reason: reason,
+      Progress: progressOf(item),
       Holder: goal.holder,
       Assignee: goal.assignee,
-      Blocked: goal.blocked,
       Note: goal.note,
       Request:
         goal.request_id &&
@@ -184,79 +245,56 @@ function goalPanel() {
       "Depends on": goal.depends_on.join(", "),
       Requires: [...goal.validations, ...goal.evidence].join(", "),
     }),
-    command(text),
+    action && command(action),
   ];
 }
 
+const countPresent = (sessions) => sessions.filter((session) => session.isPresent).length;
+
 const workView = {
   title: "Work",
-  count: () => allSessions().filter((session) => session.state !== "gone").length,
+  selects: ["goal", "run"],
+  count: (filters) => countPresent(matchingWork(filters).sessions),
   draw() {
-    const leaves = data.work.workspaces
-      .flatMap(({ goals }) => goals)
-      .filter(({ goal }) => goal.leaf);
-    const inState = (name) => leaves.filter(({ goal }) => goal.state === name).length;
-    function table(title, names, items, row) {
-      const rows = items.filter((item) =>
-        passes({
-          repos: [item.repo],
-          words: [item.name, item.about, item.state],
-          isUrgent: isTrouble(item.state),
-        }),
+    const { sessions, runs, goals, findings } = matchingWork(state);
+    const inState = (name) => goals.filter(({ goal }) => goal.leaf && goal.state === name).length;
+    const table = (title, names, rows, row) =>
+      rows.length > 0 &&
+      section(
+        title,
+        rows.length,
+        html("div", { class: "card" }, columns("session", ...names), paged(title, rows, row, 10)),
       );
-      return (
-        rows.length > 0 && [
-          html("h2", {}, title, tally(rows.length)),
-          html("div", { class: "card" }, columns("session", ...names), paged(title, rows, row, 10)),
-        ]
-      );
-    }
-    const runs = data.work.runs.map((item) => ({
-      ...item,
-      repo: item.run.repo,
-      about: item.run.messages,
-      state: item.run.status,
-    }));
+    const matching = new Set(goals);
+    const urgentFirst = runs.toSorted((a, b) => b.needs_attention - a.needs_attention);
     const sections = present([
-      table(
-        "Sessions",
-        ["Session", "State", "Messages", "Seen", "Command"],
-        allSessions(),
-        sessionRow,
-      ),
-      table(
-        "Dispatch runs",
-        ["Repo and messages", "Status", "Time", "Started", "Command"],
-        runs,
-        runRow,
-      ),
-      data.work.workspaces.map(goalTree),
+      table("Sessions", ["Session", "State", "Messages", "Seen"], sessions, sessionRow),
+      table("Dispatch runs", ["Repo and messages", "Status", "Took", "Age"], urgentFirst, runRow),
+      data.work.workspaces.map((workspace) => goalTree(workspace, matching)),
     ]);
     const none = () =>
       emptyState(
         "work",
         "No agent is at work",
         paragraph(
-          prose(
-            "Sessions appear here when they watch a repo or join a workspace, runs after `wsctl dispatch`, and goals after `wsctl goals compile`.",
-          ),
+          "Sessions appear here when they watch a repo or join a workspace, runs when an agent is dispatched, and goals when a plan is compiled.",
         ),
       );
     const list = [
       stats(
-        ["Sessions", this.count()],
-        ["Running", runs.filter((run) => run.state === "running").length, "info"],
+        ["Sessions", countPresent(sessions)],
+        ["Running", runs.filter(({ run }) => run.status === "running").length, "info"],
         ["Claimed", inState("claimed"), "info"],
         ["Blocked", inState("blocked"), "warning"],
       ),
-      data.work.findings.length > 0 &&
+      findings.length > 0 &&
         html(
           "div",
           { class: "card" },
-          paged("work findings", data.work.findings, (finding) => findingCard(finding), 5),
+          paged("work findings", findings, (finding) => findingCard(finding), 5),
         ),
       sections.length ? sections : isFiltered() || state.repo ? noMatch() : none(),
     ];
-    return { list, side: state.goal && goalPanel() };
+    return { list, side: state.run ? runPanel() : state.goal && goalPanel() };
   },
 };

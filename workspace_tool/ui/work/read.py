@@ -1,44 +1,49 @@
-"""The page's Work view: sessions, dispatch runs and goals. Nothing here writes."""
+"""Gather the Work view from every store, and from every repo's watchers and runs."""
 
 import os
 
-from msgspec import Struct, structs
+from msgspec import Struct
 
 from workspace_tool.core.context import Context
-from workspace_tool.messages.dispatch_history import recent_runs
+from workspace_tool.team.access import open_workspace
 from workspace_tool.team.agents.sessions import ListedSession, list_sessions
 from workspace_tool.team.goals.query import goal_tree
-from workspace_tool.team.goals.state.model import Goal
-from workspace_tool.team.goals.state.views import percent
-from workspace_tool.team.store.database import store_path
+from workspace_tool.team.store.agents import Agent, all_agents
+from workspace_tool.team.store.database import Transaction, store_path
+from workspace_tool.team.store.events import events_about
+from workspace_tool.ui.page.actions import Action, action
+from workspace_tool.ui.work.goals import GoalReader, ShownGoal
+from workspace_tool.ui.work.runs import ShownRun, read_runs
 from workspace_tool.waking.findings import cap_findings
-from workspace_tool.waking.run_files import Run
 from workspace_tool.waking.watchers import live_watchers
 from wsctl_manifests.base.errors import WsctlError
 from wsctl_manifests.base.findings import Finding
-from wsctl_manifests.base.shell import quote, wsctl_in
 from wsctl_manifests.base.text import normalize_name
 from wsctl_manifests.repo.info import RepoInfo
 
 MAX_GOALS = 2000
 
 
-class ShownGoal(Struct):
-    """A goal, with its progress as `goals tree` prints it, and the command that acts on it."""
+class DisabledAgent(Struct, kw_only=True):
+    """An agent that gets no work, whether or not it has a session."""
 
-    goal: Goal
-    percent: str
-    command: str
+    name: str
+    repo: str
+    state: str
+    """`suspended` or `disabled`."""
+    reason: str
+    action: Action | None
 
 
 class Workspace(Struct, kw_only=True):
-    """A workspace that has a store. `wsctl` starts a command that runs in it."""
+    """A workspace that has a store. `show_all` lists the goals that are past the limit."""
 
     name: str
-    wsctl: str
     sessions: list[ListedSession]
+    disabled: list[DisabledAgent]
     goals: list[ShownGoal]
     total_goals: int
+    show_all: Action
 
 
 class Watching(Struct, kw_only=True):
@@ -49,14 +54,6 @@ class Watching(Struct, kw_only=True):
     session_id: str
     is_busy: bool
     held: int
-    command: str
-
-
-class ShownRun(Struct):
-    """A dispatch run, and the command that reads its first message."""
-
-    run: Run
-    command: str
 
 
 class Work(Struct):
@@ -70,7 +67,7 @@ class Work(Struct):
 
 def read_work(tree: Context) -> Work:
     """Read every store, and every repo's watchers and runs. A bad store is a finding."""
-    work = Work(runs=[_show_run(tree, run) for run in recent_runs(tree)])
+    work = Work()
     members = {normalize_name(r.workspace): r for r in reversed(tree.scan.repos) if r.workspace}
     for name, repo in sorted(members.items()):
         is_embedded = tree.settings.workspace(name).substrate == "embedded"
@@ -81,37 +78,39 @@ def read_work(tree: Context) -> Work:
                 work.findings.append(Finding(error.code, "error", None, error.message, error.hint))
     for repo in tree.scan.repos:
         _add_watchers(work, repo)
+    goals = [shown.goal for workspace in work.workspaces for shown in workspace.goals]
+    work.runs = read_runs(tree, {goal.id for goal in goals if goal.state in ("ready", "expired")})
     return work
 
 
-def _show_run(tree: Context, run: Run) -> ShownRun:
-    shown = structs.replace(run, log=run.log and tree.scan.relative(run.log))
-    if run.messages:
-        return ShownRun(shown, f"wsctl messages show {quote(run.messages[0])}")
-    return ShownRun(shown, f"wsctl dispatch --only {quote(run.repo)} --dry-run --host HOST")
-
-
 def _add_workspace(work: Work, context: Context) -> None:
-    sessions, tree = list_sessions(context), goal_tree(context, limit=MAX_GOALS)
-    wsctl = wsctl_in(context.repo.path)
-    goals = [
-        ShownGoal(g, percent(g), f"{wsctl} goals {_verb(g)} {quote(g.id)}") for g in tree.goals
-    ]
+    sessions, tree = list_sessions(context).sessions, goal_tree(context, limit=MAX_GOALS)
+    with open_workspace(context, write=False) as (tx, _):
+        disabled = [_describe(context, tx, agent) for agent in all_agents(tx) if not agent.enabled]
+        goals = GoalReader(context, tx, tree.goals, sessions).read()
     workspace = Workspace(
         name=tree.workspace,
-        wsctl=wsctl,
-        sessions=sessions.sessions,
+        sessions=sessions,
+        disabled=disabled,
         goals=goals,
         total_goals=tree.total,
+        show_all=action("Show them all", context.repo.path, "goals", "tree"),
     )
     work.workspaces.append(workspace)
     work.findings += tree.findings
 
 
-def _verb(goal: Goal) -> str:
-    if goal.blocked:
-        return "unblock"
-    return "accept" if goal.leaf and goal.state == "in-review" else "show"
+def _describe(context: Context, tx: Transaction, agent: Agent) -> DisabledAgent:
+    source = agent.policy(tx.contract)["enabled"].source
+    reason, step = f"its policy turns it off (source: {source})", None
+    if agent.suspended:
+        events = [e for e in events_about(tx, agent.subject) if e.kind == "agent-suspended"]
+        reason = (events and events[-1].data.get("reason")) or "no reason was given"
+        step = action("Lift the suspension", context.repo.path, "agents", "resume", agent.name)
+    elif source == "override":
+        step = action("Remove its overrides", context.repo.path, "agents", "reset", agent.name)
+    state = "suspended" if agent.suspended else "disabled"
+    return DisabledAgent(name=agent.name, repo=agent.repo, state=state, reason=reason, action=step)
 
 
 def _add_watchers(work: Work, repo: RepoInfo) -> None:
@@ -124,7 +123,6 @@ def _add_watchers(work: Work, repo: RepoInfo) -> None:
             session_id=watcher.session_id,
             is_busy=watcher.is_busy(repo.paths),
             held=watcher.held,
-            command=f"{wsctl_in(repo.path)} status",
         )
         for watcher in watchers
     ]
