@@ -9,6 +9,7 @@ from wsctl_graph.settings import ScanSettings
 from wsctl_graph.walk import Walk
 from wsctl_manifests.base.errors import BadInput, NotFound, did_you_mean
 from wsctl_manifests.base.findings import Finding
+from wsctl_manifests.base.hints import Hint, wsctl
 from wsctl_manifests.base.shell import quote
 from wsctl_manifests.base.text import normalize_name
 from wsctl_manifests.repo.declarations import relative_path
@@ -72,7 +73,9 @@ class Scan:
             raise BadInput("target-ambiguous", message, "Specify one of those paths instead.")
         found = repos[0] if repos else name and self.at(os.path.join(self.root, name))
         if not found:
-            hint = did_you_mean(name, (repo.id for repo in self.repos)) + "See `wsctl repos`."
+            hint = Hint(
+                did_you_mean(name, (repo.id for repo in self.repos)), "See ", wsctl("repos"), "."
+            )
             raise NotFound("repo-unknown", f"No repo under {self.root} is called '{name}'.", hint)
         return found
 
@@ -113,7 +116,9 @@ class Scan:
                     f"{self.relative(repo.path)} seems to be a worktree of a clone that has moved. "
                     f"In that clone, run `git worktree repair {quote(layout.top)}`."
                 )
-        return "Change one id with `wsctl audit identity --fix --pin PATH=ID`."
+        return Hint(
+            "Change one id with ", wsctl("audit identity --pin PATH=ID", complete=False), "."
+        )
 
     def unscanned_finding(self, name: str, folder: str) -> Finding:
         """Return a `repo-unscanned` finding for a repo that the walk does not reach."""
@@ -121,11 +126,11 @@ class Scan:
         depth = relative.count("/") + 1
         if depth > self.max_depth:
             cause = f"it is {depth} folders below the root, and scan.max_depth is {self.max_depth}"
-            hint = f"Run `wsctl config set scan.max_depth {depth}`"
+            hint = Hint("Run ", wsctl("config set scan.max_depth", str(depth), folder=self.root))
         else:
             cause = f"the scan does not enter {relative.rpartition('/')[0] or relative}"
-            hint = "Move it"
-        hint += f", or add it to scan.exclude in {TREE_FILE} if it does not matter."
+            hint = Hint("Move it")
+        hint = Hint(hint, f", or add it to scan.exclude in {TREE_FILE} if it does not matter.")
         message = f"the repo was not read, because {cause}"
         return Finding("repo-unscanned", "warning", name, message, hint, folder)
 
@@ -150,9 +155,12 @@ class Scan:
         found += [finding for repo in self.repos for finding in repo.file_findings]
         if not self.repos:
             message = f"no folder down to {self.max_depth} levels below {self.root} has {MARKER}/"
-            hint = (
-                "See your git repos with `wsctl destinations --graph --infer`, "
-                "and adopt them with `wsctl setup`."
+            hint = Hint(
+                "See your git repos with ",
+                wsctl("destinations --graph --infer"),
+                ", and adopt them with ",
+                wsctl("setup"),
+                ".",
             )
             found.append(Finding("tree-empty", "info", None, message, hint))
         return found

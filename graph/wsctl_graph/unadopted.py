@@ -5,7 +5,7 @@ import os
 from wsctl_graph.scan import Scan
 from wsctl_graph.settings import ScanSettings
 from wsctl_graph.walk import Walk
-from wsctl_manifests.base import shell
+from wsctl_manifests.base.hints import Hint, wsctl
 from wsctl_manifests.base.text import normalize_name
 from wsctl_manifests.packages.ecosystems import PROJECT_FILES
 from wsctl_manifests.repo.git_layout import find_layout, is_bare_clone
@@ -28,13 +28,14 @@ def unadopted_checkouts(scan: Scan) -> list[Checkout]:
     return sorted(found.values(), key=lambda checkout: checkout.paths.repo)
 
 
-def adoption_hints(scan: Scan) -> dict[str, str]:
+def adoption_hints(scan: Scan) -> dict[str, Hint]:
     """Return a hint for each unadopted checkout, keyed by its normalized future id."""
     return {
-        normalize_name(
-            id_from_folder(checkout.name)
-        ): "A git repo of that name is not adopted yet: "
-        f"`wsctl init {shell.quote(checkout.paths.repo)}`."
+        normalize_name(id_from_folder(checkout.name)): Hint(
+            "A git repo of that name is not adopted yet: ",
+            wsctl("init", folder=checkout.paths.repo),
+            ".",
+        )
         for checkout in unadopted_checkouts(scan)
     }
 

@@ -1,8 +1,10 @@
 """Following a finding's hint removes the finding."""
 
+import re
 import shlex
+import shutil
 
-from tests.support import codes
+from tests.support import FIXTURES, Sandbox, codes
 
 
 def only(tree, code, exit_code=0):
@@ -48,3 +50,70 @@ def test_an_ignore_with_a_misspelled_repo_suggests_the_closest(tree):
     entry = '[[audit.ignore]]\ncode = "identity-auto"\nrepo = "biling"\nreason = "meant"\n'
     tree.write("wsctl.toml", entry)
     assert "'billing'" in only(tree, "ignore-unused")["hint"]
+
+
+def identity_of(finding):
+    return finding["code"], finding["repo"], finding["message"]
+
+
+def test_each_complete_command_for_the_faults_removes_its_finding(faults, tmp_path):
+    offered = {}
+    for finding in faults.json(".", "audit", code=1)["findings"]:
+        commands = finding.get("commands", [])
+        in_text = re.findall(r"`(wsctl (?!explain|schema)[^`]*)`", finding["hint"])
+        assert in_text == [command["line"] for command in commands]
+        for command in commands:
+            if command["complete"]:
+                offered.setdefault(command["line"], []).append(identity_of(finding))
+    assert len(offered) > 10
+    for number, (line, findings) in enumerate(offered.items()):
+        tree = Sandbox(shutil.copytree(FIXTURES / "faults", tmp_path / str(number)))
+        outcome = tree.run(".", *shlex.split(line)[1:])
+        left = map(identity_of, tree.json(".", "audit", code=1)["findings"])
+        assert set(findings).isdisjoint(left), (line, outcome)
+
+
+def test_a_fix_that_would_be_refused_is_not_offered(tree):
+    for folder in ("x/api", "y/api", "web"):
+        tree.repo(folder, "auto")
+    found = tree.json(".", "audit", "--code", "identity-auto")["findings"]
+    assert [finding["commands"][0]["line"] for finding in found] == [
+        "wsctl -C x/api init --id ID",
+        "wsctl -C y/api init --id ID",
+        "wsctl audit identity --fix",
+    ]
+
+
+def test_a_command_works_from_wherever_it_is_shown(tree):
+    tree.repo("all/my app", "app")
+    tree.repo("all/lib")
+    tree.write("all/wsctl.toml", "")
+    send = ("messages", "send", "--to", "lib", "-s", "Hello", "--body", "text")
+    error = tree.json(".", "-C", "all/my app", *send, code=3)["error"]
+    [command] = error["commands"]
+    assert command["folder"] == str(tree / "all/my app")
+    assert command["arguments"] == ["peers", "add", "lib"]
+    assert command["line"] in tree.run(".", "-C", "all/my app", *send).err
+    follow(tree, error["hint"])
+    tree.json("all/my app", *send)
+
+
+def test_a_fix_is_offered_for_the_root_that_was_given(tree):
+    tree.repo("one/api", "auto")
+    tree.repo("two/web", "auto")
+    [finding] = tree.json(".", "audit", "--root", "one")["findings"]
+    follow(tree, finding["hint"])
+    assert only(tree, "identity-auto")["repo"] == "web"
+
+
+def test_an_export_has_commands_for_a_reader_at_the_root(tree):
+    tree.repo("my app", "app", consumes=["lib"])
+    tree.repo("my lib", "lib", inbox=False)
+    tree.write("wsctl.toml", "")
+    exported = tree.run("my app", "graph", "export", "--format", "json")
+    [command] = exported.json["findings"][0]["commands"]
+    assert (command["folder"], shlex.split(command["line"])) == (
+        "my lib",
+        ["wsctl", "-C", "my lib", "init"],
+    )
+    assert str(tree.root) not in exported.out

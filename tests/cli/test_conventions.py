@@ -10,7 +10,6 @@ import pytest
 
 from tests.support import FIXTURES, IS_WINDOWS, WSCTL
 from workspace_tool.cli.app import every_command
-from workspace_tool.cli.hints import with_folder
 from workspace_tool.cli.schemas import FORMATS
 
 COMMANDS = [name for name, _ in every_command()]
@@ -65,20 +64,6 @@ def test_the_commands_in_an_errors_hint_work_from_where_it_was_printed(pair, is_
     assert [pair.json(".", *words)["repo"] for words in suggested] == ["a", "a"]
     assert "wsctl -C" in pair.run(".", *arguments).err
     assert "-C" not in pair.json("my repo", *command, code=4)["error"]["hint"]
-
-
-@pytest.mark.parametrize(
-    "hint",
-    [
-        "Run `wsctl init` there, or correct the path.",
-        "Run `wsctl messages sync` in b first.",
-        "Its owner can declare it: `wsctl -C b peers add a`.",
-        "See `wsctl repos --help`, `wsctl schema plan` or `wsctl explain`.",
-        "Upgrade wsctl first.",
-    ],
-)
-def test_a_command_for_another_folder_or_for_any_gets_no_repo_option(hint):
-    assert with_folder(hint, "a") == hint
 
 
 def test_a_bug_is_exit_70_with_a_traceback_only_on_request(pair, monkeypatch):

@@ -19,6 +19,11 @@ def texts():
         yield from ((path, code) for code in re.findall(r"```.*?```|`[^`]*`", text, re.DOTALL))
     for path in (path for package in PACKAGES for path in (PROJECT / package).rglob("*.py")):
         for node in ast.walk(ast.parse(path.read_bytes())):
+            if isinstance(node, ast.Call) and getattr(node.func, "id", "") == "wsctl":
+                words = [
+                    word.value if isinstance(word, ast.Constant) else "X" for word in node.args
+                ]
+                yield path, f"`wsctl {' '.join(words)}`"
             parts = node.values if isinstance(node, ast.JoinedStr) else [node]
             text = "".join(str(p.value) if isinstance(p, ast.Constant) else "X" for p in parts)
             yield from ((path, code) for code in re.findall(r"`[^`]*`", text))

@@ -42,6 +42,12 @@ class FixPlan:
         self._replaced: dict[str, dict[Declaration, Declaration | None]] = defaultdict(dict)
         self._ids: IdRegistry | None = None  # The names in `tree`, plus the pins planned since.
 
+    def trial(self) -> "FixPlan":
+        """Return an empty plan for the same tree, to find out what one fix would do."""
+        plan = FixPlan(self.tree)
+        plan._ids = self._ids = self._ids or IdRegistry(self.tree.router)
+        return plan
+
     def latest(self, repo: RepoInfo) -> RepoInfo:
         """Return a repo with its planned id and workspace."""
         return self._revised.get(repo.path, repo)

@@ -7,6 +7,7 @@ from msgspec import structs
 from workspace_tool.core.batch import require_valid_manifest
 from wsctl_graph.routes.router import Route, Router, declared_name
 from wsctl_manifests.base.errors import BadInput, Refused
+from wsctl_manifests.base.hints import Hint, SuggestedCommand, wsctl
 from wsctl_manifests.base.text import normalize_name, one_line
 from wsctl_manifests.documents.changes import Changes
 from wsctl_manifests.repo import edits
@@ -87,8 +88,7 @@ class IdRegistry:
             raise Refused(
                 "identity-duplicate",
                 f"The repo at {self._scan.relative(min(conflicts))} already uses '{repo_id}'.",
-                "Choose another id: `wsctl init --id ID` in the repo, "
-                "or `wsctl audit identity --pin PATH=ID`.",
+                Hint("Choose another id: ", _choose_id(repo), "."),
             )
 
     def _check_alias(self, repo: RepoInfo, alias: str) -> None:
@@ -98,12 +98,17 @@ class IdRegistry:
         is_shadowed = self._ids[key] - {repo.path}
         is_own_id = key == repo.key and not self._aliases[key] - {repo.path}
         if searcher and not is_shadowed and not is_own_id:
+            declare = wsctl("peers add", alias, "PATH", folder=searcher.path, complete=False)
             raise Refused(
                 "route-would-change",
                 f"{repo.id} needs the alias '{alias}', "
                 f"which would change where {searcher.id}'s route of that name leads.",
-                f"Run `wsctl peers add ID PATH` in {searcher.id} to choose its target.",
+                Hint("Choose its target with ", declare, "."),
             )
+
+
+def _choose_id(repo: RepoInfo) -> SuggestedCommand:
+    return wsctl("init --id ID", folder=repo.path, complete=False)
 
 
 def check_id(repo_id: str) -> None:
@@ -114,7 +119,7 @@ def check_id(repo_id: str) -> None:
         else id_problem(repo_id)
     )
     if problem:
-        hint = "Choose one such as 'billing-api': `wsctl init --id ID` in the repo."
+        hint = "Choose one such as 'billing-api'."
         raise BadInput("identity-invalid", f"'{repo_id}' cannot be an id: {problem}.", hint)
 
 

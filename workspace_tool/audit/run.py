@@ -7,6 +7,7 @@ from msgspec import Struct, structs
 
 from workspace_tool.audit.fixes import Ask, Fixed, FixPlan
 from workspace_tool.audit.ignores import unused_ignores
+from workspace_tool.audit.offers import with_checked_offer
 from workspace_tool.audit.rules import RULES
 from workspace_tool.audit.rules.declarations import ONE_SIDED
 from workspace_tool.audit.scope import Scope
@@ -17,6 +18,7 @@ from workspace_tool.core.ignores import Ignores
 from workspace_tool.core.repo_names import find_repo, typed_folder
 from wsctl_manifests.base.errors import BadInput
 from wsctl_manifests.base.findings import Finding, Report
+from wsctl_manifests.base.hints import acting_in
 from wsctl_manifests.documents.changes import FileChange
 from wsctl_manifests.repo.info import RepoInfo
 
@@ -92,7 +94,8 @@ def run_audit(
     fixed, changes = plan.finish(dry_run=dry_run)
     if changes and not dry_run:
         tree = context.without_repo()
-    findings, ignored = _collect_findings(tree, scope)
+    with acting_in(tree.root):
+        findings, ignored = _collect_findings(tree, scope)
     findings = with_severities(tree, findings)
     if require_mutual:
         findings = [_as_error(f) if f.code == ONE_SIDED else f for f in findings]
@@ -106,12 +109,13 @@ def run_audit(
 
 def _collect_findings(tree: Context, scope: Scope) -> tuple[list[Finding], list[Ignored]]:
     ignores, findings, ignored = Ignores(tree), [], []
+    plans = FixPlan(tree)
     for item in scope.run_checks(tree):
         reason = ignores.reason_for(item.finding, item.repos, item.folder)
         if reason and scope.includes(item):
             ignored.append(Ignored(item.finding, reason))
         elif scope.includes(item):
-            findings.append(item.finding)
+            findings.append(with_checked_offer(plans, item))
     unused = () if scope.standalone else unused_ignores(tree, ignores.used, scope.unchecked)
     findings += [item.finding for item in unused if scope.includes(item)]
     return findings, ignored

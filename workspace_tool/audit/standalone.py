@@ -15,6 +15,7 @@ from wsctl_graph.routes.queries import declared_routes
 from wsctl_graph.routes.router import Route, declared_name
 from wsctl_manifests.base.errors import BadInput, did_you_mean
 from wsctl_manifests.base.findings import Finding, Severity
+from wsctl_manifests.base.hints import Hint, wsctl
 from wsctl_manifests.base.text import normalize_name
 from wsctl_manifests.documents.document import read_bytes, text_of
 from wsctl_manifests.documents.errors import ParseError
@@ -50,7 +51,7 @@ class TreeExport:
     """The repos and routes in a file that `graph export --format json` wrote."""
 
     def __init__(self, path: str) -> None:
-        hint = "Write one at the tree's root with `wsctl graph export -o map.json`."
+        hint = Hint("Write one at the tree's root with ", wsctl("graph export -o map.json"), ".")
         try:
             export = msgspec.json.decode(
                 text_of(read_bytes(path, _MAX_EXPORT_BYTES)), type=_ExportFile

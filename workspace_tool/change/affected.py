@@ -162,4 +162,4 @@ def read_changes(
 
 
 def _unknown(repo: str, error: BadInput) -> Finding:
-    return Finding("change-unknown", "error", repo, error.message, error.hint)
+    return Finding("change-unknown", "error", repo, error.message, error.full_hint)

@@ -31,6 +31,7 @@ from wsctl_graph.model import Infer
 from wsctl_graph.routes.router import Route
 from wsctl_manifests.base.errors import BadInput, NotFound, Refused, did_you_mean
 from wsctl_manifests.base.findings import Finding, Report
+from wsctl_manifests.base.hints import Hint, wsctl
 from wsctl_manifests.repo.git_layout import find_layout
 
 MAX_FILES = 200
@@ -133,7 +134,9 @@ def _notice_to_update(store: MailStore, id: str) -> Group:
     group = find_group_of(store, IdIndex(store.repo, store.threads), id)
     if group is None or group.audience is None:
         message = f"{id} is not a change notice that {store.repo.id} sent."
-        raise BadInput("usage", message, "`wsctl messages sent` lists each request and its notice.")
+        raise BadInput(
+            "usage", message, Hint(wsctl("messages sent"), " lists each request and its notice.")
+        )
     if group.withdrawal:
         message = f"{group.id} was withdrawn, so it cannot be updated."
         raise Refused("request-withdrawn", message, "Announce the change anew.")
@@ -146,7 +149,7 @@ def _named_routes(state: NoticeState, names: Sequence[str]) -> list[Route]:
         route = state.route_named(name)
         if route is None:
             known = [each.name for each in state.routes()]
-            hint = did_you_mean(name, known) + "`wsctl deps list` shows the consumers."
+            hint = Hint(did_you_mean(name, known), wsctl("deps list"), " shows the consumers.")
             raise NotFound("repo-unknown", f"{state.group.id} has no consumer '{name}'.", hint)
         routes[route.name] = route
     return list(routes.values())

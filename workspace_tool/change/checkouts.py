@@ -65,4 +65,4 @@ def current_key(tree: Context, folders: dict[str, str]) -> str | None:
 
 def _not_scanned(tree: Context, checkout: Checkout) -> NotFound:
     finding = tree.scan.unscanned_finding(checkout.name, checkout.paths.repo)
-    return NotFound("repo-unknown", f"{checkout.name}: {finding.message}.", finding.hint)
+    return NotFound("repo-unknown", f"{checkout.name}: {finding.message}.", finding.full_hint)

@@ -16,7 +16,7 @@ from wsctl_graph.routes.errors import route_finding
 from wsctl_graph.routes.router import Route
 from wsctl_manifests.base.errors import NotFound, did_you_mean
 from wsctl_manifests.base.findings import Finding
-from wsctl_manifests.base.shell import quote, wsctl_in
+from wsctl_manifests.base.hints import Hint, SuggestedCommand, wsctl
 from wsctl_manifests.base.text import normalize_name
 from wsctl_manifests.repo.info import RepoInfo
 
@@ -42,7 +42,7 @@ def provider_key(tree: Context, repo: RepoInfo) -> str:
     key = keys_by_path(tree.dependencies).get(repo.path)
     if key is None or tree.dependencies.nodes[key]["kind"] != "repo":
         finding = tree.scan.unscanned_finding(repo.id, repo.path)
-        raise NotFound("repo-unknown", f"{repo.id}: {finding.message}.", finding.hint)
+        raise NotFound("repo-unknown", f"{repo.id}: {finding.message}.", finding.full_hint)
     return key
 
 
@@ -74,13 +74,15 @@ def require_known_services(tree: Context, repo: RepoInfo, named: Sequence[str]) 
     known = _services(tree.dependencies, provider_key(tree, repo))
     for name in named:
         if normalize_name(name) not in known:
-            hint = did_you_mean(name, known.values()) + "`wsctl deps list` shows the services."
+            hint = Hint(
+                did_you_mean(name, known.values()), wsctl("deps list"), " shows the services."
+            )
             raise NotFound("service-unknown", f"{repo.id} has no service '{name}'.", hint)
 
 
-def update_command(sender: Context, notice: str) -> str:
+def update_command(sender: Context, notice: str) -> SuggestedCommand:
     """Return the command that asks a notice's stale and new consumers."""
-    return f"{wsctl_in(sender.cwd)} messages announce --update {quote(notice)}"
+    return wsctl("messages announce --update", notice, folder=sender.cwd)
 
 
 def unreachable_finding(tree: Context, sender: Context, consumer: str, notice: str) -> Finding:
@@ -88,16 +90,16 @@ def unreachable_finding(tree: Context, sender: Context, consumer: str, notice: s
     route = sender.router.route(sender.repo, consumer)
     cause = route_finding(route, sender.router)
     node = tree.dependencies.nodes.get(consumer, {})
-    declare = f"{wsctl_in(sender.repo.path)} peers add {quote(consumer)}"
+    declare = wsctl("peers add", consumer, folder=sender.repo.path)
     if node.get("kind") == "plain":
         reason = "it is not adopted"
-        steps = f"Run `wsctl init {quote(node['info'].path)}` and `{declare}`."
+        steps = Hint("Run ", wsctl("init", folder=node["info"].path), " and ", declare, ".")
     elif cause:
-        reason, steps = cause.message, cause.hint
+        reason, steps = cause.message, cause.full_hint
     else:
-        reason, steps = "it could not be reached", "It can be reached now."
+        reason, steps = "it could not be reached", Hint("It can be reached now.")
     message = f"{consumer} has not been notified: {reason}"
-    hint = f"{steps} Then run `{update_command(sender, notice)}`."
+    hint = Hint(steps, " Then run ", update_command(sender, notice), ".")
     return Finding("consumer-unreachable", "warning", sender.repo.id, message, hint)
 
 

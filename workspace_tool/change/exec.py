@@ -13,6 +13,7 @@ from workspace_tool.core.context import Context
 from wsctl_manifests.base.errors import BadInput
 from wsctl_manifests.base.findings import Finding, Report
 from wsctl_manifests.base.git import clean_environment
+from wsctl_manifests.base.hints import Hint, wsctl
 from wsctl_manifests.base.programs import find_program
 from wsctl_manifests.base.runner import Ended, Job, Output, open_runner
 
@@ -100,7 +101,7 @@ def _release_findings(effect: Effect, folders: dict[str, str]) -> list[Finding]:
             provider, first = taken[0]
             how = "by version" if first.taken_by == "name" else "by URL"
             message = f"it takes {provider} {how}, so its command has not seen the change"
-            hint = "Run `wsctl test` to test it against the working copy."
+            hint = Hint("Run ", wsctl("test"), " to test it against the working copy.")
             findings.append(
                 Finding(
                     "consumer-uses-release",

@@ -117,7 +117,7 @@ def select_repos_to_run_in(
     selected = select_repos(context, selectors, follows_change=follows_change)
     for finding in selected.findings:
         if finding.code == "base-is-head":
-            raise BadInput("base-is-head", f"{finding.message}.", finding.hint)
+            raise BadInput("base-is-head", f"{finding.message}.", finding.full_hint)
     # The user named each member to `change start`, so none of them is a stranger.
     if not selectors.infer and not selectors.change:
         selected = _adopted_only(selected)

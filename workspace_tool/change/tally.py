@@ -29,6 +29,7 @@ from wsctl_graph.model import Infer
 from wsctl_graph.routes.router import Route
 from wsctl_manifests.base.errors import BadInput
 from wsctl_manifests.base.findings import Finding, Report
+from wsctl_manifests.base.hints import Hint, wsctl
 from wsctl_manifests.base.text import pluralize
 
 
@@ -200,7 +201,7 @@ def _next_steps(state: NoticeState, rows: list[TallyRow], *, is_comparable: bool
     if not is_comparable:
         problems.append(f"its files cannot be compared with those that {id} was about")
     if problems:
-        hint = f"Ask again with `{update_command(sender, id)}`."
+        hint = Hint("Ask again with ", update_command(sender, id), ".")
         message = ", and ".join(problems)
         findings.append(Finding("notice-outdated", "warning", sender.repo.id, message, hint))
     return findings
@@ -217,7 +218,7 @@ def _tally_request(store: MailStore, ids: IdIndex, id: str) -> Tally:
     request = store.threads.request(thread)
     if thread.side != "asker" or not thread.peer or request is None:
         message = f"{id} is not a request that {store.repo.id} sent to another repo."
-        raise BadInput("usage", message, "`wsctl messages sent` lists those.")
+        raise BadInput("usage", message, Hint(wsctl("messages sent"), " lists those."))
     row = thread_row(store, ids, request.target_repo or thread.peer, thread)
     is_withdrawn = thread.resolution == "withdrawn"
     return _with_rows(ids.of_thread(thread), request.subject, [row], is_withdrawn=is_withdrawn)

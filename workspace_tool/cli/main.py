@@ -73,10 +73,6 @@ def _translate(failure: Exception) -> WsctlError:
 
 
 def _report(error: WsctlError, invocation: Invocation) -> int:
-    if invocation.cwd != ".":
-        from workspace_tool.cli.hints import with_folder
-
-        error.hint = with_folder(error.hint, invocation.cwd)
     if invocation.json:
         output.print_json(error.as_json())
     else:

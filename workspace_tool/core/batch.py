@@ -31,7 +31,7 @@ class Batch:
         try:
             yield self.changes_for(repo)
         except WsctlError as error:
-            finding = Finding("edit-skipped", "warning", repo.id, error.message, error.hint)
+            finding = Finding("edit-skipped", "warning", repo.id, error.message, error.full_hint)
             self.findings.append(finding)
 
     def finish(self, *, dry_run: bool) -> list[FileChange]:
@@ -42,7 +42,7 @@ class Batch:
                 written += changes.finish(dry_run=dry_run)
             except (OSError, WsctlError) as failure:
                 error = as_wsctl_error(failure)
-                finding = Finding("edit-failed", "error", repo_id, error.message, error.hint)
+                finding = Finding("edit-failed", "error", repo_id, error.message, error.full_hint)
                 self.findings.append(finding)
                 self.unwritten.add(path)
         return written
@@ -51,7 +51,7 @@ class Batch:
 def require_valid_manifest(repo: RepoInfo) -> None:
     """Raise `Refused` if the manifest has an error, since editing it could lose data."""
     if error := first_error(repo.manifest.findings):
-        raise Refused(error.code, f"{error.describe()}. The file was not changed.", error.hint)
+        raise Refused(error.code, f"{error.describe()}. The file was not changed.", error.full_hint)
 
 
 def has_skipped_edits(findings: Iterable[Finding]) -> bool:

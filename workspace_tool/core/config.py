@@ -21,9 +21,9 @@ from workspace_tool.core.settings import (
     variable_for,
 )
 from workspace_tool.core.settings_loader import LoadedSettings
-from wsctl_manifests.base import shell
 from wsctl_manifests.base.errors import BadInput, did_you_mean
 from wsctl_manifests.base.findings import Finding, Report
+from wsctl_manifests.base.hints import Hint, wsctl
 from wsctl_manifests.base.text import normalize_name
 from wsctl_manifests.documents.changes import Changes, FileChange
 from wsctl_manifests.documents.document import Document
@@ -138,7 +138,7 @@ def _ignored_variables(loaded: LoadedSettings) -> Iterator[Finding]:
     for name in loaded.variables:
         if is_file_only(keys := keys_for(name)):
             message = f"{name} has no effect, because this setting is read only from {TREE_FILE}"
-            hint = f"Run `wsctl config set {shell.quote('.'.join(keys))} VALUE`."
+            hint = Hint("Run ", wsctl("config set", ".".join(keys), "VALUE", complete=False), ".")
             yield Finding("variable-ignored", "info", None, message, hint)
 
 

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 from workspace_tool.core.credentials import ANONYMOUS, Credentials
 from wsctl_manifests.base.errors import BadInput, NotFound
 from wsctl_manifests.base.findings import Finding
+from wsctl_manifests.base.hints import Hint, wsctl
 from wsctl_manifests.repo.declarations import HUB_VARIABLE
 from wsctl_manifests.repo.info import RepoInfo, read_repo
 from wsctl_manifests.repo.paths import (
@@ -202,7 +203,11 @@ class Context:
             raise NotFound(
                 "not-in-repo",
                 f"{self.cwd} is not in a repo: no folder at or above it has {MARKER}/.",
-                "Go to a repo, name one with -C PATH, or make this one a repo with `wsctl init`.",
+                Hint(
+                    "Go to a repo, name one with -C PATH, or make this one a repo with ",
+                    wsctl("init"),
+                    ".",
+                ),
             )
         return self.current_repo
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from wsctl_manifests.base.errors import NotFound, did_you_mean
+from wsctl_manifests.base.hints import Hint, wsctl
 from wsctl_manifests.base.text import normalize_name
 
 
@@ -13,7 +14,7 @@ def filter_by(
     known = {_key(name): name for names in names_by_repo.values() for name in names}
     for name in wanted:
         if _key(name) not in known:
-            hint = did_you_mean(name, known.values()) + "See `wsctl repos`."
+            hint = Hint(did_you_mean(name, known.values()), "See ", wsctl("repos"), ".")
             raise NotFound(f"{kind}-unknown", f"No repo has the {kind} '{name}'.", hint)
     keys = set(map(_key, wanted))
     return {repo for repo, names in names_by_repo.items() if not keys.isdisjoint(map(_key, names))}

@@ -9,6 +9,7 @@ from wsctl_manifests.base.atomic import write_resumably
 from wsctl_manifests.base.bounded import read_file
 from wsctl_manifests.base.findings import Finding
 from wsctl_manifests.base.git import GitError, run_git
+from wsctl_manifests.base.hints import Hint, wsctl
 from wsctl_manifests.base.programs import wsctl_command
 from wsctl_manifests.repo.git_layout import GitLayout, find_layout
 from wsctl_manifests.repo.paths import REQUESTS_FILES
@@ -86,7 +87,7 @@ def unregister(clone: GitLayout, *, dry_run: bool) -> bool:
 def missing_finding(repo_id: str, cause: str = "") -> Finding:
     """Return the finding for a clone without the driver."""
     message = f"this clone has no merge driver for requests.json, so branches may conflict{cause}"
-    hint = "Register it with `wsctl audit transport --fix`."
+    hint = Hint("Register it with ", wsctl("audit transport --fix"), ".")
     return Finding("merge-driver-missing", "info", repo_id, message, hint)
 
 

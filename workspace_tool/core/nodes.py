@@ -6,6 +6,7 @@ from wsctl_graph.model import Node
 from wsctl_graph.network import Graph, key_of, list_nodes
 from wsctl_graph.unadopted import adoption_hints
 from wsctl_manifests.base.errors import BadInput, NotFound, did_you_mean
+from wsctl_manifests.base.hints import Hint, wsctl
 from wsctl_manifests.base.text import normalize_name
 from wsctl_manifests.repo.paths import real_path
 
@@ -31,7 +32,7 @@ def _at_path(context: Context, repos: list[Node], name: str) -> str:
         path = context.scan.relative(real_path(typed_folder(start, name)))
         if name and path in by_path:
             return by_path[path]
-    hint = did_you_mean(name, by_path.values()) + "See `wsctl repos`."
+    hint = Hint(did_you_mean(name, by_path.values()), "See ", wsctl("repos"), ".")
     if adoption := adoption_hints(context.scan).get(normalize_name(name)):
-        hint = adoption if context.infer is False else f"{adoption} Or add --infer."
+        hint = adoption if context.infer is False else Hint(adoption, " Or add --infer.")
     raise NotFound("repo-unknown", f"No repo under {context.root} is called '{name}'.", hint)

@@ -16,7 +16,7 @@ def find_repo(context: Context, name: str) -> RepoInfo:
     try:
         return by_path or scan.one(name)
     except NotFound as unknown:
-        hint = adoption_hints(scan).get(normalize_name(name), unknown.hint)
+        hint = adoption_hints(scan).get(normalize_name(name), unknown.full_hint)
         raise NotFound(unknown.code, unknown.message, hint) from None
 
 

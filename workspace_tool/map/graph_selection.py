@@ -1,7 +1,6 @@
 """Load a graph for drawing, and narrow it to the part that a command asks for."""
 
 import functools
-import os
 import re
 
 from msgspec import Struct, structs
@@ -16,7 +15,6 @@ from wsctl_graph.network import Graph, key_of, list_nodes, repo_keys, subgraph, 
 from wsctl_graph.routes.graph import build_routes
 from wsctl_graph.routes.queries import neighborhood, workspace_peers
 from wsctl_graph.scan import Scan
-from wsctl_manifests.base import shell
 from wsctl_manifests.base.findings import Finding
 from wsctl_manifests.base.text import pluralize
 
@@ -133,23 +131,22 @@ def select(context: Context, view: GraphView, selection: Selection) -> GraphView
 
 def portable(finding: Finding, scan: Scan) -> Finding:
     """Make the paths in a finding relative to the root, so that it is the same in every clone."""
-    root, quoted = _root_patterns(scan.root)
+    root = _root_pattern(scan.root)
 
     def relative(text: str) -> str:
-        if scan.root not in text:
-            return text
-        text = quoted.sub(lambda found: shell.quote((found[2] or ".").replace(os.sep, "/")), text)
         return root.sub(lambda found: "" if found[1] else ".", text)
 
-    file = finding.file and scan.relative(finding.file)
-    message, hint = relative(finding.message), relative(finding.hint)
-    return structs.replace(finding, message=message, hint=hint, file=file)
+    hint = finding.full_hint.relative_to(scan.root)
+    return structs.replace(
+        finding,
+        message=relative(finding.message),
+        hint=relative(hint),
+        commands=hint.commands,
+        file=finding.file and scan.relative(finding.file),
+    )
 
 
 @functools.lru_cache(maxsize=1)
-def _root_patterns(root: str) -> tuple[re.Pattern[str], re.Pattern[str]]:
-    """Return patterns for the root at the start of a bare path, and for a quoted path in it."""
-    return (
-        re.compile(rf"(?<![^\s'\"`(]){re.escape(root)}(?:([/\\])|(?![\w-]))"),
-        re.compile(rf"""(['"]){re.escape(root)}(?:[/\\]([^'"]*))?\1"""),
-    )
+def _root_pattern(root: str) -> re.Pattern[str]:
+    """Return a pattern for the root at the start of a path."""
+    return re.compile(rf"(?<![^\s'\"`(]){re.escape(root)}(?:([/\\])|(?![\w-]))")

@@ -17,6 +17,7 @@ from workspace_tool.mcp_server.tools import map as map_tools
 from workspace_tool.messages.storage.unread import count_unread
 from workspace_tool.team.notes.folder import notes_folder
 from wsctl_manifests.base.errors import BadInput, NotFound, WsctlError, did_you_mean
+from wsctl_manifests.base.hints import acting_in
 
 _REPO_ARGUMENT = {"type": "string", "description": "The repo to act as; an id from repos"}
 
@@ -92,7 +93,8 @@ class ToolRegistry:
         context = context.with_credentials(agents.session_credentials(memory, context.env))
         context.pending_marks = pending_marks
         call = Call(context, memory, cancelled, host_session)
-        result = msgspec.to_builtins(EVERY_TOOL[name](call, arguments))
+        with acting_in(context.cwd):
+            result = msgspec.to_builtins(EVERY_TOOL[name](call, arguments))
         return {"repo": repo.id if repo else None, **result, "waiting": _count_waiting(call)}
 
     def _context_for_repo(self, context: Context, name: object) -> Context:

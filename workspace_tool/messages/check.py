@@ -14,6 +14,7 @@ from workspace_tool.messages.storage.packages import Message, Request, folder_fo
 from workspace_tool.messages.storage.store import MailStore
 from wsctl_manifests.base.errors import BadInput, NotFound, did_you_mean
 from wsctl_manifests.base.findings import Report
+from wsctl_manifests.base.hints import Hint, wsctl
 from wsctl_manifests.base.text import one_line
 
 PAGE_SIZE = 20
@@ -161,6 +162,10 @@ def peer_names(context: Context, name: str, known: set[str]) -> set[str]:
     repos = [route.target] if route.target else route.candidates
     if not repos and not route.declarations and folder_for(name) not in known:
         guess = did_you_mean(name, known | {repo.id for repo in context.scan.repos})
-        raise NotFound("repo-unknown", f"No repo is called '{name}'.", f"{guess}See `wsctl repos`.")
+        raise NotFound(
+            "repo-unknown",
+            f"No repo is called '{name}'.",
+            Hint(f"{guess}See ", wsctl("repos"), "."),
+        )
     names = [name, route.name, *(n for repo in repos for n in (repo.id, *repo.manifest.aliases))]
     return set(map(folder_for, names))

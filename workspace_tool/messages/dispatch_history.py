@@ -6,7 +6,7 @@ from workspace_tool.messages.storage.threads import Thread
 from workspace_tool.messages.transport.health import Health
 from workspace_tool.waking.run_files import KEPT_RUNS, Run, RunHistory, Tries
 from wsctl_manifests.base.findings import Finding
-from wsctl_manifests.base.shell import quote
+from wsctl_manifests.base.hints import Hint, wsctl
 
 MAX_TRIES = 2
 
@@ -70,5 +70,6 @@ def gave_up_findings(mail: Health) -> list[Finding]:
 
 def gave_up(repo: str, problem: str) -> Finding:
     """Return the finding that dispatch starts no more runs for something."""
-    hint = f"To try again, add `--only {quote(repo)} --retry` to `wsctl dispatch`."
+    retry = wsctl("dispatch --only", repo, "--retry", "--host", "HOST", complete=False)
+    hint = Hint("To try again, run ", retry, ".")
     return Finding("dispatch-gave-up", "info", repo, f"{problem} after {MAX_TRIES} runs", hint)

@@ -20,7 +20,7 @@ from workspace_tool.messages.transport.receipts import mark
 from workspace_tool.messages.transport.sync import ready_to_write
 from wsctl_manifests.base.errors import Refused
 from wsctl_manifests.base.findings import Finding, Report
-from wsctl_manifests.base.shell import quote
+from wsctl_manifests.base.hints import Hint, wsctl
 from wsctl_manifests.base.text import normalize_name
 
 
@@ -39,7 +39,7 @@ def import_request(
     """Record an incoming request with its origin and thread, once, and mark it as actioned."""
     if context.env.get(UNATTENDED_VARIABLE, "") not in ("", "edit"):
         message = "An agent that `wsctl dispatch` started may answer requests, but not accept them."
-        hint = "Reply instead. The owner can allow imports with `wsctl dispatch --edit`."
+        hint = "Reply instead. The owner can allow imports by starting dispatch with --edit."
         raise Refused("import-unattended", message, hint)
     store = MailStore(context, "add")
     with ready_to_write(store, dry_run=dry_run):
@@ -48,11 +48,11 @@ def import_request(
         request, printed = request_of(store, thread), ids.of_thread(thread)
         if thread.side == "asker":
             message = f"{printed} is this repo's own request."
-            raise Refused("not-importable", message, "`wsctl requests list` shows it.")
+            raise Refused("not-importable", message, Hint(wsctl("requests list"), " shows it."))
         if earlier := _imported_as(store, thread, request):
             return Imported("already-imported", earlier, printed, dry_run, findings=store.findings)
         if thread.resolution == "withdrawn":
-            hint = f"`wsctl messages show {quote(printed)}` says why."
+            hint = Hint(wsctl("messages show", printed), " says why.")
             raise Refused("request-withdrawn", f"{printed} was withdrawn by its sender.", hint)
         text = [request, store.threads.messages(thread)]
         store.warnings += _check_text(store, text, printed, allow_secret=allow_secret)

@@ -13,6 +13,7 @@ from workspace_tool.messages.storage.store import MailStore
 from workspace_tool.messages.transport.receipts import mark
 from wsctl_manifests.base.errors import BadInput, NotFound
 from wsctl_manifests.base.findings import Report
+from wsctl_manifests.base.hints import Hint, wsctl
 
 
 class Marked(Struct, frozen=True):
@@ -50,7 +51,9 @@ def _inbox_items(store: MailStore, index: IdIndex, id: str) -> list[MailFile]:
     if entry.uid == entry.thread.uid and answers:
         return answers
     message = f"{id} is not in the inbox of {store.repo.id}, and only what is there can be marked."
-    raise NotFound("not-in-inbox", message, "`wsctl messages check --archived` lists all of it.")
+    raise NotFound(
+        "not-in-inbox", message, Hint(wsctl("messages check --archived"), " lists all of it.")
+    )
 
 
 def _id_of(store: MailStore, index: IdIndex, file: MailFile) -> str:

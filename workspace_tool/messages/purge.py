@@ -15,7 +15,7 @@ from workspace_tool.messages.transport.remote import RemoteRepos, group_files
 from workspace_tool.messages.transport.sync import drop_purged, ready_to_write
 from wsctl_manifests.base.errors import Refused
 from wsctl_manifests.base.findings import Report
-from wsctl_manifests.base.shell import quote
+from wsctl_manifests.base.hints import Hint, wsctl
 
 
 class PurgeResult(Report):
@@ -52,7 +52,7 @@ def _check_not_in_group(store: MailStore, thread: Thread, id: str) -> None:
     request = store.threads.request(thread) if thread.side == "asker" else None
     if request and request.group and find_group(store.repo, store.folders, request.group):
         message = f"{id} is part of {request.group}, whose tally needs it."
-        hint = f"Purge them together: `wsctl messages purge {quote(request.group)}`."
+        hint = Hint("Purge them together: ", wsctl("messages purge", request.group), ".")
         raise Refused("purge-refused", message, hint)
 
 
@@ -72,7 +72,8 @@ def _check_finished(store: MailStore, ids: IdIndex, threads: list[Thread]) -> No
             )
         ):
             problem = f"has mail that {thread.peer} has not received"
-            hint = f"Run `wsctl messages sync` in {thread.peer} first."
+            sync = wsctl("messages sync", folder=remotes.by_name(thread.peer)[0].path)
+            hint = Hint("Run ", sync, " first.")
         else:
             continue
         raise Refused("purge-refused", f"{ids.of_thread(thread)} {problem}.", hint)

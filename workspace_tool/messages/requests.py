@@ -23,7 +23,7 @@ from workspace_tool.messages.transport.routing import check_sender
 from workspace_tool.messages.transport.sync import ready_to_write
 from wsctl_manifests.base.errors import NotFound, Refused
 from wsctl_manifests.base.findings import Finding, Report
-from wsctl_manifests.base.shell import quote
+from wsctl_manifests.base.hints import Hint, wsctl
 from wsctl_manifests.documents import json_edit
 
 
@@ -101,7 +101,11 @@ def close_record(
             result = Closed(str(record.summary.id), CLOSED, "local", None)
             if resolve or body:
                 message = f"{id} is another tool's record, and cannot take a resolution or a body."
-                hint = "Close it without them. To answer its sender, use `wsctl messages reply`."
+                hint = Hint(
+                    "Close it without them. To answer its sender, use ",
+                    wsctl("messages reply", complete=False),
+                    ".",
+                )
                 raise Refused("third-party-record", message, hint)
         else:
             thread = _find(store, id)
@@ -130,7 +134,9 @@ def _resolve(
             result.resolution = replied.resolution
     if thread.peer and thread.is_open and not resolve:
         message = f"{label} is closed here, but {thread.peer} does not know and may still act on it"
-        hint = f"To withdraw it: `wsctl requests close {quote(label)} --resolve withdrawn`."
+        hint = Hint(
+            "To withdraw it: ", wsctl("requests close", label, "--resolve", "withdrawn"), "."
+        )
         store.warnings.append(
             Finding("request-not-withdrawn", "warning", store.repo.id, message, hint)
         )
@@ -159,7 +165,11 @@ def _find(store: MailStore, id: str) -> Thread:
     if thread.record is None:
         message = f"{id} is not among the records of {store.repo.id} on this branch."
         word = "withdrawn" if thread.side == "asker" else "done"
-        hint = f"Resolve it with `wsctl messages reply {quote(id)} --resolve {word} --body TEXT`."
+        hint = Hint(
+            "Resolve it with ",
+            wsctl("messages reply", id, "--resolve", word, "--body", "TEXT", complete=False),
+            ".",
+        )
         raise NotFound("not-imported", message, hint)
     return thread
 

@@ -10,6 +10,7 @@ from workspace_tool.messages.storage.threads import Thread
 from workspace_tool.messages.transport.health import Health
 from workspace_tool.messages.transport.remote import RemoteCache
 from wsctl_manifests.base.errors import BadInput, NotFound
+from wsctl_manifests.base.hints import Hint, wsctl
 
 
 def mail_by_repo(context: Context, among: Container[str] | None = None) -> Iterator[Health]:
@@ -59,5 +60,10 @@ def find_in_tree(context: Context, id: str) -> tuple[Health, Thread]:
                 raise
             except (NotFound, BadInput):
                 continue
-    hint = "`wsctl messages check --all` and `wsctl messages search --all TEXT` list the ids."
+    hint = Hint(
+        wsctl("messages check --all"),
+        " and ",
+        wsctl("messages search --all TEXT", complete=False),
+        " list the ids.",
+    )
     raise NotFound("id-unknown", f"No repo has a request or message '{id}'.", hint)

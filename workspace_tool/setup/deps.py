@@ -11,6 +11,7 @@ from wsctl_graph.dependencies.declarations import declarations_of
 from wsctl_graph.routes.router import declared_name
 from wsctl_manifests.base.errors import BadInput, NotFound, Refused, did_you_mean
 from wsctl_manifests.base.findings import Report
+from wsctl_manifests.base.hints import Hint, wsctl
 from wsctl_manifests.base.text import normalize_name, one_line
 from wsctl_manifests.documents.changes import Changes, FileChange
 from wsctl_manifests.repo import edits
@@ -163,7 +164,11 @@ def _name_for(context: Context, repo: RepoInfo, target: RepoInfo) -> str:
         return named
     if target not in context.scan:
         message = f"{target.path} is outside the tree, so its id alone does not lead to it."
-        raise Refused("folder-outside", message, "Run `wsctl peers add ID PATH` first.")
+        raise Refused(
+            "folder-outside",
+            message,
+            Hint("Run ", wsctl("peers add ID PATH", complete=False), " first."),
+        )
     require_unambiguous(context.router, repo, target)
     return target.id
 
@@ -178,10 +183,12 @@ def _not_declared(tree: Context, name: str, service: str, is_provided: bool) -> 
     subject = f"'{service}' from '{name}'" if service else f"'{name}'"
     if tree.current_repo is None:
         return NotFound(
-            "dependency-unknown", f"No repo declares {subject}.", "See `wsctl destinations`."
+            "dependency-unknown",
+            f"No repo declares {subject}.",
+            Hint("See ", wsctl("destinations"), "."),
         )
     names = (d.name for d in tree.repo.declarations if d.kind == "consumes" and d.name != name)
-    hint = did_you_mean(name, names) + "See `wsctl deps list`."
+    hint: str = Hint(did_you_mean(name, names), "See ", wsctl("deps list"), ".")
     if is_provided:
         hint = f"Only {name} declares it. Add --mutual to remove it there."
     return NotFound("dependency-unknown", f"{tree.repo.id} does not consume {subject}.", hint)

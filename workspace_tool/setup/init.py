@@ -16,6 +16,7 @@ from wsctl_graph.scan import Scan
 from wsctl_graph.unadopted import has_package_file
 from wsctl_manifests.base.errors import BadInput
 from wsctl_manifests.base.findings import Finding, Report
+from wsctl_manifests.base.hints import Hint, wsctl
 from wsctl_manifests.base.text import pluralize
 from wsctl_manifests.documents.changes import Changes, FileChange
 from wsctl_manifests.packages.files import describe_project
@@ -158,8 +159,13 @@ def _check_is_one_project(context: Context, folder: str) -> None:
         raise BadInput(
             "usage",
             f"{folder} contains {pluralize(len(inner), 'repo')}, and is not a project itself.",
-            "Adopt those repos with `wsctl init --all`. "
-            "To make the folder itself a repo, run `wsctl init .`.",
+            Hint(
+                "Adopt those repos with ",
+                wsctl("init --all"),
+                ". To make the folder itself a repo, run ",
+                wsctl("init ."),
+                ".",
+            ),
         )
 
 

@@ -22,8 +22,8 @@ from wsctl_graph.model import Inference
 from wsctl_graph.routes.router import Router
 from wsctl_graph.scan import Scan
 from wsctl_graph.unadopted import unadopted_checkouts
-from wsctl_manifests.base import shell
 from wsctl_manifests.base.errors import BadInput, NotFound, Refused
+from wsctl_manifests.base.hints import Hint, wsctl
 from wsctl_manifests.base.text import normalize_name
 from wsctl_manifests.documents.changes import Changes, FileChange
 from wsctl_manifests.packages.files import enclosing
@@ -125,9 +125,9 @@ def _join_workspace(batch: Batch, repo: RepoInfo, workspace: str, *, may_move: b
             and normalize_name(repo.workspace) != normalize_name(workspace)
             and not may_move
         ):
-            command = shell.join(["wsctl", "init", repo.path, "--workspace", workspace])
+            command = wsctl("init --workspace", workspace, folder=repo.path)
             message = f"It stays in the workspace '{repo.workspace}'."
-            raise Refused("workspace-kept", message, f"To move it: `{command}`.")
+            raise Refused("workspace-kept", message, Hint("To move it: ", command, "."))
         return assign_workspace(changes, repo, workspace)
     return repo
 
@@ -145,8 +145,13 @@ def _all_repos(tree: Context) -> list[RepoInfo]:
         raise NotFound(
             "tree-empty",
             f"There is no git repo down to {tree.scan.max_depth} levels below {tree.root}.",
-            "Run this in the folder that holds your repos, or list folders: "
-            "`wsctl init --all PATH...`. For this project alone, use `wsctl init`.",
+            Hint(
+                "Run this in the folder that holds your repos, or list folders: ",
+                wsctl("init --all PATH...", complete=False),
+                ". For this project alone, use ",
+                wsctl("init"),
+                ".",
+            ),
         )
     return repos
 

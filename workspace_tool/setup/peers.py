@@ -13,6 +13,7 @@ from wsctl_graph.routes.errors import route_finding
 from wsctl_graph.routes.router import Route, Status, declared_name
 from wsctl_manifests.base.errors import BadInput, NotFound, Refused, did_you_mean
 from wsctl_manifests.base.findings import Finding, Report, first_error
+from wsctl_manifests.base.hints import Hint, wsctl
 from wsctl_manifests.base.text import normalize_name
 from wsctl_manifests.documents.changes import Changes, FileChange
 from wsctl_manifests.repo import edits
@@ -114,7 +115,9 @@ def remove_peer(context: Context, name: str, *, dry_run: bool = False) -> PeerRe
     if not to_remove:
         if error := first_error(repo.config.findings):
             raise BadInput(error.code, error.describe(), error.hint)
-        hint = did_you_mean(name, map(declared_name, peers)) + "See `wsctl peers list`."
+        hint: str = Hint(
+            did_you_mean(name, map(declared_name, peers)), "See ", wsctl("peers list"), "."
+        )
         if other := next((declared for declared in route.declarations if declared.file), None):
             hint = f"It is declared as {other.kind} at {other.file}:{other.line}; edit that."
         raise NotFound("peer-unknown", f"{repo.id} has no peer '{name}'.", hint)
@@ -130,7 +133,7 @@ def connect(context: Context, names: Sequence[str], *, dry_run: bool = False) ->
     tree = context.without_repo()
     repos = list(dict.fromkeys(find_repo(tree, name) for name in names))
     if len(repos) < 2:
-        hint = "For example: `wsctl peers connect storefront billing`."
+        hint = Hint("For example: ", wsctl("peers connect storefront billing", complete=False), ".")
         raise BadInput("usage", "Name at least two different repos.", hint)
     changes = Changes(tree.root)
     for source, target in itertools.permutations(repos, 2):
@@ -151,7 +154,8 @@ def _repo_at(context: Context, name: str, path: str) -> RepoInfo:
     folders = [typed_folder(start, path) for start in (context.cwd, context.repo.path)]
     target = next(filter(None, map(context.scan.at, folders)), None)
     if target is None and any(map(os.path.isdir, folders)):
-        hint = "Run `wsctl init` there first."
+        adopt = wsctl("init .", folder=next(filter(os.path.isdir, folders)))
+        hint = Hint("Adopt it first, with ", adopt, ".")
         raise NotFound("target-not-prd", f"{path} is not a repo.", hint)
     if target is None:
         raise NotFound("target-unreachable", f"There is no folder {path}.", "Check the path.")
@@ -179,7 +183,9 @@ def _check_name_is_free(
         raise Refused(
             "identity-duplicate",
             f"{source.id} would refer to both {paths} as '{target.id}'.",
-            "Change the id of one: `wsctl audit identity --pin PATH=ID`.",
+            Hint(
+                "Change the id of one: ", wsctl("audit identity --pin PATH=ID", complete=False), "."
+            ),
         )
 
 

@@ -14,6 +14,7 @@ from wsctl_graph.model import Dependency, Inference
 from wsctl_graph.routes.router import Router
 from wsctl_manifests.base.errors import Refused
 from wsctl_manifests.base.findings import Finding, Report
+from wsctl_manifests.base.hints import Hint, wsctl
 from wsctl_manifests.base.text import normalize_name, pluralize
 from wsctl_manifests.documents.changes import Changes, FileChange
 from wsctl_manifests.packages.scopes import Scope
@@ -90,7 +91,9 @@ def suggest_dependencies(
     if unadopted and tree.scan.repos:
         names = ", ".join(repo.id for repo in unadopted[:5]) + (", ..." if unadopted[5:] else "")
         message = f"skipped {pluralize(len(unadopted), 'unadopted git repo')}: {names}"
-        findings.append(Finding("repo-unadopted", "info", None, message, "Run `wsctl init --all`."))
+        findings.append(
+            Finding("repo-unadopted", "info", None, message, Hint("Run ", wsctl("init --all"), "."))
+        )
     return Suggestions(tree.root, suggestions, dry_run, written, findings=findings)
 
 
@@ -131,5 +134,5 @@ def require_unambiguous(router: Router, repo: RepoInfo, other: RepoInfo) -> None
             "target-ambiguous",
             f"'{other.id}' was not declared, because that name does not uniquely identify "
             f"{router.scan.relative(other.path)}.",
-            "Change its id: `wsctl audit identity --pin PATH=ID`.",
+            Hint("Change its id: ", wsctl("audit identity --pin PATH=ID", complete=False), "."),
         )

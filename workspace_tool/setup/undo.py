@@ -67,7 +67,7 @@ def undo_setup(context: Context, *, apply: bool = False, dry_run: bool = False) 
             result.findings.append(Finding("edit-failed", "error", repo.id, message, hint))
         except (WsctlError, OSError) as cause:
             failure = as_wsctl_error(cause)
-            finding = Finding(failure.code, "error", repo.id, str(failure), failure.hint)
+            finding = Finding(failure.code, "error", repo.id, str(failure), failure.full_hint)
             result.findings.append(finding)
     result.ok = not result.findings
     _remove_tree_file(Path(tree.root), result)

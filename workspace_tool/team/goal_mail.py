@@ -18,7 +18,7 @@ from workspace_tool.team.goals.requests import GoalRequest
 from workspace_tool.team.goals.state.views import GoalDetail
 from wsctl_manifests.base.errors import BadInput, NotFound, Refused, TryAgain, WsctlError
 from wsctl_manifests.base.findings import Finding, Report
-from wsctl_manifests.base.shell import quote, wsctl_in
+from wsctl_manifests.base.hints import Hint, wsctl
 
 if TYPE_CHECKING:
     from workspace_tool.messages.send import SendResult
@@ -84,12 +84,16 @@ def block(
     thread = show(context, on, peek=True)
     if not thread.target_repo or not context.repo.answers_to(thread.origin_repo):
         message = f"{thread.id} is not a request that {context.repo.id} sent to another repo."
-        raise BadInput("usage", message, "Choose one from `wsctl messages sent --open`.")
+        raise BadInput(
+            "usage", message, Hint("Choose one from ", wsctl("messages sent --open"), ".")
+        )
     reason = reason or f"waits for {thread.target_repo} to answer {thread.id}"
     goal = work.block(context, id, reason, attempt=attempt, request_id=thread.id)
     if verdict := thread.resolution:
         message = f"{goal.id} is not blocked, because {thread.id} is already resolved as {verdict}"
-        hint = f"Read the answer with `{wsctl_in(context.cwd)} messages show {quote(thread.id)}`."
+        hint = Hint(
+            "Read the answer with ", wsctl("messages show", thread.id, folder=context.cwd), "."
+        )
         finding = Finding("request-already-resolved", "info", None, message, hint)
         goal.findings = [*goal.findings, finding]
     return goal
@@ -115,7 +119,7 @@ def wait(
         if error.code != "timeout" or not findings:
             raise
         message = f"{error.message} Note that {findings[0].message}."
-        raise TryAgain("timeout", message, findings[0].hint) from None
+        raise TryAgain("timeout", message, findings[0].full_hint) from None
     updates.findings = updates.findings + findings
     return updates
 
@@ -244,5 +248,7 @@ def _withdraw(context: Context, request: GoalRequest) -> bool:
 
 def _failure(context: Context, problem: str, error: WsctlError | OSError) -> Finding:
     cause = error.message.rstrip(".") if isinstance(error, WsctlError) else str(error)
-    hint = error.hint if isinstance(error, WsctlError) else "Fix that, and run the command again."
+    hint = (
+        error.full_hint if isinstance(error, WsctlError) else "Fix that, and run the command again."
+    )
     return Finding(_FAILED, "warning", context.repo.id, f"{problem}: {cause}", hint)

@@ -15,6 +15,7 @@ from workspace_tool.team.store.contract import stored_contract
 from workspace_tool.team.store.database import connect, remove_store, runtime_root, store_path
 from wsctl_manifests.base.errors import Refused, WsctlError
 from wsctl_manifests.base.findings import Finding
+from wsctl_manifests.base.hints import Hint, wsctl
 from wsctl_manifests.base.text import pluralize
 from wsctl_manifests.repo.info import RepoInfo
 from wsctl_manifests.repo.paths import RUNTIME_FOLDER
@@ -63,7 +64,7 @@ def move_store(context: Context, orphan: Orphan) -> None:
     with connect(orphan.path) as source, connect(store_path(context, orphan.successor)) as target:
         if _contents(target):
             message = f"The workspace {orphan.successor} now has agents or goals of its own."
-            raise Refused("store-in-use", message, "Run `wsctl audit` again.")
+            raise Refused("store-in-use", message, Hint("Run ", wsctl("audit"), " again."))
         source.backup(target)
         reconcile(target, context, orphan.successor)
     remove_store(orphan.path)
@@ -81,13 +82,17 @@ def _describe(context: Context, path: str, old: Contract, contents: str) -> Orph
     hint = f"To use it, put its repos back in '{old.workspace}'. Otherwise delete the file."
     successor = _successor(context, old, repos)
     if successor and _is_in_use(target := store_path(context, successor)):
-        hint = (
-            f"Its repos are now in '{successor}', whose store is in use. To replace that store, "
-            f"move {target} away and run `wsctl audit --fix`."
+        hint = Hint(
+            f"Its repos are now in '{successor}', whose store is in use. "
+            f"To replace that store, move {target} away and run ",
+            wsctl("audit"),
+            " again.",
         )
         successor = None
     elif successor:
-        hint = f"Its repos are now in '{successor}'. To move it there, run `wsctl audit --fix`."
+        hint = Hint(
+            f"Its repos are now in '{successor}'. To move it there, run ", wsctl("audit --fix"), "."
+        )
     finding = Finding("runtime-orphaned", "info", None, message, hint, file=path)
     return Orphan(finding, path, repos, successor)
 

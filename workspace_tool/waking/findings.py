@@ -6,7 +6,7 @@ from workspace_tool.waking.ledger import will_wake
 from workspace_tool.waking.run_files import RunHistory
 from workspace_tool.waking.watchers import is_watched, live_watchers
 from wsctl_manifests.base.findings import Finding
-from wsctl_manifests.base.shell import quote
+from wsctl_manifests.base.hints import Hint, wsctl
 from wsctl_manifests.base.text import pluralize
 from wsctl_manifests.repo.info import RepoInfo
 
@@ -35,7 +35,11 @@ def unread_hint(targets: Sequence[RepoInfo], name: str, sender: str) -> str:
         return f"The session in {name} has reached a cap on wakes. Send it any prompt."
     if any(RunHistory(target.paths).is_running() for target in targets):
         return f"An agent that dispatch started is running in {name}."
-    return (
-        f"No session in {name} will be woken. Run `wsctl install HOST --wake` there and start it, "
-        f"or have an agent answer now: `wsctl dispatch --only {quote(name)} --host HOST`."
+    folder = targets[0].path if targets else None
+    return Hint(
+        f"No session in {name} will be woken. Run ",
+        wsctl("install HOST --wake", folder=folder, complete=False),
+        " and start the host there, or have an agent answer now: ",
+        wsctl("dispatch --only", name, "--host", "HOST", complete=False),
+        ".",
     )

@@ -10,6 +10,7 @@ from wsctl_graph.routes.router import Router
 from wsctl_graph.scan import Scan
 from wsctl_graph.unadopted import unadopted_checkouts
 from wsctl_manifests.base.findings import Finding
+from wsctl_manifests.base.hints import Hint, wsctl
 from wsctl_manifests.base.text import normalize_name, one_line
 from wsctl_manifests.packages.ecosystems.base import Requirement
 from wsctl_manifests.packages.files import PackageFile, PackageFiles, enclosing, former_files
@@ -154,13 +155,14 @@ class Dependencies:
             found = self._dependency(file, wanted, provider, "", self._providers)
             self.unconfirmed.append(found)
             name = self._ids[provider]
+            declare = wsctl("deps add", name, folder=file.project)
             finding = Finding(
                 "dependency-unconfirmed",
                 "info",
                 repo=self._ids[file.project],
                 message=f"it uses the image {found.requirement}, but nothing shows that the repo "
                 f"{name} publishes it",
-                hint="If it does, declare that with `wsctl deps add PROVIDER`.",
+                hint=Hint("If it does, declare that with ", declare, "."),
                 file=found.file,
                 line=found.line,
             )
@@ -190,13 +192,14 @@ class Dependencies:
         declared = self._declared_among(file, candidates)
         if not declared:
             paths = ", ".join(map(self._router.scan.relative, sorted(candidates)[:5]))
+            declare = wsctl("peers add ID PATH", folder=file.project, complete=False)
             finding = Finding(
                 "dependency-ambiguous",
                 "info",
                 repo=self._ids[file.project],
                 message=f"it requires {wanted.text[:_MAX_TEXT]}, "
                 f"which {len(candidates)} repos publish: {paths}",
-                hint="Run `wsctl peers add ID PATH` in that repo to choose one.",
+                hint=Hint("Choose one with ", declare, "."),
                 file=wanted.file or file.path,
                 line=_line(wanted),
             )

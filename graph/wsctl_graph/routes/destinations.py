@@ -102,7 +102,7 @@ def live_channel(workspace: WorkspaceSettings) -> str | None:
 def _mail_command(route: Route, router: Router) -> str:
     """Return the send command, or the command for the declaration that must come first."""
     if route.target and route.status == "target-undeclared":
-        return declare_command(route.target, router)
+        return declare_command(route.target, router, acting=route.source).line
     if route.target and route.status == "mutual-required":
-        return declare_command(route.source, router, acting=route.target)
+        return declare_command(route.source, router, acting=route.target).line
     return f"wsctl messages send --to {shell.quote(route.name)}"

@@ -1,12 +1,14 @@
 """The message and hint for each status of a broken route. Every command uses these."""
 
 import bisect
+import os
 from collections.abc import Callable
 
 from wsctl_graph.routes.router import Route, Router, Status
-from wsctl_manifests.base import shell
 from wsctl_manifests.base.errors import closest_match, did_you_mean
 from wsctl_manifests.base.findings import Finding, first_error
+from wsctl_manifests.base.hints import Hint, SuggestedCommand, wsctl
+from wsctl_manifests.repo.declarations import relative_path
 from wsctl_manifests.repo.info import RepoInfo
 
 _Reason = tuple[str, str]
@@ -24,16 +26,16 @@ def route_finding(route: Route, router: Router) -> Finding | None:
     return Finding(route.status, "error", route.source.id, message, hint, file=file, line=line)
 
 
-def declare_command(target: RepoInfo, router: Router, acting: RepoInfo | None = None) -> str:
-    """Return the command that declares `target` in the current repo, or in the one given."""
-    option = ["-C", acting.path] if acting else []
+def declare_command(target: RepoInfo, router: Router, acting: RepoInfo) -> SuggestedCommand:
+    """Return the command that declares `target` in the repo `acting`."""
     is_found_by_id = list(router.scan.by_name(target.id)) == [target]
-    path = [] if is_found_by_id else [target.path]
-    return shell.join(["wsctl", *option, "peers", "add", target.id, *path])
+    path = [] if is_found_by_id else [relative_path(target.path, acting.path)]
+    return wsctl("peers add", target.id, *path, folder=acting.path)
 
 
 def _undeclared(route: Route, router: Router) -> _Reason:
-    source, listing = route.source, "`wsctl destinations` lists what it can reach."
+    source = route.source
+    listing = Hint(wsctl("destinations", folder=source.path), " lists what it can reach.")
     if route.is_external:
         return f"'{route.name}' is an external provider, not a repo", listing
     if route.is_self:
@@ -42,10 +44,11 @@ def _undeclared(route: Route, router: Router) -> _Reason:
     if error := first_error(source.file_findings):
         return f"{message} in the readable part of its files ({error.describe()})", error.hint
     if route.target:
-        return message, f"Its owner can declare it: `{declare_command(route.target, router)}`."
+        command = declare_command(route.target, router, source)
+        return message, Hint("Its owner can declare it: ", command, ".")
     declared = [known.name for known in router.routes(source)]
     guess = did_you_mean(route.name, declared) or did_you_mean(route.name, _ids(route, router))
-    return message, guess + listing
+    return message, Hint(guess, listing)
 
 
 def _mutual_required(route: Route, router: Router) -> _Reason:
@@ -53,7 +56,9 @@ def _mutual_required(route: Route, router: Router) -> _Reason:
     who = "this tree" if router.settings.require_mutual else route.name
     return (
         f"{who} requires mutual declarations, and {route.name} does not declare {route.source.id}",
-        f"Its owner can declare it: `{declare_command(route.source, router, route.target)}`.",
+        Hint(
+            "Its owner can declare it: ", declare_command(route.source, router, route.target), "."
+        ),
     )
 
 
@@ -61,11 +66,15 @@ def _unresolved(route: Route, router: Router) -> _Reason:
     guess = closest_match(route.name, _ids(route, router), cutoff=0.75)
     return (
         f"no repo in the tree is called '{route.name}'",
-        (f"Did you mean '{guess}'? " if guess else "")
-        + "Correct the name, run `wsctl init` in that repo, "
-        "specify its path with `wsctl peers add ID PATH`, "
-        f"raise scan.max_depth if it is more than {router.scan.max_depth} folders deep, "
-        "or list it under routing.external if it is not a repo.",
+        Hint(
+            f"Did you mean '{guess}'? " if guess else "",
+            "Correct the name, adopt that repo with ",
+            wsctl("init PATH", complete=False),
+            ", specify its path with ",
+            _path_command(route),
+            f", raise scan.max_depth if it is more than {router.scan.max_depth} folders deep, "
+            "or list it under routing.external if it is not a repo.",
+        ),
     )
 
 
@@ -73,8 +82,12 @@ def _ambiguous(route: Route, router: Router) -> _Reason:
     paths = ", ".join(router.scan.relative(repo.path) for repo in route.candidates[:5])
     return (
         f"{len(route.candidates)} repos are called '{route.name}': {paths}",
-        f"Choose one with `wsctl peers add {shell.quote(route.name)} PATH`, or change one id.",
+        Hint("Choose one with ", _path_command(route), ", or change one id."),
     )
+
+
+def _path_command(route: Route) -> SuggestedCommand:
+    return wsctl("peers add", route.name, "PATH", folder=route.source.path, complete=False)
 
 
 def _unreachable(route: Route, router: Router) -> _Reason:
@@ -85,15 +98,19 @@ def _unreachable(route: Route, router: Router) -> _Reason:
     if len(router.scan.by_name(route.name)) == 1 and declared.field:
         return (
             message,
-            "The repo seems to have moved: `wsctl audit routing --fix` updates the path.",
+            Hint(
+                "The repo seems to have moved: ", wsctl("audit routing --fix"), " updates the path."
+            ),
         )
     return message, "Restore the repo at that path, or correct the path."
 
 
 def _not_prd(route: Route, _: Router) -> _Reason:
+    declared = route.broken_paths[0]
+    adopt = wsctl("init .", folder=os.path.normpath(declared.folder(route.source.path)))
     return (
-        f"the path to {route.name}, {route.broken_paths[0].path}, is not a repo",
-        "Run `wsctl init` there, or correct the path.",
+        f"the path to {route.name}, {declared.path}, is not a repo",
+        Hint("Correct the path, or adopt that folder with ", adopt, "."),
     )
 
 
@@ -106,10 +123,9 @@ def _id_mismatch(route: Route, _: Router) -> _Reason:
 
 
 def _no_inbox(route: Route, _: Router) -> _Reason:
-    return (
-        f"{route.name} has no inbox yet",
-        "Run `wsctl init` there, or `wsctl audit routing --fix`.",
-    )
+    assert route.target
+    create = wsctl("init", folder=route.target.path)
+    return f"{route.name} has no inbox yet", Hint("Create it with ", create, ".")
 
 
 def _unreadable(route: Route, router: Router) -> _Reason:

@@ -5,12 +5,11 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from wsctl_manifests.base.findings import Finding
+from wsctl_manifests.base.hints import Hint, wsctl
 from wsctl_manifests.packages.ecosystems.base import Problem
 from wsctl_manifests.packages.files import PackageFile, PackageFiles, Unread
 from wsctl_manifests.packages.folders import purpose_of
 from wsctl_manifests.repo.paths import TREE_FILE
-
-_DECLARE_HINT = "If it names another repo, declare that with `wsctl deps add PROVIDER`."
 
 
 class Gap(NamedTuple):
@@ -57,7 +56,13 @@ def _file_findings(file: PackageFile, repo: str) -> Iterator[Finding]:
             yield Finding("package-file-invalid", "warning", repo, cause, hint, path, line)
         else:
             yield Finding(
-                "package-file-unsupported", "info", repo, cause, _DECLARE_HINT, path, line
+                "package-file-unsupported",
+                "info",
+                repo,
+                cause,
+                _declare_hint(file.project),
+                path,
+                line,
             )
 
 
@@ -71,7 +76,19 @@ def _unread_finding(unread: Unread, repo: str) -> Finding:
         hint = "Run `git sparse-checkout add FOLDER` in that repo."
         return Finding("package-file-absent", "warning", repo, message, hint, unread.path)
     message = f"{unread.detail} files are not read, so dependencies in them are missing"
-    return Finding("package-file-unsupported", "info", repo, message, _DECLARE_HINT, unread.path)
+    return Finding(
+        "package-file-unsupported",
+        "info",
+        repo,
+        message,
+        _declare_hint(unread.project),
+        unread.path,
+    )
+
+
+def _declare_hint(project: str) -> Hint:
+    declare = wsctl("deps add PROVIDER", folder=project, complete=False)
+    return Hint("If it names another repo, declare that with ", declare, ".")
 
 
 def _is_among_samples(unread: Unread) -> bool:

@@ -5,6 +5,7 @@ from typing import Literal
 from msgspec import Struct, structs
 
 from wsctl_manifests.base.findings import Finding, first_error
+from wsctl_manifests.base.hints import Hint, wsctl
 from wsctl_manifests.base.text import normalize_name
 from wsctl_manifests.repo.config import Config, read_config
 from wsctl_manifests.repo.declarations import Declaration
@@ -81,7 +82,8 @@ class RepoInfo(Struct, frozen=True, eq=False, gc=False):
         field = self.manifest.id_field
         if problem := id_problem(self.id):
             message = f"'{self.id}' cannot be an id: {problem}"
-            hint = "Choose another with `wsctl init --id ID` in that repo."
+            choose = wsctl("init --id ID", folder=self.path, complete=False)
+            hint = Hint("Choose another with ", choose, ".")
             line = field.line if field else None
             return Finding(
                 "identity-invalid", "error", self.id, message, hint, self.manifest.file, line
@@ -89,7 +91,7 @@ class RepoInfo(Struct, frozen=True, eq=False, gc=False):
         if self.manifest.id or (self.manifest.file and field is None):
             return None
         message = "its id follows the folder's name, so renaming the folder breaks its routes"
-        hint = "Pin it with `wsctl audit identity --fix`."
+        hint = Hint("Pin it with ", wsctl("audit identity --fix"), ".")
         line = field.line if field else None
         return Finding("identity-auto", "warning", self.id, message, hint, self.manifest.file, line)
 

@@ -10,26 +10,25 @@ from wsctl_graph.routes.errors import declare_command
 from wsctl_graph.routes.queries import declared_routes, one_sided_routes, self_routes
 from wsctl_graph.routes.router import Route
 from wsctl_graph.scan import Scan
-from wsctl_manifests.base import shell
 from wsctl_manifests.base.findings import Finding, Severity
+from wsctl_manifests.base.hints import Hint, wsctl
 from wsctl_manifests.repo.declarations import Declaration
 
 ONE_SIDED = "declaration-one-sided"
-_REPOINT_HINT = "`wsctl audit routing --fix` writes the relative path."
 
 
 def _one_sided(tree: Context) -> Iterator[ScopedFinding]:
     scan = tree.scan
-    words = {repo: shell.quote(repo.id) for repo in scan.repos if len(scan.by_name(repo.id)) == 1}
+    unique = {repo for repo in scan.repos if len(scan.by_name(repo.id)) == 1}
     for route in one_sided_routes(tree.graph):
         if "hub" not in route.declared_by:
             assert route.target
-            if route.source in words and route.target in words:  # This works from any folder.
-                command = f"wsctl peers connect {words[route.source]} {words[route.target]}"
+            if route.source in unique and route.target in unique:
+                command = wsctl("peers connect", route.source.id, route.target.id)
             else:
                 command = declare_command(route.source, tree.router, route.target)
             message = f"it declares {route.name}, which does not declare it"
-            hint = f"To make it mutual: `{command}`."
+            hint = Hint("To make it mutual: ", command, ".")
             yield _at_declaration(ONE_SIDED, "info", route, route.declarations[0], message, hint)
 
 
@@ -37,7 +36,9 @@ def _self(tree: Context) -> Iterator[ScopedFinding]:
     for route in self_routes(tree.graph):
         for declared in route.declarations:
             message = f"it names itself under {declared.kind}"
-            hint = "Correct the name, or remove the entry with `wsctl audit routing --fix`."
+            hint = Hint(
+                "Correct the name, or remove the entry with ", wsctl("audit routing --fix"), "."
+            )
             yield _at_declaration("declaration-self", "warning", route, declared, message, hint)
 
 
@@ -54,7 +55,7 @@ def _stale_paths(tree: Context) -> Iterator[ScopedFinding]:
                 folder = tree.scan.relative(route.target.path)
                 message = f"the path {declared.path} does not lead to {route.name}, now at {folder}"
                 code = "peer-path-stale"
-                yield _at_declaration(code, "warning", route, declared, message, _REPOINT_HINT)
+                yield _at_declaration(code, "warning", route, declared, message, _repoint_hint())
 
 
 def _absolute_paths(tree: Context) -> Iterator[ScopedFinding]:
@@ -62,7 +63,11 @@ def _absolute_paths(tree: Context) -> Iterator[ScopedFinding]:
         for declared in _working_absolute_paths(route, tree.scan):
             message = f"the path to {route.name}, {declared.path}, works on this machine only"
             code = "peer-path-absolute"
-            yield _at_declaration(code, "warning", route, declared, message, _REPOINT_HINT)
+            yield _at_declaration(code, "warning", route, declared, message, _repoint_hint())
+
+
+def _repoint_hint() -> Hint:
+    return Hint(wsctl("audit routing --fix"), " writes the relative path.")
 
 
 def _working_absolute_paths(route: Route, scan: Scan) -> list[Declaration]:

@@ -10,6 +10,7 @@ from wsctl_graph.dependencies.graph import in_scopes
 from wsctl_graph.dependencies.queries import cycles
 from wsctl_graph.routes.queries import tree_repos
 from wsctl_manifests.base.findings import Finding
+from wsctl_manifests.base.hints import Hint, wsctl
 from wsctl_manifests.packages.scopes import DEFAULT_SCOPES
 
 
@@ -27,7 +28,7 @@ def _cycles(tree: Context) -> Iterator[ScopedFinding]:
 
 def _package_files(tree: Context) -> Iterator[ScopedFinding]:
     dependencies = tree.packages
-    hint = "`wsctl deps suggest --apply` declares such dependencies."
+    hint = Hint(wsctl("deps suggest --apply"), " declares such dependencies.")
     for source, provider, found in between_repos(dependencies, tree.router):
         is_shipped = found.scope in DEFAULT_SCOPES
         if is_shipped and not declarations_of(tree.router, source, "consumes", provider):

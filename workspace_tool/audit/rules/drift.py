@@ -10,8 +10,8 @@ from wsctl_graph.dependencies.matching import Dependencies
 from wsctl_graph.routes.queries import declared_routes
 from wsctl_graph.routes.router import Route
 from wsctl_graph.unadopted import unadopted_checkouts
-from wsctl_manifests.base import shell
 from wsctl_manifests.base.findings import Finding
+from wsctl_manifests.base.hints import Hint, wsctl
 from wsctl_manifests.base.text import normalize_name
 from wsctl_manifests.repo import edits
 from wsctl_manifests.repo.declarations import Declaration
@@ -21,7 +21,7 @@ from wsctl_manifests.repo.identity import id_from_folder
 def _unadopted(tree: Context) -> Iterator[ScopedFinding]:
     for checkout in unadopted_checkouts(tree.scan):
         message = "it is a git repo with no .prd_plugin/, so no repo can declare it"
-        hint = f"Adopt it with `wsctl init {shell.quote(checkout.paths.repo)}`."
+        hint = Hint("Adopt it with ", wsctl("init", folder=checkout.paths.repo), ".")
         yield ScopedFinding(
             Finding("repo-unadopted", "info", id_from_folder(checkout.name), message, hint)
         )
@@ -31,16 +31,9 @@ def stale_dependencies(tree: Context) -> Iterator[ScopedFinding]:
     """Yield `dependency-stale` for each declared package that no file requires, in any scope."""
     for route, declared in _unrequired(tree, tree.packages):
         message = f"it consumes {declared.service} from {route.name}, but no file requires it"
-        words = [
-            "-C",
-            route.source.path,
-            "deps",
-            "remove",
-            route.name,
-            "--service",
-            declared.service,
-        ]
-        hint = f"If it is no longer used: `wsctl {shell.join(words)}{' --mutual' * route.mutual}`."
+        options = ["--service", declared.service, *(["--mutual"] if route.mutual else [])]
+        remove = wsctl("deps remove", route.name, *options, folder=route.source.path)
+        hint = Hint("If it is no longer used: ", remove, ".")
         finding = Finding(
             "dependency-stale", "info", route.source.id, message, hint, declared.file, declared.line
         )
@@ -80,7 +73,7 @@ def _aliases(tree: Context) -> Iterator[ScopedFinding]:
 def alias_finding(route: Route, declared: Declaration, current_id: str) -> Finding:
     """Return the finding for a declaration that uses an old id."""
     message = f"it names {current_id} by its old id, {declared.name}"
-    hint = "`wsctl audit routing --fix` rewrites it."
+    hint = Hint(wsctl("audit routing --fix"), " rewrites it.")
     return Finding(
         "declaration-by-alias", "info", route.source.id, message, hint, declared.file, declared.line
     )

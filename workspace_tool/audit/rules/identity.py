@@ -7,6 +7,7 @@ from workspace_tool.audit.rule import Fix, Rule, ScopedFinding
 from workspace_tool.core.context import Context
 from wsctl_graph.routes.queries import repos_sharing_an_id, tree_repos
 from wsctl_manifests.base.findings import Finding
+from wsctl_manifests.base.hints import Hint, wsctl
 
 
 def files(tree: Context) -> Iterator[ScopedFinding]:
@@ -25,7 +26,7 @@ def _ids(tree: Context) -> Iterator[ScopedFinding]:
 
 def _missing_manifests(tree: Context) -> Iterator[ScopedFinding]:
     message = "it has no manifest, so its id follows the folder's name"
-    hint = "Create one with `wsctl audit identity --fix`."
+    hint = Hint("Create one with ", wsctl("audit identity --fix"), ".")
     for repo in tree_repos(tree.graph).values():
         if repo.manifest.file is None:
             file = repo.paths.default_manifest

@@ -12,6 +12,7 @@ from wsctl_graph.routes.queries import broken_routes
 from wsctl_graph.routes.router import declared_name
 from wsctl_graph.unadopted import adoption_hints
 from wsctl_manifests.base.errors import Refused
+from wsctl_manifests.base.hints import Hint, wsctl
 from wsctl_manifests.base.text import normalize_name
 from wsctl_manifests.repo import edits
 from wsctl_manifests.repo.declarations import Declaration, relative_path
@@ -36,8 +37,7 @@ def _broken(tree: Context) -> Iterator[ScopedFinding]:
         finding = route_finding(route, tree.router)
         assert finding
         if route.status == "target-unresolved":
-            hint = adoption.get(normalize_name(route.name), finding.hint)
-            finding = structs.replace(finding, hint=hint)
+            finding = finding.with_hint(adoption.get(normalize_name(route.name), finding.full_hint))
         yield ScopedFinding(finding, [route.source], route)
 
 
@@ -56,7 +56,8 @@ def _add_inbox(plan: FixPlan, item: ScopedFinding) -> None:
     with plan.batch.attempt(target) as changes:
         if target not in plan.tree.scan:
             message = f"{target.path} is outside the tree, so no inbox was created."
-            raise Refused("folder-outside", message, "Run `wsctl init` there.")
+            hint = Hint("Create it with ", wsctl("init", folder=target.path), ".")
+            raise Refused("folder-outside", message, hint)
         edits.add_inbox(changes, target.paths)
         plan.record(item.finding.code, target, "create its inbox")
 

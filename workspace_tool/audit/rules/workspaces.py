@@ -8,8 +8,8 @@ from workspace_tool.audit.fixes import FixPlan
 from workspace_tool.audit.rule import Fix, Rule, ScopedFinding
 from workspace_tool.core.context import Context
 from wsctl_graph.routes.queries import adjacent_workspaces, tree_repos, workspace_members
-from wsctl_manifests.base import shell
 from wsctl_manifests.base.findings import Finding
+from wsctl_manifests.base.hints import Hint, wsctl
 from wsctl_manifests.base.text import normalize_name, pluralize
 from wsctl_manifests.repo.info import RepoInfo
 
@@ -17,7 +17,9 @@ _PUNCTUATION = re.compile(r"[\s!-/:-@\[-`{-~\u00b7\u2010-\u2027\u2212\u30fb]")
 
 
 def _undeclared(tree: Context) -> Iterator[ScopedFinding]:
-    hint = "If it belongs to one: `wsctl audit identity --assign REPO=NAME`."
+    hint = Hint(
+        "If it belongs to one: ", wsctl("audit identity --assign REPO=NAME", complete=False), "."
+    )
     for key, repo in tree_repos(tree.graph).items():
         if repo.workspace or repo.is_broken:
             continue
@@ -53,10 +55,10 @@ def _lookalikes(tree: Context) -> Iterator[ScopedFinding]:
             )
             is_unique = len(tree.scan.by_name(repo.id)) == 1
             name = repo.id if is_unique else tree.scan.relative(repo.path)
-            command = f"wsctl audit identity --assign {shell.quote(f'{name}={expected}')}"
+            command = wsctl("audit identity --assign", f"{name}={expected}")
             field = repo.manifest.id_field
             line = field.document.line_of((*field.keys[:1], "workspace")) if field else None
-            hint, file = f"If they are the same workspace: `{command}`.", repo.manifest.file
+            hint, file = Hint("If they are the same workspace: ", command, "."), repo.manifest.file
             finding = Finding(
                 "workspace-lookalike", "warning", repo.id, message, hint, file=file, line=line
             )
@@ -71,9 +73,8 @@ def _unstated_substrates(tree: Context) -> Iterator[ScopedFinding]:
         if len(members) > 1 and key not in stated:
             name = members[0].workspace
             message = f"the workspace '{name}' has {len(members):,} members and no stated substrate"
-            hint = (
-                "Set embedded, external or none: `wsctl config set workspaces.NAME.substrate none`."
-            )
+            command = wsctl("config set", f"workspaces.{name}.substrate", "none")
+            hint = Hint("Set embedded, external or none: ", command, ".")
             file = tree.tree_file
             finding = Finding("substrate-unstated", "info", None, message, hint, file=file)
             yield ScopedFinding(finding, members)

@@ -19,6 +19,7 @@ from workspace_tool.messages.reply import UNATTENDED_VARIABLE
 from wsctl_manifests.base import atomic
 from wsctl_manifests.base.errors import BadInput, Refused
 from wsctl_manifests.base.findings import Finding, Report
+from wsctl_manifests.base.hints import Hint, wsctl
 from wsctl_manifests.base.locks import locked
 from wsctl_manifests.documents.document import read_bytes
 from wsctl_manifests.documents.errors import ParseError
@@ -99,7 +100,9 @@ def _find_dependant(release: Release, name: str) -> str:
     key = find_node(release.tree, release.effect.graph, name)
     if key not in release.dependants:
         message = f"The change does not reach {key}, so there is nothing to accept."
-        raise BadInput("usage", message, "`wsctl change status` lists the repos that it reaches.")
+        raise BadInput(
+            "usage", message, Hint(wsctl("change status"), " lists the repos that it reaches.")
+        )
     return key
 
 

@@ -33,6 +33,7 @@ from workspace_tool.core.gaps import is_incomplete
 from workspace_tool.core.nodes import find_node
 from wsctl_graph.dependencies.affected import find_providers
 from wsctl_manifests.base.errors import BadInput
+from wsctl_manifests.base.hints import Hint, wsctl
 from wsctl_manifests.base.runner import open_runner
 
 DRY_RUN = "dry run"
@@ -96,7 +97,7 @@ def run_tests(
         for key in sorted(only - reached):
             message = f"The change does not reach {key}, so there is nothing to test there."
             raise BadInput(
-                "usage", message, "`wsctl test --dry-run` lists the repos that it reaches."
+                "usage", message, Hint(wsctl("test --dry-run"), " lists the repos that it reaches.")
             )
     return run_tests_for(
         tree,

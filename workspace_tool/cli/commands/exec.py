@@ -14,6 +14,7 @@ from workspace_tool.cli.selectors import with_selectors
 from workspace_tool.core.context import Context
 from workspace_tool.core.gaps import is_incomplete
 from wsctl_manifests.base.errors import BadInput
+from wsctl_manifests.base.hints import Hint, wsctl
 from wsctl_manifests.base.text import one_line, pluralize
 
 _STYLES: dict[str, Style] = {"ok": "green", "failed": "red", "skipped": "yellow"}
@@ -91,7 +92,7 @@ def exec_(
     """
     program = command_after_dashes(words, "exec")
     if not program:
-        hint = "For example: `wsctl exec --all -- git status --short`."
+        hint = Hint("For example: ", wsctl("exec --all -- git status --short"), ".")
         raise BadInput("usage", "Give a command after `--`.", hint)
     is_json = format == "json"
     result = exec_in_repos(

@@ -349,4 +349,6 @@ class Dispatcher:
             if is_closed_pipe(cause):
                 raise
             error = as_wsctl_error(cause)
-            self._findings[Finding("dispatch-failed", "error", repo, str(error), error.hint)] = None
+            self._findings[
+                Finding("dispatch-failed", "error", repo, str(error), error.full_hint)
+            ] = None

@@ -29,7 +29,9 @@ def ready_goals(
             ready |= {r.repo: r.goals for r in repos_needing_workers(tree.with_repo(member))}
         except (WsctlError, OSError) as cause:
             error = as_wsctl_error(cause)
-            findings.append(Finding("dispatch-failed", "error", member.id, str(error), error.hint))
+            findings.append(
+                Finding("dispatch-failed", "error", member.id, str(error), error.full_hint)
+            )
     return ready
 
 

@@ -17,6 +17,7 @@ from workspace_tool.messages.storage.threads import Thread
 from workspace_tool.messages.transport.health import Health
 from workspace_tool.waking.run_files import Tries
 from wsctl_manifests.base.errors import NotFound
+from wsctl_manifests.base.hints import Hint, wsctl
 
 # More would not fit into one turn. The rest goes to the next run.
 MAX_ITEMS = 20
@@ -83,7 +84,8 @@ def work_on_request(mail: Health, id: str) -> Work:
     thread = mail.ids.find(id, prefer=lambda thread: thread.side == "answerer").thread
     if thread.side != "answerer" or thread.request is None:
         message = f"{id} is not in the inbox of {mail.store.repo.id}."
-        raise NotFound("id-unknown", message, "Run `wsctl messages sync` there.")
+        sync = wsctl("messages sync", folder=mail.store.repo.path)
+        raise NotFound("id-unknown", message, Hint("Run ", sync, "."))
     return Work(
         messages=[_item(mail, thread.request)],
         owed={thread.uid: prompt_id(mail, thread)},

@@ -29,6 +29,7 @@ from workspace_tool.remote.watchers import stop_remote_watchers
 from workspace_tool.waking.watchers import live_watchers, stop_watcher
 from wsctl_manifests.base.errors import BadInput, NotFound, WsctlError, as_wsctl_error
 from wsctl_manifests.base.findings import Finding, Report
+from wsctl_manifests.base.hints import Hint, wsctl
 from wsctl_manifests.documents.changes import FileChange
 from wsctl_manifests.documents.editor import Editor
 from wsctl_manifests.repo.info import RepoInfo
@@ -59,7 +60,9 @@ def require_repos(context: Context) -> list[RepoInfo]:
     """Return every repo in the tree. Raise `NotFound` if there is none: the root is wrong."""
     repos = list(context.without_repo().scan.repos)
     if not repos:
-        hint = "Pass the folder of your repos as --root PATH, or adopt them with `wsctl setup`."
+        hint = Hint(
+            "Pass the folder of your repos as --root PATH, or adopt them with ", wsctl("setup"), "."
+        )
         raise NotFound("tree-empty", f"There is no repo under {context.root}.", hint)
     return repos
 
@@ -68,7 +71,7 @@ def _current_repo(context: Context) -> RepoInfo:
     try:
         return context.repo
     except NotFound as error:
-        hint = f"For every repo in the tree, add --all. {error.hint}"
+        hint = Hint("For every repo in the tree, add --all. ", error.full_hint)
         raise NotFound(error.code, str(error), hint) from None
 
 
@@ -278,7 +281,7 @@ def _edit_targets(
             error = as_wsctl_error(cause)
             changes, findings = (
                 [],
-                [Finding(error.code, "error", target.repo, str(error), error.hint)],
+                [Finding(error.code, "error", target.repo, str(error), error.full_hint)],
             )
         else:
             result.repos += [target.repo] if target.repo else []

@@ -29,6 +29,7 @@ from workspace_tool.hosts.registry import get_host
 from wsctl_manifests.base import shell
 from wsctl_manifests.base.errors import BadInput
 from wsctl_manifests.base.findings import Finding, Report
+from wsctl_manifests.base.hints import Hint, wsctl
 from wsctl_manifests.documents.editor import Editor
 
 _NOT_INSTALLED = "it is not installed"
@@ -258,5 +259,9 @@ def _withheld_variables(env: dict[str, str], target: InstallTarget, file: str) -
     for name in sorted(target.env.keys() - env.keys()):
         if name.startswith(ENV_PREFIX) and ENV_DELIMITER in name:
             message = f"{name} is set here, but the host does not pass it on to the server."
-            hint = "Put the setting in wsctl.toml with `wsctl config set`."
+            hint = Hint(
+                "Put the setting in wsctl.toml with ",
+                wsctl("config set KEY VALUE", complete=False),
+                ".",
+            )
             yield Finding("host-variable-withheld", "warning", target.repo, message, hint, file)

@@ -88,4 +88,4 @@ def _servers_first(placements: Iterable[Placement]) -> list[Placement]:
 
 def _failure(cause: WsctlError | OSError, placement: Placement) -> Finding:
     error = as_wsctl_error(cause)
-    return Finding(error.code, "error", placement.target.repo, str(error), error.hint)
+    return Finding(error.code, "error", placement.target.repo, str(error), error.full_hint)

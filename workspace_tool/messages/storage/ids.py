@@ -15,7 +15,7 @@ from workspace_tool.messages.storage.journal.files import OWN, Journal
 from workspace_tool.messages.storage.packages import compact_time, folder_for
 from workspace_tool.messages.storage.threads import Thread, Threads
 from wsctl_manifests.base.errors import BadInput, NotFound, did_you_mean
-from wsctl_manifests.base.shell import quote, wsctl_in
+from wsctl_manifests.base.hints import Hint, wsctl
 from wsctl_manifests.base.text import normalize_name
 from wsctl_manifests.repo.info import RepoInfo
 
@@ -136,7 +136,7 @@ class IdIndex:
             raise BadInput("id-ambiguous", message, "Use the full id.")
         if not choices and find_group_file(self._repo, self._threads.folders, typed):
             message = f"{typed} went to several repos, and each has a thread of its own."
-            hint = f"`{wsctl_in(self._repo.path)} messages tally {quote(typed)}` lists them."
+            hint = Hint(wsctl("messages tally", typed, folder=self._repo.path), " lists them.")
             raise GroupIdError("usage", message, hint)
         if not choices:
             raise self._unknown(typed.strip(), origin, label)
@@ -207,8 +207,13 @@ class IdIndex:
         return NotFound(
             "id-unknown",
             f"{self._repo.id} has no request or message '{typed}'.",
-            did_you_mean(wanted, known)
-            + "`wsctl messages check` and `wsctl messages sent` list the ids.",
+            Hint(
+                did_you_mean(wanted, known),
+                wsctl("messages check"),
+                " and ",
+                wsctl("messages sent"),
+                " list the ids.",
+            ),
         )
 
 

@@ -16,6 +16,7 @@ from workspace_tool.messages.storage.packages import Request
 from wsctl_manifests.base import atomic
 from wsctl_manifests.base.errors import Refused
 from wsctl_manifests.base.findings import Finding
+from wsctl_manifests.base.hints import Hint, wsctl
 from wsctl_manifests.base.text import decode, encode_like
 from wsctl_manifests.documents.document import read_bytes
 from wsctl_manifests.documents.errors import ParseError
@@ -71,7 +72,7 @@ class RequestsFile:
         """Raise `Refused` if the file is invalid."""
         if self.error:
             message = f"{self.error.describe()}. It was left as it is."
-            raise Refused(self.error.code, message, self.error.hint)
+            raise Refused(self.error.code, message, self.error.full_hint)
 
     @cached_property
     def summaries(self) -> list[RecordSummary]:
@@ -219,7 +220,7 @@ class RequestsFile:
         if marker := _CONFLICT_MARKER.search(self._data):
             self.has_conflict = True
             line = self._data.count(b"\n", 0, marker.end()) + 1
-            hint = "`wsctl audit transport --fix` merges it and keeps both sides."
+            hint = Hint(wsctl("audit transport --fix"), " merges it and keeps both sides.")
             raise ParseError("it has merge conflict markers", line, hint)
         try:
             json.loads(self._data)

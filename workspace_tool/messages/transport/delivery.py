@@ -21,6 +21,7 @@ from wsctl_graph.routes.errors import route_finding
 from wsctl_graph.routes.router import Route
 from wsctl_manifests.base import atomic
 from wsctl_manifests.base.findings import Finding
+from wsctl_manifests.base.hints import Hint, wsctl
 from wsctl_manifests.base.privacy import belongs_to_another_user
 
 Outcome = Literal["delivered", "parked", "held", "local"]
@@ -96,7 +97,11 @@ class Courier:
             self._warn(
                 "target-unwritable",
                 f"the inbox of {route.name} cannot be written: {error.strerror or error}",
-                f"It is kept here, until the next `wsctl messages check` in {route.name}.",
+                Hint(
+                    f"It is kept here until {route.name} collects it, as with ",
+                    wsctl("messages sync", folder=route.target.path),
+                    ".",
+                ),
             )
             return "held"
         return "delivered"

@@ -23,7 +23,7 @@ from workspace_tool.messages.transport.remote import RemoteCache, RemoteRepos, g
 from workspace_tool.waking.findings import unread_hint
 from wsctl_graph.routes.errors import route_finding
 from wsctl_manifests.base.findings import Finding, Severity
-from wsctl_manifests.base.shell import quote, wsctl_in
+from wsctl_manifests.base.hints import Hint, SuggestedCommand, wsctl
 from wsctl_manifests.base.text import pluralize
 
 
@@ -138,7 +138,7 @@ class Health:
         for peer, files in _by_peer(file for file in outbox if not self._has_arrived(file)):
             reason = route_finding(router.route(repo, peer), router)
             why = reason.message if reason else "the last attempt did not get through"
-            hint = reason.hint if reason else "Run `wsctl messages sync` in either repo."
+            hint = reason.full_hint if reason else Hint("Run ", self._command("messages sync"), ".")
             message = f"{self._describe(files)} not reached {self.name_of(peer)}: {why}"
             yield self._finding("delivery-held", "warning", message, hint, files[0].folder)
 
@@ -146,7 +146,7 @@ class Health:
         for file in latest_group_files(self.store.folders):
             if read_group(self.store.folders, file) and file.is_pending:
                 message = f"{file.label} was interrupted before it reached all of its recipients"
-                hint = f"Run `wsctl messages sync` in {self.store.repo.id}."
+                hint = Hint("Run ", self._command("messages sync"), ".")
                 yield self._finding("delivery-held", "warning", message, hint, file.path)
 
     def _unacknowledged(self, reported: set[str]) -> Iterator[Finding]:
@@ -156,7 +156,7 @@ class Health:
             name, gone = self.name_of(peer), [f for f in files if not self._has_arrived(f)]
             if gone and self._remotes.by_name(peer):
                 message = f"{self._describe(gone)} gone from the inbox of {name}, unread"
-                hint = f"`wsctl messages sync` in {self.store.repo.id} delivers it again."
+                hint: str = Hint(self._command("messages sync"), " delivers it again.")
             else:
                 message = f"{self._describe(files)} been delivered to {name}, and not read"
                 hint = unread_hint(self._remotes.by_name(peer), name, self.store.repo.id)
@@ -171,7 +171,7 @@ class Health:
             id, name = self.ids.of_thread(lost[0].thread), self.name_of(peer)
             what = f"{reply.id} on {id}" if (reply := lost[0].message) else id
             more = f", like {pluralize(len(lost) - 1, 'other')}" if lost[1:] else ""
-            hint = f"To send it: `{self._command('messages resend', id)}`."
+            hint = Hint("To send it: ", self._command("messages resend", id), ".")
             if kind == "vanished":
                 message = f"{what} was imported or resolved by {name}, and has gone there{more}"
                 yield self._finding("delivery-vanished", "info", message, hint)
@@ -185,7 +185,7 @@ class Health:
             id = self.ids.of_thread(self.threads.by_uid[uid])
             count = pluralize(len(wrong), "reply", "replies")
             message = f"the record of {id} has {count} from another thread, which wsctl ignores"
-            hint = "`wsctl audit transport --fix` moves it."
+            hint = Hint(wsctl("audit transport --fix"), " moves it.")
             path = self.store.requests_file.path
             yield self._finding("message-misfiled", "info", message, hint, path)
 
@@ -197,7 +197,7 @@ class Health:
             if not self.threads.misfiled_uids(thread):
                 source = f"{summary.origin_repo}:{summary.source_request_id}"
                 message = f"{summary.id} is closed here, but no resolution of {source} was sent"
-                hint = f"Send one with `{self._command('requests close', str(summary.id))}`."
+                hint = Hint("Send one with ", self._command("requests close", str(summary.id)), ".")
                 path = self.store.requests_file.path
                 yield self._finding("resolution-unsent", "warning", message, hint, path)
 
@@ -211,7 +211,7 @@ class Health:
                 yield self._finding("mailbox-orphaned", "warning", message, hint, files[0].folder)
             elif replies:
                 message = f"{self._describe(replies)} not been collected by {self.name_of(peer)}"
-                hint = f"The next `wsctl messages check` in {self.name_of(peer)} collects it."
+                hint = self._collect_hint(peer)
                 yield self._finding("reply-uncollected", "info", message, hint)
 
     def _has_arrived(self, sent: MailFile | Thread) -> bool:
@@ -226,8 +226,14 @@ class Health:
         others = pluralize(len(files) - 1, "other")
         return f"{first} and {others} have" if files[1:] else f"{first} has"
 
-    def _command(self, name: str, id: str) -> str:
-        return f"{wsctl_in(self.store.checkout_paths.repo)} {name} {quote(id)}"
+    def _collect_hint(self, peer: str) -> str:
+        askers = self._remotes.by_name(peer)
+        if len(askers) != 1:
+            return f"{self.name_of(peer)} collects it when it next checks its mail."
+        return Hint("Collect it with ", wsctl("messages sync", folder=askers[0].path), ".")
+
+    def _command(self, words: str, *values: str) -> SuggestedCommand:
+        return wsctl(words, *values, folder=self.store.checkout_paths.repo)
 
     def _finding(
         self, code: str, severity: Severity, message: str, hint: str, path: str | None = None

@@ -28,6 +28,7 @@ from workspace_tool.messages.transport.remote import RemoteRepos
 from wsctl_manifests.base.bounded import ReadRefused
 from wsctl_manifests.base.errors import WsctlError, as_wsctl_error
 from wsctl_manifests.base.findings import Finding
+from wsctl_manifests.base.hints import Hint, wsctl
 from wsctl_manifests.base.text import normalize_name
 from wsctl_manifests.repo.paths import is_within
 
@@ -42,8 +43,15 @@ def failure_as_warning(store: MailStore, code: str, consequence: str) -> Iterato
         message = f"{consequence}: {error.message}"
         # The error's own hint may say to repeat the command, which would send the mail twice.
         is_io_error = error.code == "io-error" and not isinstance(failure, ReadRefused)
-        remedy = "Check the free space and the permissions there." if is_io_error else error.hint
-        hint = f"{remedy} Then run `wsctl messages sync`. The mail was kept; do not send it again."
+        remedy = (
+            "Check the free space and the permissions there." if is_io_error else error.full_hint
+        )
+        hint = Hint(
+            remedy,
+            " Then run ",
+            wsctl("messages sync"),
+            ". The mail was kept; do not send it again.",
+        )
         store.warnings.append(Finding(code, "warning", store.repo.id, message, hint.strip()))
 
 

@@ -10,6 +10,7 @@ from wsctl_graph.routes.errors import route_finding
 from wsctl_graph.routes.router import Route, Router
 from wsctl_manifests.base.errors import BadInput, Refused
 from wsctl_manifests.base.findings import Finding
+from wsctl_manifests.base.hints import Hint
 from wsctl_manifests.repo.declarations import HUB_VARIABLE
 from wsctl_manifests.repo.info import RepoInfo
 
@@ -55,10 +56,10 @@ def check_sender(context: Context) -> list[Finding]:
     if repo.manifest.file and repo.manifest.id_field is None:
         error = repo.file_findings[0]
         message = f"{error.describe()}. So this repo's id is not known."
-        raise Refused(error.code, message, error.hint)
+        raise Refused(error.code, message, error.full_hint)
     finding = repo.id_finding()
     if finding and finding.severity == "error":
-        raise Refused(finding.code, f"{finding.describe()}.", finding.hint)
+        raise Refused(finding.code, f"{finding.describe()}.", finding.full_hint)
     return [*repo.file_findings, *filter(None, [finding])]
 
 
@@ -69,7 +70,7 @@ def check_route(context: Context, route: Route) -> list[Finding]:
         note = f" A worktree uses the manifest in {context.repo.path}." if in_worktree else ""
         # An ignored key may be the very declaration that is missing.
         note += "".join(f" {ignored.describe()}." for ignored in context.repo.file_findings[:1])
-        raise Refused(finding.code, f"Not sent: {finding.message}.", finding.hint + note)
+        raise Refused(finding.code, f"Not sent: {finding.message}.", Hint(finding.full_hint, note))
     warnings = [
         *context.loaded_settings.findings,
         context.scan.duplicate_finding(context.repo),

@@ -21,6 +21,7 @@ from workspace_tool.team.store.events import Event, events_about
 from workspace_tool.team.store.names import validate_roles
 from wsctl_manifests.base.errors import BadInput, NotFound, Refused
 from wsctl_manifests.base.findings import Report
+from wsctl_manifests.base.hints import Hint, wsctl
 from wsctl_manifests.documents.changes import Changes, FileChange
 from wsctl_manifests.documents.editor import Name
 from wsctl_manifests.repo.info import RepoInfo, read_repo
@@ -95,7 +96,9 @@ def set_policy(
     values = zip(SWITCHES, (enabled, listening, reply), strict=True)
     requested: Switches = {switch: value for switch, value in values if value is not None}
     if not requested and roles is None:
-        hint = "Pass a switch, as in `wsctl agents set NAME --no-reply`."
+        hint = Hint(
+            "Pass a switch, as in ", wsctl("agents set NAME --no-reply", complete=False), "."
+        )
         raise BadInput("usage", "There is nothing to set.", hint)
     with open_workspace(context) as (tx, caller):
         agent = get_managed_agent(tx, caller, name)
@@ -243,7 +246,7 @@ def _repo_of(context: Context, tx: Transaction, agent: Agent) -> RepoInfo:
     member = tx.contract.member(agent.repo)
     if member is None:
         message = f"{agent.repo}, the repo of {agent.name}, has left the workspace."
-        raise NotFound("repo-unknown", message, "See `wsctl repos`.")
+        raise NotFound("repo-unknown", message, Hint("See ", wsctl("repos"), "."))
     return read_repo(resolve_checkout(real_path(os.path.join(runtime_root(context), member.path))))
 
 
@@ -258,14 +261,14 @@ def _propose(
             if decision.source == "override":
                 profile.setdefault(channel, {})[switch] = decision.effective
     if not profile:
-        hint = f"Set one first, as in `wsctl agents set {agent.name} --no-reply`."
+        hint = Hint("Set one first, as in ", wsctl("agents set", agent.name, "--no-reply"), ".")
         raise NotFound("override-missing", f"{agent.name} has no effective override.", hint)
     editor = changes.edit(repo.paths.config)
     inputs = repr((agent.key, profile, editor.before))
     digest = hashlib.sha256(inputs.encode()).hexdigest()[:16]
     if expected is not None and expected.strip() != digest:
         message = f"The digest does not match {editor.path} and the override. Nothing was written."
-        hint = f"Get a new proposal with `wsctl agents persist {agent.name}`."
+        hint = Hint("Get a new proposal with ", wsctl("agents persist", agent.name), ".")
         raise Refused("proposal-stale", message, hint)
     if errors := repo_policy(repo)[1]:
         raise BadInput(errors[0].code, errors[0].describe(), errors[0].hint)

@@ -31,6 +31,7 @@ from workspace_tool.team.store.sessions import (
 )
 from wsctl_manifests.base.errors import NotFound, Refused
 from wsctl_manifests.base.findings import Report
+from wsctl_manifests.base.hints import Hint, wsctl
 from wsctl_manifests.base.processes import Pane, Process
 from wsctl_manifests.base.text import normalize_name
 
@@ -134,7 +135,11 @@ def _require_unique_name(tx: Transaction, name: str, repo: str, existing: Agent 
         message = f"'{name}' is a session's handle."
     else:
         return
-    raise Refused("name-taken", message, "Choose another: `wsctl agents join NAME`.")
+    raise Refused(
+        "name-taken",
+        message,
+        Hint("Choose another: ", wsctl("agents join NAME", complete=False), "."),
+    )
 
 
 def _create_session(tx: Transaction, agent: Agent, token: str) -> Session:
@@ -251,7 +256,7 @@ def list_sessions(context: Context) -> SessionList:
 def _get_session(tx: Transaction, handle: str) -> Session:
     if session := find_session(tx, handle.removeprefix("@")):
         return session
-    hint = f"{suggest_name(tx, handle)}See `wsctl agents list`."
+    hint = Hint(f"{suggest_name(tx, handle)}See ", wsctl("agents list"), ".")
     raise NotFound("session-unknown", f"No session has the handle '{handle}'.", hint)
 
 

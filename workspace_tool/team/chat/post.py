@@ -25,6 +25,7 @@ from workspace_tool.team.store.names import (
 from workspace_tool.team.store.sessions import Session, find_session, present_sessions
 from wsctl_manifests.base.errors import BadInput, NotFound, did_you_mean
 from wsctl_manifests.base.findings import Finding, Report
+from wsctl_manifests.base.hints import Hint, wsctl
 from wsctl_manifests.base.text import one_line
 
 MAX_POST_BYTES = 64 * 1024
@@ -113,7 +114,9 @@ def _validate_post(tx: Transaction, body: str, reply_to: int | None, key: str | 
         message = f"A key must be one line of 1 to {MAX_KEY_CHARACTERS} characters."
         raise BadInput("key-invalid", message, "Use a short one, such as a task's id.")
     if reply_to is not None and not find_event(tx, reply_to):
-        raise NotFound("event-unknown", f"There is no event {reply_to}.", "See `wsctl chat log`.")
+        raise NotFound(
+            "event-unknown", f"There is no event {reply_to}.", Hint("See ", wsctl("chat log"), ".")
+        )
 
 
 def _find_duplicate(
@@ -174,7 +177,13 @@ def _audience(
         hint = did_you_mean(role, (known for session in present for known in session.agent.roles))
         message = f"no session has the role '{role}', so the case is only in the log"
         tx.findings.append(
-            Finding("role-unheld", "warning", None, message, f"{hint}See `wsctl agents list`.")
+            Finding(
+                "role-unheld",
+                "warning",
+                None,
+                message,
+                Hint(f"{hint}See ", wsctl("agents list"), "."),
+            )
         )
     return holders
 
@@ -185,7 +194,10 @@ def _resolve_mention(tx: Transaction, name: str) -> list[Session]:
         raise NotFound(
             "mention-unknown",
             f"No agent or session is named '{one_line(name, 100)}', so nothing was posted.",
-            f"{suggest_name(tx, name)}`wsctl agents list` shows who is here. "
-            "An @ in backticks is not a mention.",
+            Hint(
+                suggest_name(tx, name),
+                wsctl("agents list"),
+                " shows who is here. An @ in backticks is not a mention.",
+            ),
         )
     return sessions

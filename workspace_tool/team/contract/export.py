@@ -15,9 +15,8 @@ from workspace_tool.team.store.database import connect, store_path
 from workspace_tool.team.store.substrate import workspace_of
 from wsctl_manifests.base.errors import BadInput
 from wsctl_manifests.base.findings import Finding, Report, first_error
+from wsctl_manifests.base.hints import Hint, wsctl
 from wsctl_manifests.documents.fields import ParseContext
-
-_EXPORT_AGAIN = "Create a new one with `wsctl contract export`."
 
 
 class ExportedContract(Contract, frozen=True):
@@ -64,7 +63,7 @@ def check_contract(context: Context, file: str) -> ContractChecked:
     findings = list(current.findings)
     if saved["digest"] != digest_of(saved):
         message = "the digest does not match the content, so the file was changed after its export"
-        findings.append(Finding("contract-altered", "error", None, message, _EXPORT_AGAIN, file))
+        findings.append(Finding("contract-altered", "error", None, message, _export_again(), file))
     current_json = msgspec.json.decode(msgspec.json.encode(current))
     differences = list(_differences("", _comparable(saved), _comparable(current_json)))
     matches = not differences and saved["digest"] == current.digest
@@ -82,7 +81,7 @@ def _read(file: str) -> dict[str, Any]:
     parser = ParseContext("contract-invalid")
     top = parser.open(file)
     if problem := first_error(parser.findings):
-        raise BadInput("contract-invalid", problem.describe(), _EXPORT_AGAIN)
+        raise BadInput("contract-invalid", problem.describe(), _export_again())
     if top is None:
         raise BadInput("file-missing", f"{file} does not exist.", "Check the path.")
     version = top.value.get("contract_version")
@@ -95,7 +94,7 @@ def _read(file: str) -> dict[str, Any]:
         msgspec.convert(saved, Contract)
     except (msgspec.MsgspecError, UnicodeEncodeError) as error:
         message = f"{file} is not a contract: {error}."
-        raise BadInput("contract-invalid", message, _EXPORT_AGAIN) from None
+        raise BadInput("contract-invalid", message, _export_again()) from None
     return saved
 
 
@@ -113,3 +112,7 @@ def _differences(key: str, saved: Any, current: Any) -> Iterator[Difference]:
             yield from _differences(f"{key}.{name}", saved.get(name), current.get(name))
     elif saved != current:
         yield Difference(key.removeprefix("."), saved, current)
+
+
+def _export_again() -> Hint:
+    return Hint("Create a new one with ", wsctl("contract export"), ".")

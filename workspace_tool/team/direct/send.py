@@ -20,6 +20,7 @@ from workspace_tool.team.store.events import append_event, find_event
 from workspace_tool.team.store.sessions import Session
 from wsctl_manifests.base.errors import BadInput, Refused
 from wsctl_manifests.base.findings import Report
+from wsctl_manifests.base.hints import Hint, wsctl
 from wsctl_manifests.base.text import one_line, without_controls
 
 MAX_NAMES = 50
@@ -104,14 +105,16 @@ def _validate_text(kind: Kind, body: str | None) -> str:
     if body is not None:
         message = "A notification has a fixed text and takes no body."
         raise BadInput(
-            "body-not-allowed", message, "To send your own text, use `wsctl agents send`."
+            "body-not-allowed",
+            message,
+            Hint("To send your own text, use ", wsctl("agents send", complete=False), "."),
         )
     return NOTIFICATION
 
 
 def _validate_names(names: Sequence[str]) -> list[str]:
     if not 0 < len(names) <= MAX_NAMES:
-        hint = f"Pass 1 to {MAX_NAMES}, from `wsctl agents list`."
+        hint = Hint(f"Pass 1 to {MAX_NAMES}, from ", wsctl("agents list"), ".")
         raise BadInput("usage", f"{len(names)} targets were specified.", hint)
     return [one_line(name, 200).removeprefix("@") for name in names]
 
@@ -159,7 +162,7 @@ def _result(to: str, outcome: Outcome, *, event: int | None = None, hint: str = 
         retryable=info.retryable,
         event=event,
         message=info.when,
-        hint=hint + info.hint,
+        hint=f"{hint}{info.hint}",
     )
 
 

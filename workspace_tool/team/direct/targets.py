@@ -10,8 +10,8 @@ from workspace_tool.team.store.database import Transaction
 from workspace_tool.team.store.events import find_event
 from workspace_tool.team.store.names import resolve_sessions, suggest_name
 from workspace_tool.team.store.sessions import Session, find_session
-from wsctl_manifests.base import shell
 from wsctl_manifests.base.errors import NotFound
+from wsctl_manifests.base.hints import Hint, wsctl
 from wsctl_manifests.base.text import normalize_name
 
 
@@ -39,7 +39,11 @@ def author_of(tx: Transaction, sender: Session, number: int) -> Target:
             author = find_session(tx, event.sender)
             return _target(author) if author else Target(event.sender)
     message = f"There is no message {number} that {sender.handle} could answer."
-    hint = "Only the session that received a direct message can answer it. See `wsctl chat log`."
+    hint = Hint(
+        "Only the session that received a direct message can answer it. See ",
+        wsctl("chat log"),
+        ".",
+    )
     raise NotFound("event-unknown", message, hint)
 
 
@@ -48,8 +52,8 @@ def suggest_target(context: Context, tx: Transaction, name: str) -> str:
     outside = [repo for repo in context.scan.by_name(name) if not tx.contract.member(repo.id)]
     if outside:
         repo = outside[0].id
-        command = shell.join(["wsctl", "messages", "send", "--to", repo])
-        return f"{repo} is a repo outside this workspace: use `{command}`. "
+        command = wsctl("messages send --to", repo, complete=False)
+        return Hint(f"{repo} is a repo outside this workspace: use ", command, ". ")
     return suggest_name(tx, name)
 
 

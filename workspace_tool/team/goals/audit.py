@@ -21,6 +21,7 @@ from workspace_tool.team.store.database import Transaction, runtime_root
 from workspace_tool.team.store.events import time_of
 from wsctl_manifests.base.errors import BadInput
 from wsctl_manifests.base.findings import Finding, Report
+from wsctl_manifests.base.hints import Hint, wsctl
 from wsctl_manifests.base.text import normalize_name, one_line, pluralize
 
 _CLOCK_TOLERANCE = 300
@@ -79,14 +80,18 @@ def _check_drift(
         changes = changes_in(merge_plan(list(map(copy.copy, rows)), plan, path))
     except BadInput as error:
         message = f"{name} cannot be compared with its plan: {error.message.rstrip('.')}"
-        hint = f"{error.hint} If the plan has moved, compile it from its new location."
+        hint = Hint(error.full_hint, " If the plan has moved, compile it from its new location.")
         yield Finding("plan-unusable", "warning", None, message, hint)
         return
     for kind, description in _DRIFT_DESCRIPTIONS.items():
         found = (change for change in changes if change.change == kind)
         if ids := [c.id + (f" ({', '.join(c.fields)})" if c.fields else "") for c in found]:
             message = f"the plan of {name} {description}: {format_list(ids)}"
-            hint = "Change the plan, or update the goals with `wsctl goals compile PLAN`."
+            hint = Hint(
+                "Change the plan, or update the goals with ",
+                wsctl("goals compile PLAN", complete=False),
+                ".",
+            )
             yield Finding("plan-drift", "warning", None, message, hint, path)
 
 
@@ -104,7 +109,9 @@ def _check_flags(rows: list[GoalRow]) -> Iterator[Finding]:
             message = f"{goal.id} builds on {reopened}, which was reopened after it had started"
             hint = "Its holder should check the new result before completing it."
             if goal.completed_by:
-                hint = f"Check it, then run `wsctl goals accept {goal.id}`, or reopen it too."
+                hint = Hint(
+                    "Check it, then run ", wsctl("goals accept", goal.id), ", or reopen it too."
+                )
             elif goal.request:
                 hint = f"Tell {goal.repo} what changes, and check its answer."
             yield Finding("upstream-reopened", "info", goal.repo, message, hint)
@@ -117,8 +124,10 @@ def _check_clocks(tx: Transaction, rows: list[GoalRow]) -> Iterator[Finding]:
                 f"{goal.id}: its lease to {goal.holder} was taken at {time_of(start)}, which is "
                 f"in the future, and lasts until {time_of(goal.free_at)}"
             )
-            hint = (
-                f"Its holder can renew it. To free it, run `wsctl goals assign {goal.id} --anyone`."
+            hint = Hint(
+                "Its holder can renew it. To free it, run ",
+                wsctl("goals assign", goal.id, "--anyone"),
+                ".",
             )
             yield Finding("lease-in-future", "info", goal.repo, message, hint)
 
@@ -154,7 +163,7 @@ def _check_leases(tx: Transaction, rows: list[GoalRow]) -> Iterator[Finding]:
             )
         else:
             continue
-        hint = f"To free it, run `wsctl goals assign {goal.id} --anyone`."
+        hint = Hint("To free it, run ", wsctl("goals assign", goal.id, "--anyone"), ".")
         yield Finding(code, "warning", goal.repo, f"{goal.id}: {problem}", hint)
 
 
@@ -168,7 +177,7 @@ def _check_chains(tx: Transaction, rows: list[GoalRow]) -> Iterator[Finding]:
     for goal in stuck:
         if goal.blocked:
             message = f"{goal.id} is blocked ({one_line(goal.blocked, 200)})"
-            hint = f"When that is resolved, run `wsctl goals unblock {goal.id}`."
+            hint: str = Hint("When that is resolved, run ", wsctl("goals unblock", goal.id), ".")
         else:
             message = f"{goal.id} is {state_of(goal, tx.now)}, so it will never be done"
             hint = "Remove it from `depends_on`, or cancel what waits for it."

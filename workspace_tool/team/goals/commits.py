@@ -10,6 +10,7 @@ from workspace_tool.team.goals.state.views import Entries, latest
 from workspace_tool.team.model.contract import Contract
 from wsctl_manifests.base.findings import Finding
 from wsctl_manifests.base.git import GitError, run_git
+from wsctl_manifests.base.hints import Hint, wsctl
 from wsctl_manifests.base.text import one_line
 
 _HASH = re.compile(r"\b[0-9a-fA-F]{7,64}\b")
@@ -37,7 +38,11 @@ def unverified_commits(
         for goal_id, ref in by_goal.items():
             if found.isdisjoint(_names_in(ref)):
                 message = f"{goal_id}: its commit '{one_line(ref, 80)}' {problem}"
-                hint = f"Fetch it, or run `wsctl goals reopen {goal_id} --reason TEXT`."
+                hint = Hint(
+                    "Fetch it, or run ",
+                    wsctl("goals reopen", goal_id, "--reason", "TEXT", complete=False),
+                    ".",
+                )
                 yield Finding("evidence-unverified", "info", repo, message, hint)
 
 

@@ -22,6 +22,7 @@ from workspace_tool.team.store.database import Transaction, runtime_root, store_
 from workspace_tool.team.store.substrate import embedded_workspace
 from wsctl_manifests.base.errors import BadInput
 from wsctl_manifests.base.findings import Finding, Report
+from wsctl_manifests.base.hints import Hint, wsctl
 from wsctl_manifests.base.text import normalize_name, printable
 from wsctl_manifests.repo.paths import is_within
 
@@ -113,7 +114,11 @@ def merge_plan(stored: list[GoalRow], plan: ParsedPlan, path: str) -> PlanTree:
     for goal in tree.goals.values():
         if goal.request and not goal.leaf and goal.stage != "retired":
             message = f"{path}: {goal.id} is a request, so it cannot have the tasks added by hand."
-            raise BadInput("plan-invalid", message, "Remove them with `wsctl goals remove ID`.")
+            raise BadInput(
+                "plan-invalid",
+                message,
+                Hint("Remove them with ", wsctl("goals remove ID", complete=False), "."),
+            )
     require_no_cycle(tree.goals.values(), f"{path}: ")
     return tree
 

@@ -27,11 +27,11 @@ from workspace_tool.team.store.operator import holder_session
 from workspace_tool.team.store.sessions import Session, find_session, present_sessions
 from wsctl_manifests.base.errors import BadInput, NotFound, Refused
 from wsctl_manifests.base.findings import Finding
+from wsctl_manifests.base.hints import Hint, wsctl
 from wsctl_manifests.base.text import normalize_name, one_line
 
 DEFAULT_TTL = 3600
 MAX_TTL = 30 * 24 * 3600
-_SEE_READY = "See `wsctl goals ready`."
 
 
 def claim(context: Context, id: str | None = None, *, ttl: int = DEFAULT_TTL) -> GoalWithUpstream:
@@ -56,7 +56,7 @@ def claim(context: Context, id: str | None = None, *, ttl: int = DEFAULT_TTL) ->
         )
         if caller.session and goal.repo != repo and not goal.assignee:
             message = f"{goal.id} is work in {goal.repo}, and you joined in {session.agent.repo}"
-            hint = f"If that was a mistake, run `wsctl goals release {goal.id}`."
+            hint = Hint("If that was a mistake, run ", wsctl("goals release", goal.id), ".")
             tx.findings.append(Finding("goal-elsewhere", "warning", None, message, hint))
         return load_with_upstream(tx, goal.id)
 
@@ -121,7 +121,9 @@ def handoff(
             goal.session,
         ):
             message = f"{caller.name} already holds {goal.id}."
-            raise BadInput("usage", message, "Choose another name from `wsctl agents list`.")
+            raise BadInput(
+                "usage", message, Hint("Choose another name from ", wsctl("agents list"), ".")
+            )
         reassign(tx, caller, goal, to, "handed-off", note, ttl)
         return load_goal_detail(tx, goal.id)
 
@@ -137,13 +139,15 @@ def held_goal(tx: Transaction, caller: Caller, name: str, attempt: int | None) -
         message = (
             f"Attempt {own_attempt} was superseded: {goal.id} {current}, in attempt {goal.attempt}."
         )
-        raise Refused("stale-attempt", message, f"Stop this work, and do not retry. {_SEE_READY}")
+        raise Refused(
+            "stale-attempt", message, Hint("Stop this work, and do not retry. ", _see_ready())
+        )
     if goal.session is None:
         require_leaf(goal)
         raise refusal(goal, "request" if goal.request else "open")
     if goal.session != session.id:
         message = f"{goal.id} is held by {goal.holder}, not by {session.handle}."
-        raise Refused("not-holder", message, _SEE_READY)
+        raise Refused("not-holder", message, _see_ready())
     return goal
 
 
@@ -175,13 +179,13 @@ def _resolve_target(tx: Transaction, name: str) -> Session | Agent:
     session = find_session(tx, name)
     agent = session.agent if session else find_agent(tx, name)
     if agent is None:
-        hint = f"{suggest_name(tx, name)}See `wsctl agents list`."
+        hint = Hint(f"{suggest_name(tx, name)}See ", wsctl("agents list"), ".")
         raise NotFound("target-unknown", f"No agent or session is named '{name}'.", hint)
     if not agent.enabled:
-        hint = f"Choose another. `wsctl agents policy {agent.name}` says why."
+        hint = Hint("Choose another. ", wsctl("agents policy", agent.name), " says why.")
         raise Refused("target-disabled", f"{agent.name} is disabled.", hint)
     if session and session.has_ended:
-        hint = f"Use its agent, {agent.name}, or a session from `wsctl agents list`."
+        hint = Hint(f"Use its agent, {agent.name}, or a session from ", wsctl("agents list"), ".")
         raise Refused("target-gone", f"{session.handle} has left.", hint)
     return session or agent
 
@@ -189,7 +193,12 @@ def _resolve_target(tx: Transaction, name: str) -> Session | Agent:
 def _next_goal(tx: Transaction, agent: Agent, repo: str | None) -> GoalRow:
     for goal in claimable_goals(tx, agent.key, repo, 1):
         return goal
-    hint = "`wsctl goals ready` lists what is ready in any repo, and `wsctl goals tree` the rest."
+    hint = Hint(
+        wsctl("goals ready"),
+        " lists what is ready in any repo, and ",
+        wsctl("goals tree"),
+        " the rest.",
+    )
     message = f"No goal is ready for {agent.name} in {repo or 'any repo'}."
     raise NotFound("nothing-ready", message, hint)
 
@@ -198,12 +207,12 @@ def _require_free(tx: Transaction, goal: GoalRow, session: Session) -> None:
     require_leaf(goal)
     if goal.free_at > tx.now:
         message = f"{goal.id} is held by {goal.holder} until {time_of(goal.free_at)}."
-        renew_hint = f"That is you. For more time, run `wsctl goals renew {goal.id}`."
+        renew_hint = Hint("That is you. For more time, run ", wsctl("goals renew", goal.id), ".")
         raise Refused(
-            "goal-held", message, renew_hint if goal.session == session.id else _SEE_READY
+            "goal-held", message, renew_hint if goal.session == session.id else _see_ready()
         )
     if goal.assignee not in (None, session.agent.key):
-        raise Refused("goal-assigned", f"{goal.id} is assigned to {goal.assignee}.", _SEE_READY)
+        raise Refused("goal-assigned", f"{goal.id} is assigned to {goal.assignee}.", _see_ready())
 
 
 def _lease(tx: Transaction, goal: GoalRow, verb: Verb, session: Session, ttl: int) -> None:
@@ -220,3 +229,7 @@ def _lease_end(tx: Transaction, ttl: int) -> float:
         hint = f"Pass 1 to {MAX_TTL:,} seconds (30 days)."
         raise BadInput("usage", f"A lease cannot last {ttl} seconds.", hint)
     return tx.now + ttl
+
+
+def _see_ready() -> Hint:
+    return Hint("See ", wsctl("goals ready"), ".")

@@ -14,6 +14,7 @@ from workspace_tool.team.goals.state.model import LIMITS, GoalSpec
 from workspace_tool.team.model.contract import Contract
 from wsctl_manifests.base.errors import BadInput, did_you_mean
 from wsctl_manifests.base.findings import Finding, first_error
+from wsctl_manifests.base.hints import Hint
 from wsctl_manifests.base.text import normalize_name, one_line
 from wsctl_manifests.documents.document import Document, read_bytes, text_of
 from wsctl_manifests.documents.errors import ParseError, TooLarge
@@ -285,7 +286,7 @@ class _PlanParser:
             typos = "".join(f"{typo.message}. " for typo in self.parsing.findings[known:][:1])
             line = "" if failure.code == "plan-too-large" else f":{field.line}"  # slow to find
             message = f"{self.document.path}{line}: {subject}: {cause}"
-            raise BadInput(failure.code, message, typos + failure.hint)
+            raise BadInput(failure.code, message, Hint(typos, failure.full_hint))
 
 
 def _require_approved(status: str) -> None:

@@ -6,6 +6,7 @@ from workspace_tool.core.context import Context
 from workspace_tool.team.model.contract import Contract
 from wsctl_graph.routes.errors import route_finding
 from wsctl_manifests.base.errors import BadInput, did_you_mean
+from wsctl_manifests.base.hints import Hint, wsctl
 from wsctl_manifests.documents.fields import Field, normalize_key
 from wsctl_manifests.repo.info import RepoInfo
 
@@ -31,7 +32,7 @@ class Sender(NamedTuple):
     def validate_target(self, contract: Contract, name: str) -> str:
         """Return the name of a declared repo outside the workspace, or raise `BadInput`."""
         if not name:
-            hint = "Set `repo` on the task to a repo from `wsctl destinations`."
+            hint = Hint("Set `repo` on the task to a repo from ", wsctl("destinations"), ".")
             raise BadInput("plan-invalid", "It is a request, and names no repo.", hint)
         if self.repo is None:
             message = "It is a request, which is sent from the repo where the plan is compiled."
@@ -47,6 +48,8 @@ class Sender(NamedTuple):
         finding = route_finding(route, self.context.router)
         if finding and route.status == "target-undeclared":
             raise BadInput(
-                "target-undeclared", f"Its request cannot be sent: {finding.message}.", finding.hint
+                "target-undeclared",
+                f"Its request cannot be sent: {finding.message}.",
+                finding.full_hint,
             )
         return route.name

@@ -15,6 +15,7 @@ from workspace_tool.team.goals.state.validation import validate_text
 from workspace_tool.team.goals.work import Completed, completion_result
 from workspace_tool.team.store.database import Transaction
 from wsctl_manifests.base.errors import Refused
+from wsctl_manifests.base.hints import Hint, wsctl
 
 
 class Reopened(GoalEditResult, kw_only=True):
@@ -68,14 +69,16 @@ def _require_submitted(tx: Transaction, goal: GoalRow, needed: str) -> None:
         raise refusal(goal, goal.stage)
     if not goal.leaf:
         message = f"{goal.id} has subtasks, and follows their state."
-        raise Refused("goal-not-leaf", message, f"Choose one from `wsctl goals tree {goal.id}`.")
+        raise Refused(
+            "goal-not-leaf", message, Hint("Choose one from ", wsctl("goals tree", goal.id), ".")
+        )
     if goal.stage not in ("done", "in-review"):
-        hint = f"First its holder must run `wsctl goals complete {goal.id}`."
+        hint = Hint("First its holder must run ", wsctl("goals complete", goal.id), ".")
         if not goal.holder:
-            steps = f"`wsctl goals claim {goal.id}` and `wsctl goals complete {goal.id}`"
-            hint = f"First a worker must run {steps}."
+            steps = Hint(wsctl("goals claim", goal.id), " and ", wsctl("goals complete", goal.id))
+            hint = Hint("First a worker must run ", steps, ".")
         if goal.request:
-            hint = f"Wait for the answer from {goal.repo}, with `wsctl goals wait`."
+            hint = Hint(f"Wait for the answer from {goal.repo}, with ", wsctl("goals wait"), ".")
         raise not_allowed(goal, tx.now, needed, hint)
 
 

@@ -15,6 +15,7 @@ from workspace_tool.team.goals.state.transitions import (
 )
 from wsctl_manifests.base.errors import BadInput, Refused
 from wsctl_manifests.base.findings import Finding
+from wsctl_manifests.base.hints import Hint, wsctl
 from wsctl_manifests.base.text import normalize_name
 
 MAX_PARTS = 100
@@ -52,7 +53,9 @@ def edit(
 ) -> GoalEditResult:
     """Replace some of a task's fields."""
     if all(v is None for v in (title, description, repo, depends_on, validations, evidence)):
-        hint = "Pass a field, as in `wsctl goals edit ID --title TEXT`."
+        hint = Hint(
+            "Pass a field, as in ", wsctl("goals edit ID --title TEXT", complete=False), "."
+        )
         raise BadInput("usage", "There is nothing to change.", hint)
     with revising(context, id, "edit") as revision:
         goal = _require_task(revision)
@@ -86,7 +89,11 @@ def move(context: Context, id: str, parent: str) -> GoalEditResult:
 def split(context: Context, id: str, titles: Sequence[str]) -> GoalEditResult:
     """Split a leaf into subtasks, which inherit its requirements. Its holder loses it."""
     if isinstance(titles, str) or not 2 <= len(titles) <= MAX_PARTS:
-        hint = "Pass a title for each part, as in `wsctl goals split ID Form Styles`."
+        hint = Hint(
+            "Pass a title for each part, as in ",
+            wsctl("goals split ID Form Styles", complete=False),
+            ".",
+        )
         raise BadInput("usage", f"A goal is split into 2 to {MAX_PARTS} parts.", hint)
     with revising(context, id, "split") as revision:
         require_leaf(revision.goal)
@@ -104,7 +111,11 @@ def remove(context: Context, id: str, *, reason: str = "") -> GoalEditResult:
         staying = (g for g in tree.goals.values() if g.id not in leaving and g.stage in UNFINISHED)
         if dependents := [g.id for g in staying if not leaving.isdisjoint(g.depends_on)]:
             message = f"{goal.id} is needed by {validation.format_list(dependents)}."
-            hint = "Change that first, with `wsctl goals edit ID --depends-on ...`."
+            hint = Hint(
+                "Change that first, with ",
+                wsctl("goals edit ID --depends-on ...", complete=False),
+                ".",
+            )
             raise Refused("goal-needed", message, hint)
         goal.dropped = True
         _warn_of_drift(revision, goal)

@@ -29,6 +29,7 @@ from workspace_tool.team.store.auth import Caller
 from workspace_tool.team.store.database import Transaction
 from wsctl_manifests.base.errors import Refused, closest_match
 from wsctl_manifests.base.findings import Finding
+from wsctl_manifests.base.hints import Hint, wsctl
 
 MAX_LISTED = 100
 
@@ -192,11 +193,19 @@ def _require_entries(goal: GoalDetail) -> None:
         raise Refused(
             "evidence-failed",
             f"The latest entry of {goal.id} is a failure for {names}.",
-            f"When it passes, run `wsctl goals evidence {goal.id} --name NAME --ref TEXT`.",
+            Hint(
+                "When it passes, run ",
+                wsctl("goals evidence", goal.id, "--name", "NAME", "--ref", "TEXT", complete=False),
+                ".",
+            ),
         )
     if goal.missing:
         raise Refused(
             "evidence-missing",
             f"{goal.id} has no entry for {format_list([repr(name) for name in goal.missing])}.",
-            f"Record each with `wsctl goals evidence {goal.id} --name NAME --ref TEXT`.",
+            Hint(
+                "Record each with ",
+                wsctl("goals evidence", goal.id, "--name", "NAME", "--ref", "TEXT", complete=False),
+                ".",
+            ),
         )

@@ -12,6 +12,7 @@ from workspace_tool.team.notes.note import Note, NoteFile
 from workspace_tool.team.notes.recipients import includes
 from wsctl_manifests.base.errors import BadInput, NotFound, did_you_mean
 from wsctl_manifests.base.findings import Finding
+from wsctl_manifests.base.hints import Hint, wsctl
 from wsctl_manifests.base.text import normalize_name, one_line, pluralize
 from wsctl_manifests.repo.paths import real_path
 
@@ -100,7 +101,7 @@ class Mailbox:
         path = os.path.join(self._cwd, file)
         folder, name = os.path.split(file)
         if folder and not self._is_own_folder(os.path.dirname(path), folder):
-            hint = "Use a name from `wsctl notes list`, or pass its folder with --dir."
+            hint = Hint("Use a name from ", wsctl("notes list"), ", or pass its folder with --dir.")
             raise NotFound("note-not-found", f"{file} is not in {self.folder}.", hint)
         exact = (found for found in self.everything if found.name == name)
         if found := next(exact, None) or self._by_name.get(_key(name)):
@@ -113,7 +114,9 @@ class Mailbox:
         if not matches:
             suggestion = did_you_mean(name, (found.name for found in self.everything))
             message = f"{self.folder} has no note '{file}'."
-            raise NotFound("note-not-found", message, f"{suggestion}See `wsctl notes list`.")
+            raise NotFound(
+                "note-not-found", message, Hint(f"{suggestion}See ", wsctl("notes list"), ".")
+            )
         return [found for found in matches if not found.archived] or matches
 
     def _is_own_folder(self, folder: str, typed: str) -> bool:

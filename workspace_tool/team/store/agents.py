@@ -18,6 +18,7 @@ from workspace_tool.team.model.policy import (
 )
 from workspace_tool.team.store.database import Transaction
 from wsctl_manifests.base.errors import NotFound, did_you_mean
+from wsctl_manifests.base.hints import Hint, wsctl
 from wsctl_manifests.base.text import normalize_name
 
 ORCHESTRATOR = "orchestrator"
@@ -149,7 +150,7 @@ def get_agent(tx: Transaction, name: str) -> Agent:
     known = [agent.name for agent in all_agents(tx)] + [m.id for m in tx.contract.members]
     hint = f"{did_you_mean(name, known)}Policy belongs to an agent, not to one of its sessions. "
     message = f"No agent in {tx.contract.workspace} is named '{name}'."
-    raise NotFound("agent-unknown", message, f"{hint}See `wsctl agents list`.")
+    raise NotFound("agent-unknown", message, Hint(f"{hint}See ", wsctl("agents list"), "."))
 
 
 def save_agent(tx: Transaction, agent: Agent) -> None:

@@ -10,9 +10,9 @@ from workspace_tool.team.store.agents import ORCHESTRATOR, Agent
 from workspace_tool.team.store.database import Transaction
 from workspace_tool.team.store.sessions import Session, session_of_host, sessions_where
 from wsctl_manifests.base.errors import Refused
+from wsctl_manifests.base.hints import Hint, wsctl
 
 OPERATOR_HINT = f"To act as the operator, use no token, and a terminal or {OPERATOR_VARIABLE}=1."
-_JOIN_HINT = f"Run `wsctl agents join` and set {TOKEN_VARIABLE}, or over MCP call agents_join."
 
 
 class Caller(Struct, frozen=True):
@@ -34,20 +34,20 @@ class Caller(Struct, frozen=True):
     def require_session(self) -> Session:
         """Return the caller's session, or raise `Refused`."""
         if self.session is None:
-            raise Refused("unverified", "Only a session can do this.", _JOIN_HINT)
+            raise Refused("unverified", "Only a session can do this.", _join_hint())
         return self.session
 
     def require_writer(self) -> None:
         """Raise `Refused` unless the caller is a session or the operator."""
         if self.kind == "anonymous":
             message = "Without a token, a caller may only read and join."
-            raise Refused("unverified", message, f"{_JOIN_HINT} {OPERATOR_HINT}")
+            raise Refused("unverified", message, Hint(_join_hint(), " ", OPERATOR_HINT))
 
     def require_enabled(self) -> None:
         """Raise `Refused` if the caller is anonymous, or its agent is disabled."""
         self.require_writer()
         if self.agent and not self.agent.enabled:
-            hint = f"Do not retry. `wsctl agents policy {self.agent.name}` says why."
+            hint = Hint("Do not retry. ", wsctl("agents policy", self.agent.name), " says why.")
             raise Refused("agent-disabled", f"{self.agent.name} is disabled.", hint)
 
     def require_orchestrator(self, action: str) -> None:
@@ -86,3 +86,9 @@ def authenticate(tx: Transaction, credentials: Credentials) -> Caller:
 def hashed(token: str) -> str:
     """Return a token's stored form. Tokens are long and random, so a plain hash is enough."""
     return hashlib.sha256(token.strip().encode(errors="replace")).hexdigest()
+
+
+def _join_hint() -> Hint:
+    return Hint(
+        "Run ", wsctl("agents join"), f" and set {TOKEN_VARIABLE}, or over MCP call agents_join."
+    )

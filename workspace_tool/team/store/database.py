@@ -15,6 +15,7 @@ from wsctl_manifests.base import atomic
 from wsctl_manifests.base.bounded import read_packaged
 from wsctl_manifests.base.errors import BadInput, TryAgain, WsctlError
 from wsctl_manifests.base.findings import Finding
+from wsctl_manifests.base.hints import Hint, wsctl
 from wsctl_manifests.base.locks import LOCK_TIMEOUT_SECONDS, locked
 from wsctl_manifests.base.privacy import make_private
 from wsctl_manifests.base.text import normalize_name
@@ -218,7 +219,10 @@ def _damaged(path: str, cause: str) -> BadInput:
     return BadInput(
         "store-damaged",
         f"{path} is damaged ({cause}). It was not changed.",
-        "Restore it from a backup, or move it away and run `wsctl agents join` to start again. "
-        "That loses the sessions, overrides, suspensions, history, and all goals with their "
-        "evidence. No repo is affected.",
+        Hint(
+            "Restore it from a backup, or move it away and run ",
+            wsctl("agents join"),
+            " to start again. That loses the sessions, overrides, suspensions, history, "
+            "and all goals with their evidence. No repo is affected.",
+        ),
     )

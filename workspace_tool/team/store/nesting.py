@@ -9,6 +9,7 @@ from workspace_tool.team.store.database import Transaction
 from workspace_tool.team.store.events import events_about
 from workspace_tool.team.store.sessions import Session
 from wsctl_manifests.base.errors import Refused
+from wsctl_manifests.base.hints import Hint, wsctl
 from wsctl_manifests.base.processes import ancestor_processes, is_named
 
 
@@ -28,7 +29,11 @@ def require_own_agent(tx: Transaction, session: Session, credentials: Credential
     chat = credentials.daemon_chat or credentials.host_session
     if (chat and is_known_nested(tx, session, chat)) or _is_below_another_host(session):
         message = f"You have inherited the token of {session.handle}, whose messages are its own."
-        hint = f"Read with `wsctl chat log`, or unset {TOKEN_VARIABLE} and join under a new name."
+        hint = Hint(
+            "Read with ",
+            wsctl("chat log"),
+            f", or unset {TOKEN_VARIABLE} and join under a new name.",
+        )
         raise Refused("not-permitted", message, hint)
 
 

@@ -1,9 +1,9 @@
 """Determine a command's workspace, and whether the embedded runtime serves it."""
 
 from workspace_tool.core.context import Context
-from wsctl_manifests.base import shell
 from wsctl_manifests.base.errors import BadInput, Refused
 from wsctl_manifests.base.findings import first_error
+from wsctl_manifests.base.hints import Hint, wsctl
 from wsctl_manifests.base.text import normalize_name
 
 
@@ -22,7 +22,13 @@ def workspace_of(context: Context) -> str:
     raise Refused(
         "no-substrate",
         f"{repo.id} is in no workspace.",
-        f"Put it in one with `wsctl init --workspace NAME`, then run `{_setup_command('NAME')}`.",
+        Hint(
+            "Put it in one with ",
+            wsctl("init --workspace NAME", complete=False),
+            ", then run ",
+            wsctl("config set workspaces.NAME.substrate embedded", complete=False),
+            ".",
+        ),
     )
 
 
@@ -33,16 +39,15 @@ def embedded_workspace(context: Context) -> str:
     if settings.substrate == "embedded":
         return workspace
     if settings.substrate == "external":
-        hint = settings.chat_hint or "Use that system, or `wsctl messages send`."
+        hint = settings.chat_hint or Hint(
+            "Use that system, or ", wsctl("messages send", complete=False), "."
+        )
         message = f"The workspace {workspace} uses an external substrate; do not retry."
         raise Refused("unsupported-on-this-substrate", message, hint)
-    hint = f"Its owner can add one: `{_setup_command(workspace)}`. Requests need none."
+    add = wsctl("config set", f"workspaces.{workspace}.substrate", "embedded")
+    hint = Hint("Its owner can add one: ", add, ". Requests need none.")
     raise Refused("no-substrate", f"The workspace {workspace} has no substrate.", hint)
 
 
 def _is_embedded(context: Context, workspace: str) -> bool:
     return context.settings.workspace(workspace).substrate == "embedded"
-
-
-def _setup_command(workspace: str) -> str:
-    return shell.join(["wsctl", "config", "set", f"workspaces.{workspace}.substrate", "embedded"])

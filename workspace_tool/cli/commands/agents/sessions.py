@@ -20,6 +20,7 @@ from workspace_tool.team.model.policy import Switches, format_switches
 from workspace_tool.team.store.sessions import Presence
 from wsctl_manifests.base import shell
 from wsctl_manifests.base.errors import BadInput
+from wsctl_manifests.base.hints import Hint, wsctl
 from wsctl_manifests.base.text import pluralize
 
 _Roles = Annotated[
@@ -119,7 +120,11 @@ def run(
     split = arguments.index("--") if "--" in arguments else len(arguments)
     names, program = arguments[:split], arguments[split + 1 :]
     if len(names) > 1 or not program:
-        hint = "For example: `wsctl agents run tamsin --role reviewer -- COMMAND`."
+        hint = Hint(
+            "For example: ",
+            wsctl("agents run tamsin --role reviewer -- COMMAND", complete=False),
+            ".",
+        )
         raise BadInput("usage", "Pass an optional name and roles, then `--` and a command.", hint)
     name = next(iter(names), None)
     program = session_command(program, context.cwd, context.env)

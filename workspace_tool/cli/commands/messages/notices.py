@@ -20,6 +20,7 @@ from workspace_tool.core.context import Context
 from workspace_tool.core.gaps import has_gaps
 from workspace_tool.messages.storage.packages import Priority
 from wsctl_manifests.base.errors import BadInput
+from wsctl_manifests.base.hints import Hint, wsctl
 from wsctl_manifests.base.shell import quote
 from wsctl_manifests.base.text import one_line, pluralize
 
@@ -164,7 +165,11 @@ def announce_(
             allow_secret=allow_secret,
         )
     if to:
-        hint = "Add --update ID, or write to one repo with `wsctl messages send`."
+        hint = Hint(
+            "Add --update ID, or write to one repo with ",
+            wsctl("messages send", complete=False),
+            ".",
+        )
         raise BadInput("usage", "--to applies only to --update.", hint)
     if subject is None:
         raise BadInput("usage", "A notice needs a subject.", 'Add -s "what changed".')

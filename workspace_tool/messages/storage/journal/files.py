@@ -23,6 +23,7 @@ from workspace_tool.messages.storage.requests_file import MAX_BYTES, RequestsFil
 from wsctl_manifests.base import atomic
 from wsctl_manifests.base.bounded import append_to_file, read_file
 from wsctl_manifests.base.findings import Finding
+from wsctl_manifests.base.hints import Hint, wsctl
 from wsctl_manifests.base.privacy import make_private
 from wsctl_manifests.repo.git_layout import GitLayout, find_layout
 from wsctl_manifests.repo.info import RepoInfo
@@ -183,7 +184,7 @@ class Journal:
         error = self.write_error
         reason = reason or (error and error.strerror) or str(error)
         message = f"some mail has no second copy, so `git clean -fdx` would remove it: {reason}"
-        hint = "Run `wsctl messages sync` where the git folder can be written."
+        hint = Hint("Run ", wsctl("messages sync"), " where the git folder can be written.")
         return Finding("journal-unwritable", "warning", self._repo_id, message, hint, self.folder)
 
     def refresh(self) -> None:

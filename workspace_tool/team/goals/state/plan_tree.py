@@ -28,6 +28,7 @@ from workspace_tool.team.store.auth import WSCTL, Caller
 from workspace_tool.team.store.database import Transaction
 from workspace_tool.team.store.sessions import Session
 from wsctl_manifests.base.findings import Finding
+from wsctl_manifests.base.hints import Hint, wsctl
 
 _UNMET = "SELECT 1 FROM goal_needs JOIN goals ON id = needs WHERE goal = ? AND stage != 'done'"
 
@@ -220,7 +221,11 @@ def done_too_early(goals: Iterable[GoalRow]) -> list[Finding]:
     if not early:
         return []
     message = f"done, but now depending on unfinished work: {format_list(list(early))}"
-    hint = "They stay done. To have one done again, run `wsctl goals reopen ID --reason TEXT`."
+    hint = Hint(
+        "They stay done. To have one done again, run ",
+        wsctl("goals reopen ID --reason TEXT", complete=False),
+        ".",
+    )
     return [Finding("dependency-late", "warning", None, message, hint)]
 
 

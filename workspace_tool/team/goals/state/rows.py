@@ -10,6 +10,7 @@ from workspace_tool.team.goals.state.model import GoalSpec
 from workspace_tool.team.goals.state.validation import format_list
 from workspace_tool.team.store.database import Transaction
 from wsctl_manifests.base.errors import BadInput, NotFound, did_you_mean
+from wsctl_manifests.base.hints import Hint, wsctl
 from wsctl_manifests.base.text import normalize_name, one_line
 
 # `emptied` is a parent with only cancelled children. Unlike a cancelled one, new work reopens it.
@@ -102,7 +103,9 @@ def get_goal(tx: Transaction, name: str) -> GoalRow:
     ids = [goal_id for [goal_id] in tx.db.execute("SELECT id FROM goals")]
     suggestion = did_you_mean(key, ids if "/" in key else (id.rpartition("/")[2] for id in ids))
     hint = (
-        f"{suggestion}See `wsctl goals tree`." if ids else "Run `wsctl goals compile PLAN` first."
+        Hint(f"{suggestion}See ", wsctl("goals tree"), ".")
+        if ids
+        else Hint("Run ", wsctl("goals compile PLAN", complete=False), " first.")
     )
     raise NotFound("goal-unknown", f"There is no goal '{one_line(name, 100)}'.", hint)
 

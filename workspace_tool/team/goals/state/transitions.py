@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 from workspace_tool.team.goals.state.model import State
 from workspace_tool.team.goals.state.rows import HELD, LIVE, UNFINISHED, GoalRow, Stage
 from wsctl_manifests.base.errors import Refused
+from wsctl_manifests.base.hints import Hint, wsctl
 from wsctl_manifests.base.text import one_line
 
 Blocker = Literal["paused", "blocked", "waiting", "request"]
@@ -87,48 +88,22 @@ TRANSITIONS: dict[Verb, Transition] = {
     "empty": Transition(("open",), "emptied"),
 }
 
-REFUSALS: dict[Stage | Blocker, tuple[str, str, str]] = {
-    "open": ("not-holder", "has no holder", "Take it with `wsctl goals claim {id}`."),
-    "claimed": ("goal-held", "is held by {holder}", "See `wsctl goals ready`."),
+REFUSALS: dict[Stage | Blocker, tuple[str, str]] = {
+    "open": ("not-holder", "has no holder"),
+    "claimed": ("goal-held", "is held by {holder}"),
     "release_requested": (
         "release-requested",
         "should be released by {holder}, whose agent was disabled",
-        "Complete it, hand it off, or run `wsctl goals release {id}`.",
     ),
-    "in-review": (
-        "goal-in-review",
-        "is in review",
-        "An orchestrator can run `wsctl goals accept {id}`, "
-        "or `wsctl goals reopen {id} --reason TEXT`.",
-    ),
-    "done": (
-        "goal-done",
-        "is done",
-        "See `wsctl goals ready`. To send a task back, use `wsctl goals reopen ID --reason TEXT`.",
-    ),
-    "request": (
-        "goal-is-request",
-        "is a request to {repo}, and only its answer completes it",
-        "`wsctl goals show {id}` shows where the request stands.",
-    ),
-    "emptied": ("goal-cancelled", "has only cancelled tasks", "See `wsctl goals tree {id}`."),
-    "cancelled": ("goal-cancelled", "is cancelled", "See `wsctl goals history {id}`."),
-    "retired": ("goal-retired", "is retired", "See `wsctl goals history {id}`."),
-    "paused": (
-        "goal-paused",
-        "is paused",
-        "An orchestrator can resume the highest paused goal in `wsctl goals tree`.",
-    ),
-    "blocked": (
-        "goal-blocked",
-        "is blocked ({reason})",
-        "When that is resolved, run `wsctl goals unblock {id}`.",
-    ),
-    "waiting": (
-        "goal-waiting",
-        "depends on a goal that is not done",
-        "`wsctl goals show {id}` lists what it waits for.",
-    ),
+    "in-review": ("goal-in-review", "is in review"),
+    "done": ("goal-done", "is done"),
+    "request": ("goal-is-request", "is a request to {repo}, and only its answer completes it"),
+    "emptied": ("goal-cancelled", "has only cancelled tasks"),
+    "cancelled": ("goal-cancelled", "is cancelled"),
+    "retired": ("goal-retired", "is retired"),
+    "paused": ("goal-paused", "is paused"),
+    "blocked": ("goal-blocked", "is blocked ({reason})"),
+    "waiting": ("goal-waiting", "depends on a goal that is not done"),
 }
 
 
@@ -170,7 +145,9 @@ def require_leaf(goal: GoalRow) -> None:
     require_stage(goal, LIVE)
     if not goal.leaf:
         message = f"{goal.id} has subtasks, and finishes when they do."
-        raise Refused("goal-not-leaf", message, f"Choose one from `wsctl goals tree {goal.id}`.")
+        raise Refused(
+            "goal-not-leaf", message, Hint("Choose one from ", wsctl("goals tree", goal.id), ".")
+        )
 
 
 def not_allowed(goal: GoalRow, now: float, needed: str, hint: str) -> Refused:
@@ -180,14 +157,39 @@ def not_allowed(goal: GoalRow, now: float, needed: str, hint: str) -> Refused:
 
 def refusal(goal: GoalRow, cause: Stage | Blocker) -> Refused:
     """Return the error for a stage or blocker that prevents a transition."""
-    code, problem, hint = REFUSALS[cause]
+    code, problem = REFUSALS[cause]
     values = {
-        "id": goal.id,
         "holder": goal.holder,
         "repo": goal.repo,
         "reason": one_line(goal.blocked or "", 200),
     }
-    return Refused(code, f"{goal.id} {problem.format(**values)}.", hint.format(**values))
+    return Refused(code, f"{goal.id} {problem.format(**values)}.", _refusal_hint(goal.id, cause))
+
+
+def _refusal_hint(id: str, cause: Stage | Blocker) -> Hint:
+    ready, show = wsctl("goals ready"), wsctl("goals show", id)
+    reopen = wsctl("goals reopen", id, "--reason", "TEXT", complete=False)
+    hints: dict[Stage | Blocker, Hint] = {
+        "open": Hint("Take it with ", wsctl("goals claim", id), "."),
+        "claimed": Hint("See ", ready, "."),
+        "release_requested": Hint(
+            "Complete it, hand it off, or run ", wsctl("goals release", id), "."
+        ),
+        "in-review": Hint(
+            "An orchestrator can run ", wsctl("goals accept", id), ", or ", reopen, "."
+        ),
+        "done": Hint("See ", ready, ". To send a task back, use ", reopen, "."),
+        "request": Hint(show, " shows where the request stands."),
+        "emptied": Hint("See ", wsctl("goals tree", id), "."),
+        "cancelled": Hint("See ", wsctl("goals history", id), "."),
+        "retired": Hint("See ", wsctl("goals history", id), "."),
+        "paused": Hint(
+            "An orchestrator can resume the highest paused goal in ", wsctl("goals tree"), "."
+        ),
+        "blocked": Hint("When that is resolved, run ", wsctl("goals unblock", id), "."),
+        "waiting": Hint(show, " lists what it waits for."),
+    }
+    return hints[cause]
 
 
 def state_of(goal: GoalRow, now: float) -> State:

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from workspace_tool.core.validation import validate_body, validate_line
 from workspace_tool.team.model.contract import Contract
 from wsctl_manifests.base.errors import BadInput, did_you_mean
+from wsctl_manifests.base.hints import Hint, wsctl
 from wsctl_manifests.base.text import normalize_name, one_line
 
 MAX_ID_CHARACTERS = 100
@@ -70,9 +71,12 @@ def validate_repo(contract: Contract, name: str) -> str:
     raise BadInput(
         "repo-outside-workspace",
         message,
-        f"{did_you_mean(name, members)}Its repos are {format_list(members)}. "
-        "To ask another repo for work, use `wsctl messages send`, or in a plan give the task "
-        '`"wsctl": {"request": true}`.',
+        Hint(
+            f"{did_you_mean(name, members)}Its repos are {format_list(members)}. "
+            "To ask another repo for work, use ",
+            wsctl("messages send", complete=False),
+            ', or in a plan give the task `"wsctl": {"request": true}`.',
+        ),
     )
 
 
