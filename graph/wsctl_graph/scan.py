@@ -162,5 +162,5 @@ class Scan:
                 wsctl("setup"),
                 ".",
             )
-            found.append(Finding("tree-empty", "info", None, message, hint))
+            found.append(Finding("tree-empty", "warning", None, message, hint))
         return found

@@ -199,7 +199,7 @@ def test_requests_added_on_two_branches_are_both_kept(tree):
     tree.commit("a")
     tree.git("a", "merge", "other", check=False)
 
-    assert codes(tree.json(".", "audit", "transport")) == [
+    assert codes(tree.json(".", "audit", "transport", code=1)) == [
         "requests-invalid",
         "merge-driver-missing",
     ]

@@ -20,7 +20,7 @@ def test_a_declared_git_repo_that_is_not_adopted(tree):
     tree.repo("app", consumes=["My-Lib"])
     tree.git(".", "init", "-q", "my lib")
     hint = only(tree, "target-unresolved", 1)["hint"]
-    assert tree.json("app", "peers", "add", "my-lib", code=4)["error"]["hint"] == hint
+    assert tree.json(".", "-C", "app", "peers", "add", "my-lib", code=4)["error"]["hint"] == hint
     follow(tree, hint)
     assert codes(tree.json(".", "audit")) == ["declaration-one-sided"]
 
@@ -41,7 +41,7 @@ def test_a_package_that_two_repos_publish(tree):
     assert only(tree, "dependency-ambiguous")["message"].endswith("fork/lib, ours/lib")
     tree.json("app", "peers", "add", "lib", "../ours/lib")
     found = codes(tree.json(".", "audit", "routing"))
-    assert found == ["declaration-one-sided", "dependency-undeclared"]
+    assert found == ["dependency-undeclared", "declaration-one-sided"]
     assert tree.json(".", "graph", "path", "app", "ours/lib", "--infer")["path"]
 
 
@@ -108,12 +108,13 @@ def test_a_fix_is_offered_for_the_root_that_was_given(tree):
 
 def test_an_export_has_commands_for_a_reader_at_the_root(tree):
     tree.repo("my app", "app", consumes=["lib"])
-    tree.repo("my lib", "lib", inbox=False)
+    tree.repo("my lib", "lib")
+    tree.write("my lib/CMakeLists.txt", "")
     tree.write("wsctl.toml", "")
-    exported = tree.run("my app", "graph", "export", "--format", "json")
+    exported = tree.run("my app", "graph", "export", "--infer", "--format", "json")
     [command] = exported.json["findings"][0]["commands"]
     assert (command["folder"], shlex.split(command["line"])) == (
         "my lib",
-        ["wsctl", "-C", "my lib", "init"],
+        ["wsctl", "-C", "my lib", "deps", "add", "PROVIDER"],
     )
     assert str(tree.root) not in exported.out

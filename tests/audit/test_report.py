@@ -11,6 +11,7 @@ NOT_IN_GIT = {
     *("delivery-held", "delivery-unacknowledged", "package-invalid", "resolution-unsent"),
     *("mailbox-orphaned", "reply-uncollected", "peer-path-absolute", "folder-unreadable"),
     *("tree-empty", "edit-skipped", "edit-failed", "repo-unadopted"),
+    *("dependency-unconfirmed", "package-file-absent"),
 }
 
 

@@ -151,5 +151,5 @@ def test_a_path_may_start_at_the_current_folder(company):
 def test_a_git_repo_that_is_not_adopted_counts_unless_inference_is_off(tree):
     tree.git(".", "init", "-q", "lib")
     error = tree.json(".", "graph", "impact", "lib", "--no-infer", code=4)["error"]
-    assert "wsctl init" in error["hint"]
+    assert "wsctl -C lib init" in error["hint"]
     assert tree.json(".", "graph", "impact", "lib")["repo"] == "lib"

@@ -75,7 +75,7 @@ def test_fix_puts_each_answer_under_its_own_request(diverged, style, markers_onl
         diverged.commit("b")
     assert "audit transport --fix" in answer(diverged, code=3)["error"]["hint"]
     before = diverged.snapshot()
-    assert diverged.json(".", "audit", "transport", "--dry-run")["fixed"]
+    assert diverged.json(".", "audit", "transport", "--dry-run", code=1)["fixed"]
     assert diverged.snapshot() == before
     diverged.json(".", "audit", "transport", "--fix")
     assert threads(diverged) == MERGED

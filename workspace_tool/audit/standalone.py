@@ -169,9 +169,7 @@ def _against(route: Route, export: TreeExport) -> Iterator[Finding]:
             is_old = normalize_name(declared.name) in map(normalize_name, target.aliases)
             if is_old and declared.kind in ("consumes", "provides"):
                 hint = f"Write {target.repo} instead."
-                yield msgspec.structs.replace(
-                    alias_finding(route, declared, target.repo), hint=hint
-                )
+                yield alias_finding(route, declared, target.repo).with_hint(hint)
         is_mutual = source and (target.id, source.id) in export.declarations
         if not is_mutual and "hub" not in route.declared_by:
             message = f"it declares {route.name}, which does not declare it"

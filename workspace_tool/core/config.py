@@ -139,7 +139,7 @@ def _ignored_variables(loaded: LoadedSettings) -> Iterator[Finding]:
         if is_file_only(keys := keys_for(name)):
             message = f"{name} has no effect, because this setting is read only from {TREE_FILE}"
             hint = Hint("Run ", wsctl("config set", ".".join(keys), "VALUE", complete=False), ".")
-            yield Finding("variable-ignored", "info", None, message, hint)
+            yield Finding("variable-ignored", "warning", None, message, hint)
 
 
 def _root_source(context: Context) -> str:

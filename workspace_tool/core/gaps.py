@@ -48,8 +48,6 @@ def find_gaps(tree: Context, providers: Collection[str] = ()) -> Gaps:
     for finding, hides_dependencies, repo, folder in problems:
         if ignores.reason_for(finding, [repo] if repo else (), folder):
             continue
-        if hides_dependencies and finding.severity == "info":
-            finding = structs.replace(finding, severity="warning")
         findings.append(finding)
         if hides_dependencies:
             name = finding.repo or tree.scan.relative(finding.file or tree.root)
@@ -90,7 +88,7 @@ def _scan_problems(tree: Context) -> Iterator[_Problem]:
             yield _Problem(finding, False)
         elif all(repo.path == tree.root for repo in tree.unadopted):
             hint = "Run this in the folder that holds your git repos, or name it with --root PATH."
-            yield _Problem(structs.replace(finding, hint=hint), False)
+            yield _Problem(finding.with_hint(hint), False)
 
 
 def _package_problems(tree: Context) -> Iterator[_Problem]:

@@ -72,4 +72,4 @@ def gave_up(repo: str, problem: str) -> Finding:
     """Return the finding that dispatch starts no more runs for something."""
     retry = wsctl("dispatch --only", repo, "--retry", "--host", "HOST", complete=False)
     hint = Hint("To try again, run ", retry, ".")
-    return Finding("dispatch-gave-up", "info", repo, f"{problem} after {MAX_TRIES} runs", hint)
+    return Finding("dispatch-gave-up", "warning", repo, f"{problem} after {MAX_TRIES} runs", hint)

@@ -93,7 +93,7 @@ def _describe(context: Context, path: str, old: Contract, contents: str) -> Orph
         hint = Hint(
             f"Its repos are now in '{successor}'. To move it there, run ", wsctl("audit --fix"), "."
         )
-    finding = Finding("runtime-orphaned", "info", None, message, hint, file=path)
+    finding = Finding("runtime-orphaned", "warning", None, message, hint, file=path)
     return Orphan(finding, path, repos, successor)
 
 

@@ -195,7 +195,7 @@ class Dependencies:
             declare = wsctl("peers add ID PATH", folder=file.project, complete=False)
             finding = Finding(
                 "dependency-ambiguous",
-                "info",
+                "warning",
                 repo=self._ids[file.project],
                 message=f"it requires {wanted.text[:_MAX_TEXT]}, "
                 f"which {len(candidates)} repos publish: {paths}",

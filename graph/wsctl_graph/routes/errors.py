@@ -68,12 +68,9 @@ def _unresolved(route: Route, router: Router) -> _Reason:
         f"no repo in the tree is called '{route.name}'",
         Hint(
             f"Did you mean '{guess}'? " if guess else "",
-            "Correct the name, adopt that repo with ",
-            wsctl("init PATH", complete=False),
-            ", specify its path with ",
+            "Correct the name, or give its path: ",
             _path_command(route),
-            f", raise scan.max_depth if it is more than {router.scan.max_depth} folders deep, "
-            "or list it under routing.external if it is not a repo.",
+            ". `wsctl explain target-unresolved` has more.",
         ),
     )
 

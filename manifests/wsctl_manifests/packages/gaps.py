@@ -57,7 +57,7 @@ def _file_findings(file: PackageFile, repo: str) -> Iterator[Finding]:
         else:
             yield Finding(
                 "package-file-unsupported",
-                "info",
+                "warning",
                 repo,
                 cause,
                 _declare_hint(file.project),
@@ -78,7 +78,7 @@ def _unread_finding(unread: Unread, repo: str) -> Finding:
     message = f"{unread.detail} files are not read, so dependencies in them are missing"
     return Finding(
         "package-file-unsupported",
-        "info",
+        "warning",
         repo,
         message,
         _declare_hint(unread.project),

@@ -41,7 +41,7 @@ def test_the_audit_looks_up_commits_in_the_repo_of_their_task(shop):
         shop.goals.evidence(id, "commit", "0000000")
         shop.goals.evidence(id, "Commit", ref)
     audit = shop.goals.audit()
-    assert (audit.ok, set(codes(audit))) == (True, {"evidence-unverified"})
+    assert (audit.ok, set(codes(audit))) == (False, {"evidence-unverified"})
     reported = [finding.message.partition(":")[0] for finding in audit.findings]
     assert reported == ["P/T5", "P/T6", "P/T7", "P/T8", "P/T9", "P/B"]
     assert "cannot be looked up in billing" in audit.findings[-1].message

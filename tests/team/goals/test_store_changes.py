@@ -20,7 +20,7 @@ def test_the_audit_moves_the_store_of_a_renamed_workspace(team):
     assert "runtime-orphaned" not in codes(team.json(".", "audit"))
     rename(team, "web", "billing")
     assert codes(team.goals.tree()) == ["runtime-orphaned"]
-    assert "runtime-orphaned" in codes(team.json(".", "audit", "--strict"))
+    assert "runtime-orphaned" in codes(team.json(".", "audit", "--strict", code=1))
     assert "runtime-orphaned" in codes(team.json(".", "audit", "--fix", "--dry-run"))
     assert "runtime-orphaned" not in codes(team.json(".", "audit", "--fix"))
     assert (team.states(), team.switches("bob")[0], team.store.exists()) == (states, False, False)

@@ -83,7 +83,7 @@ RULES = (
     ),
     Rule(
         "dispatch-gave-up",
-        "info",
+        "warning",
         "`wsctl dispatch` has started an agent twice for a request or a task, with no result. It "
         "starts no more runs for it. The request stays open.",
         "Read the runs' logs, and fix the cause. Then run `wsctl dispatch` with `--retry`, or "

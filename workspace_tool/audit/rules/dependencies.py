@@ -22,7 +22,7 @@ def _cycles(tree: Context) -> Iterator[ScopedFinding]:
         members = [repos[key] for key in chain[:-1] if key in repos]
         message = f"these depend on each other: {' -> '.join(chain)}"
         name, file = (members[0].id, members[0].manifest.file) if members else (chain[0], None)
-        finding = Finding("dependency-cycle", "info", name, message, hint, file=file)
+        finding = Finding("dependency-cycle", "warning", name, message, hint, file=file)
         yield ScopedFinding(finding, members)
 
 
@@ -34,7 +34,7 @@ def _package_files(tree: Context) -> Iterator[ScopedFinding]:
         if is_shipped and not declarations_of(tree.router, source, "consumes", provider):
             message = f"it requires {found.requirement}, but does not declare {provider.id}"
             finding = Finding(
-                "dependency-undeclared", "info", source.id, message, hint, found.file, found.line
+                "dependency-undeclared", "warning", source.id, message, hint, found.file, found.line
             )
             yield ScopedFinding(finding, [source])
     yield from stale_dependencies(tree)
@@ -46,7 +46,7 @@ def _package_files(tree: Context) -> Iterator[ScopedFinding]:
 RULES = (
     Rule(
         "dependency-cycle",
-        "info",
+        "warning",
         "The dependencies of several repos form a cycle. If many cycles "
         "overlap, only some are listed.",
         "Look for an entry that points the wrong way. If the cycle is intended, ignore the "
@@ -55,7 +55,7 @@ RULES = (
     ),
     Rule(
         "dependency-undeclared",
-        "info",
+        "warning",
         "A package file requires something that another repo publishes, and the repo has no "
         "`consumes` entry for it. The scopes `dev` and `ci` do not count.",
         "Review the list with `wsctl deps suggest`, and then add `--apply`.",
@@ -63,7 +63,7 @@ RULES = (
     ),
     Rule(
         "dependency-stale",
-        "info",
+        "warning",
         "A `consumes` entry names a package of its provider, and no package file of the consumer "
         "requires that package any more.",
         "Remove it with `wsctl deps remove PROVIDER --service NAME`. If the repo uses it in "
@@ -72,7 +72,7 @@ RULES = (
     ),
     Rule(
         "dependency-ambiguous",
-        "info",
+        "warning",
         "A package file requires a name that several repos publish, and the repo declares none of "
         "them, so no dependency is inferred.",
         "Declare the right repo with `wsctl peers add ID`. If the other is a fork or a spare "
@@ -109,7 +109,7 @@ RULES = (
     ),
     Rule(
         "package-file-unsupported",
-        "info",
+        "warning",
         "A build file has no reader, as with Bazel, CMake, Mix, Swift and Dart, or it computes its "
         "dependencies with code. Dependencies in it are missing from the map.",
         "Declare those on other repos with `wsctl deps add PROVIDER`, then ignore the finding.",

@@ -35,7 +35,13 @@ def stale_dependencies(tree: Context) -> Iterator[ScopedFinding]:
         remove = wsctl("deps remove", route.name, *options, folder=route.source.path)
         hint = Hint("If it is no longer used: ", remove, ".")
         finding = Finding(
-            "dependency-stale", "info", route.source.id, message, hint, declared.file, declared.line
+            "dependency-stale",
+            "warning",
+            route.source.id,
+            message,
+            hint,
+            declared.file,
+            declared.line,
         )
         yield ScopedFinding(finding, [route.source], route)
 

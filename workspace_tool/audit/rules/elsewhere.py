@@ -21,7 +21,7 @@ RULES = (
     ),
     Rule(
         "prefer-workspace-chat",
-        "warning",
+        "info",
         "The request was sent to a workspace peer, and that workspace has a live channel.",
         "Nothing needs fixing. For a quick question, use the channel that `wsctl destinations` "
         "shows; use requests for what must outlast the session.",
@@ -71,7 +71,7 @@ RULES = (
     ),
     Rule(
         "variable-ignored",
-        "info",
+        "warning",
         "A `WSCTL_*` variable sets a workspace's `defaults` or `channels`. All agents share those, "
         "so they are read only from `wsctl.toml`.",
         "Unset the variable, and use `wsctl config set KEY VALUE`.",

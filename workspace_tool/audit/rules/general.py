@@ -49,7 +49,7 @@ RULES = (
     ),
     Rule(
         "tree-empty",
-        "info",
+        "warning",
         "The scan found no folder with `.prd_plugin/` under the root.",
         "Check the root, which `--root PATH` sets, and `scan.max_depth`. "
         "To adopt ordinary git repos, run `wsctl setup`.",

@@ -70,8 +70,8 @@ RULES = (
         "error",
         "A declaration names a repo, and none in the tree has that id or alias. Sends are held.",
         "Correct the name, clone the repo into the tree, adopt it with `wsctl init`, or specify "
-        "its path with `wsctl peers add ID PATH`. If it is not a repo at all, "
-        "list it in `routing.external`.",
+        "its path with `wsctl peers add ID PATH`. If it lies deep in the tree, raise "
+        "`scan.max_depth`. If it is not a repo at all, list it in `routing.external`.",
         _broken,
     ),
     Rule(

@@ -32,7 +32,7 @@ def _move(plan: FixPlan, item: ScopedFinding) -> None:
 STORE_RULES = (
     Rule(
         "runtime-orphaned",
-        "info",
+        "warning",
         "A store in `.wsctl/` has goals or agents, but no repo is in its workspace any more. "
         "This happens when a workspace is renamed.",
         "Run `wsctl audit --fix`, restore the old name, or delete the file.",
@@ -161,19 +161,19 @@ RULES = (
     ),
     Rule(
         "lease-in-future",
-        "info",
+        "warning",
         "A lease was taken while the clock was ahead, so it lasts longer than was asked for.",
         "Have its holder renew it, or run `wsctl goals assign ID --anyone`.",
     ),
     Rule(
         "evidence-unverified",
-        "info",
+        "warning",
         "A task's latest evidence named `commit` is not a commit in the task's repo.",
         "Fetch the commit, record the right one, or reopen the task.",
     ),
     Rule(
         "upstream-reopened",
-        "info",
+        "warning",
         "A task had already started when a task that it depends on was reopened.",
         "Check it against the new result. Completing, accepting or reopening it clears the flag.",
     ),

@@ -69,10 +69,10 @@ RULES = (
     ),
     Rule(
         "requests-invalid",
-        "warning",
+        "error",
         "`requests.json` is invalid or has an unknown shape, most often after a merge in a clone "
         "without the merge driver. Commands that would change it refuse. In a linked worktree "
-        "this is only an info.",
+        "this is only a warning.",
         "After a merge, run `wsctl audit transport --fix`. Otherwise restore the file with git.",
         _mail,
         Fix(
@@ -113,7 +113,7 @@ RULES = (
     ),
     Rule(
         "delivery-vanished",
-        "info",
+        "warning",
         "The target imported or resolved a request, and no longer has it. It may be a new clone, "
         "or another repo of the same name, so the request is not delivered again unasked.",
         "To deliver it again, run `wsctl messages resend ID`. If it is finished, `wsctl messages "
@@ -130,7 +130,7 @@ RULES = (
     ),
     Rule(
         "message-misfiled",
-        "info",
+        "warning",
         "A text merge put a reply under the wrong request in `requests.json`. Its package says "
         "where it belongs, so wsctl ignores it there and never sends it.",
         "Run `wsctl audit transport --fix`, and commit the file.",
@@ -148,7 +148,7 @@ RULES = (
     ),
     Rule(
         "journal-damaged",
-        "info",
+        "error",
         "Some copies in the journal are not valid, and were not restored.",
         "Run `wsctl messages sync --all`, which fetches what the other end still has. Then "
         "delete the folder that the finding names.",

@@ -64,7 +64,7 @@ class RequestsFile:
             self._load(self._read() if content is None else content)
         except ParseError as error:
             self.error = Finding(
-                "requests-invalid", "warning", repo_id, error.cause, error.hint, path, error.line
+                "requests-invalid", "error", repo_id, error.cause, error.hint, path, error.line
             )
             self._load(EMPTY)
 

@@ -44,7 +44,7 @@ def worktree_conflicts(repo: RepoInfo) -> list[Finding]:
     """Report each linked worktree whose records have conflict markers."""
     files = (RequestsFile(RepoPaths(f).requests, repo.id) for f in other_checkouts(repo.path))
     errors = (file.error for file in files if file.error and file.has_conflict)
-    return [structs.replace(error, severity="info") for error in errors]
+    return [structs.replace(error, severity="warning") for error in errors]
 
 
 def plan_repair(context: Context, path: str) -> Repair | None:

@@ -174,7 +174,7 @@ class Health:
             hint = Hint("To send it: ", self._command("messages resend", id), ".")
             if kind == "vanished":
                 message = f"{what} was imported or resolved by {name}, and has gone there{more}"
-                yield self._finding("delivery-vanished", "info", message, hint)
+                yield self._finding("delivery-vanished", "warning", message, hint)
             else:
                 message = f"{what} is on record, but neither this clone nor {name} has it{more}"
                 path = self.store.requests_file.path
@@ -187,7 +187,7 @@ class Health:
             message = f"the record of {id} has {count} from another thread, which wsctl ignores"
             hint = Hint(wsctl("audit transport --fix"), " moves it.")
             path = self.store.requests_file.path
-            yield self._finding("message-misfiled", "info", message, hint, path)
+            yield self._finding("message-misfiled", "warning", message, hint, path)
 
     def _unsent(self) -> Iterator[Finding]:
         for thread in self.threads.on_side("answerer"):

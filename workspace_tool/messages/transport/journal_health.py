@@ -20,7 +20,7 @@ def journal_findings(store: MailStore) -> list[Finding]:
     if damaged := len(store.folders.names(folder)) + has_bad_records:
         message = f"{pluralize(damaged, 'file')} in the journal could not be read"
         hint = "A sync in each end fetches what the other still has. Then delete this folder."
-        findings.append(Finding("journal-damaged", "info", store.repo.id, message, hint, folder))
+        findings.append(Finding("journal-damaged", "error", store.repo.id, message, hint, folder))
     if reason := _why_behind(store, journal):
         findings.append(journal.unwritable_finding(reason))
     return findings

@@ -102,7 +102,7 @@ def _channel_guard(context: Context, route: Route) -> Finding | None:
     channel = live_channel(workspace) or "Use the workspace's own chat system"
     return Finding(
         "prefer-workspace-chat",
-        "warning",
+        "info",
         context.repo.id,
         f"{route.name} is in your workspace, {context.repo.workspace}, which has a live channel",
         f"To reach its agents now, @mention them in `{channel}`."

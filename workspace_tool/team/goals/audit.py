@@ -114,7 +114,7 @@ def _check_flags(rows: list[GoalRow]) -> Iterator[Finding]:
                 )
             elif goal.request:
                 hint = f"Tell {goal.repo} what changes, and check its answer."
-            yield Finding("upstream-reopened", "info", goal.repo, message, hint)
+            yield Finding("upstream-reopened", "warning", goal.repo, message, hint)
 
 
 def _check_clocks(tx: Transaction, rows: list[GoalRow]) -> Iterator[Finding]:
@@ -129,7 +129,7 @@ def _check_clocks(tx: Transaction, rows: list[GoalRow]) -> Iterator[Finding]:
                 wsctl("goals assign", goal.id, "--anyone"),
                 ".",
             )
-            yield Finding("lease-in-future", "info", goal.repo, message, hint)
+            yield Finding("lease-in-future", "warning", goal.repo, message, hint)
 
 
 def _lease_start(tx: Transaction, goal: GoalRow) -> float:

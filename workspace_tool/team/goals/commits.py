@@ -43,7 +43,7 @@ def unverified_commits(
                     wsctl("goals reopen", goal_id, "--reason", "TEXT", complete=False),
                     ".",
                 )
-                yield Finding("evidence-unverified", "info", repo, message, hint)
+                yield Finding("evidence-unverified", "warning", repo, message, hint)
 
 
 def _names_in(ref: str) -> list[str]:
