@@ -155,6 +155,7 @@ def test_config_sets_a_channels_switch(shop, table, source):
         ("--channel goals --no-listening", "channel-unknown"),
         ("--channel facts --disabled", "usage"),
         ("--channel facts", "usage"),
+        ("--channel facts --channel cases --no-reply", "usage"),
     ],
 )
 def test_a_bad_override_is_refused(shop, options, code):
@@ -171,6 +172,39 @@ def test_a_bad_channel_in_the_config_keeps_the_last_valid_policy(shop, defaults)
     shop.configure(defaults=defaults)
     assert set(codes(shop.anonymous("agents", "policy", "tamsin"))) == {"policy-invalid"}
     assert decisions(shop, "facts") == {(False, "repo")}
+
+
+@pytest.mark.parametrize(
+    ("key", "code"),
+    [
+        ("channels.facts.reply", "setting-unknown"),
+        ("defaults.channels.facts.enabled", "setting-unknown"),
+        ("defaults.channels.facts", "setting-unknown"),
+        ("channels.fcats", "channel-unknown"),
+    ],
+)
+def test_a_mistyped_switch_is_not_saved_as_a_title(shop, key, code):
+    assert shop.operator.error("config", "set", f"workspaces.shop.{key}", "false", code=2) == code
+    assert (shop / "wsctl.toml").read_text() == TREE_FILE
+    shop.operator("config", "set", "workspaces.shop.channels.facts", "Findings")
+
+
+def test_joining_and_the_list_show_a_channels_limits(shop):
+    shop.configure(defaults={"reply": False, "channels": {"facts": {"listening": False}}})
+    for command in ("join", "list"):
+        shown = " ".join(shop.anonymous.text("agents", command).split())
+        assert "reply off; listening off in facts" in shown
+    [session] = shop.anonymous("agents", "list")["sessions"]
+    assert session["channels"] == {"facts": {"listening": False}}
+
+
+def test_persist_takes_effect_where_a_profile_names_the_lobby(shop):
+    shop.configure(profiles={"tamsin": {"channels": {"lobby": OFF}}}, overridable=["reply"])
+    shop.join("tamsin")
+    shop.operator("agents", "set", "tamsin", "--reply")
+    digest = shop.operator("agents", "persist", "tamsin")["digest"]
+    shop.operator("agents", "persist", "tamsin", "--apply", digest)
+    assert decisions(shop, "lobby") == {(False, "profile:tamsin"), (True, "profile:tamsin")}
 
 
 def test_an_orchestrator_cannot_unmute_itself_in_a_channel(shop):

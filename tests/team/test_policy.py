@@ -48,7 +48,9 @@ def test_each_switch_reports_its_source(shop):
         {"configured": False, "effective": False, "source": "workspace"},
         {"configured": False, "effective": False, "source": "profile:observer"},
     ]
-    assert "Its lobby posts are refused." in shop.anonymous.text("agents", "policy", "tamsin")
+    assert "Its posts in the lobby are refused." in shop.anonymous.text(
+        "agents", "policy", "tamsin"
+    )
 
 
 def test_an_override_loosens_only_while_the_repo_allows_it(shop):

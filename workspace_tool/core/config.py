@@ -33,6 +33,7 @@ from wsctl_manifests.repo.config import read_config
 from wsctl_manifests.repo.paths import TREE_FILE, RepoPaths
 
 _REPO_SETTINGS = list(known_settings(RepoSettings))
+_CHANNEL_TITLE = ("workspaces", "NAME", "channels", "NAME")
 
 
 class Setting(Struct):
@@ -85,6 +86,8 @@ def set_setting(context: Context, key: str, value: str, *, dry_run: bool = False
     changes = Changes(context.root)
     if "CHANNEL" in spec.keys:
         parse_channel(keys[spec.keys.index("CHANNEL")])
+    if spec.keys == _CHANNEL_TITLE:
+        _require_channel_title(keys)
     editor = changes.edit(_file_of(context, spec))
     parsed = _parse(value, spec.shape)
     if spec in _REPO_SETTINGS:
@@ -109,6 +112,16 @@ def unset_setting(context: Context, key: str, *, dry_run: bool = False) -> Setti
             depth -= 1
         editor.remove(keys[:depth])
     return SettingChanged(".".join(keys), None, dry_run, changes.finish(dry_run=dry_run))
+
+
+def _require_channel_title(keys: tuple[str, ...]) -> None:
+    """A name may contain dots, so a mistyped key of a channel's switch looks like a title's."""
+    _, workspace, _, channel = keys
+    if "." in channel or workspace.lower().endswith(".defaults"):
+        table = "workspaces.NAME.defaults.channels.CHANNEL"
+        hint = f"A channel's switches are {table}.listening and {table}.reply."
+        raise BadInput("setting-unknown", f"There is no setting '{'.'.join(keys)}'.", hint)
+    parse_channel(channel)
 
 
 def _file_of(context: Context, spec: SettingSpec) -> str:

@@ -23,7 +23,7 @@ from wsctl_manifests.base.errors import BadInput, NotFound, Refused
 from wsctl_manifests.base.findings import Report
 from wsctl_manifests.base.hints import Hint, wsctl
 from wsctl_manifests.documents.changes import Changes, FileChange
-from wsctl_manifests.documents.editor import Name
+from wsctl_manifests.documents.editor import Editor, Name
 from wsctl_manifests.repo.info import RepoInfo, read_repo
 from wsctl_manifests.repo.paths import real_path
 from wsctl_manifests.repo.worktrees import resolve_checkout
@@ -272,10 +272,7 @@ def _propose(
         raise Refused("proposal-stale", message, hint)
     if errors := repo_policy(repo)[1]:
         raise BadInput(errors[0].code, errors[0].describe(), errors[0].hint)
-    for channel, switches in profile.items():
-        table = () if channel == "lobby" else ("channels", channel)
-        for switch, value in switches.items():
-            editor.set(("agents", "profiles", Name(agent.name), *table, switch), value)
+    _write_profile(editor, agent.name, profile)
     diffs = changes.finish(dry_run=True)
     return Proposal(
         agent=agent.name,
@@ -287,6 +284,18 @@ def _propose(
         changes=diffs,
         findings=tx.findings,
     )
+
+
+def _write_profile(editor: Editor, name: str, profile: dict[Role, Switches]) -> None:
+    table = ("agents", "profiles", Name(name))
+    for channel, switches in profile.items():
+        for switch, value in switches.items():
+            if channel == "lobby":
+                editor.set((*table, switch), value)
+            # The lobby can be named as a channel too, and the stricter of the two values wins.
+            keys = (*table, "channels", channel, switch)
+            if channel != "lobby" or editor.get(keys) is not None:
+                editor.set(keys, value)
 
 
 def _retire_override(context: Context, proposal: Proposal) -> None:

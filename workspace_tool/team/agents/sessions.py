@@ -8,7 +8,7 @@ from msgspec import Struct, structs
 from workspace_tool.core.context import Context
 from workspace_tool.team.access import end_session, open_workspace
 from workspace_tool.team.enforcement import apply_agent_policy
-from workspace_tool.team.model.channels import KINDS
+from workspace_tool.team.model.channels import KINDS, Role
 from workspace_tool.team.model.policy import Switches
 from workspace_tool.team.store.agents import ORCHESTRATOR, Agent, find_agent
 from workspace_tool.team.store.auth import Caller, hashed
@@ -49,6 +49,8 @@ class Joined(Report):
     workspace: str
     roles: list[str]
     policy: Switches
+    channels: dict[Role, Switches]
+    """The switches that are off in channels other than the lobby."""
 
 
 def join(
@@ -196,6 +198,7 @@ def _join_result(tx: Transaction, session: Session, token: str) -> Joined:
         workspace=tx.contract.workspace,
         roles=list(agent.roles),
         policy=agent.switches,
+        channels=agent.muted_channels,
         findings=tx.findings,
     )
 
@@ -220,6 +223,8 @@ class ListedSession(Struct):
     policy: Switches
     unread: int
     last_seen: str
+    channels: dict[Role, Switches]
+    """The switches that are off in channels other than the lobby."""
 
 
 class SessionList(Report):
@@ -272,4 +277,5 @@ def _to_listed_session(session: Session, now: float) -> ListedSession:
         policy=agent.switches,
         unread=session.waiting,
         last_seen=time_of(session.seen_at),
+        channels=agent.muted_channels,
     )

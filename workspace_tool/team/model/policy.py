@@ -23,12 +23,12 @@ _MEANINGS: dict[Switch, dict[bool, str]] = {
         False: "It receives no new events or work and cannot post. It may finish its claims.",
     },
     "listening": {
-        True: "It receives {channel} posts.",
-        False: "It receives no {channel} posts, not even mentions.",
+        True: "It receives posts in {place}.",
+        False: "It receives no posts in {place}, not even mentions.",
     },
     "reply": {
         True: "It may post in {place}.",
-        False: "Its {channel} posts are refused.",
+        False: "Its posts in {place} are refused.",
     },
 }
 
@@ -79,7 +79,7 @@ def format_by_channel(by_channel: Mapping[Role, Switches]) -> str:
 
 def meaning_of(switch: Switch, value: bool, channel: Role) -> str:
     """Return a sentence that says what a switch does to an agent."""
-    return _MEANINGS[switch][value].format(channel=channel, place=place_of(channel))
+    return _MEANINGS[switch][value].format(place=place_of(channel))
 
 
 def place_of(channel: Role) -> str:

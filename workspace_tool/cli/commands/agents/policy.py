@@ -80,7 +80,19 @@ def policy(
     return show_policy(context, name)
 
 
-@command(_print_policy, example='wsctl agents set tamsin --no-reply --reason "noisy"', scans=False)
+def _only(channels: list[str] | None) -> str | None:
+    """Refuse a repeated `--channel`, which would otherwise apply only to the last."""
+    if channels and len(channels) > 1:
+        raise BadInput("usage", "--channel is given twice.", "Run the command once for each.")
+    return channels[0] if channels else None
+
+
+@command(
+    _print_policy,
+    example='wsctl agents set tamsin --no-reply --reason "noisy"\n'
+    "wsctl agents set tamsin --channel decisions --no-listening",
+    scans=False,
+)
 def set_(
     context: Context,
     name: AgentName,
@@ -94,8 +106,8 @@ def set_(
     reply: Annotated[
         bool | None, typer.Option("--reply/--no-reply", help="Let it post in the channel.")
     ] = None,
-    channel: Annotated[
-        str | None,
+    channels: Annotated[
+        list[str] | None,
         typer.Option(
             "--channel",
             metavar="CHANNEL",
@@ -122,7 +134,7 @@ def set_(
         enabled=enabled,
         listening=listening,
         reply=reply,
-        channel=channel,
+        channel=_only(channels),
         roles=() if no_roles else roles or None,
         reason=reason,
     )
@@ -132,14 +144,14 @@ def set_(
 def reset(
     context: Context,
     name: AgentName,
-    channel: Annotated[
-        str | None,
+    channels: Annotated[
+        list[str] | None,
         typer.Option("--channel", metavar="CHANNEL", help="Only the override for this channel."),
     ] = None,
     reason: _Reason = "",
 ) -> AgentPolicy:
     """Remove an agent's overrides, so that the config applies."""
-    return reset_policy(context, name, channel=channel, reason=reason)
+    return reset_policy(context, name, channel=_only(channels), reason=reason)
 
 
 @command(_print_policy, example='wsctl agents suspend tamsin --reason "looping"', scans=False)

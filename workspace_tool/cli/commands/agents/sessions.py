@@ -11,12 +11,13 @@ from workspace_tool.core.credentials import TOKEN_VARIABLE
 from workspace_tool.team.agents.sessions import (
     Joined,
     Left,
+    ListedSession,
     SessionList,
     join,
     leave,
     list_sessions,
 )
-from workspace_tool.team.model.policy import Switches, format_switches
+from workspace_tool.team.model.policy import format_by_channel
 from workspace_tool.team.store.sessions import Presence
 from wsctl_manifests.base import shell
 from wsctl_manifests.base.errors import BadInput
@@ -36,12 +37,13 @@ _PRESENCE_STYLES: dict[Presence, Style] = {
 }
 
 
-def _format_off_switches(switches: Switches) -> str:
-    return format_switches({switch: False for switch, is_on in switches.items() if not is_on})
+def _format_off_switches(session: Joined | ListedSession) -> str:
+    off = {switch: False for switch, is_on in session.policy.items() if not is_on}
+    return format_by_channel({"lobby": off, **session.channels})
 
 
 def _welcome(result: Joined) -> str:
-    limits = f" ({off})" if (off := _format_off_switches(result.policy)) else ""
+    limits = f" ({off})" if (off := _format_off_switches(result)) else ""
     return f"Joined {result.workspace} as {result.handle}{limits}."
 
 
@@ -67,9 +69,7 @@ def _print_sessions(result: SessionList) -> None:
             session.repo,
             Styled(session.presence, _PRESENCE_STYLES[session.presence]),
             str(session.unread),
-            "; ".join(
-                filter(None, [", ".join(session.roles), _format_off_switches(session.policy)])
-            ),
+            "; ".join(filter(None, [", ".join(session.roles), _format_off_switches(session)])),
         )
         for session in result.sessions
     ]
