@@ -7,6 +7,7 @@ import tempfile
 from pathlib import Path
 
 from benchmarks import (
+    affected,
     agents,
     commands,
     growth,
@@ -23,6 +24,7 @@ from benchmarks.measure import bare, in_turn
 SUITES = {
     "routing": routing,
     "inference": inference,
+    "affected": affected,
     "setup": setup,
     "exec": commands,
     "mail": mail,

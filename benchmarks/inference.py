@@ -21,7 +21,7 @@ def _package_file(number, name, needs):
     return "go.mod", f"module example.test/{name}\n\nrequire (\n{listed})\n"
 
 
-def _tree(root):
+def package_tree(root):
     """Write the tree, and return it with the number of dependencies that its files state."""
     trees.with_settings(trees.repos(root, 1000))
     count = 0
@@ -36,19 +36,20 @@ def _tree(root):
     return root, count
 
 
+def export_inferred(root, count):
+    arguments = "graph export --format json --infer"
+    return wsctl(root, arguments, expect=lambda o: sum(e["inferred"] for e in o["edges"]) == count)
+
+
 def rows(folder):
-    (clean, count), (littered, _) = _tree(folder / "clean"), _tree(folder / "littered")
+    clean, count = package_tree(folder / "clean")
+    littered, _ = package_tree(folder / "littered")
     for number in range(100_000):
         ignored = "node_modules" if number % 2 else "cache"
         trees.write(littered / f"r0/{ignored}/p{number // 100}/{number}.js", "")
 
-    def infer(root):
-        arguments = "graph export --format json --infer"
-        return wsctl(
-            root, arguments, expect=lambda o: sum(e["inferred"] for e in o["edges"]) == count
-        )
-
     plain = wsctl(clean, "graph export --format json", expect=lambda o: len(o["nodes"]) == 1000)
-    exported, inferred, with_ignored = in_turn(plain, infer(clean), infer(littered), rounds=7)
+    inferring = export_inferred(clean, count), export_inferred(littered, count)
+    exported, inferred, with_ignored = in_turn(plain, *inferring, rounds=7)
     yield row("`graph export --infer`, 1,000 repos", inferred / exported, "× a plain export", 3)
     yield row("with 100,000 ignored files in one repo", with_ignored / inferred, "× without", 1.1)
