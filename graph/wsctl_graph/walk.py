@@ -126,7 +126,7 @@ class Walk:
     def _queue(self, entries: dict[str, os.DirEntry[str]], parent: _QueueEntry) -> None:
         for name in sorted(entries):
             entry = entries[name]
-            if name.startswith(".") or entry.is_file(follow_symlinks=False):
+            if entry.is_file(follow_symlinks=False) or _is_hidden(entry):
                 continue
             relative = f"{parent.relative}{name}/"
             if self._is_excluded(relative):
@@ -170,6 +170,11 @@ def _subfolders(folder: str) -> list[str]:
             return sorted(entry.name for entry in listing if entry.is_dir(follow_symlinks=False))
     except OSError:
         return []
+
+
+def _is_hidden(entry: os.DirEntry[str]) -> bool:
+    """An organization keeps its shared workflows in a repo called `.github`, so that is read."""
+    return entry.name.startswith(".") and not (entry.name == ".github" and _is_project(entry.path))
 
 
 def _is_project(folder: str) -> bool:

@@ -132,3 +132,18 @@ def test_a_prompt_appears_before_it_is_answered(tree):
         prompt = "lib │ Go on? ".encode()
         assert process.stdout.read(len(prompt)) == prompt
         assert process.communicate(b"yes\n")[0].startswith(b"Got yes\n")
+
+
+def test_deps_list_works_in_a_plain_clone(clones):
+    listed = clones.json("app", "deps", "list")
+    names = [[each["repo"] for each in listed[side]] for side in ("depends_on", "used_by")]
+    assert (listed["repo"], names) == ("app", [["lib"], ["site"]])
+    assert clones.json(".", "deps", "list", code=4)["error"]["code"] == "not-in-repo"
+
+
+def test_an_organizations_dot_github_repo_is_a_consumer_like_any_other(clones):
+    clones.git("lib", "remote", "add", "origin", "https://github.com/acme/lib")
+    workflow = "jobs:\n  test:\n    steps:\n      - uses: acme/lib@v1\n"
+    checkout(clones, ".github", {".github/workflows/shared.yml": workflow})
+    checkout(clones, ".cache", {"package.json": {"dependencies": {"lib": "1"}}})
+    assert affected(clones) == ["app", "github", "tool", "site"]

@@ -2,6 +2,7 @@
 
 from msgspec import Struct
 
+from workspace_tool.change.checkouts import checkout_folders, current_key
 from workspace_tool.core.context import Context
 from workspace_tool.core.gaps import find_gaps
 from wsctl_graph.dependencies.affected import find_dependants, find_providers
@@ -48,9 +49,8 @@ def list_dependencies(
     context: Context, *, indirect: bool = False, infer: Infer = None
 ) -> DependencyList:
     """List what manifests declare and what package files state, in both directions."""
-    tree, repo = context.inferring(infer), context.repo
+    tree, key = _tree_and_key(context, infer)
     graph, scopes = tree.dependencies, tree.inference.scopes
-    key = key_of(graph, repo)
 
     def describe(other: str, near: str, distance: int, pair: tuple[str, str]) -> Related:
         edge = graph.edges[pair]
@@ -78,7 +78,18 @@ def list_dependencies(
         return sorted(kept, key=lambda other: (other.distance, other.repo))
 
     findings = find_gaps(tree).findings
-    return DependencyList(repo.id, listed(providers), listed(consumers), findings=findings)
+    id = graph.nodes[key]["info"].id
+    return DependencyList(id, listed(providers), listed(consumers), findings=findings)
+
+
+def _tree_and_key(context: Context, infer: Infer) -> tuple[Context, str]:
+    """Return the tree and the current repo's key in it. That repo need not be adopted."""
+    if context.current_repo is None:
+        tree = context.dependency_tree(infer)
+        if key := current_key(tree, checkout_folders(tree, tree.dependencies)):
+            return tree, key
+    tree, repo = context.inferring(infer), context.repo
+    return tree, key_of(tree.dependencies, repo)
 
 
 def _source(found: Dependency) -> Source:

@@ -25,7 +25,9 @@ _KEPT_TITLES = {
 
 
 def _counted(names: list[str], noun: str, plural: str = "") -> str:
-    listed = ", ".join(names[:_MAX_LISTED]) + (", ..." if names[_MAX_LISTED:] else "")
+    listed = ", ".join(names[:_MAX_LISTED])
+    if len(names) > _MAX_LISTED:
+        listed += f" and {len(names) - _MAX_LISTED:,} more"
     return f"{pluralize(len(names), noun, plural)}: {one_line(listed)}"
 
 
