@@ -19,7 +19,13 @@ SIZES = (100, 1000)
 
 
 def rows(folder):
-    for what, build in [("consumers", _hub), ("threads", _threads), ("replies", _replies)]:
+    builders = {
+        "consumers": _hub,
+        "threads": _threads,
+        "replies": _replies,
+        "entries in one file": _entries,
+    }
+    for what, build in builders.items():
         small, large = (build(folder / f"{what}-{size}", size) for size in SIZES)
         for work in small:
             few, many = in_turn(small[work], large[work], rounds=3)
@@ -114,6 +120,32 @@ def _answer_and_ask(root, recipient):
     )
     for package in (_reply(request, number, "done"), request_package(asked)):
         _deliver(root, package, "hub")
+
+
+def _entries(root, count):
+    """Write a hub whose files need an edit, or have a finding, for each of its consumers."""
+    names = [f"r{number}" for number in range(count)]
+    for name in ("hub", *names):
+        _repo(root / name)
+        trees.write(root / name / "package.json", {"name": name, "dependencies": {"hub": "1"}})
+    peers = {name: str(root / name) for name in names}
+    trees.write(root / "hub/.prd_plugin/config.json", {"requests": {"peers": peers}})
+    missing = "".join(f'[[consumes]]\nprovider = "gone-{name}"\n' for name in names)
+    trees.write(root / "lost/.prd_plugin/services.toml", f'[repository]\nid = "lost"\n{missing}')
+    trees.with_settings(root)
+    return {
+        "deps suggest --apply": wsctl(
+            root,
+            "deps suggest --apply --mutual --dry-run --json",
+            expect=lambda o: len(o["suggestions"]) == count,
+        ),
+        "audit routing --fix": wsctl(
+            root,
+            "audit routing --fix --dry-run --json",
+            code=1,
+            expect=lambda o: len(o["fixed"]) >= count and len(o["findings"]) >= count,
+        ),
+    }
 
 
 def _threads(root, count):

@@ -1,13 +1,10 @@
 """Below its size limit, a package file cannot make its reader repeat work or multiply results."""
 
-from unittest import mock
-
 import pytest
 
 from tests.packages.support import checkout, edges
 from wsctl_manifests.packages.ecosystems import reader_for
 from wsctl_manifests.packages.ecosystems.base import FileCache
-from wsctl_manifests.packages.formats import hcl
 
 COUNT = 50
 NAMES = [f"a{number}" for number in range(COUNT)]
@@ -81,11 +78,10 @@ def test_a_gradle_bundle_is_expanded_once_for_each_scope(tree):
 
 
 def test_only_the_module_sources_of_a_large_hcl_file_are_parsed(tree):
-    tree.write("main.tf", TRICKY_HCL + 'resource "a" "b" {\n  x = "${var.x}"\n}\n' * 20_000)
-    with mock.patch.object(hcl, "parse", wraps=hcl.parse) as parse:
-        found = [(each.text, each.line) for each in read(tree, "main.tf").requirements]
+    not_hcl = 'resource "a" "b" {\n  x = = "${var.x}"\n}\n'
+    tree.write("main.tf", TRICKY_HCL + not_hcl * 20_000)
+    found = [(each.text, each.line) for each in read(tree, "main.tf").requirements]
     assert found == [("../one", 16), ("../two", 25)]
-    assert [call.args[0].count("\n") for call in parse.call_args_list] == [4]
 
 
 def test_members_without_wildcards_have_no_limit(tree):
