@@ -51,6 +51,8 @@ def read(path: str, files: FileCache) -> PackageInfo:
         if found.folder and workspace.get("workspace") is not None
         if is_within(found.folder, workspace.folder)
     ]
+    if workspace.path == file.path:
+        requirements += _indirect_patches(file, [*listed, *implicit], files)
     description = _inherited(file, workspace, "description")
     version = _inherited(file, workspace, "version")
     return PackageInfo(
@@ -94,6 +96,33 @@ def _requirements(file: TableFile, workspace: TableFile, files: FileCache) -> It
                     constraint=version,
                     range_line=range_line,
                     range_file=range_file,
+                )
+
+
+def _indirect_patches(
+    root: TableFile, members: list[str], files: FileCache
+) -> Iterator[Requirement]:
+    """Yield the patches that replace a dependency of a dependency, as a fork does.
+
+    Those in Cargo's config files are left out, because one such file serves many projects.
+    """
+    sources = root.find(dict, "patch")
+    if not sources:
+        return
+    crates = [root, *filter(None, (files.load(TableFile, member) for member in members))]
+    direct = {each.names[0] for crate in crates for each in _requirements(crate, root, files)}
+    for source in sources if direct else ():
+        for key, patch in root.find(dict, "patch", source).items():
+            details = _details(patch)
+            name, url = str(details.get("package", key)), details.get("git")
+            if _normalize(name) not in direct:
+                yield Requirement(
+                    name,
+                    "runtime",
+                    root.line("patch", source, key),
+                    names=(_normalize(name),),
+                    folder=resolve_path(root.folder, details.get("path")),
+                    url=url if isinstance(url, str) else None,
                 )
 
 

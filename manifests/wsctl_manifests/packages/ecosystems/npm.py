@@ -21,6 +21,7 @@ from wsctl_manifests.packages.ecosystems.npm_overrides import (
     REMOVED,
     Override,
     overridden,
+    override_line,
     read_overrides,
 )
 from wsctl_manifests.packages.formats.members import find_members
@@ -110,6 +111,28 @@ def _requirements(file: TableFile, files: FileCache) -> Iterator[Requirement]:
                 else:
                     text = f"{stated.text} => {spec}"
                     yield structs.replace(other, text=text, constraint=stated.constraint)
+    if overrides and root == file.folder:
+        yield from _indirect_overrides(file, overrides, files)
+
+
+def _indirect_overrides(
+    root: TableFile, overrides: dict[str, list[Override]], files: FileCache
+) -> Iterator[Requirement]:
+    """Yield the folders and git repos that replace a dependency of a dependency, as a fork does."""
+    line = override_line(root)
+    replacements = [
+        _parse_spec(f"{name} => {each.spec}", "runtime", line, name, each.spec, root.folder)
+        for name, for_name in overrides.items()
+        for each in for_name
+    ]
+    located = [found for found in replacements if found.folder or found.url]
+    if not located:
+        return
+    members = (files.load(TableFile, path) for path in files.load(_members_at, root.folder) or ())
+    packages = [root, *filter(None, members)]
+    direct = {name for file in packages for table in _TABLES for name in file.find(dict, table)}
+    if direct:
+        yield from (found for found in located if found.names[0] not in direct)
 
 
 def _source_of(found: Requirement) -> tuple[object, ...]:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from wsctl_manifests.documents.source import read_source
-from wsctl_manifests.packages.ecosystems.base import FileCache
+from wsctl_manifests.packages.ecosystems.base import FileCache, Line
 from wsctl_manifests.packages.formats.tables import Keys, TableFile
 
 REMOVED = "-"
@@ -91,6 +91,11 @@ def overridden(overrides: list[Override], parent: str, wanted: str, *, is_root: 
         if fits:
             return possible
     return [*possible, ""]
+
+
+def override_line(root: TableFile) -> Line:
+    """Return the line at which a `package.json` starts its overrides, if it has any."""
+    return next((root.line(*keys) for keys in _KEYS["unknown"] if root.get(*keys)), None)
 
 
 def _ranges_meet(selected: str, wanted: str) -> bool | None:
