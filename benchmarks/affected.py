@@ -22,7 +22,7 @@ def rows(folder):
     root, count = package_tree(folder / "affected")
     trees.with_git(root)
     few, many = _affected(root / "r956", 10), _affected(root / "r4", 994)
-    exported, with_few, with_many = in_turn(export_inferred(root, count), few, many, rounds=5)
+    exported, with_few, with_many = in_turn(export_inferred(root, count), few, many, rounds=3)
     work, unit = "`graph affected`, 1,000 repos", "× `graph export --infer`"
     yield row(f"{work}, 10 dependants", with_few / exported, unit, 1.5)
     yield row("its peak memory", few.peak_mib(), "MiB", 150)
