@@ -16,6 +16,6 @@ def test_the_walkthrough_ends_with_everyone_signed_off(tree):
         shlex.split(line, comments=True) for line in "".join(blocks(page, "sh")).splitlines()
     ]
     outcomes = [tree.spawn("lib", *command[1:]) for command in commands]
-    assert [outcome.code for outcome in outcomes] == [0] * 7, outcomes
+    assert [outcome.code for outcome in outcomes] == [0] * len(commands), outcomes
     assert "?? parse.py" in outcomes[1].out
     assert ("0 of 2" in outcomes[3].out, "2 of 2" in outcomes[6].out) == (True, True)

@@ -26,6 +26,10 @@ def seen(tree):
     return listing["repos"], routes, found["findings"]
 
 
+def problems(tree):
+    return [finding for finding in seen(tree)[2] if finding["severity"] != "info"]
+
+
 @pytest.mark.parametrize(
     "saved",
     [
@@ -99,7 +103,7 @@ def test_a_broken_manifest_is_one_finding_and_other_repos_still_work(tree, conte
 
 def test_a_near_miss_key_is_named_with_its_line(tree):
     tree.write(MANIFEST, CLEAN.replace("consumes", "consumse"))
-    [finding] = seen(tree)[2]
+    [finding] = problems(tree)
     assert (finding["code"], finding["line"]) == ("key-near-miss", 3)
     assert '"consumes"' in finding["message"]
 
@@ -107,7 +111,7 @@ def test_a_near_miss_key_is_named_with_its_line(tree):
 @pytest.mark.parametrize("path", [r"..\tools", r"..\design"])
 def test_a_single_backslash_is_a_finding(tree, path):
     tree.write(CONFIG, '{"requests":\n{"peers": {"b": "PATH"}}}'.replace("PATH", path))
-    [finding] = seen(tree)[2]
+    [finding] = problems(tree)
     assert (finding["code"], finding["line"]) == ("config-invalid", 2)
     assert "backslash" in finding["message"]
 

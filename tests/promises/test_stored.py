@@ -29,7 +29,9 @@ def restrict_to(old, new):
     """Return the current answer without keys that were added since. Wording may change too."""
     if isinstance(old, dict) and isinstance(new, dict):
         worded = {key: old[key] for key in ("message", "hint") if key in old and key in new}
-        return {key: restrict_to(old[key], new[key]) for key in old if key in new} | worded
+        # The flag `unaffected` has become a resolution.
+        flag = {"unaffected": new.get("resolution") == "unaffected"} if "unaffected" in old else {}
+        return {key: restrict_to(old[key], new[key]) for key in old if key in new} | worded | flag
     if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
         return list(map(restrict_to, old, new))
     # Version 1.0 listed a session without hooks as busy, which it could not know.

@@ -78,7 +78,7 @@ def test_a_break_behind_a_skip_is_found(without_old):
 
 def test_a_break_from_before_the_base_is_not_already_failing(without_old):
     without_old.commit("lib")
-    without_old.write("lib/README.md", "An unrelated edit.\n")
+    without_old.write("lib/src/lib/unrelated.py", "X = 1\n")
     python_app(without_old)
     assert_verdicts(run_test(without_old, code=1), app="broken-earlier")
 

@@ -151,7 +151,7 @@ def test_a_plan_with_requests_must_be_compiled_in_a_repo(shop):
     assert "Compile it in a repo" in error["hint"]
 
 
-@pytest.mark.parametrize("resolution", ["done", "unaffected", "declined"])
+@pytest.mark.parametrize("resolution", ["done", "declined"])
 def test_the_answer_to_a_request_unblocks_the_task_that_waits_for_it(team, resolution):
     ann = team.worker("ann")
     ann.goals.claim("T3")

@@ -18,6 +18,7 @@ from workspace_tool.change.shipping.references import (
     resolve,
 )
 from workspace_tool.change.shipping.snapshot import Snapshot
+from workspace_tool.core.known_hosts import RULES_FILES
 
 _EXTRA_FOLDERS = (
     *TEST_FOLDERS,
@@ -26,7 +27,7 @@ _EXTRA_FOLDERS = (
 _EXTRA_FOLDER = re.compile(rf"({'|'.join(_EXTRA_FOLDERS)})/")
 _PROSE = re.compile(
     r"(?:readme|changelog|changes|history|news|contributing|contributors|authors|maintainers"
-    r"|(?:code[-_]of[-_])?conduct|security|upgrading|agents|claude|gemini)"
+    r"|(?:code[-_]of[-_])?conduct|security|upgrading|agents)"
     r"(?:(?:[-_.][a-z]{2}(?:-[a-z]{2})?)?\.(?:md|markdown|rst|txt|adoc))?",
     re.IGNORECASE,
 )
@@ -152,4 +153,5 @@ def _extra_at_top(relative: str) -> str | None:
     folder = _EXTRA_FOLDER.match(relative) or _CI_FOLDER.match(relative)
     if folder:
         return folder[1]
-    return relative if _PROSE.fullmatch(relative) or _CI_FILE.fullmatch(relative) else None
+    is_prose = relative in RULES_FILES or _PROSE.fullmatch(relative)
+    return relative if is_prose or _CI_FILE.fullmatch(relative) else None
