@@ -4,7 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from wsctl_graph.routes.router import Status
+from wsctl_graph.router import Status
 from wsctl_manifests.packages.scopes import DEFAULT_SCOPES, Scope
 from wsctl_manifests.repo.declarations import Kind
 

@@ -20,7 +20,7 @@ from typing import TYPE_CHECKING, Any
 import networkx as nx
 
 from wsctl_graph.model import REPO_KINDS, DependencyEdge, Edge, Node, NodeKind, UnadoptedRepo, View
-from wsctl_graph.routes.router import Route, Router
+from wsctl_graph.router import Route, Router
 from wsctl_graph.scan import Scan
 from wsctl_manifests.base.text import normalize_name, pluralize
 from wsctl_manifests.repo.info import RepoInfo

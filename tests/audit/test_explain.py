@@ -4,7 +4,7 @@ from typing import get_args
 from tests.support import PROJECT
 from workspace_tool.audit.explain import findings_page
 from workspace_tool.audit.rules import RULES, SECTIONS
-from wsctl_graph.routes.router import Status
+from wsctl_graph.router import Status
 
 CODE_POSITIONS = {
     "Finding": 0,

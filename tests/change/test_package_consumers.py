@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 from tests.change.support import posix_only, python
-from tests.packages.support import checkout
+from tests.manifests.packages.support import checkout
 from tests.support import WSCTL, codes
 from workspace_tool import Tree
 

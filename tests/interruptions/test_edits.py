@@ -8,7 +8,7 @@ from unittest import mock
 
 import pytest
 
-from tests.packages.support import checkout
+from tests.manifests.packages.support import checkout
 from tests.support import Sandbox
 from workspace_tool.audit.run import run_audit
 from workspace_tool.hosts.install.apply import install_host, uninstall_host

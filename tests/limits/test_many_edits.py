@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.packages.support import checkout
+from tests.manifests.packages.support import checkout
 from wsctl_manifests.documents.editor import Editor
 
 FILES = [

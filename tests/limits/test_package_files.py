@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.packages.support import checkout, edges
+from tests.manifests.packages.support import checkout, edges
 from wsctl_manifests.packages.ecosystems import reader_for
 from wsctl_manifests.packages.ecosystems.base import FileCache
 

@@ -2,8 +2,8 @@
 
 import pytest
 
+from tests.manifests.packages.test_credentials import INVALID, VALID
 from tests.messages.support import answer, messages, records, repo, send
-from tests.packages.test_credentials import INVALID, VALID
 from tests.support import codes
 from tests.team.goals.support import Team, plan_of, request, task
 from tests.team.support import OPERATOR

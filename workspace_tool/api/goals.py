@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING
 from workspace_tool.core.context import Context
 from workspace_tool.team import goal_mail
 from workspace_tool.team.goal_mail import DEFAULT_WAIT_SECONDS, reading, writing
+from workspace_tool.team.goal_state.upstream import GoalWithUpstream
+from workspace_tool.team.goal_state.views import GoalDetail
 from workspace_tool.team.goals import control, leases, query, review, structure, work
 from workspace_tool.team.goals.leases import DEFAULT_TTL
 from workspace_tool.team.goals.query import PAGE, GoalHistory, GoalTree, Ready
 from workspace_tool.team.goals.receipts import Receipts, list_receipts, save_receipts
 from workspace_tool.team.goals.review import Reopened
 from workspace_tool.team.goals.revision import GoalEditResult
-from workspace_tool.team.goals.state.upstream import GoalWithUpstream
-from workspace_tool.team.goals.state.views import GoalDetail
 from workspace_tool.team.goals.wait import GoalUpdates
 from workspace_tool.team.goals.work import Completed
 

@@ -8,7 +8,7 @@ from msgspec import Struct, structs
 from workspace_tool.audit.pin import IdRegistry, assign_workspace
 from workspace_tool.core.batch import Batch
 from workspace_tool.core.context import Context
-from wsctl_graph.routes.router import declared_name
+from wsctl_graph.router import declared_name
 from wsctl_graph.scan import Scan
 from wsctl_manifests.documents.changes import FileChange
 from wsctl_manifests.repo import edits

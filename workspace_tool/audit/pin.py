@@ -5,7 +5,7 @@ from collections import defaultdict
 from msgspec import structs
 
 from workspace_tool.core.batch import require_valid_manifest
-from wsctl_graph.routes.router import Route, Router, declared_name
+from wsctl_graph.router import Route, Router, declared_name
 from wsctl_manifests.base.errors import BadInput, Refused
 from wsctl_manifests.base.hints import Hint, SuggestedCommand, wsctl
 from wsctl_manifests.base.text import normalize_name, one_line

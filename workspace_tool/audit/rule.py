@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from workspace_tool.audit.fixes import FixPlan
 from workspace_tool.core.context import Context
-from wsctl_graph.routes.router import Route
+from wsctl_graph.router import Route
 from wsctl_manifests.base.findings import Finding, Severity
 from wsctl_manifests.repo.info import RepoInfo
 

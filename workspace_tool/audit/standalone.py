@@ -11,8 +11,8 @@ from workspace_tool.audit.rule import ScopedFinding
 from workspace_tool.audit.rules.declarations import ONE_SIDED
 from workspace_tool.audit.rules.drift import alias_finding
 from workspace_tool.core.context import Context
+from wsctl_graph.router import Route, declared_name
 from wsctl_graph.routes.queries import declared_routes
-from wsctl_graph.routes.router import Route, declared_name
 from wsctl_manifests.base.errors import BadInput, did_you_mean
 from wsctl_manifests.base.findings import Finding, Severity
 from wsctl_manifests.base.hints import Hint, wsctl

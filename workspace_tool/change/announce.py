@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from msgspec import UNSET
 
-from workspace_tool.change.answers import find_group_of
 from workspace_tool.change.consumers import (
     Indirect,
     find_consumers,
@@ -14,6 +13,7 @@ from workspace_tool.change.consumers import (
 )
 from workspace_tool.change.model import Change, read_change
 from workspace_tool.change.notice import NoticeState, version_of, working_folder
+from workspace_tool.change.release.answers import find_group_of
 from workspace_tool.core.context import Context
 from workspace_tool.core.secrets import check_for_secrets
 from workspace_tool.core.validation import validate_body
@@ -28,7 +28,7 @@ from workspace_tool.messages.storage.store import MailStore
 from workspace_tool.messages.transport.routing import check_sender
 from workspace_tool.messages.transport.sync import ready_to_write
 from wsctl_graph.model import Infer
-from wsctl_graph.routes.router import Route
+from wsctl_graph.router import Route
 from wsctl_manifests.base.errors import BadInput, NotFound, Refused, did_you_mean
 from wsctl_manifests.base.findings import Finding, Report
 from wsctl_manifests.base.hints import Hint, wsctl

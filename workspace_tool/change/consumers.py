@@ -12,8 +12,8 @@ from workspace_tool.messages.storage.groups import Audience
 from wsctl_graph.dependencies.affected import AffectedRepo, find_affected
 from wsctl_graph.dependencies.graph import with_requirements
 from wsctl_graph.network import Graph, keys_by_path
+from wsctl_graph.router import Route
 from wsctl_graph.routes.errors import route_finding
-from wsctl_graph.routes.router import Route
 from wsctl_manifests.base.errors import NotFound, did_you_mean
 from wsctl_manifests.base.findings import Finding
 from wsctl_manifests.base.hints import Hint, SuggestedCommand, wsctl

@@ -11,7 +11,7 @@ from workspace_tool.change.shipped import commit_shipped_id, shipped_id
 from workspace_tool.core.context import Context
 from workspace_tool.messages.storage.groups import Audience, Group, Recipient, Version
 from wsctl_graph.network import keys_by_path
-from wsctl_graph.routes.router import Route
+from wsctl_graph.router import Route
 from wsctl_manifests.base.errors import BadInput
 from wsctl_manifests.base.git import GitError, resolve_commit
 from wsctl_manifests.base.text import normalize_name

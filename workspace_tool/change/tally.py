@@ -4,7 +4,9 @@ import threading
 
 from msgspec import Struct, structs
 
-from workspace_tool.change.answers import (
+from workspace_tool.change.consumers import provider_key, unreachable_finding, update_command
+from workspace_tool.change.notice import NoticeState, working_folder
+from workspace_tool.change.release.answers import (
     IN_PROGRESS,
     SIGNED_OFF,
     TallyRow,
@@ -12,8 +14,6 @@ from workspace_tool.change.answers import (
     member_row,
     thread_row,
 )
-from workspace_tool.change.consumers import provider_key, unreachable_finding, update_command
-from workspace_tool.change.notice import NoticeState, working_folder
 from workspace_tool.change.release.assessment import Dependant, assess
 from workspace_tool.change.release.model import release_of_notice
 from workspace_tool.change.release.requests import add_notice, find_requests
@@ -26,7 +26,7 @@ from workspace_tool.messages.storage.ids import IdIndex, parse_id
 from workspace_tool.messages.storage.store import MailStore
 from workspace_tool.messages.wait import poll
 from wsctl_graph.model import Infer
-from wsctl_graph.routes.router import Route
+from wsctl_graph.router import Route
 from wsctl_manifests.base.errors import BadInput
 from wsctl_manifests.base.findings import Finding, Report
 from wsctl_manifests.base.hints import Hint, wsctl

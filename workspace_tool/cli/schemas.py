@@ -9,7 +9,7 @@ from workspace_tool.core.repo_settings import AgentSettings
 from workspace_tool.core.settings import Settings
 from workspace_tool.messages.storage.groups import Group
 from workspace_tool.messages.storage.packages import Package, Request
-from workspace_tool.team.goals.state.model import Goal, Plan
+from workspace_tool.team.goal_state.model import Goal, Plan
 from workspace_tool.team.model.contract import Contract
 from workspace_tool.team.store.events import Event
 from wsctl_manifests.base.errors import NotFound, did_you_mean

@@ -8,7 +8,7 @@ from typing import Annotated, Any, TypeVar
 import typer
 
 from workspace_tool.change.selectors import Selectors
-from workspace_tool.cli.commands.graph.options import Dev, Infer, Packages, Scopes, inference
+from workspace_tool.cli.inference_options import Dev, Infer, Packages, Scopes, inference
 
 R = TypeVar("R")
 

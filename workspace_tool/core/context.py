@@ -33,7 +33,7 @@ if TYPE_CHECKING:  # A command that only reads its own repo's mail does not impo
     from wsctl_graph.dependencies.matching import Dependencies
     from wsctl_graph.model import Infer, Inference, UnadoptedRepo
     from wsctl_graph.network import Graph
-    from wsctl_graph.routes.router import Router
+    from wsctl_graph.router import Router
     from wsctl_graph.scan import Scan
 
 Clock = Callable[[], datetime]
@@ -249,7 +249,7 @@ class Context:
     @cached_property
     def router(self) -> Router:
         """The resolver, for a single route. It does not load networkx."""
-        from wsctl_graph.routes.router import Router
+        from wsctl_graph.router import Router
 
         return Router(self.scan, self.settings.routing)
 

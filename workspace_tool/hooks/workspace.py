@@ -27,7 +27,7 @@ from workspace_tool.team.direct.limits import (
     unmark_announced,
 )
 from workspace_tool.team.goal_mail import exchange
-from workspace_tool.team.goals.state.agent_claims import goals_briefing
+from workspace_tool.team.goal_state.agent_claims import goals_briefing
 from workspace_tool.team.store.database import Transaction
 from workspace_tool.team.store.events import Event
 from workspace_tool.team.store.sessions import Session, update_session

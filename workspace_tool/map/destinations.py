@@ -7,10 +7,10 @@ from workspace_tool.map.graph_selection import explain_if_empty, load_routes
 from workspace_tool.waking.ledger import will_wake
 from wsctl_graph.model import Infer
 from wsctl_graph.network import Graph, key_of, repo_keys
+from wsctl_graph.router import Route
 from wsctl_graph.routes import queries as route_queries
 from wsctl_graph.routes.destinations import Destination, describe, describe_unadopted
 from wsctl_graph.routes.errors import route_finding
-from wsctl_graph.routes.router import Route
 from wsctl_manifests.base.findings import Finding, Report
 from wsctl_manifests.base.text import normalize_name
 from wsctl_manifests.repo.info import RepoInfo

@@ -7,9 +7,9 @@ from msgspec import Struct
 
 from workspace_tool.core.context import Context
 from workspace_tool.messages.transport.routing import check_route, check_sender
+from wsctl_graph.router import Route, Status, Verdict
 from wsctl_graph.routes.destinations import describe
 from wsctl_graph.routes.errors import route_finding
-from wsctl_graph.routes.router import Route, Status, Verdict
 from wsctl_manifests.base.errors import Refused
 from wsctl_manifests.base.findings import Finding, Report
 from wsctl_manifests.repo.declarations import HUB_VARIABLE, Declaration, Kind

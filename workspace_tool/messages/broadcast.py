@@ -16,8 +16,8 @@ from workspace_tool.messages.storage.store import MailStore
 from workspace_tool.messages.transport.outbox import send_group
 from workspace_tool.waking.ledger import will_wake
 from workspace_tool.waking.watchers import remember_asker
+from wsctl_graph.router import Route
 from wsctl_graph.routes.errors import route_finding
-from wsctl_graph.routes.router import Route
 from wsctl_manifests.base.errors import Refused
 from wsctl_manifests.base.text import normalize_name
 

@@ -26,8 +26,8 @@ from workspace_tool.messages.transport.routing import (
 )
 from workspace_tool.waking.ledger import will_wake
 from workspace_tool.waking.watchers import remember_asker
+from wsctl_graph.router import Route
 from wsctl_graph.routes.errors import route_finding
-from wsctl_graph.routes.router import Route
 from wsctl_manifests.base.findings import Report
 from wsctl_manifests.base.text import normalize_name
 

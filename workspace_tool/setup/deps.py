@@ -8,7 +8,7 @@ from workspace_tool.core.repo_names import find_repo
 from workspace_tool.core.secrets import check_for_secrets
 from workspace_tool.setup.suggest import require_unambiguous
 from wsctl_graph.dependencies.declarations import declarations_of
-from wsctl_graph.routes.router import declared_name
+from wsctl_graph.router import declared_name
 from wsctl_manifests.base.errors import BadInput, NotFound, Refused, did_you_mean
 from wsctl_manifests.base.findings import Report
 from wsctl_manifests.base.hints import Hint, wsctl

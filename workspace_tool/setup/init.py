@@ -11,7 +11,7 @@ from workspace_tool.core.batch import Batch
 from workspace_tool.core.context import Context
 from workspace_tool.core.repo_names import typed_folder
 from workspace_tool.core.secrets import find_secrets
-from wsctl_graph.routes.router import Router
+from wsctl_graph.router import Router
 from wsctl_graph.scan import Scan
 from wsctl_graph.unadopted import has_package_file
 from wsctl_manifests.base.errors import BadInput

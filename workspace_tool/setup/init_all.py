@@ -19,7 +19,7 @@ from workspace_tool.setup.init import (
 from workspace_tool.setup.planned_ids import forget_planned_ids, read_planned_ids, save_planned_ids
 from wsctl_graph.dependencies.matching import Dependencies
 from wsctl_graph.model import Inference
-from wsctl_graph.routes.router import Router
+from wsctl_graph.router import Router
 from wsctl_graph.scan import Scan
 from wsctl_graph.unadopted import unadopted_checkouts
 from wsctl_manifests.base.errors import BadInput, NotFound, Refused

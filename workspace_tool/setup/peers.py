@@ -9,8 +9,8 @@ from msgspec import Struct, structs
 from workspace_tool.audit.pin import check_id
 from workspace_tool.core.context import Context
 from workspace_tool.core.repo_names import find_repo, typed_folder
+from wsctl_graph.router import Route, Status, declared_name
 from wsctl_graph.routes.errors import route_finding
-from wsctl_graph.routes.router import Route, Status, declared_name
 from wsctl_manifests.base.errors import BadInput, NotFound, Refused, did_you_mean
 from wsctl_manifests.base.findings import Finding, Report, first_error
 from wsctl_manifests.base.hints import Hint, wsctl

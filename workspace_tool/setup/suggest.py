@@ -11,7 +11,7 @@ from workspace_tool.core.context import Context
 from wsctl_graph.dependencies.declarations import between_repos, declarations_of
 from wsctl_graph.dependencies.matching import Dependencies
 from wsctl_graph.model import Dependency, Inference
-from wsctl_graph.routes.router import Router
+from wsctl_graph.router import Router
 from wsctl_manifests.base.errors import Refused
 from wsctl_manifests.base.findings import Finding, Report
 from wsctl_manifests.base.hints import Hint, wsctl

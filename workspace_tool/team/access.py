@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from workspace_tool.core.context import Context, PendingMark
-from workspace_tool.team.goals.state.notifications import (
+from workspace_tool.team.goal_state.notifications import (
     has_unreported_expiry,
     report_expired_leases,
 )

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from workspace_tool.team.goals.state.agent_claims import (
+from workspace_tool.team.goal_state.agent_claims import (
     cancel_release_requests,
     goals_summary,
     request_release,

@@ -13,9 +13,9 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Concatenate, ParamSpec, TypeVar
 
 from workspace_tool.core.context import Context
+from workspace_tool.team.goal_state.views import GoalDetail
 from workspace_tool.team.goals import requests
 from workspace_tool.team.goals.requests import GoalRequest
-from workspace_tool.team.goals.state.views import GoalDetail
 from wsctl_manifests.base.errors import BadInput, NotFound, Refused, TryAgain, WsctlError
 from wsctl_manifests.base.findings import Finding, Report
 from wsctl_manifests.base.hints import Hint, wsctl

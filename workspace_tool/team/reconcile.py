@@ -7,7 +7,7 @@ from msgspec import structs
 from workspace_tool.core.context import Context
 from workspace_tool.team.contract.compile import compile_contract
 from workspace_tool.team.enforcement import apply_agent_policy
-from workspace_tool.team.goals.state.agent_claims import follow_renames
+from workspace_tool.team.goal_state.agent_claims import follow_renames
 from workspace_tool.team.model.contract import Contract
 from workspace_tool.team.store.agents import all_agents
 from workspace_tool.team.store.auth import WSCTL

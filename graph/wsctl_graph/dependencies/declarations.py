@@ -5,7 +5,7 @@ from itertools import groupby
 
 from wsctl_graph.dependencies.matching import Dependencies
 from wsctl_graph.model import Dependency
-from wsctl_graph.routes.router import Router
+from wsctl_graph.router import Router
 from wsctl_manifests.base.text import normalize_name
 from wsctl_manifests.repo.declarations import Declaration, Kind
 from wsctl_manifests.repo.info import RepoInfo

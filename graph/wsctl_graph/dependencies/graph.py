@@ -14,7 +14,7 @@ import networkx as nx
 
 from wsctl_graph.model import Dependency, UnadoptedRepo
 from wsctl_graph.network import Attributes, Graph, NodeTable, keys_by_path, repo_keys
-from wsctl_graph.routes.router import Router
+from wsctl_graph.router import Router
 from wsctl_manifests.packages.scopes import Scope
 
 

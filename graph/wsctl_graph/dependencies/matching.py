@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from wsctl_graph.dependencies.providers import Candidates, Providers
 from wsctl_graph.model import Dependency, Inference, UnadoptedRepo
-from wsctl_graph.routes.router import Router
+from wsctl_graph.router import Router
 from wsctl_graph.scan import Scan
 from wsctl_graph.unadopted import unadopted_checkouts
 from wsctl_manifests.base.findings import Finding

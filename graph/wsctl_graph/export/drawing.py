@@ -14,7 +14,7 @@ from wsctl_graph.network import (
     list_nodes,
     view_of,
 )
-from wsctl_graph.routes.router import Status
+from wsctl_graph.router import Status
 from wsctl_manifests.base.text import normalize_name, one_line
 from wsctl_manifests.repo.declarations import Kind
 

@@ -6,8 +6,8 @@ from typing import Literal
 from msgspec import Struct
 
 from wsctl_graph.model import UnadoptedRepo
+from wsctl_graph.router import Route, Router, Status
 from wsctl_graph.routes.errors import declare_command
-from wsctl_graph.routes.router import Route, Router, Status
 from wsctl_graph.settings import Substrate, WorkspaceSettings
 from wsctl_manifests.base import shell
 from wsctl_manifests.repo.declarations import Kind

@@ -4,7 +4,7 @@ import bisect
 import os
 from collections.abc import Callable
 
-from wsctl_graph.routes.router import Route, Router, Status
+from wsctl_graph.router import Route, Router, Status
 from wsctl_manifests.base.errors import closest_match, did_you_mean
 from wsctl_manifests.base.findings import Finding, first_error
 from wsctl_manifests.base.hints import Hint, SuggestedCommand, wsctl

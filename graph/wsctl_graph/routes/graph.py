@@ -11,7 +11,7 @@ from collections.abc import Iterable
 
 from wsctl_graph.model import Dependency, UnadoptedRepo
 from wsctl_graph.network import Attributes, Graph, NodeTable
-from wsctl_graph.routes.router import Route, Router
+from wsctl_graph.router import Route, Router
 
 
 def build_routes(

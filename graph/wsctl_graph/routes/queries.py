@@ -7,7 +7,7 @@ from itertools import islice
 import networkx as nx
 
 from wsctl_graph.network import Graph
-from wsctl_graph.routes.router import Route
+from wsctl_graph.router import Route
 from wsctl_manifests.base.text import normalize_name
 from wsctl_manifests.repo.info import RepoInfo
 

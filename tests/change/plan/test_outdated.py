@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from tests.packages.support import checkout
+from tests.manifests.packages.support import checkout
 from tests.support import codes
 from workspace_tool.api import Tree
 

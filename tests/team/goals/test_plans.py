@@ -5,7 +5,7 @@ import pytest
 
 from tests.support import codes
 from tests.team.goals.support import PLAN, finish, plan_of, refunds, refused, task, unread
-from workspace_tool.team.goals.state import model
+from workspace_tool.team.goal_state import model
 
 TOML = """\
 id = "P"

@@ -6,9 +6,9 @@ from workspace_tool.audit.fixes import FixPlan
 from workspace_tool.audit.rule import Fix, Rule, ScopedFinding
 from workspace_tool.audit.rules.routes import repoint
 from workspace_tool.core.context import Context
+from wsctl_graph.router import Route
 from wsctl_graph.routes.errors import declare_command
 from wsctl_graph.routes.queries import declared_routes, one_sided_routes, self_routes
-from wsctl_graph.routes.router import Route
 from wsctl_graph.scan import Scan
 from wsctl_manifests.base.findings import Finding, Severity
 from wsctl_manifests.base.hints import Hint, wsctl

@@ -7,8 +7,8 @@ from workspace_tool.audit.fixes import FixPlan
 from workspace_tool.audit.rule import Fix, Rule, ScopedFinding
 from workspace_tool.core.context import Context
 from wsctl_graph.dependencies.matching import Dependencies
+from wsctl_graph.router import Route
 from wsctl_graph.routes.queries import declared_routes
-from wsctl_graph.routes.router import Route
 from wsctl_graph.unadopted import unadopted_checkouts
 from wsctl_manifests.base.findings import Finding
 from wsctl_manifests.base.hints import Hint, wsctl

@@ -7,9 +7,9 @@ from msgspec import structs
 from workspace_tool.audit.fixes import FixPlan
 from workspace_tool.audit.rule import Fix, Rule, ScopedFinding
 from workspace_tool.core.context import Context
+from wsctl_graph.router import declared_name
 from wsctl_graph.routes.errors import route_finding
 from wsctl_graph.routes.queries import broken_routes
-from wsctl_graph.routes.router import declared_name
 from wsctl_graph.unadopted import adoption_hints
 from wsctl_manifests.base.errors import Refused
 from wsctl_manifests.base.hints import Hint, wsctl

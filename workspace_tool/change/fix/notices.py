@@ -3,8 +3,8 @@
 from msgspec import structs
 
 from workspace_tool.change.announce import as_mail_field
-from workspace_tool.change.answers import find_group_of
 from workspace_tool.change.notice import version_of
+from workspace_tool.change.release.answers import find_group_of
 from workspace_tool.change.release.assessment import Dependant
 from workspace_tool.change.release.model import Release
 from workspace_tool.change.release.requests import find_requests

@@ -5,9 +5,15 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from workspace_tool.change.answers import IN_PROGRESS, SIGNED_OFF, TallyRow, TallyState, member_row
 from workspace_tool.change.base_commit import is_ancestor
 from workspace_tool.change.notice import NoticeState
+from workspace_tool.change.release.answers import (
+    IN_PROGRESS,
+    SIGNED_OFF,
+    TallyRow,
+    TallyState,
+    member_row,
+)
 from workspace_tool.change.release.model import Release
 from workspace_tool.messages.storage.groups import Group, latest_group_files, read_group
 from workspace_tool.messages.storage.ids import IdIndex

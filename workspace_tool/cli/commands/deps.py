@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from workspace_tool.cli.command import command
-from workspace_tool.cli.commands.graph.options import Dev, Infer, Scopes, inference
+from workspace_tool.cli.inference_options import Dev, Infer, Scopes, inference
 from workspace_tool.cli.options import AllowSecret, DryRun
 from workspace_tool.cli.output import Styled, echo, format_location, paragraph, print_changes, table
 from workspace_tool.core.batch import has_skipped_edits

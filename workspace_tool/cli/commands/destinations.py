@@ -12,7 +12,7 @@ from workspace_tool.cli.commands.graph.export import (
     resolve_format,
     save_or_return,
 )
-from workspace_tool.cli.commands.graph.options import Dev, Infer, Packages, Scopes, inference
+from workspace_tool.cli.inference_options import Dev, Infer, Packages, Scopes, inference
 from workspace_tool.cli.output import Cell, Styled, display_width, echo, paragraph, table, width
 from workspace_tool.core.context import Context
 from workspace_tool.map.destinations import Destinations, list_destinations

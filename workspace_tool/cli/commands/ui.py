@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from workspace_tool.cli.command import command
-from workspace_tool.cli.commands.graph.options import Dev, Infer, Packages, Scopes, inference
+from workspace_tool.cli.inference_options import Dev, Infer, Packages, Scopes, inference
 from workspace_tool.cli.output import echo
 from workspace_tool.core.context import Context
 from wsctl_manifests.base.findings import Report

@@ -9,7 +9,7 @@ from workspace_tool.core.credentials import TOKEN_VARIABLE, Credentials
 from workspace_tool.hooks.payload import HookCall
 from workspace_tool.team.access import open_workspace_for_hook
 from workspace_tool.team.direct import limits
-from workspace_tool.team.goals.state.notifications import READY
+from workspace_tool.team.goal_state.notifications import READY
 from workspace_tool.team.store.auth import authenticate
 from workspace_tool.team.store.database import Transaction
 from workspace_tool.team.store.events import Event, waiting_events

@@ -14,9 +14,9 @@ from wsctl_manifests.documents.editor import Editor
 MARKER = "Written by `wsctl install`, which leaves this file alone once you edit it."
 
 
-def packaged(name: str) -> Callable[[], str]:
-    """Return a function that reads one of the files that ship with wsctl."""
-    return lambda: read_packaged(__file__, "files", name)
+def packaged(module_file: str, name: str) -> Callable[[], str]:
+    """Return a function that reads a file that ships with wsctl, beside a module."""
+    return lambda: read_packaged(module_file, name)
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ class OwnedFile:
             editor.text = ""
 
 
-SKILL = OwnedFile(".agents/skills/wsctl/SKILL.md", packaged("SKILL.md"))
+SKILL = OwnedFile(".agents/skills/wsctl/SKILL.md", packaged(__file__, "SKILL.md"))
 """The skill, in the folder that most hosts read."""
 
 

@@ -14,7 +14,6 @@ from msgspec import UNSET, Struct
 
 from workspace_tool.messages.storage.filenames import LABEL, MAX_PACKAGE_BYTES, UID
 from workspace_tool.messages.storage.folders import MailFolders
-from workspace_tool.messages.storage.journal.files import OWN, Claim
 from workspace_tool.messages.storage.packages import (
     NOTICE_KIND,
     Change,
@@ -212,7 +211,7 @@ def _from_version_1(group: Group) -> Group:
     )
 
 
-def group_claim(file_name: str) -> Claim | None:
-    """Return the id that a group's file gives a meaning to."""
+def parse_group_name(file_name: str) -> tuple[str, str, str] | None:
+    """Return the time, the label and the uid in the name of a group's file."""
     name = _NAME.fullmatch(file_name)
-    return Claim(name[1], OWN, name[2], name[3]) if name else None
+    return (name[1], name[2], name[3]) if name else None

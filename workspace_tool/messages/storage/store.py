@@ -118,7 +118,7 @@ class MailStore:
     def reconcile_journal(self) -> None:
         """Restore missing mail from the journal, and save new mail in it. Once for each lock."""
         if self.journal and not self._has_reconciled:
-            from workspace_tool.messages.storage.journal.reconcile import reconcile
+            from workspace_tool.messages.storage.reconcile import reconcile
 
             if reconcile(self.writer, self.folders, self.requests_file):
                 self.invalidate()

@@ -17,8 +17,8 @@ from workspace_tool.messages.storage.writer import (
 )
 from workspace_tool.messages.transport.remote import RemoteMail, RemoteRepos
 from workspace_tool.messages.transport.routing import route_of
+from wsctl_graph.router import Route
 from wsctl_graph.routes.errors import route_finding
-from wsctl_graph.routes.router import Route
 from wsctl_manifests.base import atomic
 from wsctl_manifests.base.findings import Finding
 from wsctl_manifests.base.hints import Hint, wsctl

@@ -16,7 +16,7 @@ from workspace_tool.messages.storage.requests_file import RequestsFile
 from workspace_tool.messages.storage.store import MailStore
 from workspace_tool.messages.storage.unread import read_watch_list, watch_list_file
 from workspace_tool.messages.transport.routing import route_of
-from wsctl_graph.routes.router import Route, Router
+from wsctl_graph.router import Route, Router
 from wsctl_manifests.base import atomic
 from wsctl_manifests.repo.info import RepoInfo
 from wsctl_manifests.repo.paths import RepoPaths, is_within

@@ -6,8 +6,8 @@ from typing import Literal
 from workspace_tool.core.context import Context
 from workspace_tool.messages.storage.packages import Request
 from workspace_tool.waking.ledger import will_wake
+from wsctl_graph.router import Route, Router
 from wsctl_graph.routes.errors import route_finding
-from wsctl_graph.routes.router import Route, Router
 from wsctl_manifests.base.errors import BadInput, Refused
 from wsctl_manifests.base.findings import Finding
 from wsctl_manifests.base.hints import Hint

@@ -6,16 +6,16 @@ from collections.abc import Iterator
 
 from workspace_tool.core.context import Context
 from workspace_tool.team.access import open_workspace
+from workspace_tool.team.goal_state.dependency_graph import blocked_dependents
+from workspace_tool.team.goal_state.plan_tree import done_too_early
+from workspace_tool.team.goal_state.rows import UNFINISHED, GoalRow, rows_of
+from workspace_tool.team.goal_state.transitions import state_of
+from workspace_tool.team.goal_state.validation import as_chain, format_list
+from workspace_tool.team.goal_state.views import Entries, entries_where, missing
 from workspace_tool.team.goals.commits import unverified_commits
 from workspace_tool.team.goals.compile import changes_in, merge_plan
 from workspace_tool.team.goals.plan_file import read_plan
 from workspace_tool.team.goals.plan_options import Sender
-from workspace_tool.team.goals.state.dependency_graph import blocked_dependents
-from workspace_tool.team.goals.state.plan_tree import done_too_early
-from workspace_tool.team.goals.state.rows import UNFINISHED, GoalRow, rows_of
-from workspace_tool.team.goals.state.transitions import state_of
-from workspace_tool.team.goals.state.validation import as_chain, format_list
-from workspace_tool.team.goals.state.views import Entries, entries_where, missing
 from workspace_tool.team.store.agents import all_agents
 from workspace_tool.team.store.database import Transaction, runtime_root
 from workspace_tool.team.store.events import time_of

@@ -5,8 +5,8 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from workspace_tool.team.goals.state.rows import UNFINISHED, GoalRow
-from workspace_tool.team.goals.state.views import Entries, latest
+from workspace_tool.team.goal_state.rows import UNFINISHED, GoalRow
+from workspace_tool.team.goal_state.views import Entries, latest
 from workspace_tool.team.model.contract import Contract
 from wsctl_manifests.base.findings import Finding
 from wsctl_manifests.base.git import GitError, run_git

@@ -9,14 +9,14 @@ from msgspec import Struct, structs
 from workspace_tool.core.context import Context
 from workspace_tool.team.access import open_workspace
 from workspace_tool.team.contract.export import export_contract
+from workspace_tool.team.goal_state.dependency_graph import require_no_cycle
+from workspace_tool.team.goal_state.model import Goal, GoalSpec
+from workspace_tool.team.goal_state.plan_tree import PlanTree, differences, done_too_early
+from workspace_tool.team.goal_state.rows import GoalRow, select
+from workspace_tool.team.goal_state.validation import format_list
+from workspace_tool.team.goal_state.views import to_goals
 from workspace_tool.team.goals.plan_file import ParsedPlan, read_plan
 from workspace_tool.team.goals.plan_options import Sender
-from workspace_tool.team.goals.state.dependency_graph import require_no_cycle
-from workspace_tool.team.goals.state.model import Goal, GoalSpec
-from workspace_tool.team.goals.state.plan_tree import PlanTree, differences, done_too_early
-from workspace_tool.team.goals.state.rows import GoalRow, select
-from workspace_tool.team.goals.state.validation import format_list
-from workspace_tool.team.goals.state.views import to_goals
 from workspace_tool.team.store.auth import Caller
 from workspace_tool.team.store.database import Transaction, runtime_root, store_path
 from workspace_tool.team.store.substrate import embedded_workspace

@@ -2,17 +2,17 @@
 
 from workspace_tool.core.context import Context
 from workspace_tool.team.access import open_workspace
-from workspace_tool.team.goals.leases import DEFAULT_TTL, reassign
-from workspace_tool.team.goals.revision import GoalEditResult, revising
-from workspace_tool.team.goals.state.rows import LIVE, UNFINISHED, get_goal
-from workspace_tool.team.goals.state.transitions import (
+from workspace_tool.team.goal_state.rows import LIVE, UNFINISHED, get_goal
+from workspace_tool.team.goal_state.transitions import (
     apply,
     refusal,
     require_leaf,
     require_stage,
 )
-from workspace_tool.team.goals.state.validation import validate_text
-from workspace_tool.team.goals.state.views import GoalDetail, load_goal_detail
+from workspace_tool.team.goal_state.validation import validate_text
+from workspace_tool.team.goal_state.views import GoalDetail, load_goal_detail
+from workspace_tool.team.goals.leases import DEFAULT_TTL, reassign
+from workspace_tool.team.goals.revision import GoalEditResult, revising
 from wsctl_manifests.base.errors import BadInput
 
 

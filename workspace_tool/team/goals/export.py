@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from workspace_tool.team.goals.state.model import Goal, State
-from workspace_tool.team.goals.state.views import percent
+from workspace_tool.team.goal_state.model import Goal, State
+from workspace_tool.team.goal_state.views import percent
 from wsctl_graph.export.dot import dot_label
 from wsctl_graph.export.mermaid import mermaid_text
 from wsctl_manifests.base.text import one_line

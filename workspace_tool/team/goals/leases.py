@@ -2,10 +2,10 @@
 
 from workspace_tool.core.context import Context
 from workspace_tool.team.access import open_workspace
-from workspace_tool.team.goals.state.history import holder_of, record
-from workspace_tool.team.goals.state.notifications import announce_ready, withdraw_ready
-from workspace_tool.team.goals.state.rows import GoalRow, claimable_goals, get_goal, save
-from workspace_tool.team.goals.state.transitions import (
+from workspace_tool.team.goal_state.history import holder_of, record
+from workspace_tool.team.goal_state.notifications import announce_ready, withdraw_ready
+from workspace_tool.team.goal_state.rows import GoalRow, claimable_goals, get_goal, save
+from workspace_tool.team.goal_state.transitions import (
     Verb,
     allows,
     apply,
@@ -13,11 +13,11 @@ from workspace_tool.team.goals.state.transitions import (
     require_leaf,
     state_of,
 )
-from workspace_tool.team.goals.state.upstream import GoalWithUpstream, load_with_upstream
-from workspace_tool.team.goals.state.validation import (
+from workspace_tool.team.goal_state.upstream import GoalWithUpstream, load_with_upstream
+from workspace_tool.team.goal_state.validation import (
     validate_text,
 )
-from workspace_tool.team.goals.state.views import GoalDetail, load_goal_detail
+from workspace_tool.team.goal_state.views import GoalDetail, load_goal_detail
 from workspace_tool.team.store.agents import Agent, find_agent
 from workspace_tool.team.store.auth import Caller
 from workspace_tool.team.store.database import Transaction

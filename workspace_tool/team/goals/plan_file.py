@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import msgspec
 
+from workspace_tool.team.goal_state import model, validation
+from workspace_tool.team.goal_state.model import LIMITS, GoalSpec
 from workspace_tool.team.goals.plan_options import Sender, read_options
-from workspace_tool.team.goals.state import model, validation
-from workspace_tool.team.goals.state.model import LIMITS, GoalSpec
 from workspace_tool.team.model.contract import Contract
 from wsctl_manifests.base.errors import BadInput, did_you_mean
 from wsctl_manifests.base.findings import Finding, first_error

@@ -6,9 +6,9 @@ from msgspec import Struct
 
 from workspace_tool.core.context import Context
 from workspace_tool.team.access import open_workspace
-from workspace_tool.team.goals.state.history import history_of
-from workspace_tool.team.goals.state.model import Goal, State
-from workspace_tool.team.goals.state.rows import (
+from workspace_tool.team.goal_state.history import history_of
+from workspace_tool.team.goal_state.model import Goal, State
+from workspace_tool.team.goal_state.rows import (
     CLAIM_ORDER,
     IN_REPO,
     TO_AGENT,
@@ -18,10 +18,10 @@ from workspace_tool.team.goals.state.rows import (
     rows_of,
     select,
 )
-from workspace_tool.team.goals.state.transitions import state_of
-from workspace_tool.team.goals.state.upstream import GoalWithUpstream, load_with_upstream
-from workspace_tool.team.goals.state.validation import validate_repo
-from workspace_tool.team.goals.state.views import (
+from workspace_tool.team.goal_state.transitions import state_of
+from workspace_tool.team.goal_state.upstream import GoalWithUpstream, load_with_upstream
+from workspace_tool.team.goal_state.validation import validate_repo
+from workspace_tool.team.goal_state.views import (
     entries_where,
     to_goals,
 )

@@ -9,19 +9,19 @@ from msgspec import Struct
 from workspace_tool.core.context import Context
 from workspace_tool.core.secrets import check_for_secrets
 from workspace_tool.team.access import open_workspace
-from workspace_tool.team.goals.query import levels_below, plans_of, validate_limit
-from workspace_tool.team.goals.state.history import completions_in
-from workspace_tool.team.goals.state.model import EvidenceEntry
-from workspace_tool.team.goals.state.rows import (
+from workspace_tool.team.goal_state.history import completions_in
+from workspace_tool.team.goal_state.model import EvidenceEntry
+from workspace_tool.team.goal_state.rows import (
     UNFINISHED,
     GoalRow,
     get_goal,
     rows_of,
 )
-from workspace_tool.team.goals.state.validation import validate_repo
-from workspace_tool.team.goals.state.views import (
+from workspace_tool.team.goal_state.validation import validate_repo
+from workspace_tool.team.goal_state.views import (
     entries_where,
 )
+from workspace_tool.team.goals.query import levels_below, plans_of, validate_limit
 from workspace_tool.team.store.database import Transaction
 from workspace_tool.team.store.events import time_of
 from wsctl_manifests.base import atomic

@@ -14,13 +14,13 @@ from msgspec import Struct
 from workspace_tool.core.context import Context
 from workspace_tool.core.credentials import ANONYMOUS
 from workspace_tool.team.access import open_workspace
-from workspace_tool.team.goals.state.blocks import save_block, unblock_goal
-from workspace_tool.team.goals.state.completion import save_completion
-from workspace_tool.team.goals.state.history import record
-from workspace_tool.team.goals.state.notifications import withdraw_ready
-from workspace_tool.team.goals.state.rows import GoalRow, row_of, save, select
-from workspace_tool.team.goals.state.transitions import Verb, allows, apply, state_of
-from workspace_tool.team.goals.state.validation import MAX_NOTE_BYTES
+from workspace_tool.team.goal_state.blocks import save_block, unblock_goal
+from workspace_tool.team.goal_state.completion import save_completion
+from workspace_tool.team.goal_state.history import record
+from workspace_tool.team.goal_state.notifications import withdraw_ready
+from workspace_tool.team.goal_state.rows import GoalRow, row_of, save, select
+from workspace_tool.team.goal_state.transitions import Verb, allows, apply, state_of
+from workspace_tool.team.goal_state.validation import MAX_NOTE_BYTES
 from workspace_tool.team.store.auth import WSCTL
 from workspace_tool.team.store.database import Transaction, connect, store_path
 from wsctl_manifests.base.locks import locked

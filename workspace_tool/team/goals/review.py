@@ -4,14 +4,14 @@ from msgspec import structs
 
 from workspace_tool.core.context import Context
 from workspace_tool.team.access import open_workspace
+from workspace_tool.team.goal_state.completion import publish_done
+from workspace_tool.team.goal_state.history import record
+from workspace_tool.team.goal_state.notifications import last_holder, orchestrators
+from workspace_tool.team.goal_state.plan_tree import PlanTree
+from workspace_tool.team.goal_state.rows import HELD, GoalRow, get_goal, lineage, save
+from workspace_tool.team.goal_state.transitions import apply, not_allowed, refusal
+from workspace_tool.team.goal_state.validation import validate_text
 from workspace_tool.team.goals.revision import GoalEditResult, revising
-from workspace_tool.team.goals.state.completion import publish_done
-from workspace_tool.team.goals.state.history import record
-from workspace_tool.team.goals.state.notifications import last_holder, orchestrators
-from workspace_tool.team.goals.state.plan_tree import PlanTree
-from workspace_tool.team.goals.state.rows import HELD, GoalRow, get_goal, lineage, save
-from workspace_tool.team.goals.state.transitions import apply, not_allowed, refusal
-from workspace_tool.team.goals.state.validation import validate_text
 from workspace_tool.team.goals.work import Completed, completion_result
 from workspace_tool.team.store.database import Transaction
 from wsctl_manifests.base.errors import Refused

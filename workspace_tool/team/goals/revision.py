@@ -8,9 +8,9 @@ from msgspec import structs
 
 from workspace_tool.core.context import Context
 from workspace_tool.team.access import open_workspace
-from workspace_tool.team.goals.state.plan_tree import PlanTree
-from workspace_tool.team.goals.state.rows import GoalRow, get_goal, rows_of
-from workspace_tool.team.goals.state.views import GoalDetail, load_goal_detail
+from workspace_tool.team.goal_state.plan_tree import PlanTree
+from workspace_tool.team.goal_state.rows import GoalRow, get_goal, rows_of
+from workspace_tool.team.goal_state.views import GoalDetail, load_goal_detail
 from workspace_tool.team.store.auth import Caller
 from workspace_tool.team.store.database import Transaction
 from workspace_tool.team.store.sessions import Session

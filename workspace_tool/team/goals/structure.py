@@ -4,15 +4,15 @@ import itertools
 from collections.abc import Iterator, Sequence
 
 from workspace_tool.core.context import Context
-from workspace_tool.team.goals.revision import GoalEditResult, Revision, revising
-from workspace_tool.team.goals.state import model, validation
-from workspace_tool.team.goals.state.plan_tree import differences
-from workspace_tool.team.goals.state.rows import LIVE, UNFINISHED, GoalRow, get_goal
-from workspace_tool.team.goals.state.transitions import (
+from workspace_tool.team.goal_state import model, validation
+from workspace_tool.team.goal_state.plan_tree import differences
+from workspace_tool.team.goal_state.rows import LIVE, UNFINISHED, GoalRow, get_goal
+from workspace_tool.team.goal_state.transitions import (
     refusal,
     require_leaf,
     require_stage,
 )
+from workspace_tool.team.goals.revision import GoalEditResult, Revision, revising
 from wsctl_manifests.base.errors import BadInput, Refused
 from wsctl_manifests.base.findings import Finding
 from wsctl_manifests.base.hints import Hint, wsctl
@@ -219,7 +219,7 @@ def _change_repo(revision: Revision, goal: GoalRow, repo: str) -> None:
 def _validate_and_finish(
     revision: Revision, goal: GoalRow, kind: str, summary: str
 ) -> GoalEditResult:
-    from workspace_tool.team.goals.state.dependency_graph import require_no_cycle
+    from workspace_tool.team.goal_state.dependency_graph import require_no_cycle
 
     tree = revision.tree
     levels: dict[str | None, int] = {None: 0}

@@ -7,10 +7,10 @@ from collections.abc import Callable
 
 from workspace_tool.core.context import Context
 from workspace_tool.team.access import mark_read, open_workspace
+from workspace_tool.team.goal_state.rows import claimable_goals
+from workspace_tool.team.goal_state.transitions import state_of
 from workspace_tool.team.goals.leases import working_repo
 from workspace_tool.team.goals.query import PAGE, ReadyGoal
-from workspace_tool.team.goals.state.rows import claimable_goals
-from workspace_tool.team.goals.state.transitions import state_of
 from workspace_tool.team.store.auth import Caller
 from workspace_tool.team.store.database import Transaction, connect, store_path
 from workspace_tool.team.store.events import Event, event_from, last_event, waiting_events

@@ -4,26 +4,26 @@ from msgspec import structs
 
 from workspace_tool.core.context import Context
 from workspace_tool.team.access import open_workspace
-from workspace_tool.team.goals.leases import held_goal
-from workspace_tool.team.goals.state.blocks import await_request, save_block, unblock_goal
-from workspace_tool.team.goals.state.completion import save_completion
-from workspace_tool.team.goals.state.history import record
-from workspace_tool.team.goals.state.rows import GoalRow, get_goal, save
-from workspace_tool.team.goals.state.transitions import (
+from workspace_tool.team.goal_state.blocks import await_request, save_block, unblock_goal
+from workspace_tool.team.goal_state.completion import save_completion
+from workspace_tool.team.goal_state.history import record
+from workspace_tool.team.goal_state.rows import GoalRow, get_goal, save
+from workspace_tool.team.goal_state.transitions import (
     Verb,
     allows,
     apply,
     refusal,
     require_leaf,
 )
-from workspace_tool.team.goals.state.validation import (
+from workspace_tool.team.goal_state.validation import (
     format_list,
     name_key,
     validate_names,
     validate_repo,
     validate_text,
 )
-from workspace_tool.team.goals.state.views import GoalDetail, load_goal_detail
+from workspace_tool.team.goal_state.views import GoalDetail, load_goal_detail
+from workspace_tool.team.goals.leases import held_goal
 from workspace_tool.team.store.agents import ORCHESTRATOR
 from workspace_tool.team.store.auth import Caller
 from workspace_tool.team.store.database import Transaction

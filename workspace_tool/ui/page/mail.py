@@ -7,7 +7,7 @@ from datetime import timedelta
 
 from msgspec import Struct, structs
 
-from workspace_tool.change.answers import SIGNED_OFF, TallyRow
+from workspace_tool.change.release.answers import SIGNED_OFF, TallyRow
 from workspace_tool.change.tally import IndirectRow, is_answered, tally_group
 from workspace_tool.core.context import Context
 from workspace_tool.core.secrets import withhold_secret

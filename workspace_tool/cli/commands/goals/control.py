@@ -15,10 +15,10 @@ from workspace_tool.cli.commands.goals.shared import (
 )
 from workspace_tool.core.context import Context
 from workspace_tool.team.goal_mail import writing
+from workspace_tool.team.goal_state.views import GoalDetail
 from workspace_tool.team.goals import control
 from workspace_tool.team.goals.leases import DEFAULT_TTL
 from workspace_tool.team.goals.revision import GoalEditResult
-from workspace_tool.team.goals.state.views import GoalDetail
 
 
 @command(

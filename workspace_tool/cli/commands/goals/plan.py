@@ -10,9 +10,9 @@ from workspace_tool.cli.options import DryRun
 from workspace_tool.cli.output import echo, paragraph, print_findings, table
 from workspace_tool.core.context import Context
 from workspace_tool.team.goal_mail import reading, writing
+from workspace_tool.team.goal_state.model import LIMITS
 from workspace_tool.team.goals.audit import GoalAudit, audit_goals
 from workspace_tool.team.goals.compile import Change, Compiled, Emitted, compile_plan, emit_plan
-from workspace_tool.team.goals.state.model import LIMITS
 from wsctl_manifests.base.text import pluralize
 
 

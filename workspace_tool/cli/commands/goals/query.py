@@ -20,11 +20,11 @@ from workspace_tool.cli.output import (
 )
 from workspace_tool.core.context import Context
 from workspace_tool.team.goal_mail import reading
+from workspace_tool.team.goal_state.model import Goal
+from workspace_tool.team.goal_state.upstream import GoalWithUpstream
+from workspace_tool.team.goal_state.views import percent
 from workspace_tool.team.goals import query
 from workspace_tool.team.goals.query import GoalHistory, GoalTree, Ready, goal_tree
-from workspace_tool.team.goals.state.model import Goal
-from workspace_tool.team.goals.state.upstream import GoalWithUpstream
-from workspace_tool.team.goals.state.views import percent
 from wsctl_manifests.base.text import one_line
 
 

@@ -6,9 +6,9 @@ from workspace_tool.cli.commands.goals.work import print_completed
 from workspace_tool.cli.output import Styled, paragraph
 from workspace_tool.core.context import Context
 from workspace_tool.team.goal_mail import writing
+from workspace_tool.team.goal_state.validation import format_list
 from workspace_tool.team.goals import review
 from workspace_tool.team.goals.review import Reopened
-from workspace_tool.team.goals.state.validation import format_list
 from workspace_tool.team.goals.work import Completed
 
 

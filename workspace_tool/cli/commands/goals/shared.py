@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from workspace_tool.cli.output import Cell, Style, Styled, echo, paragraph, quote, table
-from workspace_tool.team.goals.state.model import Goal, State
-from workspace_tool.team.goals.state.validation import format_list
-from workspace_tool.team.goals.state.views import GoalDetail, percent
+from workspace_tool.team.goal_state.model import Goal, State
+from workspace_tool.team.goal_state.validation import format_list
+from workspace_tool.team.goal_state.views import GoalDetail, percent
 from wsctl_manifests.base.text import pluralize
 
 GoalId = Annotated[
@@ -29,8 +29,8 @@ Attempt = Annotated[
 
 
 if TYPE_CHECKING:
+    from workspace_tool.team.goal_state.upstream import GoalWithUpstream
     from workspace_tool.team.goals.revision import GoalEditResult
-    from workspace_tool.team.goals.state.upstream import GoalWithUpstream
 
 STYLES: dict[State, Style] = {
     "waiting": "dim",

@@ -16,9 +16,9 @@ from workspace_tool.cli.output import paragraph
 from workspace_tool.core.context import Context
 from workspace_tool.team import goal_mail
 from workspace_tool.team.goal_mail import writing
+from workspace_tool.team.goal_state.validation import format_list
+from workspace_tool.team.goal_state.views import GoalDetail
 from workspace_tool.team.goals import work
-from workspace_tool.team.goals.state.validation import format_list
-from workspace_tool.team.goals.state.views import GoalDetail
 from workspace_tool.team.goals.work import Completed
 
 

@@ -10,7 +10,7 @@ from workspace_tool.change.model import RepoChange
 from workspace_tool.change.spared import Spared
 from workspace_tool.change.symbols.results import KINDS, REACHES, Kind
 from workspace_tool.cli.command import command
-from workspace_tool.cli.commands.graph.options import Dev, Infer, Scopes, inference
+from workspace_tool.cli.inference_options import Dev, Infer, Scopes, inference
 from workspace_tool.cli.output import Cell, Styled, echo, paragraph, table
 from workspace_tool.cli.selectors import Since
 from workspace_tool.core.context import Context

@@ -7,7 +7,7 @@ import msgspec
 import typer
 
 from workspace_tool.cli.command import command
-from workspace_tool.cli.commands.graph.options import Dev, Infer, Packages, Scopes, inference
+from workspace_tool.cli.inference_options import Dev, Infer, Packages, Scopes, inference
 from workspace_tool.cli.output import echo, print_bytes, short_path
 from workspace_tool.core.context import Context
 from workspace_tool.map.graph_export import (

@@ -6,7 +6,7 @@ import typer
 
 from workspace_tool.change.selectors import Selectors
 from workspace_tool.cli.command import command
-from workspace_tool.cli.commands.graph.options import Dev, Infer, Packages, Scopes, inference
+from workspace_tool.cli.inference_options import Dev, Infer, Packages, Scopes, inference
 from workspace_tool.cli.output import Styled, echo, paragraph, table
 from workspace_tool.cli.selectors import with_selectors
 from workspace_tool.core.context import Context

@@ -7,7 +7,7 @@ import typer
 
 from workspace_tool.change.uses import SymbolUses, list_uses
 from workspace_tool.cli.command import command
-from workspace_tool.cli.commands.graph.options import Dev, Infer, Scopes, inference
+from workspace_tool.cli.inference_options import Dev, Infer, Scopes, inference
 from workspace_tool.cli.output import Styled, echo, paragraph, table
 from workspace_tool.core.context import Context
 from wsctl_manifests.base.text import one_line, pluralize

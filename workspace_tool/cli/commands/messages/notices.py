@@ -7,13 +7,13 @@ import typer
 from msgspec import structs
 
 from workspace_tool.change.announce import Announced, announce, update_notice
-from workspace_tool.change.answers import SIGNED_OFF, TallyRow
 from workspace_tool.change.consumers import Indirect
+from workspace_tool.change.release.answers import SIGNED_OFF, TallyRow
 from workspace_tool.change.tally import Tally, tally
 from workspace_tool.cli.command import command, wsctl_here
 from workspace_tool.cli.commands.change.shared import AllowUntested, style_state
-from workspace_tool.cli.commands.graph.options import Dev, Infer, Scopes, inference
 from workspace_tool.cli.commands.messages.shared import DRY_RUN, print_recipients, style_status
+from workspace_tool.cli.inference_options import Dev, Infer, Scopes, inference
 from workspace_tool.cli.options import AllowSecret, Body, BodyFile, DryRun, read_body
 from workspace_tool.cli.output import Cell, Styled, echo, paragraph, table
 from workspace_tool.core.context import Context

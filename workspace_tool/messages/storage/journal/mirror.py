@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from workspace_tool.messages.storage.filenames import MARK_SUFFIX, MAX_PACKAGE_BYTES, parse_all
-from workspace_tool.messages.storage.groups import decode_group, group_claim
+from workspace_tool.messages.storage.groups import decode_group, parse_group_name
 from workspace_tool.messages.storage.journal.files import OWN, Claim, Journal
 from workspace_tool.messages.storage.packages import decode_package
 from wsctl_manifests.base.bounded import read_file
@@ -56,7 +56,9 @@ class Entry(NamedTuple):
         """Yield the id that it gives a meaning to, if any."""
         area, peer = self.folder[:2]
         if area == "groups":
-            yield from filter(None, [group_claim(self.name)])
+            if parts := parse_group_name(self.name):
+                time, label, uid = parts
+                yield Claim(time, OWN, label, uid)
         elif area != "mailboxes":
             for _, time, kind, label, thread, uid, _ in parse_all([self.name]):
                 if kind != "receipt":

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.packages.support import checkout, read_all
+from tests.manifests.packages.support import checkout, read_all
 
 REMOTE = "git@example.test:acme/loki.git"
 WORKFLOW = ".github/workflows/release.yml"

@@ -3,9 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
-from workspace_tool.team.goals.state.history import record
-from workspace_tool.team.goals.state.rows import GoalRow, row_of
-from workspace_tool.team.goals.state.transitions import allows, state_of
+from workspace_tool.team.goal_state.history import record
+from workspace_tool.team.goal_state.rows import GoalRow, row_of
+from workspace_tool.team.goal_state.transitions import allows, state_of
 from workspace_tool.team.store.agents import ORCHESTRATOR
 from workspace_tool.team.store.auth import WSCTL
 from workspace_tool.team.store.database import Transaction

@@ -4,8 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from workspace_tool.team.goals.state.model import EvidenceEntry, Goal, GoalSpec
-from workspace_tool.team.goals.state.rows import (
+from workspace_tool.team.goal_state.model import EvidenceEntry, Goal, GoalSpec
+from workspace_tool.team.goal_state.rows import (
     LIVE,
     UNFINISHED,
     GoalRow,
@@ -13,8 +13,8 @@ from workspace_tool.team.goals.state.rows import (
     row_of,
     rows_of,
 )
-from workspace_tool.team.goals.state.transitions import state_of
-from workspace_tool.team.goals.state.validation import name_key
+from workspace_tool.team.goal_state.transitions import state_of
+from workspace_tool.team.goal_state.validation import name_key
 from workspace_tool.team.store.database import Transaction
 from workspace_tool.team.store.events import time_of
 from wsctl_manifests.base.findings import Finding

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.packages.support import checkout, edges, read_all
+from tests.manifests.packages.support import checkout, edges, read_all
 from tests.support import codes
 
 LIB, PRIVATE = {"name": "lib"}, {"name": "lib", "private": True}

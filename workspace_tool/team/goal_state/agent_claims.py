@@ -2,9 +2,9 @@
 
 from collections import defaultdict
 
-from workspace_tool.team.goals.state.history import record
-from workspace_tool.team.goals.state.notifications import announce_ready
-from workspace_tool.team.goals.state.rows import (
+from workspace_tool.team.goal_state.history import record
+from workspace_tool.team.goal_state.notifications import announce_ready
+from workspace_tool.team.goal_state.rows import (
     UNFINISHED,
     GoalRow,
     claimable_goals,
@@ -12,8 +12,8 @@ from workspace_tool.team.goals.state.rows import (
     save,
     select,
 )
-from workspace_tool.team.goals.state.transitions import allows, apply, state_of
-from workspace_tool.team.goals.state.validation import format_list
+from workspace_tool.team.goal_state.transitions import allows, apply, state_of
+from workspace_tool.team.goal_state.validation import format_list
 from workspace_tool.team.store.agents import ORCHESTRATOR, Agent
 from workspace_tool.team.store.auth import Caller
 from workspace_tool.team.store.database import Transaction

@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.packages.spellings import LIB, REMOTE, URL
-from tests.packages.support import checkout, read_all
+from tests.manifests.packages.spellings import LIB, REMOTE, URL
+from tests.manifests.packages.support import checkout, read_all
 from wsctl_manifests.base.urls import without_credentials
 
 SECRET = "hunter2" * 12  # It is longer than the excerpts in messages.

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.packages.support import checkout, read_all
+from tests.manifests.packages.support import checkout, read_all
 from wsctl_manifests.repo.remotes import Remote, parse_url
 
 NEEDS_LIB = {"dependencies": {"lib": "1"}}

@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from tests.packages.support import checkout, read_all
+from tests.manifests.packages.support import checkout, read_all
 
 WORKSPACE = {"package.json": {"workspaces": ["pk/*"]}}
 

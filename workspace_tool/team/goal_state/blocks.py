@@ -1,14 +1,14 @@
 """Block and unblock a leaf, whether a command or an answer does it."""
 
-from workspace_tool.team.goals.state.history import holder_of, record
-from workspace_tool.team.goals.state.notifications import (
+from workspace_tool.team.goal_state.history import holder_of, record
+from workspace_tool.team.goal_state.notifications import (
     announce_ready,
     last_holder,
     orchestrators,
     withdraw_ready,
 )
-from workspace_tool.team.goals.state.rows import GoalRow, save
-from workspace_tool.team.goals.state.transitions import apply
+from workspace_tool.team.goal_state.rows import GoalRow, save
+from workspace_tool.team.goal_state.transitions import apply
 from workspace_tool.team.store.auth import Caller
 from workspace_tool.team.store.database import Transaction
 

@@ -2,8 +2,8 @@
 
 from typing import Literal, NamedTuple
 
-from workspace_tool.team.goals.state.model import State
-from workspace_tool.team.goals.state.rows import HELD, LIVE, UNFINISHED, GoalRow, Stage
+from workspace_tool.team.goal_state.model import State
+from workspace_tool.team.goal_state.rows import HELD, LIVE, UNFINISHED, GoalRow, Stage
 from wsctl_manifests.base.errors import Refused
 from wsctl_manifests.base.hints import Hint, wsctl
 from wsctl_manifests.base.text import one_line

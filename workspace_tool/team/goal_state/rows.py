@@ -6,8 +6,8 @@ from typing import Any, Literal
 
 import msgspec
 
-from workspace_tool.team.goals.state.model import GoalSpec
-from workspace_tool.team.goals.state.validation import format_list
+from workspace_tool.team.goal_state.model import GoalSpec
+from workspace_tool.team.goal_state.validation import format_list
 from workspace_tool.team.store.database import Transaction
 from wsctl_manifests.base.errors import BadInput, NotFound, did_you_mean
 from wsctl_manifests.base.hints import Hint, wsctl

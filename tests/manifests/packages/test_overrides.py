@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.packages.support import checkout, read_all
+from tests.manifests.packages.support import checkout, read_all
 
 
 def providers(tree, files):

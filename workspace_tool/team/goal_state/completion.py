@@ -1,10 +1,10 @@
 """Complete a leaf, whether a holder, a reviewer or an answer does it."""
 
-from workspace_tool.team.goals.state.history import record
-from workspace_tool.team.goals.state.notifications import orchestrators
-from workspace_tool.team.goals.state.plan_tree import affected_by, propagate_completion
-from workspace_tool.team.goals.state.rows import GoalRow, save
-from workspace_tool.team.goals.state.views import entries_where
+from workspace_tool.team.goal_state.history import record
+from workspace_tool.team.goal_state.notifications import orchestrators
+from workspace_tool.team.goal_state.plan_tree import affected_by, propagate_completion
+from workspace_tool.team.goal_state.rows import GoalRow, save
+from workspace_tool.team.goal_state.views import entries_where
 from workspace_tool.team.store.auth import Caller
 from workspace_tool.team.store.database import Transaction
 from workspace_tool.team.store.events import append_event

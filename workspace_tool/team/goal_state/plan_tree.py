@@ -4,15 +4,15 @@ import copy
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from workspace_tool.team.goals.state.history import holder_of, record
-from workspace_tool.team.goals.state.model import GoalSpec
-from workspace_tool.team.goals.state.notifications import (
+from workspace_tool.team.goal_state.history import holder_of, record
+from workspace_tool.team.goal_state.model import GoalSpec
+from workspace_tool.team.goal_state.notifications import (
     announce_ready,
     is_offered,
     orchestrators,
     withdraw_ready,
 )
-from workspace_tool.team.goals.state.rows import (
+from workspace_tool.team.goal_state.rows import (
     HELD,
     LIVE,
     UNFINISHED,
@@ -22,8 +22,8 @@ from workspace_tool.team.goals.state.rows import (
     save_needs,
     select,
 )
-from workspace_tool.team.goals.state.transitions import allows, apply, state_of
-from workspace_tool.team.goals.state.validation import format_list
+from workspace_tool.team.goal_state.transitions import allows, apply, state_of
+from workspace_tool.team.goal_state.validation import format_list
 from workspace_tool.team.store.auth import WSCTL, Caller
 from workspace_tool.team.store.database import Transaction
 from workspace_tool.team.store.sessions import Session

@@ -2,8 +2,8 @@
 
 from msgspec import Struct, structs
 
-from workspace_tool.team.goals.state.model import EvidenceEntry
-from workspace_tool.team.goals.state.views import (
+from workspace_tool.team.goal_state.model import EvidenceEntry
+from workspace_tool.team.goal_state.views import (
     GoalDetail,
     entries_where,
     latest,

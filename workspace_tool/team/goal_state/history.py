@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from workspace_tool.team.goals.state.rows import GoalRow
-from workspace_tool.team.goals.state.transitions import state_of
+from workspace_tool.team.goal_state.rows import GoalRow
+from workspace_tool.team.goal_state.transitions import state_of
 from workspace_tool.team.store.auth import Caller
 from workspace_tool.team.store.database import Transaction
 from workspace_tool.team.store.events import Event, append_event, event_from

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.packages.spellings import LIB, REMOTE, SPELLINGS
-from tests.packages.support import checkout, edges, read_all
+from tests.manifests.packages.spellings import LIB, REMOTE, SPELLINGS
+from tests.manifests.packages.support import checkout, edges, read_all
 from tests.support import Sandbox
 from wsctl_manifests.repo.remotes import Remote, parse_url
 

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import networkx as nx
 
-from workspace_tool.team.goals.state.rows import UNFINISHED, GoalRow
-from workspace_tool.team.goals.state.validation import as_chain
+from workspace_tool.team.goal_state.rows import UNFINISHED, GoalRow
+from workspace_tool.team.goal_state.validation import as_chain
 from wsctl_manifests.base.errors import BadInput
 
 if TYPE_CHECKING:
