@@ -63,3 +63,37 @@ def test_a_repo_that_git_never_tracked_is_no_leftover(tree):
     tree.commit("mono")
     (tree / "mono/b/.prd_plugin/inbox").mkdir(parents=True)
     assert [send(tree, "mono/a")["outcome"] for _ in range(2)] == ["delivered"] * 2
+
+
+@pytest.mark.parametrize("order", [("b", "new"), ("new", "b")])
+def test_a_package_that_takes_the_old_folder_gets_only_its_own_mail(tree, order):
+    tree.repo("mono/a", consumes=["b", "c"])
+    tree.repo("mono/b")
+    tree.commit("mono")
+    send(tree, "mono/a")
+    answer(tree, "mono/b", "a:REQ-001", "--resolve", "done")
+    send(tree, "mono/a")
+    tree.repo("mono/new", "b")
+    tree.repo("mono/b", "c")
+    tree.commit("mono")
+    send(tree, "mono/a", "c")
+    for _ in range(2):
+        for folder in (*order, "new"):
+            messages(tree, f"mono/{folder}", "sync")
+        assert inbox(tree, "mono/b") == [("a:REQ-003", "unread")]
+        assert sorted(inbox(tree, "mono/new")) == [
+            ("a:REQ-001", "actioned"),
+            ("a:REQ-002", "unread"),
+        ]
+        assert [status for status, _ in sent_status(tree, "mono/a")].count("actioned") == 1
+        tree.git("mono", "clean", "-fdx")
+
+
+def test_a_package_that_only_changes_its_id_keeps_its_mail(tree):
+    tree.repo("mono/a", consumes=["b"])
+    tree.repo("mono/b")
+    tree.commit("mono")
+    send(tree, "mono/a")
+    messages(tree, "mono/b", "sync")
+    tree.repo("mono/b", "renamed")
+    assert inbox(tree, "mono/b") == [("a:REQ-001", "unread")]

@@ -12,6 +12,7 @@ from workspace_tool.core.context import Context
 from workspace_tool.messages.storage.filenames import parse_all
 from workspace_tool.messages.storage.folders import MailFile, MailFolders, content_of
 from workspace_tool.messages.storage.journal.files import find_journal
+from workspace_tool.messages.storage.journal.handover import hand_over_mail
 from workspace_tool.messages.storage.packages import Package, encode
 from workspace_tool.messages.storage.requests_file import RequestsFile
 from workspace_tool.messages.storage.threads import Thread, Threads
@@ -108,6 +109,9 @@ class MailStore:
             self.folders.locations = self.locations
             self.invalidate()
             self._has_reconciled = False
+            if self.journal and hand_over_mail(self.context, self.journal):
+                self.journal = find_journal(self.repo)
+                self.writer = MailWriter(self.write_paths, self.journal)
             is_behind = self.writer.journal_may_be_behind()
             if is_behind or (self.journal and self.journal.is_ahead_of(self.locations)):
                 self.reconcile_journal()

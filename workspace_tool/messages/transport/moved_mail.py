@@ -9,10 +9,11 @@ from pathlib import Path
 
 from workspace_tool.messages.storage.folders import MailFolders
 from workspace_tool.messages.storage.journal import mirror
-from workspace_tool.messages.storage.journal.files import Journal
+from workspace_tool.messages.storage.journal.files import Journal, empty_journal
 from workspace_tool.messages.storage.journal.records import save_local_records
 from workspace_tool.messages.storage.requests_file import RequestsFile
 from workspace_tool.messages.storage.store import MailStore
+from wsctl_manifests.base.text import normalize_name
 from wsctl_manifests.repo.paths import MAIL_AREAS, RepoPaths, is_repo, is_within
 
 
@@ -22,8 +23,10 @@ def absorb_moved_mail(store: MailStore) -> None:
     assert journal
     top = journal.layout.top
     leftovers = [folder for folder in store.context.scan.leftovers if is_within(folder, top)]
-    # Every move shows in one of these two ways, so the usual sync reads no other journal.
-    if not leftovers and journal.was_synced:
+    names = (store.repo.key, *map(normalize_name, store.repo.manifest.aliases))
+    markers = [marker for name in names if (marker := Path(journal.left_marker(name))).exists()]
+    # Every move shows in one of these three ways, so the usual sync reads no other journal.
+    if not leftovers and not markers and journal.was_synced:
         return
     others = list(journal.others_in_monorepo())
     owners = {path: owner for _, owner, path in others}
@@ -31,8 +34,13 @@ def absorb_moved_mail(store: MailStore) -> None:
         if store.repo.answers_to(owners.get(folder) or _addressee(folder)):
             _absorb_folder(store, Path(RepoPaths(folder).mail))
     for folder, owner, path in others:
-        if owner and store.repo.answers_to(owner) and not is_repo(path):
-            _absorb_journal(store, journal, Path(folder))
+        if not owner or not store.repo.answers_to(owner):
+            continue
+        occupant = store.context.scan.at(path) if is_repo(path) else None
+        if not occupant or occupant.path == store.repo.path or not occupant.answers_to(owner):
+            _absorb_journal(store, journal, Path(folder), is_path_taken=occupant is not None)
+    for marker in markers if not journal.write_error else ():
+        marker.unlink(missing_ok=True)
     store.invalidate()
 
 
@@ -54,7 +62,7 @@ def _absorb_folder(store: MailStore, mail: Path) -> None:
             folder.rmdir()
 
 
-def _absorb_journal(store: MailStore, journal: Journal, old: Path) -> None:
+def _absorb_journal(store: MailStore, journal: Journal, old: Path, *, is_path_taken: bool) -> None:
     journal.adopt_ids(str(old))
     records = RequestsFile(str(old / "records.json"))
     save_local_records(journal, [records.fields(at) for at in records.positions.values()])
@@ -62,7 +70,11 @@ def _absorb_journal(store: MailStore, journal: Journal, old: Path) -> None:
         return
     _move_entries(store, old)
     has_damaged_files = records.error or (old / "damaged").exists() or mirror.entries_in(str(old))
-    if not has_damaged_files and not journal.write_error:
+    if has_damaged_files or journal.write_error:
+        return
+    if is_path_taken:
+        empty_journal(old)
+    else:
         shutil.rmtree(old)
 
 

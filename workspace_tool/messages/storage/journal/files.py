@@ -6,6 +6,7 @@
         ids.log          which uid first had each id, and the highest numbers on any branch
         owner            in a monorepo, the id of the repo, since a later one may get its path
         damaged/         copies that failed validation
+    wsctl-journal/left-for-DIGEST    says that another path's journal has mail for that id
 
 An agent's sandbox may make `.git` read-only, so every write is best effort, and a later command
 catches up. Nothing is flushed to disk: the mail folders hold the durable copy.
@@ -13,9 +14,11 @@ catches up. Nothing is flushed to disk: the mail folders hold the durable copy.
 
 import os
 import re
+import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
+from pathlib import Path
 from typing import NamedTuple
 
 from workspace_tool.messages.storage.packages import digest
@@ -88,6 +91,18 @@ class Journal:
             atomic.replace_file(marker, os.fsencode(self.key), durable=False, private=True)
         if self.key != "top" and self.read(_OWNER) != self._owner:
             self.write(_OWNER, self._owner)
+
+    def owner(self) -> str:
+        """Return the key of the package that last used this journal, or "" outside a monorepo."""
+        return "" if self.key == "top" else self.read(_OWNER).decode(errors="replace")
+
+    def leave_for(self, owner: str) -> None:
+        """Tell a package that has moved away that this journal has mail for it."""
+        atomic.replace_file(self.left_marker(owner), b"", private=True)
+
+    def left_marker(self, owner: str) -> str:
+        """Return the file that `leave_for` writes."""
+        return os.path.join(os.path.dirname(self.folder), f"left-for-{digest(owner)}")
 
     def make_private(self) -> None:
         """Close the journals of this clone to other users, if an earlier release left them open."""
@@ -240,6 +255,15 @@ def find_journal(repo: RepoInfo) -> Journal | None:
 def may_have_mail(repo: RepoInfo) -> bool:
     """Return False for a repo that has never had mail, which tree-wide commands can skip."""
     return repo.paths.may_have_mail() or bool((journal := find_journal(repo)) and journal.exists())
+
+
+def empty_journal(folder: Path) -> None:
+    """Remove all but the name of its owner, which keeps the next package at that path out of it."""
+    for path in folder.iterdir():
+        if path.is_dir():
+            shutil.rmtree(path)
+        elif path.name != _OWNER:
+            path.unlink()
 
 
 def restored_marker(paths: RepoPaths) -> str:
