@@ -148,6 +148,13 @@ def test_a_suspicion_is_only_a_warning(pair):
         ("glpat-" + "a1" * 10, [True]),
         ("xoxb-" + "a1" * 10, [True]),
         ("https://hooks.slack.com/services/" + "T12345678/B12345678/" + "a1" * 12, [True]),
+        ('{"log": "failed\\n' + TOKEN + '"}', [True]),
+        ("?next=token%3D" + TOKEN, [True]),
+        ("hf_" + "a1" * 17, [True]),
+        ("dckr_pat_" + "a1" * 14, [True]),
+        ("AccountKey=" + "a1" * 43 + "==", [True]),
+        ("authorization: basic " + "a1" * 12, [True]),
+        ("Basic authentication is off. See hf_hub_download_with_a_rather_long_name.", []),
         ("npm_" + "a1" * 18, [True]),
         ("pypi-AgE" + "a1" * 30, [True]),
         ("sk_live_" + "a1" * 12, [True]),
@@ -165,3 +172,21 @@ def test_a_suspicion_is_only_a_warning(pair):
 )
 def test_formats(text, certainty):
     assert [secret.is_certain for secret in find_secrets(text)] == certainty
+
+
+def test_other_text_reaches_no_export_or_annotation(tree):
+    description = f"Install it with {TOKEN}"
+    tree.write("lib/package.json", {"name": "lib", "version": "1.0.0", "description": description})
+    tree.write("app/package.json", {"name": "app", "dependencies": {"lib": "^1"}})
+    for at in ("lib", "app"):
+        tree.repo(at)
+        tree.commit(at)
+    tree.write("lib/index.js", "exports.parse = 1\n")
+    tree.json("lib", "change", "accept", "app", "--reason", TOKEN)
+    tree.json(".", "graph", "export", "--mail", "-o", "map.html")
+    tree.repo("app", consumes=[TOKEN])
+    summary = {"GITHUB_STEP_SUMMARY": str(tree / "summary.md")}
+    tree.write("annotations", tree.run(".", "audit", "--format", "github", env=summary).out)
+    for name in ("annotations", "summary.md", "map.html"):
+        text = (tree / name).read_text(encoding="utf-8")
+        assert ("withheld" in text, TOKEN[4:] in text) == (True, False), name

@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping, Sequence
 
 from workspace_tool.cli.output import paragraph
+from workspace_tool.core.secrets import withhold_secret
 from wsctl_manifests.base.bounded import append_to_file
 from wsctl_manifests.base.text import one_line
 
@@ -20,7 +21,8 @@ def annotation(level: str, text: str, properties: Mapping[str, object]) -> str:
     listed = ",".join(
         f"{k}={str(v).translate(_PROPERTY_ESCAPES)}" for k, v in properties.items() if v
     )
-    return f"::{level} {listed}::{text.translate(_MESSAGE_ESCAPES)}"
+    shown = "\n".join(map(withhold_secret, text.split("\n")))
+    return f"::{level} {listed}::{shown.translate(_MESSAGE_ESCAPES)}"
 
 
 def append_summary(
@@ -48,4 +50,4 @@ def append_summary(
 
 
 def _escape(text: str) -> str:
-    return _MARKDOWN.sub(r"\\\g<0>", one_line(text))
+    return _MARKDOWN.sub(r"\\\g<0>", one_line(withhold_secret(text)))

@@ -1,8 +1,9 @@
 """Keep credentials out of the files that git tracks. Whatever writes text there checks it here."""
 
+import functools
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -21,25 +22,39 @@ class _Format(NamedTuple):
     is_certain: bool = True
 
 
+# A token can also follow `_`, or the `\n` or `%3D` of escaped text, so `\b` would not do.
+_START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-Fa-f]{2}))"
 _FORMATS = (
     _Format("a private key", "-----begin", r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY"),
-    _Format("an AWS access key", "akia asia", r"\b(?:AKIA|ASIA)[A-Z0-9]{16}\b"),
+    _Format("an AWS access key", "akia asia", _START + r"(?:AKIA|ASIA)[A-Z0-9]{16}\b"),
     _Format(
         "a GitHub token",
         "ghp_ gho_ ghu_ ghs_ ghr_ github_pat_",
-        r"\b(?:gh[pousr]_[A-Za-z0-9]{30}|github_pat_\w{30})",
+        _START + r"(?:gh[pousr]_[A-Za-z0-9]{30}|github_pat_\w{30})",
     ),
-    _Format("a GitLab token", "glpat-", r"\bglpat-[\w-]{20}"),
-    _Format("a Slack token", "xox", r"\bxox[abprs]-[A-Za-z0-9-]{10}"),
+    _Format("a GitLab token", "glpat- gldt- glrt-", _START + r"gl(?:pat|dt|rt)-[\w-]{20}"),
+    _Format("a Slack token", "xox xapp-", _START + r"(?:xox[abprs]|xapp-\d)-[A-Za-z0-9-]{10}"),
     _Format("a Slack webhook", "hooks.slack", r"hooks\.slack\.com/services/T\w{8,}/B\w{8,}/\w{20}"),
-    _Format("a registry's token", "npm_ pypi-", r"\b(?:npm_[A-Za-z0-9]{36}|pypi-AgE[\w-]{40})"),
+    _Format(
+        "a registry's token",
+        "npm_ pypi- dckr_pat_ hf_",
+        _START + r"(?:npm_[A-Za-z0-9]{36}|pypi-AgE[\w-]{40}|dckr_pat_[\w-]{27}|hf_[A-Za-z0-9]{34})",
+    ),
     _Format(
         "an API key",
         "sk- sk_ aiza",
         r"(?<![\w-])(?:sk[-_](?=[\w-]{0,60}\d)[\w-]{20}|AIza[\w-]{35})",
     ),
+    _Format(
+        "an API key",
+        "rk_live_ ya29. accountkey=",
+        _START + r"(?:rk_live_\w{20}|ya29\.[\w-]{40}|AccountKey=[A-Za-z0-9+/]{86}==)",
+    ),
+    _Format(
+        "an Authorization header", "basic", r"(?i:authorization\W{1,4}basic) [A-Za-z0-9+/]{20}"
+    ),
     _Format("a signed token", "eyj", r"(?<![\w-])eyJ[\w-]{10,}+\.eyJ[\w-]{10,}+\.[\w-]{10}"),
-    _Format("a bearer token", "bearer", r"\bBearer (?=[\w.~+/-]{0,60}\d)[\w.~+/-]{20}"),
+    _Format("a bearer token", "bearer", r"\b[Bb]earer (?=[\w.~+/-]{0,60}\d)[\w.~+/-]{20}"),
     # A variable, a usual placeholder and the password of a local server are left for the next one.
     _Format(
         "a password in a URL",
@@ -107,6 +122,23 @@ def withhold_secret(text: str) -> str:
     """Return text that cannot be refused, or a remark in its place if it holds a credential."""
     secret = next((each for each in find_secrets(text) if each.is_certain), None)
     return f"[withheld: it contains what looks like {secret.kind}]" if secret else text
+
+
+def withhold_secrets(value: object) -> Any:
+    """Return a result as JSON data, with a remark in place of any prose that has a credential.
+
+    A single word stays, because it may be an id that other values refer to.
+    """
+    withhold = functools.cache(withhold_secret)
+
+    def clean(part: Any) -> Any:
+        if isinstance(part, dict):
+            return {key: clean(item) for key, item in part.items()}
+        if isinstance(part, list | tuple):
+            return [clean(item) for item in part]
+        return withhold(part) if isinstance(part, str) and " " in part else part
+
+    return clean(msgspec.to_builtins(value))
 
 
 def _strings(value: object, what: str, field: str = "") -> Iterator[tuple[str, str]]:

@@ -13,6 +13,7 @@ from workspace_tool.change.release.model import Release, read_release, release_t
 from workspace_tool.core.context import Context
 from workspace_tool.core.gaps import find_gaps
 from workspace_tool.core.nodes import find_node
+from workspace_tool.core.secrets import withhold_secret
 from workspace_tool.core.timestamps import format_timestamp
 from workspace_tool.core.validation import validate_line
 from workspace_tool.messages.reply import UNATTENDED_VARIABLE
@@ -87,9 +88,11 @@ def read_acceptances(release: Release) -> tuple[dict[str, Acceptance], list[Find
         try:
             for each in _read(file) if file else ():
                 if each.shipped_ids == _shipped_ids(release, each.repo, each.members):
-                    holding[each.repo] = each
+                    holding[each.repo] = msgspec.structs.replace(
+                        each, reason=withhold_secret(each.reason)
+                    )
         except BadInput as error:
-            findings.append(Finding(error.code, "warning", library, error.message, error.hint))
+            findings.append(Finding(error.code, "warning", library, error.message, error.full_hint))
     return holding, findings
 
 
