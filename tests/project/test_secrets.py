@@ -175,11 +175,10 @@ def test_formats(text, certainty):
 
 
 def test_other_text_reaches_no_export_or_annotation(tree):
-    description = f"Install it with {TOKEN}"
-    tree.write("lib/package.json", {"name": "lib", "version": "1.0.0", "description": description})
+    tree.write("lib/package.json", {"name": "lib", "version": "1.0.0"})
     tree.write("app/package.json", {"name": "app", "dependencies": {"lib": "^1"}})
     for at in ("lib", "app"):
-        tree.repo(at)
+        tree.repo(at, description=f"Install it with {TOKEN}")
         tree.commit(at)
     tree.write("lib/index.js", "exports.parse = 1\n")
     tree.json("lib", "change", "accept", "app", "--reason", TOKEN)

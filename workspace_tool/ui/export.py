@@ -3,6 +3,7 @@
 from msgspec import structs
 
 from workspace_tool.core.context import Context
+from workspace_tool.core.secrets import withhold_secrets
 from workspace_tool.core.timestamps import format_timestamp
 from workspace_tool.map.graph_export import Export
 from workspace_tool.map.graph_selection import (
@@ -55,7 +56,7 @@ def _export(tree: Context, routes: GraphView, options: PageOptions, whole: Graph
     left_out = drawn.nodes - routes.graph.nodes
     data = page_data(tree, structs.replace(routes, graph=drawn), options, left_out=left_out)
     data.exported_at = format_timestamp(tree.clock())
-    page = render_page(to_json({"data": data}))
+    page = render_page(to_json({"data": withhold_secrets(data)}))
     return Export("html", page.encode(), len(repo_keys(routes.graph)), routes.findings)
 
 
