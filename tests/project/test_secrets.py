@@ -182,7 +182,7 @@ def test_other_text_reaches_no_export_or_annotation(tree):
         tree.commit(at)
     tree.write("lib/index.js", "exports.parse = 1\n")
     tree.json("lib", "change", "accept", "app", "--reason", TOKEN)
-    tree.json(".", "graph", "export", "--mail", "-o", "map.html")
+    tree.run(".", "graph", "export", "--mail", "-o", "map.html")
     tree.repo("app", consumes=[TOKEN])
     summary = {"GITHUB_STEP_SUMMARY": str(tree / "summary.md")}
     tree.write("annotations", tree.run(".", "audit", "--format", "github", env=summary).out)
