@@ -2,9 +2,10 @@ PYTHON ?= python3
 VENV := .venv
 ESLINT := scripts/eslint
 HOSTS_DIR ?= .hosts
+TOOLS := .tools
 WINE_DIR ?= .wine
 
-.PHONY: demo test test-interruptions test-hosts test-windows lint docs picture bench peers
+.PHONY: demo test test-ecosystems test-interruptions test-hosts test-windows lint docs picture bench peers
 
 demo: .venv-demo/installed
 	@.venv-demo/bin/python scripts/demo.py
@@ -12,6 +13,24 @@ demo: .venv-demo/installed
 test: $(VENV)/installed
 	$(VENV)/bin/python -m compileall -q workspace_tool graph manifests
 	$(VENV)/bin/python -m pytest -q -n auto --dist worksteal --timeout 300
+
+# `wsctl test` on the real toolchains, offline. Needs npm. ONLY is a pytest -k filter.
+test-ecosystems: $(VENV)/installed $(TOOLS)/installed
+	PATH="$(CURDIR)/$(TOOLS)/bin:$$PATH" $(VENV)/bin/python -m pytest -q -n auto --dist worksteal \
+	  --timeout 900 -m ecosystems -k "$(ONLY)"
+
+# The programs are linked into one folder, because `wsctl test` takes node_modules off PATH.
+$(TOOLS)/installed: tests/change/testing/tools/package.json tests/change/testing/tools/requirements.txt
+	mkdir -p $(TOOLS)/bin
+	cp $^ $(TOOLS)
+	npm install --prefix $(TOOLS) --no-audit --no-fund --no-package-lock
+	$(PYTHON) -m venv $(TOOLS)/python
+	$(TOOLS)/python/bin/pip install -q -r $(TOOLS)/requirements.txt
+	ln -sf $(addprefix ../node_modules/.bin/,jest mocha pnpm vitest) $(TOOLS)/bin
+	ln -sf ../node_modules/yarn/bin/yarn.js $(TOOLS)/bin/yarn
+	ln -sf ../node_modules/@yarnpkg/cli-dist/bin/yarn.js $(TOOLS)/bin/yarn-modern
+	ln -sf ../python/bin/poetry ../python/bin/tox $(TOOLS)/bin
+	@touch $@
 
 # Kills each command, and fills the disk, at each of its writes.
 test-interruptions: $(VENV)/installed

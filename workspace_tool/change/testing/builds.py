@@ -133,6 +133,9 @@ def _locate(
         for file in sorted(files, key=lambda file: (file.is_dev, len(file.folder)), reverse=True)
         for name in (file.package.name, *file.package.names)
     }
+    by_folder: dict[str | None, PackageFile] = {
+        file.folder: file for file in files if file.package.name and ecosystem.links_source
+    }
     found: dict[Path, list[tuple[str, Path]]] = defaultdict(list)
     seen: set[str] = set()
 
@@ -141,15 +144,16 @@ def _locate(
             return
         seen.add(file.folder)
         for requirement in file.package.requirements:
-            for name in requirement.names[:1] if requirement.scope == "runtime" else ():
-                sibling = by_name.get(ecosystem.normalize(name))
-                if sibling and not sibling.is_dev:
+            named = [by_name.get(ecosystem.normalize(name)) for name in requirement.names[:1]]
+            for sibling in named or [by_folder.get(requirement.folder)]:
+                if sibling and not sibling.is_dev and requirement.scope == "runtime":
                     add(sibling)
         found[Path(file.workspace or file.folder)].append((file.package.name, Path(file.folder)))
 
     for name in names:
-        if ecosystem.normalize(name) in by_name:
-            add(by_name[ecosystem.normalize(name)])
+        matches = [by_name[key] for key in ecosystem.names_to_find(name) if key in by_name]
+        if matches:
+            add(matches[0])
         elif ecosystem.is_project(repo) and not any(f.is_top and f.package.name for f in files):
             found[repo].append((name, repo))  # Its package file computes the name.
         else:

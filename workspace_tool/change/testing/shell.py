@@ -45,6 +45,12 @@ _RUNS_TESTS = re.compile(
 )
 _ESCAPE_CODE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _EXCEPTION = re.compile(r"\b\w*(?:Error|Exception)\b(?: \[\w+\])?: \S.*")
+_COMPILER_ERROR = re.compile(
+    r"^error\[E\d+\]: .*"  # rustc
+    r"|^\S+\.go:\d+:\d+: .*"
+    r"|\b\w+\.java:\d+: error: .*"
+    r"|^\[ERROR\] .*\.java:\[\d+,\d+\] .*"  # Maven
+)
 _COMPLAINT = re.compile(r"\berror\b|\bERR_|\bERR!|×|not found|\bfatal\b", re.IGNORECASE)
 
 
@@ -68,6 +74,8 @@ class Finished(Struct, frozen=True):
         exception = complaint = last = ""
         for line in filter(str.strip, self.lines()):
             last = line = line[:1000]
+            if error := _COMPILER_ERROR.search(line):
+                return one_line(error[0], 200)
             match = _EXCEPTION.search(line)
             if match and not exception:
                 exception = match[0]
@@ -108,6 +116,17 @@ class Shell:
         if finished.exit_code:
             raise CommandFailed(finished.cause())
         return finished
+
+    def capture(self, words: Sequence[str], folder: Path, env: Mapping[str, str]) -> bytes:
+        """Return what a program prints on stdout, and keep that out of the log. It must succeed."""
+        if find_on_path(words[0], self.env, folder) is None:
+            raise Untested(f"{words[0]} is not installed, or is not on PATH")
+        file = self.log.with_suffix(".out")
+        try:
+            self.check(f"{shell.join(words)} > {shell.join([str(file)])}", folder, env)
+            return file.read_bytes()
+        finally:
+            file.unlink(missing_ok=True)
 
     def run(self, command: Command, folder: Path, env: Mapping[str, str] | None = None) -> Finished:
         """Run a command with `env` added. Raise `Untested` if it cannot start or is stopped."""
@@ -155,9 +174,10 @@ def describe(command: Command) -> str:
 
 
 def hides_later_tests(line: str) -> bool:
-    """Return whether a failing test in a shell line can keep a later command from running."""
+    """Return whether a failing test in a shell line can keep later tests from running."""
     *earlier, _ = line.split("&&")
-    return any(_RUNS_TESTS.search(command) for command in earlier)
+    fails_fast = re.search(r" --?fail-?fast\b|skipAfterFailureCount", line)
+    return bool(fails_fast) or any(_RUNS_TESTS.search(command) for command in earlier)
 
 
 def find_on_path(program: str, env: Mapping[str, str], folder: Path = Path()) -> str | None:

@@ -183,8 +183,10 @@ def _test(
         env.update(ecosystem.probe_variables(site))
     run = shell.run(command, folder, env)
     outcomes = Outcomes() if projects else read_tap(run.lines())
-    for ecosystem, site, _, _ in projects:
-        outcomes.extend(ecosystem.read_outcomes(site, run))
+    found = [ecosystem.read_outcomes(site, run) for ecosystem, site, _, _ in projects]
+    for number, each in enumerate(found):
+        if each not in found[:number]:  # Two Go modules read the same tests from the one output.
+            outcomes.extend(each)
     if run.exit_code:
         line = command if isinstance(command, str) else " ".join(command)
         outcomes.stopped_early |= hides_later_tests(line)

@@ -29,7 +29,9 @@ _Replacements = dict[tuple[str, ...], tuple[str, str]]
 """For a module, with or without its version: the folder of the `replace`, and its target."""
 
 
-class _Directive(NamedTuple):
+class Directive(NamedTuple):
+    """One line, such as `require`. In a block, each line has the block's verb."""
+
     verb: str
     words: list[str]
     comment: str
@@ -45,7 +47,7 @@ class _Workspace(NamedTuple):
 
 def read(path: str, files: FileCache) -> PackageInfo:
     """Read a `go.mod` or a `go.work`."""
-    folder, directives = os.path.dirname(path), _read_directives(path)
+    folder, directives = os.path.dirname(path), read_directives(path)
     name = _module_name(directives)
     if not name and path.endswith(".mod"):
         raise ParseError("it has no module line", 1)
@@ -58,10 +60,10 @@ def read(path: str, files: FileCache) -> PackageInfo:
         and (found.words[0] in tools or not _INDIRECT.match(found.comment))
     ]
     members = [os.path.join(member, "go.mod") for member in _used(directives, folder)]
-    return PackageInfo(requirements, name, _names(name) if name else (), members=members)
+    return PackageInfo(requirements, name, module_names(name) if name else (), members=members)
 
 
-def _tool_modules(directives: list[_Directive]) -> set[str]:
+def _tool_modules(directives: list[Directive]) -> set[str]:
     """Return the modules that are required only for a `tool`. Go marks those as indirect."""
     required = {found.words[0]: found for found in directives if found.verb == "require"}
     modules = set()
@@ -73,7 +75,7 @@ def _tool_modules(directives: list[_Directive]) -> set[str]:
     return modules
 
 
-def _replacements(directives: list[_Directive], folder: str) -> _Replacements:
+def _replacements(directives: list[Directive], folder: str) -> _Replacements:
     return {
         tuple(words[: words.index("=>")]): (folder, words[words.index("=>") + 1])
         for verb, words, *_ in directives
@@ -81,11 +83,11 @@ def _replacements(directives: list[_Directive], folder: str) -> _Replacements:
     }
 
 
-def _module_name(directives: list[_Directive]) -> str:
+def _module_name(directives: list[Directive]) -> str:
     return next((found.words[0] for found in directives if found.verb == "module"), "")
 
 
-def _used(directives: list[_Directive], folder: str) -> list[str]:
+def _used(directives: list[Directive], folder: str) -> list[str]:
     paths = (resolve_path(folder, found.words[0]) for found in directives if found.verb == "use")
     return [path for path in paths if path]
 
@@ -98,11 +100,11 @@ def _workspace_of(folder: str, files: FileCache) -> _Workspace | None:
 
 
 def _read_workspace(folder: str) -> _Workspace:
-    directives, files = _read_directives(os.path.join(folder, "go.work")), FileCache()
+    directives, files = read_directives(os.path.join(folder, "go.work")), FileCache()
     modules = {}
     shared: _Replacements = {}
     for member in _used(directives, folder):
-        own = files.load(_read_directives, os.path.join(member, "go.mod")) or []
+        own = files.load(read_directives, os.path.join(member, "go.mod")) or []
         modules[member] = _module_name(own)
         shared |= _replacements(own, member)
     # A module of the workspace is taken from its folder, whatever else is said about it.
@@ -110,7 +112,7 @@ def _read_workspace(folder: str) -> _Workspace:
     return _Workspace(modules, [linked, _replacements(directives, folder), shared])
 
 
-def _requirement(found: _Directive, scope: Scope, workspace: _Workspace) -> Requirement:
+def _requirement(found: Directive, scope: Scope, workspace: _Workspace) -> Requirement:
     words = tuple(found.words)
     matches = (table.get(key) for table in workspace.replacements for key in (words, words[:1]))
     folder, other = next(filter(None, matches), ("", ""))
@@ -124,7 +126,7 @@ def _requirement(found: _Directive, scope: Scope, workspace: _Workspace) -> Requ
         text,
         scope,
         found.line,
-        _names(module),
+        module_names(module),
         url=url,
         is_url_a_guess=True,
         constraint=words[1],
@@ -132,18 +134,19 @@ def _requirement(found: _Directive, scope: Scope, workspace: _Workspace) -> Requ
     )
 
 
-def _read_directives(path: str) -> list[_Directive]:
+def read_directives(path: str) -> list[Directive]:
+    """Return the lines of a `go.mod` or a `go.work`."""
     return list(_directives(read_source(path)))
 
 
-def _names(module: str) -> tuple[str, str]:
+def module_names(module: str) -> tuple[str, str]:
     """Return the module, and then the project that it is one major version of."""
     is_dotted = module.startswith("gopkg.in/")
     project = re.sub(r"\.v\d+$", "", module) if is_dotted else _MAJOR_VERSION.sub("", module)
     return module, f"{project} (any major version)"
 
 
-def _directives(text: str) -> Iterator[_Directive]:
+def _directives(text: str) -> Iterator[Directive]:
     block, opened = "", 0
     for number, line in enumerate(text.splitlines(), 1):
         tokens = _TOKEN.findall(line)
@@ -156,7 +159,7 @@ def _directives(text: str) -> Iterator[_Directive]:
             verb, *words = [block, *tokens] if block else tokens
             if not _is_well_formed(verb, words):
                 raise ParseError(f"this is not a valid {verb} line", number)
-            yield _Directive(verb, [word.strip('"`') for word in words], comment, number)
+            yield Directive(verb, [word.strip('"`') for word in words], comment, number)
     if block:
         raise ParseError(f"the {block} block is not closed", opened)
 

@@ -129,6 +129,10 @@ class Ecosystem(ABC):
         """Return a package's name in the form that `inventory` uses."""
         return name
 
+    def names_to_find(self, name: str) -> Sequence[str]:
+        """Return the names under which a provider may have a required package, best first."""
+        return [self.normalize(name)]
+
     @abstractmethod
     def link(self, site: Site, artifacts: Sequence[Artifact]) -> None:
         """Put these packages in place of their releases, or of the ones that were linked before."""

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+from workspace_tool.change.testing.ecosystems.base import Site
 from workspace_tool.change.testing.errors import Untested
 from wsctl_manifests.documents.document import Document
 from wsctl_manifests.documents.errors import ParseError
@@ -29,6 +30,20 @@ def overwrite(file: Path, content: bytes) -> None:
     file.unlink()
     file.write_bytes(content)
     file.chmod(mode)
+
+
+def require_in_snapshot(site: Site, path: Path) -> None:
+    """Raise `Untested` if a write to `path` would follow a link to a file of the user's."""
+    if not path.resolve().is_relative_to(site.tree.resolve()):
+        raise Untested(f"linking must change {path}, which leads to {path.resolve()}")
+
+
+def write_in_snapshot(site: Site, file: Path, content: bytes) -> None:
+    """Write a file of the snapshot. If it is a symbolic link, replace the link."""
+    require_in_snapshot(site, file.parent)
+    file.parent.mkdir(exist_ok=True)
+    file.unlink(missing_ok=True)
+    file.write_bytes(content)
 
 
 def npm_range_allows(constraint: str, version: str) -> bool:

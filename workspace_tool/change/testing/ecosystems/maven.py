@@ -1,0 +1,125 @@
+"""Java and other projects that Maven builds."""
+
+import operator
+import re
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+
+from workspace_tool.change.testing.ecosystems.base import Artifact, Ecosystem, Package, Site
+from workspace_tool.change.testing.ecosystems.jvm import class_loads, jars, repository, tools
+from workspace_tool.change.testing.errors import Untested
+from workspace_tool.change.testing.outcomes import Outcomes
+from workspace_tool.change.testing.shell import Command, Finished
+
+_RANGE = re.compile(r"([\[(])([^\[\]()]*)([\])])")
+_STOPPED_EARLY = re.compile(r"^\[INFO\] .* SKIPPED$|forked VM terminated")
+
+
+class Maven(Ecosystem):
+    """Links a jar under the pinned version, since Maven would ignore it under its own."""
+
+    name = "jvm"
+    project_files = ("pom.xml",)
+    lock_files = ("pom.xml", "*/pom.xml", "*/*/pom.xml", "*/*/*/pom.xml", ".mvn/*.config")
+    programs = ("mvn", "java", "gradle")
+
+    def test_command(self, project: Path) -> Command | None:
+        """A module that fails does not stop those that do not need it."""
+        if not tools.may_have_tests(project, self.project_files):
+            return None
+        return [*tools.maven(project), "--fail-at-end", "test"]
+
+    def build(
+        self,
+        site: Site,
+        packages: Sequence[Package],
+        output: Path,
+        *,
+        variant: str,
+        providers: Sequence[Artifact],
+    ) -> list[Artifact]:
+        """Build the jars with the provider's own tool."""
+        if self.is_project(site.project):
+            return jars.build_with_maven(site, packages, output, providers)
+        return jars.build_with_gradle(site, packages, output)
+
+    def install(self, site: Site, unreleased: Sequence[Artifact]) -> None:
+        """Fetch the releases. One that is missing is no error yet, for it may get linked."""
+        found = _read_survey(site)
+        if not (found and found.is_complete):
+            found = jars.find_versions(site)
+            (site.scratch / "survey.json").write_bytes(msgspec.json.encode(found))
+        tools.remove_stale_output(site.project)
+        repository.create(site, found)
+        if unreleased:
+            self.link(site, unreleased)
+        if site.settings.install:
+            site.shell.check(site.settings.install, site.repo, self.variables(site, ()))
+
+    def link(self, site: Site, artifacts: Sequence[Artifact]) -> None:
+        """Replace every version that Maven asked for."""
+        found = _read_survey(site)
+        jars.link(site, artifacts, found.versions if found else {})
+
+    def prove(self, site: Site, artifacts: Sequence[Artifact]) -> None:
+        """Compare the repository's files, and those that classes came from, with the built ones."""
+        for artifact in artifacts:
+            for file in jars.linked_files(site, artifact):
+                if not jars.is_built_file(artifact, file):
+                    raise Untested(f"Maven uses {file.name}, which is not the working copy's")
+            class_loads.require_no_other_copy(site, jars.library(artifact))
+
+    def variables(self, site: Site, artifacts: Sequence[Artifact]) -> Mapping[str, str]:
+        """Select the scratch repository."""
+        return jars.maven_variables(site)
+
+    def probe_variables(self, site: Site) -> Mapping[str, str]:
+        """Turn on the log of loaded classes."""
+        return class_loads.log_variables(site)
+
+    def read_outcomes(self, site: Site, run: Finished) -> Outcomes:
+        """Read the reports of Surefire and Failsafe."""
+        outcomes = tools.read_reports(site.project.glob("**/target/*-reports/TEST-*.xml"), run)
+        outcomes.stopped_early |= any(map(_STOPPED_EARLY.search, run.lines()))
+        return outcomes
+
+    def loaded(self, site: Site, artifacts: Sequence[Artifact]) -> list[Artifact]:
+        """Ask the JVM's log."""
+        class_loads.note_whether_logged(site)
+        return [each for each in artifacts if class_loads.was_loaded(site, jars.library(each))]
+
+    def sabotage(self, site: Site, artifacts: Sequence[Artifact]) -> bool:
+        """Break what the JVM's log cannot show."""
+        return jars.sabotage(site, artifacts)
+
+    def allows(self, constraint: str, version: str) -> bool:
+        """Judge a range such as `[1,2)`. A plain version is only a preference."""
+        ranges = _RANGE.findall(constraint.replace(" ", ""))
+        return not ranges or any(_is_in_range(_numbers(version), *each) for each in ranges)
+
+
+def _is_in_range(version: list[int], opening: str, bounds: str, closing: str) -> bool:
+    lowest, highest = bounds.split(",")[0], bounds.split(",")[-1]
+    is_above = operator.ge if opening == "[" else operator.gt
+    is_below = operator.le if closing == "]" else operator.lt
+    return (not lowest or is_above(version, _numbers(lowest))) and (
+        not highest or is_below(version, _numbers(highest))
+    )
+
+
+def _numbers(version: str) -> list[int]:
+    """Judge a snapshot as the release that it leads to. `2` and `2.0.0` are the same."""
+    numbers = [int(each) for each in re.findall(r"\d{1,18}", version.partition("-")[0])]
+    while numbers and not numbers[-1]:
+        numbers.pop()
+    return numbers
+
+
+def _read_survey(site: Site) -> repository.Survey | None:
+    with suppress(FileNotFoundError):
+        content = (site.scratch / "survey.json").read_bytes()
+        return msgspec.json.decode(content, type=repository.Survey)
+    return None
