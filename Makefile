@@ -83,7 +83,7 @@ bench:
 # What `make bench` compares with, if it is there. Needs npm.
 peers:
 	$(PYTHON) -m venv .venv-peers
-	.venv-peers/bin/pip install -q --compile agent-mail-cli
+	.venv-peers/bin/pip install -q --compile agent-mail-cli griffe
 	npm install --prefix .venv-peers --no-audit --no-fund nx turbo
 
 $(VENV)/installed: pyproject.toml

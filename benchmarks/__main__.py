@@ -16,6 +16,7 @@ from benchmarks import (
     page,
     routing,
     setup,
+    symbols,
     waking,
     workspace,
 )
@@ -25,6 +26,7 @@ SUITES = {
     "routing": routing,
     "inference": inference,
     "affected": affected,
+    "symbols": symbols,
     "setup": setup,
     "exec": commands,
     "mail": mail,

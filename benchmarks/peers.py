@@ -60,6 +60,14 @@ def turbo(root, edges):
     return Run([program, "query", query], root, env=_QUIET, expect=has_every_edge)
 
 
+def griffe_check(library, package):
+    """Compare a working copy with HEAD. The exit code says that it found a breaking change."""
+    if not (program := shutil.which("griffe")):
+        return None
+    command = [program, "check", package, "--search", "src", "--against", "HEAD"]
+    return Run(command, library, code=1)
+
+
 def agent_mail_send(database):
     if not (program := shutil.which("agent-mail")):
         return None

@@ -6,6 +6,7 @@ from tests.change.symbols.support import changed_library, kinds, uses_in, write
 from tests.support import Sandbox
 from workspace_tool.change.symbols import cache as outline_cache
 from workspace_tool.change.symbols import project, reader
+from workspace_tool.change.symbols.languages import LANGUAGES
 from workspace_tool.change.symbols.library import diff_symbols
 
 BEFORE = {"shop.py": "def total(): ...\ndef tax(): ...\n"}
@@ -125,3 +126,31 @@ def test_a_cache_that_cannot_be_written_or_is_full_only_costs_time(tmp_path, mon
     monkeypatch.setattr(outline_cache, "_MAX_FOLDER_BYTES", 1)
     assert diff_symbols(tmp_path / "lib", "HEAD", tmp_path / "cache").bump == "major"
     assert list((tmp_path / "cache/symbols").iterdir()) == []
+
+
+def test_a_syntax_error_hides_only_the_names_that_its_file_may_define(tmp_path):
+    before = {"a.py": "def gone(): ...\ndef moved(): ...\nfrom b import *", "b.py": "x.gone\n"}
+    after = {"a.py": "from b import *", "b.py": "x.gone\ny = 1\ndef moved(:\n"}
+    removed = kinds(changed_library(tmp_path, before, after))
+    assert (removed["a.gone"], removed.get("a.moved") == "removed") == ("removed", False)
+
+
+@pytest.mark.parametrize(
+    ("file", "source"),
+    [
+        ("a.js", "import a from './a.json' assert { type: 'json' }"),
+        ("a.js", "// @flow\nimport type { A } from 'a'\nfunction f(a: ?A): {| b: A |} {}"),
+        ("a.ts", "import defer * as a from 'a'"),
+        ("a.ts", "spy<<T>(value: T) => T>()"),
+        ("a.ts", "await load<typeof import('a')>()"),
+        ("a.ts", "let a: import('a').Box<string>, b: import('a').Item[]"),
+        ("a.go", "package a\nvar b = new(1 + 2)"),
+        ("A.java", "class A { void f() { switch (a) { case final B b -> {} } } }"),
+        ("a.rs", 'unsafe extern "C" { pub safe fn f(); }'),
+        ("a.rs", "struct A\nwhere B: Send;"),
+        ("a.rs", "fn f(a: Option<raw>) { let A { #[cfg(unix)] b } = c; }"),
+    ],
+)
+def test_syntax_that_a_grammar_lacks_is_read(file, source):
+    [language] = [each for each in LANGUAGES if file.endswith(each.suffixes)]
+    assert language.read(f"{source}\n".encode(), file).problem is None

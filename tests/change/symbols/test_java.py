@@ -1,6 +1,6 @@
 import pytest
 
-from tests.change.symbols.support import changed_library, check_uses, kinds
+from tests.change.symbols.support import changed_library, check_uses, kinds, uses_in
 
 FOLDER = "src/main/java/com/acme/text"
 TEXT = """
@@ -56,6 +56,8 @@ MEMBERS = {
     "switch": "void f(Text.Case c) { switch (c) { case TITLE: break; } } // USES TITLE",
     "subclass": "class B extends Text { void f() { shout(); } } // USES shout",
     "anonymous": "Text t = new Text() {\n public void shout() {} // USES shout\n};",
+    "annotated varargs": "void f(Text t, int @Valid ... n) { t.shout(); } // USES shout",
+    "annotated nested type": "Text.@Valid Builder a; // USES Builder",
     "another's method": 'void f(Crowd c) { c.shout(); String.join("", ""); }',
 }
 FILES = {
@@ -96,3 +98,14 @@ def test_only_what_other_packages_can_use_is_listed(diff):
         "Text.pad": "signature",
         "Text.toString": "body",
     }
+
+
+def test_a_builder_keeps_its_members_after_an_inherited_call(tmp_path):
+    base = "package a;\npublic interface Named<T extends Named<T>> { T name(); }"
+    builder = "package a;\npublic interface Builder extends Named<Builder> { %s }"
+    before = {"Named.java": base, "Builder.java": builder % "Builder name(); void a(); void b();"}
+    diff = changed_library(tmp_path, before, {"Builder.java": builder % "void a();"})
+    source = "class A { void f(a.Builder x) {\n x.name()\n.a(); x.name()\n.b(); } }"
+    removed = [use for use in uses_in(diff, tmp_path, {"A.java": source}).uses if use.line > 3]
+    assert [use.symbol for use in removed] == ["a.Builder.b"]
+    assert [name for name, kind in kinds(diff).items() if kind == "removed"] == ["a.Builder.b"]

@@ -1,6 +1,7 @@
 import pytest
 
 from tests.change.symbols.support import changed_library, check_uses, kinds
+from workspace_tool.change.symbols.library import diff_symbols
 
 BEFORE = {
     "pyproject.toml": '[project]\nname = "shop"\n',
@@ -31,6 +32,8 @@ BEFORE = {
     "src/shop/client.py": """
         class Base:
             def close(self): ...
+            def named(self) -> Self: ...
+            def set_proxy(self): ...
 
         class Client(Base):
             def __init__(self):
@@ -65,6 +68,8 @@ AFTER = {
     "src/shop/client.py": """
         class Base:
             def ping(self): return 1
+            def named(self) -> Self: ...
+            def set_proxy(self): ...
 
         class Client(Base):
             def __init__(self):
@@ -116,6 +121,19 @@ SPELLINGS = {
     "moved to a base": "from shop import Client\nClient().ping()",
     "patched": "mock.patch('shop.prices.total')  # USES total",
     "f-string": "import shop\nf'{shop.total([])}'  # USES total",
+    "Self": "import shop\nshop.Client().named().send()  # USES send",
+    "cast": "import shop\ncast(shop.Client, thing).send()  # USES send",
+    "default": "import shop\ndef f(c=None):\n    (c or shop.Client()).send()  # USES send",
+    "setUp": "import shop, unittest\nclass A(unittest.TestCase):\n    def setUp(self):\n"
+    "        self.c = shop.Client()\n    def test(self):\n        self.c.send()  # USES send",
+    "context manager": "import shop\n@contextmanager\ndef f():\n    yield shop.Client()\n"
+    "with f() as c:\n    c.send()  # USES send",
+    "untyped": "def f(c):\n    c.set_proxy()\n    c.send()  # USES send",
+    "untyped, common names": "def f(c):\n    c.close()\n    c.send()",
+    "untyped, another type": "def f(c):\n    c.set_proxy()\n    c.send()\n    c.listen()",
+    "untyped, own type": "class A:\n    def set_proxy(self): ...\n"
+    "def f(c):\n    c.set_proxy()\n    c.send()",
+    "type default": "import shop\nclass A[T = int, U: A = A]: shop.total()  # USES total",
     "another's method": "import shop\ndef f(socket):\n    socket.send()",
     "own function": "import shop\ndef total(): ...\ntotal()",
     "shadowed": "from shop.prices import *\ndef f(total):\n    return total, g(total=1)",
@@ -143,6 +161,17 @@ def test_a_use_is_followed_through_the_consumers_own_modules(diff, tmp_path):
     check_uses(diff, tmp_path, files)
 
 
+def test_a_tests_parameter_is_the_nearest_fixture(diff, tmp_path):
+    fixture = "import pytest, shop\n@pytest.fixture\ndef client():\n    yield %s"
+    files = {
+        "tests/conftest.py": fixture % "shop.Client()",
+        "tests/test_a.py": "def test(client):\n    client.send()  # USES send",
+        "tests/other/conftest.py": fixture % "object()",
+        "tests/other/test_b.py": "def test(client):\n    client.send()",
+    }
+    check_uses(diff, tmp_path, files)
+
+
 def test_a_consumers_own_package_of_the_same_name_is_not_the_library(diff, tmp_path):
     files = {"shop/__init__.py": "def total(): ...", "main.py": "from shop import total"}
     check_uses(diff, tmp_path, files)
@@ -162,3 +191,22 @@ def test_the_symbols_have_their_shortest_public_names(diff):
     assert kinds(diff)["shop.Client.__repr__"] == "body"
     total = next(symbol for symbol in diff.symbols if symbol.name == "shop.total")
     assert (total.file, total.line, diff.bump) == ("src/shop/prices.py", 4, "major")
+
+
+def test_a_removed_class_takes_its_methods_with_it(tmp_path):
+    diff = changed_library(tmp_path, {"m.py": "class A:\n  def f(self): ..."}, {"m.py": ""})
+    assert kinds(diff) == {"m.A": "removed"}
+    check_uses(diff, tmp_path, {"a.py": "import m\na = m.A()  # USES A\na.f()  # USES f"})
+
+
+def test_a_value_whose_type_is_now_another_packages_loses_no_members(tmp_path):
+    before = {"m.py": "class _Signal:\n  def connect(self): ...\nsaved = _Signal()"}
+    diff = changed_library(tmp_path, before, {"m.py": "import other\nsaved = other.Signal()"})
+    assert kinds(diff) == {"m._Signal": "removed", "m.saved": "body"}
+    check_uses(diff, tmp_path, {"a.py": "import m\nm.saved.connect()  # USES saved"})
+
+
+def test_a_symbol_in_a_file_that_is_not_shipped_is_not_listed(tmp_path):
+    changed_library(tmp_path, {"samples/a.py": "def f(): ..."}, {"samples/a.py": ""})
+    diff = diff_symbols(tmp_path / "lib", "HEAD", is_shipped=lambda path: False)
+    assert (diff.symbols, diff.bump) == ([], "patch")

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from workspace_tool.change.symbols.compare import Difference, compare
-from workspace_tool.change.symbols.outline import IMPORT
+from workspace_tool.change.symbols.outline import CALL, IMPORT
 from workspace_tool.change.symbols.project import Project
 from workspace_tool.change.symbols.resolver import Resolver, Symbols
 from workspace_tool.change.symbols.surface import is_namespace
@@ -56,34 +56,27 @@ def find_difference(
     """Return how the change affects a reference that resolves at the base."""
     old = origin.symbols
     new = head.evaluate(False, origin.path, origin.step)
-    step = consumer.outlines[origin.path].steps[origin.step]
+    steps = consumer.outlines[origin.path].steps
+    step = steps[origin.step]
+    if not new and step.parent >= 0 and steps[step.parent].name == CALL:
+        # The call may now return another type. That is a change in the function, not in this.
+        returned = base.evaluate(False, origin.path, step.parent)
+        new = head.find_member(returned, step.name, origin.arguments)
     if not new and step.parent != IMPORT:
         owners = head.evaluate(False, origin.path, step.parent) if step.parent >= 0 else ()
-        if not _has_members(head, owners):
+        if not head.knows_members_of(owners):
             # The trail was lost earlier, at a function that is gone or has no declared type.
             owner = old[0].owner
             if step.parent >= 0 and not is_namespace(base, (owner,)):
-                if not head.declarations(owner):
-                    return None  # The lines that name the type are reported.
+                is_replaced = any(each.in_library for each in head.holders(owners, inherited=False))
+                if is_replaced and not head.declarations(owner):
+                    return None  # The value is still there, with a type that is not known.
                 new = head.find_member((owner,), old[0].short_name, origin.arguments)
             owners = (owner,) if origin.arguments is not None else ()
         if not new and origin.arguments is not None and head.find_member(owners, old[0].short_name):
             return Difference("signature", "major")  # Only this overload is gone.
     new = _with_arguments(new, origin.arguments)
     return compare(base, old, head, new)
-
-
-def _has_members(side: Resolver, symbols: Symbols) -> bool:
-    """Return whether the symbols are known well enough to say that a member is missing."""
-    return any(
-        holder.in_library
-        and (
-            side.own_members(holder)
-            or not holder.name
-            or any(each.definition.role in ("type", "module") for each in side.declarations(holder))
-        )
-        for holder in side.holders(symbols, inherited=True)
-    )
 
 
 def _with_arguments(symbols: Symbols, arguments: int | None) -> Symbols:

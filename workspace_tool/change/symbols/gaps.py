@@ -135,14 +135,24 @@ class UnreadNames:
         ]
         names = (name for members in base.members.values() for name in members)
         extensions = (each.definition.name for each in base.extensions)
-        mentions = find_mentions(head.files, self._broken, [*names, *extensions])
-        self._mentioned = set().union(*mentions.values())
+        words = [*names, *extensions] if self._broken else []
+        self._now = find_mentions(head.files, self._broken, words)
+        before = find_mentions(base.files, [p for p in self._broken if p in base.outlines], words)
+        self._arrived = {
+            name for path, now in self._now.items() for name in now - before.get(path, set())
+        }
         self._lost = {path for path in self._broken if not head.outlines[path].definitions}
 
     def may_define(self, base: Resolver, symbols: Symbols) -> bool:
-        """Return whether a symbol of the base, which was not found again, may still be there."""
+        """Return whether a symbol of the base, which was not found again, may still be there.
+
+        It may be where it was, or it may have moved to a file that did not mention it before.
+        """
         if not self._broken:
             return False
-        declared = [each for symbol in symbols for each in base.declarations(symbol)]
-        is_file_lost = any(each.path in self._lost for each in declared)
-        return is_file_lost or symbols[0].short_name in self._mentioned
+        chain = base.aliases_and_targets(symbols)
+        return any(symbol.short_name in self._arrived for symbol in chain) or any(
+            path in self._lost or symbol.short_name in self._now.get(path, ())
+            for symbol in chain
+            for path, _ in base.declarations(symbol)
+        )

@@ -1,5 +1,6 @@
 """Find the changed symbols of a library, and then their uses in any consumer."""
 
+import functools
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,6 +17,7 @@ from workspace_tool.change.symbols.compare import (
 )
 from workspace_tool.change.symbols.consumer import find_difference, find_references
 from workspace_tool.change.symbols.files import Files
+from workspace_tool.change.symbols.guesses import TypeGuesser
 from workspace_tool.change.symbols.language import Language
 from workspace_tool.change.symbols.languages import LANGUAGES
 from workspace_tool.change.symbols.project import Project, read_consumer, read_library
@@ -98,6 +100,7 @@ def _diff(
     old: Files, new: Files, cache: Path | None, is_shipped: Callable[[str], bool]
 ) -> SymbolDiff:
     changed = {path for path, _ in old.blobs.items() ^ new.blobs.items()}
+    is_shipped = functools.cache(is_shipped)
     doubtful = set(filter(is_shipped, changed))
     findings = gaps.without_reader(old, new, doubtful)
     languages, comparisons = [], []
@@ -111,7 +114,7 @@ def _diff(
             outlines.save()
             findings += gaps.in_library(*sides, doubtful)
             with gaps.reporting_long_chains(findings):
-                comparisons.append(_Comparison(*sides))
+                comparisons.append(_Comparison(*sides, is_shipped))
     symbols = [symbol for each in comparisons for symbol in each.symbols.values()]
     symbols.sort(key=lambda symbol: (KINDS.index(symbol.kind), symbol.name))
     bump = largest_bump(each.bump for each in comparisons)
@@ -129,16 +132,19 @@ def _inputs(language: Language, files: Files) -> set[str]:
 class _Comparison:
     """The two sides of a library in one language."""
 
-    def __init__(self, base: Project, head: Project) -> None:
+    def __init__(self, base: Project, head: Project, is_shipped: Callable[[str], bool]) -> None:
         self.language = base.language
         self.base, self.head = Resolver(base), Resolver(head)
         self.symbols: dict[tuple[Symbol, str, Kind], ChangedSymbol] = {}
         """A symbol that is re-exported is listed once, unless it is also renamed."""
         self.bump: Bump = "patch"
+        self._is_shipped = is_shipped
         self._unread = gaps.UnreadNames(base, head)
         self._public_names: dict[Symbol, str] = {}
+        self._type_names: dict[Symbol, str] = {}
         for export in walk_exports(self.base, self.head):
             self._public_names.setdefault(export.here[0], export.name)
+            self._type_names.setdefault(self.base.follow_aliases(export.here)[0], export.name)
             difference = compare(self.base, export.here, self.head, export.there)
             if difference and not self._is_in_doubt(export.here, difference):
                 self._record(export, difference)
@@ -153,8 +159,6 @@ class _Comparison:
     def _record(self, export: Export, difference: Difference) -> None:
         side = self.head if difference.kind == "added" else self.base
         final = side.follow_aliases(export.here)[0]
-        if not export.is_private:
-            self.bump = largest_bump([self.bump, difference.bump])
         if difference.kind in ("signature", "body"):
             declared = final_declarations(self.head, export.there)
         else:
@@ -164,6 +168,10 @@ class _Comparison:
             path, line = declared[0].path, declared[0].definition.line
         else:
             path, line = side.library.first_file_of(final.module), 1
+        if not self._is_shipped(path):
+            return
+        if not export.is_private:
+            self.bump = largest_bump([self.bump, difference.bump])
         symbol = ChangedSymbol(export.name, difference.kind, path, line)
         self.symbols.setdefault((final, _short_name(export.name), difference.kind), symbol)
 
@@ -173,7 +181,9 @@ class _Comparison:
 
     def find_uses(self, consumer: Project) -> Iterable[tuple[Use, Bump]]:
         """Return each use of a changed symbol, with the version that it calls for."""
-        base, head = Resolver(self.base.library, consumer), Resolver(self.head.library, consumer)
+        guess = TypeGuesser(self.base, consumer).guess
+        base = Resolver(self.base.library, consumer, guess)
+        head = Resolver(self.head.library, consumer, guess)
         differences = {}
         members, modules = [], []
         for path, line, origin in find_references(base, consumer):
@@ -195,6 +205,8 @@ class _Comparison:
         symbol = symbols[0]._replace(arguments=None)
         final = self.base.follow_aliases((symbol,))[0]
         name = self._public_names.get(symbol)
+        if name is None and symbol.owner.name and symbol.owner in self._type_names:
+            name = f"{self._type_names[symbol.owner]}.{symbol.short_name}"
         name = name or self.base.library.layout.qualified_name(symbol.place)
         listed = self.symbols.get((final, _short_name(name), kind))
         return listed.name if listed else name

@@ -14,6 +14,8 @@ NAME = -2
 """A name that is not local. It is prefixed with the enclosing scopes: `Outer.Inner.name`."""
 PACKAGE_OR_NAME = -3
 """The start of a qualified name, which may be a package that was never imported."""
+UNTYPED = -4
+"""A parameter whose type is not written. Its name is unique in the file."""
 
 # The operations, in `Step.name`. Any other name selects a member.
 CALL = "()"

@@ -9,7 +9,7 @@ import hashlib
 import re
 import time
 from bisect import bisect_left
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache
 from types import GeneratorType
@@ -21,6 +21,7 @@ from workspace_tool.change.symbols.outline import (
     CALL,
     INSTANCE,
     NAME,
+    UNTYPED,
     Definition,
     Outline,
     Role,
@@ -96,6 +97,7 @@ class Reader:
         self._grammar = grammar
         self._steps: dict[Step, int] = {}
         self._paths: set[int] = set()
+        self._guesses = {UNTYPED}
         self._references: dict[tuple[int, int], None] = {}
         self._defined: dict[str, Definition] = {}
         self._marks: list[tuple[int, int, str]] = []
@@ -171,9 +173,15 @@ class Reader:
         """Visit the children, and evaluate to the first that is known, as for parentheses."""
         known = None
         for part in node.named_children:
-            step = yield part, scope
-            known = step if known is None else known
+            known = self.either(known, (yield part, scope))
         return known
+
+    def return_statement(self, node: Node, scope: Scope) -> Visit:
+        """Note what the function returns, unless that is known."""
+        value = yield from self.first_known(node, scope)
+        if scope.function is not None:
+            scope.function.target = self.either(scope.function.target, value)
+        return None
 
     def block(self, node: Node, scope: Scope) -> Visit:
         """Visit the children in a scope of their own."""
@@ -200,7 +208,18 @@ class Reader:
             self.outline.steps.append(step)
             if (parent < 0 or parent in self._paths) and not name.startswith("("):
                 self._paths.add(index)
+            if parent in self._guesses:
+                self._guesses.add(index)
         return index
+
+    def untyped(self, parameter: Node) -> int | None:
+        """Return the value of a parameter whose type is not written."""
+        return self.instance(self.step(UNTYPED, str(parameter.start_byte)))
+
+    def either(self, preferred: int | None, fallback: int | None) -> int | None:
+        """Return `preferred`, unless more is known of `fallback`."""
+        is_weak = preferred is None or (preferred in self._guesses and fallback is not None)
+        return fallback if is_weak else preferred
 
     def parent_of(self, index: int) -> int | None:
         """Return the step that a member is selected from."""
@@ -308,6 +327,22 @@ class Reader:
         pieces.append(self.source[position:end])
         code = b"".join(pieces).translate(_ONE_KIND_OF_QUOTE, delete=b" \t\n;")
         return _TRAILING_COMMA.sub(b"", code)
+
+
+def read_rewording(
+    read: Callable[[bytes], Outline], source: bytes, rewordings: Mapping[bytes, bytes]
+) -> Outline:
+    """Read a file. If it does not parse, replace the syntax that the grammar lacks, and try again.
+
+    `rewordings` maps patterns to their replacements, which must keep every line's number.
+    """
+    outline = read(source)
+    if outline.problem_line is None:
+        return outline
+    reworded = source
+    for pattern, replacement in rewordings.items():
+        reworded = re.sub(pattern, replacement, reworded)
+    return outline if reworded == source else read(reworded)
 
 
 def child(node: Node | None, field_name: str) -> Node | None:

@@ -4,7 +4,7 @@ A type and its instances are one symbol here, because they have the same members
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from workspace_tool.change.symbols.language import Place
@@ -16,6 +16,7 @@ from workspace_tool.change.symbols.outline import (
     LIST_OF,
     NAME,
     PACKAGE_OR_NAME,
+    UNTYPED,
     WILDCARD,
     Definition,
     Step,
@@ -64,8 +65,14 @@ Symbols = tuple[Symbol, ...]
 class Resolver:
     """Resolves names in one side of a library, and in one consumer of it."""
 
-    def __init__(self, library: Project, consumer: Project | None = None) -> None:
+    def __init__(
+        self,
+        library: Project,
+        consumer: Project | None = None,
+        guess_type: Callable[[str, str], Symbols] = lambda path, parameter: (),
+    ) -> None:
         self.library = library
+        self._guess_type = guess_type
         self._consumer = consumer
         self._has_dotted_modules = library.language.has_dotted_modules
         self._values: dict[tuple[bool, str, int], Symbols] = {}
@@ -128,11 +135,18 @@ class Resolver:
         if step.parent == PACKAGE_OR_NAME:
             package = self._find_module(in_library, path, step.name.rpartition(".")[2])
             return package or self._find_name(in_library, path, step)
+        if step.parent == UNTYPED:
+            return () if in_library else self._guess_type(path, step.name)
         parents = self._values[in_library, path, step.parent]
         if not parents or step.name == INSTANCE:
             return parents
         if step.name == CALL:
-            return _unique(self._results(parents))
+            results = _unique(self._results(parents))
+            if parents[0].owner not in results:
+                return results
+            # A method that returns its own type, as a builder's does, keeps a subtype's members.
+            method = self._project(in_library).outlines[path].steps[step.parent]
+            return _unique([*self._values.get((in_library, path, method.parent), ()), *results])
         if step.name == LIST_OF:
             return tuple(each._replace(lists=each.lists + 1) for each in parents)
         if step.name == ELEMENT:
@@ -205,6 +219,15 @@ class Resolver:
         """Return the symbols whose own members another repo can reach through `symbols`."""
         reached = self._reach(symbols, inherited=inherited, from_outside=True)
         return [each for each in reached if not each.lists]
+
+    def knows_members_of(self, symbols: Symbols) -> bool:
+        """Return whether enough is known of some symbols to say that a member is missing."""
+        for holder in self.holders(symbols, inherited=True):
+            roles = {each.definition.role for each in self.declarations(holder)}
+            is_container = not holder.name or not roles.isdisjoint(("type", "module"))
+            if holder.in_library and (is_container or self.own_members(holder)):
+                return True
+        return False
 
     def _reach(
         self, symbols: Symbols, *, inherited: bool, from_outside: bool = False

@@ -7,6 +7,7 @@ from workspace_tool.change.symbols import gaps
 from workspace_tool.change.symbols.cache import OutlineCache
 from workspace_tool.change.symbols.consumer import find_references
 from workspace_tool.change.symbols.files import Files
+from workspace_tool.change.symbols.guesses import TypeGuesser
 from workspace_tool.change.symbols.languages import LANGUAGES
 from workspace_tool.change.symbols.project import Project, read_consumer, read_library
 from workspace_tool.change.symbols.resolver import Resolver, Symbol, Symbols
@@ -96,7 +97,7 @@ class SymbolSearch:
             project = read_consumer(library.language, files, self._cache)
             findings += gaps.in_consumer(project, library, list(matches.values()))
             with gaps.reporting_long_chains(findings):
-                resolver = Resolver(library, project)
+                resolver = Resolver(library, project, TypeGuesser(Resolver(library), project).guess)
                 for path, line, origin in find_references(resolver, project):
                     first = origin.symbols[0]._replace(arguments=None)
                     for symbol in resolver.aliases_and_targets((first,)):

@@ -6,7 +6,7 @@ from itertools import count
 from typing import NamedTuple
 
 from workspace_tool.change.symbols.language import EntryPoint
-from workspace_tool.change.symbols.outline import WILDCARD
+from workspace_tool.change.symbols.outline import WILDCARD, Role
 from workspace_tool.change.symbols.resolver import Resolver, Symbol, Symbols
 
 
@@ -25,10 +25,7 @@ def walk_exports(side: Resolver, other: Resolver) -> Iterator[Export]:
     queue: list[tuple[bool, bool, int, int, Export, Symbol]] = []
 
     def enqueue(export: Export) -> None:
-        own = side.holders(export.here, inherited=False)
-        is_module = is_namespace(side, export.here)
-        for holder in side.holders(export.here, inherited=True):
-            is_inherited = not is_module and holder not in own
+        for holder, is_inherited in _holders(side, other, export):
             rank = export.is_private, is_inherited, export.name.count("."), next(order)
             heapq.heappush(queue, (*rank, export, holder))
 
@@ -60,6 +57,26 @@ def is_namespace(side: Resolver, symbols: Symbols) -> bool:
     return not declared or any(each.definition.role == "module" for each in declared)
 
 
+def _holders(side: Resolver, other: Resolver, export: Export) -> list[tuple[Symbol, bool]]:
+    """Return what holds the members of a name, and whether they belong to another name first."""
+    own = side.holders(export.here, inherited=False)
+    holders = side.holders(export.here, inherited=True)
+    if is_namespace(side, export.here):
+        own = holders
+    elif not other.knows_members_of(export.there):
+        holders = list(export.here)  # It now comes from another package, or its type is unknown.
+    elif _has_role(side, export.here, "value") and "." in export.here[0].name:
+        own = list(export.here)  # A field's type has a better name, if it has any.
+        if _has_role(other, export.there, "function"):
+            holders = own  # The field became a method, which took nothing from that type.
+    return [(holder, holder not in own) for holder in holders]
+
+
+def _has_role(side: Resolver, symbols: Symbols, role: Role) -> bool:
+    declared = [each for symbol in symbols for each in side.declarations(symbol)]
+    return bool(declared) and all(each.definition.role == role for each in declared)
+
+
 def _entry_export(entry: EntryPoint, other: Resolver) -> Export:
     there = other.library.layout.find_exported(entry.name)
     return Export(
@@ -83,6 +100,7 @@ def _member_exports(
         shown = name
         if name == "default":  # JavaScript's default export goes by the name of its definition.
             shown = side.follow_aliases(here)[0].short_name or name
+            shown = name if side.find_member(parent.here, shown) else shown
         is_private = parent.is_private or "public" not in visibilities
         there = other.find_member(parent.there, name)
         yield Export(f"{parent.name}.{shown}" if parent.name else shown, here, there, is_private)

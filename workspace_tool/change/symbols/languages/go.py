@@ -28,12 +28,14 @@ from workspace_tool.change.symbols.reader import (
     has_token,
     line_of,
     parts,
+    read_rewording,
 )
 
 _MODULE_LINE = re.compile(r'^\s*module\s*\(?\s*"?([^\s"]+)', re.MULTILINE)
 _MAJOR_VERSION = re.compile(r"/v\d+(?=/|$)")
 _TYPE_NAME = re.compile(r"(?:\w+\.)?(\w+)")
 _NOT_IMPORTABLE = {"testdata", "vendor"}
+_REWORDINGS = {rb"\bnew\(": b"append("}  # In the grammar, `new` takes only a type.
 
 
 class _GoReader(Reader):
@@ -349,6 +351,10 @@ class _GoLayout:
         return ".".join(filter(None, [import_path, place.name]))
 
 
+def _read(source: bytes) -> Outline:
+    return _GoReader(source, tree_sitter_go.language).read()
+
+
 def _is_importable(path: str) -> bool:
     names = path.split("/")
     is_ignored = any(name.startswith(("_", ".")) or name in _NOT_IMPORTABLE for name in names)
@@ -360,7 +366,7 @@ LANGUAGE = Language(
     suffixes=(".go",),
     related_suffixes=(".templ",),
     package_files=("go.mod",),
-    read=lambda source, _: _GoReader(source, tree_sitter_go.language).read(),
+    read=lambda source, _: read_rewording(_read, source, _REWORDINGS),
     is_importable=_is_importable,
     layout=_GoLayout,
     needs_package_file=True,

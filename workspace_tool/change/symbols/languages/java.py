@@ -27,6 +27,7 @@ from workspace_tool.change.symbols.reader import (
     has_token,
     line_of,
     parts,
+    read_rewording,
 )
 
 _INTERFACES = ("interface_declaration", "annotation_type_declaration")
@@ -34,6 +35,11 @@ _SUPERTYPES = ("superclass", "super_interfaces", "extends_interfaces")
 _COLLECTIONS = {"List", "ArrayList", "Set", "HashSet", "Collection", "Iterable", "Optional"}
 _OBJECT_METHODS = {"toString", "equals", "hashCode", "clone", "finalize"}
 _DEFAULT_PACKAGE = "(default)"
+_REWORDINGS = {
+    rb"@\w+ *(?=\.\.\.)": b"",  # `String @Nullable ... names`
+    rb"(?<=\w\.)@\w+ +": b"",  # `Map.@Nullable Entry`
+    rb"(?<=\bcase )final ": b"",
+}
 
 
 class _JavaReader(Reader):
@@ -362,12 +368,16 @@ class _JavaLayout:
         return ".".join(filter(None, place))
 
 
+def _read(source: bytes) -> Outline:
+    return _JavaReader(source).read()
+
+
 LANGUAGE = Language(
     name="java",
     suffixes=(".java",),
     related_suffixes=(".kt", ".scala", ".groovy", ".clj", ".jsp"),
     package_files=(),
-    read=lambda source, _: _JavaReader(source).read(),
+    read=lambda source, _: read_rewording(_read, source, _REWORDINGS),
     is_importable=lambda path: "/src/test/" not in f"/{path}",
     layout=_JavaLayout,
     has_dotted_modules=True,

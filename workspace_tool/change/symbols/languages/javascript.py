@@ -182,7 +182,7 @@ class JavaScriptReader(Reader):
             step = yield value, scope.inner()
             if declared is not None:
                 self.refer_to_keys(declared, value)
-            return (yield from self.read_pattern(pattern, _either(declared, step), home))
+            return (yield from self.read_pattern(pattern, self.either(declared, step), home))
         name = home.prefix + self.text(pattern)
         start = len(self.outline.definitions)
         yield from self._define(name, pattern, value, scope)
@@ -221,8 +221,8 @@ class JavaScriptReader(Reader):
             elif node.type == "pair_pattern":
                 stack.append((child(node, "value"), self.member(value, child(node, "key"))))
             elif node.type in ("assignment_pattern", "object_assignment_pattern"):
-                yield child(node, "right"), scope.inner()
-                stack.append((child(node, "left"), value))
+                default = self.instance((yield child(node, "right"), scope.inner()))
+                stack.append((child(node, "left"), self.either(value, default)))
             elif node.type == "array_pattern":
                 stack += [(each, self.step(value, ELEMENT)) for each in parts(node)]
             elif node.type in ("object_pattern", "rest_pattern"):
@@ -262,7 +262,7 @@ class JavaScriptReader(Reader):
         result, body = child(node, "return_type"), child(node, "body")
         definition.target = self.instance((yield result, inner))
         value = yield body, inner
-        definition.target = _either(definition.target, value)
+        definition.target = self.either(definition.target, value)
         if definition.name:
             definition.contract = self.digest(result) or "async" * has_token(node, "async")
             definition.hints = self.digest(child(node, "type_parameters"))
@@ -275,13 +275,9 @@ class JavaScriptReader(Reader):
         is_optional = is_variadic or node.type == "assignment_pattern"
         if function.positional is not None:
             function.positional.append(Parameter("", is_optional, is_variadic))
-        return self.read_pattern(node, None, inner)
+        return self.read_pattern(node, self.untyped(node), inner)
 
-    def visit_return_statement(self, node: Node, scope: Scope) -> Visit:
-        value = yield from self.first_known(node, scope)
-        if scope.function is not None and scope.function.target is None:
-            scope.function.target = value
-        return None
+    visit_return_statement = Reader.return_statement
 
     def visit_class_declaration(self, node: Node, scope: Scope) -> Visit:
         name = child(node, "name")
@@ -337,7 +333,7 @@ class JavaScriptReader(Reader):
         declared = self.instance((yield child(node, "type"), scope))
         if value is not None and value.type in _FUNCTIONS:
             return (yield from self.read_function(value, definition, scope))
-        definition.target = _either(declared, (yield value, scope.inner()))
+        definition.target = self.either(declared, (yield value, scope.inner()))
         definition.contract = self.digest(child(node, "type"))
         definition.body = self.digest(value)
         return None
@@ -516,10 +512,6 @@ class JavaScriptReader(Reader):
     visit_jsx_self_closing_element = visit_jsx_closing_element = visit_jsx_opening_element
     visit_statement_block = visit_for_statement = visit_switch_body = Reader.block
     visit_parenthesized_expression = visit_await_expression = Reader.first_known
-
-
-def _either(preferred: int | None, fallback: int | None) -> int | None:
-    return fallback if preferred is None else preferred
 
 
 def _visibility(name: str) -> Visibility:

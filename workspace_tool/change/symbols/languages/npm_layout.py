@@ -119,13 +119,14 @@ class NpmLayout:
         entries = []
         for name, folder in self._folders.items():
             manifest = self._manifests[folder]
-            is_private = bool(folder and manifest.get("private"))
+            if folder and manifest.get("private"):
+                continue  # It is a tool or a site beside the packages that are published.
             exports = _export_map(manifest)
             for subpath in self._subpaths(folder, exports) if exports else ["."]:
                 places = self._find_in_package(folder, subpath)
                 targets = _exported_files(exports, subpath) or [str(manifest.get("main"))]
                 if places or any(_EXTENSION.search(target) for target in targets):
-                    entries.append(EntryPoint(name + subpath[1:], places, is_private))
+                    entries.append(EntryPoint(name + subpath[1:], places))
         return entries
 
     def _subpaths(self, folder: str, exports: dict[str, Any]) -> Iterator[str]:

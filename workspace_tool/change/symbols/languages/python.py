@@ -4,6 +4,7 @@ import builtins
 import re
 import sys
 from collections.abc import Mapping
+from functools import cached_property
 
 import tree_sitter_python
 from tree_sitter import Node
@@ -32,6 +33,7 @@ from workspace_tool.change.symbols.reader import (
     has_token,
     line_of,
     parts,
+    read_rewording,
 )
 
 _PROJECT_FILES = ("pyproject.toml", "setup.py", "setup.cfg")
@@ -52,6 +54,11 @@ _RECORD_MARKERS = {
 }
 _MARKER_BASES = {"Generic", "Protocol", "ABC"}
 _PATTERNS = ("pattern_list", "tuple_pattern", "list_pattern", "list_splat_pattern", "tuple", "list")
+_YIELDS_ONCE = {"fixture", "contextmanager", "asynccontextmanager"}
+_INITIALIZERS = re.compile(r"_*(?:init|post_init|enter|(?:async)?set_?up\w*)_*", re.IGNORECASE)
+_FIXTURE = "fixture "  # The start of an import that is a test's parameter. Its name follows.
+# The grammar lacks the default of a type parameter, as in `class Box[T = int]`.
+_REWORDINGS = {rb"(?<=[\[ ])([A-Z]\w*(?:: [\w.]+)?) ?= ?[\w.]+(?=[\w., =:]*\](?:[(:]| =))": rb"\1"}
 _DOTTED_NAME = re.compile(r"[^\W\d]\w*(?:\.\w+)*")
 # The grammar's scanner has room for only so many levels of indentation.
 _TOO_DEEP = re.compile(rb"^[ \t]{%d}" % (2 * MAX_SCOPES), re.MULTILINE)
@@ -70,6 +77,7 @@ class _PythonReader(Reader):
         self._module_values: dict[str, list[Node]] = {}
         self._module_getattr: Node | None = None
         self._in_annotation = 0
+        self._yielded: dict[str, int | None] = {}
         self._constructors: dict[str, Definition] = {}
 
     def finish(self) -> None:
@@ -216,12 +224,20 @@ class _PythonReader(Reader):
             for base in owner.bases if name != "__init__" else []:
                 self.member(base, name_node)
         has_self = owner is not None and "staticmethod" not in marks
-        yield from self._read_parameters(child(node, "parameters"), definition, inner, has_self)
-        definition.target = self.instance((yield child(node, "return_type"), scope))
-        definition.hints += self.digest(child(node, "return_type"))
+        parameters, result = child(node, "parameters"), child(node, "return_type")
+        takes_fixtures = "fixture" in marks or name.startswith("test")
+        yield from self._read_parameters(parameters, definition, inner, has_self, takes_fixtures)
+        declared = definition.target = self.instance((yield result, scope))
+        self_type = self.text(child(first(parts(parameters)), "type"))
+        if has_self and self_type and self_type == self.text(result):
+            definition.target = self.instance(scope.this)
+        definition.hints += self.digest(result)
         definition.contract = "async" if has_token(node, "async") else ""
         definition.body = self.digest(*decorators or [], child(node, "body"))
         yield child(node, "body"), inner
+        if definition.name in self._yielded and not _YIELDS_ONCE.isdisjoint(marks):
+            element = self.step(declared, ELEMENT)
+            definition.target = self.either(element, self._yielded[definition.name])
         if not _PROPERTIES.isdisjoint(marks):
             definition.role, definition.contract = "value", "attribute"
             definition.positional, definition.named = None, []
@@ -238,7 +254,12 @@ class _PythonReader(Reader):
         return any(hasattr(getattr(builtins, base, object), name) for base in ["", *base_names])
 
     def _read_parameters(
-        self, parameters: Node | None, definition: Definition, inner: Scope, has_self: bool
+        self,
+        parameters: Node | None,
+        definition: Definition,
+        inner: Scope,
+        has_self: bool = False,
+        takes_fixtures: bool = False,
     ) -> Visit:
         outer = inner.parent or inner
         definition.positional = []
@@ -260,7 +281,9 @@ class _PythonReader(Reader):
             elif index == 0 and has_self:
                 self.bind(inner, name, self.instance(inner.this))
             else:
-                self.bind(inner, name, declared)
+                if annotation is None and takes_fixtures:
+                    declared = self.call(self.step(IMPORT, _FIXTURE + self.text(name)))
+                self.bind(inner, name, self.untyped(name) if declared is None else declared)
                 group.append(Parameter(self.text(name), default is not None))
             details += [annotation, default]
         definition.hints = self.digest(*details)
@@ -269,14 +292,16 @@ class _PythonReader(Reader):
     def visit_lambda(self, node: Node, scope: Scope) -> Visit:
         inner = scope.inner()
         unused = Definition("", "function", 0)
-        yield from self._read_parameters(child(node, "parameters"), unused, inner, False)
+        yield from self._read_parameters(child(node, "parameters"), unused, inner)
         yield child(node, "body"), inner
         return None
 
-    def visit_return_statement(self, node: Node, scope: Scope) -> Visit:
+    visit_return_statement = Reader.return_statement
+
+    def visit_yield(self, node: Node, scope: Scope) -> Visit:
         value = yield from self.first_known(node, scope)
-        if scope.function is not None and scope.function.target is None:
-            scope.function.target = value
+        if scope.function is not None:
+            self._yielded[scope.function.name] = value
         return None
 
     def visit_assignment(self, node: Node, scope: Scope) -> Visit:
@@ -340,10 +365,12 @@ class _PythonReader(Reader):
             self.member(scope.base, node)
 
     def _assign_field(self, node: Node, value: int | None, scope: Scope) -> None:
-        if scope.this_prefix is None or self.text(child(node, "object")) != "self":
+        if scope.this_prefix is None or self.text(child(node, "object")) not in ("self", "cls"):
             return
         name = self.text(child(node, "attribute"))
-        is_constructor = scope.function is not None and scope.function.name == "__init__"
+        is_constructor = scope.function and _INITIALIZERS.fullmatch(
+            scope.function.name.rpartition(".")[2]
+        )
         # Elsewhere, a subclass is more likely to be setting a field that it inherits.
         if (is_constructor or scope.base is None) and not self.is_defined(scope.this_prefix + name):
             field = Definition(scope.this_prefix + name, "value", line_of(node), _visibility(name))
@@ -377,6 +404,8 @@ class _PythonReader(Reader):
     def visit_identifier(self, node: Node, scope: Scope) -> int | None:
         if scope.prefix and self.is_defined(scope.prefix + self.text(node)):
             return self.path_to(scope.prefix + self.text(node))
+        if self._in_annotation and self.text(node) == "Self":
+            return scope.this
         return self.identifier(node, scope)
 
     def visit_attribute(self, node: Node, scope: Scope) -> Visit:
@@ -396,6 +425,10 @@ class _PythonReader(Reader):
         name = self._last_name(function) if function and function.type != "call" else ""
         if name == "super":
             return self.instance(scope.base)
+        if name == "cast" and len(parts(arguments)) == 2:
+            declared_type = parts(arguments)[0]
+            if declared_type.type in ("identifier", "attribute"):
+                return self.instance((yield declared_type, scope))
         if name in ("patch", "import_module"):
             return self._refer_by_string(first(parts(arguments, "string")))
         if name == "getattr" and len(parts(arguments)) == 2:
@@ -522,6 +555,8 @@ class _PythonLayout:
         return self._modules[path]
 
     def find_own(self, path: str, imported: str) -> list[Place]:
+        if imported.startswith(_FIXTURE):
+            return self._find_fixture(path, imported.removeprefix(_FIXTURE))
         package = self._modules[path].split(".")
         if not _is_package_file(path):
             package.pop()
@@ -536,6 +571,21 @@ class _PythonLayout:
         if is_script and has_sibling and not _NOT_LIBRARIES.isdisjoint(package[:1]):
             return [Place(self._known[sibling])]
         return [Place(name)] if self._known.get(name) == name else self._find_in_source_folder(name)
+
+    def _find_fixture(self, path: str, name: str) -> list[Place]:
+        """Return the pytest fixture that a file defines, or gets from the nearest `conftest.py`."""
+        shared = (f"{folder}/conftest.py".lstrip("/") for folder in folders_above(path))
+        homes = (home for home in (path, *shared) if (home, name) in self._fixtures)
+        return [Place(self._modules[home], name) for home in homes][:1]
+
+    @cached_property
+    def _fixtures(self) -> set[tuple[str, str]]:
+        return {
+            (path, definition.name)
+            for path, outline in self._outlines.items()
+            for definition in outline.definitions
+            if definition.contract == "fixture"
+        }
 
     def _find_in_source_folder(self, name: str) -> list[Place]:
         # `app/ext/flask/` does not stand in for the library `flask`, but `backend/app/` is `app`.
@@ -570,7 +620,7 @@ def _is_package_file(path: str) -> bool:
 def _read(source: bytes, file_name: str) -> Outline:
     if _TOO_DEEP.search(source):
         return Outline(problem=f"it is indented by more than {2 * MAX_SCOPES} columns")
-    outline = _PythonReader(source).read()
+    outline = read_rewording(lambda text: _PythonReader(text).read(), source, _REWORDINGS)
     if _is_package_file(file_name):
         _export_imports(outline)
     return outline

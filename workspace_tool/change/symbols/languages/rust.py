@@ -31,6 +31,7 @@ from workspace_tool.change.symbols.reader import (
     has_token,
     line_of,
     parts,
+    read_rewording,
 )
 
 _MOD = "mod "  # The start of an import that is a `mod` declaration. The file's path follows.
@@ -48,6 +49,12 @@ _PATH_ATTRIBUTE = re.compile(r'#\[path\s*=\s*"([^"]+)"')
 _DERIVE_ATTRIBUTE = re.compile(r"\bderive\(([^)]*)\)")
 # The grammar lacks the old `try!`, and a lone `~` or `$` in a macro's input.
 _UNKNOWN_SYNTAX = re.compile(rb"(?<=\btry)(?=!|::)|(?<=[\[ ])[~$](?=[\])])")
+_REWORDINGS = {
+    rb"#\[cfg\([^\[\]\n]*\)\]": b"",  # In the grammar, a pattern or a bound cannot have one.
+    rb"\bsafe (?=fn |static )": b"",
+    rb"(?<=<)raw(?=>)": b"r#raw",
+    rb"(\bstruct \w+\s+where\b[^;{]{0,200});": rb"\1 {}",
+}
 _DEPENDENCY_TABLES = ("dependencies", "dev-dependencies", "build-dependencies")
 
 _FieldsVisit = Generator[tuple[Node | None, Scope], int | None, list[Definition]]
@@ -605,7 +612,8 @@ class _RustLayout:
 
 
 def _read(source: bytes, file_name: str) -> Outline:
-    return _RustReader(_UNKNOWN_SYNTAX.sub(b"_", source)).read()
+    known = _UNKNOWN_SYNTAX.sub(b"_", source)
+    return read_rewording(lambda text: _RustReader(text).read(), known, _REWORDINGS)
 
 
 def _is_importable(path: str) -> bool:

@@ -1,6 +1,5 @@
 """TypeScript. It is JavaScript with types, and shares its packages."""
 
-import re
 from dataclasses import replace
 
 import tree_sitter_typescript
@@ -18,15 +17,24 @@ from workspace_tool.change.symbols.reader import (
     has_token,
     line_of,
     parts,
+    read_rewording,
 )
 
 _SUFFIXES = (".ts", ".mts", ".cts", ".tsx")
 _WRAPPERS = {"Promise", "Awaited", "Partial", "Required", "Readonly", "NonNullable", "Pick", "Omit"}
 _COLLECTIONS = {"Array", "ReadonlyArray", "Set", "Iterable"}
-# The grammar lacks `export type *`, and the variance of a type parameter, as in `<in out T>`.
-_UNKNOWN_WORDS = re.compile(
-    rb"(?<=export )type(?=\s+\*)|(?<=[<, ])(?:in out|in|out)(?= [A-Z]\w*(?:[,>]| =| extends))"
-)
+_TYPE_IMPORT = rb"""import\(["'][^"'\n]+["']\)"""
+_REWORDINGS = {
+    rb"(?<=export )type(?=\s+\*)": b"",
+    rb"(?<=import )defer(?= \*)": b"",
+    rb"(?<=[<, ])(?:in out|in|out)(?= [A-Z]\w*(?:[,>]| =| extends))": b"",  # As in `<in out T>`.
+    rb"""(?<=from )(["'][^"'\n]+["']) +(?:assert|with) *\{[^{}\n]*\}""": rb"\1",
+    rb"(?<=\w<)(?=<\w)": b" ",  # `f<<T>(value: T) => T>()`
+    rb"(?<=<)typeof " + _TYPE_IMPORT + rb"(?=>)": b"any",
+    # `import("a").B` can be a type, but not part of a larger one.
+    rb"(" + _TYPE_IMPORT + rb"[\w.]+)(?=\[\])": rb"Array<\1>",
+    rb"(" + _TYPE_IMPORT + rb"[\w.]+)(?=<)": rb"Pick<\1, 0> & _",
+}
 
 
 class _TypeScriptReader(JavaScriptReader):
@@ -46,7 +54,8 @@ class _TypeScriptReader(JavaScriptReader):
         if has_token(node, "accessibility_modifier", "readonly") and inner.parent is not None:
             field = self.declare_member(node, pattern, inner.parent)
             field.target, field.contract = declared, self.digest(child(node, "type"))
-        return (yield from self.read_pattern(pattern, declared, inner))
+        value = self.untyped(node) if declared is None else declared
+        return (yield from self.read_pattern(pattern, value, inner))
 
     def visit_interface_declaration(self, node: Node, scope: Scope) -> Visit:
         definition, inner = self._declare_type(node, scope)
@@ -175,17 +184,25 @@ class _TypeScriptReader(JavaScriptReader):
 
 
 def _read(source: bytes, file_name: str) -> Outline:
-    if not file_name.endswith(_SUFFIXES):
-        return javascript.LANGUAGE.read(source, file_name)
-    has_jsx = file_name.endswith(".tsx")
-    grammars = tree_sitter_typescript
-    grammar = grammars.language_tsx if has_jsx else grammars.language_typescript
-    outline = _TypeScriptReader(source, grammar).read()
+    if file_name.endswith(_SUFFIXES):
+        read = _read_tsx if file_name.endswith(".tsx") else _read_typescript
+        return read_rewording(read, source, _REWORDINGS)
+    outline = javascript.LANGUAGE.read(source, file_name)
     if outline.problem_line is None:
         return outline
-    reworded = _UNKNOWN_WORDS.sub(b"", source)
-    reworded = reworded if has_jsx else _separate_call_signatures(reworded)
-    return outline if reworded == source else _TypeScriptReader(reworded, grammar).read()
+    typed = read_rewording(_read_tsx, source, _REWORDINGS)  # That grammar also knows Flow's types.
+    return outline if typed.problem else typed
+
+
+def _read_tsx(source: bytes) -> Outline:
+    return _TypeScriptReader(source, tree_sitter_typescript.language_tsx).read()
+
+
+def _read_typescript(source: bytes) -> Outline:
+    grammar = tree_sitter_typescript.language_typescript
+    outline = _TypeScriptReader(source, grammar).read()
+    separated = source if outline.problem_line is None else _separate_call_signatures(source)
+    return outline if separated == source else _TypeScriptReader(separated, grammar).read()
 
 
 def _separate_call_signatures(source: bytes) -> bytes:
