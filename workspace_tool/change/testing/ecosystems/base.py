@@ -20,6 +20,7 @@ from msgspec import Struct
 from workspace_tool.change.testing.outcomes import Outcomes
 from workspace_tool.change.testing.shell import Command, Finished, Shell
 from workspace_tool.core.repo_settings import TestingSettings
+from wsctl_manifests.packages.versions import rules_for
 
 
 class Package(Struct, frozen=True):
@@ -169,4 +170,4 @@ class Ecosystem(ABC):
 
     def allows(self, constraint: str, version: str) -> bool:
         """Return whether a range, as a package file states it, admits a version. If unsure, yes."""
-        return True
+        return rules_for(self.name).may_admit(constraint, version)

@@ -7,6 +7,7 @@ from workspace_tool.change.testing.ecosystems.base import Site
 from workspace_tool.change.testing.errors import Untested
 from wsctl_manifests.documents.document import Document
 from wsctl_manifests.documents.errors import ParseError
+from wsctl_manifests.packages.versions import rules_for
 
 PROBES = Path(__file__).parent / "probes"
 """The files that are loaded into the dependant's own processes."""
@@ -48,10 +49,4 @@ def write_in_snapshot(site: Site, file: Path, content: bytes) -> None:
 
 def npm_range_allows(constraint: str, version: str) -> bool:
     """Judge a prerelease as the release that it leads to. A tag or a URL excludes nothing."""
-    import semantic_version
-
-    try:
-        release = semantic_version.Version.coerce(version).truncate()
-        return release in semantic_version.NpmSpec(constraint)
-    except (ValueError, AttributeError):
-        return True
+    return rules_for("npm").may_admit(constraint, version)

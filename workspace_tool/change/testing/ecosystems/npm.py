@@ -17,7 +17,6 @@ from workspace_tool.change.testing.ecosystems.base import Artifact, Ecosystem, P
 from workspace_tool.change.testing.ecosystems.common import (
     PROBES,
     SABOTAGE_MESSAGE,
-    npm_range_allows,
     overwrite,
     read_table,
 )
@@ -202,10 +201,6 @@ class Npm(Ecosystem):
                     for copy in copies:
                         overwrite(copy / path, content[:start] + failure + content[start:])
         return True
-
-    def allows(self, constraint: str, version: str) -> bool:
-        """Apply npm's rules."""
-        return npm_range_allows(re.sub(r"(?<=[<>=^~]) +", "", constraint), version)
 
 
 def _manifest(folder: Path) -> dict[str, Any]:

@@ -19,7 +19,6 @@ from workspace_tool.change.testing.ecosystems.base import Artifact, Ecosystem, P
 from workspace_tool.change.testing.ecosystems.common import (
     PROBES,
     SABOTAGE_MESSAGE,
-    npm_range_allows,
     overwrite,
     read_table,
 )
@@ -219,19 +218,6 @@ class Python(Ecosystem):
                     source = f"raise SystemError({SABOTAGE_MESSAGE!r})\n"
                     overwrite(_site_packages(site) / name, source.encode())
         return True
-
-    def allows(self, constraint: str, version: str) -> bool:
-        """Judge a development version as the release that it leads to."""
-        from packaging.specifiers import InvalidSpecifier, SpecifierSet
-        from packaging.version import Version
-
-        release = Version(version).base_version
-        try:
-            return SpecifierSet(constraint).contains(release)
-        except InvalidSpecifier:  # Poetry's ^ and ~ mean what npm's do.
-            if re.fullmatch(r"[\d.]+", constraint):
-                return self.allows(f"=={constraint}", version)
-            return npm_range_allows(constraint.replace(",", " "), release)
 
 
 def _uv() -> str:
