@@ -4,7 +4,7 @@ The use cases load networkx, so each is imported when it is called.
 """
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from workspace_tool.core.context import Context
@@ -12,6 +12,7 @@ from workspace_tool.core.context import Context
 if TYPE_CHECKING:
     from workspace_tool.change.branches import Finished, Started
     from workspace_tool.change.fix.run import Fixed
+    from workspace_tool.change.plan.results import ReleasePlan
     from workspace_tool.change.release.acceptances import Accepted
     from workspace_tool.change.release.status import ChangeStatus
 
@@ -76,6 +77,23 @@ class Change:
         from workspace_tool.change.release.acceptances import accept
 
         return accept(self._context.reloaded(), repo, reason, since=since, dry_run=dry_run)
+
+    def plan(
+        self,
+        since: str | None = None,
+        *,
+        versions: Mapping[str, str] | None = None,
+        apply: bool = False,
+        dry_run: bool = False,
+    ) -> "ReleasePlan":
+        """Give the order of release, with versions and ranges. `apply` edits the ranges."""
+        from workspace_tool.change.plan.apply import apply_plan
+        from workspace_tool.change.plan.plan import plan_release
+
+        context = self._context.reloaded()
+        if apply:
+            return apply_plan(context, since=since, versions=versions, dry_run=dry_run)
+        return plan_release(context, since=since, versions=versions)
 
     def finish(self, name: str, *, dry_run: bool = False) -> "Finished":
         """Remove the worktrees of a change. Branches that are not merged stay."""

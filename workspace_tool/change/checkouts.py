@@ -2,6 +2,7 @@
 
 from workspace_tool.core.context import Context
 from workspace_tool.core.members import checkout_around, marked_changes, members_of
+from wsctl_graph.dependencies.affected import find_affected
 from wsctl_graph.network import Graph, keys_by_path
 from wsctl_manifests.base.errors import BadInput, NotFound
 from wsctl_manifests.repo.paths import is_within
@@ -45,10 +46,17 @@ def member_keys(tree: Context) -> list[str]:
 
 
 def member_packages(tree: Context) -> list[str]:
-    """Return the names of the members' packages. A shipped id leaves out the ranges on them."""
-    if len(tree.members.folders) < 2 or tree.infer is False:
+    """Return the names of the members' packages. A shipped id leaves out the ranges on them.
+
+    A dependant that a member requires counts too, because `change plan --apply` may add it later.
+    """
+    if tree.infer is False:
         return []
-    files = (file for file in tree.packages.files if file.project in tree.members.folders)
+    graph, members = tree.dependencies, member_keys(tree)
+    dependants = {repo.id for repo in find_affected(graph, dict.fromkeys(members, ()))}
+    keys = {*members, *(other for key in members for other in graph[key] if other in dependants)}
+    paths = {graph.nodes[key]["info"].path for key in keys} if len(keys) > 1 else set()
+    files = (file for file in tree.packages.files if file.project in paths)
     return sorted({file.package.name for file in files if file.package.name})
 
 

@@ -9,6 +9,7 @@ from pathlib import Path, PurePosixPath
 from workspace_tool.change import git_files
 from workspace_tool.change.git_files import Entry, Listing
 from workspace_tool.hosts.install.own_lines import shared_files, users_content
+from wsctl_manifests.base.atomic import TEMP_PREFIX
 from wsctl_manifests.base.git import run_git
 from wsctl_manifests.documents.document import read_bytes
 from wsctl_manifests.documents.errors import ParseError
@@ -20,7 +21,8 @@ _SETTINGS_NAMES = (*MANIFEST_NAMES, "config.json")
 def is_own_file(path: str) -> bool:
     """Return whether a whole file is wsctl's: its mail, records, state or settings."""
     parts = path.split("/")
-    return MARKER in parts or RUNTIME_FOLDER in parts or path == TREE_FILE
+    is_left_by_a_kill = parts[-1].startswith(TEMP_PREFIX)
+    return MARKER in parts or RUNTIME_FOLDER in parts or path == TREE_FILE or is_left_by_a_kill
 
 
 def is_settings_file(path: str) -> bool:

@@ -79,16 +79,17 @@ class Dependencies:
                 members.setdefault(file.folder, UnadoptedRepo(name, file.folder))
         return sorted(members.values(), key=lambda member: member.path)
 
-    def on_former_packages(self, project: str, old_copy: str) -> list[Dependency]:
-        """Return the requirements on packages that a project once published, and no longer does.
-
-        `old_copy` is a folder with the project's package files as they were then.
-        """
+    def former_files(self, project: str, old_copy: str) -> list[PackageFile]:
+        """Read `old_copy`, a folder with a project's package files as they once were."""
 
         def is_excluded(folder: str) -> bool:
             return folder in self._ids or self._router.scan.is_excluded(folder)
 
-        old_files = former_files(project, old_copy, is_excluded)
+        return former_files(project, old_copy, is_excluded)
+
+    def on_former_packages(self, project: str, old_copy: str) -> list[Dependency]:
+        """Return the requirements on packages that a project once published, and no longer does."""
+        old_files = self.former_files(project, old_copy)
         others = [file for file in self.files if file.project != project]
         # The copy does not show a workspace that another project, or the tree, defines.
         outer_workspaces = {

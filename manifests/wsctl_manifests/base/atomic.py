@@ -22,7 +22,7 @@ from wsctl_manifests.base.privacy import (
 # On Windows a rename fails while a reader, an indexer or a virus scanner has the file open.
 _RENAME_PAUSES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.4)
 _NO_HARD_LINKS = {errno.EPERM, errno.EINVAL, errno.ENOSYS, errno.ENOTSUP, errno.EOPNOTSUPP}
-_TEMP_PREFIX = ".wsctl-tmp-"
+TEMP_PREFIX = ".wsctl-tmp-"
 
 
 def create_exclusive(path: str, data: bytes, *, private: bool = False) -> bool:
@@ -75,7 +75,7 @@ def write_resumably(path: str, data: bytes, *, private: bool = False) -> None:
         _remove_unfinished(path, data)
         replace_file(path, data, private=private)
         return
-    staging = os.path.join(os.path.dirname(folder), _TEMP_PREFIX + os.path.basename(folder))
+    staging = os.path.join(os.path.dirname(folder), TEMP_PREFIX + os.path.basename(folder))
     os.makedirs(staging, _folder_mode(private=private), exist_ok=True)
     try:
         write_resumably(os.path.join(staging, name), data, private=private)
@@ -92,7 +92,7 @@ def _remove_unfinished(path: str, data: bytes) -> None:
     with suppress(OSError), os.scandir(os.path.dirname(os.path.realpath(path))) as entries:
         for entry in entries:
             with suppress(OSError):
-                if entry.name.startswith(_TEMP_PREFIX) and data.startswith(
+                if entry.name.startswith(TEMP_PREFIX) and data.startswith(
                     read_file(entry.path, len(data))
                 ):
                     os.unlink(entry.path)
@@ -143,7 +143,7 @@ def _folder_mode(*, private: bool) -> int:
 
 @contextmanager
 def _temp_file(folder: str, data: bytes, *, private: bool, sync: bool = True) -> Iterator[str]:
-    temp_path = os.path.join(folder, _TEMP_PREFIX + os.urandom(6).hex())
+    temp_path = os.path.join(folder, TEMP_PREFIX + os.urandom(6).hex())
     mode = PRIVATE_FILE if private else 0o666
     try:
         with open(temp_path, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:

@@ -18,6 +18,13 @@ RULES = (
         "Check by hand which version it names.",
     ),
     Rule(
+        "version-too-low",
+        "warning",
+        "The version that `--version` gives is lower than the changed symbols call for. Consumers "
+        "outside the tree whose ranges admit it may break.",
+        "Give a higher one, unless the symbols were never part of the package's interface.",
+    ),
+    Rule(
         "version-unknown",
         "warning",
         "A package has no version in its files and no release tag, or its next version cannot be "

@@ -32,6 +32,7 @@ class Package:
     stated_version: str = ""
     """The version in its package files, or "" if a tool supplies it."""
     shares_version: bool = False
+    is_published: bool = False
 
     @cached_property
     def rules(self) -> VersionRules:
@@ -71,7 +72,7 @@ class Packages:
     ) -> None:
         self._by_folder: dict[tuple[str, str], Package] = {}
         self._by_name: dict[tuple[str, str, str], Package] = {}
-        self.of_repo: dict[str, list[Package]] = defaultdict(list)
+        self._of_repo: dict[str, list[Package]] = defaultdict(list)
         for file in files:
             if not file.package.name or file.is_sample or file.ecosystem not in ECOSYSTEMS:
                 continue
@@ -81,10 +82,18 @@ class Packages:
                 checkout = str(folders.get(repo, file.project) / inside)
                 package = Package(repo, file.package.name, file.ecosystem, file.folder, checkout)
                 self._by_folder[file.ecosystem, file.folder] = package
-                self.of_repo[repo].append(package)
+                self._of_repo[repo].append(package)
             package.stated_version = package.stated_version or stated_version(file)
             package.shares_version |= file.package.shares_version
+            package.is_published |= file.is_published
             self._by_name.setdefault((package.repo, file.ecosystem, file.package.name), package)
+        self.names = {name for _, _, name in self._by_name}
+
+    def releasable(self, repo: str) -> list[Package]:
+        """Return a repo's published packages. An application has only its outermost private one."""
+        packages = self._of_repo.get(repo, [])
+        published = [package for package in packages if package.is_published]
+        return published or sorted(packages, key=lambda package: len(package.folder))[:1]
 
     def defined_by(self, file: PackageFile) -> Package | None:
         """Return the package of a file's folder and ecosystem."""

@@ -29,8 +29,8 @@ class Range:
     provider: str
     package: Package | None
     """What is required. An image or a submodule is no package."""
-    user: Package | None
-    """The package whose file has the requirement."""
+    folder: str
+    """The folder of the package file that has the requirement, in the main checkout."""
     dependency: Dependency
     constraint: str
     file: str
@@ -87,15 +87,22 @@ def read_ranges(tree: Context, packages: Packages) -> Iterator[Range]:
     for file, wanted, found in tree.packages.every_requirement():
         repo, provider = keys[found.source], keys[found.provider]
         package = packages.named(provider, found.ecosystem, found.package)
-        user = packages.defined_by(file)
+        is_own = package in (None, packages.defined_by(file))
         if _is_example(file) or (found.taken_by == "path" and not wanted.constraint):
             continue
-        if repo == provider and (package in (None, user) or not wanted.constraint):
+        if repo == provider and (is_own or not wanted.constraint):
             continue
         path, line = _where_written(file, wanted, found)
         path = os.path.join(folders.get(repo, file.project), os.path.relpath(path, file.project))
         yield Range(
-            repo, provider, package, user, found, wanted.constraint, os.path.normpath(path), line
+            repo,
+            provider,
+            package,
+            file.folder,
+            found,
+            wanted.constraint,
+            os.path.normpath(path),
+            line,
         )
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from workspace_tool.change import git_files
 from workspace_tool.change.tree_id import commit_listing, working_listing
+from wsctl_manifests.base.text import decode, is_utf8
 
 _FILES_IN_MEMORY = 500
 
@@ -31,7 +32,8 @@ class Snapshot:
             with git_files.explain_failure(self._root):
                 contents = self._read_batch(batch)
             for path in batch:
-                text = contents[path].decode("utf-8-sig", "surrogateescape")
+                data = contents[path]
+                text = decode(data, "surrogateescape" if is_utf8(data) else "replace")
                 yield path, text.replace("\r\n", "\n")
 
     def text(self, path: str) -> str:

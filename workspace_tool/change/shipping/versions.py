@@ -7,9 +7,18 @@ from contextlib import suppress
 from typing import Any
 
 from workspace_tool.change.shipping.packing import parse_table, value_at
+from wsctl_manifests.packages.ecosystems import reader_for
 from wsctl_manifests.packages.ecosystems.python.pip import normalize
 
-_TABLE_FILES = ("package.json", "composer.json", "pyproject.toml", "Cargo.toml")
+_TABLE_FILES = (
+    "package.json",
+    "composer.json",
+    "pyproject.toml",
+    "Cargo.toml",
+    "pixi.toml",
+    "Pipfile",
+)
+_CATALOG_FILES = ("pnpm-workspace.yaml", ".yarnrc.yml")
 _LOCK_FILES = ("package-lock.json", "Cargo.lock", "uv.lock")
 _OWN_TABLES = ("project", "tool.poetry", "package", "workspace.package")
 _PYTHON_VERSION = r"""^(__version__[^=\n]*+=[ \w=]*+)["'][\w.+!-]*+["']"""
@@ -28,10 +37,14 @@ _VERSION_IN_TEXT = {
     r"<version>)[^<$]*+",
     "go.mod": None,
 }
-_RANGE = re.compile(r"[\^~<>=!*\d][\w.*+^~<>=!|, -]*+")
+_RANGE = re.compile(r"(workspace:)?(?:v?[\^~<>=!*\d][\w.*+^~<>=!|, -]*+|[xX])?")
+_NPM_ALIAS = re.compile(r"((?:npm|workspace):(@?[^@]++)@)[^@]*+")
+_CATALOG_ENTRY = re.compile(
+    r"""^( ++["']?(@?[\w./-]++)["']?: *+)(["']?)([^#\n]*?)\3(?= *+(?:#|$))""", re.M
+)
 _PYTHON_REQUIREMENT = re.compile(
     r"(?<![\w./@-])([A-Za-z0-9][\w.-]*+)( *+\[[\w, -]*+\])? *+"
-    r"\(?(?:[<>=!~]=?=? *+\d[\w.*+!]*+(?:, *+(?=[<>=!~]))?)++\)?"
+    r"\(?(?:[<>=!~]=?=? *+\d[\w.*+!]*+(?: *+, *+(?=[<>=!~]))?)++\)?"
 )
 _GO_REQUIREMENT = re.compile(r"^((?:require)?[ \t]*+)(\S++) v\S++(?!.*=>)", re.MULTILINE)
 
@@ -39,7 +52,8 @@ _GO_REQUIREMENT = re.compile(r"^((?:require)?[ \t]*+)(\S++) v\S++(?!.*=>)", re.M
 def may_hold_versions(path: str) -> bool:
     """Return whether `without_versions` can change a file."""
     name = path.rpartition("/")[2]
-    return name in (*_TABLE_FILES, *_LOCK_FILES, *_VERSION_IN_TEXT) or _is_for_pip(name)
+    known = (*_TABLE_FILES, *_LOCK_FILES, *_CATALOG_FILES, *_VERSION_IN_TEXT)
+    return name in known or _has_specifiers(path)
 
 
 def own_names(files: Iterable[tuple[str, str]]) -> set[str]:
@@ -69,14 +83,18 @@ def without_versions(path: str, text: str, packages: Collection[str]) -> str:
         return _GO_REQUIREMENT.sub(
             lambda m: m[1] + m[2] if normalize(m[2]) in names else m[0], text
         )
+    if name in _CATALOG_FILES:
+        return _CATALOG_ENTRY.sub(lambda m: m[1] + _without_ranges(m[4], names, m[2]), text)
     pattern = _VERSION_IN_TEXT.get(name)
     if pattern:
         text = re.sub(pattern, r"\1", text, count=1, flags=re.MULTILINE)
-    return _without_specifiers(text, names) if _is_for_pip(name) else text
+    return _without_specifiers(text, names) if _has_specifiers(path) else text
 
 
-def _is_for_pip(name: str) -> bool:
-    return name in ("setup.py", "setup.cfg") or bool(re.search(r"requirements.*\.(txt|in)$", name))
+def _has_specifiers(path: str) -> bool:
+    *folders, name = path.split("/")
+    reader = reader_for(folders[-1] if folders else "", name)
+    return reader is not None and reader.ecosystem == "python"
 
 
 def _own_tables(table: dict[str, Any]) -> list[dict[str, Any]]:
@@ -87,10 +105,16 @@ def _own_tables(table: dict[str, Any]) -> list[dict[str, Any]]:
 def _without_ranges(value: Any, names: set[str], key: str = "") -> Any:
     """Blank `name = "range"`, the `version` of a table about that name, and `name>=1`."""
     if isinstance(value, list):
-        return [_without_ranges(item, names) for item in value]
+        return [
+            _without_ranges(item, names, key if isinstance(item, dict) else "") for item in value
+        ]
     if isinstance(value, str):
-        is_range = normalize(key) in names and _RANGE.fullmatch(value)
-        return "" if is_range else _without_specifiers(value, names)
+        alias, plain = _NPM_ALIAS.fullmatch(value), _RANGE.fullmatch(value)
+        if alias and normalize(alias[2]) in names:
+            return alias[1]
+        if plain and normalize(key) in names:
+            return plain[1] or ""
+        return _without_specifiers(value, names)
     if not isinstance(value, dict):
         return value
     about = value.get("package") or value.get("name") or key

@@ -5,5 +5,6 @@ COMMANDS = {
     "status": "commands.change.status:status",
     "fix": "commands.change.fix:fix",
     "accept": "commands.change.status:accept_",
+    "plan": "commands.change.plan:plan",
     "finish": "commands.change.branches:finish",
 }
