@@ -83,6 +83,12 @@ def test_hosts_share_the_address_and_no_remote_removes_it_for_all(pair):
     assert address_at(pair / "a") == ""
 
 
+def test_a_plain_folder_keeps_its_address_until_it_is_uninstalled(tree):
+    tree.json(".", "install", "codex", "--remote", ADDRESS)
+    assert "Uninstall" in tree.json(".", "install", "codex", "--no-remote", code=4)["error"]["hint"]
+    assert address_at(tree.root) == ADDRESS
+
+
 def test_the_clones_own_inbox_is_not_taken_for_the_repos(pair):
     pair.json("a", "install", "codex", "--remote", ADDRESS)
     for command in ("status", "messages check", "messages send --to b -s s --body b", "chat log"):

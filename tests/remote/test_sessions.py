@@ -132,6 +132,17 @@ def test_what_a_hook_could_not_show_is_announced_by_the_next(shop, desk, vm, ses
     assert one.hook("prompt") == ""
 
 
+def test_an_agent_that_only_inherited_the_token_does_not_take_its_messages(shop, desk, vm, session):
+    far, ledger = shop.join("far"), shop.join("ledger", at="billing")
+    parent, child = (session(vm, "work", id, env=far.env) for id in ("parent", "child"))
+    vm.spawn("work", "hook", "stop", stdin=parent.payload(), env=far.env)
+    shop.send(ledger, "far", body="Merged?")
+    host = [WSCTL[0], "-c", f"import subprocess; subprocess.run({[*WSCTL, 'hook', 'prompt']})"]
+    stdin, env = child.payload().encode(), os.environ | far.env
+    assert subprocess.check_output(host, input=stdin, env=env) == b""
+    assert "Merged?" in parent.hook("prompt")
+
+
 def test_a_silent_machine_counts_as_lost(shop, desk, vm):
     """A machine that is switched off closes no connection. Here, a second is a long silence."""
     script = "import workspace_tool.remote.protocol as p, workspace_tool.__main__ as m"

@@ -115,7 +115,7 @@ def _install_target(
     changes = edits.finish(dry_run=dry_run)
     if not dry_run:
         Backups(target).make_private()
-    if ("wake" in remove or "remote" in remove) and not dry_run:
+    if "wake" in remove and not dry_run:
         stop_watchers(host, target)
     return changes, findings
 
@@ -205,10 +205,8 @@ def install_host(
     if wake and not host.wake:
         hint = f"The hosts that can are {', '.join(n for n, h in HOSTS.items() if h.wake)}."
         raise BadInput("wake-unsupported", f"{host.title} cannot be woken.", hint)
-    if remote is not None and (all_repos or host.is_per_user):
-        cause = "--all is for every repo" if all_repos else f"{host.title} serves a whole tree"
-        message = f"An address is for one repo, and {cause}."
-        raise BadInput("usage", message, "Install a host that runs in a repo, in that repo.")
+    if remote is not None:
+        _require_one_repo(context, host, remote, all_repos=all_repos)
     address = parse_address(remote) if remote else None
     if host.is_per_user:
         require_repos(context)
@@ -221,6 +219,9 @@ def install_host(
     remove = [feature for feature, is_on in choices.items() if is_on is False]
     edit = partial(_install_target, add=add, remove=remove)
     result = _edit_targets(context, name, edit, all_repos, dry_run, remote)
+    if remote == "" and not dry_run:
+        for each in HOSTS:
+            stop_remote_watchers(context.cwd, each, context.env)
     if allow and host.allow is None:
         result.findings.append(Finding("host-allow-unused", "info", None, host.without_allow, ""))
     test = f"Test it with `wsctl install {name} --check{' --all' if all_repos else ''}`."
@@ -228,6 +229,16 @@ def install_host(
     if address:
         result.next_steps.insert(0, _key_step(address))
     return result
+
+
+def _require_one_repo(context: Context, host: Host, remote: str, *, all_repos: bool) -> None:
+    if all_repos or host.is_per_user:
+        cause = "--all is for every repo" if all_repos else f"{host.title} serves a whole tree"
+        message = f"An address is for one repo, and {cause}."
+        raise BadInput("usage", message, "Install a host that runs in a repo, in that repo.")
+    if not remote and context.checkout is None:
+        message = f"{context.cwd} is not in a repo, so without an address it would have no mail."
+        raise NotFound("not-in-repo", message, "Uninstall the host instead.")
 
 
 def uninstall_host(
