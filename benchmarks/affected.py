@@ -1,4 +1,4 @@
-"""Time `graph affected` among 1,000 git repos that have package files."""
+"""Time `graph affected` and `change status` among 1,000 git repos that have package files."""
 
 import subprocess
 
@@ -22,9 +22,14 @@ def rows(folder):
     root, count = package_tree(folder / "affected")
     trees.with_git(root)
     few, many = _affected(root / "r956", 10), _affected(root / "r4", 994)
-    exported, with_few, with_many = in_turn(export_inferred(root, count), few, many, rounds=3)
+    arguments = "change status --since HEAD --json"
+    status = wsctl(root / "r956", arguments, expect=lambda o: len(o["repos"]) == 10)
+    runs = export_inferred(root, count), few, status, many
+    exported, with_few, judged, with_many = in_turn(*runs, rounds=3)
     work, unit = "`graph affected`, 1,000 repos", "× `graph export --infer`"
     yield row(f"{work}, 10 dependants", with_few / exported, unit, 1.5)
     yield row("its peak memory", few.peak_mib(), "MiB", 150)
+    yield row("`change status`, 1,000 repos, 10 dependants", judged / exported, unit, 1.5)
+    yield row("its peak memory", status.peak_mib(), "MiB", 300)
     yield row(f"{work}, 994 dependants", with_many / exported, unit)
     yield row("its peak memory", many.peak_mib(), "MiB", 150)

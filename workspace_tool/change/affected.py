@@ -33,8 +33,6 @@ class Uses(Struct, frozen=True):
     reach: Reach = "unknown"
     uses: list[Use] = []
     findings: list[Finding] = []
-    may_use_removed: bool = False
-    """Whether it uses a removed symbol, or one may hide in a file that cannot be parsed."""
 
 
 class Affected(Report):
@@ -94,9 +92,7 @@ def find_uses(repo: str, folder: str, changes: Sequence[Change]) -> Uses:
     reaches: list[Reach] = [each.reach for each in found] or ["unknown"]
     reach = min(reaches, key=REACHES.index)
     findings = [structs.replace(one, repo=repo) for each in found for one in each.findings]
-    has_removed = any(symbol.kind == "removed" for each in diffs for symbol in each.symbols)
-    may_use_removed = reach == "uses-removed" or (has_removed and bool(findings))
-    return Uses(reach, [use for each in found for use in each.uses], findings, may_use_removed)
+    return Uses(reach, [use for each in found for use in each.uses], findings)
 
 
 def find_effect(tree: Context, since: str | None, *, everyone: bool = False) -> Effect:

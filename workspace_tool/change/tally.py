@@ -6,6 +6,7 @@ from msgspec import Struct, structs
 
 from workspace_tool.change.consumers import provider_key, unreachable_finding, update_command
 from workspace_tool.change.notice import NoticeState, working_folder
+from workspace_tool.change.release.advice import advise
 from workspace_tool.change.release.answers import (
     IN_PROGRESS,
     SIGNED_OFF,
@@ -16,9 +17,8 @@ from workspace_tool.change.release.answers import (
 )
 from workspace_tool.change.release.assessment import Dependant, assess
 from workspace_tool.change.release.model import release_of_notice
-from workspace_tool.change.release.requests import add_notice, find_requests
+from workspace_tool.change.release.requests import Requests, add_notice, find_requests
 from workspace_tool.change.release.rules import Basis, State
-from workspace_tool.change.release.status import RepoStatus, describe
 from workspace_tool.change.testing.results import Verdict
 from workspace_tool.core.context import Context
 from workspace_tool.messages.storage.groups import Group
@@ -119,10 +119,9 @@ def tally_group(
     requests = find_requests(release, release.dependants)
     add_notice(requests, release, provider_key(state.tree, store.repo), store, ids, state)
     dependants, findings = assess(release, requests, allow_untested=allow_untested)
-    statuses = {key: describe(dependant, requests) for key, dependant in dependants.items()}
 
     rows = [
-        _with_status(row, statuses[key], dependants[key]) if key else row
+        _with_status(row, dependants[key], requests) if key else row
         for key, (_, row) in zip(consumers, answers, strict=True)
     ]
     is_comparable = state.is_comparable
@@ -131,7 +130,7 @@ def tally_group(
         is_comparable
         and release.is_known
         and all(row.status or row.state in SIGNED_OFF for row in rows)
-        and all(status.state == "ready" for status in statuses.values())
+        and all(each.state == "ready" for each in dependants.values())
     )
     findings += _next_steps(state, rows, is_comparable=is_comparable) + state.consumers.findings
     return Tally(
@@ -139,7 +138,7 @@ def tally_group(
         subject=group.request.subject,
         complete=is_complete and not is_withdrawn,
         recipients=rows,
-        indirect=[_indirect_row(each.via, statuses[each.repo]) for each in indirect],
+        indirect=[_indirect_row(each.via, dependants[each.repo], requests) for each in indirect],
         withdrawn=is_withdrawn,
         findings=list(dict.fromkeys(findings + release.unknown)),
     )
@@ -166,22 +165,23 @@ def _unasked_row(route: Route) -> TallyRow:
     return TallyRow(route.name, None, "unreachable" if route.verdict == "refused" else "new", None)
 
 
-def _with_status(row: TallyRow, status: RepoStatus, dependant: Dependant) -> TallyRow:
+def _with_status(row: TallyRow, dependant: Dependant, requests: Requests) -> TallyRow:
     """Add the rule's result. Tests that pass with the present files renew a stale answer."""
     resolution = row.answer.resolution if row.answer else None
     is_renewed = row.state == "stale" and dependant.basis == "tests"
     return structs.replace(
         row,
         state=resolution if is_renewed and resolution else row.state,
-        verdict=status.verdict,
-        status=status.state,
-        basis=status.basis,
-        reason=status.reason,
+        verdict=dependant.facts.verdict,
+        status=dependant.state,
+        basis=dependant.basis,
+        reason=advise(dependant, requests).reason,
     )
 
 
-def _indirect_row(via: str, status: RepoStatus) -> IndirectRow:
-    return IndirectRow(status.repo, via, status.state, status.basis, status.verdict, status.reason)
+def _indirect_row(via: str, each: Dependant, requests: Requests) -> IndirectRow:
+    reason = advise(each, requests).reason
+    return IndirectRow(each.repo, via, each.state, each.basis, each.facts.verdict, reason)
 
 
 def _next_steps(state: NoticeState, rows: list[TallyRow], *, is_comparable: bool) -> list[Finding]:

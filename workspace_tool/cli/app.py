@@ -8,7 +8,7 @@ import typer
 from typer.core import TyperGroup
 
 from workspace_tool.cli.command import Command, DebugOption, Invocation, RepoOption, build
-from workspace_tool.cli.registry import ENTRIES, SECTIONS
+from workspace_tool.cli.registry import ENTRIES, FOLDED_SECTIONS, SECTIONS
 from workspace_tool.version import VERSION
 from wsctl_manifests.base.errors import BadInput, did_you_mean
 
@@ -20,10 +20,11 @@ _SYNONYMS = {
     "post": ("send",),
 }
 _EXAMPLE = (
-    "wsctl setup --wake",
     "wsctl graph affected",
-    'wsctl messages announce -s "parse() returns a list" --body-file notes.md',
-    "wsctl messages tally REQ-001 --check",
+    "wsctl test",
+    "wsctl change fix --host claude-code",
+    "wsctl change status --check",
+    "wsctl change plan",
 )
 _SETTINGS = {"help_option_names": ["-h", "--help"], "max_content_width": 100}
 
@@ -72,10 +73,12 @@ class _RootGroup(_LazyGroup):
     def format_options(self, ctx: Any, formatter: Any) -> None:
         width = max(map(len, ENTRIES))
         for title, entries in SECTIONS.items():
+            rows = [(name.ljust(width), entry.summary) for name, entry in entries.items()]
             with formatter.section(title):
-                formatter.write_dl(
-                    [(n.ljust(width), entry.summary) for n, entry in entries.items()]
-                )
+                if title in FOLDED_SECTIONS:
+                    formatter.write_text(f"See `wsctl COMMAND --help` for {', '.join(entries)}.")
+                else:
+                    formatter.write_dl(rows)
         records = (parameter.get_help_record(ctx) for parameter in self.get_params(ctx))
         with formatter.section("Options"):
             formatter.write_dl([record for record in records if record])
@@ -98,7 +101,7 @@ def _root_callback(
         typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
     ] = False,
 ) -> None:
-    """Find the repos that a change affects, tell their agents, and see who is done."""
+    """Check a change against the repos that use it, before you release it."""
     invocation = click.ensure_object(Invocation)
     invocation.cwd, invocation.debug = repo or ".", invocation.debug or debug
 

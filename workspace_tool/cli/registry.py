@@ -28,6 +28,9 @@ SECTIONS: dict[str, dict[str, CommandEntry]] = {
         "change": CommandEntry(
             "commands.change:COMMANDS", "Fix what a change broke, and see if it can be released."
         ),
+        "ui": CommandEntry("commands.ui:ui", "Watch the change, the map and the mail on one page."),
+    },
+    "Work across repos": {
         "exec": CommandEntry(
             "commands.exec:exec_", "Run a command in many repos, in dependency order."
         ),
@@ -38,7 +41,6 @@ SECTIONS: dict[str, dict[str, CommandEntry]] = {
             "commands.dispatch:dispatch",
             "Start an agent in each repo that has mail to answer.",
         ),
-        "ui": CommandEntry("commands.ui:ui", "Watch the map, mail and work on one live page."),
     },
     "See what is there": {
         "status": CommandEntry(
@@ -109,4 +111,6 @@ MAIL_COMMANDS = {
     *("messages", "requests", "status", "destinations", "route", "dispatch"),
     *("agents", "chat", "goals", "notes"),
 }
+FOLDED_SECTIONS = ("Agents that work together", "Run by agent hosts")
+"""`--help` only names the commands of these."""
 ENTRIES = {name: entry for section in SECTIONS.values() for name, entry in section.items()}

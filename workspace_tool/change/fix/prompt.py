@@ -48,6 +48,6 @@ def describe_problem(dependant: Dependant) -> str:
         return dependant.weakened
     if result and dependant.state in ("broken", "blocked", "needs-test"):
         return f"its tests have the verdict {result.verdict}: {result.reason}"
-    if dependant.uses.may_use_removed:
+    if dependant.may_use_removed:
         return f"it {describe_removed_use(dependant)}"
     return "the notice is not resolved"

@@ -264,7 +264,7 @@ class _Fixer:
                 testing.Options(yes=self._options.yes),
                 only=only,
                 also_link=release.members,
-                trusted=release.members,
+                trusted=release.libraries,
                 listener=self._listener.tests,
             )
 

@@ -9,7 +9,7 @@ from workspace_tool.change.testing.store import read_progress
 from workspace_tool.hosts.registry import find_headless_host
 from workspace_tool.waking.run_files import KEPT_RUNS, Run, RunHistory
 from wsctl_manifests.base.hints import SuggestedCommand, wsctl
-from wsctl_manifests.base.text import pluralize
+from wsctl_manifests.base.text import one_line, pluralize
 from wsctl_manifests.repo.info import RepoInfo
 
 
@@ -21,7 +21,12 @@ class Advice(NamedTuple):
 
 
 def advise(dependant: Dependant, requests: Requests) -> Advice:
-    """Explain a dependant's state."""
+    """Explain a dependant's state. The reason is one line, whatever text it quotes."""
+    reason, command = _advise(dependant, requests)
+    return Advice(one_line(reason, 600), command)
+
+
+def _advise(dependant: Dependant, requests: Requests) -> Advice:
     match dependant.state:
         case "ready":
             return Advice(_why_ready(dependant))
@@ -115,7 +120,7 @@ def _needs_answer(dependant: Dependant, requests: Requests) -> Advice:
         reason = "its answer is stale, because the library has changed since"
     elif dependant.asked:
         reason = "it has not answered the notice"
-    elif dependant.uses.may_use_removed:
+    elif dependant.may_use_removed:
         reason = f"nobody has asked it, and it {describe_removed_use(dependant)}"
     else:
         result = dependant.tests.result

@@ -35,7 +35,7 @@ class Dependant:
     @property
     def is_known(self) -> bool:
         """Whether it is known to depend on the change."""
-        return self.repo in self.release.dependants
+        return self.release.reaches(self.repo)
 
     @cached_property
     def tests(self) -> Tests:
@@ -49,6 +49,16 @@ class Dependant:
         if folder is None or not self.is_known:
             return Uses()
         return find_uses(self.repo, folder, self.release.changes_reaching[self.repo])
+
+    @cached_property
+    def may_use_removed(self) -> bool:
+        """Whether it may use a removed symbol. Its source is read only if one was removed."""
+        changes = self.release.changes_reaching[self.repo] if self.is_known else []
+        has_removed = any(s.kind == "removed" for each in changes for s in each.symbols.symbols)
+        if not has_removed:
+            return False
+        # A file that cannot be parsed may hide a use.
+        return self.uses.reach == "uses-removed" or bool(self.uses.findings)
 
     @cached_property
     def weakened(self) -> str | None:
@@ -77,7 +87,7 @@ class Dependant:
             has_weakened_tests=self.weakened is not None,
             has_never_answered=None in resolutions,
             has_answered=self.has_answered,
-            uses_removed=self.uses.may_use_removed,
+            uses_removed=self.may_use_removed,
             is_direct=self.release.is_direct(self.repo),
         )
 
@@ -109,5 +119,5 @@ def assess(
             each.waits_for = [key for key in release.providers_of(each.repo) if key in in_the_way]
             facts = replace(each.facts, are_repos_between_ready=not each.waits_for)
             each.state, each.basis = decide(facts, allow_untested=allow_untested)
-        findings += each.tests.findings + each.uses.findings
+        findings += each.tests.findings
     return dependants, findings

@@ -103,6 +103,14 @@ class Release:
                 self._shipped_ids[key] = shipped_id(self.repos.folders[repo], members)
         return self._shipped_ids[key]
 
+    def reaches(self, repo: str) -> bool:
+        """Return whether a repo is one of the dependants."""
+        return repo in self._dependant_set
+
+    @cached_property
+    def _dependant_set(self) -> set[str]:
+        return set(self.dependants)
+
     def providers_of(self, repo: str) -> dict[str, str]:
         """Return the repos whose changes would reach one, each with the repo before it."""
         if repo not in self.effect.graph:

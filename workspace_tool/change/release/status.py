@@ -14,6 +14,7 @@ from workspace_tool.change.release.model import Base, Release, read_release, rel
 from workspace_tool.change.release.requests import Requests, find_requests
 from workspace_tool.change.release.rules import Basis, State
 from workspace_tool.change.release.verdicts import ResultsFile, read_results
+from workspace_tool.change.spared import Spared
 from workspace_tool.change.symbols.results import Reach
 from workspace_tool.change.testing.results import Verdict
 from workspace_tool.core.context import Context
@@ -21,7 +22,6 @@ from wsctl_graph.model import Infer
 from wsctl_manifests.base.findings import Report
 from wsctl_manifests.base.git import GitError
 from wsctl_manifests.base.hints import SuggestedCommand
-from wsctl_manifests.base.text import one_line
 
 
 class RepoStatus(Struct, frozen=True):
@@ -58,6 +58,8 @@ class ChangeStatus(Report):
     repos: list[RepoStatus]
     bases: list[Base]
     unmerged: list[Unmerged]
+    spared: list[Spared]
+    """The dependants that the changed files cannot reach. They have no row."""
 
 
 def change_status(
@@ -80,18 +82,21 @@ def status_of(
     """Return the status of a change that was read, and the facts behind each of its rows."""
     requests = find_requests(release, [*release.libraries, *release.dependants])
     dependants, findings = assess(release, requests, from_ci=from_ci, allow_untested=allow_untested)
-    rows = [describe(dependant, requests) for dependant in dependants.values()]
+    rows = [_describe(dependant, requests) for dependant in dependants.values()]
     rows.sort(key=lambda row: get_args(State).index(row.state))
     is_checked = bool(release.changes) and release.is_known
     is_ready = is_checked and all(row.state == "ready" for row in rows)
+    findings += (finding for each in dependants.values() for finding in each.uses.findings)
     # Each repo that cannot be read has a row, which takes the place of that summary.
     findings += (f for f in release.effect.findings if f.code != "answer-incomplete")
-    status = ChangeStatus(release.name, is_ready, rows, release.bases, _unmerged(release))
+    status = ChangeStatus(
+        release.name, is_ready, rows, release.bases, _unmerged(release), release.effect.spared
+    )
     status.findings = list(dict.fromkeys(findings))
     return status, dependants
 
 
-def describe(dependant: Dependant, requests: Requests) -> RepoStatus:
+def _describe(dependant: Dependant, requests: Requests) -> RepoStatus:
     """Return a dependant's row."""
     advice, result = advise(dependant, requests), dependant.tests.result
     answers = [asked.state for asked in dependant.asked.values()]
@@ -99,7 +104,7 @@ def describe(dependant: Dependant, requests: Requests) -> RepoStatus:
         repo=dependant.repo,
         state=dependant.state,
         basis=dependant.basis,
-        reason=one_line(advice.reason, 600),
+        reason=advice.reason,
         next=advice.next.line if advice.next else None,
         reach=dependant.uses.reach,
         verdict=result.verdict if result else None,

@@ -63,8 +63,12 @@ class LiveProgress(Listener):
         with self._lock:
             self._commands, self._start = commands, time.monotonic()
             if commands:
-                count = pluralize(len(commands), "dependant")
-                paragraph(f"Testing {count} of {', '.join(linked)}", err=True)
+                self.print_heading(linked)
+
+    def print_heading(self, linked: list[str]) -> None:
+        """Say how many repos are tested, and against which."""
+        count = pluralize(len(self._commands), "dependant")
+        paragraph(f"Testing {count} of {', '.join(linked)}", err=True)
 
     def step(self, repo: str, step: str) -> None:
         """Print a repo's command when it starts, so that a wrong guess shows early."""

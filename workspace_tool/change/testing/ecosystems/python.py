@@ -31,6 +31,7 @@ from workspace_tool.change.testing.outcomes import (
 )
 from workspace_tool.change.testing.shell import Command, Finished
 from wsctl_manifests.base import shell
+from wsctl_manifests.base.text import one_line
 
 _TEST_GROUPS = ("tests", "test", "testing", "dev")
 _REQUIREMENT_FILES = (
@@ -406,14 +407,18 @@ def _loads(site: Site) -> set[tuple[str, str]]:
 def _read_unittest(lines: Iterable[str]) -> Outcomes:
     """unittest names the tests that fail, and only counts the others."""
     outcomes, ran, skipped, has_count = Outcomes(), 0, 0, False
+    failing = None
     for line in lines:
         failure = re.match(r"(?:FAIL|ERROR): (\S+ \(.*)", line)
         count = re.match(r"Ran (\d{1,7}) tests? in ", line)
         skips = re.match(r"(?:OK|FAILED) \(.*skipped=(\d{1,7})", line)
         if failure:
             outcomes.add(failure[1], "failed")
+            failing = next(reversed(outcomes.messages))
+        elif failing and re.match(r"[\w.]+(Error|Exception)(: |$)", line):
+            outcomes.messages[failing] = one_line(line, 200)  # The last exception is the cause.
         elif count:
-            ran, has_count = ran + int(count[1]), True
+            ran, has_count, failing = ran + int(count[1]), True, None
         elif skips:
             skipped += int(skips[1])
     if not has_count:

@@ -25,9 +25,15 @@ _CONDITIONS = {"blocked": "If it still fails, it", "needs-test": "If its tests f
 
 
 class _TestProgress(LiveProgress):
-    """The tests run several times, and the question about plain clones is asked only once."""
+    """The tests run several times, but have one heading and one question about plain clones."""
 
     _answer: bool | None = None
+    _has_heading = False
+
+    def print_heading(self, linked: list[str]) -> None:
+        if not self._has_heading:
+            super().print_heading(linked)
+        self._has_heading = True
 
     def confirm(self, unadopted: list[str]) -> bool:
         if self._answer is None:

@@ -80,11 +80,13 @@ def print_status(result: ChangeStatus) -> None:
     elif result.ready:
         echo("The change reaches no other repo.")
     counts = Counter(row.basis for row in result.repos if row.basis)
-    if counts or result.unmerged:
+    if counts or result.unmerged or result.spared:
         echo()
     if counts:
         parts = (f"{counts[basis]:,} {words}" for basis, words in _BASES.items() if counts[basis])
         paragraph(f"{', '.join(parts)}.", label="Ready:")
+    if result.spared:
+        paragraph(f"{_listed([each.id for each in result.spared])}.", label="Not reached:")
     if result.unmerged:
         names = [e.repo + (" (not committed)" if e.uncommitted else "") for e in result.unmerged]
         paragraph(f"{result.name} in {', '.join(names)}.", label="Still to merge:")
