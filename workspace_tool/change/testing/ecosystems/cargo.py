@@ -14,12 +14,12 @@ from workspace_tool.change.testing.cache import remove
 from workspace_tool.change.testing.ecosystems.base import Artifact, Ecosystem, Package, Site
 from workspace_tool.change.testing.ecosystems.common import (
     SABOTAGE_MESSAGE,
-    npm_range_allows,
     write_in_snapshot,
 )
 from workspace_tool.change.testing.errors import Untested
 from workspace_tool.change.testing.outcomes import UNNAMED, Outcomes, Status
 from workspace_tool.change.testing.shell import Command, Finished
+from wsctl_manifests.packages.versions import rules_for
 
 _COPY_SUFFIX = "-wsctl-"
 _DEPENDENCY_TABLES = ("dependencies", "build-dependencies", "dev-dependencies")
@@ -137,10 +137,6 @@ class Cargo(Ecosystem):
                     write_in_snapshot(site, Path(target.src_path), _EMPTY_CRATE.encode())
         return True
 
-    def allows(self, constraint: str, version: str) -> bool:
-        """Judge a requirement of Cargo's."""
-        return _allows(constraint, version)
-
 
 class _Requirement(Struct):
     name: str
@@ -194,19 +190,13 @@ def _wanted_versions(site: Site, artifact: Artifact, members: list[_Crate]) -> _
         if requirement.name == name:
             lowest = ".".join([*re.findall(r"\d+", requirement.req.split(",")[0]), *"000"][:3])
             candidates = [*reversed(wanted), artifact.version]
-            version = next((each for each in candidates if _allows(requirement.req, each)), lowest)
-            wanted[version].add(requirement.source)
+            rules = rules_for("cargo")
+            admitted = (each for each in candidates if rules.may_admit(requirement.req, each))
+            wanted[next(admitted, lowest)].add(requirement.source)
     if not wanted:  # Only another crate asks for it, and there is no lock file to say how.
         wanted[artifact.version].add("crates-io")
     newest_first = reversed(wanted.items())
     return dict(sorted(newest_first, key=lambda pair: None not in pair[1]))
-
-
-def _allows(constraint: str, version: str) -> bool:
-    """Cargo's ranges are npm's, except that a bare version means `^`."""
-    parts = ["".join(part.split()) for part in constraint.split(",")]
-    parts = [f"^{part}" if part[:1].isdigit() and "*" not in part else part for part in parts]
-    return npm_range_allows(" ".join(parts), version)
 
 
 def _patch_key(source: str) -> str:

@@ -7,7 +7,6 @@ from workspace_tool.change.testing.ecosystems.base import Site
 from workspace_tool.change.testing.errors import Untested
 from wsctl_manifests.documents.document import Document
 from wsctl_manifests.documents.errors import ParseError
-from wsctl_manifests.packages.versions import rules_for
 
 PROBES = Path(__file__).parent / "probes"
 """The files that are loaded into the dependant's own processes."""
@@ -45,8 +44,3 @@ def write_in_snapshot(site: Site, file: Path, content: bytes) -> None:
     file.parent.mkdir(exist_ok=True)
     file.unlink(missing_ok=True)
     file.write_bytes(content)
-
-
-def npm_range_allows(constraint: str, version: str) -> bool:
-    """Judge a prerelease as the release that it leads to. A tag or a URL excludes nothing."""
-    return rules_for("npm").may_admit(constraint, version)

@@ -1,6 +1,5 @@
 """Java and other projects that Maven builds."""
 
-import operator
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -14,7 +13,6 @@ from workspace_tool.change.testing.errors import Untested
 from workspace_tool.change.testing.outcomes import Outcomes
 from workspace_tool.change.testing.shell import Command, Finished
 
-_RANGE = re.compile(r"([\[(])([^\[\]()]*)([\])])")
 _STOPPED_EARLY = re.compile(r"^\[INFO\] .* SKIPPED$|forked VM terminated")
 
 
@@ -97,25 +95,7 @@ class Maven(Ecosystem):
 
     def allows(self, constraint: str, version: str) -> bool:
         """Judge a range such as `[1,2)`. A plain version is only a preference."""
-        ranges = _RANGE.findall(constraint.replace(" ", ""))
-        return not ranges or any(_is_in_range(_numbers(version), *each) for each in ranges)
-
-
-def _is_in_range(version: list[int], opening: str, bounds: str, closing: str) -> bool:
-    lowest, highest = bounds.split(",")[0], bounds.split(",")[-1]
-    is_above = operator.ge if opening == "[" else operator.gt
-    is_below = operator.le if closing == "]" else operator.lt
-    return (not lowest or is_above(version, _numbers(lowest))) and (
-        not highest or is_below(version, _numbers(highest))
-    )
-
-
-def _numbers(version: str) -> list[int]:
-    """Judge a snapshot as the release that it leads to. `2` and `2.0.0` are the same."""
-    numbers = [int(each) for each in re.findall(r"\d{1,18}", version.partition("-")[0])]
-    while numbers and not numbers[-1]:
-        numbers.pop()
-    return numbers
+        return not constraint.startswith(("[", "(")) or super().allows(constraint, version)
 
 
 def _read_survey(site: Site) -> repository.Survey | None:
