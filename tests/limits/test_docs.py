@@ -6,7 +6,8 @@ import pytest
 
 from tests.support import PROJECT
 
-UNITS = {"KiB": 2**10, "MiB": 2**20}
+UNITS = {"KiB": 2**10, "MiB": 2**20, "GiB": 2**30}
+TESTING = "workspace_tool.change.testing"
 GOALS = "workspace_tool.team.goals"
 CONSTANTS = {
     "a manifest": "wsctl_manifests.documents.errors:MAX_BYTES",
@@ -41,6 +42,10 @@ CONSTANTS = {
     "the headers": "workspace_tool.ui.server:MAX_HEADER_BYTES",
     "a line of output": "wsctl_manifests.base.runner:MAX_LINE_BYTES",
     "the log": "workspace_tool.hosts.dispatch.agent_run:MAX_LOG_BYTES",
+    "the output of one build": f"{TESTING}.shell:MAX_LOG_BYTES",
+    "the report that a test": f"{TESTING}.outcomes:MAX_REPORT_BYTES",
+    "the results of one test": f"{TESTING}.outcomes:MAX_TESTS",
+    "the cache of `wsctl test": f"{TESTING}.cache:MAX_BYTES",
     "the output of a hook": "wsctl_manifests.base.capture:MAX_OUTPUT_BYTES",
     "a clone's git": "wsctl_manifests.documents.errors:MAX_BYTES",
     "a clone's `info": "workspace_tool.core.merge_driver:_MAX_BYTES",

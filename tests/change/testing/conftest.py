@@ -5,7 +5,14 @@ from pathlib import Path
 import pytest
 
 from tests.change.testing.registry import Registry
-from tests.change.testing.support import JS_LIB, JS_MID, PY_LIB, PY_MID
+from tests.change.testing.support import (
+    JS_LIB,
+    JS_MID,
+    PY_LIB,
+    PY_LIB_WITHOUT_OLD,
+    PY_MID,
+    python_lib,
+)
 
 
 @pytest.fixture(scope="session")
@@ -23,6 +30,14 @@ def registry(tmp_path_factory):
     served.publish_tarball("wrapper", "1.0.0", {"index.js": JS_MID}, dependencies={"lib": "0.9.0"})
     yield served
     served.close()
+
+
+@pytest.fixture
+def without_old(tree):
+    """`lib` has lost `old`, and that is not committed."""
+    python_lib(tree)
+    tree.write("lib/src/lib/__init__.py", PY_LIB_WITHOUT_OLD)
+    return tree
 
 
 @pytest.fixture(autouse=True)

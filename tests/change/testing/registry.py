@@ -1,6 +1,7 @@
 """A Python index and an npm registry on the loopback address."""
 
 import base64
+import ensurepip
 import hashlib
 import io
 import json
@@ -51,6 +52,12 @@ class Registry:
         shutil.copy(installed / "py.py", copy)
         script = "pytest = pytest:console_main"
         self.publish_wheel("pytest", pytest.__version__, {"pytest.pth": str(copy)}, scripts=script)
+
+    def publish_pip(self):
+        """Publish the wheel of pip that this Python carries."""
+        (folder := self.folder / "simple/pip").mkdir(exist_ok=True)
+        found = [Path(ensurepip.__file__).with_name("_bundled"), Path("/usr/share/python-wheels")]
+        shutil.copy(next(wheel for each in found for wheel in each.glob("pip-*.whl")), folder)
 
     def publish_tarball(self, name, version, files, **fields):
         manifest = {"name": name, "version": version, **fields}

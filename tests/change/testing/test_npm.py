@@ -1,6 +1,8 @@
 """The traps of npm, pnpm and Yarn. In each, an obvious way to link would test the release."""
 
+import json
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -189,3 +191,89 @@ def test_a_path_an_unreleased_version_and_a_failing_build(without_old):
     results = run_test(without_old)
     assert_verdicts(results, path="broken", ahead="passes", builds="broken")
     assert results["builds"]["reason"].startswith("it no longer builds: TypeError")
+
+
+@pytest.mark.ecosystems
+def test_a_reinstalled_release_is_noticed_if_the_change_only_deletes_a_file(tree, registry):
+    files = {"index.js": "", "gone.js": ""}
+    registry.publish_tarball("parts", "1.0.0", files)
+    npm_repo(tree, "parts", {})
+    tree.write("parts/package.json", json.dumps({"name": "parts", "version": "1.0.0"}))
+    tree.write("parts/index.js", "")
+    reinstall = "npm pkg delete overrides && npm install parts@1.0.0 && node test.js"
+    fields = {"dependencies": {"parts": "1.0.0"}, "scripts": {"test": reinstall}}
+    npm_app(tree, call="require('parts/gone')", **fields)
+    results = run_test(tree, at="parts")
+    assert_verdicts(results, app="untested")
+    assert results["app"]["reason"].endswith("gone.js differs")
+
+
+@pytest.mark.parametrize("manager", MANAGERS[:2])
+def test_a_library_that_ignores_scripts_is_still_built(tree, manager):
+    files = {"src/index.js": JS_LIB, "dist/index.js": JS_LIB, ".npmrc": "ignore-scripts=true\n"}
+    scripts = {"build": COPIES_SOURCE, "prepack": "npm run build"}
+    files[".gitignore"] = "node_modules\n"
+    npm_repo(tree, "lib", files, main="dist/index.js", scripts=scripts)
+    lock(tree, "lib", manager)
+    tree.write("lib/src/index.js", JS_LIB_WITHOUT_OLD)
+    npm_app(tree)
+    assert_verdicts(run_test(tree), app="broken")
+
+
+@pytest.mark.ecosystems
+def test_an_old_failure_that_stops_the_run_does_not_hide_a_break(without_old):
+    greets = "it('greets', () => { lib.greet() }); it('is red', () => { throw Error() })\n"
+    old = "it('is old', () => { lib.old() })\n"
+    head = "const lib = require('lib')\n"
+    node = f"{head}const it = require('node:test')\n"
+    chain = {"test": "npm run all", "all": "node a.test.js && node b.test.js"}
+    for name, scripts, start in (
+        ("chain", chain, node),
+        ("mocha", {"test": "mocha --bail '*.test.js'"}, head),
+        ("jest", {"test": "jest --bail --runInBand"}, head),
+        ("vitest", {"test": "vitest --globals --bail 1 --no-file-parallelism"}, head),
+    ):
+        require_program("node" if name == "chain" else name)
+        files = {"a.test.js": start + greets + old * (name != "chain"), "b.test.js": start + old}
+        npm_repo(without_old, name, files, dependencies={"lib": "1.0.0"}, scripts=scripts)
+    results = run_test(without_old)
+    assert_verdicts(results, chain="untested", mocha="untested", jest="broken", vitest="broken")
+
+
+@pytest.mark.ecosystems
+def test_jest_cannot_pass_with_a_copy_that_it_maps_in(without_old):
+    require_program("jest")
+    fields = {"dependencies": {"lib": "1.0.0"}, "scripts": {"test": "jest"}}
+    test = {"a.test.js": "it('is old', () => { require('lib').old() })\n"}
+    mapper = {"moduleNameMapper": {"^lib$": "<rootDir>/copy.js"}}
+    npm_repo(without_old, "maps", test | {"copy.js": JS_LIB}, jest=mapper, **fields)
+    npm_repo(without_old, "mocks", test | {"__mocks__/lib.js": JS_LIB}, **fields)
+    assert_verdicts(run_test(without_old), maps="not-exercised", mocks="not-exercised")
+
+
+@pytest.mark.ecosystems
+def test_a_global_install_stays_in_the_cache_and_global_settings_count(
+    without_old, tmp_path, monkeypatch
+):
+    prefix = tmp_path / "prefix"
+    (prefix / "etc").mkdir(parents=True)
+    (prefix / "etc/npmrc").write_text("init-license=From the global settings\n")
+    monkeypatch.setenv("NPM_CONFIG_PREFIX", str(prefix))
+    scripts = {"postinstall": "npm install --global wrapper", "test": "node test.js"}
+    call = "require('lib'); require('assert').match(process.env.npm_config_init_license, /global/)"
+    npm_app(without_old, call=call, scripts=scripts)
+    assert_verdicts(run_test(without_old), app="passes")
+    assert [path.name for path in prefix.iterdir()] == ["etc"]
+
+
+@pytest.mark.ecosystems
+def test_a_project_of_modern_yarn(without_old, monkeypatch):
+    """Yarn 2 and later run from a file in the repo, and use Plug'n'Play by default."""
+    tree, yarn = without_old, Path(require_program("yarn-modern")).resolve()
+    monkeypatch.setenv("YARN_ENABLE_IMMUTABLE_INSTALLS", "false")
+    files = {".yarnrc.yml": f"yarnPath: {yarn}\n", "yarn.lock": "", ".gitignore": ".yarn\n.pnp.*\n"}
+    npm_app(tree, files=files)
+    lock(tree, "app", "yarn")
+    assert_verdicts(run_test(tree), app="broken")
+    tree.write("lib/index.js", JS_LIB + "// mended\n")
+    assert_verdicts(run_test(tree), app="passes")

@@ -4,7 +4,6 @@ import pytest
 
 from tests.change.testing.support import (
     PY_LIB,
-    PY_LIB_WITHOUT_OLD,
     PY_MID,
     PY_USES_GREET,
     PY_USES_MID,
@@ -18,14 +17,6 @@ from tests.change.testing.support import (
 
 RED = "\n\ndef test_red():\n    assert False\n"
 MENDED_MID = "import lib\n\n\ndef value():\n    return len(lib.greet()) - 4\n"
-
-
-@pytest.fixture
-def without_old(tree):
-    """`lib` has lost `old`, and that is not committed."""
-    python_lib(tree)
-    tree.write("lib/src/lib/__init__.py", PY_LIB_WITHOUT_OLD)
-    return tree
 
 
 def test_a_break_is_found_in_plain_clones_and_nothing_of_the_users_changes(without_old):

@@ -81,7 +81,8 @@ def is_in_use(area: Path) -> bool:
 
 def note_size(area: Path) -> None:
     """Record a folder's size, so that `prune` does not have to walk every environment."""
-    (area / _SIZE_FILE).write_text(str(_measure(area)), encoding="ascii")
+    size = _measure(area) - _measure(area / "trials")  # Logs grow with each run.
+    (area / _SIZE_FILE).write_text(str(size), encoding="ascii")
 
 
 def prune(env: Mapping[str, str], limit: int = MAX_BYTES) -> None:
@@ -89,7 +90,9 @@ def prune(env: Mapping[str, str], limit: int = MAX_BYTES) -> None:
     total = 0
     for area in newest_first(_areas(cache_folder(env))):
         with suppress(OSError, ValueError), ExitStack() as stack:
-            total += int((area / _SIZE_FILE).read_text(encoding="ascii"))
+            total += int((area / _SIZE_FILE).read_text(encoding="ascii")) + _measure(
+                area / "trials"
+            )
             if total > limit and _try_lock(stack, area):
                 remove(area)
 

@@ -10,9 +10,13 @@ from typing import Literal
 import msgspec
 from msgspec import Struct
 
+from workspace_tool.change.testing.errors import Untested
 from wsctl_manifests.base.text import one_line
 
 Status = Literal["passed", "failed", "skipped"]
+
+MAX_TESTS = 200_000
+MAX_REPORT_BYTES = 32 * 2**20
 
 UNNAMED = "(unnamed test)"
 """Stands for a test that its runner counts, but does not name."""
@@ -35,6 +39,8 @@ class Outcomes(Struct):
 
     def add(self, name: str, status: Status, message: str = "") -> None:
         """Record one test. A name that was already used gets a number."""
+        if len(self.statuses) >= MAX_TESTS:
+            raise Untested(f"it has more than {MAX_TESTS:,} tests; set test.command to run fewer")
         name = one_line(name, 500)
         if name in self.statuses:
             self.repeats[name] = self.repeats.get(name, 1) + 1
@@ -86,8 +92,16 @@ class _Event(Struct):
     message: str = ""
 
 
+def check_report_size(file: Path) -> None:
+    """Raise `Untested` if a runner's report is too large to read."""
+    if file.exists() and file.stat().st_size > MAX_REPORT_BYTES:
+        size = f"{MAX_REPORT_BYTES // 2**20} MiB"
+        raise Untested(f"the report of its tests is over {size}; set test.command to run fewer")
+
+
 def read_probe_report(file: Path) -> Outcomes:
     """Read the tests that a probe recorded. A runner that started must also have finished."""
+    check_report_size(file)
     outcomes, unfinished = Outcomes(), 0
     for line in read_lines(file):
         with suppress(msgspec.DecodeError):  # A process can die in the middle of a line.

@@ -39,9 +39,21 @@ _REDIRECTING_VARIABLE = re.compile(
     """,
     re.VERBOSE | re.IGNORECASE,
 )
-_RUNS_TESTS = re.compile(
-    r"\b(pytest|unittest|mocha|jest|vitest|ava|tape?|uvu)(?![\w.-])|--test\b"
-    r"|\b(run|npm|pnpm|yarn|make|go|cargo) +test(?![:-](lint|types?|format))"
+_RUNS_NO_TESTS = re.compile(
+    r"""
+    [\s(]* (\w+=\S*\s+)* ((npx|pnpm\ exec|python3?\ -m|(uv|poetry)\ run)\s+)?
+    ( cd | cp | echo | export | mkdir | rm | rimraf | del | del-cli | source
+    | biome | eslint | oxlint | prettier | standard | xo | tsc | tsd | vue-tsc
+    | babel | esbuild | rollup | tsup | unbuild | webpack | black | flake8 | mypy | pyright | ruff
+    | (npm|pnpm|yarn|pip|uv|uv\ pip|poetry|make|go|cargo)(\ run)?
+      \ (build|check-types|ci|clean|clippy|compile|fmt|generate|install|lint|sync|typecheck|vet)
+    ) (?![\w.-])
+    """,
+    re.VERBOSE,
+)
+_STOPS_AT_A_FAILURE = re.compile(
+    r"\b(run-[sp]|npm-run-all|lerna|nx|turbo|pnpm +(-r|--recursive)|yarn +workspaces)\b"
+    r"(?!.* (-c|--continue\S*|--no-bail)\b)"
 )
 _ESCAPE_CODE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _EXCEPTION = re.compile(r"\b\w*(?:Error|Exception)\b(?: \[\w+\])?: \S.*")
@@ -51,7 +63,12 @@ _COMPILER_ERROR = re.compile(
     r"|\b\w+\.java:\d+: error: .*"
     r"|^\[ERROR\] .*\.java:\[\d+,\d+\] .*"  # Maven
 )
-_COMPLAINT = re.compile(r"\berror\b|\bERR_|\bERR!|×|not found|\bfatal\b", re.IGNORECASE)
+_COMPLAINT = re.compile(r"\berror\b|\bERR_|\bERR!|×|not found|\bfatal\b|\bBecause\b", re.IGNORECASE)
+_SAYS_NOTHING = re.compile(
+    r"\s*$|npm (warn|notice) |warning |.* No solution found when resolving"
+    r"|npm (error|ERR!)( (code|errno|syscall|path|command|A complete log) .*)?$",
+    re.IGNORECASE,
+)
 
 
 class Finished(Struct, frozen=True):
@@ -66,13 +83,15 @@ class Finished(Struct, frozen=True):
         """Yield what it printed on stdout and stderr, without colour codes."""
         with self.log.open("rb") as file:
             file.seek(self.start)
-            while file.tell() < self.end:
-                yield file.readline().decode(errors="replace").rstrip("\n")
+            left = self.end - self.start
+            while left > 0 and (line := file.readline()):
+                left -= len(line)
+                yield line.decode(errors="replace").rstrip("\n")
 
     def cause(self) -> str:
         """Return the line of output that most likely says why it failed."""
         exception = complaint = last = ""
-        for line in filter(str.strip, self.lines()):
+        for line in (line for line in self.lines() if not _SAYS_NOTHING.match(line)):
             last = line = line[:1000]
             if error := _COMPILER_ERROR.search(line):
                 return one_line(error[0], 200)
@@ -82,7 +101,7 @@ class Finished(Struct, frozen=True):
             if not complaint and _COMPLAINT.search(line):
                 complaint = line
         found = exception or complaint or last or f"exit code {self.exit_code}"
-        return one_line(found.strip(), 200)
+        return one_line(re.sub(r"^\s*(cause:|╰─▶|npm error) ", "", found), 200)
 
 
 class Shell:
@@ -176,8 +195,7 @@ def describe(command: Command) -> str:
 def hides_later_tests(line: str) -> bool:
     """Return whether a failing test in a shell line can keep later tests from running."""
     *earlier, _ = line.split("&&")
-    fails_fast = re.search(r" --?fail-?fast\b|skipAfterFailureCount", line)
-    return bool(fails_fast) or any(_RUNS_TESTS.search(command) for command in earlier)
+    return bool(_STOPS_AT_A_FAILURE.search(line)) or not all(map(_RUNS_NO_TESTS.match, earlier))
 
 
 def find_on_path(program: str, env: Mapping[str, str], folder: Path = Path()) -> str | None:
@@ -202,4 +220,4 @@ def isolate(env: Mapping[str, str]) -> dict[str, str]:
         if Path(entry).parent != active and "node_modules" not in Path(entry).parts[-2:-1]
     )
     # CI turns off watch modes and prompts, and keeps runners from writing missing snapshots.
-    return kept | {"CI": "true", "PIP_REQUIRE_VIRTUALENV": "true"}
+    return kept | {"CI": "true", "PIP_REQUIRE_VIRTUALENV": "true", "UV_NO_WRAP": "1"}

@@ -161,7 +161,8 @@ def _empty(folder: Path, kept_names: Collection[str]) -> None:
         remove(folder)
         return
     for path in folder.iterdir():
-        if path.is_symlink() or not path.is_dir() or path.name == ".git":
+        # Bytecode is of no use with new files, and would keep a deleted package importable.
+        if path.is_symlink() or not path.is_dir() or path.name in (".git", "__pycache__"):
             remove(path)
         elif path.name not in kept_names:
             _empty(path, kept_names)

@@ -96,6 +96,7 @@ class Trials:
         self._ran.add(key)
         file.unlink(missing_ok=True)
         shell = self._session.open_shell(file.with_suffix(".log"))
+        cache.keep_newest(self._folder, _KEPT_FILES)
         shell.note(f"{self._plan.repo}: {step}")
         try:
             trial = self._run(setup, step, shell)
@@ -104,7 +105,6 @@ class Trials:
             error.log = error.log or str(shell.log)
             raise
         replace_file(str(file), msgspec.json.encode(trial), durable=False)
-        cache.keep_newest(self._folder, _KEPT_FILES)
         return trial
 
     def forget(self) -> None:
@@ -193,4 +193,6 @@ def _test(
         trial.failure = trial.failure or run.cause()
         trial.has_unnamed_failure |= not outcomes.messages
     trial.outcomes.extend(outcomes, prefix)
-    trial.shows_sabotage |= any(SABOTAGE_MESSAGE in line for line in run.lines())
+    trial.shows_sabotage |= bool(run.exit_code) and any(
+        SABOTAGE_MESSAGE in line for line in run.lines()
+    )

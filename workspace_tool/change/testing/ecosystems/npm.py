@@ -20,15 +20,9 @@ from workspace_tool.change.testing.ecosystems.common import (
     overwrite,
     read_table,
 )
+from workspace_tool.change.testing.ecosystems.npm_reports import read_reports
 from workspace_tool.change.testing.errors import Untested
-from workspace_tool.change.testing.outcomes import (
-    UNNAMED,
-    Outcomes,
-    Status,
-    read_lines,
-    read_probe_report,
-    read_tap,
-)
+from workspace_tool.change.testing.outcomes import Outcomes, read_lines
 from workspace_tool.change.testing.shell import Command, Finished, hides_later_tests
 
 Manager = Literal["npm", "pnpm", "yarn"]
@@ -46,9 +40,9 @@ _INSTALL_RECORDS = (
     *(".pnpm-workspace-state.json", ".pnpm-workspace-state-v1.json"),
     *(".cache", ".vite"),  # Bundlers keep copies of packages here.
 )
+_SCRIPT_CALL = re.compile(r"\b(?:npm|pnpm|yarn)(?: +run(?:-script)?)? +([\w:.-]+)")
 _BUILD_SCRIPTS = ("build", "compile", "prepublishOnly", "prepublish")
 _CODE_SUFFIXES = (".js", ".cjs", ".mjs", ".jsx", ".ts", ".mts", ".cts", ".tsx")
-_JEST_STATUSES: dict[str, Status] = {"passed": "passed", "failed": "failed"}
 
 
 class Npm(Ecosystem):
@@ -110,6 +104,7 @@ class Npm(Ecosystem):
         if unreleased:
             _point_at_tarballs(site, unreleased)
         if site.settings.install:
+            _move_global_folder(site)
             site.shell.check(site.settings.install, site.repo, self.variables(site, ()))
         else:
             _install(site)
@@ -142,19 +137,14 @@ class Npm(Ecosystem):
             name = artifact.package.name
             copies = {folder for folder, found, _ in installed if found == name}
             copies.update(folder for folder, found in loaded.items() if found == name)
-            for path, content in _tarball_files(Path(artifact.file)):
-                for copy in sorted(copies):
-                    if not _is_same(copy / path, content):
-                        place = Path(os.path.relpath(copy, site.repo)).as_posix()
-                        raise Untested(f"{place} is not the working copy of {name}: {path} differs")
+            for copy, path in _differences(site, Path(artifact.file), sorted(copies)):
+                place = Path(os.path.relpath(copy, site.repo)).as_posix()
+                raise Untested(f"{place} is not the working copy of {name}: {path} differs")
 
     def variables(self, site: Site, artifacts: Sequence[Artifact]) -> Mapping[str, str]:
-        """Put the project's programs on PATH, and keep a global install in the cache."""
+        """Put the project's programs on PATH."""
         path = os.pathsep.join([str(site.project / "node_modules/.bin"), site.shell.env["PATH"]])
-        (site.scratch / "global/lib").mkdir(parents=True, exist_ok=True)
-        prefixes = {name for name in site.shell.env if name.lower() == "npm_config_prefix"}
-        prefix = dict.fromkeys(prefixes or ["npm_config_prefix"], str(site.scratch / "global"))
-        return _manager_variables(site) | prefix | {"PATH": path}
+        return _manager_variables(site) | {"PATH": path}
 
     def probe_variables(self, site: Site) -> Mapping[str, str]:
         """Load the probe into every process."""
@@ -166,22 +156,12 @@ class Npm(Ecosystem):
         }
 
     def read_outcomes(self, site: Site, run: Finished) -> Outcomes:
-        """Read the reports of Mocha, Jest and Vitest, or else the text of other runners."""
-        outcomes = read_probe_report(site.reports / "mocha.jsonl")
-        reports = sorted(site.reports.glob("jest-*.json"), key=lambda file: file.stat().st_mtime)
-        for report in reports:
-            outcomes.extend(_read_jest(report, site.repo))
-        has_report = reports or (site.reports / "mocha.jsonl").exists()
-        if not has_report:
-            outcomes = read_tap(run.lines())
-        if not has_report and not outcomes.statuses:
-            outcomes = _read_node_spec(run.lines())
-        is_empty = has_report or any(line in ("1..0", "ℹ tests 0") for line in run.lines())
-        if is_empty and not outcomes.statuses and not run.exit_code:
-            outcomes.add(UNNAMED, "skipped")
-        scripts = _scripts(site.project)
-        line = " && ".join(filter(None, map(scripts.get, ("pretest", "test", "posttest"))))
-        outcomes.stopped_early |= bool(run.exit_code) and hides_later_tests(line)
+        """Read the runner's report. A failure may have kept a second runner from starting."""
+        outcomes = read_reports(site, run)
+        if run.exit_code:
+            folders = (site.project, *_members(site.project))
+            lines = (_expand_script(_scripts(folder), "test") for folder in folders)
+            outcomes.stopped_early |= any(map(hides_later_tests, lines))
         return outcomes
 
     def loaded(self, site: Site, artifacts: Sequence[Artifact]) -> list[Artifact]:
@@ -211,6 +191,19 @@ def _scripts(folder: Path) -> dict[str, str]:
     scripts = _manifest(folder).get("scripts")
     entries = scripts.items() if isinstance(scripts, dict) else ()
     return {name: line for name, line in entries if isinstance(line, str)}
+
+
+def _expand_script(scripts: dict[str, str], name: str) -> str:
+    """Return what running a script amounts to, with the other scripts that it calls put in."""
+    pending = dict(scripts)
+
+    def expand(name: str) -> str:
+        lines = [pending.pop(each, "") for each in (f"pre{name}", name, f"post{name}")]
+        return _SCRIPT_CALL.sub(
+            lambda call: expand(call[1]) or call[0], " && ".join(filter(None, lines))
+        )
+
+    return expand(name)
 
 
 def _manager(project: Path) -> Manager:
@@ -254,6 +247,13 @@ def _manager_variables(site: Site) -> dict[str, str]:
         "npm_config_fund": "false",
         "npm_config_update_notifier": "false",
     }
+    if (site.scratch / "globalconfig").exists():
+        moved = {
+            "npm_config_prefix": str(site.scratch / "global"),
+            "npm_config_globalconfig": (site.scratch / "globalconfig").read_text(encoding="utf-8"),
+        }
+        # npm reads these names in either case.
+        variables |= moved | {n: moved[n.lower()] for n in site.shell.env if n.lower() in moved}
     if _manager(site.project) == "yarn":
         # Yarn files a tarball in its cache under the package's name and version.
         variables["YARN_CACHE_FOLDER"] = str(site.scratch / "yarn")
@@ -265,7 +265,22 @@ def _manager_variables(site: Site) -> dict[str, str]:
     return variables
 
 
+def _move_global_folder(site: Site) -> None:
+    """Have what a script installs with `npm link` or `--global` go to the cache.
+
+    npm looks for its global settings there too, and they may name the user's registry. So this
+    records where they really are.
+    """
+    if not (site.scratch / "globalconfig").exists():
+        (site.scratch / "global/lib").mkdir(parents=True, exist_ok=True)
+        command = ["npm", "config", "get", "globalconfig"]
+        lines = site.shell.run(command, site.scratch).lines() if site.shell.has("npm") else ()
+        file = next((line for line in lines if Path(line).is_absolute()), "")
+        (site.scratch / "globalconfig").write_text(file, encoding="utf-8")
+
+
 def _install(site: Site, *, ignores_ranges: bool = False) -> None:
+    _move_global_folder(site)
     manager = _manager(site.project)
     if manager == "npm":
         options = ["--prefer-offline", "--force"] if ignores_ranges else []
@@ -373,12 +388,9 @@ def _pack(site: Site, folder: Path, output: Path) -> Path:
     if manager == "yarn" and _is_modern_yarn(site.project):
         command = ["yarn", "pack", "--out", str(output / "package.tgz")]
     else:
-        command = [
-            "pnpm" if manager == "pnpm" else "npm",
-            "pack",
-            "--pack-destination",
-            str(output),
-        ]
+        command = ["pnpm" if manager == "pnpm" else "npm", "pack", f"--pack-destination={output}"]
+        # That setting guards against dependencies. Here it would skip the package's own build.
+        command.append(f"--{'config.' if manager == 'pnpm' else ''}ignore-scripts=false")
     manifest = _manifest(folder)
     if "version" not in manifest:  # A private package needs none until it is packed.
         _write_manifest(folder, manifest | {"version": "0.0.0"})
@@ -408,6 +420,31 @@ def _require_entry_points(manifest: dict[str, Any], files: Iterable[str]) -> Non
     candidates = {Path(target + end).as_posix() for target in code for end in endings}
     if code and candidates.isdisjoint(files):
         raise Untested(f"its tarball lacks its entry point, {code[0]}; set test.build there")
+
+
+def _differences(site: Site, tarball: Path, copies: list[Path]) -> Iterator[tuple[Path, str]]:
+    """Yield each copy of a package with each file in which it differs from the tarball."""
+    packed = set()
+    for path, content in _tarball_files(tarball):
+        packed.add(path)
+        yield from ((copy, path) for copy in copies if not _is_same(copy / path, content))
+    # If the change only deletes files, the release has all the tarball's files too.
+    for copy in copies:
+        if copy.is_relative_to(site.repo) and not _writes_files_when_installed(copy):
+            yield from ((copy, path) for path in _loadable_files(copy) if path not in packed)
+
+
+def _writes_files_when_installed(package: Path) -> bool:
+    has_script = not {"preinstall", "install", "postinstall"}.isdisjoint(_scripts(package))
+    return has_script or (package / "binding.gyp").exists()
+
+
+def _loadable_files(package: Path) -> Iterator[str]:
+    for parent, folders, files in os.walk(package):
+        folders[:] = [name for name in folders if name[0] != "." and name != "node_modules"]
+        for name in sorted(files):
+            if name[0] != "." and name.endswith((*_CODE_SUFFIXES, ".json")):
+                yield Path(parent, name).relative_to(package).as_posix()
 
 
 def _is_same(file: Path, content: bytes) -> bool:
@@ -475,52 +512,3 @@ def _loaded_packages(site: Site) -> dict[Path, str]:
             if name or folder == site.tree:
                 break
     return packages
-
-
-class _JestTest(Struct, rename="camel"):
-    status: str
-    title: str = ""
-    ancestor_titles: list[str] = []
-    failure_messages: list[str] | None = None
-
-
-class _JestFile(Struct, rename="camel"):
-    name: str
-    status: str = ""
-    message: str = ""
-    assertion_results: list[_JestTest] = []
-
-
-class _JestReport(Struct, rename="camel"):
-    test_results: list[_JestFile]
-    was_interrupted: bool = False
-
-
-def _read_jest(file: Path, repo: Path) -> Outcomes:
-    """Read Jest's JSON report. Vitest writes the same."""
-    try:
-        report = msgspec.json.decode(file.read_bytes(), type=_JestReport)
-    except msgspec.DecodeError:
-        return Outcomes(stopped_early=True)
-    outcomes = Outcomes(stopped_early=report.was_interrupted)
-    for suite in report.test_results:
-        path = Path(suite.name.removeprefix(f"{repo}{os.sep}")).as_posix()
-        for test in suite.assertion_results:
-            name = " > ".join(filter(None, [path, *test.ancestor_titles, test.title]))
-            message = "".join(test.failure_messages or [])
-            outcomes.add(name, _JEST_STATUSES.get(test.status, "skipped"), message)
-        if suite.status == "failed" and all(t.status != "failed" for t in suite.assertion_results):
-            outcomes.add(path, "failed", suite.message.rpartition("failed to run")[2])
-    return outcomes
-
-
-def _read_node_spec(lines: Iterable[str]) -> Outcomes:
-    """Read the default output of `node --test` since Node.js 23."""
-    outcomes, has_summary = Outcomes(), False
-    statuses: dict[str, Status] = {"✔": "passed", "✖": "failed", "﹣": "skipped"}
-    for line in lines:
-        result = re.match(r" *([✔✖﹣]) (.*) \([\d.]+ms\)( # )?", line[:1000])
-        if result and not has_summary:  # The failures are listed again after the summary.
-            outcomes.add(result[2], "skipped" if result[3] else statuses[result[1]])
-        has_summary |= line.startswith("ℹ tests ")
-    return outcomes if has_summary else Outcomes()

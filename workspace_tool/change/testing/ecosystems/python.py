@@ -11,10 +11,12 @@ from contextlib import suppress
 from importlib import metadata
 from pathlib import Path, PurePosixPath
 from typing import Any
+from urllib.parse import unquote
 
 import platformdirs
 import uv
 
+from workspace_tool.change.testing.cache import remove
 from workspace_tool.change.testing.ecosystems.base import Artifact, Ecosystem, Package, Site
 from workspace_tool.change.testing.ecosystems.common import (
     PROBES,
@@ -152,6 +154,8 @@ class Python(Ecosystem):
         # The project's `override-dependencies` would win without --no-config.
         options = ["--no-config", "--no-cache", "--no-deps", "--no-index", "--reinstall"]
         _pip_install(site, [*options, *(artifact.file for artifact in artifacts)])
+        # uv leaves the bytecode of top-level modules, and Python dates it only to the second.
+        remove(_site_packages(site) / "__pycache__")
 
     def prove(self, site: Site, artifacts: Sequence[Artifact]) -> None:
         """Compare the files, and refuse a second environment or a copy that shadows them."""
@@ -162,6 +166,9 @@ class Python(Ecosystem):
                     file = folder / name
                     if not file.is_file() or file.read_bytes() != archive.read(member):
                         raise Untested(f"the installed {name} is not the working copy's")
+            # If the change only deletes files, the release has all the wheel's files too.
+            if not _is_installed_from_wheel(site, artifact):
+                raise Untested(f"the installed {artifact.package.name} is not the working copy")
         modules = {name: path for each in artifacts for name, path in _modules(each).items()}
         for module, path in _loads(site):
             if module in modules and not Path(path).is_relative_to(folder.resolve()):
@@ -370,6 +377,13 @@ def _has_same_requirements(site: Site, artifact: Artifact) -> bool:
         info = next(path for path in zipfile.Path(archive).iterdir() if path.suffix == ".dist-info")
         required = metadata.PathDistribution(info).requires or []
     return required == (metadata.PathDistribution(installed).requires or [])
+
+
+def _is_installed_from_wheel(site: Site, artifact: Artifact) -> bool:
+    """Read where the installer says that it got the package, as PEP 610 specifies."""
+    installed = _distributions(site).get(_normalize(artifact.package.name))
+    origin = read_table(installed / "direct_url.json") if installed else {}
+    return unquote(str(origin.get("url"))).endswith(Path(artifact.file).as_posix())
 
 
 def _shipped_files(archive: zipfile.ZipFile) -> dict[str, str]:

@@ -71,16 +71,22 @@ function addRunnerOptions() {
     return
   }
   const file = path.join(reports, `jest-${process.pid}.json`)
+  // These runners do not report that they stopped at a failure, so they are told to go on.
+  const isBail = (word, index) =>
+    /^(-b|--bail(=.*)?|--fail-fast)$/.test(word) ||
+    (/^(-b|--bail)$/.test(process.argv[index - 1]) && /^(\d+|true|false)$/.test(word))
   const add = (...options) => {
+    if (!isOutermostRunner()) return
+    process.argv = process.argv.filter((word, index) => !isBail(word, index))
     const dashes = process.argv.indexOf('--')
-    if (isOutermostRunner()) process.argv.splice(dashes < 0 ? Infinity : dashes, 0, ...options)
+    process.argv.splice(dashes < 0 ? Infinity : dashes, 0, ...options)
   }
   if (/\/jest(-cli)?\/bin\/jest\.js$/.test(program)) {
-    add('--json', `--outputFile=${file}`)
+    add('--bail=0', '--json', `--outputFile=${file}`)
   } else if (/\/vitest\/vitest\.mjs$/.test(program)) {
-    add('--reporter=default', '--reporter=json', `--outputFile.json=${file}`)
+    add('--bail=0', '--reporter=default', '--reporter=json', `--outputFile.json=${file}`)
   } else if (/\/ava\/(entrypoints\/)?cli\.m?js$/.test(program)) {
-    add('--tap')
+    add('--no-fail-fast', '--tap')
   }
 }
 
