@@ -17,6 +17,7 @@ from benchmarks import (
     routing,
     setup,
     symbols,
+    testing,
     waking,
     workspace,
 )
@@ -29,6 +30,7 @@ SUITES = {
     "symbols": symbols,
     "setup": setup,
     "exec": commands,
+    "test": testing,
     "mail": mail,
     "growth": growth,
     "agents": agents,
