@@ -39,7 +39,7 @@ import sys
 is_broken = "edit" in open("linked.txt").read()
 for number in range({MOST_TESTS}):
     result = "not ok" if is_broken and number == 7 else "ok"
-    print(result, number, f"- tests/test_invoices.py::TestRefunds::test_rounds_to_cents[{{number}}]")
+    print(result, number, f"- tests/test_invoices.py::TestRefunds::test_rounding[{{number}}]")
 print("1..{MOST_TESTS}")
 sys.exit(is_broken)
 """

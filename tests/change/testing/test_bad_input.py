@@ -156,6 +156,7 @@ def test_too_many_tests_and_too_large_a_report_are_refused(tmp_path, monkeypatch
         ("cd api && python -m mypy . && python -m pytest", False),
         ("node a.js && node b.js", True),
         ("./check.sh && pytest", True),
+        ("python -m unittest discover -f", True),
         ("run-s test:*", True),
         ("pnpm -r test", True),
         ("pnpm --recursive --no-bail test", False),

@@ -237,7 +237,7 @@ def test_an_old_failure_that_stops_the_run_does_not_hide_a_break(without_old):
         files = {"a.test.js": start + greets + old * (name != "chain"), "b.test.js": start + old}
         npm_repo(without_old, name, files, dependencies={"lib": "1.0.0"}, scripts=scripts)
     results = run_test(without_old)
-    assert_verdicts(results, chain="untested", mocha="untested", jest="broken", vitest="broken")
+    assert_verdicts(results, chain="untested", mocha="broken", jest="broken", vitest="broken")
 
 
 @pytest.mark.ecosystems

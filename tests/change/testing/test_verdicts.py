@@ -48,7 +48,7 @@ def test_a_break_is_found_in_plain_clones_and_nothing_of_the_users_changes(witho
 
 def test_an_old_failure_neither_blames_the_change_nor_hides_a_new_one(without_old):
     python_app(without_old, "red", PY_USES_GREET + RED, files={"test_gone.py": "import gone\n"})
-    python_app(without_old, "redder", PY_USES_OLD + RED)
+    python_app(without_old, "redder", RED + PY_USES_OLD, command="python -m pytest -x")
     results = run_test(without_old)
     assert_verdicts(results, red="already-failing", redder="broken")
     assert results["redder"]["new_failures"] == ["test_app.py::test_old"]
@@ -110,7 +110,7 @@ def test_a_flaky_test_does_not_blame_the_change(without_old, tmp_path):
 @pytest.mark.parametrize(
     ("command", "test", "reason"),
     [
-        ("python -m pytest -x", RED + PY_USES_OLD, "stops at an old failure"),
+        ("python -m pytest --stepwise", RED + PY_USES_OLD, "stops at an old failure"),
         ("python -m pytest && python other.py", PY_USES_GREET + RED, "stops at an old failure"),
         ("python test_app.py", "import lib\nraise SystemExit(3)\n", "names no failing test"),
         ("python -m pytest", "import lib\n" + RED, "none of its tests passed"),

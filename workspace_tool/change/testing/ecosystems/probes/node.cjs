@@ -8,7 +8,9 @@ const path = require('path')
 
 const reports = process.env.WSCTL_PROBE_REPORTS
 const tree = process.env.WSCTL_PROBE_TREE
-const { appendFileSync } = fs // Tests may replace it.
+// Tests may replace these.
+const { appendFileSync } = fs
+const { setTimeout } = globalThis
 
 function append(name, line) {
   try {
@@ -25,6 +27,13 @@ function isOutermostRunner() {
   return isOutermost
 }
 
+// Otherwise one test that has long been failing would hide all that come after it.
+function neverBail(suite) {
+  suite.bail = () => false
+  suite._bail = false
+  suite.suites.forEach(neverBail)
+}
+
 function watchMocha(Runner) {
   const report = (status, test, error) => {
     const message = error ? `${error.name || 'Error'}: ${error.message}` : ''
@@ -36,9 +45,16 @@ function watchMocha(Runner) {
     if (event === 'start' && !watched && isOutermostRunner()) watched = this
     if (this === watched) {
       const statuses = { pass: 'passed', fail: 'failed', pending: 'skipped' }
-      if (event === 'start') report('started')
+      if (event === 'start') {
+        neverBail(this.suite)
+        report('started')
+      }
       if (statuses[event]) report(statuses[event], test, error)
-      if (event === 'end' && !(this.failures && this.suite.bail())) report('finished')
+      if (event === 'end') {
+        report('finished')
+        // A failing test often leaves a server open, and Mocha would wait for it forever.
+        if (this.failures) setTimeout(() => process.exit(1), 10000).unref()
+      }
     }
     return emit.apply(this, arguments)
   }
@@ -71,7 +87,7 @@ function addRunnerOptions() {
     return
   }
   const file = path.join(reports, `jest-${process.pid}.json`)
-  // These runners do not report that they stopped at a failure, so they are told to go on.
+  // These runners are told not to stop at a failure, as Mocha is.
   const isBail = (word, index) =>
     /^(-b|--bail(=.*)?|--fail-fast)$/.test(word) ||
     (/^(-b|--bail)$/.test(process.argv[index - 1]) && /^(\d+|true|false)$/.test(word))

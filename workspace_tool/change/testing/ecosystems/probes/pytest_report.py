@@ -10,7 +10,8 @@ def pytest_configure(config: Any) -> None:
     os.environ.pop("PYTEST_PLUGINS", None)
     path = os.environ.pop("WSCTL_PROBE_TESTS", None)
     if path:
-        # Otherwise one module that has long been broken would hide all the others.
+        # Otherwise one module or test that has long been broken would hide all the others.
+        config.option.maxfail = 0
         config.option.continue_on_collection_errors = True
         config.pluginmanager.register(_Reporter(path))
 
