@@ -8,6 +8,7 @@ import json
 import shutil
 import tarfile
 import threading
+import zipfile
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -55,9 +56,11 @@ class Registry:
 
     def publish_pip(self):
         """Publish the wheel of pip that this Python carries."""
-        (folder := self.folder / "simple/pip").mkdir(exist_ok=True)
         found = [Path(ensurepip.__file__).with_name("_bundled"), Path("/usr/share/python-wheels")]
-        shutil.copy(next(wheel for each in found for wheel in each.glob("pip-*.whl")), folder)
+        wheel = next(wheel for each in found for wheel in each.glob("pip-*.whl"))
+        with zipfile.ZipFile(wheel) as archive:
+            files = {n: archive.read(n) for n in archive.namelist() if n.startswith("pip/")}
+        self.publish_wheel("pip", wheel.name.split("-")[1], files)
 
     def publish_tarball(self, name, version, files, **fields):
         manifest = {"name": name, "version": version, **fields}

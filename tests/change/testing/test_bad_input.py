@@ -58,7 +58,8 @@ def test_a_failed_install_and_a_flood_of_output_leave_the_others_alone(without_o
     results = run_test(tree, code=1)
     assert_verdicts(results, uninstallable="untested", floods="untested", fine="passes")
     assert results["floods"]["reason"] == "`yes` was stopped after 1 MiB of output"
-    assert results["uninstallable"]["reason"].startswith("its install failed: Because no-such")
+    assert results["uninstallable"]["reason"].startswith("its install failed: ")
+    assert "no-such-package was not found" in results["uninstallable"]["reason"]
     log = Path(results["uninstallable"]["log"])
     assert "no-such-package" in log.read_text()
     assert log.stat().st_mode & 0o077 == cache.cache_folder(os.environ).stat().st_mode & 0o077 == 0

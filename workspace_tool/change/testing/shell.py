@@ -64,9 +64,10 @@ _COMPILER_ERROR = re.compile(
     r"|\b\w+\.java:\d+: error: .*"
     r"|^\[ERROR\] .*\.java:\[\d+,\d+\] .*"  # Maven
 )
-_COMPLAINT = re.compile(r"\berror\b|\bERR_|\bERR!|×|not found|\bfatal\b|\bBecause\b", re.IGNORECASE)
+_COMPLAINT = re.compile(r"\berror\b|\bERR_|\bERR!|×|not found|\bfatal\b", re.IGNORECASE)
+_DEEPER_CAUSE = re.compile(r"  (?:cause:|Caused by:|╰─▶) (.+)")  # as uv prints it
 _SAYS_NOTHING = re.compile(
-    r"\s*$|npm (warn|notice) |warning |.* No solution found when resolving"
+    r"\s*$|npm (warn|notice) |warning "
     r"|npm (error|ERR!)( (code|errno|syscall|path|command|A complete log) .*)?$",
     re.IGNORECASE,
 )
@@ -91,7 +92,7 @@ class Finished(Struct, frozen=True):
 
     def cause(self) -> str:
         """Return the line of output that most likely says why it failed."""
-        exception = complaint = last = ""
+        exception = complaint = deepest = last = ""
         for line in (line for line in self.lines() if not _SAYS_NOTHING.match(line)):
             last = line = line[:1000]
             if error := _COMPILER_ERROR.search(line):
@@ -100,9 +101,11 @@ class Finished(Struct, frozen=True):
             if match and not exception:
                 exception = match[0]
             if not complaint and _COMPLAINT.search(line):
-                complaint = line
-        found = exception or complaint or last or f"exit code {self.exit_code}"
-        return one_line(re.sub(r"^\s*(cause:|╰─▶|npm error) ", "", found), 200)
+                complaint = re.sub(r"^\s*(error:|×|npm error) ", "", line)
+            elif complaint and (deeper := _DEEPER_CAUSE.match(line)):
+                deepest = f": {deeper[1]}"
+        found = exception or complaint + deepest or last or f"exit code {self.exit_code}"
+        return one_line(found, 200)
 
 
 class Shell:

@@ -149,7 +149,8 @@ class Judge:
                 if own and not before.has_unnamed_failure:
                     return _blame("broken", trial, setup, own)
         if not is_named:
-            reason = f"it fails at the base too, and names no failing test: {trial.failure}"
+            cause = base.failure or trial.failure
+            reason = f"it fails at the base too, and names no failing test: {cause}"
         elif trial.outcomes.stopped_early or base.outcomes.stopped_early:
             reason = f"its runner stops at an old failure: {_describe_failure(trial)}"
         elif unexplained:
