@@ -21,8 +21,8 @@ MENDED_MID = "import lib\n\n\ndef value():\n    return len(lib.greet()) - 4\n"
 
 def test_a_break_is_found_in_plain_clones_and_nothing_of_the_users_changes(without_old):
     tree = without_old
-    python_app(tree, "uses")
     python_app(tree, "spared", PY_USES_GREET, requires=["lib>=1,<2"])
+    python_app(tree, "uses", files={"requirements/oldest.txt": "lib==1.0.0\n"})
     tree.write(
         "lib/pyproject.toml", (tree / "lib/pyproject.toml").read_text().replace("1.0.0", "2.0.0")
     )
@@ -40,6 +40,7 @@ def test_a_break_is_found_in_plain_clones_and_nothing_of_the_users_changes(witho
 
     again = tree.run("lib", "test", "--yes")
     assert "spared  passes   1 test; its range >=1,<2 excludes 2.0.0" in again.out
+    assert "its range ==1.0.0 in oldest.txt excludes" in " ".join(again.out.split())
     assert "1 passes, 1 broken (2 unchanged since an earlier run)" in again.out
 
     tree.write("lib/src/lib/__init__.py", PY_LIB + "# mended\n")

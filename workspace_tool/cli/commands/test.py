@@ -7,13 +7,20 @@ import time
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Annotated, Literal, get_args
 
 import typer
 
 from workspace_tool.change.selectors import Selectors
 from workspace_tool.change.testing.cache import Cleaned, clean
-from workspace_tool.change.testing.results import PASSING, RepoVerdict, Tested, Verdict
+from workspace_tool.change.testing.results import (
+    PASSING,
+    ExcludingRange,
+    RepoVerdict,
+    Tested,
+    Verdict,
+)
 from workspace_tool.change.testing.run import DRY_RUN, Listener, Options, run_tests
 from workspace_tool.change.testing.session import DEFAULT_TIMEOUT_SECONDS
 from workspace_tool.cli import github
@@ -125,9 +132,16 @@ def _detail(result: RepoVerdict) -> str:
     parts += [result.reason] if result.reason else []
     if result.needs:
         parts.append(f"needs {', '.join(result.needs)} to be released first")
-    ranges = {(each.constraint, each.version): None for each in result.excluded_by}
-    parts += [f"its range {constraint} excludes {version}" for constraint, version in ranges]
+    parts += dict.fromkeys(map(_describe_range, result.excluded_by))
     return "; ".join(parts)
+
+
+def _describe_range(found: ExcludingRange) -> str:
+    """Name a list such as requirements/oldest.txt, whose pin is not the package's own range."""
+    file = Path(found.file)
+    is_extra_list = file.suffix in (".txt", ".in") and file.stem != "requirements"
+    place = f" in {file.name}" if is_extra_list else ""
+    return f"its range {found.constraint}{place} excludes {found.version}"
 
 
 def _summary(result: Tested) -> str:
