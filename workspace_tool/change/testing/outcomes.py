@@ -47,7 +47,7 @@ class Outcomes(Struct):
             name = f"{name} (#{self.repeats[name]})"
         self.statuses[name] = status
         if status == "failed":
-            self.messages[name] = one_line(message.strip().partition("\n")[0], 200)
+            self.messages[name] = one_line(message.strip().partition("\n")[0], 400)
 
     def extend(self, other: "Outcomes", prefix: str = "") -> None:
         """Add the tests of another run."""
@@ -128,7 +128,7 @@ def read_tap(lines: Iterable[str]) -> Outcomes:
             name = next(reversed(outcomes.statuses))
             unexplained = name if name in outcomes.messages else None
         elif error and unexplained:
-            outcomes.messages[unexplained] = one_line(error[1].strip("'\""), 200)
+            outcomes.messages[unexplained] = one_line(error[1].strip("'\""), 400)
             unexplained = None
         elif re.match(r"1\.\.\d+", line):
             has_plan = True

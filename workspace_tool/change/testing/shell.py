@@ -105,7 +105,7 @@ class Finished(Struct, frozen=True):
             elif complaint and (deeper := _DEEPER_CAUSE.match(line)):
                 deepest = f": {deeper[1]}"
         found = exception or complaint + deepest or last or f"exit code {self.exit_code}"
-        return one_line(found, 200)
+        return one_line(found, 400)
 
 
 class Shell:
