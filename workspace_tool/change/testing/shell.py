@@ -54,7 +54,7 @@ _RUNS_NO_TESTS = re.compile(
 _STOPS_AT_A_FAILURE = re.compile(
     r"\b(run-[sp]|npm-run-all|lerna|nx|turbo|pnpm +(-r|--recursive)|yarn +workspaces)\b"
     r"(?!.* (-c|--continue\S*|--no-bail)\b)"
-    r"|-failfast\b|\bunittest\b.* -[bcv]*f"
+    r"| --?fail-?fast\b|skipAfterFailureCount|\bunittest\b.* -[bcv]*f"
 )
 _ESCAPE_CODE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _EXCEPTION = re.compile(r"\b\w*(?:Error|Exception)\b(?: \[\w+\])?: \S.*")

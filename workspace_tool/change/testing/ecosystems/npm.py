@@ -40,7 +40,9 @@ _INSTALL_RECORDS = (
     *(".pnpm-workspace-state.json", ".pnpm-workspace-state-v1.json"),
     *(".cache", ".vite"),  # Bundlers keep copies of packages here.
 )
-_SCRIPT_CALL = re.compile(r"\b(?:npm|pnpm|yarn)(?: +run(?:-script)?)? +([\w:.-]+)")
+_SCRIPT_CALL = re.compile(
+    r"\b(?:npm|pnpm|yarn)(?: +run(?:-script)?)? +(?!run\b|lint|build)([\w:.-]+)"
+)
 _BUILD_SCRIPTS = ("build", "compile", "prepublishOnly", "prepublish")
 _CODE_SUFFIXES = (".js", ".cjs", ".mjs", ".jsx", ".ts", ".mts", ".cts", ".tsx")
 
