@@ -41,6 +41,7 @@ SUITES = {
 
 
 def main():
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # Users have bytecode in what they install.
     [seconds] = in_turn(bare)
     print(
         f"{platform.system()}, {os.cpu_count()} cores, Python {platform.python_version()}; ", end=""
