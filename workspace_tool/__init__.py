@@ -33,7 +33,7 @@ __all__ = [
 def __getattr__(name: str) -> object:
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from workspace_tool import api
+    from workspace_tool import api  # Loaded late, because the hooks pass through this module.
 
     return getattr(api, name)
 

@@ -21,6 +21,7 @@ def main() -> int:
             sys.executable, [sys.executable, "-Xutf8", "-P", "-m", "workspace_tool", *arguments]
         )
     if _is_hook(arguments):
+        # Loaded late, because no other command needs it.
         from workspace_tool.hooks.main import run_hook
 
         return run_hook(arguments)
@@ -28,7 +29,7 @@ def main() -> int:
     # Most objects in a short command belong to its modules or to the tree, and are never garbage.
     # Scanning them for cycles would take a tenth of its time.
     gc.set_threshold(1_000_000)
-    from workspace_tool.cli.main import run
+    from workspace_tool.cli.main import run  # Loaded late, because the hooks must not load Typer.
 
     return run(arguments)
 

@@ -143,6 +143,9 @@ def test_hot_commands_import_only_what_they_use(pair, arguments, allowed):
     done = subprocess.run(command, cwd=pair / "a", input="", capture_output=True, text=True)
     imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
     assert (done.returncode, imported & heavy) == (0, allowed)
+    if arguments[0] in ("hook", "messages"):
+        unneeded = ("workspace_tool.change.tree_id", "wsctl_manifests.packages", "psutil", "yaml")
+        assert imported.isdisjoint(unneeded)
 
 
 @pytest.mark.parametrize("name", FORMATS)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
 
 from workspace_tool.core.context import Context
 from workspace_tool.team import goal_mail
@@ -12,6 +11,8 @@ from workspace_tool.team.goal_mail import DEFAULT_WAIT_SECONDS, reading, writing
 from workspace_tool.team.goal_state.upstream import GoalWithUpstream
 from workspace_tool.team.goal_state.views import GoalDetail
 from workspace_tool.team.goals import control, leases, query, review, structure, work
+from workspace_tool.team.goals.audit import GoalAudit, audit_goals
+from workspace_tool.team.goals.compile import Compiled, Emitted, compile_plan, emit_plan
 from workspace_tool.team.goals.leases import DEFAULT_TTL
 from workspace_tool.team.goals.query import PAGE, GoalHistory, GoalTree, Ready
 from workspace_tool.team.goals.receipts import Receipts, list_receipts, save_receipts
@@ -19,10 +20,6 @@ from workspace_tool.team.goals.review import Reopened
 from workspace_tool.team.goals.revision import GoalEditResult
 from workspace_tool.team.goals.wait import GoalUpdates
 from workspace_tool.team.goals.work import Completed
-
-if TYPE_CHECKING:  # These load networkx.
-    from workspace_tool.team.goals.audit import GoalAudit
-    from workspace_tool.team.goals.compile import Compiled, Emitted
 
 
 class Goals:
@@ -70,8 +67,6 @@ class Goals:
 
     def audit(self) -> GoalAudit:
         """Find drift from the plans, expired leases and blocked chains."""
-        from workspace_tool.team.goals.audit import audit_goals
-
         return reading(audit_goals)(self._context())
 
     def claim(self, id: str | None = None, *, ttl: int = DEFAULT_TTL) -> GoalWithUpstream:
@@ -126,14 +121,10 @@ class Goals:
 
     def compile(self, plan: str | os.PathLike[str], *, dry_run: bool = False) -> Compiled:
         """Create or update goals from a plan file."""
-        from workspace_tool.team.goals.compile import compile_plan
-
         return writing(compile_plan)(self._context(), os.fspath(plan), dry_run=dry_run)
 
     def emit(self, plan: str | os.PathLike[str]) -> Emitted:
         """Return a plan's goal graph. This needs no substrate and stores nothing."""
-        from workspace_tool.team.goals.compile import emit_plan
-
         return emit_plan(self._context(), os.fspath(plan))
 
     def add(

@@ -2,14 +2,18 @@
 
 import os
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from workspace_tool.api.change import Change
 from workspace_tool.api.notes import Notes
 from workspace_tool.api.testing import CanTest
 from workspace_tool.api.workspace import Workspace
+from workspace_tool.change.affected import Affected, list_affected
+from workspace_tool.change.announce import Announced, announce, update_notice
 from workspace_tool.change.incoming import checked_reply, with_evidence
+from workspace_tool.change.tally import Tally, tally
+from workspace_tool.change.uses import SymbolUses, list_uses
 from workspace_tool.core.context import Context
+from workspace_tool.map.dependencies import DependencyList, list_dependencies
 from workspace_tool.map.destinations import Destinations, list_destinations
 from workspace_tool.map.route import RouteReport, explain_route
 from workspace_tool.messages import (
@@ -42,13 +46,6 @@ from workspace_tool.messages.transport.sync import Synced
 from workspace_tool.messages.wait import wait
 from workspace_tool.team import goal_mail
 
-if TYPE_CHECKING:
-    from workspace_tool.change.affected import Affected
-    from workspace_tool.change.announce import Announced
-    from workspace_tool.change.tally import Tally
-    from workspace_tool.change.uses import SymbolUses
-    from workspace_tool.map.dependencies import DependencyList
-
 
 class Repo(CanTest):
     """One repo. Each result has the fields of the matching command's JSON."""
@@ -76,22 +73,16 @@ class Repo(CanTest):
         """Explain one route step by step."""
         return explain_route(self._now(), to)
 
-    def dependencies(self, *, indirect: bool = False) -> "DependencyList":
+    def dependencies(self, *, indirect: bool = False) -> DependencyList:
         """List what it depends on, and what depends on it."""
-        from workspace_tool.map.dependencies import list_dependencies
-
         return list_dependencies(self._now(), indirect=indirect)
 
-    def affected(self, since: str | None = None, *, infer: bool = True) -> "Affected":
+    def affected(self, since: str | None = None, *, infer: bool = True) -> Affected:
         """Find what changed in this repo, and the repos and lines that it affects."""
-        from workspace_tool.change.affected import list_affected
-
         return list_affected(self._now(), since, everyone=False, infer=infer)
 
-    def uses(self, symbol: str, since: str | None = None, *, infer: bool = True) -> "SymbolUses":
+    def uses(self, symbol: str, since: str | None = None, *, infer: bool = True) -> SymbolUses:
         """Find the lines in other repos that use one of this repo's symbols."""
-        from workspace_tool.change.uses import list_uses
-
         return list_uses(self._now(), symbol, since, infer=infer)
 
     def status(self) -> Status:
@@ -139,10 +130,8 @@ class Repo(CanTest):
         infer: bool = True,
         dry_run: bool = False,
         allow_secret: bool = False,
-    ) -> "Announced":
+    ) -> Announced:
         """Notify its direct consumers of a change."""
-        from workspace_tool.change.announce import announce
-
         return announce(
             self._now(),
             subject=subject,
@@ -164,19 +153,15 @@ class Repo(CanTest):
         body: str | None = None,
         dry_run: bool = False,
         allow_secret: bool = False,
-    ) -> "Announced":
+    ) -> Announced:
         """Ask a notice's stale and new consumers again, or those in `to`."""
-        from workspace_tool.change.announce import update_notice
-
         repos = [to] if isinstance(to, str) else to
         return update_notice(
             self._now(), id, to=repos, body=body, dry_run=dry_run, allow_secret=allow_secret
         )
 
-    def tally(self, id: str, *, wait: float = 0, allow_untested: bool = False) -> "Tally":
+    def tally(self, id: str, *, wait: float = 0, allow_untested: bool = False) -> Tally:
         """Return each recipient's answer to a notice, waiting up to `wait` seconds for them."""
-        from workspace_tool.change.tally import tally
-
         return tally(self._now(), id, wait=wait, allow_untested=allow_untested)
 
     def check(

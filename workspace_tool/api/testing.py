@@ -4,6 +4,8 @@ from collections.abc import Sequence
 
 from workspace_tool.change.selectors import Selectors
 from workspace_tool.change.testing.results import Tested
+from workspace_tool.change.testing.run import Options, run_tests
+from workspace_tool.change.testing.session import DEFAULT_TIMEOUT_SECONDS
 from workspace_tool.core.context import Context
 from wsctl_manifests.base.errors import BadInput
 
@@ -33,9 +35,6 @@ class CanTest:
         A repo links itself and `with_repos`, and a tree links every changed repo. This runs other
         repos' code. Without `yes`, one that is not adopted is `untested`.
         """
-        from workspace_tool.change.testing.run import Options, run_tests  # It loads networkx.
-        from workspace_tool.change.testing.session import DEFAULT_TIMEOUT_SECONDS
-
         for name, value in {"with_repos": with_repos, "only": only, "command": command}.items():
             if isinstance(value, str):
                 raise BadInput("usage", f"`{name}` must be a list of strings, and not one string.")

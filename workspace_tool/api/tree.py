@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import os
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from workspace_tool.api.repo import Repo
 from workspace_tool.api.testing import CanTest
+from workspace_tool.audit.run import Audit, run_audit
+from workspace_tool.change.affected import Affected, list_affected
+from workspace_tool.change.plan.outdated import Outdated, list_outdated
 from workspace_tool.core.context import Clock, Context, system_clock
 from workspace_tool.map.repos import RepoSummary, list_repos
 from workspace_tool.messages.check import PAGE_SIZE, InboxFilter, MessageList
@@ -15,14 +18,9 @@ from workspace_tool.messages.status import Status, status
 from workspace_tool.messages.transport.sync import Synced
 from workspace_tool.messages.tree_mail import check_all
 from workspace_tool.team import goal_mail
+from wsctl_graph.network import Graph, public_copy
 from wsctl_manifests.repo.paths import real_path
 from wsctl_manifests.repo.worktrees import find_checkout
-
-if TYPE_CHECKING:
-    from workspace_tool.audit.run import Audit
-    from workspace_tool.change.affected import Affected
-    from workspace_tool.change.plan.outdated import Outdated
-    from wsctl_graph.network import Graph
 
 
 class Tree(CanTest):
@@ -51,8 +49,6 @@ class Tree(CanTest):
     @property
     def graph(self) -> Graph:
         """A `networkx.DiGraph` with a node for each repo and an edge for each route."""
-        from wsctl_graph.network import public_copy
-
         return public_copy(self._tree().graph)
 
     @property
@@ -87,22 +83,16 @@ class Tree(CanTest):
         dry_run: bool = False,
     ) -> Audit:
         """Check every repo, as `wsctl audit` does."""
-        from workspace_tool.audit.run import run_audit
-
         return run_audit(
             self._tree(), group, require_mutual=require_mutual, fix=fix, dry_run=dry_run
         )
 
     def affected(self, since: str | None = None, *, infer: bool = True) -> Affected:
         """Find what changed in every repo, and the repos that it affects."""
-        from workspace_tool.change.affected import list_affected
-
         return list_affected(self._context.reloaded(), since, everyone=True, infer=infer)
 
     def outdated(self) -> Outdated:
         """List each range that excludes its provider's current version."""
-        from workspace_tool.change.plan.outdated import list_outdated
-
         return list_outdated(self._context.reloaded())
 
     def status(self) -> Status:

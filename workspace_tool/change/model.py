@@ -93,7 +93,7 @@ class Change:
     @cached_property
     def symbols(self) -> "SymbolDiff":
         """The changed symbols, the version that they need, and their uses. This parses source."""
-        from workspace_tool.change.symbols.library import diff_symbols
+        from workspace_tool.change.symbols.library import diff_symbols  # It loads the parsers.
 
         return diff_symbols(self.folder, self.base, user_cache(self.tree.env), self.is_shipped)
 

@@ -3,6 +3,7 @@
 import io
 import itertools
 import sys
+import traceback
 
 import typer
 
@@ -58,8 +59,6 @@ def _run(arguments: list[str]) -> int:
         if is_closed_pipe(failure):
             raise
         if invocation.debug:
-            import traceback
-
             traceback.print_exc()
         return _report(_translate(failure), invocation)
     return int(code or 0)

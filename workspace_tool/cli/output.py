@@ -1,9 +1,11 @@
 """Print to the terminal: wrapped text, tables, diffs, findings and JSON."""
 
+import json
 import os
 import re
 import shutil
 import sys
+import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Literal, TextIO
@@ -102,8 +104,6 @@ def print_json(result: object) -> None:
     try:
         data = result if isinstance(result, msgspec.Raw) else msgspec.json.encode(result)
     except UnicodeEncodeError:  # a file name that is not UTF-8
-        import json
-
         data = json.dumps(msgspec.to_builtins(result)).encode()
     print_bytes(msgspec.json.format(data, indent=2) if sys.stdout.isatty() else data)
     print()
@@ -153,8 +153,6 @@ def progress(*, enabled: bool) -> Iterator[None]:
     if not enabled or not sys.stderr.isatty():
         yield
         return
-    import threading
-
     done = threading.Event()
 
     def count() -> None:

@@ -26,7 +26,9 @@ from wsctl_manifests.repo.paths import (
 )
 from wsctl_manifests.repo.worktrees import Checkout, find_checkout
 
-if TYPE_CHECKING:  # A command that only reads its own repo's mail does not import these.
+# Each of these is loaded by the property that needs it. The prompt hook needs none of them, and
+# `messages send` needs neither networkx nor the package readers.
+if TYPE_CHECKING:
     from workspace_tool.core.members import Members
     from workspace_tool.core.settings import Settings
     from workspace_tool.core.settings_loader import LoadedSettings

@@ -13,6 +13,7 @@ def file_events(folders: Iterable[str], *, timeout: float, step_ms: int) -> Iter
     Some mounts send no events, so the caller must look for itself each time. A smaller `step_ms`
     reacts sooner, and uses more CPU while idle.
     """
+    # Loaded late, because it takes longer to load than a short command takes to run.
     import watchfiles
 
     try:

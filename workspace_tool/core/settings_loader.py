@@ -12,6 +12,7 @@ from workspace_tool.core.settings import (
     shapes_of,
     variable_for,
 )
+from workspace_tool.core.settings_cache import SettingsCache
 from wsctl_manifests.base.errors import BadInput
 from wsctl_manifests.base.findings import Finding, first_error
 from wsctl_manifests.documents.fields import Field, ParseContext, normalize_key
@@ -47,8 +48,6 @@ class LoadedSettings:
             self.top = top
         self._cache = None
         if cache_folder and (path or self.variables):
-            from workspace_tool.core.settings_cache import SettingsCache
-
             self._cache = SettingsCache(cache_folder, path, self.variables)
         self.settings = (self._cache and self._cache.read()) or self._load()
 
@@ -74,6 +73,7 @@ class LoadedSettings:
         return Settings() if is_default else self._validate()
 
     def _validate(self) -> Settings:
+        # It loads pydantic.
         from workspace_tool.core.settings_sources import InvalidSetting, merge_sources
 
         try:

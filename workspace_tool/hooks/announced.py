@@ -30,6 +30,7 @@ class AnnouncedMail:
 
     def save(self, names: set[str]) -> None:
         """Save the names in the first writable checkout."""
+        # Loaded late, because most prompts have no new mail.
         from wsctl_manifests.base import atomic
 
         if names == self.names():

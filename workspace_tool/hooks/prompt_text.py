@@ -70,7 +70,7 @@ def _read_package(path: str) -> Any:
     """Return a package's JSON. Only another tool's package needs the full, slower reader."""
     if parse_all([os.path.basename(path)]):
         return json.loads(read_file(path, MAX_PACKAGE_BYTES))
-    import msgspec
+    import msgspec  # Loaded late, because the prompt hook seldom needs it.
 
     from workspace_tool.messages.storage.third_party import read_third_party
 

@@ -1,5 +1,6 @@
 """The runtime's part of the hooks. It normally loads no settings and does not scan."""
 
+from contextlib import suppress
 from functools import partial
 from typing import cast
 
@@ -26,12 +27,13 @@ from workspace_tool.team.direct.limits import (
     mark_delivered,
     unmark_announced,
 )
-from workspace_tool.team.goal_mail import exchange
 from workspace_tool.team.goal_state.agent_claims import goals_briefing
+from workspace_tool.team.goals.requests import has_requests
 from workspace_tool.team.store.database import Transaction
 from workspace_tool.team.store.events import Event
 from workspace_tool.team.store.sessions import Session, update_session
 from workspace_tool.waking.watchers import watcher_of
+from wsctl_manifests.base.errors import WsctlError
 from wsctl_manifests.base.processes import ancestor_processes
 from wsctl_manifests.base.text import pluralize
 
@@ -45,7 +47,7 @@ def runtime_lines(event: str, call: HookCall, tree: str) -> list[str]:
     """
     hook_event, context = cast(HookEvent, event), Context(call.start, tree)
     token = context.env.get(TOKEN_VARIABLE) or None
-    exchange(context, send=False)
+    _apply_goal_answers(context)
     with open_workspace_for_hook(context, write=True) as tx:
         if tx is None:
             return []
@@ -94,9 +96,19 @@ def _stop(context: Context, tx: Transaction, session: Session, call: HookCall) -
     return []
 
 
+def _apply_goal_answers(context: Context) -> None:
+    with suppress(WsctlError, OSError):  # The next goals command reports it.
+        if has_requests(context, unsent=False):
+            # Loaded late, because it loads all the mail's code, and few goals wait for mail.
+            from workspace_tool.team.goal_mail import exchange
+
+            exchange(context, send=False)
+
+
 def _mark_idle(context: Context, tx: Transaction, session: Session) -> None:
     mark = None
     if session.pane and allows_messaging(tx, session.agent.repo):
+        # Loaded late, because the prompt hook does not need it.
         from workspace_tool.team.direct.tmux import mark_pane
 
         mark = mark_pane(session.pane, context.env)

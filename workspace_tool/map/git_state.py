@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 from msgspec import Struct
 
@@ -25,8 +26,6 @@ def read_git_states(
     repos: Sequence[tuple[str, str]], findings: list[Finding]
 ) -> list[GitState | None]:
     """Return the state for each repo's id and folder. A failure is added to `findings`."""
-    from concurrent.futures import ThreadPoolExecutor
-
     states: list[GitState | None] = []
     with ThreadPoolExecutor() as pool:
         futures = [(id, pool.submit(_read_state, folder)) for id, folder in repos]

@@ -15,7 +15,11 @@ from workspace_tool.map.graph_selection import (
     portable,
     select,
 )
+from wsctl_graph.export.dot import to_dot
 from wsctl_graph.export.drawing import GroupBy
+from wsctl_graph.export.graphviz import to_png
+from wsctl_graph.export.json_graphml import to_graphml, to_json
+from wsctl_graph.export.mermaid import to_mermaid
 from wsctl_graph.model import Infer, View
 from wsctl_graph.network import repo_keys
 from wsctl_manifests.base.atomic import replace_file
@@ -74,8 +78,6 @@ def export_view(
     if format == "png":
         content = _png(context, view, group_by)
     elif format == "json":
-        from wsctl_graph.export.json_graphml import to_json
-
         content = to_json(view.graph, [portable(f, context.scan) for f in view.findings])
     else:
         content = _text(view, format, group_by).encode()
@@ -111,26 +113,18 @@ def _text(view: GraphView, format: Format, group_by: GroupBy) -> str:
     graph = view.graph
     match format:
         case "graphml":
-            from wsctl_graph.export.json_graphml import to_graphml
-
             return to_graphml(graph)
         case "mermaid":
-            from wsctl_graph.export.mermaid import to_mermaid
-
             return to_mermaid(graph, group_by, view.focus)
         case "svg":
-            from wsctl_graph.export.svg import to_svg
+            from wsctl_graph.export.svg import to_svg  # It loads rich.
 
             return to_svg(graph, group_by, view.focus)
         case _:
-            from wsctl_graph.export.dot import to_dot
-
             return to_dot(graph, group_by, view.focus)
 
 
 def _png(context: Context, view: GraphView, group_by: GroupBy) -> bytes:
-    from wsctl_graph.export.graphviz import to_png
-
     if (edges := view.graph.number_of_edges()) > _MAX_EDGES_IN_PNG:
         message = f"A PNG can show {_MAX_EDGES_IN_PNG} routes, and this graph has {edges:,}."
         hint = "Use `--format svg` or `--format html`, or narrow it with --workspace or --focus."

@@ -122,6 +122,7 @@ def _commit(store: MailStore, group: Group, earlier: Group | None) -> None:
         expect_record(store, group.request.uid)
         send_group(store, group)
     if earlier:
+        # Loaded late, because a send needs it only when it is repeated.
         from workspace_tool.messages.transport.sync import sync_store
 
         sync_store(store)

@@ -12,6 +12,7 @@ from workspace_tool.messages.storage.folders import MailFile
 from workspace_tool.messages.storage.ids import display_id, first_holder
 from workspace_tool.messages.storage.packages import Message, Request, folder_for, moment_of
 from workspace_tool.messages.storage.store import MailStore
+from workspace_tool.messages.transport.sync import sync_first
 from wsctl_manifests.base.errors import BadInput, NotFound, did_you_mean
 from wsctl_manifests.base.findings import Report
 from wsctl_manifests.base.hints import Hint, wsctl
@@ -85,8 +86,6 @@ def check(
     wanted = InboxFilter(unread, open, origin, archived)
     store = MailStore(context, "update")
     if sync:
-        from workspace_tool.messages.transport.sync import sync_first
-
         sync_first(store)
     else:
         store.make_inbox()

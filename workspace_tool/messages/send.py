@@ -168,6 +168,7 @@ def _first_with_key(store: MailStore, request: Request) -> Request | None:
 def _repeat(store: MailStore, first: Request) -> SendResult:
     outcome: SendOutcome = "local"
     if first.target_repo:
+        # Loaded late, because a send needs it only when it is repeated.
         from workspace_tool.messages.transport.sync import sync_store
 
         sync_store(store)

@@ -18,6 +18,7 @@ from workspace_tool.messages.transport.outbox import failure_as_warning
 from workspace_tool.messages.transport.receipts import mark
 from workspace_tool.messages.transport.remote import RemoteRepos
 from workspace_tool.messages.transport.sync import sync_first
+from workspace_tool.messages.tree_mail import find_in_tree
 from wsctl_manifests.base.errors import BadInput, NotFound
 from wsctl_manifests.base.findings import Report
 from wsctl_manifests.base.shell import quote
@@ -83,8 +84,6 @@ def showing(
     Outside a repo, search the whole tree and mark nothing.
     """
     if context.current_repo is None:
-        from workspace_tool.messages.tree_mail import find_in_tree
-
         mail, thread = find_in_tree(context, id)
         yield structs.replace(view_of(mail.store, mail.ids, thread), awaits_us=False)
         return

@@ -125,6 +125,7 @@ def _needs_cleanup(db: sqlite3.Connection, context: Context) -> bool:
 
 
 def _reconcile(db: sqlite3.Connection, context: Context, workspace: str) -> list[Finding]:
+    # Loaded late, because the prompt hook seldom needs it.
     from workspace_tool.team.reconcile import reconcile
 
     return reconcile(db, context, workspace)

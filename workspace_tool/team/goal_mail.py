@@ -1,7 +1,4 @@
-"""Join goals to mail: send request tasks, and apply the answers that goals wait for.
-
-The runtime and the mail do not import each other. Mail is loaded only if a goal has a request.
-"""
+"""Join goals to mail: send request tasks, and apply the answers that goals wait for."""
 
 from __future__ import annotations
 
@@ -10,20 +7,24 @@ import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
-from typing import TYPE_CHECKING, Concatenate, ParamSpec, TypeVar
+from typing import Concatenate, ParamSpec, TypeVar
 
 from workspace_tool.core.context import Context
+from workspace_tool.messages.reply import reply
+from workspace_tool.messages.send import SendResult
+from workspace_tool.messages.send import send as send_request
+from workspace_tool.messages.sent import list_sent
+from workspace_tool.messages.show import show
+from workspace_tool.messages.transport import sync as mail
+from workspace_tool.messages.transport.sync import Synced
 from workspace_tool.team.goal_state.views import GoalDetail
-from workspace_tool.team.goals import requests
+from workspace_tool.team.goals import requests, work
+from workspace_tool.team.goals.query import show_goal
 from workspace_tool.team.goals.requests import GoalRequest
+from workspace_tool.team.goals.wait import GoalUpdates, wait_for_goals
 from wsctl_manifests.base.errors import BadInput, NotFound, Refused, TryAgain, WsctlError
 from wsctl_manifests.base.findings import Finding, Report
 from wsctl_manifests.base.hints import Hint, wsctl
-
-if TYPE_CHECKING:
-    from workspace_tool.messages.send import SendResult
-    from workspace_tool.messages.transport.sync import Synced
-    from workspace_tool.team.goals.wait import GoalUpdates
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -75,12 +76,8 @@ def block(
     attempt: int | None = None,
 ) -> GoalDetail:
     """Block a leaf with a reason, or `on` a request from this repo until that is resolved."""
-    from workspace_tool.team.goals import work
-
     if on is None:
         return work.block(context, id, reason, attempt=attempt)
-    from workspace_tool.messages.show import show
-
     thread = show(context, on, peek=True)
     if not thread.target_repo or not context.repo.answers_to(thread.origin_repo):
         message = f"{thread.id} is not a request that {context.repo.id} sent to another repo."
@@ -106,8 +103,6 @@ def wait(
     cancelled: threading.Event | None = None,
 ) -> GoalUpdates:
     """Wait for a ready task or a goal event, sending requests and applying answers meanwhile."""
-    from workspace_tool.team.goals.wait import wait_for_goals
-
     findings: list[Finding] = []
 
     def exchange_mail(current: Context) -> None:
@@ -126,8 +121,6 @@ def wait(
 
 def sync(context: Context, *, every_repo: bool = False) -> Synced:
     """Sync the mail of this repo or of every repo, then exchange the requests of their goals."""
-    from workspace_tool.messages.transport import sync as mail
-
     result, contexts = mail.sync_all(context) if every_repo else mail.sync(context), [context]
     if every_repo:
         tree = context.without_repo()
@@ -157,8 +150,6 @@ def _wrap(
 def _refresh(context: Context, goal: GoalDetail, exchanged: Exchanged) -> None:
     """Update a command's result if the exchange that followed the command may have changed it."""
     if goal.request or goal.id in exchanged.answered:
-        from workspace_tool.team.goals.query import show_goal
-
         current = show_goal(context, goal.id)
         for name in set(GoalDetail.__struct_fields__) - {"findings"}:
             setattr(goal, name, getattr(current, name))
@@ -168,9 +159,6 @@ def _apply_answers(context: Context, result: Exchanged) -> None:
     awaited = [r for r in requests.list_requests(context) if r.is_wanted and r.request_id]
     if not awaited:
         return
-    from workspace_tool.messages.sent import list_sent
-    from workspace_tool.messages.show import show
-
     context = context.keeping_git_status()
     unresolved = {sent.id for sent in list_sent(context, open=True, limit=sys.maxsize).requests}
     for request in awaited:
@@ -213,9 +201,7 @@ def _send_and_withdraw(context: Context, result: Exchanged) -> None:
 
 
 def _send(context: Context, request: GoalRequest, *, dry_run: bool = False) -> SendResult:
-    from workspace_tool.messages.send import send
-
-    return send(
+    return send_request(
         context,
         to=request.target,
         subject=request.subject,
@@ -229,9 +215,6 @@ def _withdraw(context: Context, request: GoalRequest) -> bool:
     """Withdraw a request task's request, if it was sent and is unresolved. Return True if so."""
     if request.key is None:
         return False  # The request of `block --on` belongs to whoever sent it.
-    from workspace_tool.messages.reply import reply
-    from workspace_tool.messages.show import show
-
     if request.request_id is None:
         # A command may have been killed after the send. One that is refused was never sent.
         with suppress(Refused):

@@ -68,7 +68,7 @@ def read_file_or_pipe(path: str, limit: int) -> bytes:
     with open(path, "rb", 0, opener=lambda name, flags: os.open(name, flags | _FLAGS)) as file:
         is_silent = False
         if sys.platform != "win32":
-            import select
+            import select  # Loaded late, because the prompt hook does not need it.
 
             if stat.S_ISFIFO(os.fstat(file.fileno()).st_mode):
                 is_silent = not select.select([file], [], [], _WRITER_TIMEOUT_SECONDS)[0]

@@ -1,5 +1,6 @@
 """Errors that are shown to users. The class determines the exit code."""
 
+import difflib
 from collections.abc import Iterable
 from typing import Any
 
@@ -92,8 +93,6 @@ def as_wsctl_error(failure: Exception) -> WsctlError:
 
 def closest_match(name: str, known: Iterable[str], cutoff: float = 0.6) -> str | None:
     """Return the known name that `name` is most likely a typo for, if any."""
-    import difflib
-
     by_casefold = {candidate.casefold(): candidate for candidate in known}
     matches = difflib.get_close_matches(name.casefold()[:200], by_casefold, n=1, cutoff=cutoff)
     return by_casefold[matches[0]] if matches else None

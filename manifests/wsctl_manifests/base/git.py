@@ -1,6 +1,7 @@
 """Run git so that only the given folder decides which repository it reads."""
 
 import os
+import subprocess
 from collections.abc import Mapping
 
 TIMEOUT_SECONDS = 60
@@ -55,8 +56,6 @@ def run_git(
 
     `env` adds variables. Optional locks are off, so `git status` does not write the index.
     """
-    import subprocess  # `messages send` loads this module, and seldom runs git.
-
     try:
         done = subprocess.run(
             ["git", *_NO_EMBEDDED_REPOSITORY, "-C", folder, *arguments],

@@ -6,12 +6,10 @@ import sys
 import time
 from collections.abc import Collection
 from contextlib import suppress
-from typing import TYPE_CHECKING
+
+import psutil
 
 from wsctl_manifests.base.processes import Process, identify
-
-if TYPE_CHECKING:
-    import psutil
 
 # Every child gets its own value. It identifies a descendant that has lost its parent.
 MARKER_VARIABLE = "WSCTL_RUN_ID"
@@ -37,8 +35,6 @@ def end_tree(marker: str, roots: Collection[int] = ()) -> None:
 
     Each root must be a child that has not been waited for, because only then is its pid its own.
     """
-    import psutil
-
     known: set[psutil.Process] = set()
     for pid in roots:
         with suppress(psutil.Error):
@@ -48,8 +44,6 @@ def end_tree(marker: str, roots: Collection[int] = ()) -> None:
 
 def end_guarded(marker: str, children: Collection[Process]) -> None:
     """End the children of a command that is gone, all that carry its guard's marker, and theirs."""
-    import psutil
-
     known: set[psutil.Process] = set()
     for child in children:
         with suppress(psutil.Error):
@@ -61,10 +55,8 @@ def end_guarded(marker: str, children: Collection[Process]) -> None:
     _end(GUARD_VARIABLE, marker, known)
 
 
-def _end(variable: str, marker: str, known: "set[psutil.Process]") -> None:
+def _end(variable: str, marker: str, known: set[psutil.Process]) -> None:
     """Ask each process to stop once. Whatever still runs after a grace period is killed."""
-    import psutil
-
     asked: set[psutil.Process] = set()
     start = time.monotonic()
     while known := _find_tree(variable, marker, known):
@@ -81,9 +73,7 @@ def _end(variable: str, marker: str, known: "set[psutil.Process]") -> None:
         time.sleep(_POLL_SECONDS)
 
 
-def _find_tree(variable: str, marker: str, known: "set[psutil.Process]") -> "set[psutil.Process]":
-    import psutil
-
+def _find_tree(variable: str, marker: str, known: set[psutil.Process]) -> set[psutil.Process]:
     found = set(known)
     for pid in psutil.pids():
         with suppress(psutil.Error, OSError):
@@ -96,9 +86,7 @@ def _find_tree(variable: str, marker: str, known: "set[psutil.Process]") -> "set
     return set(filter(_is_alive, found))
 
 
-def _is_alive(process: "psutil.Process") -> bool:
-    import psutil
-
+def _is_alive(process: psutil.Process) -> bool:
     try:
         return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
     except psutil.Error:

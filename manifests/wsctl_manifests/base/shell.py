@@ -7,6 +7,7 @@ wsctl. Words are therefore quoted in a way that all three accept, wherever there
 import functools
 import os
 import re
+import shlex
 import sys
 from collections.abc import Iterable
 from typing import Literal
@@ -77,8 +78,6 @@ def _quote_for(shell: Shell, word: str) -> str:
             return double_quote(word)
         # It expands %NAME% even in quotes, so each % stands outside them.
         return "^%".join(part and double_quote(part) for part in word.split("%"))
-    import shlex
-
     return shlex.quote(word)
 
 

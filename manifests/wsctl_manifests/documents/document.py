@@ -1,5 +1,6 @@
 """Parse one JSON or TOML file, and find the line of any value in it."""
 
+import json
 import os
 import re
 from functools import cached_property
@@ -112,8 +113,6 @@ def text_of(data: bytes) -> str:
 
 def kind_of(value: object) -> str:
     """Describe a value for an error message."""
-    import json
-
     if isinstance(value, dict | list):
         return "a table" if isinstance(value, dict) else "a list"
     return json.dumps(value, default=str)[:60]

@@ -99,6 +99,7 @@ class GitLayout:
     def remember_main(self, top: str) -> None:
         """Save the main checkout's path where git does not, or where a hook could not ask."""
         if self.common != os.path.join(top, ".git") and _read(self.common, _MAIN_POINTER) != top:
+            # Loaded late, because the prompt hook does not need it.
             from wsctl_manifests.base.atomic import replace_file
 
             replace_file(os.path.join(self.common, _MAIN_POINTER), os.fsencode(top), private=True)
@@ -169,6 +170,7 @@ def _created(entry: str) -> int:
 
 
 def _ask_git(git_dir: str, *arguments: str) -> str:
+    # Loaded late, because the prompt hook seldom needs it.
     from wsctl_manifests.base.git import GitError, run_git
 
     try:

@@ -6,6 +6,7 @@ from contextlib import suppress
 from wsctl_manifests.base.text import decode
 from wsctl_manifests.documents.document import read_bytes
 from wsctl_manifests.documents.errors import ParseError
+from wsctl_manifests.repo.codeowners import SECTION, github_owners, gitlab_owners
 from wsctl_manifests.repo.git_layout import config_file
 from wsctl_manifests.repo.info import RepoInfo
 from wsctl_manifests.repo.paths import MARKER, is_within, self_and_parents
@@ -38,8 +39,6 @@ def _code_owners(path: str, root: str) -> list[str]:
 
 
 def _match(folder: str, found: list[str], file: str) -> list[str]:
-    from wsctl_manifests.repo.codeowners import SECTION, github_owners, gitlab_owners
-
     rules = _read(os.path.join(folder, found[0]))
     for_gitlab = [name for name in found if name in _GITLAB]
     has_sections = found[0] in _GITLAB and bool(SECTION.search(rules))

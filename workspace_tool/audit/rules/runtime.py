@@ -7,21 +7,18 @@ from functools import partial
 from workspace_tool.audit.fixes import Fixed, FixPlan
 from workspace_tool.audit.rule import Fix, Rule, ScopedFinding
 from workspace_tool.core.context import Context
+from workspace_tool.team.orphans import find_orphans, move_store
 from wsctl_manifests.repo.paths import RUNTIME_FOLDER
 
 
 def _orphaned(tree: Context) -> Iterator[ScopedFinding]:
     folder = os.path.dirname(tree.tree_file) if tree.tree_file else tree.root
-    if os.path.isdir(os.path.join(folder, RUNTIME_FOLDER)):  # Most trees need not load SQLite.
-        from workspace_tool.team.orphans import find_orphans
-
+    if os.path.isdir(os.path.join(folder, RUNTIME_FOLDER)):
         for orphan in find_orphans(tree):
             yield ScopedFinding(orphan.finding, orphan.repos)
 
 
 def _move(plan: FixPlan, item: ScopedFinding) -> None:
-    from workspace_tool.team.orphans import find_orphans, move_store
-
     for orphan in find_orphans(plan.tree):
         if orphan.path == item.finding.file and orphan.successor:
             message = f"move {os.path.basename(orphan.path)} to the workspace '{orphan.successor}'"

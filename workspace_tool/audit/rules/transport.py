@@ -7,14 +7,13 @@ from workspace_tool.audit.rule import Fix, Rule, ScopedFinding
 from workspace_tool.core import merge_driver
 from workspace_tool.core.context import Context
 from workspace_tool.messages.storage.journal.files import may_have_mail
+from workspace_tool.messages.transport.conflicts import plan_repair, worktree_conflicts
+from workspace_tool.messages.transport.health import Health
+from workspace_tool.messages.transport.remote import RemoteCache
 
 
 def _mail(tree: Context) -> Iterator[ScopedFinding]:
     if repos := list(filter(may_have_mail, tree.scan.repos)):
-        from workspace_tool.messages.transport.conflicts import worktree_conflicts
-        from workspace_tool.messages.transport.health import Health
-        from workspace_tool.messages.transport.remote import RemoteCache
-
         cache = RemoteCache()
         for repo in repos:
             findings = Health(tree.with_repo(repo), cache).findings() + worktree_conflicts(repo)
@@ -42,8 +41,6 @@ def _register_driver(plan: FixPlan, item: ScopedFinding) -> None:
 
 
 def _repair_records(plan: FixPlan, item: ScopedFinding) -> None:
-    from workspace_tool.messages.transport.conflicts import plan_repair
-
     [repo] = item.repos
     with plan.batch.attempt(repo):
         if repair := plan_repair(plan.tree.with_repo(repo), item.finding.file or ""):

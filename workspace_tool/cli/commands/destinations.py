@@ -92,7 +92,7 @@ def _print(result: Destinations | RouteMap | Exported) -> None:
     if isinstance(result, Destinations):
         _print_table(result)
     elif isinstance(result, RouteMap):
-        from workspace_tool.cli.commands.graph.render import print_map
+        from workspace_tool.cli.commands.graph.render import print_map  # It loads rich.
 
         print_map(result)
     else:
@@ -134,6 +134,7 @@ def destinations(
     chosen = resolve_format(None if format == "text" else format, output)
     view = destinations_graph(context, everyone=everyone, infer=inferring)
     if chosen == "html":
+        # It loads all that the page shows, and the parsers.
         from workspace_tool.ui.export import export_routes_page
 
         page = export_routes_page(context.inferring(inferring or False), view)

@@ -30,6 +30,6 @@ def mcp(context: Context) -> None:
             print(f"error [{error.code}]: {error}", file=sys.stderr)
             raise typer.Exit(error.exit_code) from None
         return
-    from workspace_tool.mcp_server.server import serve
+    from workspace_tool.mcp_server.server import serve  # It loads mcp.
 
     serve(context)

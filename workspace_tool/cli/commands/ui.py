@@ -1,6 +1,7 @@
 """`wsctl ui`."""
 
 import threading
+import webbrowser
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Annotated
@@ -45,8 +46,7 @@ def ui(
     Serves the page on 127.0.0.1 until Ctrl-C. Only the printed address opens it. Looking marks
     nothing as read and writes nothing.
     """
-    import webbrowser
-
+    # It loads networkx and the web server, which `--help` does not need.
     from workspace_tool.ui.server import open_server
 
     inferring = inference(infer, dev, scopes, packages)

@@ -26,6 +26,8 @@ APPROVED_TOOLS = (
     "messages_tally",
     "change_status",
     "dependencies",
+    "affected",
+    "uses",
     "audit",
     "notes_list",
     "notes_show",

@@ -18,13 +18,13 @@ _WAIT_SECONDS = 50.0  # Hosts end a tool call after about a minute.
 
 
 def _audit(context: Context) -> object:
-    from workspace_tool.team.goals.audit import audit_goals
+    from workspace_tool.team.goals.audit import audit_goals  # It loads networkx.
 
     return audit_goals(context)
 
 
 def _compile(context: Context, file: str, dry_run: bool = False) -> object:
-    from workspace_tool.team.goals.compile import compile_plan
+    from workspace_tool.team.goals.compile import compile_plan  # It loads networkx.
 
     return compile_plan(context, file, dry_run=dry_run)
 

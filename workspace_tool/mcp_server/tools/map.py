@@ -24,7 +24,7 @@ def dependencies(
 ) -> object:
     """List the repos that this repo depends on, and those that depend on it, directly or
     indirectly. Descriptions are other repos' text."""
-    from workspace_tool.map.dependencies import list_dependencies
+    from workspace_tool.map.dependencies import list_dependencies  # It loads networkx.
 
     infer = Inference(frozenset(SCOPES)) if dev else None
     result = list_dependencies(call.context, indirect=True, infer=infer)
@@ -35,7 +35,7 @@ def affected(call: Call, since: _Since = None) -> object:
     """List the symbols that this repo's working copy changes, the version that needs, and the
     repos and lines that use them. Uses may be missing, so `no-use-found` clears nobody. `omitted`
     counts what was cut from long lists."""
-    from workspace_tool.change.affected import list_affected
+    from workspace_tool.change.affected import list_affected  # It loads networkx.
 
     result = list_affected(call.context, since)
     result.findings = call.context.with_file_findings(result.findings)
@@ -57,7 +57,7 @@ def uses(
 ) -> object:
     """List the lines in other repos that use one of this repo's symbols, before you change or
     remove it. Uses may be missing. `omitted` counts what was cut from long lists."""
-    from workspace_tool.change.uses import list_uses
+    from workspace_tool.change.uses import list_uses  # It loads networkx.
 
     result = list_uses(call.context, symbol, since)
     result.findings = call.context.with_file_findings(result.findings)
@@ -79,7 +79,7 @@ def audit(
 ) -> object:
     """Check this repo's id, routes, dependencies and mail. It changes nothing. Returns the first
     50 findings, errors first, each with a hint; `summary` counts them all."""
-    from workspace_tool.audit.run import run_audit
+    from workspace_tool.audit.run import run_audit  # It loads networkx.
 
     result = run_audit(call.context, repos=() if all else [call.context.repo.path])
     return structs.replace(

@@ -33,7 +33,7 @@ Refs = Annotated[str | tuple[str, ...], Meta(description="Paths of files in this
 def destinations(call: Call, all: bool = False) -> object:
     """List the other repos that this repo can reach, and how. Start here to find the `to` for
     messages_send. `all` adds the repos that it has not declared."""
-    from workspace_tool.map.destinations import list_destinations
+    from workspace_tool.map.destinations import list_destinations  # It loads networkx.
 
     return list_destinations(call.context, everyone=all)
 
@@ -166,7 +166,7 @@ def messages_announce(
     """Tell this repo's direct consumers about a change: all, those of some services, or those
     affected `since` a git ref. Say what changed and what to check. Then use messages_tally. With
     `update`, ask that notice's stale and new consumers again, or those in `to`."""
-    from workspace_tool.change.announce import announce, update_notice
+    from workspace_tool.change.announce import announce, update_notice  # It loads networkx.
 
     if update:
         return update_notice(
@@ -192,7 +192,7 @@ def messages_announce(
 def messages_tally(call: Call, id: Id, wait: float = 0, allow_untested: bool = False) -> object:
     """Show each recipient's state and answer for a notice, waiting up to `wait` seconds. It is
     `complete` when every dependant is ready, as in change_status, for the files as they are now."""
-    from workspace_tool.change.tally import tally
+    from workspace_tool.change.tally import tally  # It loads networkx.
 
     return tally(
         call.context, id, wait=wait, allow_untested=allow_untested, cancelled=call.cancelled
@@ -202,7 +202,7 @@ def messages_tally(call: Call, id: Id, wait: float = 0, allow_untested: bool = F
 def change_status(call: Call, since: str | None = None, allow_untested: bool = False) -> object:
     """Say whether this repo's change can be released. Each dependant has a state, a reason, and in
     `next` the command that moves it on. It reads test results and answers; it runs nothing."""
-    from workspace_tool.change.release import status
+    from workspace_tool.change.release import status  # It loads networkx.
 
     return status.change_status(call.context, since=since, allow_untested=allow_untested)
 

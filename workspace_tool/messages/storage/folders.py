@@ -161,6 +161,7 @@ class MailFolders:
         """Open a package. Return None if it has gone, or is invalid, which is a finding."""
         try:
             if file.is_third_party:
+                # Loaded late, because a send seldom needs it.
                 from workspace_tool.messages.storage.third_party import read_third_party
 
                 return read_third_party(file.path, file.peer)

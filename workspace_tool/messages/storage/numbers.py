@@ -62,6 +62,7 @@ def _registry(store: MailStore) -> "Editor | None":
     """Return another tool's table of the next free numbers, if there is one."""
     if not os.path.exists(path := store.checkout_paths.id_registry):
         return None
+    # Loaded late, because a send seldom needs it.
     from wsctl_manifests.documents.editor import Editor
 
     editor = Editor(path)

@@ -200,7 +200,7 @@ def new_uid() -> str:
 
 def digest(*parts: str, length: int = UID_LENGTH) -> str:
     """Return a uid that is derived from `parts`."""
-    import hashlib
+    import hashlib  # Loaded late, because it loads OpenSSL, which a plain send does not need.
 
     return hashlib.sha256("\0".join(parts).encode(errors="replace")).hexdigest()[:length]
 

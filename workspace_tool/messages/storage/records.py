@@ -63,6 +63,7 @@ def save_record(store: MailStore, record: Request | Fields, position: int | None
         hint = "Check its permissions, or run the command in another checkout."
         raise Refused("checkout-unwritable", message, hint) from None
     if store.journal:
+        # Loaded late, because a send seldom needs it.
         from workspace_tool.messages.storage.journal.records import save_local_records
 
         store.journal.claim([Claim("", OWN, fields["id"], fields["uid"])], are_new=True)

@@ -97,6 +97,7 @@ def _channel_guard(context: Context, route: Route) -> Finding | None:
         return None
     if will_wake(route.target.paths, context.repo.id):
         return None
+    # Loaded late, because a send needs it only within a workspace.
     from wsctl_graph.routes.destinations import live_channel
 
     channel = live_channel(workspace) or "Use the workspace's own chat system"

@@ -6,6 +6,7 @@ No transaction is open during a tmux call, so a hung server blocks only this sen
 import sqlite3
 import time
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import NamedTuple
 
@@ -111,8 +112,6 @@ def wake_all(
     """Paste the messages concurrently. Return each event's outcome, and the reason for it."""
     attempts = [_Attempt(context, contract, wake) for wake in wakes]
     if len(attempts) > 1:
-        from concurrent.futures import ThreadPoolExecutor
-
         with ThreadPoolExecutor(len(attempts)) as pool:
             outcomes = list(pool.map(_Attempt.run, attempts))
     else:

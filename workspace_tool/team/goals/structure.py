@@ -219,6 +219,7 @@ def _change_repo(revision: Revision, goal: GoalRow, repo: str) -> None:
 def _validate_and_finish(
     revision: Revision, goal: GoalRow, kind: str, summary: str
 ) -> GoalEditResult:
+    # It loads networkx.
     from workspace_tool.team.goal_state.dependency_graph import require_no_cycle
 
     tree = revision.tree

@@ -8,6 +8,8 @@ from workspace_tool.cli.command import command
 from workspace_tool.cli.output import Style, Styled, echo, paragraph, print_findings, table
 from workspace_tool.core.context import Context
 from workspace_tool.core.credentials import TOKEN_VARIABLE
+from workspace_tool.hosts.registry import session_command
+from workspace_tool.team.agents.run import run_as_agent
 from workspace_tool.team.agents.sessions import (
     Joined,
     Left,
@@ -113,9 +115,6 @@ def run(
     The command receives WSCTL_AGENT_TOKEN, and wsctl exits with its exit code. In tmux, the pane
     is recorded.
     """
-    from workspace_tool.hosts.registry import session_command
-    from workspace_tool.team.agents.run import run_as_agent
-
     arguments = arguments or []
     split = arguments.index("--") if "--" in arguments else len(arguments)
     names, program = arguments[:split], arguments[split + 1 :]

@@ -132,7 +132,7 @@ def tree(
     result = goal_tree(context, id, depth=depth, retired=retired)
     if format in ("text", "json"):
         return result
-    from workspace_tool.team.goals.export import to_dot, to_mermaid
+    from workspace_tool.team.goals.export import to_dot, to_mermaid  # It loads networkx.
 
     sys.stdout.write((to_dot if format == "dot" else to_mermaid)(result.goals))
     print_findings(result.findings, err=True)

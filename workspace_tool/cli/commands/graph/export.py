@@ -113,6 +113,7 @@ def export(
     chosen, selection = resolve_format(format, output), Selection(owner, workspace, focus, depth)
     inferring = inference(infer, dev, scopes, packages)
     if chosen == "html":
+        # It loads all that the page shows, and the parsers.
         from workspace_tool.ui.export import export_page
 
         done = export_page(

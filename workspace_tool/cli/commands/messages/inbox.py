@@ -18,6 +18,9 @@ from workspace_tool.messages.check import (
     MessageList,
     MessageSummary,
 )
+from workspace_tool.messages.search import search as search_mail
+from workspace_tool.messages.tree_mail import check_all
+from workspace_tool.messages.wait import wait as wait_for_mail
 from wsctl_manifests.base.shell import quote
 from wsctl_manifests.base.text import pluralize
 
@@ -72,8 +75,6 @@ def check(
     Syncs first. Unread come first, newest first. Nothing is marked as read.
     """
     if everyone:
-        from workspace_tool.messages.tree_mail import check_all
-
         return check_all(context, InboxFilter(unread, open, origin, archived), limit, offset)
     return checking.check(
         context,
@@ -98,9 +99,7 @@ def wait(
     ] = DEFAULT_WAIT_SECONDS,
 ) -> MessageList:
     """Block until there is unread mail, or an answer to one request."""
-    from workspace_tool.messages.wait import wait
-
-    return wait(context, id, timeout=timeout)
+    return wait_for_mail(context, id, timeout=timeout)
 
 
 @command(_print, example="wsctl messages search VAT")
@@ -112,6 +111,4 @@ def search(
     everyone: Everyone = False,
 ) -> MessageList:
     """Find text in subjects and bodies, sent or received."""
-    from workspace_tool.messages.search import search
-
-    return search(context, text, limit=limit, offset=offset, everyone=everyone)
+    return search_mail(context, text, limit=limit, offset=offset, everyone=everyone)

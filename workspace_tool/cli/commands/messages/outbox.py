@@ -13,6 +13,7 @@ from workspace_tool.core.timestamps import age
 from workspace_tool.messages.check import PAGE_SIZE
 from workspace_tool.messages.sent import SentList, SentRequest, list_sent
 from workspace_tool.messages.transport import sync as syncing
+from workspace_tool.team import goal_mail
 from wsctl_manifests.base.text import pluralize
 
 
@@ -67,6 +68,4 @@ def sync(
 
     check, sent, show and wait do this by themselves.
     """
-    from workspace_tool.team import goal_mail
-
     return goal_mail.sync(context, every_repo=everyone)
