@@ -9,6 +9,7 @@ from tests.support import codes
 DEEP = "src/example.test/acme/shop/odd"
 HIDING = {
     "manifest": ("manifest-invalid", {"odd/.prd_plugin/services.json": "<<<<<<< HEAD"}),
+    "misspelled key": ("key-near-miss", {"odd/.prd_plugin/services.json": {"consumse": ["lib"]}}),
     "package file": ("package-file-invalid", {"odd/.git/config": "", "odd/package.json": "{"}),
     "deep repo": ("repo-unscanned", {f"{DEEP}/.git/config": ""}),
     "skipped folder": ("repo-unscanned", {"vendor/odd/.prd_plugin/services.json": {}}),
@@ -16,6 +17,7 @@ HIDING = {
 HARMLESS = {
     "fixture": {"app/tests/fixtures/bad/package.json": "{"},
     "example": {"app/examples/one/pyproject.toml": "["},
+    "another key": {"app/.prd_plugin/services.json": {"repository": {"ownres": []}}},
     "no reader": {"app/CMakeLists.txt": ""},
     "clone in a project": {"app/vendor/copies/odd/.git/config": ""},
     "excluded": {f"{DEEP}/.git/config": "", "wsctl.toml": '[scan]\nexclude = ["src/"]\n'},

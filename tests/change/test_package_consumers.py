@@ -147,3 +147,25 @@ def test_an_organizations_dot_github_repo_is_a_consumer_like_any_other(clones):
     checkout(clones, ".github", {".github/workflows/shared.yml": workflow})
     checkout(clones, ".cache", {"package.json": {"dependencies": {"lib": "1"}}})
     assert affected(clones) == ["app", "github", "tool", "site"]
+
+
+def test_exec_in_all_repos_does_not_succeed_when_none_is_adopted(clones):
+    outcome = clones.run(".", "exec", "--all", "--json", "--", *python(""))
+    assert (outcome.code, {each["status"] for each in outcome.json["results"]}) == (1, {"skipped"})
+
+
+def test_an_empty_answer_says_which_folder_was_searched(tree):
+    tree.write("libs/lib/package.json", {"name": "lib"})
+    tree.commit("libs/lib")
+    tree.write("libs/lib/index.js", "")
+    package(tree, "app", dependencies={"lib": "1"})
+    printed = "".join(tree.run("libs/lib", "graph", "affected").out.split())
+    assert f"under{tree / 'libs'}isaffected" in printed
+    assert affected(tree, "--root", tree.root, at="libs/lib") == ["app"]
+
+
+def test_announce_says_when_it_could_not_look_for_a_removed_package(tree):
+    tree.repo("lib")
+    tree.commit("lib")
+    result = tree.json("lib", "messages", "announce", "-s", "Renamed", "--body", "It is lib2 now.")
+    assert (result["id"], codes(result)) == (None, ["base-is-head"])

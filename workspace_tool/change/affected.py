@@ -41,6 +41,8 @@ class Affected(Report):
     changed: list[RepoChange]
     affected: list[ReachedRepo]
     spared: list[Spared] = []
+    root: str = ""
+    """The folder that was searched for dependants."""
 
 
 class Effect(Struct, frozen=True):
@@ -73,7 +75,8 @@ def list_affected(
         found = find_uses(repo.id, folder, reaching[repo.id])
         affected.append(ReachedRepo(**structs.asdict(repo), reach=found.reach, uses=found.uses))
         findings += found.findings
-    return Affected(changed, affected, effect.spared, findings=list(dict.fromkeys(findings)))
+    findings = list(dict.fromkeys(findings))
+    return Affected(changed, affected, effect.spared, tree.root, findings=findings)
 
 
 def changes_by_dependant(tree: Context, effect: Effect) -> dict[str, list[Change]]:

@@ -93,6 +93,10 @@ def announce(
             sent.repeated,
         )
         findings += _unreachable(tree, context, sent)
+    elif since is None and change and change.is_base_head:
+        message = "nothing was compared, so the users of a package that was removed are not known"
+        hint = "If one was removed or renamed, say what to compare with, such as --since v1.2.0."
+        findings.append(Finding("base-is-head", "warning", context.repo.id, message, hint))
     result.findings = list(dict.fromkeys(findings + consumers.findings + store.findings))
     return result
 

@@ -101,8 +101,12 @@ def select_repos(
     else:
         findings = find_gaps(tree).findings if asks_about_dependencies else tree.tree_findings()
         findings += missing_members(tree) if selectors.change else []
-    if not (asks_about_dependencies or selectors.infer or selectors.only or selectors.change):
+    counts_plain = asks_about_dependencies or selectors.infer or selectors.only or selectors.change
+    # Before any setup they count too, or `exec --all` would succeed without running anywhere.
+    if tree.scan.repos and not counts_plain:
         keys = {key for key in keys if graph.nodes[key]["kind"] == "repo"}
+    elif keys:
+        findings = [finding for finding in findings if finding.code != "tree-empty"]
     chosen = {key: folder for key, folder in folders.items() if key in keys}
     return SelectedRepos(tree, graph, chosen, list(dict.fromkeys(findings)), effect)
 

@@ -1,6 +1,7 @@
 """Find what could not be read, and so may be missing from an answer about dependencies."""
 
 import os
+import re
 from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
@@ -77,7 +78,7 @@ def _scan_problems(tree: Context) -> Iterator[_Problem]:
         structs.replace(finding, repo=repo.id): repo
         for repo in tree.scan.repos
         for finding in repo.manifest.findings
-        if finding.severity == "error"
+        if finding.severity == "error" or _drops_declarations(finding)
     }
     for finding in tree.tree_findings():
         if finding.code != "tree-empty":
@@ -89,6 +90,12 @@ def _scan_problems(tree: Context) -> Iterator[_Problem]:
         elif all(repo.path == tree.root for repo in tree.unadopted):
             hint = "Run this in the folder that holds your git repos, or name it with --root PATH."
             yield _Problem(finding.with_hint(hint), False)
+
+
+def _drops_declarations(finding: Finding) -> bool:
+    """Return whether a manifest's warning is about entries of `consumes` or `provides`."""
+    is_relation = re.search("consum|provid", finding.message, re.IGNORECASE) is not None
+    return finding.code == "manifest-shadowed" or (finding.code == "key-near-miss" and is_relation)
 
 
 def _package_problems(tree: Context) -> Iterator[_Problem]:

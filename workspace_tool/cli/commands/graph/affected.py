@@ -95,7 +95,7 @@ def _print(result: Affected) -> None:
     if not result.changed:
         echo(f"No changes were found{caveat}.")
     elif not result.affected:
-        echo(f"No other repo is affected{caveat}.")
+        paragraph(f"No other repo under {result.root} is affected{caveat}.")
     else:
         echo(f"This affects {pluralize(len(result.affected), 'repo')}{caveat}.\n")
         repos = sorted(result.affected, key=lambda repo: REACHES.index(repo.reach))
