@@ -64,7 +64,7 @@ def test_from_a_notice_to_every_sign_off(lib):
         ("unaffected", True),
     }
     text = lib.run("lib", "messages", "tally", "REQ-001").out
-    assert all(part in text for part in ("1 of 3", "(unattended) an answer", "site (via app)"))
+    assert all(part in text for part in ("1 of 3", "(unattended) an answer", "waits for app"))
 
     lib.json("lib", "peers", "add", "rogue")
     assert outcomes(announce(lib, "--key", "v2"))[2] == ("rogue", "lib:REQ-004", "delivered")
