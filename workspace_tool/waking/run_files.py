@@ -13,7 +13,6 @@ from wsctl_manifests.base.bounded import read_file
 from wsctl_manifests.base.errors import TryAgain
 from wsctl_manifests.base.locks import locked
 from wsctl_manifests.base.privacy import PRIVATE_FILE, give_to_folder_owner
-from wsctl_manifests.base.process_tree import end_guarded
 from wsctl_manifests.base.processes import Process, identify
 from wsctl_manifests.repo.paths import RepoPaths
 
@@ -113,6 +112,9 @@ class RunHistory:
             if not (record and record.process and record.dispatcher and record.guard_marker):
                 return
             if record.dispatcher.is_running() is False and record.process.is_running():
+                # It loads psutil, which the commands that read mail do not need.
+                from wsctl_manifests.base.process_tree import end_guarded
+
                 end_guarded(record.guard_marker, [record.process])
 
     def runs(self, limit: int) -> list[Run]:

@@ -19,6 +19,7 @@ from workspace_tool.messages.check import (
     MessageSummary,
 )
 from workspace_tool.messages.search import search as search_mail
+from workspace_tool.messages.tree_mail import check_all
 from workspace_tool.messages.wait import wait as wait_for_mail
 from wsctl_manifests.base.shell import quote
 from wsctl_manifests.base.text import pluralize
@@ -74,9 +75,6 @@ def check(
     Syncs first. Unread come first, newest first. Nothing is marked as read.
     """
     if everyone:
-        # Loaded late, because a plain check is as frequent as a send, and does not need it.
-        from workspace_tool.messages.tree_mail import check_all
-
         return check_all(context, InboxFilter(unread, open, origin, archived), limit, offset)
     return checking.check(
         context,
