@@ -5,10 +5,14 @@ HOSTS_DIR ?= .hosts
 TOOLS := .tools
 WINE_DIR ?= .wine
 
-.PHONY: demo test test-ecosystems test-interruptions test-hosts test-windows lint docs picture bench peers
+.PHONY: demo playground test test-ecosystems test-interruptions test-hosts test-windows lint docs picture bench peers
 
 demo: .venv-demo/installed
 	@.venv-demo/bin/python scripts/demo.py
+
+# The demo's repos in a new folder, for docs/tutorial.md.
+playground: .venv-demo/installed
+	@.venv-demo/bin/python scripts/demo.py "$(or $(FOLDER),$(error Name a new folder with FOLDER=PATH))"
 
 test: $(VENV)/installed
 	$(VENV)/bin/python -m compileall -q workspace_tool graph manifests

@@ -1,8 +1,7 @@
-"""The demo's stand-in for a coding agent: check this repo against a notice, and answer it."""
+#!/usr/bin/env python3
+"""A stand-in for a coding agent. It knows one repair: `split_line` is now called `parse`."""
 
 import os
-import subprocess
-import sys
 from pathlib import Path
 
 from workspace_tool import Tree
@@ -10,14 +9,12 @@ from workspace_tool import Tree
 
 def main():
     repo = Tree.open().repo(Path.cwd().name)
-    for id in os.environ["WSCTL_MESSAGES"].split():
-        function = repo.show(id).subject.partition("(")[0]
-        if function not in Path("check.py").read_text(encoding="utf-8"):
-            repo.reply(id, f"We do not call {function}().", resolve="unaffected")
-        elif subprocess.run([sys.executable, "check.py"], capture_output=True).returncode == 0:
-            repo.reply(id, f"We call {function}(), and our checks still pass.", resolve="done")
-        else:
-            repo.reply(id, "It breaks our checks.", resolve="declined")
+    notice = os.environ["WSCTL_MESSAGES"]
+    for name in sorted({use.file for use in repo.show(notice).evidence.uses}):
+        source = Path(name).read_text(encoding="utf-8")
+        Path(name).write_text(source.replace("split_line", "parse"), encoding="utf-8")
+        print(f"Edited {name}.")
+    repo.reply(notice, "We call parse() now.", resolve="done")
 
 
 if __name__ == "__main__":
