@@ -74,4 +74,4 @@ def _is_incoming_notice(context: Context, view: ThreadView) -> bool:
 def _no_evidence(context: Context, cause: WsctlError | OSError) -> Finding:
     error = as_wsctl_error(cause)
     message = f"the change could not be checked from here: {error.message}"
-    return Finding("evidence-unavailable", "warning", context.repo.id, message, error.hint)
+    return Finding("evidence-unavailable", "warning", context.repo.id, message, error.full_hint)

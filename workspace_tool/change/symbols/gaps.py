@@ -11,6 +11,7 @@ from workspace_tool.change.symbols.project import Project, find_mentions, words_
 from workspace_tool.change.symbols.resolver import Resolver, Symbols
 from wsctl_manifests.base.errors import BadInput
 from wsctl_manifests.base.findings import Finding
+from wsctl_manifests.base.hints import Hint, wsctl
 
 _SUFFIXES_WITHOUT_READER = (
     *(".c", ".cc", ".cpp", ".cxx", ".h", ".hpp", ".m", ".mm", ".swift", ".zig", ".pyx", ".pxd"),
@@ -18,11 +19,11 @@ _SUFFIXES_WITHOUT_READER = (
     *(".ex", ".rb", ".php", ".pl", ".pm", ".lua", ".r", ".jl", ".vue", ".svelte", ".astro"),
     *(".coffee", ".proto", ".thrift", ".graphql", ".tf"),
 )
-_HINT = "Look for uses in it yourself, or run the tests with `wsctl test`."
 
 
 def _finding(message: str, path: str | None, line: int | None = None) -> Finding:
-    return Finding("source-unreadable", "warning", None, message, _HINT, path, line)
+    hint = Hint("Look for uses in it yourself, or run the tests with ", wsctl("test"), ".")
+    return Finding("source-unreadable", "warning", None, message, hint, path, line)
 
 
 def located(findings: Iterable[Finding], files: Files) -> list[Finding]:

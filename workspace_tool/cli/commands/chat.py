@@ -14,6 +14,7 @@ from workspace_tool.team.chat.post import Posted, post
 from workspace_tool.team.chat.read import PAGE, Log, Read, follow, log, mark_unread, read
 from workspace_tool.team.model.channels import CHANNELS, PostKind
 from workspace_tool.team.store.events import Event
+from wsctl_manifests.base.hints import Hint, wsctl
 
 COMMANDS = {
     "post": "commands.chat:post_",
@@ -52,7 +53,7 @@ def _print_read(result: Read) -> None:
     for event in result.events:
         print_event(event)
     if result.remaining:
-        echo(f"{result.remaining:,} more: run `wsctl chat read` again.")
+        echo(Hint(f"{result.remaining:,} more: run ", wsctl("chat read"), " again."))
     elif not result.events:
         echo(f"Nothing new for {result.handle}.")
     print_findings(result.findings, err=True)

@@ -15,6 +15,7 @@ from workspace_tool.team.notes.post import PostedNote, post_note, reply_to_note
 from workspace_tool.team.notes.query import Exchange, NoteList, list_notes, show_exchange
 from workspace_tool.team.notes.templates import Template, TemplateName, note_template
 from wsctl_manifests.base.errors import BadInput
+from wsctl_manifests.base.hints import Hint, wsctl
 from wsctl_manifests.base.text import one_line, pluralize
 
 COMMANDS = {
@@ -51,7 +52,7 @@ def _print_list(result: NoteList) -> None:
         paragraph(", ".join(filter(None, (route, note.sent_at))), indent=2)
         echo("  ", Styled(one_line(note.file), "dim"))
     if result.notes:
-        echo("\nRead one with `wsctl notes show FILE`.")
+        echo(Hint("\nRead one with ", wsctl("notes show FILE", complete=False), "."))
 
 
 def _print_exchange(result: Exchange) -> None:

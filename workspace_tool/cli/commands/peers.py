@@ -9,6 +9,7 @@ from workspace_tool.cli.options import DryRun
 from workspace_tool.cli.output import Styled, echo, paragraph, print_changes, table
 from workspace_tool.core.context import Context
 from workspace_tool.setup import peers
+from wsctl_manifests.base.hints import Hint, wsctl
 from wsctl_manifests.base.text import pluralize
 
 COMMANDS = {
@@ -51,7 +52,7 @@ def _print_list(result: peers.PeerList) -> None:
         echo()
         table(("peer", "status", "mutual", "path"), rows)
     else:
-        paragraph("`wsctl destinations` also shows what its manifest declares.")
+        paragraph(Hint(wsctl("destinations"), " also shows what its manifest declares."))
 
 
 def _print_connected(result: peers.Connected) -> None:

@@ -15,6 +15,7 @@ from workspace_tool.map.git_state import GitState
 from workspace_tool.map.repos import RepoList, RepoSummary, list_repos
 from workspace_tool.setup.saved_repos import ReposSaved, save_repos
 from wsctl_manifests.base.errors import BadInput
+from wsctl_manifests.base.hints import Hint, wsctl
 from wsctl_manifests.base.text import pluralize
 from wsctl_manifests.repo.declarations import relative_path
 
@@ -42,7 +43,7 @@ def _git_row(repo: RepoSummary) -> tuple[Cell, ...]:
 def _print(result: RepoList) -> None:
     if isinstance(result, ReposSaved):
         print_changes(result.changes, dry_run=result.dry_run)
-        echo(f"`wsctl clone` can then restore {pluralize(len(result.saved), 'checkout')}.")
+        echo(Hint(wsctl("clone"), f" can then restore {pluralize(len(result.saved), 'checkout')}."))
         return
     echo(f"{pluralize(len(result.repos), 'repo')} under {result.root}")
     if not result.repos:

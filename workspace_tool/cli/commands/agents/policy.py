@@ -29,6 +29,7 @@ from workspace_tool.team.model.policy import (
     meaning_of,
 )
 from wsctl_manifests.base.errors import BadInput
+from wsctl_manifests.base.hints import Hint, wsctl
 
 AgentName = Annotated[str, typer.Argument(help="The agent.")]
 _Reason = Annotated[
@@ -58,7 +59,7 @@ def _print_policy(result: AgentPolicy) -> None:
         rows.append((label, state, decision.source, meaning))
     table(("switch", "now", "source", "meaning"), rows)
     if result.suspended:
-        echo(f"\nOnly `wsctl agents resume {result.agent}` lifts the suspension.")
+        echo(Hint("\nOnly ", wsctl("agents resume", result.agent), " lifts the suspension."))
 
 
 def _print_history(result: AgentHistory) -> None:
@@ -185,7 +186,7 @@ def _print_proposal(result: Proposal) -> None:
     echo(f"The profile {result.agent}: {switches}")
     print_changes(result.changes, dry_run=not result.applied)
     if result.changes and not result.applied:
-        echo(f"To write it: `wsctl agents persist {result.agent} --apply {result.digest}`")
+        echo(Hint("To write it: ", wsctl("agents persist", result.agent, "--apply", result.digest)))
 
 
 @command(_print_proposal, example="wsctl agents persist tamsin", scans=False)

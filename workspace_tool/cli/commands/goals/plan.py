@@ -13,6 +13,7 @@ from workspace_tool.team.goal_mail import reading, writing
 from workspace_tool.team.goal_state.model import LIMITS
 from workspace_tool.team.goals.audit import GoalAudit, audit_goals
 from workspace_tool.team.goals.compile import Change, Compiled, Emitted, compile_plan, emit_plan
+from wsctl_manifests.base.hints import Hint, wsctl
 from wsctl_manifests.base.text import pluralize
 
 
@@ -29,7 +30,7 @@ def _print_compiled(result: Compiled | Emitted) -> None:
     if result.dry_run:
         echo("Dry run: nothing was stored.")
     elif result.created:
-        echo(f"See `wsctl goals tree {result.plan}`.")
+        echo(Hint("See ", wsctl("goals tree", result.plan), "."))
 
 
 def _detail(change: Change) -> str:

@@ -8,6 +8,7 @@ from workspace_tool.cli.output import Cell, Style, Styled, echo, paragraph, quot
 from workspace_tool.team.goal_state.model import Goal, State
 from workspace_tool.team.goal_state.validation import format_list
 from workspace_tool.team.goal_state.views import GoalDetail, percent
+from wsctl_manifests.base.hints import Hint, wsctl
 from wsctl_manifests.base.text import pluralize
 
 GoalId = Annotated[
@@ -122,4 +123,4 @@ def print_goal(goal: "GoalWithUpstream") -> None:
             paragraph(label)
             quote(text)
     if goal.more_upstream:
-        echo("For the results of the other tasks, see `wsctl goals receipts`.")
+        echo(Hint("For the results of the other tasks, see ", wsctl("goals receipts"), "."))

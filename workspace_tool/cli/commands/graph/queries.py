@@ -22,6 +22,7 @@ from workspace_tool.map.graph_queries import (
     find_path,
 )
 from wsctl_manifests.base.findings import Report
+from wsctl_manifests.base.hints import Hint, wsctl
 from wsctl_manifests.base.text import pluralize
 
 
@@ -64,7 +65,13 @@ def _print_order(result: Order) -> None:
         table(("stage", "repos"), rows)
     if in_cycles := sum(len(group) for group in result.knots):
         echo()
-        paragraph(f"{in_cycles:,} repos are in cycles, and share stages. See `wsctl graph cycles`.")
+        paragraph(
+            Hint(
+                f"{in_cycles:,} repos are in cycles, and share stages. See ",
+                wsctl("graph cycles"),
+                ".",
+            )
+        )
 
 
 @command(_print_impact, example="wsctl graph impact ledger")

@@ -22,6 +22,7 @@ from wsctl_graph.network import (
     list_edges,
     list_nodes,
 )
+from wsctl_manifests.base.hints import Hint, wsctl
 from wsctl_manifests.base.text import one_line, pluralize
 
 
@@ -89,9 +90,9 @@ def print_map(result: RouteMap) -> None:
         output.echo()
         _print(_legend([arrow for arrow in _ARROWS if arrow in used]))
     if any(node.kind == "plain" and node.path != "." for node in list_nodes(graph)):
-        output.echo("To adopt the repos and turn these into routes: `wsctl setup`.")
+        output.echo(Hint("To adopt the repos and turn these into routes: ", wsctl("setup"), "."))
     elif used & {_INFERRED_OUT, _INFERRED_IN}:
-        output.echo("To turn these into routes: `wsctl deps suggest --apply`.")
+        output.echo(Hint("To turn these into routes: ", wsctl("deps suggest --apply"), "."))
 
 
 def _ends(graph: Graph) -> _Ends:

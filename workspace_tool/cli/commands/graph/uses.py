@@ -10,6 +10,7 @@ from workspace_tool.cli.command import command
 from workspace_tool.cli.inference_options import Dev, Infer, Scopes, inference
 from workspace_tool.cli.output import Styled, echo, paragraph, table
 from workspace_tool.core.context import Context
+from wsctl_manifests.base.hints import Hint, wsctl
 from wsctl_manifests.base.text import one_line, pluralize
 
 _NAMES_SHOWN = 3
@@ -35,7 +36,9 @@ def _print(result: SymbolUses) -> None:
         echo("\n", Styled(one_line(repo), "bold"))
         table((), [("", f"{use.file}:{use.line}", use.symbol * is_ambiguous) for use in uses])
     echo()
-    paragraph("Some uses may be missing. To be sure, make the change and run `wsctl test`.")
+    paragraph(
+        Hint("Some uses may be missing. To be sure, make the change and run ", wsctl("test"), ".")
+    )
 
 
 @command(_print, example="wsctl graph uses Client.send")
