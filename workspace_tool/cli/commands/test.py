@@ -82,8 +82,8 @@ class LiveProgress(Listener):
         with self._lock:
             if repo not in self._steps:
                 self._erase()
-                line = one_line(f"  {repo}: {self._commands[repo]}")
-                echo(Styled(line, "dim"), err=True)
+                line = one_line(f"{repo}: {self._commands[repo]}")
+                echo("  ", Styled(line, "dim"), err=True)
             self._steps[repo] = step
 
     def finished(self, result: RepoVerdict) -> None:
@@ -92,8 +92,8 @@ class LiveProgress(Listener):
             self._done += 1
             if self._steps.pop(result.repo, None) and self._done < len(self._commands):
                 self._erase()
-                line = one_line(f"  {result.repo}: {result.verdict} in {result.seconds:.0f} s")
-                echo(Styled(line, "dim"), err=True)
+                line = one_line(f"{result.repo}: {result.verdict} in {result.seconds:.0f} s")
+                echo("  ", Styled(line, "dim"), err=True)
 
     @contextmanager
     def showing(self) -> Iterator[None]:
