@@ -56,6 +56,8 @@ MEMBERS = {
     "switch": "void f(Text.Case c) { switch (c) { case TITLE: break; } } // USES TITLE",
     "subclass": "class B extends Text { void f() { shout(); } } // USES shout",
     "anonymous": "Text t = new Text() {\n public void shout() {} // USES shout\n};",
+    "list": "void f(List<Text> all) { all.get(0).shout(); } // USES shout",
+    "map": 'void f(Map<String, Text> all) { all.get("").shout(); } // USES shout',
     "annotated varargs": "void f(Text t, int @Valid ... n) { t.shout(); } // USES shout",
     "annotated nested type": "Text.@Valid Builder a; // USES Builder",
     "another's method": 'void f(Crowd c) { c.shout(); String.join("", ""); }',

@@ -121,6 +121,10 @@ SPELLINGS = {
     "moved to a base": "from shop import Client\nClient().ping()",
     "patched": "mock.patch('shop.prices.total')  # USES total",
     "f-string": "import shop\nf'{shop.total([])}'  # USES total",
+    "dictionary": "import shop\ndef f(all: dict[str, shop.Client]):\n"
+    "    all['a'].send()  # USES send\n    all.get('a').send()  # USES send\n"
+    "    for c in all.values():\n        c.send()  # USES send",
+    "list literal": "import shop\nfor c in [shop.Client()]:\n    c.send()  # USES send",
     "Self": "import shop\nshop.Client().named().send()  # USES send",
     "cast": "import shop\ncast(shop.Client, thing).send()  # USES send",
     "default": "import shop\ndef f(c=None):\n    (c or shop.Client()).send()  # USES send",

@@ -176,6 +176,13 @@ class Reader:
             known = self.either(known, (yield part, scope))
         return known
 
+    def last_part(self, node: Node | None, scope: Scope) -> Visit:
+        """Visit the children, and evaluate to the last, which is the value in `Map<Key, Value>`."""
+        step = None
+        for part in parts(node):
+            step = yield part, scope
+        return step
+
     def return_statement(self, node: Node, scope: Scope) -> Visit:
         """Note what the function returns, unless that is known."""
         value = yield from self.first_known(node, scope)

@@ -24,6 +24,12 @@ from workspace_tool.change.symbols.outline import (
 from workspace_tool.change.symbols.project import Declared, Project, file_scope
 
 _MAX_CANDIDATES = 40
+# Methods of the languages' own collections, and how many layers of collection each takes off.
+_COLLECTION_METHODS = {
+    **dict.fromkeys(("get", "get_mut", "at", "first", "last", "getFirst", "find", "findFirst"), 1),
+    **dict.fromkeys(("pop", "shift", "next", "orElse", "orElseThrow", "getOrDefault"), 1),
+    **dict.fromkeys(("values", "stream", "iterator", "filter", "slice", "copy"), 0),
+}
 
 
 class Symbol(NamedTuple):
@@ -77,6 +83,9 @@ class Resolver:
         self._has_dotted_modules = library.language.has_dotted_modules
         self._values: dict[tuple[bool, str, int], Symbols] = {}
         self._extensions: dict[tuple[bool, Place], dict[str, list[Declared]]] = {}
+        self._declarations: dict[Symbol, list[Declared]] = {}
+        self._finals: dict[Symbols, Symbols] = {}
+        self._holders: dict[tuple[Symbols, bool], list[Symbol]] = {}
         self._attach_extensions()
 
     def _attach_extensions(self) -> None:
@@ -93,7 +102,8 @@ class Resolver:
                             attached[key] = {name: list(each) for name, each in own.items()}
                         attached[key].setdefault(declared.definition.name, []).append(declared)
         self._extensions = dict(attached)
-        self._values.clear()  # They were worked out without the extensions.
+        for known in (self._values, self._declarations, self._finals):
+            known.clear()  # They were worked out without the extensions.
 
     def _project(self, in_library: bool) -> Project:
         return self.library if in_library or self._consumer is None else self._consumer
@@ -106,10 +116,13 @@ class Resolver:
 
     def declarations(self, symbol: Symbol) -> list[Declared]:
         """Return the definitions of a symbol. A module that is a file or a folder has none."""
-        found = self.own_members(symbol.owner).get(symbol.short_name, [])
-        if symbol.arguments is None:
-            return found
-        return [each for each in found if _accepts(each.definition, symbol.arguments)]
+        found = self._declarations.get(symbol)
+        if found is None:
+            found = self.own_members(symbol.owner).get(symbol.short_name, [])
+            if symbol.arguments is not None:
+                found = [each for each in found if _accepts(each.definition, symbol.arguments)]
+            self._declarations[symbol] = found
+        return found
 
     def evaluate(self, in_library: bool, path: str, index: int | None) -> Symbols:
         """Return what a step of one file means."""
@@ -138,21 +151,30 @@ class Resolver:
         if step.parent == UNTYPED:
             return () if in_library else self._guess_type(path, step.name)
         parents = self._values[in_library, path, step.parent]
+        if step.name == CALL:
+            return self._evaluate_call(in_library, path, step.parent)
         if not parents or step.name == INSTANCE:
             return parents
-        if step.name == CALL:
-            results = _unique(self._results(parents))
-            if parents[0].owner not in results:
-                return results
-            # A method that returns its own type, as a builder's does, keeps a subtype's members.
-            method = self._project(in_library).outlines[path].steps[step.parent]
-            return _unique([*self._values.get((in_library, path, method.parent), ()), *results])
         if step.name == LIST_OF:
             return tuple(each._replace(lists=each.lists + 1) for each in parents)
         if step.name == ELEMENT:
-            lists = [each for each in self._reach(parents, inherited=False) if each.lists]
-            return _unique(each._replace(lists=each.lists - 1) for each in lists)
+            return self._unwrap(parents, 1)
         return self.find_member(parents, step.name, step.arguments, from_outside=not in_library)
+
+    def _evaluate_call(self, in_library: bool, path: str, index: int) -> Symbols:
+        functions = self._values[in_library, path, index]
+        callee = self._project(in_library).outlines[path].steps[index]
+        receivers = self._values.get((in_library, path, callee.parent), ())
+        if not functions:
+            layers = _COLLECTION_METHODS.get(callee.name)
+            return () if layers is None else self._unwrap(receivers, layers)
+        results = _unique(self._results(functions))
+        # A method that returns its own type, as a builder's does, keeps a subtype's members.
+        return _unique([*receivers, *results]) if functions[0].owner in results else results
+
+    def _unwrap(self, symbols: Symbols, layers: int) -> Symbols:
+        collections = [each for each in self._reach(symbols, inherited=False) if each.lists]
+        return _unique(each._replace(lists=each.lists - layers) for each in collections)
 
     def _find_module(self, in_library: bool, path: str, imported: str) -> Symbols:
         layout = self._project(in_library).layout
@@ -217,8 +239,10 @@ class Resolver:
 
     def holders(self, symbols: Symbols, *, inherited: bool) -> list[Symbol]:
         """Return the symbols whose own members another repo can reach through `symbols`."""
-        reached = self._reach(symbols, inherited=inherited, from_outside=True)
-        return [each for each in reached if not each.lists]
+        if (symbols, inherited) not in self._holders:
+            reached = self._reach(symbols, inherited=inherited, from_outside=True)
+            self._holders[symbols, inherited] = [each for each in reached if not each.lists]
+        return self._holders[symbols, inherited]
 
     def knows_members_of(self, symbols: Symbols) -> bool:
         """Return whether enough is known of some symbols to say that a member is missing."""
@@ -269,8 +293,10 @@ class Resolver:
 
     def follow_aliases(self, symbols: Symbols) -> Symbols:
         """Return what the symbols finally name. An alias of something in neither repo is final."""
-        final = tuple(symbol for symbol, is_final in self._walk_aliases(symbols) if is_final)
-        return final or symbols
+        if symbols not in self._finals:
+            final = tuple(symbol for symbol, is_final in self._walk_aliases(symbols) if is_final)
+            self._finals[symbols] = final or symbols
+        return self._finals[symbols]
 
     def aliases_and_targets(self, symbols: Symbols) -> list[Symbol]:
         """Return the symbols, and every other one on the way to what they finally name."""

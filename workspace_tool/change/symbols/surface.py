@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from workspace_tool.change.symbols.language import EntryPoint
 from workspace_tool.change.symbols.outline import WILDCARD, Role
+from workspace_tool.change.symbols.project import Declared
 from workspace_tool.change.symbols.resolver import Resolver, Symbol, Symbols
 
 
@@ -20,7 +21,10 @@ class Export(NamedTuple):
 
 
 def walk_exports(side: Resolver, other: Resolver) -> Iterator[Export]:
-    """Yield the names of `side`. A symbol's best name comes first: public, its own, and short."""
+    """Yield the names of `side`. A symbol's best name comes first: public, its own, and short.
+
+    If `other` is another side, most of what cannot differ is left out.
+    """
     order = count()
     queue: list[tuple[bool, bool, int, int, Export, Symbol]] = []
 
@@ -59,8 +63,10 @@ def is_namespace(side: Resolver, symbols: Symbols) -> bool:
 
 def _holders(side: Resolver, other: Resolver, export: Export) -> list[tuple[Symbol, bool]]:
     """Return what holds the members of a name, and whether they belong to another name first."""
+    holders = [each for each in side.holders(export.here, inherited=True) if side.own_members(each)]
+    if not holders:
+        return []
     own = side.holders(export.here, inherited=False)
-    holders = side.holders(export.here, inherited=True)
     if is_namespace(side, export.here):
         own = holders
     elif not other.knows_members_of(export.there):
@@ -87,10 +93,28 @@ def _entry_export(entry: EntryPoint, other: Resolver) -> Export:
     )
 
 
+def _is_unchanged(here: list[Declared], there: list[Declared] | None) -> bool:
+    """Return whether a name is in the same files on both sides, and stands for nothing else."""
+    return (
+        there is not None
+        and len(here) == len(there)
+        and all(
+            one.definition is other.definition
+            and (one.definition.role == "function" or one.definition.target is None)
+            and not one.definition.bases
+            for one, other in zip(here, there, strict=True)
+        )
+    )
+
+
 def _member_exports(
     side: Resolver, other: Resolver, parent: Export, holder: Symbol
 ) -> Iterator[Export]:
+    is_kept = other is not side and holder in other.holders(parent.there, inherited=False)
+    kept = other.own_members(holder) if is_kept else {}
     for name, declared in side.own_members(holder).items():
+        if _is_unchanged(declared, kept.get(name)) and not side.own_members(holder.member(name)):
+            continue
         visibilities = {each.definition.visibility for each in declared}
         if name == WILDCARD or visibilities.isdisjoint(("public", "private")):
             continue

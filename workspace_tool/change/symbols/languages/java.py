@@ -32,7 +32,10 @@ from workspace_tool.change.symbols.reader import (
 
 _INTERFACES = ("interface_declaration", "annotation_type_declaration")
 _SUPERTYPES = ("superclass", "super_interfaces", "extends_interfaces")
-_COLLECTIONS = {"List", "ArrayList", "Set", "HashSet", "Collection", "Iterable", "Optional"}
+_COLLECTIONS = {
+    *("List", "ArrayList", "Set", "HashSet", "Collection", "Iterable", "Optional"),
+    *("Iterator", "Stream", "Supplier", "Map", "HashMap", "LinkedHashMap", "ConcurrentMap"),
+}
 _OBJECT_METHODS = {"toString", "equals", "hashCode", "clone", "finalize"}
 _DEFAULT_PACKAGE = "(default)"
 _REWORDINGS = {
@@ -316,7 +319,7 @@ class _JavaReader(Reader):
 
     def visit_generic_type(self, node: Node, scope: Scope) -> Visit:
         raw = yield parts(node)[0], scope
-        element = yield parts(node)[-1], scope
+        element = yield from self.last_part(parts(node)[-1], scope)
         is_collection = self.text(parts(node)[0]).rpartition(".")[2] in _COLLECTIONS
         return self.step(element, LIST_OF) if is_collection else raw
 

@@ -42,6 +42,7 @@ _NOT_LIBRARIES = {"test", "tests", "doc", "docs", "example", "examples", "benchm
 _TOOL_MODULES = {"setup", "conftest", "noxfile"}
 _WRAPPERS = {"Optional", "Union", "Annotated", "Final", "ClassVar", "Type", "type", "Awaitable"}
 _COLLECTIONS = {"list", "List", "set", "Set", "Sequence", "Iterable", "Iterator", "Collection"}
+_MAPPINGS = {"dict", "Dict", "Mapping", "MutableMapping", "defaultdict"}
 _PROPERTIES = {"property", "cached_property", "setter", "deleter"}
 _RECORD_MARKERS = {
     "dataclass",
@@ -477,10 +478,12 @@ class _PythonReader(Reader):
         name = self._last_name(head) if head.type in ("identifier", "attribute") else ""
         if name == "Literal":
             return None
+        if name in _MAPPINGS and self._in_annotation:
+            types = arguments[0] if node.type == "generic_type" else node
+            return self.step((yield from self.last_part(types, scope)), LIST_OF)
         inner = None
         for argument in arguments:
-            found = yield argument, scope
-            inner = found if inner is None else inner
+            inner = self.either(inner, (yield argument, scope))
         if not self._in_annotation:
             return self.step(step, ELEMENT)
         if name in _COLLECTIONS:
@@ -488,6 +491,9 @@ class _PythonReader(Reader):
         return inner if name in _WRAPPERS else step
 
     visit_generic_type = visit_subscript
+
+    def visit_list(self, node: Node, scope: Scope) -> Visit:
+        return self.step(self.instance((yield from self.first_known(node, scope))), LIST_OF)
 
     def visit_binary_operator(self, node: Node, scope: Scope) -> Visit:
         step = yield from self.first_known(node, scope)

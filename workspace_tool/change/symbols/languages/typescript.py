@@ -22,7 +22,7 @@ from workspace_tool.change.symbols.reader import (
 
 _SUFFIXES = (".ts", ".mts", ".cts", ".tsx")
 _WRAPPERS = {"Promise", "Awaited", "Partial", "Required", "Readonly", "NonNullable", "Pick", "Omit"}
-_COLLECTIONS = {"Array", "ReadonlyArray", "Set", "Iterable"}
+_COLLECTIONS = {"Array", "ReadonlyArray", "Set", "Iterable", "Map", "ReadonlyMap", "Record"}
 _TYPE_IMPORT = rb"""import\(["'][^"'\n]+["']\)"""
 _REWORDINGS = {
     rb"(?<=export )type(?=\s+\*)": b"",
@@ -147,10 +147,10 @@ class _TypeScriptReader(JavaScriptReader):
 
     def visit_generic_type(self, node: Node, scope: Scope) -> Visit:
         raw = yield child(node, "name"), scope
-        argument = yield child(node, "type_arguments"), scope
-        name = self.text(child(node, "name"))
+        name, arguments = self.text(child(node, "name")), child(node, "type_arguments")
         if name in _COLLECTIONS:
-            return self.step(argument, LIST_OF)
+            return self.step((yield from self.last_part(arguments, scope)), LIST_OF)
+        argument = yield arguments, scope
         if name == "ReturnType":
             return self.call(argument)
         return argument if name in _WRAPPERS else raw
