@@ -101,7 +101,7 @@ class Reader:
         self._references: dict[tuple[int, int], None] = {}
         self._defined: dict[str, Definition] = {}
         self._marks: list[tuple[int, int, str]] = []
-        self._deadline = time.process_time() + MAX_PARSE_SECONDS
+        self._deadline = time.thread_time() + MAX_PARSE_SECONDS
 
     def read(self) -> Outline:
         """Return the file's outline."""
@@ -126,12 +126,12 @@ class Reader:
 
         def read_chunk(offset: int, _: object) -> bytes:
             # Recovery from errors can take quadratic time, so the input ends at the deadline.
-            is_late = time.process_time() > self._deadline
+            is_late = time.thread_time() > self._deadline
             return b"" if is_late else self.source[offset : offset + _CHUNK_BYTES]
 
         parser = Parser(_language(self._grammar), included_ranges=[part] if part else [])
         root = parser.parse(read_chunk).root_node
-        if time.process_time() > self._deadline:
+        if time.thread_time() > self._deadline:
             raise Unreadable(f"it takes more than {MAX_PARSE_SECONDS} seconds to parse")
         return root
 
