@@ -136,10 +136,11 @@ def _apply_script(site: Site) -> None:
 def _library(site: Site, artifact: Artifact) -> class_loads.Library:
     if artifact.file:
         return jars.library(artifact)
-    folder = (site.tree / artifact.package.place).resolve()
+    # The whole build counts, because a release of another of its projects could hide that one.
+    folder = Path(settings_for(str(site.tree / artifact.package.place), FileCache()).root).resolve()
     classes = {
         ".".join(file.relative_to(top).with_suffix("").parts)
-        for top in folder.glob("build/classes/*/main")
+        for top in folder.glob("**/build/classes/*/main")
         for file in top.rglob("*.class")
     }
     return class_loads.Library(classes, lambda source: source.resolve().is_relative_to(folder))

@@ -60,7 +60,11 @@ def build_with_gradle(site: Site, packages: Sequence[Package], output: Path) -> 
     script = PROBES / "export.gradle"
     command = [*tools.gradle(site.project), "--init-script", str(script), "wsctlExport"]
     site.shell.check([*command, "-Dorg.gradle.configuration-cache=false"], site.project, env)
-    return [_artifact(package, output) for package in packages]
+    # The task also builds the other projects that these need.
+    names = {_name_of(pom, output) for pom in output.rglob("*.pom")} - set(wanted.values())
+    place = site.project.relative_to(site.tree).as_posix()
+    siblings = [Package(packages[0].repo, name, place) for name in sorted(names)]
+    return [_artifact(package, output) for package in [*siblings, *packages]]
 
 
 def find_versions(site: Site) -> repository.Survey:
@@ -83,9 +87,8 @@ def link(site: Site, artifacts: Sequence[Artifact], pinned: dict[str, list[str]]
     # Under their own versions, this includes the parent POMs that the packages name.
     for output in {_output(artifact) for artifact in artifacts}:
         for pom in output.rglob("*.pom"):
-            *group, name, version = pom.parent.relative_to(output).parts
-            folder = repository.own_folder(scratch, f"{'.'.join(group)}:{name}")
-            repository.put(pom.parent, folder, version)
+            folder = repository.own_folder(scratch, _name_of(pom, output))
+            repository.put(pom.parent, folder, pom.parent.name)
     for artifact in artifacts:
         folder = repository.own_folder(scratch, artifact.package.name)
         versions = {each.name for each in repository.versions_in(folder)}
@@ -133,6 +136,11 @@ def _artifact(package: Package, output: Path) -> Artifact:
         jar = pom.with_suffix(".jar")
         return Artifact(package, pom.parent.name, str(jar if jar.exists() else pom))
     raise Untested(f"its build did not make {package.name}")
+
+
+def _name_of(pom: Path, output: Path) -> str:
+    *group, artifact, _ = pom.parent.relative_to(output).parts
+    return f"{'.'.join(group)}:{artifact}"
 
 
 def _output(artifact: Artifact) -> Path:
