@@ -1,20 +1,16 @@
-"""The Python API for one change across repos.
-
-The use cases load networkx, so each is imported when it is called.
-"""
+"""The Python API for one change across repos."""
 
 import os
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
 
+from workspace_tool.change.branches import Finished, Started, finish_change, start_change
+from workspace_tool.change.fix.run import Fixed, Options, fix_change
+from workspace_tool.change.plan.apply import apply_plan
+from workspace_tool.change.plan.plan import plan_release
+from workspace_tool.change.plan.results import ReleasePlan
+from workspace_tool.change.release.acceptances import Accepted, accept
+from workspace_tool.change.release.status import ChangeStatus, change_status
 from workspace_tool.core.context import Context
-
-if TYPE_CHECKING:
-    from workspace_tool.change.branches import Finished, Started
-    from workspace_tool.change.fix.run import Fixed
-    from workspace_tool.change.plan.results import ReleasePlan
-    from workspace_tool.change.release.acceptances import Accepted
-    from workspace_tool.change.release.status import ChangeStatus
 
 
 class Change:
@@ -23,10 +19,8 @@ class Change:
     def __init__(self, context: Context) -> None:
         self._context = context
 
-    def start(self, name: str, repos: Sequence[str] = (), *, dry_run: bool = False) -> "Started":
+    def start(self, name: str, repos: Sequence[str] = (), *, dry_run: bool = False) -> Started:
         """Switch the repo to a branch, and give each of `repos` a worktree that has it."""
-        from workspace_tool.change.branches import start_change
-
         listed = [repos] if isinstance(repos, str) else repos
         return start_change(self._context.reloaded(), name, listed, dry_run=dry_run)
 
@@ -36,10 +30,8 @@ class Change:
         *,
         allow_untested: bool = False,
         results: Sequence[str | os.PathLike[str]] = (),
-    ) -> "ChangeStatus":
+    ) -> ChangeStatus:
         """Say whether the change can be released, and who is in the way. Nothing runs."""
-        from workspace_tool.change.release.status import change_status
-
         paths = [results] if isinstance(results, str) else [os.fspath(each) for each in results]
         return change_status(
             self._context.reloaded(), since=since, allow_untested=allow_untested, results=paths
@@ -55,10 +47,8 @@ class Change:
         tries: int = 2,
         yes: bool = False,
         dry_run: bool = False,
-    ) -> "Fixed":
+    ) -> Fixed:
         """Have agents fix what the change breaks. Raise `Refused` unless `yes` allows them."""
-        from workspace_tool.change.fix.run import Options, fix_change
-
         options = Options(
             host=host,
             command=command,
@@ -72,10 +62,8 @@ class Change:
 
     def accept(
         self, repo: str, reason: str, *, since: str | None = None, dry_run: bool = False
-    ) -> "Accepted":
+    ) -> Accepted:
         """Record that the owner releases despite the state of one dependant."""
-        from workspace_tool.change.release.acceptances import accept
-
         return accept(self._context.reloaded(), repo, reason, since=since, dry_run=dry_run)
 
     def plan(
@@ -85,18 +73,13 @@ class Change:
         versions: Mapping[str, str] | None = None,
         apply: bool = False,
         dry_run: bool = False,
-    ) -> "ReleasePlan":
+    ) -> ReleasePlan:
         """Give the order of release, with versions and ranges. `apply` edits the ranges."""
-        from workspace_tool.change.plan.apply import apply_plan
-        from workspace_tool.change.plan.plan import plan_release
-
         context = self._context.reloaded()
         if apply:
             return apply_plan(context, since=since, versions=versions, dry_run=dry_run)
         return plan_release(context, since=since, versions=versions)
 
-    def finish(self, name: str, *, dry_run: bool = False) -> "Finished":
+    def finish(self, name: str, *, dry_run: bool = False) -> Finished:
         """Remove the worktrees of a change. Branches that are not merged stay."""
-        from workspace_tool.change.branches import finish_change
-
         return finish_change(self._context.reloaded(), name, dry_run=dry_run)

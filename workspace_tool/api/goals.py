@@ -10,8 +10,9 @@ from workspace_tool.team import goal_mail
 from workspace_tool.team.goal_mail import DEFAULT_WAIT_SECONDS, reading, writing
 from workspace_tool.team.goal_state.upstream import GoalWithUpstream
 from workspace_tool.team.goal_state.views import GoalDetail
-from workspace_tool.team.goals import control, leases, query, review, structure, work
+from workspace_tool.team.goals import claimed, control, leases, query, review, structure
 from workspace_tool.team.goals.audit import GoalAudit, audit_goals
+from workspace_tool.team.goals.claimed import Completed
 from workspace_tool.team.goals.compile import Compiled, Emitted, compile_plan, emit_plan
 from workspace_tool.team.goals.leases import DEFAULT_TTL
 from workspace_tool.team.goals.query import PAGE, GoalHistory, GoalTree, Ready
@@ -19,7 +20,6 @@ from workspace_tool.team.goals.receipts import Receipts, list_receipts, save_rec
 from workspace_tool.team.goals.review import Reopened
 from workspace_tool.team.goals.revision import GoalEditResult
 from workspace_tool.team.goals.wait import GoalUpdates
-from workspace_tool.team.goals.work import Completed
 
 
 class Goals:
@@ -79,7 +79,7 @@ class Goals:
 
     def progress(self, id: str, note: str, *, attempt: int | None = None) -> GoalDetail:
         """Add a progress note."""
-        return writing(work.report_progress)(self._context(), id, note, attempt=attempt)
+        return writing(claimed.report_progress)(self._context(), id, note, attempt=attempt)
 
     def block(
         self, id: str, reason: str = "", *, on: str | None = None, attempt: int | None = None
@@ -89,13 +89,13 @@ class Goals:
 
     def unblock(self, id: str, *, note: str = "", attempt: int | None = None) -> GoalDetail:
         """Unblock a goal."""
-        return writing(work.unblock)(self._context(), id, note=note, attempt=attempt)
+        return writing(claimed.unblock)(self._context(), id, note=note, attempt=attempt)
 
     def evidence(
         self, id: str, name: str, ref: str, *, attempt: int | None = None, failed: bool = False
     ) -> GoalDetail:
         """Record a validation or a piece of evidence. A `failed` one prevents `complete`."""
-        return writing(work.add_evidence)(
+        return writing(claimed.add_evidence)(
             self._context(), id, name, ref, attempt=attempt, failed=failed
         )
 
@@ -117,7 +117,7 @@ class Goals:
 
     def complete(self, id: str, *, note: str = "", attempt: int | None = None) -> Completed:
         """Complete a goal that has all its required entries."""
-        return writing(work.complete)(self._context(), id, note=note, attempt=attempt)
+        return writing(claimed.complete)(self._context(), id, note=note, attempt=attempt)
 
     def compile(self, plan: str | os.PathLike[str], *, dry_run: bool = False) -> Compiled:
         """Create or update goals from a plan file."""

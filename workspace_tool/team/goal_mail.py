@@ -18,7 +18,7 @@ from workspace_tool.messages.show import show
 from workspace_tool.messages.transport import sync as mail
 from workspace_tool.messages.transport.sync import Synced
 from workspace_tool.team.goal_state.views import GoalDetail
-from workspace_tool.team.goals import requests, work
+from workspace_tool.team.goals import claimed, requests
 from workspace_tool.team.goals.query import show_goal
 from workspace_tool.team.goals.requests import GoalRequest
 from workspace_tool.team.goals.wait import GoalUpdates, wait_for_goals
@@ -77,7 +77,7 @@ def block(
 ) -> GoalDetail:
     """Block a leaf with a reason, or `on` a request from this repo until that is resolved."""
     if on is None:
-        return work.block(context, id, reason, attempt=attempt)
+        return claimed.block(context, id, reason, attempt=attempt)
     thread = show(context, on, peek=True)
     if not thread.target_repo or not context.repo.answers_to(thread.origin_repo):
         message = f"{thread.id} is not a request that {context.repo.id} sent to another repo."
@@ -85,7 +85,7 @@ def block(
             "usage", message, Hint("Choose one from ", wsctl("messages sent --open"), ".")
         )
     reason = reason or f"waits for {thread.target_repo} to answer {thread.id}"
-    goal = work.block(context, id, reason, attempt=attempt, request_id=thread.id)
+    goal = claimed.block(context, id, reason, attempt=attempt, request_id=thread.id)
     if verdict := thread.resolution:
         message = f"{goal.id} is not blocked, because {thread.id} is already resolved as {verdict}"
         hint = Hint(

@@ -6,10 +6,10 @@ from workspace_tool.audit.rules import (
     declarations,
     dependencies,
     drift,
-    elsewhere,
     general,
     identity,
     notes,
+    other_commands,
     routes,
     runtime,
     transport,
@@ -22,7 +22,7 @@ SECTIONS: dict[str, tuple[Rule, ...]] = {
     "routing": routes.RULES + declarations.RULES + dependencies.RULES + drift.ROUTING_RULES,
     "transport": transport.RULES,
     "any": general.RULES,
-    "other": elsewhere.RULES + changes.RULES + versions.RULES + runtime.RULES + notes.RULES,
+    "other": other_commands.RULES + changes.RULES + versions.RULES + runtime.RULES + notes.RULES,
 }
 RULES = {rule.code: rule for rules in SECTIONS.values() for rule in rules}
 SECTION_OF = {rule.code: section for section, rules in SECTIONS.items() for rule in rules}

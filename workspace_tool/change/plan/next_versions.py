@@ -6,7 +6,7 @@ from contextlib import suppress
 from workspace_tool.change.model import Change, read_change
 from workspace_tool.change.plan.packages import Package, Packages
 from workspace_tool.change.plan.results import PackageRelease
-from workspace_tool.change.plan.work import Work
+from workspace_tool.change.plan.unreleased_work import Work
 from workspace_tool.change.release.model import Release
 from workspace_tool.change.symbols.compare import largest_bump
 from wsctl_manifests.base.errors import BadInput

@@ -9,7 +9,7 @@ from workspace_tool.change.plan.next_versions import NextVersions, unknown_versi
 from workspace_tool.change.plan.packages import Package
 from workspace_tool.change.plan.ranges import Range, read_packages, read_ranges
 from workspace_tool.change.plan.results import PackageRelease, ReleasePlan, RepoRelease
-from workspace_tool.change.plan.work import innermost
+from workspace_tool.change.plan.unreleased_work import innermost
 from workspace_tool.change.release.model import Release, read_release, release_tree
 from workspace_tool.core.context import Context
 from wsctl_graph.dependencies.graph import in_scopes

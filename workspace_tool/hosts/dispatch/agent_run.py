@@ -12,8 +12,8 @@ from workspace_tool.core.context import ROOT_VARIABLE, Context
 from workspace_tool.core.known_hosts import CHAT_VARIABLES
 from workspace_tool.core.timestamps import format_timestamp
 from workspace_tool.hosts.dispatch.goals import has_advanced
+from workspace_tool.hosts.dispatch.pending_work import Work, prompt_id
 from workspace_tool.hosts.dispatch.prompt import build_prompt
-from workspace_tool.hosts.dispatch.work import Work, prompt_id
 from workspace_tool.hosts.headless import Access, Headless
 from workspace_tool.hosts.output import Obstacle, OutputReader
 from workspace_tool.hosts.registry import choose_host

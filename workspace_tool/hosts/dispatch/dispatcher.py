@@ -22,14 +22,14 @@ from workspace_tool.hosts.dispatch.agent_run import (
     reason_against,
 )
 from workspace_tool.hosts.dispatch.mail_changes import MailChanges
-from workspace_tool.hosts.dispatch.queue import Providers, WorkQueue
-from workspace_tool.hosts.dispatch.work import (
+from workspace_tool.hosts.dispatch.pending_work import (
     Work,
     find_work,
     goal_item,
     prompt_id,
     unanswered_requests,
 )
+from workspace_tool.hosts.dispatch.queue import Providers, WorkQueue
 from workspace_tool.hosts.output import Obstacle
 from workspace_tool.messages.dispatch_history import MAX_TRIES, gave_up, gave_up_findings
 from workspace_tool.messages.storage.journal.files import may_have_mail

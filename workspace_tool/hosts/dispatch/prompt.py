@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from workspace_tool.hosts.dispatch.work import MAX_ITEMS, Work
+from workspace_tool.hosts.dispatch.pending_work import MAX_ITEMS, Work
 
 _OPENING = (
     "wsctl dispatch started you in this repo. Nobody is watching, and nobody can approve anything. "

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection
 
-from workspace_tool.hosts.dispatch.work import Work
+from workspace_tool.hosts.dispatch.pending_work import Work
 
 Providers = Callable[[str], Collection[str]]
 """Returns the repos that come before a repo: those that it depends on, outside its own cycle."""

@@ -15,7 +15,7 @@ from workspace_tool.hosts.dispatch.agent_run import (
     describe_run,
     reason_against,
 )
-from workspace_tool.hosts.dispatch.work import work_on_request
+from workspace_tool.hosts.dispatch.pending_work import work_on_request
 from workspace_tool.messages.transport.health import Health
 from workspace_tool.waking.run_files import Run, RunHistory
 from wsctl_manifests.base.errors import Refused, TryAgain

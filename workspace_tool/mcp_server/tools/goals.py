@@ -7,7 +7,7 @@ from typing import Any, Literal
 from workspace_tool.core.context import Context
 from workspace_tool.mcp_server.tool import Call, Tool
 from workspace_tool.team import goal_mail
-from workspace_tool.team.goals import control, leases, query, receipts, review, structure, work
+from workspace_tool.team.goals import claimed, control, leases, query, receipts, review, structure
 from wsctl_manifests.base.errors import BadInput
 
 Verbs = Mapping[str, Callable[..., object]]
@@ -42,11 +42,11 @@ _WORK: Verbs = {
     "renew": leases.renew,
     "handoff": leases.handoff,
     "release": leases.release,
-    "progress": work.report_progress,
+    "progress": claimed.report_progress,
     "block": goal_mail.block,
-    "unblock": work.unblock,
-    "evidence": work.add_evidence,
-    "complete": work.complete,
+    "unblock": claimed.unblock,
+    "evidence": claimed.add_evidence,
+    "complete": claimed.complete,
     "wait": goal_mail.wait,
     "save_receipts": receipts.save_receipts,
 }

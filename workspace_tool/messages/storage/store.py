@@ -122,6 +122,7 @@ class MailStore:
     def reconcile_journal(self) -> None:
         """Restore missing mail from the journal, and save new mail in it. Once for each lock."""
         if self.journal and not self._has_reconciled:
+            # Loaded late, because a send seldom needs it.
             from workspace_tool.messages.storage.reconcile import reconcile
 
             if reconcile(self.writer, self.folders, self.requests_file):

@@ -11,8 +11,8 @@ from workspace_tool.team.goal_state.plan_tree import PlanTree
 from workspace_tool.team.goal_state.rows import HELD, GoalRow, get_goal, lineage, save
 from workspace_tool.team.goal_state.transitions import apply, not_allowed, refusal
 from workspace_tool.team.goal_state.validation import validate_text
+from workspace_tool.team.goals.claimed import Completed, completion_result
 from workspace_tool.team.goals.revision import GoalEditResult, revising
-from workspace_tool.team.goals.work import Completed, completion_result
 from workspace_tool.team.store.database import Transaction
 from wsctl_manifests.base.errors import Refused
 from wsctl_manifests.base.hints import Hint, wsctl

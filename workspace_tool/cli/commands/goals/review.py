@@ -1,15 +1,15 @@
 """`wsctl goals accept|reopen`."""
 
 from workspace_tool.cli.command import command
+from workspace_tool.cli.commands.goals.claimed import print_completed
 from workspace_tool.cli.commands.goals.shared import GoalId, Note, Reason, print_edit_result
-from workspace_tool.cli.commands.goals.work import print_completed
 from workspace_tool.cli.output import Styled, paragraph
 from workspace_tool.core.context import Context
 from workspace_tool.team.goal_mail import writing
 from workspace_tool.team.goal_state.validation import format_list
 from workspace_tool.team.goals import review
+from workspace_tool.team.goals.claimed import Completed
 from workspace_tool.team.goals.review import Reopened
-from workspace_tool.team.goals.work import Completed
 
 
 def _print_reopened(result: Reopened) -> None:

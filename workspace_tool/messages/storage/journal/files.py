@@ -233,6 +233,7 @@ class Journal:
 
     @cached_property
     def _highest_on_branches(self) -> dict[str, int]:
+        # Loaded late, because a send seldom needs it.
         from workspace_tool.messages.storage.branches import highest_on_branches
 
         return highest_on_branches(self.layout)

@@ -18,8 +18,8 @@ from workspace_tool.team import goal_mail
 from workspace_tool.team.goal_mail import writing
 from workspace_tool.team.goal_state.validation import format_list
 from workspace_tool.team.goal_state.views import GoalDetail
-from workspace_tool.team.goals import work
-from workspace_tool.team.goals.work import Completed
+from workspace_tool.team.goals import claimed
+from workspace_tool.team.goals.claimed import Completed
 
 
 def print_completed(result: Completed) -> None:
@@ -42,7 +42,7 @@ def progress(context: Context, id: GoalId, note: Note, attempt: Attempt = None) 
 
     The note is shown with the goal. Only evidence changes the percentage.
     """
-    return work.report_progress(context, id, note, attempt=attempt)
+    return claimed.report_progress(context, id, note, attempt=attempt)
 
 
 @command(
@@ -76,7 +76,7 @@ def unblock(context: Context, id: GoalId, note: Note = "", attempt: Attempt = No
 
     During a lease, only its holder or an orchestrator can do this.
     """
-    return work.unblock(context, id, note=note, attempt=attempt)
+    return claimed.unblock(context, id, note=note, attempt=attempt)
 
 
 @command(
@@ -99,7 +99,7 @@ def evidence(
 
     The latest entry for a name counts, and a failure prevents `complete`. wsctl runs nothing.
     """
-    return work.add_evidence(context, id, name, ref, attempt=attempt, failed=failed)
+    return claimed.add_evidence(context, id, name, ref, attempt=attempt, failed=failed)
 
 
 @command(print_completed, example="wsctl goals complete IMP-007/T1", scans=False)
@@ -110,4 +110,4 @@ def complete(context: Context, id: GoalId, note: Note = "", attempt: Attempt = N
     It needs an entry for each of its validations and each kind of evidence. If the plan asks for a
     review, the goal waits for `wsctl goals accept`.
     """
-    return work.complete(context, id, note=note, attempt=attempt)
+    return claimed.complete(context, id, note=note, attempt=attempt)
