@@ -143,6 +143,8 @@ def _launch(access: Access) -> Launch:
     servers[NAME] = own_server() | {
         "enabled": True,
         "required": True,
+        # On a busy machine the default is too short, and each repo would use up its tries.
+        "startup_timeout_sec": 180,
         "env_vars": access.server_variables,
         "enabled_tools": access.tools,
     }
