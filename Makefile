@@ -5,7 +5,7 @@ HOSTS_DIR ?= .hosts
 TOOLS := .tools
 WINE_DIR ?= .wine
 
-.PHONY: demo playground test test-ecosystems test-interruptions test-hosts test-windows lint docs picture bench peers
+.PHONY: demo playground test test-page test-ecosystems test-interruptions test-hosts test-windows lint docs picture bench peers
 
 demo: .venv-demo/installed
 	@.venv-demo/bin/python scripts/demo.py
@@ -35,6 +35,10 @@ $(TOOLS)/installed: tests/change/testing/tools/package.json tests/change/testing
 	ln -sf ../node_modules/@yarnpkg/cli-dist/bin/yarn.js $(TOOLS)/bin/yarn-modern
 	ln -sf ../python/bin/poetry ../python/bin/tox $(TOOLS)/bin
 	@touch $@
+
+# The page, in Chromium.
+test-page: $(VENV)/installed
+	$(VENV)/bin/python -m pytest -q -n auto --dist loadfile --timeout 600 tests/ui
 
 # Kills each command, and fills the disk, at each of its writes.
 test-interruptions: $(VENV)/installed

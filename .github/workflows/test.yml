@@ -28,6 +28,7 @@ jobs:
         run: brew install tmux graphviz
       - run: python -m pip install -e ".[test]"
       - run: python -m pytest -q -n auto --dist worksteal
+      - run: python -m pytest -q tests/ui
 
   lint:
     runs-on: ubuntu-latest

@@ -5,6 +5,8 @@ from contextlib import contextmanager
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from tests.change.release.conftest import git_identity  # noqa: F401
+from tests.change.testing.conftest import only_the_local_registry, registry  # noqa: F401
 from tests.support import WSCTL, require_program
 from tests.ui.support import DESKTOP
 
@@ -58,9 +60,13 @@ def exported(page):
         page.goto(opened[-1] + at)
         return page
 
-    with listening(page, "request", lambda request: requests.append(request.url)):
+    def note(request):
+        if page.url.startswith("file:") and not request.is_navigation_request():
+            requests.append(request.url)
+
+    with listening(page, "request", note):
         yield open_
-    assert {url.partition("#")[0] for url in requests} == set(opened)
+    assert requests == []
 
 
 @pytest.fixture

@@ -1,8 +1,15 @@
 """Read what the page shows."""
 
 import shlex
+import sys
+
+from tests.support import PROJECT
 
 DESKTOP, PHONE = {"width": 1280, "height": 800}, {"width": 390, "height": 844}
+MARKUP = "<img src=x onerror=alert(1)> </script> `x`"
+VIOLATIONS = """axe.run({ resultTypes: ["violations"] })
+  .then(({ violations }) => violations.map(({ id, nodes }) => [id, nodes[0].html]))"""
+ANSWERING = sys.executable, PROJECT / "tests/hosts/dispatch/stand_in.py"
 
 _LAYOUT_PROBLEMS = """() => {
   const problems = [];
@@ -91,7 +98,10 @@ def run_offered(tree, line, **words):
     """Run a command from the root, as the owner. `words` fill in its placeholders."""
     program, *arguments = shlex.split(line)
     assert program == "wsctl"
-    if arguments[-2:] == ["--host", "HOST"] and "agent" in words:
-        arguments[-2:] = "--", *words["agent"]
+    if "--host" in arguments:  # A script stands in for whichever host is installed.
+        at = arguments.index("--host")
+        arguments = [*arguments[:at], *arguments[at + 2 :], "--", *words["agent"]]
     arguments = [words.get(argument, argument) for argument in arguments]
+    if "fix" in arguments or "test" in arguments:  # At a terminal, these ask first.
+        arguments.insert(arguments.index("--") if "--" in arguments else len(arguments), "--yes")
     return tree.run(".", *arguments, env={"WSCTL_OPERATOR": "1"})

@@ -1,11 +1,13 @@
 """The Mail and Findings views of an exported page, against the commands' JSON."""
 
+import re
 import shutil
 from collections import Counter
 
 from playwright.sync_api import expect
 
-from tests.ui.support import send, show_all, stats, values
+from tests.support import Sandbox
+from tests.ui.support import ANSWERING, run_offered, send, show_all, stats, values
 
 
 def plant_mail(tree):
@@ -116,3 +118,30 @@ def test_filters_take_the_names_that_commands_take_and_totals_follow(company, ex
     page.evaluate("location.hash = 'repo=WebShop&owner=acme/web'")
     expect(page.locator("#side h2")).to_have_text("storefront")
     expect(page.get_by_label("Owner")).to_have_value("@acme/web")
+
+
+def test_each_complete_command_of_a_finding_works_from_the_root_and_mends_it(faults, exported):
+    page = exported(faults, at="#view=findings")
+    show_all(page)
+    offers = page.locator(".finding:has(.suggested), .card:has(footer .command)").evaluate_all(
+        """all => all.map((item) => [
+          item.dataset.code ?? item.dataset.key,
+          [...item.querySelectorAll(item.matches(".card") ? ".command" : ".suggested")]
+            .map((command) => command.textContent),
+        ])"""
+    )
+    complete = {(code, lines[0]) for code, lines in offers if not re.search(" [A-Z]{2,}", lines[0])}
+    assert len(complete) > 10
+
+    def findings(tree, code):
+        found = tree.run(".", "audit", "--code", code, "--json").json["findings"]
+        return {(each["repo"], each["message"].replace(str(tree.root), "")) for each in found}
+
+    unmoved = []
+    for number, (code, line) in enumerate(sorted(complete)):
+        copy = Sandbox(shutil.copytree(faults.root, faults.root.parent / f"copy-{number}/faults"))
+        before = findings(copy, code)
+        outcome = run_offered(copy, line, agent=ANSWERING)
+        if outcome.code not in (0, 1) or before <= findings(copy, code):
+            unmoved.append((code, line, outcome.code, outcome.err))
+    assert unmoved == []

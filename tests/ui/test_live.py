@@ -10,14 +10,20 @@ import pytest
 from axe_playwright_python.base import AXE_SCRIPT
 from playwright.sync_api import expect
 
-from tests.support import PROJECT
-from tests.ui.support import PHONE, box, boxes, layout_problems, send, values
+from tests.ui.support import (
+    ANSWERING,
+    MARKUP,
+    PHONE,
+    VIOLATIONS,
+    box,
+    boxes,
+    layout_problems,
+    send,
+    values,
+)
 from tests.waking.support import Session
 
 OPERATOR = {"WSCTL_OPERATOR": "1"}
-MARKUP = "<img src=x onerror=alert(1)> </script> `x`"
-VIOLATIONS = """axe.run({ resultTypes: ["violations"] })
-  .then(({ violations }) => violations.map(({ id, nodes }) => [id, nodes[0].html]))"""
 
 
 @pytest.fixture
@@ -73,8 +79,7 @@ def test_a_tally_fills_as_the_answers_arrive(busy, serve, page):
     expect(page.locator(".tally")).to_have_text("1 of 2 signed off")
     expect(page.locator("#side .body").last).to_have_text("We use cents already.")
 
-    agent = sys.executable, PROJECT / "tests/hosts/dispatch/stand_in.py"
-    [run] = busy.run(".", "dispatch", "--json", "--only", "reports", "--", *agent).json["runs"]
+    [run] = busy.run(".", "dispatch", "--json", "--only", "reports", "--", *ANSWERING).json["runs"]
     expect(page.locator(".tally")).to_have_text("2 of 2 signed off")
     tally = busy.json("finance/ledger", "messages", "tally", "REQ-001")
     answers = [recipient["state"] for recipient in tally["recipients"]]
@@ -149,7 +154,7 @@ def test_only_the_token_and_a_local_host_name_get_an_answer(pair, serve):
         403,
         b"This link is old or incomplete. Use the address that `wsctl ui` printed last.\n",
     )
-    for path in ("/", "/data", "/thread", "/run-log"):
+    for path in ("/", "/data", "/thread", "/run-log", "/evidence", "/text"):
         for query in ("", "?token=", "?token=%C3%A9", f"?{url.query}x"):
             assert request(path + query)[:2] == refusal
         for host in ("example.test", f"localhost.example.test:{url.port}", ""):
@@ -163,7 +168,8 @@ def test_only_the_token_and_a_local_host_name_get_an_answer(pair, serve):
         assert request(f"{path}?{url.query}", method="POST")[0] == 405
     named = pair.write("a/.prd_plugin/local/dispatch/notes.log", "Not a run's log.")
     for id in (named.as_posix(), named.relative_to(pair.root).as_posix()):
-        assert b"id-unknown" in request(f"/run-log?{url.query}&id={id}")[1]
+        for path in ("/run-log", "/evidence", "/text"):
+            assert b"id-unknown" in request(f"{path}?{url.query}&id={id}&change={id}&repo={id}")[1]
 
 
 def test_a_busy_port_is_a_clear_error(tree):

@@ -116,7 +116,7 @@ def test_the_keyboard_is_enough(company, exported):
     assert box(page, "hub").bounding_box() == start
     page.keyboard.press("t")
     expect(page.locator("body")).to_have_css("background-color", "rgb(11, 13, 18)")
-    page.keyboard.press("3")
+    page.keyboard.press("4")
     expect(page.locator("#tabs [aria-current]")).to_contain_text("Findings")
 
 

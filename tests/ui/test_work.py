@@ -4,11 +4,10 @@ import sys
 
 from playwright.sync_api import expect
 
-from tests.support import PROJECT, symlink
-from tests.ui.support import run_offered, send, values, visit
+from tests.support import symlink
+from tests.ui.support import ANSWERING, run_offered, send, values, visit
 
 OPERATOR = {"WSCTL_OPERATOR": "1"}
-ANSWERING = sys.executable, PROJECT / "tests/hosts/dispatch/stand_in.py"
 TASKS = [
     {"id": "review", "repo": "catalog", "wsctl": {"review": True}},
     {"id": "after", "repo": "billing", "depends_on": ["review"], "wsctl": {"request": True}},

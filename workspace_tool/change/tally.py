@@ -1,6 +1,7 @@
 """`messages tally`: each recipient's answer to a change notice, or to any other request."""
 
 import threading
+from typing import NamedTuple
 
 from msgspec import Struct, structs
 
@@ -16,7 +17,7 @@ from workspace_tool.change.release.answers import (
     thread_row,
 )
 from workspace_tool.change.release.assessment import Dependant, assess
-from workspace_tool.change.release.model import release_of_notice
+from workspace_tool.change.release.model import Release, release_of_notice
 from workspace_tool.change.release.requests import Requests, add_notice, find_requests
 from workspace_tool.change.release.rules import Basis, State
 from workspace_tool.change.testing.results import Verdict
@@ -59,6 +60,15 @@ class Tally(Report):
     withdrawn: bool = False
 
 
+class Judged(NamedTuple):
+    """A notice's tally, with the change that it is about and the facts about each dependant."""
+
+    tally: Tally
+    release: Release
+    dependants: dict[str, Dependant]
+    requests: Requests
+
+
 def tally(
     context: Context,
     id: str,
@@ -99,20 +109,23 @@ def tally_group(
     ids: IdIndex,
     group: Group,
     *,
-    on_its_branch: bool = False,
     allow_untested: bool = False,
 ) -> Tally:
     """Tally a group from the threads that the store has. This only reads.
 
-    A notice is compared with the checkout of the store's context, or with the notice's branch.
+    A notice is compared with the checkout of the store's context.
     """
     if group.audience is None or group.withdrawal:
         return _tally_answers(store, ids, group)
-    if on_its_branch:
-        state = NoticeState.on_its_branch(tree, store.context, group)
-    else:
-        state = NoticeState(tree, store.context, group, working_folder(store.context))
-    answers = _list_answers(store, ids, state)
+    state = NoticeState(tree, store.context, group, working_folder(store.context))
+    return judge_notice(store, ids, state, allow_untested=allow_untested).tally
+
+
+def judge_notice(
+    store: MailStore, ids: IdIndex, state: NoticeState, *, allow_untested: bool = False
+) -> Judged:
+    """Tally a notice that has not been withdrawn. This only reads."""
+    group, answers = state.group, _list_answers(store, ids, state)
     consumers = [state.key_of(route) for route, _ in answers]
     indirect = state.consumers.indirect
     release = release_of_notice(state, [*filter(None, consumers), *(e.repo for e in indirect)])
@@ -133,7 +146,7 @@ def tally_group(
         and all(each.state == "ready" for each in dependants.values())
     )
     findings += _next_steps(state, rows, is_comparable=is_comparable) + state.consumers.findings
-    return Tally(
+    result = Tally(
         id=group.id,
         subject=group.request.subject,
         complete=is_complete and not is_withdrawn,
@@ -142,6 +155,7 @@ def tally_group(
         withdrawn=is_withdrawn,
         findings=list(dict.fromkeys(findings + release.unknown)),
     )
+    return Judged(result, release, dependants, requests)
 
 
 def _list_answers(

@@ -14,6 +14,9 @@ from workspace_tool.map.graph_selection import (
     load_routes,
     select,
 )
+from workspace_tool.ui.changes.model import for_export
+from workspace_tool.ui.changes.read import Changes
+from workspace_tool.ui.page.actions import at_root
 from workspace_tool.ui.page.build import render_page, to_json
 from workspace_tool.ui.page.data import PageOptions, page_data, page_tree
 from wsctl_graph.export.drawing import GroupBy, lines_of
@@ -56,8 +59,25 @@ def _export(tree: Context, routes: GraphView, options: PageOptions, whole: Graph
     left_out = drawn.nodes - routes.graph.nodes
     data = page_data(tree, structs.replace(routes, graph=drawn), options, left_out=left_out)
     data.exported_at = format_timestamp(tree.clock())
-    page = render_page(to_json({"data": withhold_secrets(data)}))
+    kept = routes.graph if options.filters else None
+    shown = structs.asdict(data) | _changes_and_notices(tree, kept, subjects=options.subjects)
+    page = render_page(to_json({"data": withhold_secrets(shown)}))
     return Export("html", page.encode(), len(repo_keys(routes.graph)), routes.findings)
+
+
+def _changes_and_notices(tree: Context, kept: Graph | None, *, subjects: bool) -> dict[str, object]:
+    """Return those that concern the kept repos. With None, all are kept."""
+    with at_root(tree):
+        changes = Changes(tree, subjects=subjects)
+
+    def is_kept(repo: str) -> bool:
+        return kept is None or repo in kept
+
+    shown = [for_export(entry.shown, is_kept) for entry in changes.entries]
+    return {
+        "changes": [c for c in shown if kept is None or c.repos or any(map(is_kept, c.libraries))],
+        "notices": [notice for notice in changes.notices if is_kept(notice.origin)],
+    }
 
 
 def _with_broken_routes(part: Graph, whole: Graph) -> Graph:

@@ -3,7 +3,7 @@
 import os
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -13,6 +13,7 @@ from msgspec import structs
 from workspace_tool.core.context import Context
 from workspace_tool.map.graph_selection import explain_if_empty, load_routes
 from workspace_tool.team.store.database import runtime_root
+from workspace_tool.ui.changes.feed import ChangeFeed
 from workspace_tool.ui.page.build import to_json
 from workspace_tool.ui.page.data import (
     PageData,
@@ -23,6 +24,7 @@ from workspace_tool.ui.page.data import (
     with_map,
 )
 from workspace_tool.ui.page.mail import read_mail
+from workspace_tool.ui.watching import MIN_REREAD_SECONDS, REREAD_TIME_RATIO, watch_folders
 from workspace_tool.ui.work.read import Work, read_work
 from wsctl_graph.model import Infer
 from wsctl_manifests.base.errors import as_wsctl_error
@@ -34,11 +36,7 @@ from wsctl_manifests.repo.paths import (
     self_and_parents,
 )
 
-# A process that ends or a lease that expires changes no file, and some mounts send no events.
-# So the tree is also read on a timer, which uses at most a twentieth of one core.
-MIN_REREAD_SECONDS = 2
-REREAD_TIME_RATIO = 20
-_TICK_MS = 100
+_STOP_SECONDS = 1
 _MAP_FILES = {*MANIFEST_NAMES, TREE_FILE, "config.json"}
 
 
@@ -63,20 +61,30 @@ class Feed:
     def __init__(self, context: Context, infer: Infer = None) -> None:
         self._context, self._infer = context, infer
         self._stop = threading.Event()
-        self._thread = threading.Thread(target=self._follow, daemon=True)
+        self._publishing = threading.Lock()
+        self._error: str | None = None
         self._folders: set[str] = set()
         self._logs: dict[str, tuple[int, int] | None] = {}
         self._reread_at = self._read_seconds = 0.0
-        self.snapshot = Snapshot(1, self._read_all())
+        self._read_all()
+        self.change_feed = ChangeFeed(context, infer, lambda: self.tree, self._publish)
+        self.snapshot = Snapshot(0, "")
+        self._publish()
+        self._threads = [
+            threading.Thread(target=self._follow, daemon=True),
+            threading.Thread(target=self.change_feed.follow, args=[self._stop], daemon=True),
+        ]
 
     def start(self) -> None:
-        """Start following the tree, in a thread."""
-        self._thread.start()
+        """Start following the tree, in the background."""
+        for thread in self._threads:
+            thread.start()
 
     def stop(self) -> None:
-        """Stop following the tree, and wait for the thread."""
+        """Stop following the tree."""
         self._stop.set()
-        self._thread.join()
+        for thread in self._threads:
+            thread.join(_STOP_SECONDS)
 
     def refresh(self, changed: set[str]) -> None:
         """Bring the snapshot up to date, given the paths that changed since the last call.
@@ -86,43 +94,25 @@ class Feed:
         Likewise, an edited map is shown before its audit has run.
         """
         now = time.monotonic()
+        if changed:
+            self.change_feed.note_mail()
         if not _MAP_FILES.isdisjoint(map(os.path.basename, changed)):
-            self._update(lambda: self._read_all(map_first=not self.snapshot.error))
+            self._update(lambda: self._read_all(map_first=not self._error))
         elif now > self._reread_at:
             self._update(self._read_all)
         elif changed:
             self._reread_at = min(self._reread_at, now + self._read_seconds)
-            if not self.snapshot.error:
+            if not self._error:
                 self._update(self._read_mail_and_work)
 
     def _follow(self) -> None:
         while not self._stop.is_set():
             watched = self._folders
-            for paths in self._changes(watched):
-                self.refresh(paths)
+            for number, paths in enumerate(watch_folders(watched, self._stop, self._is_relevant)):
+                # The first batch stands for whatever changed before the watch began.
+                self.refresh(paths if number else paths | watched)
                 if self._folders != watched:
                     break
-
-    def _changes(self, folders: set[str]) -> Iterator[set[str]]:
-        """Yield several times a second the paths that may have changed in the folders."""
-        batches = watchfiles.watch(
-            *filter(os.path.isdir, folders),
-            watch_filter=self._is_relevant,
-            debounce=_TICK_MS,
-            step=_TICK_MS // 4,
-            rust_timeout=_TICK_MS,
-            yield_on_timeout=True,
-            stop_event=self._stop,
-            recursive=False,
-            ignore_permission_denied=True,
-        )
-        try:
-            # The first batch stands for whatever changed before the watch began.
-            for number, batch in enumerate(batches):
-                yield {path for _, path in batch} | (folders if number == 0 else set())
-        except (OSError, RuntimeError):  # The system has run out of watches, or a folder has gone.
-            while not self._stop.wait(_TICK_MS / 1000):
-                yield set()
 
     def _is_relevant(self, _: watchfiles.Change, path: str) -> bool:
         """Ignore the events that reading a database causes, or reading would never end."""
@@ -134,41 +124,43 @@ class Feed:
             self._logs[path] = stat.st_mtime_ns, stat.st_size
         return self._logs[path] != before
 
-    def _update(self, read: Callable[[], str]) -> None:
+    def _update(self, read: Callable[[], None]) -> None:
         try:
-            self._publish(read())
+            read()
+            self._error = None
         except Exception as failure:  # The page keeps its data and shows the error.
             error = as_wsctl_error(failure)
-            self._publish(self.snapshot.data, f"{error.message} {error.hint}")
+            self._error = f"{error.message} {error.hint}"
             self._reread_at = time.monotonic() + MIN_REREAD_SECONDS
+        self._publish()
 
-    def _publish(self, data: str, error: str | None = None) -> None:
-        old = self.snapshot
-        if (data, error) != (old.data, old.error):
-            self.snapshot = Snapshot(old.version + 1, data, error)
+    def _publish(self) -> None:
+        with self._publishing:
+            changes, old = self.change_feed.changes, self.snapshot
+            live = {"root": self.tree.root, "work": self.work, "notices": changes.notices}
+            shown = [entry.shown for entry in changes.entries]
+            data = to_json(structs.asdict(self._data) | live | {"changes": shown})
+            error = self._error or self.change_feed.error
+            if (data, error) != (old.data, old.error):
+                self.snapshot = Snapshot(old.version + 1, data, error)
 
-    def _read_all(self, *, map_first: bool = False) -> str:
+    def _read_all(self, *, map_first: bool = False) -> None:
         started, tree = time.monotonic(), page_tree(self._context, self._infer)
         view = explain_if_empty(tree, load_routes(tree))
         new_map = page_map(tree, view)
         if map_first:
-            self._publish(self._encode(with_map(self._data, new_map)))
+            self._data = with_map(self._data, new_map)
+            self._publish()
         data, work = page_data(tree, view, PageOptions(subjects=True), new_map), read_work(tree)
         self.tree, self._graph, self._data, self.work = tree, view.graph, data, work
-        text = self._encode(data)
         self._folders = _folders_to_watch(tree)
         now = time.monotonic()
         self._read_seconds = now - started
         self._reread_at = now + max(MIN_REREAD_SECONDS, REREAD_TIME_RATIO * self._read_seconds)
-        return text
 
-    def _read_mail_and_work(self) -> str:
+    def _read_mail_and_work(self) -> None:
         self._data.mail = read_mail(self.tree, self._graph, subjects=True)
         self.work = read_work(self.tree)
-        return self._encode(self._data)
-
-    def _encode(self, data: PageData) -> str:
-        return to_json(structs.asdict(data) | {"root": self.tree.root, "work": self.work})
 
 
 def _folders_to_watch(tree: Context) -> set[str]:

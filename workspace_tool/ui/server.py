@@ -19,8 +19,11 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from workspace_tool.core.context import Context
 from workspace_tool.messages.show import ThreadView, show
+from workspace_tool.ui.changes.evidence import Evidence, read_evidence, read_text
+from workspace_tool.ui.changes.read import Entry
 from workspace_tool.ui.feed import Feed, Snapshot
 from workspace_tool.ui.long_text import TextPage, log_page
+from workspace_tool.ui.page.actions import at_root
 from workspace_tool.ui.page.build import render_page, security_policy, to_json
 from workspace_tool.ui.page.data import page_tree
 from wsctl_graph.model import Infer
@@ -49,6 +52,8 @@ class PageServer:
             Route("/data", self._data),
             Route("/thread", _endpoint(self._thread)),
             Route("/run-log", _endpoint(self._run_log)),
+            Route("/evidence", _endpoint(self._evidence)),
+            Route("/text", _endpoint(self._text)),
         ]
         config = uvicorn.Config(
             _guard(Starlette(routes=routes), self._token),
@@ -87,6 +92,19 @@ class PageServer:
                 return log_page(Path(self._feed.tree.root, shown.run.log), _page_number(query))
         raise NotFound("id-unknown", "This run is no longer listed.", "")
 
+    def _evidence(self, query: QueryParams) -> Evidence:
+        return read_evidence(self._change(query), query.get("repo", ""))
+
+    def _text(self, query: QueryParams) -> TextPage:
+        repo, kind = query.get("repo", ""), query.get("kind", "")
+        return read_text(self._change(query), repo, kind, _page_number(query))
+
+    def _change(self, query: QueryParams) -> Entry:
+        for entry in self._feed.change_feed.changes.entries:
+            if entry.shown.id == query.get("change"):
+                return entry
+        raise NotFound("id-unknown", "This change is no longer listed.", "")
+
 
 def _endpoint(read: Callable[[QueryParams], object]) -> Callable[[Request], Response]:
     """Return an endpoint that answers with a result, or with its error, as JSON."""
@@ -110,8 +128,7 @@ def _page_number(query: QueryParams) -> int | None:
 def open_server(context: Context, port: int = 0, *, infer: Infer = None) -> Iterator[PageServer]:
     """Listen on a port, or on any free one, and read the tree."""
     tree = page_tree(context, infer)
-    # The commands on the page are written for the current folder.
-    with _listen(port) as listener, contextlib.chdir(tree.root):
+    with _listen(port) as listener, at_root(tree):
         yield PageServer(listener, Feed(context, infer))
 
 

@@ -2,15 +2,21 @@
 
 from typing import NamedTuple
 
+from msgspec import structs
+
 from workspace_tool.change.release.assessment import Dependant
 from workspace_tool.change.release.model import Release
 from workspace_tool.change.release.requests import Asked, Requests
 from workspace_tool.change.testing.store import read_progress
+from workspace_tool.core.secrets import withhold_secret
 from workspace_tool.hosts.registry import find_headless_host
 from workspace_tool.waking.run_files import KEPT_RUNS, Run, RunHistory
+from wsctl_graph.routes.errors import route_finding
 from wsctl_manifests.base.hints import SuggestedCommand, wsctl
 from wsctl_manifests.base.text import one_line, pluralize
 from wsctl_manifests.repo.info import RepoInfo
+
+_MAX_QUOTED = 200
 
 
 class Advice(NamedTuple):
@@ -31,9 +37,7 @@ def _advise(dependant: Dependant, requests: Requests) -> Advice:
         case "ready":
             return Advice(_why_ready(dependant))
         case "unreadable":
-            assert dependant.unread
-            audit = wsctl("audit", folder=dependant.release.tree.root)
-            return Advice(dependant.unread.message, next(iter(dependant.unread.commands), audit))
+            return _unreadable(dependant)
         case "declined":
             asked = next(a for a in dependant.asked.values() if a.resolution == "declined")
             if asked.is_open:
@@ -77,6 +81,15 @@ def _why_ready(dependant: Dependant) -> str:
     return f"it is indirect, and unchecked: {why_untested}"
 
 
+def _unreadable(dependant: Dependant) -> Advice:
+    cause, scan = dependant.unread, dependant.release.tree.scan
+    assert cause
+    problem = structs.replace(cause, file=cause.file and scan.relative(cause.file)).describe()
+    if cause.commands:
+        return Advice(problem, cause.commands[0])
+    return Advice(f"{problem}. {cause.hint}")
+
+
 def _broken(dependant: Dependant) -> Advice:
     result = dependant.tests.result
     reason = (result and result.reason) or "its tests fail"
@@ -86,16 +99,26 @@ def _broken(dependant: Dependant) -> Advice:
             return Advice(f"an agent is working on it; so far: {reason}")
         if asked.is_signed_off:
             reason = f"it answered {asked.row.state}, but its tests fail: {reason}"
+        elif run and run.status in ("skipped", "failed", "timed-out"):
+            reason = f"{_describe_run(run)}; its tests still fail: {reason}"
         elif run:
             reason = f"an agent did not fix it: {reason}"
-    return Advice(reason, fix_command(dependant.release))
+    release = dependant.release
+    if _allows_dispatch(dependant) or not (release.name and release.has_own_branch):
+        return Advice(reason, fix_command(release))
+    reason = f"{reason}; its config allows no dispatched agent, so it must be fixed by hand"
+    if dependant.repo in release.members:
+        return Advice(reason)
+    return Advice(reason, wsctl("change start", release.name, dependant.repo, folder=release.home))
 
 
 def _blocked(dependant: Dependant) -> Advice:
     result = dependant.tests.result
     if dependant.waits_for or result is None:
         return Advice(f"it cannot be tested, and waits for {', '.join(dependant.waits_for)}")
-    return Advice(result.reason or "it fails, and depends on a repo that is broken")
+    return Advice(
+        f"it fails, and waits for a fix in {', '.join(result.blocked_by) or 'a provider'}"
+    )
 
 
 def _needs_test(dependant: Dependant) -> Advice:
@@ -131,24 +154,59 @@ def _needs_answer(dependant: Dependant, requests: Requests) -> Advice:
 
 def _waiting(dependant: Dependant, asked: Asked) -> Advice:
     release, id = dependant.release, asked.row.id or asked.notice
-    sender = release.repos.folders[next(k for k, a in dependant.asked.items() if a is asked)]
+    sender = next(key for key, each in dependant.asked.items() if each is asked)
     run = latest_run(dependant, asked)
     options = ["--only", dependant.repo, *(["--retry"] if run else [])]
     dispatch = fix_command(release) if asked.is_quiet else _with_host(release, "dispatch", *options)
     if asked.row.state == "held":
-        return Advice("its notice is held", wsctl("route", dependant.repo, folder=sender))
+        return _held(dependant, sender)
     if run and run.status == "running":
         return Advice("an agent is working on its answer")
-    if asked.row.answer:
-        reason = "it replied without resolving the notice, and may have a question"
-        return Advice(reason, wsctl("messages show", id, folder=sender))
-    if run:
-        return Advice(f"its agent ended as {run.status}: {run.reason}", dispatch)
-    info = release.effect.graph.nodes[dependant.repo]["info"]
-    if not info.config.allows_dispatch:
+    if asked.has_question and asked.row.answer:
+        words = one_line(withhold_secret(asked.row.answer.body), _MAX_QUOTED)
+        folder = release.repos.folders[sender]
+        reply = wsctl("messages reply", id, "--body", "TEXT", folder=folder, complete=False)
+        return Advice(
+            f"it replied without resolving the notice, and may have a question: {words}", reply
+        )
+    if not _allows_dispatch(dependant):
         reason = "it has not answered, and its config allows no dispatched agent"
-        return Advice(reason, wsctl("messages show", id, folder=info.path))
+        folder = str(release.repos.main_checkout(dependant.repo))
+        if asked.row.state == "waiting":
+            return Advice(reason, wsctl("messages show", id, folder=folder))
+        options = ["--resolve", "RESOLUTION", "--body", "TEXT"]
+        return Advice(reason, wsctl("messages reply", id, *options, folder=folder, complete=False))
+    if run and run.status != "answered":
+        return Advice(_describe_run(run), dispatch)
     return Advice("it has not answered the notice", dispatch)
+
+
+def _held(dependant: Dependant, sender: str) -> Advice:
+    release = dependant.release
+    nodes, router = release.effect.graph.nodes, release.tree.router
+    route = router.route_to(nodes[sender]["info"], nodes[dependant.repo]["info"])
+    cause, sync = (
+        route_finding(route, router),
+        wsctl("messages sync", folder=release.repos.folders[sender]),
+    )
+    if cause:
+        return Advice(f"its notice is held: {cause.message}", next(iter(cause.commands), None))
+    return Advice("its notice is held: the last attempt did not get through", sync)
+
+
+def _describe_run(run: Run) -> str:
+    outcomes = {
+        "skipped": "no agent was started",
+        "failed": "its agent failed",
+        "timed-out": "its agent timed out",
+    }
+    outcome = outcomes.get(run.status, "its agent ended without an answer")
+    return f"{outcome}: {run.reason}" if run.reason else outcome
+
+
+def _allows_dispatch(dependant: Dependant) -> bool:
+    info = dependant.release.effect.graph.nodes[dependant.repo]["info"]
+    return not isinstance(info, RepoInfo) or info.config.allows_dispatch
 
 
 def _ask(dependant: Dependant, requests: Requests) -> SuggestedCommand:

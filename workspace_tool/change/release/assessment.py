@@ -1,6 +1,6 @@
 """Gather the facts about each dependant of a change, and give it its state."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -98,8 +98,12 @@ def assess(
     *,
     from_ci: Sequence[ResultsFile] = (),
     allow_untested: bool = False,
+    known: Mapping[str, Dependant] | None = None,
 ) -> tuple[dict[str, Dependant], list[Finding]]:
-    """Return each dependant with its state, and each repo that cannot be read and may be one."""
+    """Return each dependant with its state, and each repo that cannot be read and may be one.
+
+    `known` has those from an earlier call whose files and test results have not changed since.
+    """
     accepted, findings = read_acceptances(release)
     nodes = release.effect.graph.nodes
     paths = {nodes[key]["info"].path for key in (*release.libraries, *release.changes)}
@@ -110,7 +114,10 @@ def assess(
         )
         for key in dict.fromkeys([*release.dependants, *unread])
     }
-    for each in dependants.values():
+    for key, each in dependants.items():
+        if known and key in known:
+            each.tests, each.uses = known[key].tests, known[key].uses
+            each.weakened = known[key].weakened
         each.state, each.basis = decide(each.facts, allow_untested=allow_untested)
     # Whatever holds up a repo in between holds up those behind it too, so one pass is enough.
     in_the_way = {key for key, each in dependants.items() if each.state != "ready"}

@@ -15,7 +15,7 @@ from workspace_tool.change.release.answers import (
     member_row,
 )
 from workspace_tool.change.release.model import Release
-from workspace_tool.messages.storage.groups import Group, latest_group_files, read_group
+from workspace_tool.messages.storage.groups import Group, Recipient, latest_group_files, read_group
 from workspace_tool.messages.storage.ids import IdIndex
 from workspace_tool.messages.storage.journal.files import may_have_mail
 from workspace_tool.messages.storage.packages import Verdict
@@ -37,6 +37,8 @@ class Asked(Struct, frozen=True):
     """Whether the latest request is about the present files."""
     is_quiet: bool
     """Whether `change fix` sent it, and so starts the agent for it."""
+    has_question: bool = False
+    """Whether the last word on the open request is the dependant's."""
 
     @property
     def state(self) -> TallyState:
@@ -107,8 +109,18 @@ def add_notice(
         if row.state == "withdrawn" and resolutions[key] is None:
             found.asked[key].pop(sender, None)
         else:
+            has_question = row.state in IN_PROGRESS and _ends_with_answer(store, group, recipient)
             is_quiet = group.is_quiet_in(recipient.round)
-            found.asked[key][sender] = Asked(group.id, row, resolutions[key], is_current, is_quiet)
+            found.asked[key][sender] = Asked(
+                group.id, row, resolutions[key], is_current, is_quiet, has_question
+            )
+
+
+def _ends_with_answer(store: MailStore, group: Group, recipient: Recipient) -> bool:
+    thread = store.threads.by_uid.get(group.uid_for(recipient))
+    messages = store.threads.messages(thread) if thread else []
+    sides = [message.side for message in messages if message.visibility != "local"]
+    return sides[-1:] == ["answerer"]
 
 
 def _notices(release: Release, sender: str, store: MailStore) -> Iterator[NoticeState]:

@@ -1,6 +1,6 @@
 """`change status`: can the change be released, and if not, who is in the way?"""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import get_args
 
@@ -77,13 +77,18 @@ def change_status(
 
 
 def status_of(
-    release: Release, *, from_ci: Sequence[ResultsFile] = (), allow_untested: bool = False
+    release: Release,
+    *,
+    from_ci: Sequence[ResultsFile] = (),
+    allow_untested: bool = False,
+    known: Mapping[str, Dependant] | None = None,
 ) -> tuple[ChangeStatus, dict[str, Dependant]]:
     """Return the status of a change that was read, and the facts behind each of its rows."""
     requests = find_requests(release, [*release.libraries, *release.dependants])
-    dependants, findings = assess(release, requests, from_ci=from_ci, allow_untested=allow_untested)
-    rows = [_describe(dependant, requests) for dependant in dependants.values()]
-    rows.sort(key=lambda row: get_args(State).index(row.state))
+    dependants, findings = assess(
+        release, requests, from_ci=from_ci, allow_untested=allow_untested, known=known
+    )
+    rows = rows_of(dependants.values(), requests)
     is_checked = bool(release.changes) and release.is_known
     is_ready = is_checked and all(row.state == "ready" for row in rows)
     findings += (finding for each in dependants.values() for finding in each.uses.findings)
@@ -94,6 +99,12 @@ def status_of(
     )
     status.findings = list(dict.fromkeys(findings))
     return status, dependants
+
+
+def rows_of(dependants: Iterable[Dependant], requests: Requests) -> list[RepoStatus]:
+    """Return a row for each dependant. Those that are in the way come first."""
+    rows = (_describe(dependant, requests) for dependant in dependants)
+    return sorted(rows, key=lambda row: get_args(State).index(row.state))
 
 
 def _describe(dependant: Dependant, requests: Requests) -> RepoStatus:

@@ -48,6 +48,8 @@ class Tests(Struct, frozen=True):
     is_outdated: bool = False
     """Whether there are results, but only for other files or settings."""
     findings: list[Finding] = []
+    failures: dict[str, str] = {}
+    """Why each failing test failed, if `result` is from a run on this machine."""
 
 
 def read_results(paths: Sequence[str]) -> list[ResultsFile]:
@@ -94,7 +96,8 @@ def find_tests(release: Release, repo: str, from_ci: Sequence[ResultsFile] = ())
     elif worst and worst.verdict == "not-exercised":
         untestable = worst.reason or "its tests never load the library"
     is_outdated = not worst and bool(findings or store.has_verdicts(release.repos, repo))
-    return Tests(worst, untestable, is_outdated, findings)
+    failures = local.failures if local and worst is local.result else {}
+    return Tests(worst, untestable, is_outdated, findings, failures)
 
 
 def _why_ignored(

@@ -5,6 +5,8 @@ Each repo has one folder, whatever checkout it is tested from:
     work/      its snapshot and environments as a dependant, and the results and logs of trials
     build/     its snapshot and built packages as a provider
     verdicts/  its latest verdicts
+
+Each tree has a folder that ends in `.tested`, which names the checkouts whose changes were tested.
 """
 
 import hashlib
@@ -100,7 +102,7 @@ def prune(env: Mapping[str, str], limit: int = MAX_BYTES) -> None:
 def clean(env: Mapping[str, str]) -> Cleaned:
     """Delete every snapshot, environment, log and stored result that no run is using."""
     folder, freed, in_use = cache_folder(env), 0, 0
-    for area in [*_areas(folder), *folder.glob("*/verdicts")]:
+    for area in [*_areas(folder), *folder.glob("*/verdicts"), *folder.glob("*.tested")]:
         with ExitStack() as stack:
             if _try_lock(stack, area):
                 freed += _measure(area)

@@ -14,7 +14,7 @@ from workspace_tool.change.checkouts import checkout_folders, current_key, membe
 from workspace_tool.change.model import Change, read_change
 from workspace_tool.change.schedule import Schedule
 from workspace_tool.change.selectors import EVERY_REPO, Selectors, filter_repos
-from workspace_tool.change.testing import cache
+from workspace_tool.change.testing import cache, store
 from workspace_tool.change.testing.builds import Builds
 from workspace_tool.change.testing.dependant import judge_dependant
 from workspace_tool.change.testing.errors import Untested
@@ -158,6 +158,8 @@ def run_tests_for(
     if not options.dry_run:
         commands = {r: plans[r].describe_command() if r in plans else None for r in schedule.order}
         listener.started([*bases, *unchanged], commands)
+        for change in effect.changes:
+            store.note_tested(tree, store.TestedCheckout(change.folder, change.base))
         session = Session(repos, options.timeout, options.use_cache)
         results = _run_all(session, schedule, plans, results, bases, refused, options, listener)
     ordered = [results[repo] for repo in schedule.order]

@@ -1,17 +1,21 @@
 """The stored verdicts, and the progress of runs. Any process can read both without running."""
 
+import json
+import os
 from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from workspace_tool.change.testing import cache
 from workspace_tool.change.testing.errors import Untested
 from workspace_tool.change.testing.outcomes import Status
 from workspace_tool.change.testing.repos import Repos
 from workspace_tool.change.testing.results import RepoVerdict
+from workspace_tool.core.context import Context
 from wsctl_manifests.base.atomic import replace_file
 
 _KEPT_VERDICTS = 20
@@ -39,6 +43,20 @@ class _Summary(Struct):
     result: RepoVerdict
     trees: dict[str, str]
     settings: str
+
+
+class Activity(NamedTuple):
+    """When a repo's present step began, and when its last verdict was stored, in nanoseconds."""
+
+    step: int
+    verdict: int
+
+
+class TestedCheckout(Struct, frozen=True):
+    """A checkout whose change was tested, and the commit that it was compared with."""
+
+    folder: str
+    base: str | None
 
 
 def read_verdict(repos: Repos, repo: str, linking: Collection[str] = ()) -> StoredVerdict | None:
@@ -92,12 +110,53 @@ def read_progress(repos: Repos, repo: str) -> str | None:
     return None
 
 
+def read_activity(cache_folder: Path) -> Activity:
+    """Return what changes when a repo's test goes on or ends. It is quick enough to poll."""
+    return Activity(
+        _changed_at(cache_folder / "work/progress"), _changed_at(cache_folder / "verdicts")
+    )
+
+
 def write_progress(area: Path, step: str | None) -> None:
     """Publish what this run is doing with a repo. None means that it is done."""
     if step is None:
         (area / "progress").unlink(missing_ok=True)
     else:
         replace_file(str(area / "progress"), step.encode(errors="replace"), durable=False)
+
+
+def note_tested(tree: Context, checkout: TestedCheckout) -> None:
+    """Record where a change is being tested, so that the page can follow it."""
+    with suppress(OSError):  # The run itself reports a cache that cannot be written.
+        folder = _tested_folder(tree)
+        cache.make_private(folder)
+        file = folder / f"{cache.digest(os.fsencode(checkout.folder))}.json"
+        replace_file(str(file), json.dumps(structs.asdict(checkout)).encode(), durable=False)
+
+
+def tested_checkouts(tree: Context, since: float) -> list[TestedCheckout]:
+    """Return the checkouts whose changes were tested after a Unix time."""
+    found = []
+    for file in sorted(_tested_folder(tree).glob("*.json")):
+        with suppress(OSError, ValueError, msgspec.ValidationError):
+            if file.stat().st_mtime > since:
+                found.append(msgspec.convert(json.loads(file.read_bytes()), TestedCheckout))
+    return found
+
+
+def last_tested_at(tree: Context) -> int:
+    """Return when a test last began in a tree, in nanoseconds, or 0."""
+    return _changed_at(_tested_folder(tree))
+
+
+def _tested_folder(tree: Context) -> Path:
+    return cache.repo_folder(tree.env, Path(tree.root)).with_suffix(".tested")
+
+
+def _changed_at(path: Path) -> int:
+    with suppress(OSError):
+        return path.stat().st_mtime_ns
+    return 0
 
 
 def _verdicts(repos: Repos, repo: str) -> Path:

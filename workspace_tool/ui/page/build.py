@@ -18,9 +18,10 @@ from wsctl_manifests.base.text import printable
 _SCRIPTS = (
     *("dom", "patch", "address", "model", "parts", "long_text"),
     *("layers", "frames", "camera", "lines", "tiles", "names", "board", "repo_panel", "map"),
+    *("changes", "evidence", "release_plan"),
     *("mail", "work", "findings", "keys", "live", "main"),
 )
-_STYLES = ("page", "map", "lists")
+_STYLES = ("page", "map", "lists", "changes")
 
 
 def render_page(data: str, *, live: bool = False) -> str:

@@ -1,6 +1,5 @@
 """Gather what the page shows from the graph, the audit and the mail. Nothing here writes."""
 
-import contextlib
 import os
 from collections import defaultdict
 from collections.abc import Collection
@@ -11,6 +10,7 @@ from workspace_tool.audit.rules import RULES
 from workspace_tool.audit.run import run_audit
 from workspace_tool.core.context import Context
 from workspace_tool.map.graph_selection import GraphView, load_dependencies, portable
+from workspace_tool.ui.page.actions import at_root
 from workspace_tool.ui.page.mail import Mail, read_mail
 from wsctl_graph.export.drawing import NODE_NOTES, DrawnEdge, GroupBy, lines_of
 from wsctl_graph.model import DependencyEdge, Infer, Node, View
@@ -116,7 +116,7 @@ def page_data(
 ) -> PageData:
     """Return the data for a view of the route graph. Its commands work in the tree's root."""
     kept = subgraph(view.graph, set(view.graph).difference(left_out)) if left_out else view.graph
-    with contextlib.chdir(tree.root):
+    with at_root(tree):
         audit = run_audit(tree, rescan=False)
         mail = read_mail(tree, kept, subjects=options.subjects)
     findings = _place(tree, view.graph, audit.findings)

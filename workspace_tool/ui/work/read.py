@@ -5,6 +5,7 @@ import os
 from msgspec import Struct
 
 from workspace_tool.core.context import Context
+from workspace_tool.map.graph_selection import portable
 from workspace_tool.team.access import open_workspace
 from workspace_tool.team.agents.sessions import ListedSession, list_sessions
 from workspace_tool.team.goals.query import goal_tree
@@ -75,11 +76,13 @@ def read_work(tree: Context) -> Work:
             try:
                 _add_workspace(work, tree.with_repo(repo).keeping_store())
             except WsctlError as error:
-                work.findings.append(Finding(error.code, "error", None, error.message, error.hint))
+                finding = Finding(error.code, "error", None, error.message, error.full_hint)
+                work.findings.append(finding)
     for repo in tree.scan.repos:
         _add_watchers(work, repo)
     goals = [shown.goal for workspace in work.workspaces for shown in workspace.goals]
     work.runs = read_runs(tree, {goal.id for goal in goals if goal.state in ("ready", "expired")})
+    work.findings = [portable(finding, tree.scan) for finding in work.findings]
     return work
 
 

@@ -1,11 +1,12 @@
 // The view, the selection and the filters live in the address, so links, reload and Back work.
 
 const NO_FILTERS = { q: "", workspace: "", owner: "", attention: "" };
-const NO_SELECTION = { repo: "", thread: "", goal: "", run: "", only: "" };
+const NO_SELECTION = { repo: "", thread: "", goal: "", run: "", dependant: "", only: "" };
 const DEFAULTS = {
   view: "map",
   ...NO_SELECTION,
   ...NO_FILTERS,
+  change: "",
   edges: "",
   group: "",
   by: "code",
@@ -21,7 +22,8 @@ function readAddress() {
 /** Return the address of the current state with some changes. */
 function address(changes) {
   const entries = Object.entries({ ...state, ...changes });
-  return `#${new URLSearchParams(entries.filter(([key, value]) => value !== DEFAULTS[key]))}`;
+  const given = new URLSearchParams(entries.filter(([key, value]) => value !== DEFAULTS[key]));
+  return `#${given.size ? given : "view=map"}`; // With no address, the page chooses its first view.
 }
 
 /** Change the state. With `inPlace`, as for each typed letter, Back skips the old state. */

@@ -116,8 +116,12 @@ class Board {
     return event.target.closest(".box")?.dataset.id ?? null;
   }
 
-  /** Return a node's part in the selection, or else the tone of its worst mark. */
-  #styleOf = (node) => this.#picture.roleOf(node) ?? node.marks[0]?.tone;
+  /** Return a node's state in the chosen change, its part in the selection, or its worst mark. */
+  #styleOf = (node) => {
+    const { roleOf, lookOf } = this.#picture;
+    if (!lookOf || roleOf(node) === "selected") return roleOf(node) ?? node.marks[0]?.tone;
+    return lookOf(node) ? `judged ${lookOf(node).tone}` : "dim";
+  };
 
   #fillFrames() {
     this.#frames = this.#layout.frames.map(({ title, style, members, isCaption }) => {
@@ -154,7 +158,7 @@ class Board {
 
   /** Keep an element for each named box. In a large map, only for those that are in view. */
   #drawBoxes(isStale) {
-    const { members, groupOf } = this.#picture;
+    const { members, groupOf, lookOf } = this.#picture;
     const { boxes } = this.#layout;
     const [old, { detail }, { view, scale }] = [this.#elements, this, this.camera];
     const isWanted = (node) =>
@@ -163,8 +167,7 @@ class Board {
     if (isStale) this.#labels = this.#shortNames();
     for (const node of detail === "tiles" ? [] : members.filter(isWanted)) {
       const element =
-        old.get(node.id) ??
-        byId("boxes").appendChild(html("div", { "data-id": node.id, title: node.id }));
+        old.get(node.id) ?? byId("boxes").appendChild(html("div", { "data-id": node.id }));
       this.#elements.set(node.id, element);
       if (!isStale && old.has(node.id)) continue;
       const kind = node.kind === "plain" ? "plain-repo" : node.kind;
@@ -173,11 +176,19 @@ class Board {
       );
       place(element, scaled(boxes.get(node.id), scale));
       const label = this.#labels.get(node.id) ?? node.id;
-      if (element.node === node && element.detail === detail && element.label === label) continue;
-      Object.assign(element, { node, detail, label });
+      const look = lookOf?.(node);
+      const content = [node, detail, label, look];
+      if (content.every((part, index) => part === element.content?.[index])) continue;
+      element.content = content;
+      element.title = present([node.id, look?.name]).join(": ");
+      const sign = look ? span(["sign", look.tone], icon(look.icon)) : span("dot");
       const name = span("name cut", label);
-      const heading = detail === "small" ? name : html("div", {}, span("dot"), name, marks(node));
-      replace(element, heading, detail === "cards" && span("about cut", aboutOf(node)));
+      const heading = detail === "small" ? name : html("div", {}, sign, name, marks(node));
+      replace(
+        element,
+        heading,
+        detail === "cards" && span("about cut", look?.name ?? aboutOf(node)),
+      );
     }
     for (const [id, element] of old) if (!this.#elements.has(id)) element.remove();
   }

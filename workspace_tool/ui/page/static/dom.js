@@ -59,12 +59,21 @@ const ICONS = {
   search: `${circle(7, 7, 4.8)}M10.5 10.5L14 14`,
   theme: "M13.5 9.5A6 6 0 1 1 6.5 2.3a4.8 4.8 0 0 0 7 7.2z",
   keys: "M1.5 4h13v8h-13zM4.5 6.7h.1M8 6.7h.1M11.5 6.7h.1M5.5 9.5h5",
+  changes: `${circle(4, 3.3, 1.7)}${circle(4, 12.7, 1.7)}${circle(12, 4.8, 1.7)}M4 5v6M12 6.5c0 3.2-8 1.3-8 4.5`,
+  proved: `${circle(8, 8, 7.2)}M4.2 8.4L7 11.2l4.9-4.9-1.1-1.1L7 9 5.3 7.3z`,
+  declined: `${circle(8, 8, 6.5)}M3.5 12.5l9-9`,
+  flask: "M5.8 2h4.4M6.5 2v4.3L2.8 12.5a1 1 0 0 0 .9 1.5h8.6a1 1 0 0 0 .9-1.5L9.5 6.3V2M4.6 10h6.8",
+  question: `${circle(8, 8, 6.5)}M6.2 6.4a1.8 1.8 0 1 1 2.7 1.6c-.6.3-.9.6-.9 1.1M8 11.2v.1`,
+  speech: "M2 3h12v8H8l-3 3v-3H2z",
+  person: `${circle(8, 5, 2.8)}M2.8 14a5.2 4.2 0 0 1 10.4 0`,
+  unchecked: circle(8, 8, 6.5),
+  busy: "M8 1.5A6.5 6.5 0 1 1 1.5 8",
   live: circle(8, 8, 2) + circle(8, 8, 3.5),
 };
 const icon = (name) =>
   svg(
     "svg",
-    { class: "icon", viewBox: "0 0 16 16", "aria-hidden": true },
+    { class: `icon icon-${name}`, viewBox: "0 0 16 16", "aria-hidden": true },
     svg("path", { d: ICONS[name] }),
   );
 

@@ -10,8 +10,8 @@ function toggleTheme() {
 }
 
 const rowsIn = (id) =>
-  [...byId(id).querySelectorAll("a.row, .row[tabindex], .finding, .message, .more")].filter((row) =>
-    row.checkVisibility(),
+  [...byId(id).querySelectorAll("a.row, a.name, .row[tabindex], .finding, .message, .more")].filter(
+    (row) => row.checkVisibility(),
   );
 
 /** Move the focus through the rows of the list that it is in, or else of the view's main list. */
@@ -32,7 +32,7 @@ function goBack() {
 }
 
 function openBestMatch() {
-  if (state.view !== "map") return byId("list-view").querySelector("a.row")?.click();
+  if (state.view !== "map") return byId("list-view").querySelector("a.row, a.name")?.click();
   if (bestMatch()) go({ repo: bestMatch().id });
 }
 
@@ -40,7 +40,7 @@ const ROW_KEYS = { ArrowDown: () => stepThroughRows(1), ArrowUp: () => stepThrou
 const SEARCH_KEYS = { ...ROW_KEYS, Enter: openBestMatch, Escape: goBack };
 const PAGE_KEYS = {
   ...Object.fromEntries(
-    [1, 2, 3, 4].map((number) => [number, () => byId("tabs").children[number - 1]?.click()]),
+    [1, 2, 3, 4, 5].map((number) => [number, () => byId("tabs").children[number - 1]?.click()]),
   ),
   "/": () => (byId("q").focus(), byId("q").select()),
   "?": () => byId("help").showModal(),

@@ -58,15 +58,28 @@ function pageButtons(key, { number, count }) {
   );
 }
 
+/** Return a diff's lines, with a heading for each file, and the old and new line numbers. */
 function diffLines(text) {
-  const styles = { "+": "added", "-": "removed", "@": "hunk" };
-  let isHeader = false;
+  const styles = { "+": "added", "-": "removed", " ": "same" };
+  let [isHeader, numbers] = [false, null];
   return text.split(/(?<=\n)/).map((line) => {
     if (line.startsWith("diff --git ")) {
       isHeader = true;
-      return span("file", line);
+      return span("file", line.slice(line.lastIndexOf(" b/") + " b/".length));
     }
-    if (line.startsWith("@@")) isHeader = false;
-    return span(isHeader ? "about" : (styles[line[0]] ?? "same"), line);
+    const hunk = /^@@ -(\d+)\S* \+(\d+)/.exec(line);
+    if (hunk) {
+      [isHeader, numbers] = [false, { old: Number(hunk[1]), new: Number(hunk[2]) }];
+      return span("hunk", line);
+    }
+    if (isHeader) return !/^(index|---|\+\+\+) /.test(line) && span("about", line);
+    const style = styles[line[0]];
+    if (!style || !numbers) return span(style ?? "about", line);
+    const shown = [
+      style === "added" ? "" : numbers.old++,
+      style === "removed" ? "" : numbers.new++,
+    ];
+    const gutter = shown.map((number) => String(number).padStart(4)).join(" ");
+    return html("span", { class: style, "data-lines": gutter }, line);
   });
 }

@@ -36,7 +36,9 @@ const WATCH_STATES = {
 };
 
 const stateName = (name) => STATE_NAMES[name] ?? name;
-const isSignedOff = (name) => name === "done" || name === "unaffected";
+/** Whether a recipient is out of the way. For a change, an answer alone does not decide that. */
+const isCleared = (row) =>
+  row.status ? row.status === "ready" : ["done", "unaffected"].includes(row.state);
 const toneOf = (name) => STATE_TONES[name] ?? "quiet";
 const statePill = (name) => pill([toneOf(name), "state"], name === "held" && icon("held"), name);
 const priorityOf = ({ priority }) =>
@@ -59,7 +61,7 @@ const nextToAct = (thread) =>
 
 const threadsById = cachedForData(() => new Map(data.mail.threads.map((t) => [t.id, t])));
 const tallyRowsById = cachedForData(
-  () => new Map(data.mail.notices.flatMap((n) => n.recipients.map((row) => [row.id, row]))),
+  () => new Map(data.notices.flatMap((n) => n.recipients.map((row) => [row.id, row]))),
 );
 
 /** Return a thread's state. A tally knows more than the thread, such as that an answer is stale. */
@@ -99,15 +101,27 @@ function threadRow(thread) {
   );
 }
 
-function recipientRow({ repo, id, state: given, answer }) {
+function recipientRow({ repo, id, state: given, answer, status, basis }) {
   const [thread, name] = [threadsById().get(id), stateOfThread(id, given)];
   const cells = [
     html("b", { class: "cut" }, repo),
-    span("", answer?.unattended && pill("quiet", "unattended")),
+    span(
+      "heading",
+      answer?.unattended && pill("quiet", "unattended"),
+      status &&
+        span(
+          ["status", LOOKS[basis ?? status].tone],
+          icon(LOOKS[basis ?? status].icon),
+          LOOKS[basis ?? status].name,
+        ),
+    ),
     statePill(name),
-    thread?.is_open ? nextToAct(thread) : span("", answer && age(answer.sent_at)),
+    thread?.is_open ? nextToAct(thread) : span(""),
   ];
-  const styles = ["recipient", ["held", "unreachable", "declined"].includes(name) && "stuck"];
+  const isStopped = status
+    ? status !== "ready"
+    : ["held", "unreachable", "declined"].includes(name);
+  const styles = ["recipient", status && "judged", isStopped && "stuck"];
   return id && (thread || isLive())
     ? threadLink(id, styles, cells)
     : html("div", { class: ["row", styles], tabindex: -1, "data-key": repo }, cells);
@@ -117,19 +131,27 @@ function recipientRow({ repo, id, state: given, answer }) {
 function noticeCard({ notice, rows }) {
   const { recipients, indirect } = notice;
   const nameOf = (row) => stateOfThread(row.id, row.state);
-  const rank = (row) => TALLY_ORDER.indexOf(nameOf(row));
-  const segments = TALLY_ORDER.toReversed().map((name) => [
-    notice.withdrawn ? "quiet" : toneOf(name),
-    recipients.filter((row) => nameOf(row) === name).length,
+  const rank = (row) =>
+    TALLY_ORDER.indexOf(nameOf(row)) + (isCleared(row) ? TALLY_ORDER.length : 0);
+  const toneOfRow = (row) =>
+    notice.withdrawn
+      ? "quiet"
+      : row.status
+        ? LOOKS[row.basis ?? row.status].tone
+        : toneOf(nameOf(row));
+  const inOrder = (some) => some.toSorted((a, b) => rank(a) - rank(b));
+  const segments = [...Map.groupBy(inOrder(recipients), toneOfRow)].map(([tone, alike]) => [
+    tone,
+    alike.length,
   ]);
-  const inTheWay = notice.withdrawn ? 0 : rows.filter((row) => !isSignedOff(row.state)).length;
-  const isGreen = notice.complete && !notice.withdrawn;
+  const inTheWay = notice.withdrawn ? 0 : rows.filter((row) => !isCleared(row)).length;
+  const isDone = notice.complete && !notice.withdrawn;
+  const isProved = recipients.every((row) => !row.status || row.basis === "tests");
+  const tone = !isDone ? "quiet" : isProved ? "good" : "info";
   const progress = notice.withdrawn
     ? "Withdrawn"
     : `${formatNumber(notice.signed_off)} of ${formatNumber(recipients.length)} signed off`;
-  const further = indirect.slice(0, 8).map(({ repo, via }) => `${repo} (via ${via})`);
-  if (indirect.length > further.length)
-    further.push(`${formatNumber(indirect.length - further.length)} more`);
+  const further = indirect.map(([repo, via]) => `${repo} (via ${via})`);
   return html(
     "article",
     { class: "card", "data-notice": notice.id, "data-key": notice.id },
@@ -140,7 +162,7 @@ function noticeCard({ notice, rows }) {
         "div",
         { class: "heading" },
         html("h3", {}, notice.subject ?? notice.id),
-        pill([isGreen ? "good" : "quiet", "push tally"], isGreen && icon("done"), progress),
+        pill([tone, "push tally"], isDone && icon("done"), progress),
       ),
       html(
         "p",
@@ -153,16 +175,18 @@ function noticeCard({ notice, rows }) {
       ),
       bar(segments),
     ),
-    paged(
-      notice.id,
-      rows.toSorted((a, b) => rank(a) - rank(b)),
-      recipientRow,
-      Math.max(8, inTheWay),
+    columns(
+      "recipient",
+      "Recipient",
+      notice.kind === "change" && !notice.withdrawn ? "Release" : "",
+      "Answer",
+      "Waits for",
     ),
+    paged(notice.id, inOrder(rows), recipientRow, Math.max(8, inTheWay)),
     notice.findings.length > 0 &&
       paged(`findings of ${notice.id}`, notice.findings, (each) => findingCard(each), 2),
     further.length > 0 &&
-      html("footer", {}, paragraph(`Affected indirectly, and not notified: ${further.join(", ")}`)),
+      html("footer", {}, paragraph(`Affected indirectly, and not notified: ${fewOf(further)}`)),
   );
 }
 
@@ -235,18 +259,19 @@ function threadPanel(listed) {
 
 /** Return the notices and threads that pass the filters. `others` are in no notice's card. */
 function matchingMail(filters) {
-  function rowPasses(notice, { repo, id, state: given }) {
+  function rowPasses(notice, row) {
+    const { repo, id, state: given } = row;
     const thread = threadsById().get(id);
     const item = {
       repos: [notice.origin, repo],
       words: [notice.id, notice.subject, notice.priority, id, stateOfThread(id, given)],
-      isUrgent: thread?.state === "held" || (!notice.withdrawn && !isSignedOff(given)),
+      isUrgent: thread?.state === "held" || (!notice.withdrawn && !isCleared(row)),
     };
     return passes(item, filters);
   }
   const noticePasses = ({ origin, id, subject, complete, withdrawn }) =>
     passes({ repos: [origin], words: [id, subject], isUrgent: !complete && !withdrawn }, filters);
-  const notices = data.mail.notices
+  const notices = data.notices
     .map((notice) => ({ notice, rows: notice.recipients.filter((row) => rowPasses(notice, row)) }))
     .filter(({ notice, rows }) => rows.length > 0 || noticePasses(notice));
   const inNotice = new Set(notices.flatMap(({ rows }) => rows.map((row) => row.id)));
@@ -316,7 +341,7 @@ const mailView = {
       ),
       !notices.length &&
         !threads.length &&
-        (threadsById().size || data.mail.notices.length ? noMatch() : none()),
+        (threadsById().size || data.notices.length ? noMatch() : none()),
     ];
     return { list, side: state.thread && threadPanel(threadsById().get(state.thread)) };
   },

@@ -6,6 +6,7 @@ Object.assign(server, { version: first.version, error: first.error });
 load(first.data);
 const VIEWS = new Map(
   Object.entries({
+    changes: changesView,
     map: mapView,
     mail: mailView,
     ...(isLive() && { work: workView }),
@@ -19,7 +20,8 @@ const namesInMenu = cachedForData((key) => [
 ]);
 
 function drawHeader(view) {
-  document.title = `${data.name} · ${view.title} · wsctl`;
+  const inTheWay = totalInTheWay();
+  document.title = `${inTheWay > 0 ? `(${formatNumber(inTheWay)}) ` : ""}${data.name} · ${view.title} · wsctl`;
   document.documentElement.dataset.theme = state.theme;
   update(byId("name"), data.name);
   function tab([name, each]) {
@@ -29,7 +31,7 @@ function drawHeader(view) {
       { "aria-current": each === view && "page" },
       icon(name),
       each.title,
-      count > 0 && tally(count),
+      count > 0 && tally(count, each.tone),
     );
   }
   update(byId("tabs"), [...VIEWS].map(tab));
@@ -43,6 +45,7 @@ function drawHeader(view) {
     );
   update(
     byId("summary"),
+    inTheWay > 0 && chip("changes", "error", "changes", `${formatNumber(inTheWay)} in the way`),
     errors > 0 && chip("findings", "error", "error", counted(errors, "error")),
     warnings > 0 && chip("findings", "warning", "warning", counted(warnings, "warning")),
     totalMail("held") > 0 &&
@@ -113,6 +116,7 @@ function draw(options) {
   byId("map-view").hidden = view !== mapView;
   byId("list-view").hidden = view === mapView;
   byId("side").classList.toggle("wide", view !== mapView);
+  byId("side").classList.toggle("wider", view === changesView);
   if (view === mapView) byId("side").hidden = false; // The map is laid out for the space beside it.
   const { list, side } = view.draw(options);
   update(byId("list-view"), list);
@@ -167,6 +171,8 @@ Object.assign(DEFAULTS, {
 });
 readAddress();
 if (data.focus && !location.hash) history.replaceState(null, "", address({ repo: data.focus }));
+if (data.changes.some((change) => !change.is_finished) && !location.hash)
+  history.replaceState(null, "", address({ view: "changes" }));
 readAddress();
 draw();
 if (state.view === "map" && state.repo) revealSide();

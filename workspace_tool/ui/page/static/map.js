@@ -2,6 +2,7 @@
 
 const MAX_IN_LAYERS = 90;
 const GROUP_COLOURS = 8;
+const LIBRARY_LOOK = { tone: "origin", icon: "changes", name: "the change" };
 const LINE_MEANINGS = {
   declared: "depends on",
   required: "depends on (inferred)",
@@ -36,6 +37,14 @@ const groupingBy = cachedForData((by) => {
 const matchesAllButSearch = (node) =>
   !node.isLeftOut && matchesMenus(node) && (!state.attention || node.marks.length > 0);
 const matchesNode = (node) => matchesAllButSearch(node) && (!state.q || matchesSearch(node.text));
+
+/** Return a function from a node to how it looks in a change, or null if no change is chosen. */
+function looksOnMap(change) {
+  if (!change) return null;
+  const looks = new Map(change.repos.map((row) => [row.repo, lookOf(row)]));
+  for (const library of change.libraries) looks.set(library, LIBRARY_LOOK);
+  return (node) => looks.get(node.id);
+}
 
 /** Return what the map shows for the current state. */
 function pictureOf() {
@@ -100,6 +109,7 @@ function pictureOf() {
   const members = [...nodes.values()].filter((node) => shown.has(node));
   return {
     kept: [...kept],
+    lookOf: looksOnMap(chosenChange()),
     members,
     lines,
     selected,
@@ -112,14 +122,15 @@ function pictureOf() {
 }
 
 /** Return the most detailed layout that fits: cards in layers, names in layers, or frames. */
-function layOut({ members, lines, groupOf }, size) {
+function layOut({ members, lines, groupOf, lookOf }, size) {
   const margin = size.width < 600 ? 10 : 24;
   const room = { width: size.width - 2 * margin, height: size.height - 2 * margin };
   const nameWidth = (font) => (node) => Math.min(textWidth(node.id, font), 220, room.width - 90);
   if (!members.length) return { boxes: new Map(), frames: [] };
   if (!state.group && members.length <= MAX_IN_LAYERS && lines.length <= MAX_DRAWN_LINES) {
     const markCount = (node) => node.marks.length + Boolean(node.isWatched);
-    const about = (node) => Math.min(textWidth(aboutOf(node), "400 11px"), 150);
+    const about = (node) =>
+      Math.min(textWidth(lookOf?.(node)?.name ?? aboutOf(node), "400 11px") + 5, 150);
     const name = (node) => nameWidth("600 13px")(node) + 26 * Math.max(markCount(node), 1) + 2;
     const card = (node) => ({ width: Math.max(name(node), about(node), 70) + 38, height: 52 });
     const chip = (node) => ({
@@ -148,7 +159,7 @@ function followResize() {
     drawMap();
 }
 
-function legendOf({ members, lines, selected, groupOf }, layout) {
+function legendOf({ members, lines, selected, groupOf, lookOf }, layout) {
   const entry = (sample, meaning) => html("li", {}, sample, span("cut", meaning));
   const styles = new Set(lines.map((line) => line.style));
   const sample = (style) =>
@@ -171,23 +182,32 @@ function legendOf({ members, lines, selected, groupOf }, layout) {
   );
   if (members.some((node) => node.isWatched))
     shownMarks.set("a session is watching", { tone: "good", icon: "eye" });
-  const groups = layout.paths
-    ? [...new Set(members.map(groupOf))].sort((a, b) => a.order - b.order)
-    : [];
+  const groups =
+    layout.paths && !lookOf
+      ? [...new Set(members.map(groupOf))].sort((a, b) => a.order - b.order)
+      : [];
   return [
     Object.entries(LINE_MEANINGS).map(
       ([style, meaning]) => styles.has(style) && entry(sample(style), meaning),
     ),
+    lookOf &&
+      [LIBRARY_LOOK, ...Object.values(LOOKS)].map(
+        (look) =>
+          members.some((node) => lookOf(node) === look) &&
+          entry(span(["mark", look.tone], icon(look.icon)), look.name),
+      ),
     selected &&
+      !lookOf &&
       state.edges !== "routes" && [
         entry(span("swatch dependent"), "depends on the selection"),
         entry(span("swatch dependency"), "the selection depends on it"),
       ],
-    [...shownMarks].map(([meaning, mark]) =>
-      entry(span(["mark", mark.tone], icon(mark.icon)), meaning),
-    ),
+    !lookOf &&
+      [...shownMarks].map(([meaning, mark]) =>
+        entry(span(["mark", mark.tone], icon(mark.icon)), meaning),
+      ),
     members.some((node) => node.kind !== "repo") &&
-      entry(span("swatch dashed"), "not a repo of this tree"),
+      entry(span("swatch dashed"), "not an adopted repo of this tree"),
     groups.some((group) => group.style) &&
       groups.map((group) => entry(span(["dot", group.style]), group.name)),
     members.length > 0 &&
@@ -206,6 +226,7 @@ function drawMap({ isUpdate } = {}) {
   const key = [
     state.group,
     state.edges,
+    state.change,
     size.width,
     picture.members.map(nodeKey),
     picture.lines.slice(0, MAX_DRAWN_LINES + 1).map(pairOf),
@@ -249,7 +270,18 @@ const mapView = {
       owner: "By owner",
     }).map(option);
     const onchange = ({ target }) => go({ group: target.value });
+    const colour = ({ id, title }) =>
+      html("option", { value: id, selected: state.change === id }, `Colour: ${title}`);
+    const colourings = data.changes.filter((change) => change.repos.length > 0).map(colour);
+    const onColour = ({ target }) => go({ change: target.value });
     return [
+      colourings.length > 0 &&
+        html(
+          "select",
+          { "aria-label": "Colour by a change", "data-key": "change", onchange: onColour },
+          html("option", { value: "" }, "Colour: none"),
+          colourings,
+        ),
       switchOf("edges", "Lines", { dependencies: "Dependencies", routes: "Routes" }),
       html("select", { "aria-label": "Layout", "data-key": "group", onchange }, options),
     ];
@@ -258,6 +290,6 @@ const mapView = {
     const picture = drawMap(options);
     if (picture.selected) return { side: repoPanel(picture) };
     const unknown = state.repo && paragraph(`No repo on this page is called “${state.repo}”.`);
-    return { side: [unknown, repoList(picture.kept, picture.groupOf)] };
+    return { side: [unknown, repoList(picture)] };
   },
 };

@@ -42,7 +42,7 @@ function load(loaded) {
     const isUnresolved = edge.from.kind === "missing";
     edge.style =
       isUnresolved || broken.has(pairOf(edge)) ? "broken" : edge.declared ? "declared" : "required";
-    edge.label = edge.services.join(", ");
+    edge.label = edge.services.filter((name) => name !== edge.target).join(", ");
     edge.from.uses.push(edge);
     edge.to.usedBy.push(edge);
   }

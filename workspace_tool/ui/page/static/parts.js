@@ -7,7 +7,7 @@ const pageSizes = new Map();
 const pill = (tone, ...children) => span(["pill", tone], children);
 const faint = (...children) => span("faint", children);
 const paragraph = (...children) => html("p", { class: "faint" }, children);
-const tally = (number) => pill("quiet", formatNumber(number));
+const tally = (number, tone = "quiet") => pill(tone, formatNumber(number));
 const columns = (style, ...names) =>
   html(
     "div",
@@ -63,13 +63,21 @@ function copyButton(text) {
   return html("button", attributes, icon("copy"));
 }
 
+/** Return a command's words, which wrap whole. One in capitals is for the reader to fill in. */
+const wordsOf = (text) =>
+  text
+    .split(/( )/)
+    .map((word) =>
+      word.trim() ? html(/^[A-Z]{4,}$/.test(word) ? "var" : "span", {}, word) : word,
+    );
+
 /** Return a command with its Copy button, below a label that says what it does. */
 const command = ({ label, command: text }) =>
   html(
     "div",
     { class: "action" },
     label && html("p", { class: "faint" }, label),
-    html("div", { class: "command" }, html("code", {}, text), copyButton(text)),
+    html("div", { class: "command" }, html("code", {}, wordsOf(text)), copyButton(text)),
   );
 
 /** Return a finding's hint, with a Copy button after each of its commands. */
@@ -107,6 +115,11 @@ function marks(node) {
   const watched = { class: "mark good", role: "img", "aria-label": "watched" };
   return span("marks", node.marks.map(mark), node.isWatched && html("span", watched, icon("eye")));
 }
+
+/** Return the first few of some names, and how many more there are. */
+const fewOf = (names, few = 8) =>
+  names.slice(0, few).join(", ") +
+  (names.length > few ? ` and ${formatNumber(names.length - few)} more` : "");
 
 function repoLink(id) {
   const changes = { view: "map", ...NO_SELECTION, ...NO_FILTERS, repo: findNode(id)?.id };

@@ -12,13 +12,22 @@ function repoRow(node, note, { sign, end = marks(node) } = {}) {
   );
 }
 
-function repoList(matches, groupOf) {
+function repoList({ kept, groupOf, lookOf }) {
+  const looks = Object.values(LOOKS);
+  const rank = (node) => (lookOf(node) ? looks.indexOf(lookOf(node)) : looks.length);
+  const matches = lookOf ? kept.toSorted((a, b) => rank(a) - rank(b)) : kept;
   const repos = matches.filter(isRepo).length;
   const others = matches.length - repos;
   const count = present([counted(repos, "repo"), others > 0 && counted(others, "other name")]).join(
     ", ",
   );
-  const row = (node) => repoRow(node, aboutOf(node), { sign: span(["dot", groupOf(node).style]) });
+  function row(node) {
+    const look = lookOf?.(node);
+    const sign = look
+      ? span(["mark", look.tone], icon(look.icon))
+      : span(["dot", groupOf(node).style]);
+    return repoRow(node, look?.name ?? aboutOf(node), { sign });
+  }
   return [
     html("h3", {}, html("span", { id: "count", role: "status" }, count)),
     paged("repos", matches, row),
@@ -44,6 +53,17 @@ function repoPanel({ selected: node, dependents, providers }) {
     );
   const filterLink = (key) => (name) =>
     link({ ...NO_SELECTION, ...NO_FILTERS, [key]: name }, { class: "link" }, name);
+  function changeLink({ id, title, repos }) {
+    const row = repos.find(({ repo }) => repo === node.id);
+    const there = {
+      view: "changes",
+      ...NO_SELECTION,
+      ...NO_FILTERS,
+      change: id,
+      dependant: node.id,
+    };
+    return row && link(there, { class: ["pill", lookOf(row).tone], title }, lookOf(row).name);
+  }
   const findingOf = ({ finding, nodes: [source] }) =>
     findingCard(finding, [
       severityPill(finding),
@@ -68,6 +88,7 @@ function repoPanel({ selected: node, dependents, providers }) {
     node.description && html("p", {}, node.description),
     facts({
       Kind: node.note,
+      Changes: data.changes.map(changeLink),
       Owners: node.owners.map(filterLink("owner")),
       Workspace: present([node.workspace]).map(filterLink("workspace")),
       Path: node.path && span("id", node.path),

@@ -1,0 +1,1 @@
+"""The Changes view: the results of `change status`, `change plan` and `messages tally`."""
