@@ -1,6 +1,7 @@
-"""Time the page in Chromium at 1,000 repos: loading, each click and key, and a live change."""
+"""Time the page in Chromium: loading, each click and key, a live change, and a test's verdict."""
 
 import json
+import os
 import shutil
 import statistics
 import subprocess
@@ -29,6 +30,11 @@ for (const type of ["click", "keydown"]) {
   }, true);
 }
 """
+
+_VERDICT_SHOWN = """name => {
+  const row = document.querySelector(`[data-repo="${name}"]`);
+  return row?.dataset.state !== "needs-test" && Date.now() / 1000;
+}"""
 
 # Each step is a key or a selector to click, and a selector that shows that it worked.
 STEPS = {
@@ -86,6 +92,49 @@ def rows(folder):
         for count, tree in [(60, trees.repos(folder / "small", 60)), (1000, root)]:
             for name, delay in _live_delays(browser, tree).items():
                 yield row(f"{name} appears on the live page, {count:,} repos", delay, "s", 1)
+        for count in (11, 200) if shutil.which("npm") else ():
+            delay = _verdict_delay(browser, folder / f"change-{count}" / "tree", count)
+            yield row(f"a verdict appears on the live page, {count} dependants", delay, "s", 1)
+
+
+def _verdict_delay(browser, root, count):
+    """Return the median time from a dependant's verdict being stored until the page shows it."""
+    _make_change(root, count)
+    env = os.environ | {"XDG_CACHE_HOME": str(root.parent / "cache")}
+    command, delays = [WSCTL, "ui", "--no-open", "--json"], []
+    with subprocess.Popen(command, cwd=root, env=env, stdout=subprocess.PIPE) as server:
+        try:
+            page = browser.new_page(viewport=VIEWPORT)
+            page.goto(json.loads(server.stdout.readline())["url"])
+            for name in (f"d{number}" for number in range(ROUNDS)):
+                test = [WSCTL, "test", "--yes", "--only", name]
+                with subprocess.Popen(test, cwd=root / "lib", env=env, stdout=subprocess.DEVNULL):
+                    shown = page.wait_for_function(_VERDICT_SHOWN, arg=name, timeout=120_000)
+                [stored] = root.parent.glob(f"cache/wsctl/test/{name}-*/verdicts/*.json")
+                delays.append(shown.json_value() - stored.stat().st_mtime)
+            page.close()
+        finally:
+            server.terminate()
+    return statistics.median(delays)
+
+
+def _make_change(root, count):
+    """Make an npm library with an uncommitted change, and dependants that need no registry."""
+    trees.write(root / "wsctl.toml", "")
+    test = {"dependencies": {"lib": "^1.0.0"}, "scripts": {"test": "node index.js"}}
+    for name in ("lib", *(f"d{number}" for number in range(count))):
+        manifest = {"name": name, "version": "1.0.0"} | ({} if name == "lib" else test)
+        trees.write(root / name / "package.json", manifest)
+        source = "exports.value = () => 1\n" if name == "lib" else "require('lib').value()\n"
+        trees.write(root / name / "index.js", source)
+        for words in (
+            "init -q",
+            "add -A",
+            "-c user.name=t -c user.email=t@example.test commit -qm.",
+        ):
+            subprocess.run(["git", *words.split()], cwd=root / name, check=True)
+    trees.write(root / "lib/index.js", "exports.value = () => 2\n")
+    wsctl(root / "lib", "change start two")()
 
 
 def _use(browser, url):

@@ -29,7 +29,7 @@ function repoList({ kept, groupOf, lookOf }) {
     return repoRow(node, look?.name ?? aboutOf(node), { sign });
   }
   return [
-    html("h3", {}, html("span", { id: "count", role: "status" }, count)),
+    html("h2", { class: "small" }, html("span", { id: "count", role: "status" }, count)),
     paged("repos", matches, row),
     data.notes.length > 0 && html("h3", {}, "Not on the map"),
     paged("notes", data.notes, (note) => findingCard(note), 5),
