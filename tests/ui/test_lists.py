@@ -123,14 +123,12 @@ def test_filters_take_the_names_that_commands_take_and_totals_follow(company, ex
 def test_each_complete_command_of_a_finding_works_from_the_root_and_mends_it(faults, exported):
     page = exported(faults, at="#view=findings")
     show_all(page)
-    offers = page.locator(".finding:has(.suggested), .card:has(footer .command)").evaluate_all(
-        """all => all.map((item) => [
-          item.dataset.code ?? item.dataset.key,
-          [...item.querySelectorAll(item.matches(".card") ? ".command" : ".suggested")]
-            .map((command) => command.textContent),
-        ])"""
+    offers = page.locator(".finding .suggested:first-of-type").evaluate_all(
+        "all => all.map((command) => [command.closest('.finding').dataset.code, command.textContent])"
     )
-    complete = {(code, lines[0]) for code, lines in offers if not re.search(" [A-Z]{2,}", lines[0])}
+    complete = {
+        (code, line) for code, line in offers if not re.search(" [A-Z]{2,}| explain ", line)
+    }
     assert len(complete) > 10
 
     def findings(tree, code):

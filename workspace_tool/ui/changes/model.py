@@ -83,6 +83,8 @@ class ShownChange(Struct, kw_only=True):
     repos: list[Row] = []
     bases: list[Base] = []
     unmerged: list[Unmerged] = []
+    spared: list[str] = []
+    """The dependants that the changed files do not reach."""
     plan: Plan | None = None
     findings: list[Finding] = []
     action: Action | None = None
@@ -108,6 +110,7 @@ def show_status(
         repos=rows,
         bases=status.bases,
         unmerged=[Unmerged(each.repo, each.uncommitted) for each in status.unmerged],
+        spared=[each.id for each in status.spared],
         findings=[portable(finding, release.tree.scan) for finding in status.findings],
     )
 
@@ -156,6 +159,7 @@ def for_export(change: ShownChange, is_kept: Callable[[str], bool]) -> ShownChan
         repos=rows,
         plan=plan,
         unmerged=[each for each in change.unmerged if is_kept(each.repo)],
+        spared=list(filter(is_kept, change.spared)),
         findings=[each for each in change.findings if not each.repo or is_kept(each.repo)],
     )
 

@@ -106,7 +106,8 @@ class Changes:
             for dependant in entry.dependants.values()
             for asked in dependant.asked.values()
         }
-        notices, lone = [], []
+        notices: list[Notice] = []
+        lone: list[Entry] = []
         for sent in groups:
             try:
                 notices.append(sent.show(subjects=self._subjects))

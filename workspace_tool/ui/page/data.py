@@ -44,13 +44,6 @@ class PlacedFinding(Struct):
     target: str | None = None
 
 
-class Code(Struct):
-    """What a finding's code means, and what `audit --fix` does about it."""
-
-    meaning: str
-    fix: str | None
-
-
 class PageMap(Struct):
     """The part of the page's data that needs only the graph."""
 
@@ -66,7 +59,8 @@ class PageData(PageMap, kw_only=True):
     options: PageOptions
     focus: str | None
     findings: list[PlacedFinding]
-    codes: dict[str, Code]
+    codes: dict[str, str]
+    """What each finding's code means."""
     ignored: int
     notes: list[Finding]
     """Findings that the audit does not report, such as dependencies that were not inferred."""
@@ -132,7 +126,7 @@ def page_data(
         options=options,
         focus=view.focus,
         findings=findings,
-        codes={r.code: Code(r.meaning, r.fix.summary if r.fix else None) for r in rules},
+        codes={rule.code: rule.meaning for rule in rules},
         ignored=len(audit.ignored),
         notes=[portable(finding, tree.scan) for finding in notes],
         mail=mail,

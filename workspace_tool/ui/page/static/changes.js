@@ -238,6 +238,8 @@ function changeDetails(change) {
       rows.filter((row) => !isInTheWay(row)),
       READY_PAGE_SIZE,
     ),
+    change.spared.length > 0 &&
+      paragraph(`The changed files do not reach ${fewOf(change.spared)}.`),
     rows.length === 0 && hidden === 0 && change.repos.length > 0 && noMatch(),
     releasePlan(change),
     change.action && command(change.action),

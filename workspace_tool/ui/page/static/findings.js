@@ -1,7 +1,7 @@
 // The Findings view: the audit, by code or by repo.
 
 function codeCard([code, members]) {
-  const { meaning, fix } = data.codes[code] ?? {};
+  const meaning = data.codes[code];
   const card = ({ finding, nodes: ids }) =>
     findingCard(finding, ids.length ? ids.map(repoLink) : finding.repo);
   return html(
@@ -20,12 +20,6 @@ function codeCard([code, members]) {
       meaning && paragraph(prose(meaning)),
     ),
     paged(`code ${code}`, members, card, 5),
-    fix &&
-      html(
-        "footer",
-        {},
-        command({ label: prose(fix), command: `wsctl audit --fix --code ${code}` }),
-      ),
   );
 }
 

@@ -82,7 +82,9 @@ const command = ({ label, command: text }) =>
 
 /** Return a finding's hint, with a Copy button after each of its commands. */
 function hintOf({ hint, commands = [] }) {
-  const isCommand = (text) => commands.some(({ line }) => line === text);
+  // These two work in any folder, so a hint does not list them.
+  const isCommand = (text) =>
+    /^wsctl (explain|schema) /.test(text) || commands.some(({ line }) => line === text);
   const withButton = (code) =>
     code.nodeType && isCommand(code.textContent)
       ? span("suggested", code, copyButton(code.textContent))
