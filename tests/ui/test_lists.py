@@ -124,7 +124,7 @@ def test_each_complete_command_of_a_finding_works_from_the_root_and_mends_it(fau
     page = exported(faults, at="#view=findings")
     show_all(page)
     offers = page.locator(".finding .suggested:first-of-type").evaluate_all(
-        "all => all.map((command) => [command.closest('.finding').dataset.code, command.textContent])"
+        "all => all.map((each) => [each.closest('.finding').dataset.code, each.textContent])"
     )
     complete = {
         (code, line) for code, line in offers if not re.search(" [A-Z]{2,}| explain ", line)
