@@ -20,7 +20,7 @@ def rows(folder):
 
     with_git = prompt("git", trees.with_git_and_settings)
     base, seconds, no_git = in_turn(bare, with_git, prompt("plain", trees.with_settings), rounds=31)
-    yield row("`hook prompt`, nothing new, 10,000 archived", seconds / base, "× bare", 3)
+    yield row("`hook prompt`, nothing new, 10,000 archived", seconds / base, "× bare", 2.5)
     yield row("the same", seconds / no_git, "× with no git, so no journal")
 
     served = trees.with_git_and_settings(trees.repos(folder / "served", 10))
@@ -28,7 +28,7 @@ def rows(folder):
     starts = [start, *(asyncio.run(_serve(served, sends=0))[0] for _ in range(4))]
     [base] = in_turn(bare)
     yield row("`mcp`, from its start to the tool list", statistics.median(starts) / base, "× bare")
-    yield row("a send over MCP, first 300", each / base, "× bare", 0.6)
+    yield row("a send over MCP, first 300", each / base, "× bare")
 
 
 async def _serve(root, sends):

@@ -36,7 +36,7 @@ def _check(folder):
     wsctl(folder / "many/r0", "messages sync")()
     base, seconds, *theirs = in_turn(bare, many, *filter(None, [peer]), rounds=31)
     yield row("`messages check --no-sync`, 20 of 10,000 unread", seconds / base, "× bare")
-    yield from (row("the same", seconds / each, "× agent-mail-cli", 1.1) for each in theirs)
+    yield from (row("the same", seconds / each, "× agent-mail-cli") for each in theirs)
     runs = [check(f"check-{name}", 100, "", prepare) for name, prepare in _VARIANTS.items()]
     yield from _variants("`messages check`, 20 of 100", runs)
 

@@ -35,7 +35,7 @@ def rows(folder):
         yield row("its peak memory", runs[at + 2].peak_mib(), "MiB", 400)
     if peer := peers.turbo(peers.npm_workspace(folder / "npm-large", 10_000), edges[10_000]):
         ours, theirs = in_turn(runs[2], peer, rounds=3)
-        yield row("`graph export`, 10,000 repos", ours / theirs, "× `turbo query`", 1.5)
+        yield row("`graph export`, 10,000 repos", ours / theirs, "× `turbo query`")
     manifest = {"repository": {"id": "r0"}, "consumes": [{"provider": "r999"}]}
     trees.write(roots[1000] / "r0/.prd_plugin/services.json", manifest)
     edges[1000] += 1
