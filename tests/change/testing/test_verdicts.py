@@ -108,6 +108,15 @@ def test_a_flaky_test_does_not_blame_the_change(without_old, tmp_path):
 
 
 @pytest.mark.ecosystems
+def test_a_test_that_only_happened_to_pass_at_the_base_is_not_blamed(without_old, tmp_path):
+    count = f"with open({str(tmp_path / 'runs')!r}, 'a') as f: run = f.tell() + f.write('x')\n"
+    python_app(without_old, test=PY_USES_GREET + count + "def test_flaky(): assert run == 2\n")
+    results = run_test(without_old)
+    assert_verdicts(results, app="untested")
+    assert "test_flaky is flaky at the base too" in results["app"]["reason"]
+
+
+@pytest.mark.ecosystems
 @pytest.mark.parametrize(
     ("command", "test", "reason"),
     [

@@ -17,6 +17,7 @@ from workspace_tool.change.testing.workbench import InstallFailed
 # These stand in a list of tests for a failure that is not a test's.
 _BUILD = "(the build)"
 _COMMAND = "(the test command)"
+_FEW_FAILURES = 3
 
 
 class Judgement(NamedTuple):
@@ -99,6 +100,9 @@ class Judge:
             again = self._trials.get(structs.replace(setup, attempt=2), "working copy again")
             second_failures = set(map(without_values, _regressions(again, base)))
             confirmed = [name for name in first_failures if without_values(name) in second_failures]
+            if confirmed and self._are_flaky_at_base(confirmed, setup):
+                reason = f"{confirmed[0]} is flaky at the base too, so the change cannot be blamed"
+                return Judgement("untested", reason, trial, setup)
             if confirmed:
                 return _blame("broken", trial, setup, confirmed)
             if second_failures:
@@ -108,6 +112,17 @@ class Judge:
         if not trial.is_ok:
             return self._explain_old_failures(trial, setup, base)
         return self._require_evidence(Judgement("passes", note, trial, setup))
+
+    def _are_flaky_at_base(self, names: list[str], setup: Setup) -> bool:
+        """Return whether a few tests that passed at the base fail in a second run there.
+
+        A test that fails in most runs would often fail twice, and pass once at the base.
+        """
+        if len(names) <= _FEW_FAILURES and _BUILD not in names and _COMMAND not in names:
+            with suppress(Untested):
+                second = structs.replace(self._at_base(setup), attempt=2)
+                return self._trials.get(second, "base again").outcomes.messages.keys() >= set(names)
+        return False
 
     def _baseline(self, trial: Trial, setup: Setup) -> Trial:
         """Return the trial at the base, or with the releases if the base cannot be tested."""
