@@ -72,7 +72,7 @@ class Desk:
 
     def restrict_to(self, repo):
         """Use the line that the docs give. Only its repo and its key are filled in."""
-        docs = (PROJECT / "docs/remote.md").read_text(encoding="utf-8")
+        docs = (PROJECT / "docs/agents.md").read_text(encoding="utf-8")
         [line] = re.findall("^restrict,.*", docs, re.MULTILINE)
         line = line.replace("/code/billing", str(repo))
         self.authorize(line.replace("ssh-ed25519 AAAA...", self.public_key))

@@ -141,7 +141,7 @@ def test_no_use_is_not_a_clean_bill_if_a_file_was_not_read(family):
 
 
 def test_the_page_shows_real_output(family):
-    page = (PROJECT / "docs/symbols.md").read_text(encoding="utf-8")
+    page = (PROJECT / "docs/affected.md").read_text(encoding="utf-8")
     base = family.git("lib", "rev-parse", "HEAD")[:10]
     for session in blocks(page, "console"):
         command, _, expected = session.replace("4f1c09a2be", base).partition("\n")

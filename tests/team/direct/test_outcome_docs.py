@@ -8,7 +8,7 @@ from tests.support import PROJECT
 from workspace_tool.mcp_server.registry import ToolRegistry
 from workspace_tool.team.direct.outcomes import LIMITS, OUTCOMES, Outcome
 
-PAGE = PROJECT / "docs/live.md"
+PAGE = PROJECT / "docs/teams.md"
 
 
 def test_every_outcome_has_a_row_and_only_rate_limits_are_retryable():
