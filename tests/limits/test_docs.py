@@ -24,7 +24,7 @@ CONSTANTS = {
     "a subject": "workspace_tool.core.validation:MAX_SUBJECT_CHARACTERS",
     "the body": "workspace_tool.core.validation:MAX_BODY_BYTES",
     "the refs": "workspace_tool.messages.compose:MAX_REFS",
-    "a package in": "workspace_tool.messages.storage.filenames:MAX_PACKAGE_BYTES",
+    "a mail file": "workspace_tool.messages.storage.filenames:MAX_PACKAGE_BYTES",
     "`requests.json`": "workspace_tool.messages.storage.requests_file:MAX_BYTES",
     "a chat post": "workspace_tool.team.chat.post:MAX_POST_BYTES",
     "a direct message": "workspace_tool.team.direct.outcomes:MAX_DIRECT_BYTES",

@@ -71,7 +71,7 @@ def test_the_registry_is_honoured_and_advanced(pair):
 @pytest.mark.parametrize(
     ("damage", "cause"),
     [
-        (lambda data: data[:40], "not a valid package"),
+        (lambda data: data[:40], "not a valid mail file"),
         (lambda data: data.replace(b'"format_version": 1', b'"format_version": 2'), "version 2"),
         (lambda data: data.replace(b"REQ-001", b"REQ-009"), "name does not match"),
     ],

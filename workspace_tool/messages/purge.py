@@ -61,7 +61,7 @@ def _check_finished(store: MailStore, ids: IdIndex, threads: list[Thread]) -> No
     by_thread, remotes = group_files(outgoing, lambda file: file.thread), RemoteRepos(store)
     for thread in threads:
         if thread.request and thread.request.is_third_party:
-            problem, hint = "is another tool's package", f"Delete {thread.request.path} yourself."
+            problem, hint = "is another tool's mail file", f"Delete {thread.request.path} yourself."
         elif thread.is_open and not _is_closed_local(thread):
             problem, hint = "is still open", "Resolve, withdraw or archive it first."
         elif (

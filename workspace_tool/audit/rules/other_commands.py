@@ -15,7 +15,7 @@ RULES = (
         "target-unwritable",
         "warning",
         "The route is valid, but writing to the target's inbox failed, as it does in a sandbox. "
-        "The package is held in the sender's outbox.",
+        "The message is held in the sender's outbox.",
         "Nothing is lost: the target collects it when it next syncs. To deliver it from here, "
         "correct the permissions and run `wsctl messages sync`.",
     ),

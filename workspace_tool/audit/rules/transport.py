@@ -51,16 +51,16 @@ RULES = (
     Rule(
         "delivery-held",
         "warning",
-        "A package is in the repo's outbox, because its route is broken or the target could not "
-        "be written to. It does not expire.",
+        "A message is still in the repo's outbox, because its route is broken or the target could "
+        "not be written to. It does not expire.",
         "`wsctl route TARGET` shows the cause. Fix that, and run `wsctl messages sync`.",
         _mail,
     ),
     Rule(
         "package-invalid",
         "warning",
-        "A file among the mail is not a package that this version can read. It stays where it is, "
-        "and other mail is not affected.",
+        "A mail file is damaged, or has a format that this version cannot read. It stays where it "
+        "is, and other mail is not affected.",
         "If a newer wsctl wrote it, upgrade. Otherwise look at the file, and correct or remove it.",
         _mail,
     ),
@@ -74,7 +74,7 @@ RULES = (
         _mail,
         Fix(
             "Merges both sides from git's index. If only the conflict markers are left, it checks "
-            "each reply against its package, and refuses if it cannot.",
+            "each reply against its mail file, and refuses if it cannot.",
             _repair_records,
         ),
     ),
@@ -120,15 +120,16 @@ RULES = (
     Rule(
         "record-without-package",
         "info",
-        "`requests.json` has an open request or a reply that another clone wrote, and that "
-        "neither this clone nor the other end has. A tracked file does not send mail by itself.",
+        "`requests.json` records an open request or a reply that was written in another clone. Its "
+        "mail file is neither here nor in the other repo, so that repo has not received it. wsctl "
+        "does not send mail just because git brought in a record.",
         "To send it from this clone, run `wsctl messages resend ID`.",
         _mail,
     ),
     Rule(
         "message-misfiled",
         "warning",
-        "A text merge put a reply under the wrong request in `requests.json`. Its package says "
+        "A text merge put a reply under the wrong request in `requests.json`. Its mail file says "
         "where it belongs, so wsctl ignores it there and never sends it.",
         "Run `wsctl audit transport --fix`, and commit the file.",
         _mail,

@@ -1,4 +1,4 @@
-"""Requests and replies, and the packages that carry them between repos.
+"""Requests and replies, and the mail files that carry them. The code calls such a file a package.
 
 Optional fields default to `UNSET`, so they are written only when they are used.
 """
@@ -187,7 +187,7 @@ def decode_package(data: bytes, name: str) -> Package:
         require_known_version(data)
         package = msgspec.json.decode(data, type=Package)
     except (msgspec.DecodeError, ValueError, RecursionError) as error:
-        raise ParseError(f"it is not a valid package: {error}", hint=_DAMAGED_HINT) from None
+        raise ParseError(f"it is not a valid mail file: {error}", hint=_DAMAGED_HINT) from None
     if package.file_name != name:
         raise ParseError("its name does not match its content", hint=_DAMAGED_HINT)
     return package

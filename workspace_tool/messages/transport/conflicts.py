@@ -95,7 +95,9 @@ def _merge_markers(health: Health, path: str, content: bytes) -> bytes:
     for side in sides:
         for uid, thread in _placements(side):
             if ours.get(uid) != theirs.get(uid) and not _has_evidence(health, side, uid, thread):
-                raise MergeConflictError("a reply in the conflict has no package to check it with")
+                raise MergeConflictError(
+                    "a reply in the conflict has no mail file to check it with"
+                )
         threads = Threads(health.store.folders, side)
         refile(side, find_misfiled(threads, health.recovery.true_thread))
         _drop_unfounded_resolutions(side)

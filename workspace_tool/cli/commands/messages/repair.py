@@ -39,7 +39,7 @@ def resend_(context: Context, id: Id) -> Resent:
 def purge_(context: Context, id: Id, dry_run: DryRun = False) -> PurgeResult:
     """Remove this repo's copies of a closed thread for good.
 
-    Its packages, their copies in the journal, and its record in this checkout are deleted, and
+    Its mail files, their copies in the journal, and its record in this checkout are deleted, and
     no sync brings them back.
     """
     return purge(context, id, dry_run=dry_run)
