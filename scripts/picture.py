@@ -30,6 +30,7 @@ def main():
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         tree = make_example(Path(folder))
+        tree.json(".", "deps", "suggest", "--apply")
         command = [*WSCTL, "ui", "--no-open", "--json"]
         with subprocess.Popen(command, cwd=tree.root, stdout=subprocess.PIPE) as server:
             try:

@@ -94,7 +94,7 @@ class Feed:
         Likewise, an edited map is shown before its audit has run.
         """
         now = time.monotonic()
-        if changed:
+        if not all(path.endswith((".db", ".db-wal")) for path in changed):
             self.change_feed.note_mail()
         if not _MAP_FILES.isdisjoint(map(os.path.basename, changed)):
             self._update(lambda: self._read_all(map_first=not self._error))

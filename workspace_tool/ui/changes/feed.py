@@ -23,6 +23,7 @@ from wsctl_manifests.repo.git_layout import find_layout
 
 MAX_WATCHED_FOLDERS = 4000
 _CLOCK_TOLERANCE_NS = 10**8  # The time of a file comes from a coarser clock.
+_TIMER_PAUSE_SECONDS = 30
 _UNWATCHED = ("node_modules", "__pycache__", "target", "venv", "dist", "build")
 
 
@@ -47,7 +48,8 @@ class ChangeFeed:
         self._cache_folders: dict[str, Path] = {}
         self._activity: dict[str, store.Activity] = {}
         self._is_tally_due = False
-        self._reread_at = self._edits_wait_until = 0.0
+        self._is_outdated = False
+        self._reread_at = self._rest_until = 0.0
         self._tested_at = store.last_tested_at(scanned())
         self.error: str | None = None
         self._read_all(scanned())
@@ -67,14 +69,13 @@ class ChangeFeed:
 
     def refresh(self, *, is_edited: bool = False) -> None:
         """Read what may have changed since the last call."""
-        if is_edited:  # A stream of edits may use half of one core.
-            self._reread_at = min(self._reread_at, self._edits_wait_until)
+        self._is_outdated |= is_edited
         try:
             self._refresh()
         except Exception as failure:  # The page keeps its data and shows the error.
             error = as_wsctl_error(failure)
             self.error = f"{error.message} {error.hint}"
-            self._reread_at = time.monotonic() + MIN_REREAD_SECONDS
+            self._is_outdated, self._rest_until = True, time.monotonic() + MIN_REREAD_SECONDS
             self._on_update()
 
     def _refresh(self) -> None:
@@ -83,31 +84,31 @@ class ChangeFeed:
         judged = {repo for repo in active if self._activity[repo].verdict != before[repo].verdict}
         has_mail = self._has_mail.is_set()
         self._has_mail.clear()
-        is_due = time.monotonic() > self._reread_at
-        if is_due or self._is_another_change_tested() or self._has_other_files(judged):
+        # A slow reading would keep the next verdict waiting, so the timer pauses during tests.
+        is_testing = bool(active) or any(each.step for each in self._activity.values())
+        now = time.monotonic()
+        self._is_outdated |= self._is_another_change_tested()
+        self._is_outdated |= now > self._reread_at + (_TIMER_PAUSE_SECONDS if is_testing else 0)
+        if (self._is_outdated and now > self._rest_until) or self._has_other_files(judged):
             # Without a change, nothing depends on how recent the scan is.
             is_fresh = bool(self.changes.sources)
             self._read_all(
                 self._context.dependency_tree(self._infer) if is_fresh else self._scanned()
             )
             self._on_update()
-        elif not self.error:
-            if active or has_mail:
-                self.changes.read_answers_and_verdicts(judged)
-                self._is_tally_due = True
-                self._on_update()
-            # A tally takes as long as a full reading, and would keep the next verdict waiting.
-            is_quiet = not active and not any(each.step for each in self._activity.values())
-            if self._is_tally_due and (is_quiet or has_mail or self.changes.has_lone_notices):
-                self._is_tally_due = False
-                if not self.changes.read_notices():
-                    self._reread_at = 0
-                self._on_update()
+        elif (active or has_mail) and not self.error:
+            self.changes.read_answers_and_verdicts(judged)
+            self._is_tally_due = True
+            self._on_update()
+        may_tally = not is_testing or has_mail or self.changes.has_lone_notices
+        if self._is_tally_due and may_tally and now > self._rest_until and not self.error:
+            self._tally()
+            self._on_update()
 
     def _read_all(self, tree: Context) -> None:
         started, started_ns = time.monotonic(), time.time_ns()
+        self._is_outdated = self._is_tally_due = False
         self.changes, self.error = Changes(tree.inferring(self._infer), subjects=True), None
-        self._is_tally_due = False
         folders = (folder for release in self._releases() for folder in _folders_of(release))
         self._folders = set(islice(folders, MAX_WATCHED_FOLDERS))
         self._cache_folders = {
@@ -122,8 +123,18 @@ class ChangeFeed:
             for repo, now in self._read_activity().items()
         }
         now = time.monotonic()
-        self._edits_wait_until = now + (now - started)
         self._reread_at = now + max(MIN_REREAD_SECONDS, REREAD_TIME_RATIO * (now - started))
+        self._rest_after(started)
+
+    def _tally(self) -> None:
+        started, self._is_tally_due = time.monotonic(), False
+        self._is_outdated |= not self.changes.read_notices()
+        self._rest_after(started)
+
+    def _rest_after(self, started: float) -> None:
+        """Put off the next slow reading, so that a stream of edits uses at most half of a core."""
+        now = time.monotonic()
+        self._rest_until = now + (now - started)
 
     def _is_another_change_tested(self) -> bool:
         tree = self._scanned()

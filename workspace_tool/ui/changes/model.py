@@ -80,6 +80,8 @@ class ShownChange(Struct, kw_only=True):
     in_the_way: int = 0
     proved: int = 0
     files: int = 0
+    trees: list[str] = []
+    """The ids of the changed repos' files. An edit that alters no state still renews a diff."""
     repos: list[Row] = []
     bases: list[Base] = []
     unmerged: list[Unmerged] = []
@@ -107,6 +109,7 @@ def show_status(
         in_the_way=sum(row.state != "ready" for row in rows),
         proved=sum(row.basis == "tests" for row in rows),
         files=len(library.files) if library else 0,
+        trees=[change.tree_id for change in release.changes.values()],
         repos=rows,
         bases=status.bases,
         unmerged=[Unmerged(each.repo, each.uncommitted) for each in status.unmerged],

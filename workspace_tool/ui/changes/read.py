@@ -90,8 +90,9 @@ class Changes:
             if release.changes or source.name:
                 self._changes.append(_read_change(release, source))
         except (WsctlError, GitError, OSError) as error:
-            if source.name:  # Any other checkout need not have a change, or be in git at all.
-                self._changes.append(self._unreadable(source.name, error))
+            if source.name or source.base:  # Any other checkout need not be in git at all.
+                name = source.name or self._tree.scan.relative(source.folder)
+                self._changes.append(self._unreadable(name, error))
 
     def _unreadable(self, name: str, cause: Exception) -> Entry:
         error = as_wsctl_error(cause)

@@ -24,8 +24,7 @@ const useRow = ({ file, line, symbol, kind, text }) =>
       "p",
       { class: "heading" },
       span("id", `${file}:${line}`),
-      span("id faint push", symbol),
-      pill(KIND_TONES[kind], kind),
+      span("heading push", span("id faint", symbol), pill(KIND_TONES[kind], kind)),
     ),
     text && html("pre", {}, span("faint", line), text),
   );
