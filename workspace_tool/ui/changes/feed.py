@@ -62,8 +62,9 @@ class ChangeFeed:
         """Keep up to date until `stop` is set."""
         while not stop.is_set():
             watched = self._folders
-            for paths in watch_folders(watched, stop, _is_relevant):
-                self.refresh(is_edited=bool(paths))
+            for number, paths in enumerate(watch_folders(watched, stop, _is_relevant)):
+                # The first batch stands for whatever was edited before the watch began.
+                self.refresh(is_edited=bool(paths if number else watched))
                 if self._folders != watched:
                     break
 
