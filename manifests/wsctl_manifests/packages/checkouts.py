@@ -13,7 +13,7 @@ from contextlib import suppress
 from functools import cache, cached_property, lru_cache
 from pathlib import Path
 
-from wsctl_manifests.base.git import GitError, git_line, run_git
+from wsctl_manifests.base.git import GitError, git_line, resolve_commit, run_git
 from wsctl_manifests.documents.errors import ParseError, TooLarge
 from wsctl_manifests.documents.source import read_source
 from wsctl_manifests.repo.git_layout import GitLayout, find_layout
@@ -67,13 +67,24 @@ class IgnoredPaths:
 
 
 def absent_files(project: str) -> list[str]:
-    """Return the tracked files under a folder that a sparse checkout left out."""
-    layout = find_layout(project)
-    if layout is None or not Path(layout.git_dir, "info", "sparse-checkout").exists():
+    """Return the tracked files under a folder that a sparse or empty checkout left out."""
+    layout, names = find_layout(project), []
+    if layout is None:
         return []
-    entries = _split(run_git(project, *_LIST_FILES, "-t"))
-    skipped = (str(Path(project, entry[2:])) for entry in entries if entry.startswith("S "))
-    return [path for path in skipped if not os.path.lexists(path)]
+    if Path(layout.git_dir, "info", "sparse-checkout").exists():
+        entries = _split(run_git(project, *_LIST_FILES, "-t"))
+        names = [entry[2:] for entry in entries if entry.startswith("S ")]
+    if not names and _is_never_checked_out(project, layout):
+        names = _split(run_git(project, "ls-tree", "-r", "-z", "--name-only", "HEAD"))
+    paths = (str(Path(project, name)) for name in names)
+    return [path for path in paths if not os.path.lexists(path)]
+
+
+def _is_never_checked_out(project: str, layout: GitLayout) -> bool:
+    """`git clone --no-checkout` packs its refs, and writes no index."""
+    if Path(layout.git_dir, "index").exists() or not Path(layout.common, "packed-refs").exists():
+        return False
+    return resolve_commit(project, "HEAD") is not None
 
 
 @cache

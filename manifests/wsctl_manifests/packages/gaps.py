@@ -72,8 +72,8 @@ def _unread_finding(unread: Unread, repo: str) -> Finding:
         hint = f"Fix it, or add it to scan.exclude in {TREE_FILE}."
         return Finding("folder-unreadable", "warning", repo, message, hint, unread.path)
     if unread.kind == "absent":
-        message = "a sparse checkout leaves this package file out, so its dependencies are missing"
-        hint = "Run `git sparse-checkout add FOLDER` in that repo."
+        message = "this package file is not checked out, so its dependencies are missing"
+        hint = "Check it out. In a sparse checkout, run `git sparse-checkout add FOLDER`."
         return Finding("package-file-absent", "warning", repo, message, hint, unread.path)
     message = f"{unread.detail} files are not read, so dependencies in them are missing"
     return Finding(

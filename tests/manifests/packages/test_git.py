@@ -62,6 +62,13 @@ def test_a_package_file_that_a_sparse_checkout_left_out_blocks(tree, folder, is_
     assert not read_all(tree).findings
 
 
+def test_a_clone_that_was_never_checked_out_blocks(tree):
+    tree.write("../origin/package.json", NEEDS_LIB)
+    tree.commit("../origin")
+    tree.git(".", "clone", "-q", "--no-checkout", "../origin", "app")
+    assert [finding.code for finding in read_all(tree).blocking] == ["package-file-absent"]
+
+
 ALIAS = '[url "git@example.test:acme/"]\ninsteadOf = work:\n'
 FULL = "https://example.test/acme/lib.git"
 

@@ -92,8 +92,9 @@ RULES = (
     Rule(
         "package-file-absent",
         "warning",
-        "A sparse checkout leaves out a package file, so dependencies in it are missing. Files "
-        "among examples, fixtures, tests and docs are not reported.",
+        "A sparse checkout, or a clone made with `--no-checkout`, leaves out a package file, so "
+        "dependencies in it are missing. Files among examples, fixtures, tests and docs are not "
+        "reported.",
         "Add its folder with `git sparse-checkout add FOLDER`. If it names no other repo of the "
         "tree, ignore the finding.",
         _package_files,
