@@ -72,6 +72,16 @@ def test_a_stale_build_is_not_shipped(tree):
     assert "old is not a function" in results["app"]["reason"]
 
 
+def test_a_committed_build_that_no_script_makes_earns_no_pass(tree):
+    files = {"src/index.js": JS_LIB, "dist/index.js": JS_LIB, ".gitignore": ""}
+    npm_repo(tree, "lib", files, main="./dist/index.js")
+    tree.write("lib/src/index.js", JS_LIB_WITHOUT_OLD)
+    npm_app(tree)
+    results = run_test(tree)
+    assert_verdicts(results, app="untested")
+    assert "no script builds dist/index.js from src/" in results["app"]["reason"]
+
+
 @pytest.mark.parametrize("manager", MANAGERS)
 def test_a_break_is_found_and_no_shared_cache_keeps_the_working_copy(without_old, manager):
     tree = without_old

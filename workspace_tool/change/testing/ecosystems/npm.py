@@ -44,6 +44,7 @@ _SCRIPT_CALL = re.compile(
     r"\b(?:npm|pnpm|yarn)(?: +run(?:-script)?)? +(?!run\b|lint|build)([\w:.-]+)"
 )
 _BUILD_SCRIPTS = ("build", "compile", "prepublishOnly", "prepublish")
+_BUILD_FOLDERS = ("dist", "build", "lib", "out", "cjs", "esm")
 _CODE_SUFFIXES = (".js", ".cjs", ".mjs", ".jsx", ".ts", ".mts", ".cts", ".tsx")
 
 
@@ -98,6 +99,8 @@ class Npm(Ecosystem):
             files = dict(_tarball_files(tarball))
             manifest = json.loads(files["package.json"])
             _require_entry_points(manifest, files)
+            if not _is_built_here(site, folder):
+                _refuse_committed_build(manifest, folder)
             artifacts.append(Artifact(package, str(manifest.get("version", "")), str(tarball)))
         return artifacts
 
@@ -363,8 +366,16 @@ def _forget_locked_copies(site: Site, artifacts: Sequence[Artifact]) -> None:
 
 def _needs_tools(site: Site, folder: Path) -> bool:
     """Return whether a package must be installed before it can be packed."""
-    has_build = not {*_BUILD_SCRIPTS, "prepack", "prepare"}.isdisjoint(_scripts(folder))
-    return has_build or folder != site.project or _manager(site.project) != "npm"
+    return _has_build_script(folder) or folder != site.project or _manager(site.project) != "npm"
+
+
+def _has_build_script(folder: Path) -> bool:
+    return not {*_BUILD_SCRIPTS, "prepack", "prepare"}.isdisjoint(_scripts(folder))
+
+
+def _is_built_here(site: Site, folder: Path) -> bool:
+    has_script = _has_build_script(folder) or "build" in _scripts(site.project)
+    return has_script or bool(site.settings.build)
 
 
 def _run_build_scripts(site: Site, folders: Sequence[Path]) -> None:
@@ -409,7 +420,7 @@ def _tarball_files(tarball: Path) -> Iterator[tuple[str, bytes]]:
                 yield member.name.partition("/")[2], content.read()
 
 
-def _require_entry_points(manifest: dict[str, Any], files: Iterable[str]) -> None:
+def _entry_points(manifest: dict[str, Any]) -> list[str]:
     def targets(value: object) -> list[str]:
         if isinstance(value, dict):
             branches = [value["."]] if "." in value else value.values()
@@ -417,7 +428,19 @@ def _require_entry_points(manifest: dict[str, Any], files: Iterable[str]) -> Non
         return [value] if isinstance(value, str) and value and "*" not in value else []
 
     wanted = targets(manifest.get("exports")) or targets(manifest.get("main"))
-    code = [target for target in wanted if not re.search(r"\.d\.[cm]?ts$", target)] or wanted
+    return [target for target in wanted if not re.search(r"\.d\.[cm]?ts$", target)] or wanted
+
+
+def _refuse_committed_build(manifest: dict[str, Any], folder: Path) -> None:
+    """Nothing built this package, so an entry point in `dist/` would lack the edits to `src/`."""
+    entries = (Path(target).as_posix() for target in _entry_points(manifest))
+    built = next((entry for entry in entries if entry.partition("/")[0] in _BUILD_FOLDERS), None)
+    if built and any(path.endswith(_CODE_SUFFIXES) for path in _loadable_files(folder / "src")):
+        raise Untested(f"no script builds {built} from src/; set test.build there")
+
+
+def _require_entry_points(manifest: dict[str, Any], files: Iterable[str]) -> None:
+    code = _entry_points(manifest)
     endings = ("", ".js", ".json", ".node", "/index.js", "/index.json")
     candidates = {Path(target + end).as_posix() for target in code for end in endings}
     if code and candidates.isdisjoint(files):
