@@ -1,3 +1,3 @@
 """The version, in a module that costs nothing to import."""
 
-VERSION = "1.1.0"
+VERSION = "2.0.0"

@@ -9,6 +9,7 @@ from tests.support import PROJECT
 UNITS = {"KiB": 2**10, "MiB": 2**20, "GiB": 2**30}
 TESTING = "workspace_tool.change.testing"
 GOALS = "workspace_tool.team.goals"
+GOAL_STATE = "workspace_tool.team.goal_state"
 CONSTANTS = {
     "a manifest": "wsctl_manifests.documents.errors:MAX_BYTES",
     "a build script": "wsctl_manifests.documents.source:MAX_SCRIPT_BYTES",
@@ -28,12 +29,12 @@ CONSTANTS = {
     "`requests.json`": "workspace_tool.messages.storage.requests_file:MAX_BYTES",
     "a chat post": "workspace_tool.team.chat.post:MAX_POST_BYTES",
     "a direct message": "workspace_tool.team.direct.outcomes:MAX_DIRECT_BYTES",
-    "a plan": f"{GOALS}.state.model:MAX_PLAN_BYTES",
-    "the tasks": f"{GOALS}.state.model:MAX_TASKS",
-    "the depth": f"{GOALS}.state.model:MAX_LEVELS",
-    "the dependencies": f"{GOALS}.state.model:MAX_DEPENDENCIES",
-    "a goal's description": f"{GOALS}.state.validation:MAX_DESCRIPTION_BYTES",
-    "a reason": f"{GOALS}.state.validation:MAX_NOTE_BYTES",
+    "a plan": f"{GOAL_STATE}.model:MAX_PLAN_BYTES",
+    "the tasks": f"{GOAL_STATE}.model:MAX_TASKS",
+    "the depth": f"{GOAL_STATE}.model:MAX_LEVELS",
+    "the dependencies": f"{GOAL_STATE}.model:MAX_DEPENDENCIES",
+    "a goal's description": f"{GOAL_STATE}.validation:MAX_DESCRIPTION_BYTES",
+    "a reason": f"{GOAL_STATE}.validation:MAX_NOTE_BYTES",
     "the file of `goals": f"{GOALS}.receipts:MAX_FILE_BYTES",
     "the export": "workspace_tool.audit.standalone:_MAX_EXPORT_BYTES",
     "an answer": "workspace_tool.cli.commands.audit.command:_MAX_ANSWER_BYTES",
