@@ -26,7 +26,7 @@ Scopes = Annotated[
     typer.Option("--scope", metavar="SCOPE", help="Follow this scope too: ci or dev."),
 ]
 Packages = Annotated[
-    bool, typer.Option("--packages", help="Infer a node for each member of a monorepo.")
+    bool, typer.Option("--packages", help="Count each package of a monorepo as a repo.")
 ]
 
 

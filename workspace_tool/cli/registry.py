@@ -65,9 +65,7 @@ SECTIONS: dict[str, dict[str, CommandEntry]] = {
         "route": CommandEntry("commands.route:route", "Explain one route step by step."),
     },
     "Set up by hand": {
-        "init": CommandEntry(
-            "commands.init:init", "Make a folder a repo, or adopt a folder of repos."
-        ),
+        "init": CommandEntry("commands.init:init", "Adopt a repo, or every repo in a folder."),
         "clone": CommandEntry("commands.clone:clone", "Clone the tree's repos that are missing."),
         "peers": CommandEntry(
             "commands.peers:COMMANDS", "Declare the repos that a repo may write to."

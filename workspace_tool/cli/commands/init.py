@@ -80,7 +80,7 @@ def init(
     ] = False,
     dry_run: DryRun = False,
 ) -> InitReport:
-    """Make a folder a repo, or adopt a folder of repos.
+    """Adopt a repo, or every repo in a folder.
 
     Pin an id and create an inbox, if the repo lacks them. Without PATH, use the nearest repo, git
     checkout or package at or above the current folder. In a worktree, write to the main checkout.

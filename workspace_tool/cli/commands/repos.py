@@ -75,7 +75,7 @@ def repos(
 ) -> RepoList:
     """List every repo in the tree, or the selected ones.
 
-    A repo is a folder with .prd_plugin/ in it. A worktree counts as its main checkout.
+    It lists adopted repos, and with --infer the others too. A worktree counts as its main checkout.
     """
     if save:
         return save_repos(context, selectors, git=git, dry_run=dry_run)

@@ -95,7 +95,7 @@ def impact(
 )
 def path(
     context: Context,
-    source: Annotated[str, typer.Argument(help="The dependent repo.")],
+    source: Annotated[str, typer.Argument(help="The dependant.")],
     target: Annotated[str, typer.Argument(help="The repo that it depends on.")],
     infer: Infer = None,
     dev: Dev = False,
