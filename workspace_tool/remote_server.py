@@ -1,7 +1,7 @@
 """`wsctl serve-remote`: the far end of an agent on another machine.
 
 It serves one MCP session or one hook, for one repo. The agent's machine is not trusted to choose a
-folder, a file, a variable or a program.
+folder, a file, a variable, a program or another repo's session.
 """
 
 import json
@@ -14,7 +14,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from workspace_tool.core.context import Context, PendingMark
+from workspace_tool.core.context import SERVED_REPO_VARIABLE, Context, PendingMark
 from workspace_tool.core.credentials import OPERATOR_VARIABLE
 from workspace_tool.core.known_hosts import KNOWN_HOSTS
 from workspace_tool.core.remotes import REMOTE_VARIABLE
@@ -95,6 +95,7 @@ def _act_for(request: Request, path: str) -> Context:
         raise Refused("not-permitted", f"This key reaches only {path}, and not {request.path}.")
     if context.checkout is None:
         raise NotFound("not-in-repo", f"{context.cwd} is not a repo. Run `wsctl init` in it.")
+    os.environ[SERVED_REPO_VARIABLE] = context.repo.id
     os.chdir(context.cwd)
     return context
 

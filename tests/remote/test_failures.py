@@ -8,6 +8,7 @@ import msgspec
 import pytest
 
 from tests.messages.support import send
+from tests.remote.support import Server
 from workspace_tool.remote import connection
 from workspace_tool.remote.protocol import HookRequest, Shown
 from workspace_tool.version import VERSION
@@ -50,6 +51,32 @@ def test_a_request_cannot_choose_a_folder_or_a_variable(shop, desk):
     stdin = msgspec.json.Encoder().encode_lines([request, Shown()])
     output = ssh(desk, "desk", stdin=stdin).stdout.decode()
     assert ("FOR WEB" in output, "FOR BILLING" in output) == (True, False)
+
+
+def test_the_key_reads_no_plan_outside_its_repo(shop, desk, vm):
+    plan = {"id": "PLAN", "status": "approved", "tasks": [{"id": "a", "repo": "web"}]}
+    shop.write("web/plan.json", json.dumps(plan))
+    private = shop.write("billing/private.json", "PRIVATE")
+    (shop / "web/link.json").symlink_to(private)
+    with Server(vm / "work") as call:
+        for file in (str(private), "../billing/private.json", "link.json", "~/missing", "\0"):
+            error = call("goals_direct", action="compile", file=file, dry_run=True)["error"]
+            assert (error["code"], "PRIVATE" in error["message"]) == ("not-permitted", False)
+        own = call("goals_direct", action="compile", file="plan.json", dry_run=True)
+        assert own["plan"] == "PLAN"
+
+
+def test_the_key_is_never_a_session_of_another_repo(shop, desk, vm, session, monkeypatch):
+    near, ledger = shop.join("near"), shop.join("ledger", at="billing")
+    on_desk = session(shop, "billing", "chat", env=ledger.env)
+    on_desk.hook("stop")
+    shop.send(near, "ledger", body="Merged?")
+    assert session(vm, "work", "chat").hook("prompt") == ""
+    with monkeypatch.context() as patch:
+        patch.setenv("WSCTL_AGENT_TOKEN", ledger.token)
+        with Server(vm / "work") as call:
+            assert call("chat_read")["error"]["code"] == "not-permitted"
+    assert "Merged?" in on_desk.hook("prompt")
 
 
 def another_repo(desk, shop, monkeypatch):

@@ -1,5 +1,6 @@
 """Addresses, and where `install --remote` keeps them. Nothing here connects."""
 
+import json
 import os
 
 import pytest
@@ -66,7 +67,8 @@ def test_the_address_stays_out_of_the_clone_and_uninstall_removes_it(pair, fence
     pair.git(at, "init", "-q", "--template=")
     before = pair.snapshot()
     pair.json(f"{at}/src", "install", host, "--remote", ADDRESS)
-    assert not any(b"desk.invalid" in (data or b"") for data in pair.snapshot().values())
+    addable = pair.git(at, "ls-files", "--others", "--exclude-standard").splitlines()
+    assert {"desk.invalid" in (pair / at / name).read_text() for name in addable} == {False}
     assert [address_at(pair / path) for path in (at, f"{at}/src", "b")] == [ADDRESS, ADDRESS, ""]
     assert pair.json(at, "install", host, "--remote", ADDRESS)["changes"] == []
     pair.json(at, "uninstall", host)
@@ -81,6 +83,19 @@ def test_hosts_share_the_address_and_no_remote_removes_it_for_all(pair):
     assert address_at(pair / "a") == ADDRESS
     pair.json("a", "install", "gemini", "--no-remote")
     assert address_at(pair / "a") == ""
+
+
+def test_claude_codes_own_variable_follows_the_folders_address(pair):
+    file = pair.write("a/.claude/settings.local.json", '{"env": {"OWN": "1"}}\n')
+    pair.git("a", "init", "-q", "--template=")
+    for host, address in (("claude-code", ADDRESS), ("codex", f"{ADDRESS}2")):
+        pair.json("a", "install", host, "--remote", address)
+        assert json.loads(file.read_text())["env"] == {"OWN": "1", "WSCTL_REMOTE": address}
+    for wake in ("--wake", "--no-wake"):
+        pair.json("a", "install", "claude-code", wake)
+    assert file.name in (pair / "a/.git/info/exclude").read_text()
+    pair.json("a", "install", "codex", "--no-remote")
+    assert (file.read_text(), address_at(pair / "a")) == ('{"env": {"OWN": "1"}}\n', "")
 
 
 def test_a_plain_folder_keeps_its_address_until_it_is_uninstalled(tree):

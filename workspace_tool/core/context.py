@@ -40,6 +40,8 @@ if TYPE_CHECKING:
 
 Clock = Callable[[], datetime]
 ROOT_VARIABLE = "WSCTL_ROOT"
+SERVED_REPO_VARIABLE = "WSCTL_SERVED_REPO"
+"""`serve-remote` sets this for itself, because a hook makes contexts of its own."""
 
 
 def system_clock() -> datetime:
@@ -212,6 +214,11 @@ class Context:
                 ),
             )
         return self.current_repo
+
+    @property
+    def served_repo(self) -> str | None:
+        """The id of the only repo that the caller may act for, if it is on another machine."""
+        return self.env.get(SERVED_REPO_VARIABLE)
 
     @cached_property
     def root(self) -> str:

@@ -92,9 +92,11 @@ class Host:
     hidden_rules_hint: str | None = None
     """Set if it reads `CLAUDE.md` only where there is no `AGENTS.md`: how to have it read both."""
 
-    # `install --allow` and `install --wake`
+    # `install --allow`, `install --wake` and `install --remote`
     private_file: str | None = None
     """The untracked file in a repo for `wake` and `allow`. Without one, they are user-level."""
+    remote_variable: ConfigEntry | None = None
+    """What sets `WSCTL_REMOTE` in `private_file`."""
     allow: ConfigEntry | None = None
     without_allow: str = "This host keeps its approvals itself, so approve the tools there."
     wake: HookEntries | OwnedFile | None = None

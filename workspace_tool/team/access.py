@@ -138,4 +138,4 @@ def _transaction(
     with transaction(db, write=write):
         contract = stored_contract(db)
         assert contract
-        yield Transaction(db, context.clock().timestamp(), contract, findings)
+        yield Transaction(db, context.clock().timestamp(), contract, findings, context.served_repo)

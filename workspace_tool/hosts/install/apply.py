@@ -10,6 +10,7 @@ from workspace_tool.core.remotes import project_folder, remote_address
 from workspace_tool.hosts.entries.agents_md import AgentsBlock
 from workspace_tool.hosts.entries.host_files import InstallTarget, edited_warning
 from workspace_tool.hosts.entries.mcp_entry import NAME, user_entry_warning
+from workspace_tool.hosts.entries.remote_entry import RemoteEntry
 from workspace_tool.hosts.entries.text_entries import OwnedFile
 from workspace_tool.hosts.host import Host
 from workspace_tool.hosts.install.backups import Backups
@@ -18,6 +19,7 @@ from workspace_tool.hosts.install.placements import (
     FEATURES,
     Feature,
     Placement,
+    others_with_address,
     personal_placements,
     require_untracked,
     shared_placements,
@@ -88,11 +90,11 @@ def _install_target(
     remove: Sequence[Feature],
 ) -> Outcome:
     """Add the host's entries, and turn features on or off. Diffs are relative to `base`."""
-    if "wake" in add or "allow" in add:
+    if add:
         require_untracked(host, target)
     shared = shared_placements(host, target)
-    personal = {f: personal_placements(host, target, f) for f in FEATURES if add or remove}
-    edits = Edits(base, [*shared, *(p for placements in personal.values() for p in placements)])
+    personal, known = _feature_placements(host, target, [*add, *remove])
+    edits = Edits(base, [*shared, *known])
     findings = [finding for placement in shared for finding in edits.add(placement)]
     block = host.context_entry
     if isinstance(block, AgentsBlock) and not os.path.exists(block.path(target)):
@@ -110,7 +112,7 @@ def _install_target(
     for feature in remove:
         for placement in personal[feature]:
             # An uninstall leaves the address to other hosts, but `--no-remote` is for all of them.
-            is_address = feature == "remote"
+            is_address = isinstance(placement.entry, RemoteEntry)
             edits.remove(Placement(placement.entry, placement.target) if is_address else placement)
     changes = edits.finish(dry_run=dry_run)
     if not dry_run:
@@ -118,6 +120,19 @@ def _install_target(
     if "wake" in remove and not dry_run:
         stop_watchers(host, target)
     return changes, findings
+
+
+def _feature_placements(
+    host: Host, target: InstallTarget, changed: Sequence[Feature]
+) -> tuple[dict[Feature, list[Placement]], list[Placement]]:
+    """Return the entries of each feature, and all the entries that may share their files."""
+    personal = {f: personal_placements(host, target, f) for f in FEATURES if changed}
+    known = [placement for placements in personal.values() for placement in placements]
+    # A folder has one address, so a change to it must reach every copy.
+    for other in others_with_address(host, target) if "remote" in changed else ():
+        known += (p for feature in FEATURES for p in personal_placements(other, target, feature))
+        personal["remote"] += personal_placements(other, target, "remote")
+    return personal, known
 
 
 def _hidden_rules(target: InstallTarget, new_file: str) -> list[Finding]:

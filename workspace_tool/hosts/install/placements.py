@@ -15,6 +15,7 @@ from workspace_tool.hosts.wake import WAKE_LIST
 from wsctl_manifests.base.errors import BadInput, Refused
 from wsctl_manifests.base.git import GitError, run_git
 from wsctl_manifests.documents.changes import Changes
+from wsctl_manifests.documents.editor import Editor
 from wsctl_manifests.repo.git_layout import find_layout
 from wsctl_manifests.repo.paths import real_path
 from wsctl_manifests.repo.worktrees import other_checkouts, resolve_checkout
@@ -57,7 +58,9 @@ def hooks_target(host: Host, target: InstallTarget) -> InstallTarget:
 def personal_placements(host: Host, target: InstallTarget, feature: Feature) -> list[Placement]:
     """Return the entries for `--wake`, `--allow` or `--remote`, which a clone must not inherit."""
     if feature == "remote":
-        return [] if host.is_per_user else [_remote_placement(host, target)]
+        if host.is_per_user:
+            return []
+        return [_remote_placement(host, target), *_variable_placements(host, target)]
     entry = host.wake if feature == "wake" else host.allow
     if entry is None:
         return []
@@ -83,13 +86,25 @@ def _remote_placement(host: Host, target: InstallTarget) -> Placement:
     return Placement(entry, user, lambda changes: _has_any_server(users, target, changes))
 
 
+def _variable_placements(host: Host, target: InstallTarget) -> list[Placement]:
+    if host.remote_variable is None:
+        return []
+    return [Placement(host.remote_variable, target), *_git_exclusion(host, target)]
+
+
+def others_with_address(host: Host, target: InstallTarget) -> list[Host]:
+    """Return the other hosts whose settings in this folder have their own copy of its address."""
+    entries = ((other, other.remote_variable) for other in HOSTS.values() if other is not host)
+    return [other for other, e in entries if e and e.is_installed(Editor(e.path(target)))]
+
+
 def require_untracked(host: Host, target: InstallTarget) -> None:
     """Raise `Refused` if the file for the user's own consent is committed."""
     if host.private_file and _git(target.folder, "ls-files", "--", host.private_file):
         raise Refused(
             "settings-tracked",
             f"Git tracks {os.path.join(target.folder, host.private_file)}, so everyone who clones "
-            "the repo would inherit your consent. Nothing was written.",
+            "the repo would inherit your settings. Nothing was written.",
             f"Untrack it with `git rm --cached {host.private_file}` in that repo.",
         )
 
@@ -102,8 +117,9 @@ def _git_exclusion(host: Host, target: InstallTarget) -> list[Placement]:
     lines = f"# wsctl install, in {target.folder}", f"**/{host.private_file}"
 
     def is_in_use(changes: Changes) -> bool:
-        editors = ((e, changes.edit(e.path(target))) for e in (host.wake, host.allow) if e)
-        return any("wsctl" in editor.text and e.is_installed(editor) for e, editor in editors)
+        entries = filter(None, (host.wake, host.allow, host.remote_variable))
+        editors = ((entry, changes.edit(entry.path(target))) for entry in entries)
+        return any("wsctl" in file.text.lower() and e.is_installed(file) for e, file in editors)
 
     folder = replace(target, repo=None, folder=real_path(layout.common))
     return [Placement(Lines("info/exclude", lines), folder, is_in_use)]

@@ -14,6 +14,7 @@ from workspace_tool.hosts.entries.approvals import APPROVED_TOOLS, ApprovalLists
 from workspace_tool.hosts.entries.hook_entries import EVENTS, WATCH_TIMEOUT_SECONDS, HookEntries
 from workspace_tool.hosts.entries.host_files import FileFormat
 from workspace_tool.hosts.entries.mcp_entry import NAME, ServerEntry
+from workspace_tool.hosts.entries.remote_entry import RemoteVariable
 from workspace_tool.hosts.entries.text_entries import SKILL
 from workspace_tool.hosts.headless import Access, Headless, Launch, own_server
 from workspace_tool.hosts.host import DisableSetting, Host, Waker, home_folder
@@ -194,6 +195,7 @@ HOST = Host(
         evidence={_RULES: [rule for rule in _PERMISSION_RULES if "__messages_" in rule]},
     ),
     private_file=_LOCAL,
+    remote_variable=RemoteVariable(_LOCAL, _FORMAT),
     runs_identical_hooks_once=True,
     waker=Waker(is_headless=_is_headless),
     headless=Headless(_launch, EventFormat(_read_event)),

@@ -20,11 +20,11 @@ from workspace_tool.team.goals.plan_options import Sender
 from workspace_tool.team.store.auth import Caller
 from workspace_tool.team.store.database import Transaction, runtime_root, store_path
 from workspace_tool.team.store.substrate import embedded_workspace
-from wsctl_manifests.base.errors import BadInput
+from wsctl_manifests.base.errors import BadInput, Refused
 from wsctl_manifests.base.findings import Finding, Report
 from wsctl_manifests.base.hints import Hint, wsctl
 from wsctl_manifests.base.text import normalize_name, printable
-from wsctl_manifests.repo.paths import is_within
+from wsctl_manifests.repo.paths import is_within, real_path
 
 MAX_LISTED = 100
 _WORK_FIELDS = ("title", "repo", "validations", "evidence")
@@ -218,6 +218,11 @@ def _warn_if_finished_changed(tx: Transaction, tree: PlanTree) -> None:
 def _resolve_path(context: Context, file: str) -> str:
     """Resolve a path against the `-C` folder, falling back to the process's working folder."""
     path = os.path.join(context.cwd, os.path.expanduser(file))
+    if context.served_repo is not None:  # Even the error about a file quotes part of it.
+        if "\0" not in path and is_within(real := real_path(path), context.cwd):
+            return real
+        message = f"An agent on another machine can only compile a plan in {context.served_repo}."
+        raise Refused("not-permitted", message, "Give the plan's path from the top of that repo.")
     is_elsewhere = not os.path.lexists(path) and os.path.lexists(file)
     return os.path.abspath(file if is_elsewhere else path)
 

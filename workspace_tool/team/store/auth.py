@@ -80,6 +80,9 @@ def authenticate(tx: Transaction, credentials: Credentials) -> Caller:
     if not found or found[0].has_ended:
         message = f"The token does not belong to an active session of {tx.contract.workspace}."
         raise Refused("unverified", message, f"Unset {TOKEN_VARIABLE}, and join again.")
+    if not tx.admits(found[0].agent.repo):
+        message = f"This connection is for {tx.served_repo}, and the token is from another repo."
+        raise Refused("not-permitted", message, f"Unset {TOKEN_VARIABLE}, and join again.")
     return Caller("session", found[0])
 
 

@@ -46,6 +46,12 @@ class Transaction:
     now: float
     contract: Contract
     findings: list[Finding] = field(default_factory=list)
+    served_repo: str | None = None
+    """Set for a caller on another machine, which can only be a session of this repo."""
+
+    def admits(self, repo: str) -> bool:
+        """Return whether the caller may be a session of this repo."""
+        return self.served_repo is None or normalize_name(repo) == normalize_name(self.served_repo)
 
 
 _SIDE_FILES = ("-wal", "-shm", "-journal")

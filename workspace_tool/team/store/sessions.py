@@ -90,7 +90,8 @@ def find_session(tx: Transaction, name: str) -> Session | None:
 def session_of_host(tx: Transaction, host_session: str | None) -> Session | None:
     """Return the running session that has this id in its host."""
     matches = sessions_where(tx, "host_session = ? AND left_at IS NULL", host_session)
-    return next((session for session in reversed(matches) if not session.has_ended), None)
+    running = (session for session in reversed(matches) if not session.has_ended)
+    return next((session for session in running if tx.admits(session.agent.repo)), None)
 
 
 def update_session(tx: Transaction, session_id: str, **columns: object) -> None:
