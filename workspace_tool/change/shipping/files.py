@@ -31,6 +31,7 @@ _PROSE = re.compile(
     r"(?:(?:[-_.][a-z]{2}(?:-[a-z]{2})?)?\.(?:md|markdown|rst|txt|adoc))?",
     re.IGNORECASE,
 )
+_MODULE_ENDING = re.compile(r"\.(?:[cm]?[jt]s|json)$")
 _CI_FOLDER = re.compile(r"(\.github|\.gitlab|\.circleci|\.buildkite|\.devcontainer)/")
 _CI_FILE = re.compile(
     r"\.?(?:gitlab-ci|travis|appveyor|azure-pipelines|bitbucket-pipelines|readthedocs|mkdocs"
@@ -82,20 +83,25 @@ class ShippedFiles:
     def _find_packed(self, top: str, part: str) -> bool:
         if top and self._is_inside_a_package(top):
             return True
+        own = [self._package(file) for file in self._package_files.get(top, ())]
         if part not in _EXTRA_FOLDERS:
-            return False
-        extra = resolve(top, part)
-        if top and extra in self._package_files:  # It can be published, as `packages/a/test` is.
+            return not _is_prose(part) and any(package.shares(part) for package in own)
+        # The folder may be a package that is published, as `packages/a/test` or `spec` can be.
+        inner = map(self._package, self._package_files.get(resolve(top, part), ()))
+        if any(top or (part in TEST_FOLDERS and not package.is_private) for package in inner):
             return True
         if top not in self._package_files:
             return False
-        own = map(self._package, self._package_files[top])
+        if part == "src/test":  # Only a Java build keeps this apart from the rest of `src`.
+            if not any(package.is_jvm for package in own):
+                return True
+            own = [package for package in own if package.is_jvm]
         outer = (
             file for above in folders_above(top) for file in self._package_files.get(above, ())
         )
         # A Java build can set up all its modules from above.
         parents = (self._package(file) for file in outer if part == "src/test")
-        return any(package.packs(part) for package in (*own, *parents))
+        return any(package.packs(part) for package in (*own, *(p for p in parents if p.is_jvm)))
 
     def _is_inside_a_package(self, top: str) -> bool:
         """Return whether a folder with a package file is data of another, as a template is."""
@@ -141,7 +147,11 @@ class ShippedFiles:
                 if "*" in relative and path.endswith(".go"):
                     pattern = resolve(folder, relative)
                     targets |= {extra for extra in extras if fnmatchcase(extra, pattern)}
-        return {up for target in targets for up in (target, *folders_above(target))} & extras
+        named = {up for target in targets for up in (target, *folders_above(target))}
+        # `require("./.eslintrc")` leaves out the extension.
+        return {
+            extra for extra in extras if extra in named or _MODULE_ENDING.sub("", extra) in named
+        }
 
 
 def _can_name_files(path: str) -> bool:
@@ -153,5 +163,8 @@ def _extra_at_top(relative: str) -> str | None:
     folder = _EXTRA_FOLDER.match(relative) or _CI_FOLDER.match(relative)
     if folder:
         return folder[1]
-    is_prose = relative in RULES_FILES or _PROSE.fullmatch(relative)
-    return relative if is_prose or _CI_FILE.fullmatch(relative) else None
+    return relative if _is_prose(relative) or _CI_FILE.fullmatch(relative) else None
+
+
+def _is_prose(relative: str) -> bool:
+    return relative in RULES_FILES or bool(_PROSE.fullmatch(relative))

@@ -6,6 +6,7 @@ returns True when in doubt.
 
 import ast
 import json
+import posixpath
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -29,6 +30,7 @@ _NPM_ENTRY_POINTS = ("main", "module", "browser", "types", "typings", "bin", "ex
 _NPM_BUILD_SCRIPT = re.compile(r"build$|build:(?!docs?|examples?)|prep|(?:pre|post)?install$")
 _TEST_FILE = re.compile(r"\.(?:test|spec)\.\w+$")
 _SCRIPT = re.compile(r"\.[cm]?[jt]sx?$")
+_SHARED_SETTINGS = ("rc", "js", "json", "ts")
 
 
 class Package:
@@ -54,6 +56,28 @@ class Package:
             return _RULES[_rule_key(self.name)](self, part)
         except (SyntaxError, ValueError, RecursionError):
             return True
+
+    def shares(self, part: str) -> bool:
+        """Return whether a tool's settings are what it offers, as in a shared ESLint config."""
+        if self.name != "package.json":
+            return False
+        with suppress(ValueError, RecursionError):
+            offered = _texts([self.value.get(key) for key in (*_NPM_ENTRY_POINTS, "files")])
+            names = {posixpath.normpath(text).partition("/")[0] for text in offered}
+            is_for_tools = re.search(r"config|preset", str(self.value.get("name")))
+            is_named = part in names or part.rpartition(".")[0] in names
+            return is_named or bool(is_for_tools and part.endswith(_SHARED_SETTINGS))
+        return True
+
+    @property
+    def is_private(self) -> bool:
+        """Whether it says that it is never published."""
+        return bool(re.search(r'"private"\s*:\s*true|^publish\s*=\s*false', self.text, re.M))
+
+    @property
+    def is_jvm(self) -> bool:
+        """Whether it is a Maven or Gradle build."""
+        return _RULES[_rule_key(self.name)] is _jvm
 
     def holds(self, folder: str) -> bool:
         """Return whether a folder with a package file of its own is among this one's files."""

@@ -16,7 +16,7 @@ from wsctl_manifests.base.bounded import read_file
 
 _MAX_BYTES = 256 * 2**20
 _MAX_FOLDER_BYTES = 512 * 2**20
-_FORMAT = 3  # Raise it when a reader's output changes between releases.
+_FORMAT = 4  # Raise it when a reader's output changes between releases.
 
 
 class OutlineCache:

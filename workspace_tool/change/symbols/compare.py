@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from msgspec import structs
+
 from workspace_tool.change.symbols.outline import Definition, Parameter
 from workspace_tool.change.symbols.project import Declared
 from workspace_tool.change.symbols.resolver import Resolver, Symbols
@@ -29,13 +31,19 @@ def final_declarations(side: Resolver, symbols: Symbols) -> list[Declared]:
     return [each for each in declared if each.definition.visibility != "hidden"] or declared
 
 
-def compare(base: Resolver, old: Symbols, head: Resolver, new: Symbols) -> Difference | None:
-    """Return how `old` became `new`, which is empty if the name is gone."""
-    before = [each.definition for each in final_declarations(base, old)]
+def compare(
+    base: Resolver, old: Symbols, head: Resolver, new: Symbols, owners: Symbols
+) -> Difference | None:
+    """Return how `old` became `new`, which is empty if the name was not found in `owners`."""
+    before = _definitions(base, old)
     if not new:
-        is_still_inherited = bool(before) and all(each.is_override for each in before)
-        return Difference("body", "patch") if is_still_inherited else Difference("removed", "major")
-    after = [each.definition for each in final_declarations(head, new)]
+        if before and all(each.is_override for each in before) and not _overrides_own(base, old):
+            return Difference("body", "patch")  # It is still inherited from another package.
+        owners = (*owners, old[0].owner)
+        if head.foreign_sources(owners) - base.foreign_sources(owners):
+            return Difference("signature", "major")  # It may have moved to another package.
+        return Difference("removed", "major")
+    after = _definitions(head, new)
     if not before or not after:
         return None
     if set(map(_signature, before)) != set(map(_signature, after)):
@@ -43,6 +51,32 @@ def compare(base: Resolver, old: Symbols, head: Resolver, new: Symbols) -> Diffe
     if sorted(each.body for each in before) != sorted(each.body for each in after):
         return Difference("body", "patch")
     return None
+
+
+def _definitions(side: Resolver, symbols: Symbols) -> list[Definition]:
+    """Return a name's definitions. A class without a constructor gets the one that it inherits."""
+    definitions = [each.definition for each in final_declarations(side, symbols)]
+    if len(definitions) != 1:
+        return definitions
+    [own] = definitions
+    if own.role == "type" and own.positional is None and not own.contract:
+        for holder in side.holders(symbols, inherited=True):
+            for _, parent in side.declarations(holder):
+                keywords = [each for each in parent.named if " " not in each.text]
+                if parent.role == "type" and parent.positional:
+                    named = [*own.named, *keywords]
+                    return [structs.replace(own, positional=parent.positional, named=named)]
+    return definitions
+
+
+def _overrides_own(side: Resolver, symbols: Symbols) -> bool:
+    """Return whether a member overrides one that the library itself first declares."""
+    member = side.follow_aliases(symbols)[0]
+    return any(
+        not each.definition.is_override
+        for holder in side.holders((member.owner,), inherited=True)
+        for each in side.declarations(holder.member(member.short_name, member.arguments))
+    )
 
 
 def _signature(definition: Definition) -> object:
@@ -69,6 +103,8 @@ def _can_replace(old: Definition, new: Definition) -> bool:
     if (old.role, old.contract) != (new.role, new.contract):
         return False
     known = {each.text for each in old.named}
+    if old.positional is None and not _are_optional(new.positional or ()):
+        return False
     if old.positional is not None and new.positional is not None:
         added = (each for each in new.positional[len(old.positional) :] if each.text not in known)
         if len(new.positional) < len(old.positional) or not _are_optional(added):
@@ -78,7 +114,8 @@ def _can_replace(old: Definition, new: Definition) -> bool:
     # A keyword parameter may also have become one that can be given by position.
     offered = {each.text: each for each in [*(new.positional or ()), *new.named]}
     return _are_optional(each for each in new.named if each.text not in known) and all(
-        each.text in offered and _still_takes(each, offered[each.text]) for each in old.named
+        _still_takes(each, offered[each.text]) if each.text in offered else each.is_duty
+        for each in old.named
     )
 
 

@@ -62,8 +62,9 @@ def find_difference(
         # The call may now return another type. That is a change in the function, not in this.
         returned = base.evaluate(False, origin.path, step.parent)
         new = head.find_member(returned, step.name, origin.arguments)
+    written_owners = head.evaluate(False, origin.path, step.parent) if step.parent >= 0 else ()
     if not new and step.parent != IMPORT:
-        owners = head.evaluate(False, origin.path, step.parent) if step.parent >= 0 else ()
+        owners = written_owners
         if not head.knows_members_of(owners):
             # The trail was lost earlier, at a function that is gone or has no declared type.
             owner = old[0].owner
@@ -76,7 +77,7 @@ def find_difference(
         if not new and origin.arguments is not None and head.find_member(owners, old[0].short_name):
             return Difference("signature", "major")  # Only this overload is gone.
     new = _with_arguments(new, origin.arguments)
-    return compare(base, old, head, new)
+    return compare(base, old, head, new, written_owners)
 
 
 def _with_arguments(symbols: Symbols, arguments: int | None) -> Symbols:

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from msgspec import structs
 
 from workspace_tool.change.symbols.files import Files
-from workspace_tool.change.symbols.language import Language
+from workspace_tool.change.symbols.language import EntryPoint, Language
 from workspace_tool.change.symbols.project import Project, find_mentions, words_in
 from workspace_tool.change.symbols.resolver import Resolver, Symbols
 from wsctl_manifests.base.errors import BadInput
@@ -77,12 +77,13 @@ def without_reader(base: Files, head: Files, changed: Collection[str]) -> list[F
 def in_library(base: Project, head: Project, changed: Collection[str]) -> list[Finding]:
     """Report each changed file that could not be read in full, on either side."""
     findings = {}
+    entries = base.layout.entry_points()
+    changed = _without_bundles(changed, base, entries)
     for project, when in ((base, "at the base, "), (head, "")):
         for path, outline in project.outlines.items():
             if outline.problem and path in changed:
                 message = f"its changed symbols are unknown: {when}{outline.problem}"
                 findings[path] = _finding(message, path, None if when else outline.problem_line)
-    entries = base.layout.entry_points()
     unfound = [entry.name for entry in entries if not entry.places]
     if not entries and base.language.needs_package_file:
         unfound = ["a package to import"]
@@ -91,6 +92,16 @@ def in_library(base: Project, head: Project, changed: Collection[str]) -> list[F
         message = f"its changed symbols may be missed: the source of {unfound[0]} was not found"
         findings.setdefault(sources[0], _finding(message, sources[0]))
     return list(findings.values())
+
+
+def _without_bundles(
+    changed: Collection[str], base: Project, entries: list[EntryPoint]
+) -> set[str]:
+    """Leave out the minified copies of source that changed with them."""
+    entry_files = {place.module for entry in entries for place in entry.places}
+    bundles = {path for path in changed if path.endswith(".min.js")} - entry_files
+    others = set(changed) - bundles
+    return set(changed) if others.isdisjoint(base.outlines) else others
 
 
 def in_consumer(consumer: Project, library: Project, names: Collection[str]) -> list[Finding]:

@@ -145,7 +145,7 @@ class _Comparison:
         for export in walk_exports(self.base, self.head):
             self._public_names.setdefault(export.here[0], export.name)
             self._type_names.setdefault(self.base.follow_aliases(export.here)[0], export.name)
-            difference = compare(self.base, export.here, self.head, export.there)
+            difference = compare(self.base, export.here, self.head, export.there, export.owners)
             if difference and not self._is_in_doubt(export.here, difference):
                 self._record(export, difference)
         for export in walk_exports(self.head, self.base):

@@ -25,12 +25,15 @@ ELEMENT = "(element)"
 
 WILDCARD = "*"
 """The name of a definition that takes in every member of its target."""
+WILDCARD_NAMES = "(all)"
+"""The name of a definition whose `named` are all that a wildcard takes from its module."""
 
 Role = Literal["module", "type", "function", "value", "alias"]
 Visibility = Literal[
     "public",
     "private",  # Private by convention only, so consumers can and do use it.
     "incidental",  # Reachable, but not meant as an export, such as a Python module's imports.
+    "borrowed",  # An import that its module uses. It is an export only if it is the repo's own.
     "hidden",  # The language keeps other packages out.
     "file",  # An import that the other files of the package do not see.
 ]
@@ -51,6 +54,13 @@ class Parameter(Struct, frozen=True, array_like=True, gc=False):
     text: str
     is_optional: bool = False
     is_variadic: bool = False
+    is_duty: bool = False
+    """Whether it is something that a subtype must supply, which can be waived but not added."""
+
+
+def ability(text: str) -> Parameter:
+    """Return something that users may do with a symbol, which can be added but not taken away."""
+    return Parameter(text, is_optional=True)
 
 
 class Definition(Struct, array_like=True, gc=False):

@@ -18,7 +18,9 @@ from workspace_tool.change.symbols.outline import (
     PACKAGE_OR_NAME,
     UNTYPED,
     WILDCARD,
+    WILDCARD_NAMES,
     Definition,
+    Parameter,
     Step,
 )
 from workspace_tool.change.symbols.project import Declared, Project, file_scope
@@ -179,10 +181,13 @@ class Resolver:
     def _find_module(self, in_library: bool, path: str, imported: str) -> Symbols:
         layout = self._project(in_library).layout
         own = layout.find_own(path, imported)
-        if own or in_library:
-            return tuple(Symbol(in_library, *place) for place in own)
+        symbols = tuple(Symbol(in_library, *place) for place in own)
+        # A folder such as `tests/shop` or `stubs/shop` only might be what `import shop` means.
+        is_guess = self._has_dotted_modules and Place(imported) not in own
+        if in_library or (own and not is_guess):
+            return symbols
         exported = self.library.layout.find_exported(layout.external_name(path, imported))
-        return tuple(Symbol(True, *place) for place in exported)
+        return (*(Symbol(True, *place) for place in exported), *symbols)
 
     def _find_name(self, in_library: bool, path: str, step: Step) -> Symbols:
         """Look in the enclosing types, the file's imports, its module, and its wildcard imports."""
@@ -227,7 +232,7 @@ class Resolver:
     def _find_defined(
         self, owners: Symbols, name: str, arguments: int | None, from_outside: bool
     ) -> Symbols:
-        for holder in self._reach(owners, inherited=True, from_outside=from_outside):
+        for holder in self._reach(owners, inherited=True, from_outside=from_outside, name=name):
             if holder.lists or name not in self.own_members(holder):
                 continue
             symbol = holder.member(name, arguments)
@@ -253,10 +258,24 @@ class Resolver:
                 return True
         return False
 
+    def foreign_sources(self, symbols: Symbols) -> set[str]:
+        """Return the names of what the symbols stand for, or re-export, in other packages."""
+        names = set()
+        for holder in self.holders(symbols, inherited=True):
+            declared = self.declarations(holder)
+            if all(each.definition.role != "type" for each in declared):
+                declared = [*declared, *self.own_members(holder).get(WILDCARD, ())]
+            for path, alias in declared if holder.in_library else ():
+                if alias.role != "alias" or alias.target is None or alias.visibility == "hidden":
+                    continue
+                if not self.evaluate(True, path, alias.target):
+                    names.add(self.library.outlines[path].steps[alias.target].name)
+        return names
+
     def _reach(
-        self, symbols: Symbols, *, inherited: bool, from_outside: bool = False
+        self, symbols: Symbols, *, inherited: bool, from_outside: bool = False, name: str = ""
     ) -> Iterator[Symbol]:
-        """Yield each symbol, and then what it stands for or takes members from."""
+        """Yield each symbol, and then what it stands for or takes members from, such as `name`."""
         seen = set()
         stack = list(reversed(symbols))
         while stack:
@@ -266,9 +285,11 @@ class Resolver:
             seen.add(symbol)
             yield symbol
             if not symbol.lists:
-                stack += reversed(self._sources(symbol, inherited, from_outside))
+                stack += reversed(self._sources(symbol, inherited, from_outside, name))
 
-    def _sources(self, symbol: Symbol, inherited: bool, from_outside: bool) -> list[Symbol]:
+    def _sources(
+        self, symbol: Symbol, inherited: bool, from_outside: bool, name: str
+    ) -> list[Symbol]:
         sources: list[Symbol] = []
         for path, definition in self.declarations(symbol):
             if definition.role in ("alias", "value"):
@@ -278,10 +299,16 @@ class Resolver:
         if inherited:
             for path, definition in self.own_members(symbol).get(WILDCARD, ()):
                 if not (from_outside and symbol.in_library and definition.visibility == "hidden"):
-                    sources += self.evaluate(symbol.in_library, path, definition.target)
+                    modules = self.evaluate(symbol.in_library, path, definition.target)
+                    sources += (each for each in modules if not self._withholds(each, name))
             if self._has_dotted_modules and not symbol.in_library and not symbol.name:
                 sources.append(symbol._replace(in_library=True))
         return sources
+
+    def _withholds(self, module: Symbol, name: str) -> bool:
+        """Return whether a module keeps a name out of a wildcard import."""
+        lists = self.own_members(module).get(WILDCARD_NAMES, ()) if name else ()
+        return bool(lists) and all(Parameter(name) not in each.definition.named for each in lists)
 
     def _results(self, functions: Symbols) -> Iterator[Symbol]:
         for symbol in self._reach(functions, inherited=False):

@@ -6,7 +6,7 @@ from itertools import count
 from typing import NamedTuple
 
 from workspace_tool.change.symbols.language import EntryPoint
-from workspace_tool.change.symbols.outline import WILDCARD, Role
+from workspace_tool.change.symbols.outline import WILDCARD, Role, Visibility
 from workspace_tool.change.symbols.project import Declared
 from workspace_tool.change.symbols.resolver import Resolver, Symbol, Symbols
 
@@ -18,6 +18,8 @@ class Export(NamedTuple):
     here: Symbols
     there: Symbols
     is_private: bool
+    owners: Symbols = ()
+    """Where it was looked for on the other side."""
 
 
 def walk_exports(side: Resolver, other: Resolver) -> Iterator[Export]:
@@ -115,7 +117,7 @@ def _member_exports(
     for name, declared in side.own_members(holder).items():
         if _is_unchanged(declared, kept.get(name)) and not side.own_members(holder.member(name)):
             continue
-        visibilities = {each.definition.visibility for each in declared}
+        visibilities = {_visibility(side, each) for each in declared}
         if name == WILDCARD or visibilities.isdisjoint(("public", "private")):
             continue
         here = side.find_member(parent.here, name)
@@ -127,4 +129,12 @@ def _member_exports(
             shown = name if side.find_member(parent.here, shown) else shown
         is_private = parent.is_private or "public" not in visibilities
         there = other.find_member(parent.there, name)
-        yield Export(f"{parent.name}.{shown}" if parent.name else shown, here, there, is_private)
+        full_name = f"{parent.name}.{shown}" if parent.name else shown
+        yield Export(full_name, here, there, is_private, parent.there)
+
+
+def _visibility(side: Resolver, declared: Declared) -> Visibility:
+    path, definition = declared
+    if definition.visibility != "borrowed":
+        return definition.visibility
+    return "public" if side.evaluate(True, path, definition.target) else "incidental"

@@ -1,6 +1,7 @@
 """Go."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping
 
 import tree_sitter_go
@@ -18,6 +19,7 @@ from workspace_tool.change.symbols.outline import (
     Parameter,
     Role,
     Visibility,
+    ability,
 )
 from workspace_tool.change.symbols.reader import (
     Reader,
@@ -32,7 +34,7 @@ from workspace_tool.change.symbols.reader import (
 )
 
 _MODULE_LINE = re.compile(r'^\s*module\s*\(?\s*"?([^\s"]+)', re.MULTILINE)
-_MAJOR_VERSION = re.compile(r"/v\d+(?=/|$)")
+_MAJOR_VERSION = re.compile(r"[/.]v\d+(?=/|$)")
 _TYPE_NAME = re.compile(r"(?:\w+\.)?(\w+)")
 _NOT_IMPORTABLE = {"testdata", "vendor"}
 _REWORDINGS = {rb"\bnew\(": b"append("}  # In the grammar, `new` takes only a type.
@@ -80,6 +82,8 @@ class _GoReader(Reader):
             results = [self.digest(result)] if result else []
         definition.positional = self._parameter_types(parameters)
         definition.contract = ",".join([self.digest(child(node, "type_parameters")), *results])
+        if receiver is not None and "*" not in self.text(child(receiver, "type")):
+            definition.named.append(ability("can be called on a value"))
         if name is not None:
             definition.body = self.digest(parameters, child(node, "body"))
         yield child(node, "body"), inner
@@ -312,13 +316,16 @@ class _GoLayout:
                 module_paths[folders_above(path)[0]] = match[1]
         self._import_paths: dict[str, str] = {}
         self._modules = {}
+        # A repo may keep two major versions side by side, and then their keys must differ.
+        versions = Counter(_MAJOR_VERSION.sub("", each, count=1) for each in module_paths.values())
         for path, outline in outlines.items():
             folders = folders_above(path)
             root = next((folder for folder in folders if folder in module_paths), "")
             below = folders[0].removeprefix(root).lstrip("/")
             import_path = "/".join(filter(None, [module_paths.get(root, "."), below]))
             key = import_path
-            if root in module_paths and _MAJOR_VERSION.search(module_paths[root]):
+            unversioned, is_versioned = _MAJOR_VERSION.subn("", module_paths.get(root, ""), count=1)
+            if is_versioned and versions[unversioned] == 1:
                 key = _MAJOR_VERSION.sub("", import_path, count=1)
             if outline.package == "main" or outline.package.endswith("_test"):
                 key += f" {outline.package}"

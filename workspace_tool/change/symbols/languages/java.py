@@ -1,5 +1,6 @@
 """Java."""
 
+import re
 from collections.abc import Mapping
 
 import tree_sitter_java
@@ -17,6 +18,7 @@ from workspace_tool.change.symbols.outline import (
     Outline,
     Parameter,
     Visibility,
+    ability,
 )
 from workspace_tool.change.symbols.reader import (
     Reader,
@@ -37,6 +39,8 @@ _COLLECTIONS = {
     *("Iterator", "Stream", "Supplier", "Map", "HashMap", "LinkedHashMap", "ConcurrentMap"),
 }
 _OBJECT_METHODS = {"toString", "equals", "hashCode", "clone", "finalize"}
+_CAN_BE_EXTENDED = ability("can be extended")
+_LOMBOK_ANNOTATION = re.compile(r"@(?:lombok\.)?(Getter|Setter|Data|Value)\b(?!\()")
 _DEFAULT_PACKAGE = "(default)"
 _REWORDINGS = {
     rb"@\w+ *(?=\.\.\.)": b"",  # `String @Nullable ... names`
@@ -53,6 +57,7 @@ class _JavaReader(Reader):
 
     def __init__(self, source: bytes) -> None:
         super().__init__(source, tree_sitter_java.language)
+        self._uses_lombok = b"lombok." in source
         self._types: dict[str, Definition] = {}
         self._constructors: dict[str, list[Definition]] = {}
 
@@ -86,9 +91,17 @@ class _JavaReader(Reader):
                 base = yield supertype, scope
                 definition.bases += [] if base is None else [base]
                 name = self.text(supertype).partition("<")[0].rpartition(".")[2]
-                definition.named.append(Parameter(name, is_optional=True))
+                definition.named.append(ability(name))
         if not has_token(first(parts(node, "modifiers")), "final", "sealed"):
-            definition.named.append(Parameter("can be extended", is_optional=True))
+            definition.named.append(_CAN_BE_EXTENDED)
+        if (
+            has_token(first(parts(node, "modifiers")), "abstract")
+            and definition.contract == "class"
+        ):
+            definition.named.append(Parameter("a subclass", is_duty=True))
+        if child(node, "type_parameters") is not None:
+            count = len(parts(child(node, "type_parameters")))
+            definition.named.append(ability(f"takes {count} types"))
         yield from self._read_members(node, definition, scope)
         return None
 
@@ -132,9 +145,15 @@ class _JavaReader(Reader):
         yield child(node, "type_parameters"), inner
         definition.target = self.instance((yield child(node, "type"), inner))
         yield from self.children(node, inner, name_node, child(node, "type"))
-        definition.contract = self.digest(child(node, "type"), first(parts(node, "throws")))
+        result = None if self.text(child(node, "type")) == "void" else child(node, "type")
+        definition.contract = self.digest(result, first(parts(node, "throws")))
         definition.contract += "static" * has_token(modifiers, "static")
         definition.body = self.digest(parameters, body)
+        if has_token(modifiers, "protected"):
+            definition.named.append(Parameter("a subclass", is_duty=True))
+        can_override = owner is not None and _CAN_BE_EXTENDED in owner.named
+        if can_override and has_token(modifiers, "final") and not has_token(modifiers, "static"):
+            definition.named.append(Parameter("no override", is_duty=True))
         if "constructor" in node.type:
             definition.contract += "constructor"
             self._constructors.setdefault(scope.prefix or "", []).append(definition)
@@ -145,7 +164,7 @@ class _JavaReader(Reader):
                 self.member(base, name_node, len(definition.positional))
             is_abstract = body is None and not has_token(modifiers, "native")
             if is_abstract and not definition.is_override and child(node, "value") is None:
-                owner.named.append(Parameter(f"{name}({len(definition.positional)})"))
+                owner.named.append(Parameter(f"{name}({len(definition.positional)})", is_duty=True))
         return None
 
     visit_constructor_declaration = visit_method_declaration
@@ -183,7 +202,28 @@ class _JavaReader(Reader):
                 definition.visibility = self._visibility(node, scope)
                 definition.contract = self.digest(type_node)
                 definition.body = self.digest(child(declarator, "value"))
+                modifiers = first(parts(node, "modifiers"))
+                if has_token(modifiers, "static") or node.type == "constant_declaration":
+                    definition.named.append(ability("can be read on the class"))
+                if not has_token(modifiers, "final") and node.type != "constant_declaration":
+                    definition.named.append(ability("can be set"))
+                if self._uses_lombok:
+                    self._define_accessors(node, name, definition, scope)
         return None
+
+    def _define_accessors(self, field: Node, name: str, value: Definition, scope: Scope) -> None:
+        """Define the methods that Lombok generates for a field."""
+        owner = field.parent.parent if field.parent else None
+        modifiers = [first(parts(each, "modifiers")) for each in (field, owner)]
+        marks = set(_LOMBOK_ANNOTATION.findall(" ".join(map(self.text, modifiers))))
+        name, type_node = name[:1].upper() + name[1:], child(field, "type")
+        if marks - {"Setter"}:
+            verb = "is" if self.text(type_node) == "boolean" else "get"
+            getter = self.declare(scope, verb + name, field, "function", value.target)
+            getter.positional, getter.contract = [], value.contract
+        if marks & {"Setter", "Data"} and not has_token(modifiers[0], "final"):
+            setter = self.declare(scope, f"set{name}", field, "function")
+            setter.positional = [Parameter(value.contract)]
 
     visit_constant_declaration = visit_local_variable_declaration = visit_field_declaration
 

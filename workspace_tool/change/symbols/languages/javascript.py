@@ -16,6 +16,7 @@ from workspace_tool.change.symbols.outline import (
     Parameter,
     Role,
     Visibility,
+    ability,
 )
 from workspace_tool.change.symbols.reader import (
     Reader,
@@ -53,8 +54,34 @@ class JavaScriptReader(Reader):
         """The variables through which members are added, as after `var app = module.exports`."""
 
     def visit_program(self, node: Node, scope: Scope) -> Visit:
-        self._hoisted = {self.text(child(f, "name")) for f in parts(node, "function_declaration")}
-        return self.children(node, scope)
+        self._hoisted |= {self.text(child(f, "name")) for f in parts(node, "function_declaration")}
+        for statement in parts(node):
+            call = _immediate_call(statement)
+            if call is not None and re.search(r"\bexports\b", self.text(call)):
+                yield from self._read_wrapper(call, scope)
+            else:
+                yield statement, scope
+        return None
+
+    def _read_wrapper(self, call: Node, scope: Scope) -> Visit:
+        """Read a module that is wrapped in a function, as UMD's are, as if it were not."""
+        for part in [_called_function(call), *parts(child(call, "arguments"))]:
+            function = _unwrapped(part)
+            body = child(function, "body") if function and function.type in _FUNCTIONS else None
+            if body is None or body.type != "statement_block":
+                yield part, scope.inner()
+                continue
+            yield from self._read_wrapped(body, scope)
+        return None
+
+    def _read_wrapped(self, body: Node, scope: Scope) -> Visit:
+        self._hoisted |= {self.text(child(f, "name")) for f in parts(body, "function_declaration")}
+        for statement in parts(body):
+            if statement.type == "return_statement":
+                yield from self._define(EXPORTS, statement, first(parts(statement)), scope)
+            else:
+                yield statement, scope
+        return None
 
     def finish(self) -> None:
         if not self.is_defined(EXPORTS):
@@ -305,9 +332,16 @@ class JavaScriptReader(Reader):
             for supertype in parts(clause) if is_clause else [clause]:
                 base = yield supertype, scope.inner()
                 definition.bases += [] if base is None else [base]
+                name = self.text(supertype).partition("<")[0].rpartition(".")[2]
+                definition.named += [ability(f"class {name}")] if name.isidentifier() else []
         inner.base = definition.bases[0] if definition.bases else None
         definition.positional = None if definition.bases else []
+        if has_token(node, "abstract"):
+            definition.named.append(Parameter("a subclass", is_duty=True))
         for member in parts(child(node, "body")):
+            if has_token(member, "abstract"):
+                name = self.text(child(member, "name"))
+                definition.named.append(Parameter(f"abstract {name}", is_duty=True))
             if self.text(child(member, "name")) == "constructor":
                 constructor = Definition("constructor", "function", line_of(member))
                 yield from self.read_function(member, constructor, inner)
@@ -321,6 +355,7 @@ class JavaScriptReader(Reader):
         yield from self.read_function(node, definition, scope)
         if has_token(node, "get", "set"):
             definition.role, definition.positional = "value", None
+            definition.contract = definition.contract or "getter" * has_token(node, "get")
         return None
 
     def visit_field_definition(self, node: Node, scope: Scope) -> Visit:
@@ -344,12 +379,15 @@ class JavaScriptReader(Reader):
         if not name or not scope.prefix or name_node is None:
             return Definition("", "value", line_of(node))
         self.member(scope.base, name_node)
-        is_private = any(
-            self.text(each) == "private" for each in parts(node, "accessibility_modifier")
-        )
-        visibility = "hidden" if is_private else _visibility(name)
+        access = self.text(first(parts(node, "accessibility_modifier")))
+        visibility = "hidden" if access == "private" else _visibility(name)
         definition = self.declare(scope, name, name_node, "value", None, visibility)
-        definition.is_override = name == "toString" or bool(parts(node, "override_modifier"))
+        if has_token(node, "static"):
+            definition.named.append(Parameter("the class"))
+        if access == "protected":
+            definition.named.append(Parameter("a subclass", is_duty=True))
+        is_marked = bool(parts(node, "override_modifier")) or f"super.{name}(" in self.text(node)
+        definition.is_override = name == "toString" or is_marked
         return definition
 
     def _key(self, node: Node | None) -> str:
@@ -446,11 +484,31 @@ class JavaScriptReader(Reader):
             return self.path_to(owner)
         inner = scope if scope.prefix is None else scope.inner()
         callee = yield function, inner
+        if len(arguments) == 1 and self._is_promised_module(function):
+            return (yield from self._read_callback(arguments[0], callee, inner))
         yield child(node, "type_arguments"), inner
         if name == "Object.create" and arguments:
             return self.instance((yield arguments[0], inner))
         yield child(node, "arguments"), inner
         return self.call(callee)
+
+    def _is_promised_module(self, function: Node | None) -> bool:
+        """Return whether a function is `import(...).then`."""
+        loader = child(child(function, "object"), "function")
+        is_import = loader is not None and loader.type == "import"
+        return is_import and self.text(child(function, "property")) == "then"
+
+    def _read_callback(self, callback: Node, then: int | None, scope: Scope) -> Visit:
+        """Give the module to the parameter in `import("lib").then((lib) => ...)`."""
+        parameter = child(callback, "parameter") or first(parts(child(callback, "parameters")))
+        if then is None or parameter is None:
+            yield callback, scope
+            return None
+        inner = scope.inner(function=Definition("", "function", 0))
+        pattern = child(parameter, "pattern") or parameter
+        yield from self.read_pattern(pattern, self.parent_of(then), inner)
+        yield child(callback, "body"), inner
+        return None
 
     def _extended_name(self, node: Node, scope: Scope) -> str | None:
         name = self._dotted(node).removeprefix("module.").removesuffix(".prototype")
@@ -485,6 +543,11 @@ class JavaScriptReader(Reader):
         value = yield from self.first_known(node, scope)
         return self.instance(value) if has_token(node, "||", "??") else None
 
+    def visit_ternary_expression(self, node: Node, scope: Scope) -> Visit:
+        yield child(node, "condition"), scope
+        value = yield child(node, "consequence"), scope
+        return self.instance(self.either(value, (yield child(node, "alternative"), scope)))
+
     def visit_this(self, node: Node, scope: Scope) -> int | None:
         return self.instance(scope.this)
 
@@ -512,6 +575,25 @@ class JavaScriptReader(Reader):
     visit_jsx_self_closing_element = visit_jsx_closing_element = visit_jsx_opening_element
     visit_statement_block = visit_for_statement = visit_switch_body = Reader.block
     visit_parenthesized_expression = visit_await_expression = Reader.first_known
+
+
+def _unwrapped(node: Node | None) -> Node | None:
+    while node is not None and node.type in ("parenthesized_expression", "unary_expression"):
+        node = first(parts(node))
+    return node
+
+
+def _called_function(call: Node) -> Node | None:
+    """Return `f` for `(f)()` and `(f).call(this)`."""
+    function = child(call, "function")
+    return _unwrapped(child(function, "object") or function)
+
+
+def _immediate_call(statement: Node) -> Node | None:
+    """Return the call, if a statement defines a function and calls it at once."""
+    call = _unwrapped(first(parts(statement))) if statement.type == "expression_statement" else None
+    function = _called_function(call) if call and call.type == "call_expression" else None
+    return call if function is not None and function.type in _FUNCTIONS else None
 
 
 def _visibility(name: str) -> Visibility:

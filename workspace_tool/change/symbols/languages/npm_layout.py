@@ -4,6 +4,7 @@ import json
 import posixpath
 import re
 from collections.abc import Iterator, Mapping
+from functools import cached_property
 from typing import Any
 
 from workspace_tool.change.symbols.files import Files, folders_above, table_at
@@ -82,6 +83,8 @@ class NpmLayout:
             targets = _exported_files(exports, subpath)
         elif subpath == ".":
             targets = [manifest[key] for key in _ENTRY_KEYS if isinstance(manifest.get(key), str)]
+        elif self._is_published_as_it_is(folder, subpath):
+            return _places([self._find_file(posixpath.normpath(posixpath.join(folder, subpath)))])
         else:
             targets = [subpath]
         found = _places([self._find_source(folder, target) for target in targets])
@@ -90,6 +93,16 @@ class NpmLayout:
             is_typed_only = all(place.module.endswith(".d.ts") for place in found)
             found += _places([self._find_source(folder, "index")]) if is_typed_only else []
         return sorted(set(found), key=lambda place: (".d." in place.module, found.index(place)))
+
+    def _is_published_as_it_is(self, folder: str, subpath: str) -> bool:
+        """Return whether a deep import names a file of the repo, and not one that is built."""
+        top, is_nested, _ = subpath.removeprefix("./").partition("/")
+        has_source = posixpath.join(folder, top) in self._source_folders
+        return bool(is_nested) and has_source and top not in _BUILD_FOLDERS
+
+    @cached_property
+    def _source_folders(self) -> set[str]:
+        return {folder for path in self._files for folder in folders_above(path)}
 
     def _find_source(self, folder: str, target: str) -> str | None:
         """Return a package's file, or if it is built, the file that it is built from."""

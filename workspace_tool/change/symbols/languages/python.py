@@ -17,11 +17,13 @@ from workspace_tool.change.symbols.outline import (
     LIST_OF,
     NAME,
     WILDCARD,
+    WILDCARD_NAMES,
     Definition,
     Outline,
     Parameter,
     Role,
     Visibility,
+    ability,
 )
 from workspace_tool.change.symbols.reader import (
     MAX_SCOPES,
@@ -44,15 +46,15 @@ _WRAPPERS = {"Optional", "Union", "Annotated", "Final", "ClassVar", "Type", "typ
 _COLLECTIONS = {"list", "List", "set", "Set", "Sequence", "Iterable", "Iterator", "Collection"}
 _MAPPINGS = {"dict", "Dict", "Mapping", "MutableMapping", "defaultdict"}
 _PROPERTIES = {"property", "cached_property", "setter", "deleter"}
-_RECORD_MARKERS = {
-    "dataclass",
-    "define",
-    "frozen",
-    "NamedTuple",
-    "TypedDict",
-    "BaseModel",
-    "Struct",
-}
+_ORDERED_RECORDS = {"dataclass", "define", "frozen", "NamedTuple", "Struct"}
+_RECORDS = {*_ORDERED_RECORDS, "TypedDict", "BaseModel"}
+_FIELD_WITHOUT_DEFAULT = re.compile(
+    r"(?s)(?:\w+\.)?[fF]ield\(\s*(?=\.{3}|\w+=|\))(?!.*(?:default|factory|init=))"
+)
+_CAN_BE_SET = ability("can be set")
+_LITERAL_LISTS = ("list", "tuple", "expression_list")
+_TAKE_DOTTED_NAMES = {"patch", "import_module", "importorskip"}
+_TAKE_MEMBER_NAMES = {"getattr", "setattr", "object"}  # The last is `patch.object`.
 _MARKER_BASES = {"Generic", "Protocol", "ABC"}
 _PATTERNS = ("pattern_list", "tuple_pattern", "list_pattern", "list_splat_pattern", "tuple", "list")
 _YIELDS_ONCE = {"fixture", "contextmanager", "asynccontextmanager"}
@@ -61,6 +63,8 @@ _FIXTURE = "fixture "  # The start of an import that is a test's parameter. Its 
 # The grammar lacks the default of a type parameter, as in `class Box[T = int]`.
 _REWORDINGS = {rb"(?<=[\[ ])([A-Z]\w*(?:: [\w.]+)?) ?= ?[\w.]+(?=[\w., =:]*\](?:[(:]| =))": rb"\1"}
 _DOTTED_NAME = re.compile(r"[^\W\d]\w*(?:\.\w+)*")
+# Settings name classes and functions in this way: "lib.auth.Backend", "lib.cli:main".
+_IMPORT_PATH = re.compile(rb"""["']([a-z]\w*(?:\.[a-z_]\w*)+(?:\.[A-Z]|:[A-Za-z_])\w*)["']""")
 # The grammar's scanner has room for only so many levels of indentation.
 _TOO_DEEP = re.compile(rb"^[ \t]{%d}" % (2 * MAX_SCOPES), re.MULTILINE)
 
@@ -86,6 +90,10 @@ class _PythonReader(Reader):
         for definition in self.outline.definitions:
             if definition.name in listed:
                 definition.visibility = "public"
+        lists = self._module_values.get("__all__", [])
+        if lists and all(map(_is_list_of_strings, lists)) and b"__all__." not in self.source:
+            names = [Parameter(name) for name in sorted(listed)]
+            self.add(Definition(WILDCARD_NAMES, "value", 1, "incidental", named=names))
         if self._module_getattr is not None:
             self._define_served_names(self._module_getattr)
 
@@ -189,21 +197,36 @@ class _PythonReader(Reader):
         inner = scope.inner(f"{full_name}.", this=this, this_prefix=f"{full_name}.")
         inner.base = bases[0] if bases else None
         yield child(node, "body"), inner
-        if not _RECORD_MARKERS.isdisjoint([*base_names, *map(self._last_name, decorators or [])]):
-            definition.named = self._record_fields(child(node, "body"))
+        marks = {*base_names, *map(self._last_name, decorators or [])}
+        if marks & _RECORDS and not definition.positional:
+            self._read_record_fields(node, definition, is_ordered=bool(marks & _ORDERED_RECORDS))
+        for method in parts(child(node, "body"), "decorated_definition"):
+            if "abstractmethod" in map(self._last_name, parts(method, "decorator")):
+                name = self.text(child(child(method, "definition"), "name"))
+                definition.named.append(Parameter(f"abstract {name}", is_duty=True))
         # Callers may catch or test for a base class, so it can be added but not taken away.
         supertypes = [name for name in base_names if name not in _MARKER_BASES]
-        definition.named += [Parameter(f"class {name}", is_optional=True) for name in supertypes]
+        definition.named += [ability(f"class {name}") for name in supertypes]
         return None
 
-    def _record_fields(self, body: Node | None) -> list[Parameter]:
-        """Return the fields of a dataclass or the like, which are its constructor's parameters."""
-        return [
-            Parameter(self.text(child(field, "left")), child(field, "right") is not None)
-            for statement in parts(body, "expression_statement")
-            for field in parts(statement, "assignment")
-            if child(field, "type") is not None
-        ]
+    def _read_record_fields(self, node: Node, record: Definition, *, is_ordered: bool) -> None:
+        """The fields of a dataclass or the like are its constructor's parameters."""
+        whole = node.parent if node.parent and parts(node.parent, "decorator") else node
+        options = self.text(child(node, "superclasses"))
+        options += "".join(map(self.text, parts(whole, "decorator")))
+        group = record.named
+        if is_ordered and "kw_only=True" not in options:
+            group = record.positional = []
+        for statement in parts(child(node, "body"), "expression_statement"):
+            for field in parts(statement, "assignment"):
+                hint, default = self.text(child(field, "type")), self.text(child(field, "right"))
+                if hint.endswith("KW_ONLY"):
+                    group = record.named
+                elif hint and "ClassVar" not in hint:
+                    has_default = bool(default) and not _FIELD_WITHOUT_DEFAULT.match(default)
+                    is_optional = has_default or "NotRequired" in hint or "total=False" in options
+                    parameter = Parameter(self.text(child(field, "left")), is_optional)
+                    (record.named if "kw_only=True" in default else group).append(parameter)
 
     def visit_function_definition(
         self, node: Node, scope: Scope, decorators: list[Node] | None = None
@@ -221,7 +244,8 @@ class _PythonReader(Reader):
         inner = scope.inner(function=definition)
         if owner is not None:
             inner.parent = scope.parent  # A method does not see the names of its class.
-            definition.is_override = self._is_builtin_member(owner, name)
+            calls_super = f"super().{name}(" in self.text(node)
+            definition.is_override = calls_super or self._is_builtin_member(owner, name)
             for base in owner.bases if name != "__init__" else []:
                 self.member(base, name_node)
         has_self = owner is not None and "staticmethod" not in marks
@@ -242,6 +266,11 @@ class _PythonReader(Reader):
         if not _PROPERTIES.isdisjoint(marks):
             definition.role, definition.contract = "value", "attribute"
             definition.positional, definition.named = None, []
+            getter = self.definition_of(definition.name) or definition
+            if "property" not in marks:
+                definition.named = getter.named = [_CAN_BE_SET]
+        elif marks & {"classmethod", "staticmethod"}:
+            definition.named.append(ability("can be called on the class"))
         elif "fixture" in marks:
             definition.contract = "fixture"
         if owner is not None and name == "__init__":
@@ -316,7 +345,8 @@ class _PythonReader(Reader):
 
     def visit_augmented_assignment(self, node: Node, scope: Scope) -> Visit:
         if scope.prefix == "":
-            self._module_values.setdefault(self.text(child(node, "left")), []).append(node)
+            values = self._module_values.setdefault(self.text(child(node, "left")), [])
+            values.append(child(node, "right") or node)
         return self.children(node, scope)
 
     def visit_named_expression(self, node: Node, scope: Scope) -> Visit:
@@ -363,6 +393,7 @@ class _PythonReader(Reader):
             definition.hints = self.digest(child(statement, "type"))
         if scope.prefix:
             definition.contract = "" if self.is_path(value) else "attribute"
+            definition.named = [_CAN_BE_SET]
             self.member(scope.base, node)
 
     def _assign_field(self, node: Node, value: int | None, scope: Scope) -> None:
@@ -375,7 +406,7 @@ class _PythonReader(Reader):
         # Elsewhere, a subclass is more likely to be setting a field that it inherits.
         if (is_constructor or scope.base is None) and not self.is_defined(scope.this_prefix + name):
             field = Definition(scope.this_prefix + name, "value", line_of(node), _visibility(name))
-            field.target, field.contract = value, "attribute"
+            field.target, field.contract, field.named = value, "attribute", [_CAN_BE_SET]
             self.add(field)
 
     def visit_for_statement(self, node: Node, scope: Scope) -> Visit:
@@ -430,11 +461,14 @@ class _PythonReader(Reader):
             declared_type = parts(arguments)[0]
             if declared_type.type in ("identifier", "attribute"):
                 return self.instance((yield declared_type, scope))
-        if name in ("patch", "import_module"):
+        if name in _TAKE_DOTTED_NAMES:
             return self._refer_by_string(first(parts(arguments, "string")))
-        if name == "getattr" and len(parts(arguments)) == 2:
-            owner, attribute = parts(arguments)
-            if owner.type == "identifier":
+        if name in _TAKE_MEMBER_NAMES and len(parts(arguments)) >= 2:
+            owner, attribute, *others = parts(arguments)
+            if owner.type == "string":  # As in `monkeypatch.setattr("lib.name", 1)`.
+                return self._refer_by_string(owner)
+            has_fallback = name == "getattr" and others
+            if _DOTTED_NAME.fullmatch(self.text(owner)) and not has_fallback:
                 return self.member((yield owner, scope), first(parts(attribute, "string_content")))
         return self.call(callee)
 
@@ -462,8 +496,11 @@ class _PythonReader(Reader):
         return step
 
     def visit_string(self, node: Node, scope: Scope) -> Visit:
-        """Visit the fields of an f-string, or the names in a quoted annotation."""
+        """Visit the fields of an f-string, the names in a quoted annotation, or an import path."""
         yield from self.children(node, scope)
+        path = _IMPORT_PATH.fullmatch(self.source, node.start_byte, node.end_byte)
+        if path and not self._in_annotation:
+            self._refer_to_dotted(IMPORT, path[1].decode().replace(":", "."), node)
         known = None
         for content in parts(node, "string_content") if self._in_annotation else []:
             for dotted in _DOTTED_NAME.findall(self.text(content)):
@@ -502,6 +539,13 @@ class _PythonReader(Reader):
     def visit_boolean_operator(self, node: Node, scope: Scope) -> Visit:
         return self.instance((yield from self.first_known(node, scope)))
 
+    def visit_conditional_expression(self, node: Node, scope: Scope) -> Visit:
+        chosen, *others = parts(node)
+        value, other = (yield chosen, scope), None
+        for part in others:
+            other = yield part, scope
+        return self.instance(self.either(value, other))
+
     visit_parenthesized_expression = visit_await = Reader.first_known
     visit_type_parameter = visit_union_type = Reader.first_known
     visit_global_statement = visit_nonlocal_statement = Reader.ignore
@@ -513,6 +557,10 @@ class _PythonReader(Reader):
             node = first(parts(node))
         node = child(node, "attribute") or node
         return self.text(node) if node is not None and node.type == "identifier" else ""
+
+
+def _is_list_of_strings(node: Node) -> bool:
+    return node.type in _LITERAL_LISTS and all(each.type == "string" for each in parts(node))
 
 
 def _visibility(name: str) -> Visibility:
@@ -633,13 +681,20 @@ def _read(source: bytes, file_name: str) -> Outline:
 
 
 def _export_imports(outline: Outline) -> None:
-    """Make public what an `__init__.py` takes from other modules, unless they are standard ones."""
+    """Make public what an `__init__.py` takes from other modules, unless they are standard ones.
+
+    What it takes from another package is no export if it uses that itself, or has an `__all__`.
+    """
+    used = {step.name for step in outline.steps if step.parent == NAME}
+    has_list = any(each.name == "__all__" for each in outline.definitions)
     for definition in outline.definitions:
         if definition.visibility == "incidental" and definition.target is not None:
             is_from_import = outline.steps[definition.target].parent >= 0
             is_standard = definition.body.partition(".")[0] in sys.stdlib_module_names
             if definition.role == "alias" and is_from_import and not is_standard:
                 definition.visibility = _visibility(definition.name)
+                if definition.visibility == "public" and (has_list or definition.name in used):
+                    definition.visibility = "borrowed"
 
 
 LANGUAGE = Language(

@@ -21,6 +21,7 @@ from workspace_tool.change.symbols.outline import (
     Outline,
     Parameter,
     Visibility,
+    ability,
 )
 from workspace_tool.change.symbols.reader import (
     Reader,
@@ -44,6 +45,11 @@ _KEEPS_TYPE = {
 }
 _CONSTRUCTORS = {"Some", "Ok", "Box::new", "Rc::new", "Arc::new", "Mutex::new", "RefCell::new"}
 _QUOTING_MACROS = {"quote", "quote_spanned", "parse_quote", "stringify"}
+_MACROS = "(macros)"  # A crate's alias for the crates that it takes with `#[macro_use]`.
+_DERIVED_METHODS = {"Clone": "clone", "Default": "default"}
+# These methods of the standard traits have no default, so they go when their `impl` does.
+_REQUIRED_METHODS = {"clone", "default", "from", "from_str", "try_from", "into_iter", "next"}
+_DERIVE_MACRO = re.compile(r"proc_macro_derive\(\s*(\w+)")
 _TYPE_NAME = re.compile(r"(?:\w+::)*(\w+)")
 _PATH_ATTRIBUTE = re.compile(r'#\[path\s*=\s*"([^"]+)"')
 _DERIVE_ATTRIBUTE = re.compile(r"\bderive\(([^)]*)\)")
@@ -123,6 +129,8 @@ class _RustReader(Reader):
         crate = self.refer(self.step(IMPORT, self.text(child(node, "name"))), node)
         name = self.text(child(node, "alias") or child(node, "name"))
         self.declare(scope, name, node, "alias", crate, self._visibility(node))
+        if "macro_use" in self._attributes:
+            self.add(Definition(_MACROS, "alias", line_of(node), "hidden", crate))
 
     def visit_use_declaration(self, node: Node, scope: Scope) -> None:
         stack: list[tuple[Node | None, int | None, str]] = [(child(node, "argument"), None, "")]
@@ -195,6 +203,8 @@ class _RustReader(Reader):
     def visit_function_item(self, node: Node, scope: Scope) -> Visit:
         definition = self._declare_item(node, scope)
         definition.role, definition.positional = "function", []
+        derived = _DERIVE_MACRO.search(self._attributes)
+        definition.name = derived[1] if derived else definition.name
         inner = scope.inner()
         generics, result = child(node, "type_parameters"), child(node, "return_type")
         bounds = first(parts(node, "where_clause"))
@@ -210,6 +220,7 @@ class _RustReader(Reader):
         modifiers = first(parts(node, "function_modifiers"))
         definition.contract = self.digest(generics, bounds, result)
         definition.contract += "".join(w for w in ("async", "unsafe") if has_token(modifiers, w))
+        definition.named = [ability("can be constant")] if has_token(modifiers, "const") else []
         definition.body = self.digest(child(node, "parameters"), child(node, "body"))
         yield child(node, "body"), inner
         return None
@@ -255,6 +266,8 @@ class _RustReader(Reader):
         for derived in _DERIVE_ATTRIBUTE.findall(self._attributes):
             for trait in _TYPE_NAME.findall(derived):
                 self.declare(inner, trait, node, "value")
+                if trait in _DERIVED_METHODS:
+                    self.declare(inner, _DERIVED_METHODS[trait], node, "value", None, "incidental")
         return definition, inner
 
     def visit_struct_item(self, node: Node, scope: Scope) -> Visit:
@@ -320,7 +333,7 @@ class _RustReader(Reader):
         for member in self._members_since(start, f"{definition.name}."):
             member.visibility = "public"
         for required in parts(child(node, "body"), "function_signature_item", "associated_type"):
-            definition.named.append(Parameter(self.text(child(required, "name"))))
+            definition.named.append(Parameter(self.text(child(required, "name")), is_duty=True))
         return None
 
     def visit_impl_item(self, node: Node, scope: Scope) -> Visit:
@@ -337,7 +350,8 @@ class _RustReader(Reader):
             for item in parts(body):
                 self.member(trait, child(item, "name") if item.type.endswith("_item") else None)
             for member in self._members_since(start, prefix):
-                member.visibility, member.is_override = "incidental", True
+                member.visibility = "incidental"
+                member.is_override = member.name.removeprefix(prefix) not in _REQUIRED_METHODS
                 if member.name == f"{prefix}Target":  # `Deref` lends the target's members.
                     self.declare(inner, WILDCARD, node, "alias", member.target)
             self.declare(inner, WILDCARD, node, "alias", trait)
@@ -367,6 +381,8 @@ class _RustReader(Reader):
         """The grammar leaves a macro's input as tokens. Most is plain code, so parse it again."""
         name, tokens = child(node, "macro"), first(parts(node, "token_tree"))
         yield name, scope
+        if name is not None and name.type == "identifier":
+            self.member(self.step(self.step(IMPORT, "crate"), _MACROS), name)
         if tokens is None or self.text(name).rpartition("::")[2] in _QUOTING_MACROS:
             return None
         if scope.prefix is not None:  # It declares items, as `cfg_if!` does.
