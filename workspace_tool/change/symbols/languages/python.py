@@ -263,6 +263,14 @@ class _PythonReader(Reader):
         if definition.name in self._yielded and not _YIELDS_ONCE.isdisjoint(marks):
             element = self.step(declared, ELEMENT)
             definition.target = self.either(element, self._yielded[definition.name])
+        self._apply_decorators(definition, marks)
+        if owner is not None and name == "__init__":
+            owner.positional, owner.named = definition.positional, definition.named
+            owner.hints += definition.hints
+            owner.body += definition.body
+        return None
+
+    def _apply_decorators(self, definition: Definition, marks: set[str]) -> None:
         if not _PROPERTIES.isdisjoint(marks):
             definition.role, definition.contract = "value", "attribute"
             definition.positional, definition.named = None, []
@@ -273,11 +281,6 @@ class _PythonReader(Reader):
             definition.named.append(ability("can be called on the class"))
         elif "fixture" in marks:
             definition.contract = "fixture"
-        if owner is not None and name == "__init__":
-            owner.positional, owner.named = definition.positional, definition.named
-            owner.hints += definition.hints
-            owner.body += definition.body
-        return None
 
     def _is_builtin_member(self, owner: Definition, name: str) -> bool:
         base_names = re.findall(r"\w+", owner.hints)
