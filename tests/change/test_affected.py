@@ -118,7 +118,10 @@ def test_at_the_root_a_repo_that_git_cannot_read_is_a_finding(shop):
     unknown = [f["repo"] for f in result["findings"] if f["code"] == "change-unknown"]
     assert unknown == ["app", "audit", "support"]
     assert set(codes(result)) == {"change-unknown", "source-unreadable"}
-    assert affected(shop, "web", "--all", code=1) == result
+    from_web = affected(shop, "web", "--all", code=1)
+    for each in (result, from_web):  # A hint's command depends on the reader's folder.
+        each["findings"] = [(f["code"], f["repo"], f["message"]) for f in each["findings"]]
+    assert from_web == result
 
 
 def test_an_inherited_git_dir_is_ignored(shop):

@@ -8,6 +8,7 @@ import pytest
 from tests.change.support import python
 from tests.messages.support import answer, messages
 from workspace_tool.map.graph_selection import load_routes
+from workspace_tool.ui.changes.read import Changes
 from workspace_tool.ui.page.data import PageOptions, page_data, page_tree
 
 NAMES = "abcde"
@@ -91,7 +92,7 @@ def compare(tree, model, asked):
 
     shown = page_tree(tree.context(), None)
     page = page_data(shown, load_routes(shown), PageOptions())
-    [listed] = page.mail.notices
+    [listed] = Changes(shown, subjects=False).notices
     assert ({row.repo for row in listed.recipients}, listed.complete) == (
         direct | asked,
         is_complete,

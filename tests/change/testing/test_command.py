@@ -72,7 +72,7 @@ def test_a_repo_that_is_not_adopted_needs_a_yes_and_a_skipped_one_does_not_fail(
     python_app(tree, "clone")
     clone, _ = tree.json("lib", "test", code=1)["results"]
     assert clone["reason"] == "it is not adopted; add --yes to run its code"
-    assert not cache.cache_folder(os.environ).exists()
+    assert not list(cache.cache_folder(os.environ).glob("*/work"))
 
 
 def test_a_setting_that_is_wrong_is_named(without_old):
