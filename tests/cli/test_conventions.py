@@ -25,8 +25,9 @@ def test_every_command_has_the_shared_options_and_an_example(tree, name):
 
 
 def test_help_puts_the_main_job_first(tree):
-    names = [line.split()[0] for line in tree.run(".").out.split("here:\n")[1].splitlines()[:7]]
-    assert names == ["setup", "graph", "test", "exec", "messages", "dispatch", "ui"]
+    names = [line.split()[0] for line in tree.run(".").out.split("here:\n")[1].splitlines()[:5]]
+    assert names == ["setup", "graph", "test", "change", "ui"]
+    assert "See `wsctl COMMAND --help` for agents, chat, goals" in tree.run(".").out
 
 
 def test_the_repo_option_may_come_before_or_after_the_command(pair):
@@ -48,7 +49,7 @@ def test_the_repo_option_may_come_before_or_after_the_command(pair):
 )
 def test_an_error_is_one_object_or_a_few_lines(pair, arguments, code, words):
     error = pair.json(".", *arguments, code=code)["error"]
-    assert set(error) == {"code", "message", "hint", "retryable"}
+    assert set(error) - {"commands"} == {"code", "message", "hint", "retryable"}
     assert words in error["message"] + error["hint"]
     text = pair.run(".", *arguments)
     assert (text.code, text.out, text.err.startswith("error [")) == (code, "", True)

@@ -66,6 +66,7 @@ def test_the_tools_are_small_strict_and_see_config_changes(pair):
                 "audit",
                 "messages_announce",
                 "messages_tally",
+                "change_status",
             }
             assert (
                 len(

@@ -4,8 +4,8 @@ import pytest
 
 from tests.support import codes
 from workspace_tool import Tree
+from workspace_tool.mcp_server.registry import EVERY_TOOL
 from workspace_tool.mcp_server.tool import Call
-from workspace_tool.mcp_server.tools.map import TOOLS
 
 
 def manifest(tree, repo):
@@ -41,7 +41,7 @@ def test_the_list_has_both_directions_and_their_sources(chain):
 
 
 def test_agents_and_programs_see_indirect_dependencies_and_the_audit(chain):
-    dependencies, audit = TOOLS
+    dependencies, audit = (EVERY_TOOL[name] for name in ("dependencies", "audit"))
     result = dependencies(Call(chain.context("lib")), {})
     assert [(d.repo, d.distance, d.via) for d in result.used_by] == [
         ("app", 1, None),

@@ -22,7 +22,7 @@ _SYNONYMS = {
 _EXAMPLE = (
     "wsctl graph affected",
     "wsctl test",
-    "wsctl change fix --host claude-code",
+    "wsctl change fix --host HOST",
     "wsctl change status --check",
     "wsctl change plan",
 )
