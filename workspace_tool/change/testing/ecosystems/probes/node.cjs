@@ -100,7 +100,11 @@ function addRunnerOptions() {
   if (/\/jest(-cli)?\/bin\/jest\.js$/.test(program)) {
     add('--bail=0', '--json', `--outputFile=${file}`)
   } else if (/\/vitest\/vitest\.mjs$/.test(program)) {
-    add('--bail=0', '--reporter=default', '--reporter=json', `--outputFile.json=${file}`)
+    // Vitest refuses an unknown option, and has had --bail since 0.31.
+    const manifest = fs.readFileSync(path.join(path.dirname(program), 'package.json'), 'utf8')
+    const [major, minor] = JSON.parse(manifest).version.split('.').map(Number)
+    const bail = major > 0 || minor >= 31 ? ['--bail=0'] : []
+    add(...bail, '--reporter=default', '--reporter=json', `--outputFile.json=${file}`)
   } else if (/\/ava\/(entrypoints\/)?cli\.m?js$/.test(program)) {
     add('--no-fail-fast', '--tap')
   }
