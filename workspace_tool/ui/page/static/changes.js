@@ -38,7 +38,15 @@ const reasonOf = (row) => sentence(row.reason ?? GENERAL_REASONS[lookKey(row)]);
 const lookPill = (row) => pill([lookOf(row).tone, "state"], lookOf(row).name);
 const totalInTheWay = () => sum(data.changes, (change) => change.in_the_way);
 const chosenChange = () => data.changes.find(({ id }) => id === state.change);
-const shownChange = () => chosenChange() ?? data.changes[0];
+let lastShownId = null;
+
+/** Return the change to show. One that is on screen stays there when the order changes. */
+function shownChange() {
+  const last = data.changes.find(({ id }) => id === lastShownId);
+  const change = chosenChange() ?? last ?? data.changes[0];
+  lastShownId = change?.id;
+  return change;
+}
 
 /** Return the sign of a row. It turns while a test or an agent is at work. */
 function signOf(row) {
@@ -53,7 +61,12 @@ function signOf(row) {
 function verdictOf({ ready, withdrawn, in_the_way: count, total, proved }) {
   const dependants = counted(total, "dependant");
   if (withdrawn) {
-    return { tone: "quiet", icon: "declined", title: "Withdrawn", note: "It clears no release." };
+    return {
+      tone: "quiet",
+      icon: "declined",
+      title: "Withdrawn",
+      note: "This notice clears no release.",
+    };
   }
   const stop = { tone: "error", icon: "error", title: "Not ready to release" };
   if (count > 0) {
@@ -71,7 +84,8 @@ function verdictOf({ ready, withdrawn, in_the_way: count, total, proved }) {
       note: `Tests proved ${total === 1 ? "its one dependant" : `all ${dependants}`}.`,
     };
   }
-  const note = `Tests proved only ${formatNumber(proved)} of ${dependants}.`;
+  const share = proved > 0 ? `only ${formatNumber(proved)}` : "none";
+  const note = `Tests proved ${share} of ${dependants}.`;
   return { ...go, tone: "info", icon: "info", note };
 }
 
@@ -142,7 +156,8 @@ function summaryCard(change) {
       { class: "heading" },
       change.branch && span("branch id", icon("changes"), change.branch),
       change.bases.map(describeBase),
-      change.notice && span("", faint("notice "), span("id", change.notice)),
+      change.notice && span("", faint("Notice "), span("id", change.notice)),
+      change.notice && change.title !== change.notice && span("", change.title),
       span(
         "links push",
         isLive() &&
