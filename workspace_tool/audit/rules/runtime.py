@@ -30,12 +30,12 @@ STORE_RULES = (
     Rule(
         "runtime-orphaned",
         "warning",
-        "A store in `.wsctl/` has goals or agents, but no repo is in its workspace any more. "
+        "A database in `.wsctl/` has goals or agents, but no repo is in its workspace any more. "
         "This happens when a workspace is renamed.",
         "Run `wsctl audit --fix`, restore the old name, or delete the file.",
         _orphaned,
         Fix(
-            "Moves the store to the workspace that has the same members, unless that one already "
+            "Moves the file to the workspace that has the same members, unless that one already "
             "has agents, posts or goals.",
             _move,
         ),
