@@ -108,7 +108,8 @@ def _verdict_delay(browser, root, count):
             page.goto(json.loads(server.stdout.readline())["url"])
             for name in (f"d{number}" for number in range(ROUNDS)):
                 test = [WSCTL, "test", "--yes", "--only", name]
-                with subprocess.Popen(test, cwd=root / "lib", env=env, stdout=subprocess.DEVNULL):
+                quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+                with subprocess.Popen(test, cwd=root / "lib", env=env, **quiet):
                     shown = page.wait_for_function(_VERDICT_SHOWN, arg=name, timeout=120_000)
                 [stored] = root.parent.glob(f"cache/wsctl/test/{name}-*/verdicts/*.json")
                 delays.append(shown.json_value() - stored.stat().st_mtime)
