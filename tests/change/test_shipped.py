@@ -69,7 +69,7 @@ CASES = [
     (npm(main=".eslintrc.js"), ".eslintrc.js", "jest.config.js README.md"),
     (npm(name="@acme/eslint-config"), "eslint.config.js .prettierrc", "README.md .travis.yml"),
     (npm() | {"index.js": "require('./.eslintrc')"}, ".eslintrc.js", ".prettierrc"),
-    (npm(files=["dist"], exports={"./test": "./dist/test/a.js"}), "src/test/a.ts", "test/a.ts"),
+    (npm(files=["dist"], exports={"./test": "./dist/test/a.js"}), "src/test/a.ts", "docs/a.md"),
     ({"Cargo.toml": CRATE}, "src/test/mod.rs", "tests/a.rs"),
     ({"spec/package.json": {}, "e2e/package.json": {"private": True}}, "spec/a.js", "e2e/a.js"),
     (npm(files=["starter"]) | {"starter/package.json": {}}, "starter/README.md", ""),

@@ -51,6 +51,7 @@ EDITS = [
     ),
     ("py", "class A:\n f = 1", "class A:\n @property\n def f(a): ...", "signature major"),
     ("py", "class A: ...", "class A:\n @abstractmethod\n def f(a): ...", "signature added major"),
+    ("js", "module.exports = () => 1", "module.exports = {}", "signature major"),
     ("ts", "class A extends Error {}", "class A {}", "signature major"),
     ("ts", "class A { f() {} }", "class A { static f() {} }", "signature major"),
     ("ts", "class A { f() {} }", "class A { get f() {} }", "signature major"),

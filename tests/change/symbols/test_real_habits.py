@@ -11,6 +11,7 @@ UMD = """(function (root, factory) { module.exports = factory() })(this, functio
   %s
   return m
 })"""
+OPTIONS = "export interface O { %s }\nexport function F(options: O) {}"
 JAVA = "package m;\npublic %s"
 
 # Each case has the library's files, its edits, and a consumer's files.
@@ -38,6 +39,50 @@ REMOVALS = {
         {"m.py": "class A:\n def f(self): ..."},
         {"m.py": "class A: ..."},
         {"a.py": "import m\na = m.A() if b else None\na.f()  # USES f"},
+    ),
+    "with and isinstance": (
+        {"m.py": "class A:\n def f(self): ...\nclass B:\n def __enter__(self) -> A: ..."},
+        {"m.py": "class A: ...\nclass B:\n def __enter__(self) -> A: ..."},
+        {
+            "a.py": "import m\nwith m.B() as a: a.f()  # USES f\n"
+            "def g(b):\n if isinstance(b, m.A): b.f()  # USES f\n b.f()"
+        },
+    ),
+    "options, properties and callbacks": (
+        {**NPM, "index.ts": OPTIONS % "a?: 1"},
+        {"index.ts": OPTIONS % ""},
+        {
+            "a.tsx": "import { F, type O } from 'm'\nF({ a: 1 }) // USES a\n"
+            "const e = <F a={1} /> // USES a\ntype A = O['a'] // USES a\n"
+            "const g = (all: O[]) => all.map((one) => one.a) // USES a\nother({ a: 1 })"
+        },
+    ),
+    "aliases in tsconfig.json": (
+        {**NPM, "index.js": "exports.f = 1"},
+        {"index.js": ""},
+        {
+            "tsconfig.json": '{"compilerOptions": {"paths": {"@a/*": ["src/*"],}} /* Why. */}',
+            "src/b.ts": "export * from 'm'",
+            "a.ts": "import { f } from '@a/b' // USES f",
+        },
+    ),
+    "compiled re-export": (
+        {**NPM, "index.js": "__exportStar(require('./a'), exports)", "a.js": "exports.f = 1"},
+        {"a.js": ""},
+        {"a.js": "import * as m from 'm'\njest.spyOn(m, 'f') // USES f"},
+    ),
+    "declare module": (
+        {**NPM, "index.d.ts": "declare module 'm' {\nexport function f(): void\n}"},
+        {"index.d.ts": "declare module 'm' {}"},
+        {"a.ts": "import { f } from 'm' // USES f"},
+    ),
+    "a lambda and an annotation's value": (
+        {"A.java": JAVA % "@interface A { int value() default 0; }"},
+        {"A.java": JAVA % "@interface A {}"},
+        {
+            "B.java": "@m.A(1) // USES value\n"
+            "class B { void g(List<m.A> all) { all.forEach(a -> a.value()); } } // USES value"
+        },
     ),
     "UMD": (
         {**NPM, "index.js": UMD % "m.f = function () {}"},
@@ -165,6 +210,21 @@ def test_a_package_does_not_export_what_it_takes_from_another_for_its_own_use(tm
     diff = changed_library(tmp_path, files, {"m/__init__.py": ""})
     assert kinds(diff) == {"m.passed_on": "removed", "m.own": "removed"}
     check_uses(diff, tmp_path, {"a.py": "from m import used  # USES used"})
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [{"index.d.ts": "export {}"}, {"index.d.ts": "export function f(a: B)"}, {"index.js": ""}],
+)
+def test_the_code_and_its_typings_can_each_break_a_consumer(tmp_path, edit):
+    before = {
+        "package.json": {"name": "m", "main": "index.js", "types": "index.d.ts"},
+        "index.js": "exports.f = (a) => 1",
+        "index.d.ts": "export function f(a: A)",
+    }
+    diff = changed_library(tmp_path, before, edit)
+    assert (kinds(diff), diff.bump) == ({"m.f": "signature"}, "major")
+    check_uses(diff, tmp_path, {"a.ts": "import { f } from 'm' // USES f"})
 
 
 def test_a_minified_copy_matters_only_if_it_changed_alone(tmp_path):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from msgspec import structs
 
-from workspace_tool.change.symbols.outline import Definition, Parameter
+from workspace_tool.change.symbols.outline import PLAIN_OBJECT, Definition, Parameter
 from workspace_tool.change.symbols.project import Declared
 from workspace_tool.change.symbols.resolver import Resolver, Symbols
 from workspace_tool.change.symbols.results import Bump, Kind
@@ -35,15 +35,46 @@ def compare(
     base: Resolver, old: Symbols, head: Resolver, new: Symbols, owners: Symbols
 ) -> Difference | None:
     """Return how `old` became `new`, which is empty if the name was not found in `owners`."""
-    before = _definitions(base, old)
     if not new:
-        if before and all(each.is_override for each in before) and not _overrides_own(base, old):
-            return Difference("body", "patch")  # It is still inherited from another package.
-        owners = (*owners, old[0].owner)
-        if head.foreign_sources(owners) - base.foreign_sources(owners):
-            return Difference("signature", "major")  # It may have moved to another package.
-        return Difference("removed", "major")
-    after = _definitions(head, new)
+        return _compare_with_nothing(base, old, head, (*owners, old[0].owner))
+    before, after = _split_typings(base, old), _split_typings(head, new)
+    if before.keys().isdisjoint(after):
+        return _compare_definitions(_definitions(base, old), _definitions(head, new))
+    if (before.keys() - after.keys()) & _split_typings(head, owners).keys():
+        return Difference("signature", "major")  # Either the code or its typings lost the name.
+    differences = (
+        _compare_definitions(_definitions(base, symbols), _definitions(head, after[key]))
+        for key, symbols in before.items()
+        if key in after
+    )
+    return max(
+        filter(None, differences),
+        key=lambda each: (_BUMPS.index(each.bump), each.kind == "signature"),
+        default=None,
+    )
+
+
+def _split_typings(side: Resolver, symbols: Symbols) -> dict[bool, Symbols]:
+    """Part the code from the typings that are written beside it."""
+    groups: dict[bool, Symbols] = {}
+    for symbol in symbols:
+        key = side.library.language.is_typings(symbol.module)
+        groups[key] = (*groups.get(key, ()), symbol)
+    return groups
+
+
+def _compare_with_nothing(
+    base: Resolver, old: Symbols, head: Resolver, owners: Symbols
+) -> Difference:
+    before = _definitions(base, old)
+    if before and all(each.is_override for each in before) and not _overrides_own(base, old):
+        return Difference("body", "patch")  # It is still inherited from another package.
+    if head.foreign_sources(owners) - base.foreign_sources(owners):
+        return Difference("signature", "major")  # It may have moved to another package.
+    return Difference("removed", "major")
+
+
+def _compare_definitions(before: list[Definition], after: list[Definition]) -> Difference | None:
     if not before or not after:
         return None
     if set(map(_signature, before)) != set(map(_signature, after)):
@@ -99,7 +130,8 @@ def _signature_bump(before: list[Definition], after: list[Definition]) -> Bump:
 def _can_replace(old: Definition, new: Definition) -> bool:
     """Return whether every use of `old` still works, as far as the declarations tell."""
     if _is_opaque(old) or _is_opaque(new):
-        return True
+        cannot_be_called = new.role == "module" or new.body == PLAIN_OBJECT
+        return not (cannot_be_called and old.role == "function")
     if (old.role, old.contract) != (new.role, new.contract):
         return False
     known = {each.text for each in old.named}

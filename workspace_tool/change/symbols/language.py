@@ -69,6 +69,8 @@ class Language:
     """The name of a folder that holds copies of dependencies."""
     has_dotted_modules: bool = False
     """Whether `a.b` is a member of the module `a`, to which several repos may contribute."""
+    is_typings: Callable[[str], bool] = lambda _: False
+    """Whether a module only declares the types of another, which may disagree with it."""
 
     def exports(self, path: str) -> bool:
         """Return whether a file is source in this language that another repo could import."""

@@ -22,11 +22,15 @@ CALL = "()"
 INSTANCE = "(new)"
 LIST_OF = "(list)"
 ELEMENT = "(element)"
+ENTERED = "(entered)"  # What Python's `with` binds.
+ARGUMENT = "(argument)"  # The declared type of the parameter whose index is `Step.arguments`.
 
 WILDCARD = "*"
 """The name of a definition that takes in every member of its target."""
 WILDCARD_NAMES = "(all)"
 """The name of a definition whose `named` are all that a wildcard takes from its module."""
+PLAIN_OBJECT = "(object)"
+"""The `body` of an object literal, which cannot be called."""
 
 Role = Literal["module", "type", "function", "value", "alias"]
 Visibility = Literal[
@@ -88,6 +92,8 @@ class Definition(Struct, array_like=True, gc=False):
     """The part of the signature that can, such as Python's annotations."""
     body: str = ""
     """A digest of the code, without comments and layout."""
+    takes: list[int | None] = []
+    """The step of each parameter's type, where an object literal can be passed for it."""
 
 
 class Outline(Struct, array_like=True, gc=False):

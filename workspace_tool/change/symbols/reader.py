@@ -32,6 +32,8 @@ from workspace_tool.change.symbols.outline import (
 MAX_SCOPES = 200
 MAX_DEPTH = 20_000
 MAX_PARSE_SECONDS = 10
+ELEMENT_VISITORS = {"forEach", "map", "flatMap", "filter", "find", "some", "every", "anyMatch"}
+"""The methods of a collection that pass each element to a callback."""
 _CHUNK_BYTES = 4096
 _TRAILING_COMMA = re.compile(rb",(?=[)\]}>])")
 _ONE_KIND_OF_QUOTE = bytes.maketrans(b"'", b'"')
@@ -98,6 +100,8 @@ class Reader:
         self._steps: dict[Step, int] = {}
         self._paths: set[int] = set()
         self._guesses = {UNTYPED}
+        self.passed: dict[int, int | None] = {}
+        """What a callback's parameter is given, by its offset, or in Java the lambda's."""
         self._references: dict[tuple[int, int], None] = {}
         self._defined: dict[str, Definition] = {}
         self._marks: list[tuple[int, int, str]] = []
@@ -221,6 +225,8 @@ class Reader:
 
     def untyped(self, parameter: Node) -> int | None:
         """Return the value of a parameter whose type is not written."""
+        if self.passed.get(parameter.start_byte) is not None:
+            return self.passed[parameter.start_byte]
         return self.instance(self.step(UNTYPED, str(parameter.start_byte)))
 
     def either(self, preferred: int | None, fallback: int | None) -> int | None:

@@ -9,8 +9,10 @@ from typing import NamedTuple
 
 from workspace_tool.change.symbols.language import Place
 from workspace_tool.change.symbols.outline import (
+    ARGUMENT,
     CALL,
     ELEMENT,
+    ENTERED,
     IMPORT,
     INSTANCE,
     LIST_OF,
@@ -157,11 +159,22 @@ class Resolver:
             return self._evaluate_call(in_library, path, step.parent)
         if not parents or step.name == INSTANCE:
             return parents
+        return self._apply(step, parents, from_outside=not in_library)
+
+    def _apply(self, step: Step, parents: Symbols, *, from_outside: bool) -> Symbols:
+        if step.name == ENTERED:
+            methods = self.find_member(parents, "__enter__") or self.find_member(
+                parents, "__aenter__"
+            )
+            results = _unique(self._results(methods))
+            return results if results and methods[0].owner not in results else parents
+        if step.name == ARGUMENT:
+            return _unique(self._parameter_types(parents, step.arguments or 0))
         if step.name == LIST_OF:
             return tuple(each._replace(lists=each.lists + 1) for each in parents)
         if step.name == ELEMENT:
             return self._unwrap(parents, 1)
-        return self.find_member(parents, step.name, step.arguments, from_outside=not in_library)
+        return self.find_member(parents, step.name, step.arguments, from_outside=from_outside)
 
     def _evaluate_call(self, in_library: bool, path: str, index: int) -> Symbols:
         functions = self._values[in_library, path, index]
@@ -216,7 +229,11 @@ class Resolver:
         self, owners: Symbols, name: str, arguments: int | None = None, *, from_outside: bool = True
     ) -> Symbols:
         """Return a member, which may be inherited, re-exported or a submodule."""
-        found = self._find_defined(owners, name, arguments, from_outside)
+        typings = tuple(each for each in owners if self.library.language.is_typings(each.module))
+        code = tuple(each for each in owners if each not in typings) if typings else owners
+        found = self._find_defined(code, name, arguments, from_outside)
+        if typings:
+            found = _unique([*found, *self._find_defined(typings, name, arguments, from_outside)])
         if self._has_dotted_modules:
             for owner in self._reach(owners, inherited=False):
                 if not owner.name:
@@ -317,6 +334,12 @@ class Resolver:
                     yield symbol._replace(arguments=None)
                 elif definition.role == "function":
                     yield from self.evaluate(symbol.in_library, path, definition.target)
+
+    def _parameter_types(self, functions: Symbols, index: int) -> Iterator[Symbol]:
+        for symbol in self._reach(functions, inherited=False):
+            for path, definition in self.declarations(symbol):
+                for step in definition.takes[index : index + 1]:
+                    yield from self.evaluate(symbol.in_library, path, step)
 
     def follow_aliases(self, symbols: Symbols) -> Symbols:
         """Return what the symbols finally name. An alias of something in neither repo is final."""

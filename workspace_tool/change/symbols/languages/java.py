@@ -21,6 +21,7 @@ from workspace_tool.change.symbols.outline import (
     ability,
 )
 from workspace_tool.change.symbols.reader import (
+    ELEMENT_VISITORS,
     Reader,
     Scope,
     Visit,
@@ -271,7 +272,7 @@ class _JavaReader(Reader):
         if parameters.type == "formal_parameters":
             yield parameters, inner
         for name in parts(parameters, "identifier") or [parameters]:
-            self.bind(inner, name)
+            self.bind(inner, name, self.passed.get(node.start_byte))
         yield child(node, "body"), inner
         return None
 
@@ -324,7 +325,14 @@ class _JavaReader(Reader):
         if receiver is None:
             method = self.refer(self.step(NAME, scope.namespace + self.text(name), count), name)
         else:
-            method = self.member((yield receiver, scope), name, count)
+            owner = yield receiver, scope
+            method = self.member(owner, name, count)
+            for callback in parts(child(node, "arguments"), "lambda_expression"):
+                if (
+                    self.text(name) in ELEMENT_VISITORS
+                    and not parts(child(callback, "parameters"))[1:]
+                ):
+                    self.passed[callback.start_byte] = self.step(owner, ELEMENT)
         yield child(node, "type_arguments"), scope
         yield child(node, "arguments"), scope
         return self.call(method)
@@ -343,7 +351,8 @@ class _JavaReader(Reader):
     def visit_annotation(self, node: Node, scope: Scope) -> Visit:
         annotation = yield child(node, "name"), scope
         for argument in parts(child(node, "arguments")):
-            self.member(annotation, child(argument, "key"))
+            key = self.text(child(argument, "key")) or "value"
+            self.refer(self.step(annotation, key), argument)
             yield child(argument, "value") or argument, scope
         return None
 

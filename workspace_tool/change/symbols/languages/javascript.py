@@ -9,8 +9,10 @@ from tree_sitter import Node
 from workspace_tool.change.symbols.language import Language
 from workspace_tool.change.symbols.languages.npm_layout import EXPORTS, NpmLayout, is_importable
 from workspace_tool.change.symbols.outline import (
+    ARGUMENT,
     ELEMENT,
     IMPORT,
+    PLAIN_OBJECT,
     WILDCARD,
     Definition,
     Parameter,
@@ -19,6 +21,7 @@ from workspace_tool.change.symbols.outline import (
     ability,
 )
 from workspace_tool.change.symbols.reader import (
+    ELEMENT_VISITORS,
     Reader,
     Scope,
     Visit,
@@ -36,6 +39,7 @@ _MAX_NAME_BYTES = 200
 _LOADERS = {"require", "import", "jest.requireActual", "vi.importActual"}
 _PASS_THROUGH = {"__importDefault", "__importStar", "_interopRequireDefault", "Object.freeze"}
 _INHERITING = {"inherits", "util.inherits", "Object.setPrototypeOf"}
+_SPIES = {"jest.spyOn", "vi.spyOn", "sinon.stub", "sinon.spy"}
 
 
 class JavaScriptReader(Reader):
@@ -163,6 +167,7 @@ class JavaScriptReader(Reader):
         elif value.type == "class":
             yield from self.read_class(value, definition, scope)
         elif value.type == "object":
+            definition.body = PLAIN_OBJECT
             yield value, scope.inner(f"{name}.", this=self.path_to(name))
         else:
             definition.target = yield value, scope.inner()
@@ -346,6 +351,7 @@ class JavaScriptReader(Reader):
                 constructor = Definition("constructor", "function", line_of(member))
                 yield from self.read_function(member, constructor, inner)
                 definition.positional, definition.body = constructor.positional, constructor.body
+                definition.takes = constructor.takes
             else:
                 yield member, inner
         return None
@@ -469,6 +475,9 @@ class JavaScriptReader(Reader):
             return self._load(arguments[0])
         if name in _PASS_THROUGH and arguments:
             return (yield arguments[0], scope)
+        if name.endswith("__exportStar") and arguments:
+            self._export(WILDCARD, node, (yield arguments[0], scope))
+            return None
         owner = self._extended_name(arguments[0], scope) if len(arguments) > 1 else None
         if owner and name == "Object.defineProperty" and arguments[1].type == "string":
             member = f"{owner}.{self._key(arguments[1])}"
@@ -482,33 +491,40 @@ class JavaScriptReader(Reader):
                 base = yield argument, scope.inner(f"{owner}.", this=self.path_to(owner))
                 self.add(Definition(f"{owner}.{WILDCARD}", "alias", line_of(node), target=base))
             return self.path_to(owner)
+        return (yield from self._read_call(node, name, scope))
+
+    def _read_call(self, node: Node, name: str, scope: Scope) -> Visit:
+        function, arguments = child(node, "function"), parts(child(node, "arguments"))
         inner = scope if scope.prefix is None else scope.inner()
         callee = yield function, inner
-        if len(arguments) == 1 and self._is_promised_module(function):
-            return (yield from self._read_callback(arguments[0], callee, inner))
+        self._refer_to_options(callee, arguments)
+        if callee is not None and arguments:
+            self._pass_to_callback(function, self.parent_of(callee), arguments[0])
+        if name in _SPIES and len(arguments) > 1 and self._dotted(arguments[0]):
+            self.member((yield arguments[0], inner), first(parts(arguments[1], "string_fragment")))
         yield child(node, "type_arguments"), inner
         if name == "Object.create" and arguments:
             return self.instance((yield arguments[0], inner))
         yield child(node, "arguments"), inner
         return self.call(callee)
 
-    def _is_promised_module(self, function: Node | None) -> bool:
-        """Return whether a function is `import(...).then`."""
-        loader = child(child(function, "object"), "function")
-        is_import = loader is not None and loader.type == "import"
-        return is_import and self.text(child(function, "property")) == "then"
+    def _refer_to_options(self, function: int | None, arguments: list[Node]) -> None:
+        """Refer to the members that are set in `connect({ retries: 3 })`."""
+        for index, argument in enumerate(arguments):
+            if argument.type == "object":
+                self.refer_to_keys(self.step(function, ARGUMENT, index), argument)
 
-    def _read_callback(self, callback: Node, then: int | None, scope: Scope) -> Visit:
-        """Give the module to the parameter in `import("lib").then((lib) => ...)`."""
+    def _pass_to_callback(self, method: Node | None, receiver: int | None, callback: Node) -> None:
+        """Note what is passed by `import("lib").then((lib) => ...)` and `all.map((one) => ...)`."""
         parameter = child(callback, "parameter") or first(parts(child(callback, "parameters")))
-        if then is None or parameter is None:
-            yield callback, scope
-            return None
-        inner = scope.inner(function=Definition("", "function", 0))
-        pattern = child(parameter, "pattern") or parameter
-        yield from self.read_pattern(pattern, self.parent_of(then), inner)
-        yield child(callback, "body"), inner
-        return None
+        if parameter is None:
+            return
+        name = self.text(child(method, "property"))
+        loader = child(child(method, "object"), "function")
+        if name == "then" and loader is not None and loader.type == "import":
+            self.passed[parameter.start_byte] = receiver
+        elif name in ELEMENT_VISITORS:
+            self.passed[parameter.start_byte] = self.step(receiver, ELEMENT)
 
     def _extended_name(self, node: Node, scope: Scope) -> str | None:
         name = self._dotted(node).removeprefix("module.").removesuffix(".prototype")
@@ -536,6 +552,7 @@ class JavaScriptReader(Reader):
     def visit_new_expression(self, node: Node, scope: Scope) -> Visit:
         constructor = child(node, "constructor")
         created = yield constructor, scope
+        self._refer_to_options(created, parts(child(node, "arguments")))
         yield from self.children(node, scope.inner(), constructor)
         return self.instance(created)
 
@@ -570,7 +587,10 @@ class JavaScriptReader(Reader):
     def visit_jsx_opening_element(self, node: Node, scope: Scope) -> Visit:
         name = child(node, "name")
         is_html = name is not None and name.type == "identifier" and self.text(name).islower()
-        return self.children(node, scope, name if is_html else None)
+        component = yield (None if is_html else name), scope
+        for attribute in parts(node, "jsx_attribute"):
+            self.member(self.step(component, ARGUMENT, 0), first(parts(attribute)))
+        return (yield from self.children(node, scope, name))
 
     visit_jsx_self_closing_element = visit_jsx_closing_element = visit_jsx_opening_element
     visit_statement_block = visit_for_statement = visit_switch_body = Reader.block
@@ -612,4 +632,5 @@ LANGUAGE = Language(
     is_importable=is_importable,
     layout=NpmLayout,
     needs_package_file=True,
+    is_typings=lambda module: module.endswith((".d.ts", ".d.mts", ".d.cts")),
 )

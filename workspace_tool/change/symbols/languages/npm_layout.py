@@ -16,6 +16,9 @@ EXPORTS = "exports"
 _EXTENSIONS = (".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs", ".d.ts")
 _EXTENSION = re.compile(r"(\.d)?\.[cm]?[jt]sx?$")
 _SPECIFIER = re.compile(r"((?:@[^/]+/)?[^/]*)(.*)", re.DOTALL)
+_STRING = r'("(?:[^"\\]|\\.)*+"?)'
+_COMMENT = re.compile(rf"{_STRING}|//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
+_TRAILING_COMMA = re.compile(rf"{_STRING}|,(?=\s*[\]}}])", re.DOTALL)
 _BUILD_FOLDERS = {"dist", "build", "out"}
 _SOURCE_FOLDERS = ("src", "source", "lib", "")
 _ENTRY_KEYS = ("source", "main", "module", "types", "typings")
@@ -35,6 +38,7 @@ class NpmLayout:
         self._files = outlines.keys()
         self._folder_name = files.folder.name
         self._manifests = files.read_tables("package.json", json.loads)
+        self._settings = files.read_tables("tsconfig.json", _parse_with_comments)
         self._folders: dict[str, str] = {}
         for folder in sorted(self._manifests, key=len):
             name = self._manifests[folder].get("name")
@@ -51,9 +55,28 @@ class NpmLayout:
             if target in self._manifests and self._find_file(target, as_folder=False) is None:
                 return self._find_in_package(target, ".")
             return _places([self._find_file(target)])
+        aliased = _places([*map(self._find_file, self._alias_targets(path, imported))])
+        if aliased:
+            return aliased[:1]
+        if imported.startswith("#"):
+            folder = self._package_of(path)
+            targets = _exported_files(table_at(self._manifests.get(folder), "imports"), imported)
+            return _places([self._find_source(folder, target) for target in targets])
         if imported.startswith(("@/", "~/")):  # The usual aliases for a package's own source.
             return _places([self._find_source(self._package_of(path), imported[2:])])
         return self.find_exported(imported)
+
+    def _alias_targets(self, path: str, imported: str) -> Iterator[str]:
+        """Yield what the `paths` and `baseUrl` of each `tsconfig.json` above make of an import."""
+        for folder in folders_above(path) if self._settings else ():
+            options = table_at(self._settings.get(folder), "compilerOptions")
+            targets = _exported_files(table_at(options, "paths"), imported)
+            if "baseUrl" in options and "/" in imported:
+                targets.append(imported)
+            for target in targets:
+                yield posixpath.normpath(
+                    posixpath.join(folder, str(options.get("baseUrl", "")), target)
+                )
 
     def external_name(self, path: str, imported: str) -> str:
         if imported.startswith("."):
@@ -163,6 +186,12 @@ class NpmLayout:
         module = _EXTENSION.sub("", place.module.removeprefix(folder).lstrip("/"))
         name = place.name.removeprefix(EXPORTS).lstrip(".")
         return ".".join(filter(None, [f"{package}/{module}", name]))
+
+
+def _parse_with_comments(text: str) -> object:
+    for noise in _COMMENT, _TRAILING_COMMA:
+        text = noise.sub(r"\1", text)
+    return json.loads(text)
 
 
 def _split(imported: str) -> tuple[str, str]:

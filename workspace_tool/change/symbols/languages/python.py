@@ -13,6 +13,7 @@ from workspace_tool.change.symbols.files import Files, folders_above
 from workspace_tool.change.symbols.language import EntryPoint, Language, Place
 from workspace_tool.change.symbols.outline import (
     ELEMENT,
+    ENTERED,
     IMPORT,
     LIST_OF,
     NAME,
@@ -45,7 +46,7 @@ _TOOL_MODULES = {"setup", "conftest", "noxfile"}
 _WRAPPERS = {"Optional", "Union", "Annotated", "Final", "ClassVar", "Type", "type", "Awaitable"}
 _COLLECTIONS = {"list", "List", "set", "Set", "Sequence", "Iterable", "Iterator", "Collection"}
 _MAPPINGS = {"dict", "Dict", "Mapping", "MutableMapping", "defaultdict"}
-_PROPERTIES = {"property", "cached_property", "setter", "deleter"}
+_PROPERTIES = ("property", "setter", "deleter")
 _ORDERED_RECORDS = {"dataclass", "define", "frozen", "NamedTuple", "Struct"}
 _RECORDS = {*_ORDERED_RECORDS, "TypedDict", "BaseModel"}
 _FIELD_WITHOUT_DEFAULT = re.compile(
@@ -271,7 +272,7 @@ class _PythonReader(Reader):
         return None
 
     def _apply_decorators(self, definition: Definition, marks: set[str]) -> None:
-        if not _PROPERTIES.isdisjoint(marks):
+        if any(mark.endswith(_PROPERTIES) for mark in marks):
             definition.role, definition.contract = "value", "attribute"
             definition.positional, definition.named = None, []
             getter = self.definition_of(definition.name) or definition
@@ -412,6 +413,23 @@ class _PythonReader(Reader):
             field.target, field.contract, field.named = value, "attribute", [_CAN_BE_SET]
             self.add(field)
 
+    def visit_if_statement(self, node: Node, scope: Scope) -> Visit:
+        """Under `if isinstance(value, Type):`, a local has that type."""
+        condition, body = child(node, "condition"), child(node, "consequence")
+        yield condition, scope
+        tested = parts(child(condition, "arguments"))
+        is_test = self.text(child(condition, "function")) == "isinstance" and len(tested) == 2
+        name = self.text(tested[0]) if is_test else ""
+        before = narrowed = scope.names.get(name)
+        if before is not None and _DOTTED_NAME.fullmatch(self.text(tested[1])):
+            narrowed = scope.names[name] = self.instance((yield tested[1], scope)), False
+        yield body, scope
+        if before is not None and scope.names[name] is narrowed:
+            scope.names[name] = before
+        return (yield from self.children(node, scope, condition, body))
+
+    visit_elif_clause = visit_if_statement
+
     def visit_for_statement(self, node: Node, scope: Scope) -> Visit:
         left, right = child(node, "left"), child(node, "right")
         element = self.step((yield right, scope), ELEMENT)
@@ -431,7 +449,9 @@ class _PythonReader(Reader):
 
     def visit_as_pattern(self, node: Node, scope: Scope) -> Visit:
         value = yield first(parts(node)), scope
-        yield from self._assign(first(parts(child(node, "alias"))), self.instance(value), scope)
+        is_with = node.parent is not None and node.parent.type == "with_item"
+        value = self.step(value, ENTERED) if is_with else self.instance(value)
+        yield from self._assign(first(parts(child(node, "alias"))), value, scope)
         return None
 
     # Expressions.

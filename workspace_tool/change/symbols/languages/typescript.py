@@ -38,6 +38,10 @@ _REWORDINGS = {
 
 
 class _TypeScriptReader(JavaScriptReader):
+    def visit_program(self, node: Node, scope: Scope) -> Visit:
+        self._is_script = not parts(node, "import_statement", "export_statement")
+        return super().visit_program(node, scope)
+
     def read_parameter(self, node: Node, function: Definition, inner: Scope) -> Visit:
         pattern, default = child(node, "pattern") or node, child(node, "value")
         for decorator in parts(node, "decorator"):
@@ -51,6 +55,7 @@ class _TypeScriptReader(JavaScriptReader):
         if function.positional is not None:
             text = self.digest(child(node, "type")) if function.name else ""
             function.positional.append(Parameter(text, is_optional, is_variadic))
+            function.takes.append(declared)
         if has_token(node, "accessibility_modifier", "readonly") and inner.parent is not None:
             field = self.declare_member(node, pattern, inner.parent)
             field.target, field.contract = declared, self.digest(child(node, "type"))
@@ -129,6 +134,9 @@ class _TypeScriptReader(JavaScriptReader):
 
     def visit_internal_module(self, node: Node, scope: Scope) -> Visit:
         name = child(node, "name") or node
+        if name.type == "string" and scope.prefix == "" and self._is_script:
+            # The typings of a whole package may be wrapped in `declare module "name"`.
+            return (yield from self.children(child(node, "body"), scope))
         if name.type != "identifier" or scope.prefix is None:
             return (yield from self.children(child(node, "body"), scope.inner()))
         prefix = self.declare(scope, self.text(name), name, "module").name + "."
@@ -157,6 +165,11 @@ class _TypeScriptReader(JavaScriptReader):
 
     def visit_array_type(self, node: Node, scope: Scope) -> Visit:
         return self.step((yield first(parts(node)), scope), LIST_OF)
+
+    def visit_lookup_type(self, node: Node, scope: Scope) -> Visit:
+        owner, key = (yield parts(node)[0], scope), parts(node)[-1]
+        yield key, scope
+        return self.member(owner, first(parts(first(parts(key, "string")))))
 
     def visit_as_expression(self, node: Node, scope: Scope) -> Visit:
         value = yield parts(node)[0], scope
