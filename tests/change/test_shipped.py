@@ -187,6 +187,18 @@ def test_a_change_in_one_package_reaches_those_that_are_built_from_it(tree):
         assert effect(tree, {shared: ""}) == ("a b c d e f", "")
 
 
+def test_a_package_is_built_from_what_it_imports_through_an_alias(tree):
+    options = {"baseUrl": ".", "paths": {"@own/*": ["pk/a/src/*"]}}
+    imports = {"pk/b/i.ts": "import '@own/i'", "pk/c/i.ts": "import 'other/i'"}
+    write(tree, "lib", {"tsconfig.json": {"compilerOptions": options}, **imports})
+    for name in "abc":
+        tree.write(f"lib/pk/{name}/package.json", {"name": f"@x/{name}"})
+        tree.write(f"{name}/package.json", {"dependencies": {f"@x/{name}": "1"}})
+        tree.commit(name)
+    tree.commit("lib")
+    assert effect(tree, {"pk/a/src/i.ts": ""}) == ("a b", "c")
+
+
 @pytest.mark.parametrize(
     ("path", "content"),
     [

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from functools import cache, cached_property
 from pathlib import Path
 
+from workspace_tool.change.import_maps import TSCONFIG_FILES, PathAliases
 from workspace_tool.change.shipping.references import (
     SOURCE_ENDINGS,
     folders_above,
@@ -94,6 +95,8 @@ class Packages:
         found: dict[str, set[str]] = defaultdict(set)
         readable = (*SOURCE_ENDINGS, *_SETTINGS_ENDINGS)
         paths = [p for p, entry in files.listing.items() if p.endswith(readable) or entry.is_link]
+        aliases = PathAliases(files.read(p for p in paths if p.endswith(TSCONFIG_FILES)))
+        tops = {path.partition("/")[0] for path in files.listing}
         for path, text in files.read(paths):
             home, folder = self._owner(path), path.rpartition("/")[0]
             for named in [text] if files.listing[path].is_link else set(named_paths(path, text)):
@@ -101,6 +104,10 @@ class Packages:
                     found[home] |= {self._owner(resolve(up, named) + "/") for up in (folder, home)}
                 elif path.endswith(SOURCE_ENDINGS):
                     found[home].update(self._imported(path, named))
+                    targets = (
+                        to for to in aliases.targets(path, named) if to.split("/")[0] in tops
+                    )
+                    found[home] |= {self._owner(f"{target}/") for target in targets}
         return found
 
     def _imported(self, path: str, module: str) -> Iterator[str]:

@@ -28,11 +28,12 @@ def walk_exports(side: Resolver, other: Resolver) -> Iterator[Export]:
     If `other` is another side, most of what cannot differ is left out.
     """
     order = count()
-    queue: list[tuple[bool, bool, int, int, Export, Symbol]] = []
+    queue: list[tuple[bool, bool, int, bool, int, Export, Symbol]] = []
 
     def enqueue(export: Export) -> None:
         for holder, is_inherited in _holders(side, other, export):
-            rank = export.is_private, is_inherited, export.name.count("."), next(order)
+            depth, is_passed_on = export.name.count("."), holder not in export.here
+            rank = export.is_private, is_inherited, depth, is_passed_on, next(order)
             heapq.heappush(queue, (*rank, export, holder))
 
     for entry in side.library.layout.entry_points():

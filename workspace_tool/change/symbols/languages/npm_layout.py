@@ -7,18 +7,17 @@ from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import Any
 
+from workspace_tool.change.import_maps import TSCONFIG_FILES, PathAliases, files_under, mapped_files
 from workspace_tool.change.symbols.files import Files, folders_above, table_at
 from workspace_tool.change.symbols.language import EntryPoint, Place
 from workspace_tool.change.symbols.outline import Outline
+from wsctl_manifests.base.text import decode
 
 EXPORTS = "exports"
 
 _EXTENSIONS = (".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs", ".d.ts")
 _EXTENSION = re.compile(r"(\.d)?\.[cm]?[jt]sx?$")
 _SPECIFIER = re.compile(r"((?:@[^/]+/)?[^/]*)(.*)", re.DOTALL)
-_STRING = r'("(?:[^"\\]|\\.)*+"?)'
-_COMMENT = re.compile(rf"{_STRING}|//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
-_TRAILING_COMMA = re.compile(rf"{_STRING}|,(?=\s*[\]}}])", re.DOTALL)
 _BUILD_FOLDERS = {"dist", "build", "out"}
 _SOURCE_FOLDERS = ("src", "source", "lib", "")
 _ENTRY_KEYS = ("source", "main", "module", "types", "typings")
@@ -38,7 +37,10 @@ class NpmLayout:
         self._files = outlines.keys()
         self._folder_name = files.folder.name
         self._manifests = files.read_tables("package.json", json.loads)
-        self._settings = files.read_tables("tsconfig.json", _parse_with_comments)
+        self._aliases = PathAliases(
+            (path, decode(content or b"", "replace"))
+            for path, content in files.read(files.named(*TSCONFIG_FILES))
+        )
         self._folders: dict[str, str] = {}
         for folder in sorted(self._manifests, key=len):
             name = self._manifests[folder].get("name")
@@ -55,28 +57,16 @@ class NpmLayout:
             if target in self._manifests and self._find_file(target, as_folder=False) is None:
                 return self._find_in_package(target, ".")
             return _places([self._find_file(target)])
-        aliased = _places([*map(self._find_file, self._alias_targets(path, imported))])
+        aliased = _places([*map(self._find_file, self._aliases.targets(path, imported))])
         if aliased:
             return aliased[:1]
         if imported.startswith("#"):
             folder = self._package_of(path)
-            targets = _exported_files(table_at(self._manifests.get(folder), "imports"), imported)
+            targets = mapped_files(table_at(self._manifests.get(folder), "imports"), imported)
             return _places([self._find_source(folder, target) for target in targets])
         if imported.startswith(("@/", "~/")):  # The usual aliases for a package's own source.
             return _places([self._find_source(self._package_of(path), imported[2:])])
         return self.find_exported(imported)
-
-    def _alias_targets(self, path: str, imported: str) -> Iterator[str]:
-        """Yield what the `paths` and `baseUrl` of each `tsconfig.json` above make of an import."""
-        for folder in folders_above(path) if self._settings else ():
-            options = table_at(self._settings.get(folder), "compilerOptions")
-            targets = _exported_files(table_at(options, "paths"), imported)
-            if "baseUrl" in options and "/" in imported:
-                targets.append(imported)
-            for target in targets:
-                yield posixpath.normpath(
-                    posixpath.join(folder, str(options.get("baseUrl", "")), target)
-                )
 
     def external_name(self, path: str, imported: str) -> str:
         if imported.startswith("."):
@@ -103,7 +93,7 @@ class NpmLayout:
         manifest = self._manifests[folder]
         exports = _export_map(manifest)
         if exports:
-            targets = _exported_files(exports, subpath)
+            targets = mapped_files(exports, subpath)
         elif subpath == ".":
             targets = [manifest[key] for key in _ENTRY_KEYS if isinstance(manifest.get(key), str)]
         elif self._is_published_as_it_is(folder, subpath):
@@ -160,7 +150,7 @@ class NpmLayout:
             exports = _export_map(manifest)
             for subpath in self._subpaths(folder, exports) if exports else ["."]:
                 places = self._find_in_package(folder, subpath)
-                targets = _exported_files(exports, subpath) or [str(manifest.get("main"))]
+                targets = mapped_files(exports, subpath) or [str(manifest.get("main"))]
                 if places or any(_EXTENSION.search(target) for target in targets):
                     entries.append(EntryPoint(name + subpath[1:], places))
         return entries
@@ -170,7 +160,7 @@ class NpmLayout:
             if "*" not in key:
                 yield key
                 continue
-            for target in _strings(conditions)[:1]:
+            for target in files_under(conditions)[:1]:
                 # The files are in whichever folder the pattern's own is built from.
                 below = target.partition("*")[0].split("/")[2:]
                 for source_folder in (target.split("/")[1:2] or [""])[0], *_SOURCE_FOLDERS[:2]:
@@ -188,12 +178,6 @@ class NpmLayout:
         return ".".join(filter(None, [f"{package}/{module}", name]))
 
 
-def _parse_with_comments(text: str) -> object:
-    for noise in _COMMENT, _TRAILING_COMMA:
-        text = noise.sub(r"\1", text)
-    return json.loads(text)
-
-
 def _split(imported: str) -> tuple[str, str]:
     """Return the package and the rest of `@scope/name/rest`."""
     match = _SPECIFIER.fullmatch(imported)
@@ -209,27 +193,3 @@ def _export_map(manifest: dict[str, Any]) -> dict[str, Any]:
     if isinstance(exports, dict) and all(key.startswith(".") for key in exports):
         return exports
     return {".": exports} if exports else {}
-
-
-def _exported_files(exports: dict[str, Any], subpath: str) -> list[str]:
-    if subpath in exports:
-        return _strings(exports[subpath])
-    for key in sorted(exports, key=len, reverse=True):
-        start, star, end = key.partition("*")
-        if star and subpath.startswith(start) and subpath.endswith(end):
-            middle = subpath.removeprefix(start).removesuffix(end)
-            return [target.replace("*", middle) for target in _strings(exports[key])]
-    return []
-
-
-def _strings(conditions: object) -> list[str]:
-    """Return the files of an export under all its conditions."""
-    found = []
-    stack = [conditions]
-    while stack:
-        value = stack.pop()
-        if isinstance(value, str):
-            found.append(value)
-        elif isinstance(value, dict | list):
-            stack += reversed(list(value.values() if isinstance(value, dict) else value))
-    return found
