@@ -49,7 +49,7 @@ class Lab:
         # Hosts run commands in a login shell, and /etc/profile resets PATH.
         self.home.write(".bash_profile", f"export PATH={shlex.quote(self.env['PATH'])}\n")
 
-    def run(self, at, *command, stdin="", env=None):
+    def run(self, at, *command, stdin="", env=None, timeout=TIMEOUT_SECONDS):
         """Run a command to its end in a folder of the tree."""
         process = subprocess.run(
             list(map(str, command)),
@@ -58,7 +58,7 @@ class Lab:
             input=stdin,
             capture_output=True,
             text=True,
-            timeout=TIMEOUT_SECONDS,
+            timeout=timeout,
             check=False,
         )
         return Outcome(process.returncode, process.stdout, process.stderr)

@@ -65,7 +65,8 @@ def fix(lab, host, *options, code):
         return [lab.tree.git(r, "status", "--porcelain=v2", "--branch") for r in ("mid", "app")]
 
     before = checkouts()
-    result = lab.wsctl("lib", "change", "fix", "--yes", "--host", host, *options, code=code)
+    command = ["change", "fix", "--yes", "--host", host, *options]
+    result = lab.wsctl("lib", *command, code=code, timeout=600)  # It starts several agents.
     assert checkouts() == before
     return {row["repo"]: row["basis"] or row["state"] for row in result["repos"]}
 

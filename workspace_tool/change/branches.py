@@ -71,7 +71,10 @@ def start_change(
     places = {}
     for key, path in paths.items():  # Everything is checked before anything is written.
         _require_usable(tree, key, path, name, is_under_root=key in folders)
-        places[key] = folders[key] if key == current else _place_for(tree, path, name)
+        if current and _layout(path).common == _layout(folders[current]).common:
+            places[key] = _layout(path).under(_layout(folders[current]).top)  # It switches too.
+        else:
+            places[key] = _place_for(tree, path, name)
     if current:
         _require_free(folders[current], name)
     for key in [] if dry_run else keys:
@@ -114,17 +117,17 @@ def finish_change(context: Context, name: str, *, dry_run: bool = False) -> Fini
     for repo, folder in own.items():
         _require_removable(tree, repo, folder)
     kept = []
-    for repo in changes[name]:
+    for repo in changes[name]:  # The packages of a monorepo share a branch, so decide first.
         with _explain_failure(repo):
             is_in_use = repo in members.folders and repo not in own
-            is_kept = is_in_use or not is_merged(repo, name)
-            if not dry_run:
-                _leave(tree, repo, name, own.get(repo), keep_branch=is_kept)
-        kept += [names.get(repo, repo)] if is_kept else []
+            kept += [repo] if is_in_use or not is_merged(repo, name) else []
     if not dry_run:
+        for repo in changes[name]:
+            with _explain_failure(repo):
+                _leave(tree, repo, name, own.get(repo), keep_branch=repo in kept)
         _remove_empty_folders(change_folder(tree, name))
     removed = [Member(names.get(repo, repo), folder) for repo, folder in own.items()]
-    return Finished(name, removed, sorted(kept), dry_run)
+    return Finished(name, removed, sorted(names.get(repo, repo) for repo in kept), dry_run)
 
 
 def change_folder(tree: Context, name: str) -> Path:

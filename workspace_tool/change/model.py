@@ -1,6 +1,8 @@
 """One repo's change. Every command that asks what a change reaches starts from this value."""
 
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -17,6 +19,7 @@ from workspace_tool.change.tree_id import tree_id
 from workspace_tool.change.user_cache import user_cache
 from workspace_tool.core.context import Context
 from wsctl_graph.model import Dependency
+from wsctl_graph.network import keys_by_path
 from wsctl_manifests.base.errors import BadInput
 from wsctl_manifests.base.findings import Finding
 from wsctl_manifests.packages.ecosystems import is_package_file
@@ -83,12 +86,30 @@ class Change:
     @cached_property
     def former_requirements(self) -> list[Dependency]:
         """The requirements on packages that the repo had at the base, and has no longer."""
+        with self._former_package_files() as old_copy:
+            return self.tree.packages.on_former_packages(self.path, old_copy) if old_copy else []
+
+    @cached_property
+    def dropped_providers(self) -> list[str]:
+        """The repos whose packages it required at the base, and requires no longer."""
+        with self._former_package_files() as old_copy:
+            if old_copy is None:
+                return []
+            paths = self.tree.packages.former_providers(self.path, old_copy)
+        graph = self.tree.dependencies
+        present = {key for key, edge in graph[self.repo].items() if edge["requirements"]}
+        return sorted({key for path, key in keys_by_path(graph).items() if path in paths} - present)
+
+    @contextmanager
+    def _former_package_files(self) -> Iterator[str | None]:
+        """Yield a folder with the package files of the base, or None if they are as they were."""
         touches_packages = any(map(is_package_file, self.files))
         if self.base is None or not touches_packages or self.tree.infer is False:
-            return []
+            yield None
+            return
         with tempfile.TemporaryDirectory() as old_copy:
             diff.copy_files_at(self.folder, self.base, is_package_file, Path(old_copy))
-            return self.tree.packages.on_former_packages(self.path, old_copy)
+            yield old_copy
 
     @cached_property
     def symbols(self) -> "SymbolDiff":

@@ -111,6 +111,11 @@ class Dependencies:
                 found.append(self._dependency(file, wanted, project, candidates[project], before))
         return _sorted_and_distinct(found)
 
+    def former_providers(self, project: str, old_copy: str) -> set[str]:
+        """Return the projects whose packages a project once required."""
+        requirements = self._requirements(self.former_files(project, old_copy))
+        return {each for pair in requirements for each in self._providers.find(*pair)} - {project}
+
     def every_requirement(self) -> Iterator[tuple[PackageFile, Requirement, Dependency]]:
         """Yield what `found` leaves out too: repeats, and those among one project's packages."""
         for file, wanted in self._requirements(self.files):

@@ -10,9 +10,17 @@ from tests.change.release.support import (
     prompts,
     remove_old,
     states,
+    status,
     worktree,
 )
-from tests.change.testing.support import PY_USES_MID
+from tests.change.testing.support import (
+    JS_LIB,
+    JS_LIB_WITHOUT_OLD,
+    PY_LIB,
+    PY_USES_MID,
+    npm_repo,
+    plain_repo,
+)
 from tests.support import codes, needs_posix
 from workspace_tool.hooks.watch.mail import MailSource
 from wsctl_manifests.repo.paths import RepoPaths
@@ -84,6 +92,53 @@ def test_a_lying_agent_gets_the_failure_back_and_does_not_get_to_ready(broken):
     assert (commits(broken, "mid"), len(inbox(broken, "mid"))) == ([], 1)
 
 
+def test_a_repo_behind_one_that_stays_broken_gets_no_agent(tree):
+    make_family(tree, "mid", "app")
+    remove_old(tree)
+    result = fix(tree, "", "--tries", "1", exit_code=1)
+    assert list(prompts(tree)) == ["mid-1"]
+    assert [row["state"] for row in result["repos"]] == ["broken", "blocked"]
+
+
+def test_no_agent_works_behind_an_untested_repo_that_uses_a_removed_symbol(tree):
+    make_family(tree, "mid", "app")
+    tree.json("mid", "config", "set", "test.command", "no-such-program")
+    remove_old(tree)
+    mid, app = fix(tree, "", exit_code=1)["steps"]
+    assert "no-such-program" in mid["skipped"]
+    assert ("may be in mid" in app["skipped"], prompts(tree)) == (True, {})
+
+
+def test_dropping_the_dependency_is_a_failed_try_but_ending_its_use_is_a_fix(broken):
+    code = (
+        "toml = Path('pyproject.toml')\n"
+        "if attempt == 1:\n"
+        "    toml.write_text(toml.read_text().replace('[\"lib\"]', '[]'))\n"
+        "else:\n"
+        "    subprocess.run(['git', 'checkout', 'pyproject.toml'], check=True)\n"
+        "    fix_mid()\n"
+        "reply('done')\n"
+    )
+    result = fix(broken, code)
+    assert "no longer requires lib" in prompts(broken)["mid-2"]
+    assert (result["repos"][0]["basis"], len(commits(broken, "mid"))) == ("answer", 1)
+
+
+def test_a_repo_that_declined_is_asked_again_once_the_library_has_changed(broken):
+    declined = fix(broken, "reply('declined')", exit_code=1)
+    assert (declined["repos"][0]["state"], len(declined["runs"])) == ("declined", 1)
+    assert fix(broken, "", exit_code=1)["runs"] == []
+    broken.write("lib/src/lib/__init__.py", PY_LIB + "# old stays\n")
+    assert status(broken)["mid"]["command"]["arguments"][:2] == ["change", "fix"]
+    assert fix(broken, "reply('unaffected')")["repos"][0]["basis"] == "tests"
+
+
+def test_a_notice_that_a_later_edit_made_needless_is_answered_without_an_agent(broken):
+    fix(broken, "", "--tries", "1", exit_code=1)
+    broken.write("lib/src/lib/__init__.py", PY_LIB + "# old stays\n")
+    assert fix(broken, "")["runs"] == []
+
+
 def test_deleting_the_failing_test_is_a_failed_try(broken):
     other = "import lib\n\n\ndef test_other():\n    assert lib.greet()\n"
     code = f"Path('tests/test_mid.py').write_text({other!r})\nreply('done')\n"
@@ -126,6 +181,7 @@ def test_it_starts_no_agent_unasked_or_over_the_users_work(broken):
     def skipped():
         (run,) = fix(broken, "", exit_code=1)["runs"]
         assert run["status"] == "skipped"
+        assert "change fix" not in (status(broken)["mid"]["next"] or "")
         return run["reason"]
 
     broken.git("mid", "switch", "-qc", BRANCH)
@@ -137,6 +193,47 @@ def test_it_starts_no_agent_unasked_or_over_the_users_work(broken):
     broken.json("mid", "config", "set", "requests.dispatch", "false")
     assert "requests.dispatch" in skipped()
     assert (prompts(broken), inbox(broken, "mid")) == ({}, [])
+
+
+def test_a_library_in_a_worktree_and_two_consumers_in_one_clone(tree):
+    """The consumers take the library by path, need an ignored file, and have untracked settings."""
+    tree.write("wsctl.toml", "")
+    npm_repo(tree, "lib", {"index.js": JS_LIB})
+    test = "require('./secret.json'); require('node:test')('it', () => { require('./use') })\n"
+    for name in ("one", "two"):
+        manifest = {"name": name, "scripts": {"test": "node test.js"}}
+        tree.write(
+            f"mono/{name}/package.json", manifest | {"dependencies": {"lib": "file:../../lib"}}
+        )
+        tree.write(f"mono/{name}/use.js", "require('lib').old()\n")
+        tree.write(f"mono/{name}/test.js", test)
+        tree.write(f"mono/{name}/secret.json", "{}")
+    plain_repo(tree, "mono", {".gitignore": "secret.json\nnode_modules\n"})
+    for name in ("one", "two"):
+        tree.json(f"mono/{name}", "init")
+        tree.json(f"mono/{name}", "config", "set", "test.copy", "secret.json")
+    tree.json("lib", "init")
+    for name in ("one", "two"):
+        tree.json("lib", "peers", "add", name)
+    tree.git("lib", "worktree", "add", "-qb", BRANCH, "../lib-work")
+    tree.write("lib-work/index.js", JS_LIB_WITHOUT_OLD)
+    before = [tree.git(repo, "status", "--porcelain=v2", "--branch") for repo in ("mono", "lib")]
+
+    def fix_all_but(repo):
+        code = (
+            f"call = 'older()' if repo == {repo!r} else 'greet()'\n"
+            "Path('use.js').write_text(f'require(`lib`).{call}')\n"
+        )
+        command = ["change", "fix", "--yes", "--json", "--tries", "1", *agent(tree, code)]
+        result = tree.run("lib-work", *command).json
+        return {row["repo"]: row["basis"] or row["state"] for row in result["repos"]}
+
+    assert fix_all_but("one") == {"one": "broken", "two": "tests"}
+    assert fix_all_but(None) == {"one": "tests", "two": "tests"}
+    assert len(commits(tree, "mono")) == 2
+    assert before == [tree.git(r, "status", "--porcelain=v2", "--branch") for r in ("mono", "lib")]
+    tree.git("mono", "merge", "-q", BRANCH)
+    assert tree.json("lib", "change", "finish", BRANCH)["kept_branches"] == ["lib"]
 
 
 def test_on_the_default_branch_it_names_change_start(tree):

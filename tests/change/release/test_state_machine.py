@@ -9,7 +9,9 @@ import random
 from tests.change.release.support import BRANCH, announce, answer, make_family, status
 from tests.change.testing.support import PY_LIB, PY_LIB_WITHOUT_OLD, PY_USES_MID
 
-STEPS = int(os.environ.get("EXAMPLES", "36"))
+STEPS = int(os.environ.get("EXAMPLES", "16"))
+# Its walk has a false answer from `mid`, a break in `app` alone, and a pass that goes stale.
+SEED = 1061
 OLD = "getattr(lib, 'ol' + 'd')()"
 FILES = {
     "lib": "lib/src/lib/__init__.py",
@@ -107,7 +109,7 @@ class Machine:
 
 
 def test_no_gate_passes_while_a_dependant_is_broken(tree):
-    machine = Machine(tree, seed=None if "EXAMPLES" in os.environ else 1)
+    machine = Machine(tree, seed=None if "EXAMPLES" in os.environ else SEED)
     weights = {"edit": 4, "test": 5, "answer": 4, "ask": 2, "commit": 1, "withdraw": 1, "accept": 1}
     outcomes = set()
     for step in ["ask", *machine.random.choices(list(weights), list(weights.values()), k=STEPS)]:

@@ -80,6 +80,18 @@ def test_from_the_break_to_ready(tree):
     assert states(tree) == ready
 
 
+def test_a_blocked_repo_gets_a_next_step_once_nothing_else_is_in_its_way(tree):
+    make_family(tree, "mid", "app")
+    remove_old(tree)
+    run_test(tree)
+    assert status(tree)["app"]["next"] is None
+    tree.json("lib", "change", "accept", "mid", "--reason", "It is retired.")
+    assert status(tree)["app"]["command"]["arguments"][:3] == ["change", "accept", "app"]
+    tree.write("mid/src/mid/__init__.py", FIXED_MID + "import lib\n")
+    tree.run("lib", *status(tree)["app"]["command"]["arguments"])
+    assert states(tree)["app"] == "tests"
+
+
 def test_a_passing_test_renews_a_stale_answer(tree):
     make_family(tree, "calm")
     remove_old(tree)

@@ -9,11 +9,11 @@ from workspace_tool.change.branches import add_member
 from workspace_tool.change.fix import notices, worktree
 from workspace_tool.change.fix.prompt import describe_problem, instructions
 from workspace_tool.change.fix.steps import Step, needs_fix, plan_step
+from workspace_tool.change.release import agents
 from workspace_tool.change.release.assessment import Dependant, assess
 from workspace_tool.change.release.model import Release, read_release, release_tree
 from workspace_tool.change.release.requests import find_requests
 from workspace_tool.change.release.status import ChangeStatus, status_of
-from workspace_tool.change.schedule import Schedule
 from workspace_tool.change.testing import run as testing
 from workspace_tool.change.testing.results import PASSING
 from workspace_tool.core.context import Context
@@ -23,7 +23,8 @@ from workspace_tool.hosts.dispatch.agent_run import DEFAULT_TIMEOUT_SECONDS, Pro
 from workspace_tool.hosts.dispatch.dispatcher import Options as DispatchOptions
 from workspace_tool.hosts.dispatch.single_run import run_for_notice
 from workspace_tool.waking.run_files import Run
-from wsctl_manifests.base.errors import BadInput, Refused, WsctlError, as_wsctl_error
+from wsctl_graph.dependencies.queries import stages
+from wsctl_manifests.base.errors import BadInput, WsctlError, as_wsctl_error
 from wsctl_manifests.base.findings import Finding
 from wsctl_manifests.base.git import GitError
 from wsctl_manifests.base.hints import Hint, wsctl
@@ -108,14 +109,24 @@ class _Fixer:
         )
         self._runs: list[Run] = []
         self._commits: dict[str, str] = {}
+        self._broken: set[str] = set()
         self._stop_reason: str | None = None
 
     def plan(self) -> list[Step]:
         """Return a step for each repo that needs an agent, or may once others are fixed."""
-        dependants = self._assess()
-        waiting = ("blocked", "needs-test") if self._options.dry_run else ("blocked",)
-        in_order = (dependants[repo] for repo in self._order())
-        return [plan_step(each) for each in in_order if needs_fix(each) or each.state in waiting]
+        dependants, steps = self._assess(), []
+        for each in (dependants[repo] for repo in self._order()):
+            is_untested = each.state == "needs-test"
+            if (
+                needs_fix(each)
+                or each.state == "blocked"
+                or (is_untested and self._options.dry_run)
+            ):
+                steps.append(plan_step(each))
+            elif is_untested:
+                cause = f": {each.tests.result.reason}" if each.tests.result else ""
+                steps.append(Step(each.repo, each.state, None, f"its tests gave no verdict{cause}"))
+        return steps
 
     def run(self) -> list[Step]:
         """Test, ask, and then take the repos in dependency order."""
@@ -128,9 +139,8 @@ class _Fixer:
                 raise BadInput(
                     "not-confirmed", message, "No agent was started. Add --yes to go on."
                 )
-            for (
-                key
-            ) in self.release.libraries:  # An agent's worktree finds the library by this mark.
+            # An agent's worktree finds the library by its mark.
+            for key in self.release.libraries:
                 library = str(self.release.repos.main_checkout(key))
                 add_member(self.release.tree, library, self.release.name or "")
         taken: set[str] = set()
@@ -177,25 +187,20 @@ class _Fixer:
                 Finding("fix-failed", "error", repo, failure.message, failure.hint)
             )
         self.release = self._read()
-        worktree.release_if_clean(self.release, repo)
+        agents.unmark_if_clean(self.release, repo)
         # The repos that it blocked can be judged now. A commit hook may have changed its files.
         behind = [key for key in self.release.dependants if repo in self.release.providers_of(key)]
-        self._test([*behind, *self._commits.keys() & {repo}])
+        self._test([repo, *behind] if repo in self._commits else behind)
 
     def _work_in(self, repo: str, folder: str, sender: str) -> None:
         dependant = self._retest(repo)
-        has_tried = worktree.has_agents_work(self.release, repo)
+        has_tried = agents.has_agents_work(self.release, repo)
         for _ in range(self._options.tries):
-            if (
-                not dependant.is_known
-                or _is_settled(dependant, has_tried)
-                or self._reason_to_stop()
-            ):
+            if _is_settled(dependant, has_tried) or self._reason_to_stop():
                 break
             notice = notices.ensure_notice(dependant, sender, self._subject)
-            providers = [
-                key for key in self.release.providers_of(repo) if key in self.release.members
-            ]
+            providers = set(self.release.members) & self.release.providers_of(repo).keys()
+            folders = {key: self.release.repos.folders[key] for key in sorted(providers)}
             single = run_for_notice(
                 self.release.tree,
                 self.release.effect.graph.nodes[repo]["info"],
@@ -203,10 +208,11 @@ class _Fixer:
                 notice,
                 self._agent,
                 self._listener.agents,
-                instructions=instructions(dependant, is_retry=has_tried),
-                readable=[self.release.repos.folders[key] for key in providers],
+                instructions=instructions(dependant, folders, is_retry=has_tried),
+                readable=list(folders.values()),
             )
             self._runs.append(single.run)
+            agents.mark(self.release, repo)  # An agent with a shell may have made a commit.
             if single.stopped:
                 self._findings.append(single.stopped)
                 self._stop_reason = single.stopped.message
@@ -221,16 +227,21 @@ class _Fixer:
     def _conclude(self, dependant: Dependant, has_tried: bool) -> None:
         """Commit the work, and answer for an agent that fixed the repo but did not say so."""
         repo, commit = dependant.repo, None
-        if worktree.has_agents_work(self.release, repo):
-            message = (
-                f"{self._subject}\n\nAn agent wrote this, and the tests pass with the change.\n"
-            )
+        if agents.has_agents_work(self.release, repo):
+            proof = "pass with the change" if dependant.facts.is_proven else "still pass"
+            message = f"{self._subject}\n\nAn agent wrote this, and the tests {proof}.\n"
             commit = self._commits[repo] = worktree.commit(self.release, repo, message)
         if _is_fixed(dependant, has_tried):
             for asked in dependant.asked.values():
-                if asked.row.id and asked.is_current and not asked.is_signed_off:
+                # An open request may be about earlier files, if a provider has been fixed since.
+                if asked.row.id and (
+                    asked.is_open or (asked.is_current and not asked.is_signed_off)
+                ):
                     notices.answer_done(self.release, repo, asked.row.id, commit)
             outcome = f"its tests pass; committed {commit[:8]}" if commit else "its tests pass"
+            self._listener.judged(repo, outcome, is_fixed=True)
+        elif commit and dependant.state == "ready":
+            outcome = f"its tests pass, but prove nothing about the change; committed {commit[:8]}"
             self._listener.judged(repo, outcome, is_fixed=True)
 
     def _reason_to_stop(self) -> str | None:
@@ -243,7 +254,13 @@ class _Fixer:
         return read_release(release_tree(self._context.reloaded()), self._options.since)
 
     def _order(self) -> list[str]:
-        return Schedule(self.release.repos.shipped_graph, set(self.release.dependants)).order
+        """Return the dependants in dependency order. In a cycle, the nearest comes first."""
+        nearness = {repo: at for at, repo in enumerate(self.release.dependants)}
+        return [
+            repo
+            for stage in stages(self.release.repos.shipped_graph)
+            for repo in sorted(nearness.keys() & stage, key=nearness.__getitem__)
+        ]
 
     def _assess(self) -> dict[str, Dependant]:
         requests = find_requests(self.release, [*self.release.libraries, *self.release.dependants])
@@ -252,29 +269,32 @@ class _Fixer:
     def _retest(self, repo: str) -> Dependant:
         self.release = self._read()
         self._test([repo])
-        # An agent can also adapt a repo by dropping its dependency.
+        # The branch can have other dependencies than the main checkout.
         return self._assess().get(repo) or Dependant(self.release, repo, {})
 
     def _test(self, only: Collection[str] | None = None) -> None:
         release = self.release
-        if only is None or only:
-            testing.run_tests_for(
-                release.tree,
-                release.effect,
-                testing.Options(yes=self._options.yes),
-                only=only,
-                also_link=release.members,
-                trusted=release.libraries,
-                listener=self._listener.tests,
-            )
+        if only is not None:
+            if not only:
+                return
+            # A run tells `blocked` from `broken` only if it includes the providers that are broken.
+            providers = {key for repo in only for key in release.providers_of(repo)}
+            only = {*only, *(providers & self._broken)}
+        tested = testing.run_tests_for(
+            release.tree,
+            release.effect,
+            testing.Options(yes=self._options.yes),
+            only=only,
+            also_link=release.members,
+            trusted=release.libraries,
+            listener=self._listener.tests,
+        )
+        self._broken -= {each.repo for each in tested.results}
+        self._broken |= {each.repo for each in tested.results if each.verdict == "broken"}
 
 
 def _require_branch_and_change(release: Release) -> None:
-    if not release.has_own_branch:
-        where = f"its default branch, {release.name}" if release.name else "no branch"
-        message = f"{release.libraries[0]} is on {where}, and the fixes need a branch of their own."
-        start = wsctl("change start NAME", folder=release.home, complete=False)
-        raise Refused("change-not-started", message, Hint("Run ", start, " first."))
+    release.require_own_branch("the fixes")
     for finding in release.effect.findings:
         if finding.code == "base-is-head":
             raise BadInput(finding.code, f"In {finding.repo}, {finding.message}.", finding.hint)
@@ -283,7 +303,9 @@ def _require_branch_and_change(release: Release) -> None:
 def _has_passed(dependant: Dependant) -> bool:
     """Return whether a repo's tests pass, and ask for no less than they did."""
     facts = dependant.facts
-    return facts.verdict in PASSING and not facts.has_weakened_tests and not facts.has_declined
+    # A fix can also end the repo's use of the library. Then its tests pass without loading it.
+    passes = facts.verdict in (*PASSING, "not-exercised")
+    return passes and not facts.has_weakened_tests and not facts.has_declined
 
 
 def _is_fixed(dependant: Dependant, has_tried: bool) -> bool:
@@ -295,4 +317,6 @@ def _is_fixed(dependant: Dependant, has_tried: bool) -> bool:
 
 def _is_settled(dependant: Dependant, has_tried: bool) -> bool:
     """Return whether another try could achieve nothing."""
-    return dependant.state in ("ready", "declined", "blocked") or _is_fixed(dependant, has_tried)
+    if not dependant.is_known or dependant.state in ("ready", "blocked"):
+        return True
+    return dependant.declines_present_files or _is_fixed(dependant, has_tried)

@@ -17,8 +17,7 @@ from workspace_tool.change.plan.rewrite import PackageText
 from workspace_tool.change.release.model import Release, read_release, release_tree
 from workspace_tool.core.context import Context
 from wsctl_manifests.base import atomic
-from wsctl_manifests.base.errors import BadInput, Refused, TryAgain
-from wsctl_manifests.base.hints import Hint, wsctl
+from wsctl_manifests.base.errors import BadInput, TryAgain
 from wsctl_manifests.repo.git_layout import find_layout
 
 
@@ -31,7 +30,7 @@ def apply_plan(
 ) -> AppliedPlan:
     """Make the edits of the plan. A dependant that is not a member yet gets a worktree."""
     release = read_release(release_tree(context), since)
-    _require_own_branch(release)
+    release.require_own_branch("the edits")
     plan = _complete_plan(release, since, versions)
     joined: list[Member] = []
     obstacles: dict[str, str] = {}
@@ -56,14 +55,6 @@ def apply_plan(
     return AppliedPlan(
         **structs.asdict(plan), written=list(by_file), joined=joined, dry_run=dry_run
     )
-
-
-def _require_own_branch(release: Release) -> None:
-    if not release.has_own_branch:
-        where = f"its default branch, {release.name}" if release.name else "no branch"
-        message = f"{release.libraries[0]} is on {where}, and the edits need a branch of their own."
-        start = wsctl("change start NAME", folder=release.home, complete=False)
-        raise Refused("change-not-started", message, Hint("Run ", start, " first."))
 
 
 def _complete_plan(

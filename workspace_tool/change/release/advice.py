@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from msgspec import structs
 
+from workspace_tool.change.release.agents import find_obstacle
 from workspace_tool.change.release.assessment import Dependant
 from workspace_tool.change.release.model import Release
 from workspace_tool.change.release.requests import Asked, Requests
@@ -17,6 +18,7 @@ from wsctl_manifests.base.text import one_line, pluralize
 from wsctl_manifests.repo.info import RepoInfo
 
 _MAX_QUOTED = 200
+_MAX_FAILURE = 400
 
 
 class Advice(NamedTuple):
@@ -39,10 +41,7 @@ def _advise(dependant: Dependant, requests: Requests) -> Advice:
         case "unreadable":
             return _unreadable(dependant)
         case "declined":
-            asked = next(a for a in dependant.asked.values() if a.resolution == "declined")
-            if asked.is_open:
-                return _waiting(dependant, asked)
-            return Advice("it declined the notice", _accept(dependant))
+            return _declined(dependant, requests)
         case "broken":
             return _broken(dependant)
         case "blocked":
@@ -90,6 +89,28 @@ def _unreadable(dependant: Dependant) -> Advice:
     return Advice(f"{problem}. {cause.hint}")
 
 
+def _declined(dependant: Dependant, requests: Requests) -> Advice:
+    asked = next(each for each in dependant.asked.values() if each.resolution == "declined")
+    if dependant.declines_present_files:
+        return Advice(f"it declined the notice: {_words_of(asked)}", _accept(dependant))
+    if asked.is_open and asked.is_current:
+        return _waiting(dependant, asked)
+    reason = "it declined an earlier state of the change, and has not been asked about this one"
+    return _through_fix(dependant, reason) if asked.is_quiet else _ask(dependant, requests, reason)
+
+
+def _words_of(asked: Asked) -> str:
+    return one_line(withhold_secret(asked.row.answer.body), _MAX_QUOTED) if asked.row.answer else ""
+
+
+def _through_fix(dependant: Dependant, reason: str) -> Advice:
+    """Name `change fix` only if it would start an agent."""
+    obstacle = find_obstacle(dependant) if dependant.release.has_own_branch else None
+    if obstacle:
+        return Advice(f"{reason}; it gets no agent, because {obstacle.reason}", obstacle.next)
+    return Advice(reason, fix_command(dependant.release))
+
+
 def _broken(dependant: Dependant) -> Advice:
     result = dependant.tests.result
     reason = (result and result.reason) or "its tests fail"
@@ -103,22 +124,20 @@ def _broken(dependant: Dependant) -> Advice:
             reason = f"{_describe_run(run)}; its tests still fail: {reason}"
         elif run:
             reason = f"an agent did not fix it: {reason}"
-    release = dependant.release
-    if _allows_dispatch(dependant) or not (release.name and release.has_own_branch):
-        return Advice(reason, fix_command(release))
-    reason = f"{reason}; its config allows no dispatched agent, so it must be fixed by hand"
-    if dependant.repo in release.members:
-        return Advice(reason)
-    return Advice(reason, wsctl("change start", release.name, dependant.repo, folder=release.home))
+    return _through_fix(dependant, one_line(reason, _MAX_FAILURE))
 
 
 def _blocked(dependant: Dependant) -> Advice:
-    result = dependant.tests.result
-    if dependant.waits_for or result is None:
-        return Advice(f"it cannot be tested, and waits for {', '.join(dependant.waits_for)}")
-    return Advice(
-        f"it fails, and waits for a fix in {', '.join(result.blocked_by) or 'a provider'}"
-    )
+    release, waits_for = dependant.release, ", ".join(dependant.waits_for)
+    if dependant.facts.verdict != "blocked":
+        return Advice(f"it cannot be tested, and waits for {waits_for}")
+    if waits_for:
+        return Advice(f"it fails, and waits for a fix in {waits_for}")
+    if dependant.left_broken:
+        reason = f"it fails, and depends on the accepted {', '.join(dependant.left_broken)}"
+        return Advice(reason, _accept(dependant))
+    test = wsctl("test", *release.since_option(), folder=release.home)
+    return Advice("it failed while a repo that it depends on was broken", test)
 
 
 def _needs_test(dependant: Dependant) -> Advice:
@@ -128,8 +147,8 @@ def _needs_test(dependant: Dependant) -> Advice:
         return Advice(f"it is being tested ({step})")
     if tests.result:
         reason = f"its last run gave no verdict: {tests.result.reason}"
-    elif tests.is_outdated:
-        reason = "its last result is for other files, and was ignored"
+    elif tests.why_ignored:
+        reason = f"its last result was ignored, because {tests.why_ignored}"
     else:
         reason = "it has not been tested against this change"
     return Advice(reason, wsctl("test", *release.since_option(), folder=release.home))
@@ -149,7 +168,7 @@ def _needs_answer(dependant: Dependant, requests: Requests) -> Advice:
         result = dependant.tests.result
         why = dependant.tests.untestable or (result and result.reason) or "it was not tested"
         reason = f"nobody has asked it, and {why}"
-    return Advice(reason, _ask(dependant, requests))
+    return _ask(dependant, requests, reason)
 
 
 def _waiting(dependant: Dependant, asked: Asked) -> Advice:
@@ -163,7 +182,7 @@ def _waiting(dependant: Dependant, asked: Asked) -> Advice:
     if run and run.status == "running":
         return Advice("an agent is working on its answer")
     if asked.has_question and asked.row.answer:
-        words = one_line(withhold_secret(asked.row.answer.body), _MAX_QUOTED)
+        words = _words_of(asked)
         folder = release.repos.folders[sender]
         reply = wsctl("messages reply", id, "--body", "TEXT", folder=folder, complete=False)
         return Advice(
@@ -209,17 +228,23 @@ def _allows_dispatch(dependant: Dependant) -> bool:
     return not isinstance(info, RepoInfo) or info.config.allows_dispatch
 
 
-def _ask(dependant: Dependant, requests: Requests) -> SuggestedCommand:
-    """Return the next step towards a notice: to adopt, to declare, or to send it."""
+def _ask(dependant: Dependant, requests: Requests, reason: str) -> Advice:
+    """Only `change fix` asks an indirect dependant."""
     release, graph = dependant.release, dependant.release.effect.graph
     signed = {sender for sender, asked in dependant.asked.items() if asked.is_signed_off}
     senders = [
         k for k in release.libraries if graph.has_edge(dependant.repo, k) and k not in signed
     ]
     if not senders:
-        return fix_command(release)
-    sender, consumer = graph.nodes[senders[0]]["info"], graph.nodes[dependant.repo]["info"]
-    folder = release.repos.folders[senders[0]]
+        return _through_fix(dependant, reason)
+    return Advice(reason, _towards_notice(dependant, senders[0], requests))
+
+
+def _towards_notice(dependant: Dependant, library: str, requests: Requests) -> SuggestedCommand:
+    """Return the next step towards a notice: to adopt, to declare, or to send it."""
+    release, graph = dependant.release, dependant.release.effect.graph
+    sender, consumer = graph.nodes[library]["info"], graph.nodes[dependant.repo]["info"]
+    folder = release.repos.folders[library]
     if not isinstance(sender, RepoInfo) or not isinstance(consumer, RepoInfo):
         return wsctl("setup", folder=release.tree.root)
     route = release.tree.router.route_to(sender, consumer)
@@ -227,7 +252,7 @@ def _ask(dependant: Dependant, requests: Requests) -> SuggestedCommand:
         return wsctl("peers add", consumer.id, folder=sender.path)
     if route.status == "mutual-required":
         return wsctl("peers add", sender.id, folder=consumer.path)
-    notice = requests.notices.get(senders[0])
+    notice = requests.notices.get(library)
     if notice:
         return wsctl("messages announce --update", notice, "--to", route.name, folder=folder)
     subject, body = f"Check a change in {sender.id}", "Does it affect you?"

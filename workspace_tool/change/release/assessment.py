@@ -30,7 +30,9 @@ class Dependant:
     state: State = "unreadable"
     basis: Basis | None = None
     waits_for: Sequence[str] = ()
-    """The repos between it and the change that are not ready."""
+    """The repos between it and the change that hold it up."""
+    left_broken: Sequence[str] = ()
+    """The repos that block it, and that the owner has accepted as they are."""
 
     @property
     def is_known(self) -> bool:
@@ -72,6 +74,16 @@ class Dependant:
         needed = {key for key in libraries if graph.has_edge(self.repo, key)}
         signed = {sender for sender, asked in self.asked.items() if asked.is_signed_off}
         return bool(signed) and needed <= signed
+
+    @property
+    def is_left_broken(self) -> bool:
+        """Whether the owner releases although its tests fail."""
+        return self.acceptance is not None and self.facts.verdict == "broken"
+
+    @property
+    def declines_present_files(self) -> bool:
+        """Whether it declined the change as it is now. If not, it can be asked again."""
+        return any(each.is_current and each.state == "declined" for each in self.asked.values())
 
     @cached_property
     def facts(self) -> Facts:
@@ -121,8 +133,18 @@ def assess(
         each.state, each.basis = decide(each.facts, allow_untested=allow_untested)
     # Whatever holds up a repo in between holds up those behind it too, so one pass is enough.
     in_the_way = {key for key, each in dependants.items() if each.state != "ready"}
+    untested = {key for key, each in dependants.items() if each.state == "needs-test"}
     for each in dependants.values():
-        if each.basis == "none":
+        if each.state == "broken" and untested:
+            between = (key for key in release.providers_of(each.repo) if key in untested)
+            each.waits_for = [key for key in between if dependants[key].may_use_removed]
+        elif each.state == "blocked" and each.tests.result:
+            blockers = [
+                dependants[key] for key in each.tests.result.blocked_by if key in dependants
+            ]
+            each.waits_for = [one.repo for one in blockers if one.state != "ready"]
+            each.left_broken = [one.repo for one in blockers if one.is_left_broken]
+        elif each.basis == "none":
             each.waits_for = [key for key in release.providers_of(each.repo) if key in in_the_way]
             facts = replace(each.facts, are_repos_between_ready=not each.waits_for)
             each.state, each.basis = decide(facts, allow_untested=allow_untested)

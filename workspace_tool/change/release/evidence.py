@@ -4,6 +4,7 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
+import networkx as nx
 from msgspec import Struct, structs
 
 from workspace_tool.change.checkouts import checkout_folders
@@ -161,8 +162,11 @@ def _relative(file: str, top: Path) -> str:
 
 def _siblings_between(dependant: Dependant) -> list[str]:
     release, libraries = dependant.release, set(dependant.release.libraries)
+    # In a cycle, a sibling may depend on the library only through this repo.
+    others = nx.restricted_view(release.repos.shipped_graph, [dependant.repo], [])
     return sorted(
         key
         for key in release.effect.graph[dependant.repo]
-        if key not in libraries and not libraries.isdisjoint(release.providers_of(key))
+        if key not in libraries and key in others
+        if not libraries.isdisjoint(nx.descendants(others, key))
     )

@@ -1,6 +1,6 @@
 """A change as a whole: its members, what they have not released, and whom that reaches."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from workspace_tool.change.affected import Effect, changes_by_dependant, effect_of, member_changes
 from workspace_tool.change.base_commit import is_ancestor, is_default_branch, newest_release_tag
+from workspace_tool.change.branches import is_own_worktree
 from workspace_tool.change.checkouts import checkout_folders, current_key, member_keys, one_change
 from workspace_tool.change.consumers import provider_key
 from workspace_tool.change.model import Change, read_change
@@ -18,9 +19,10 @@ from workspace_tool.change.testing.repos import Repos
 from workspace_tool.core.context import Context
 from wsctl_graph.dependencies.affected import find_providers
 from wsctl_graph.model import Infer
-from wsctl_manifests.base.errors import BadInput
+from wsctl_manifests.base.errors import BadInput, Refused
 from wsctl_manifests.base.findings import Finding
 from wsctl_manifests.base.git import GitError
+from wsctl_manifests.base.hints import Hint, wsctl
 from wsctl_manifests.repo.git_layout import find_layout
 
 
@@ -85,6 +87,11 @@ class Release:
         return [finding for finding in self.effect.findings if finding.code == "change-unknown"]
 
     @property
+    def is_empty(self) -> bool:
+        """Whether no library differs from its base, so that there is nothing to check."""
+        return self.changes.keys().isdisjoint(self.libraries)
+
+    @property
     def is_known(self) -> bool:
         """Whether the change of every member was read."""
         return not self.unknown
@@ -126,6 +133,16 @@ class Release:
         """Return whether a repo is a consumer of one of the libraries."""
         return any(self.effect.graph.has_edge(repo, library) for library in self.libraries)
 
+    def require_own_branch(self, for_what: str) -> None:
+        """Raise `Refused` unless the change is on a branch on which other repos can get work."""
+        if not self.has_own_branch:
+            where = f"its default branch, {self.name}" if self.name else "no branch"
+            message = (
+                f"{self.libraries[0]} is on {where}, and {for_what} need a branch of their own."
+            )
+            start = wsctl("change start NAME", folder=self.home, complete=False)
+            raise Refused("change-not-started", message, Hint("Run ", start, " first."))
+
     def since_option(self) -> list[str]:
         """Return the option that gives `wsctl test` or `announce` the base of this release."""
         refs = [base.ref for base in self.bases if base.ref and base.repo == self.libraries[0]]
@@ -155,8 +172,10 @@ def read_release(tree: Context, since: str | None = None) -> Release:
         raise BadInput("repo-outside-root", message, "Use a --root that contains it.")
     others, findings = member_changes(tree, other_than=current)
     on_branch = {change.repo: change for change in others}
-    changed = sorted(key for key, change in on_branch.items() if change.files)
-    libraries = _find_libraries(tree, current, [current, *changed])
+    if on_branch:
+        with suppress(BadInput):  # A library can do without a default branch. Else it fails below.
+            on_branch[current] = read_change(tree, current, folders[current], None)
+    libraries = _find_libraries(tree, folders, current, on_branch, since)
     changes, bases = [], []
     for key in dict.fromkeys([*libraries, current, *on_branch]):
         if key in libraries:
@@ -168,11 +187,11 @@ def read_release(tree: Context, since: str | None = None) -> Release:
         if key in libraries or key == current:
             findings += change.findings
         changes.append(change)
-    if not any(change.files for change in changes):
+    if not any(change.files for change in changes if change.repo in libraries):
         findings.append(_nothing_to_compare(bases[0]))
     effect = effect_of(tree, changes, list(dict.fromkeys(findings)))
-    reached = [repo.id for repo in effect.affected if repo.id not in libraries]
-    return Release(tree, libraries, effect, reached, bases, ["--since", since] if since else [])
+    dependants = _find_dependants(tree, effect, libraries)
+    return Release(tree, libraries, effect, dependants, bases, ["--since", since] if since else [])
 
 
 def release_of_notice(notice: NoticeState, dependants: list[str]) -> Release:
@@ -222,21 +241,65 @@ def _since_release(tree: Context, key: str, folder: str, since: str | None) -> t
     return change, Base(key, change.base, tag)
 
 
-def _find_libraries(tree: Context, current: str, candidates: Sequence[str]) -> list[str]:
-    """Return the candidates that no other reaches. In a cycle, the current repo comes first."""
-    graph, scopes = tree.dependencies, tree.inference.scopes
-    reached_by = {key: find_providers(graph, key, scopes) for key in candidates}
+def _find_libraries(
+    tree: Context,
+    folders: Mapping[str, str],
+    current: str,
+    on_branch: Mapping[str, Change],
+    since: str | None,
+) -> list[str]:
+    """Return the members with a change that no other reaches, from whichever member one asks.
+
+    The owner began in a member that has a checkout of the owner's. Its change may be older than the
+    branch, and in a cycle it comes first.
+    """
+    graph, scopes, name = tree.dependencies, tree.inference.scopes, tree.members.name or ""
+    changed = sorted(key for key, change in on_branch.items() if change.files)
+    members = list(dict.fromkeys([current, *sorted(on_branch)]))
+    begun_in = [key for key in members if not is_own_worktree(tree, folders[key], name)] or members
+
+    def has_change(key: str) -> bool:
+        is_certain = key in (current, *changed) or since is not None
+        return is_certain or bool(_since_release(tree, key, folders[key], None)[0].files)
+
+    def providers_of(key: str) -> set[str]:
+        dropped = on_branch[key].dropped_providers if key in on_branch else []
+        return set(dropped).union(*(find_providers(graph, at, scopes) for at in (key, *dropped)))
+
+    candidates = list(dict.fromkeys([*filter(has_change, begun_in), *changed])) or [current]
+    reached_by = {key: providers_of(key) for key in candidates}
 
     def adapts_to(key: str, other: str) -> bool:
         is_cycle = key in reached_by[other]
-        return other in reached_by[key] and (not is_cycle or other == current)
+        return other != key and other in reached_by[key] and (not is_cycle or other == first)
 
+    first = candidates[0]
     found = [key for key in candidates if not any(adapts_to(key, other) for other in candidates)]
     return found or [current]
+
+
+def _find_dependants(tree: Context, effect: Effect, libraries: Sequence[str]) -> list[str]:
+    """Return the repos that another's change reaches, and the members that have just left it."""
+    changed = {change.repo for change in effect.changes}
+
+    def is_reached_by_another(key: str) -> bool:
+        return bool(
+            find_providers(effect.graph, key, tree.inference.scopes).keys() & changed - {key}
+        )
+
+    affected = [repo.id for repo in effect.affected]
+    reached = [key for key in affected if key not in libraries or is_reached_by_another(key)]
+    left = [
+        change.repo
+        for change in effect.changes
+        if change.repo not in libraries
+        if not {*changed, *affected}.isdisjoint(change.dropped_providers)
+    ]
+    return list(dict.fromkeys([*reached, *left]))
 
 
 def _nothing_to_compare(base: Base) -> Finding:
     since = base.ref or "the default branch"
     message = f"nothing has changed since {since}, so nothing was checked"
-    hint = "Say what to compare with, such as --since HEAD~1 or --since v1.2.0."
+    hint = "Name an earlier commit with --since REF, or run this in the repo that you changed."
     return Finding("base-is-head", "warning", base.repo, message, hint)

@@ -68,7 +68,7 @@ class Requests(Struct):
 def find_requests(release: Release, senders: list[str]) -> Requests:
     """Read the notices that some repos sent about a change. This writes nothing."""
     found, cache = Requests(defaultdict(dict), {}), RemoteCache()
-    for sender in senders:
+    for sender in dict.fromkeys(senders):
         node = release.effect.graph.nodes[sender]
         if node["kind"] != "repo" or sender not in release.repos.folders:
             continue

@@ -89,7 +89,7 @@ def status_of(
         release, requests, from_ci=from_ci, allow_untested=allow_untested, known=known
     )
     rows = rows_of(dependants.values(), requests)
-    is_checked = bool(release.changes) and release.is_known
+    is_checked = release.is_known and not release.is_empty
     is_ready = is_checked and all(row.state == "ready" for row in rows)
     findings += (finding for each in dependants.values() for finding in each.uses.findings)
     # Each repo that cannot be read has a row, which takes the place of that summary.

@@ -45,8 +45,8 @@ class Tests(Struct, frozen=True):
     result: RepoVerdict | None = None
     untestable: str | None = None
     """Why no run can give it a verdict, if none can."""
-    is_outdated: bool = False
-    """Whether there are results, but only for other files or settings."""
+    why_ignored: str | None = None
+    """Why its last result does not count, if it has results and none does."""
     findings: list[Finding] = []
     failures: dict[str, str] = {}
     """Why each failing test failed, if `result` is from a run on this machine."""
@@ -74,7 +74,8 @@ def find_tests(release: Release, repo: str, from_ci: Sequence[ResultsFile] = ())
         return Tests(RepoVerdict(repo=repo, verdict="untested", reason=str(error)))
     local = store.read_verdict(release.repos, repo, plan.linked)
     results, findings = [], []
-    if local and not _why_other_base(release, plan, local.result, local.bases):
+    other_base = _why_other_base(release, plan, local.result, local.bases) if local else None
+    if local and not other_base:
         results.append(local.result)
     for file in from_ci:
         for result in (each for each in file.results if each.repo == repo):
@@ -88,16 +89,23 @@ def find_tests(release: Release, repo: str, from_ci: Sequence[ResultsFile] = ())
             else:
                 results.append(result)
     worst = min(results, key=lambda r: (_WORST_FIRST.index(r.verdict), r.proven), default=None)
-    untestable = None
-    if repo in release.spared and not worst:
-        untestable = release.spared[repo]
-    elif plan.unlinkable:
-        untestable = describe_unlinkable(release.repos, repo, plan.unlinkable)
-    elif worst and worst.verdict == "not-exercised":
-        untestable = worst.reason or "its tests never load the library"
-    is_outdated = not worst and bool(findings or store.has_verdicts(release.repos, repo))
+    untestable = _why_untestable(release, plan, worst) if worst else release.spared.get(repo)
+    why_ignored = None
+    if not worst and (findings or store.has_verdicts(release.repos, repo)):
+        why_ignored = other_base or "it is for other files"
     failures = local.failures if local and worst is local.result else {}
-    return Tests(worst, untestable, is_outdated, findings, failures)
+    return Tests(worst, untestable, why_ignored, findings, failures)
+
+
+def _why_untestable(release: Release, plan: Plan, result: RepoVerdict) -> str | None:
+    """Return why another run would prove no more than this one did."""
+    if result.verdict == "not-exercised":
+        return result.reason or "its tests never load the library"
+    if not plan.unlinkable:
+        return None
+    # A run gives this reason only if the tests passed with the changes that can be linked.
+    unlinkable = describe_unlinkable(release.repos, plan.repo, plan.unlinkable)
+    return unlinkable if unlinkable in (result.reason or "") else None
 
 
 def _why_ignored(
@@ -131,9 +139,8 @@ def _why_other_base(
             continue
         if base.repo not in bases:  # Then nothing checked that the tests load it.
             return f"that run saw no change in {base.repo}"
-        # Without a release to try, only the base tells an old failure from a new one.
-        has_no_release = base.repo in (*plan.by_path, *plan.by_command)
-        if has_no_release and result.verdict == "already-failing" and base.commit:
+        # The run may have found no release to install. Then only its base told old from new.
+        if result.verdict == "already-failing" and base.commit:
             folder, tested_since = release.repos.folder(base.repo), bases[base.repo] or ""
             if not is_ancestor(folder, tested_since, base.commit):
                 return (

@@ -4,9 +4,11 @@ A run compares the names of the tests that passed. The files are compared here t
 whose tests were all deleted is not run, and some runners report no names.
 """
 
+import json
 import re
 import tempfile
 from collections import Counter
+from contextlib import suppress
 from pathlib import Path
 
 from workspace_tool.change.base_commit import merge_base
@@ -22,7 +24,8 @@ from wsctl_manifests.base.errors import BadInput
 from wsctl_manifests.repo.paths import MARKER
 
 _MAX_FILE_BYTES = 8 * 2**20
-_CONFIG = f"{MARKER}/config.json"
+CONFIG_FILE = f"{MARKER}/config.json"
+_NPM_MANIFEST = "package.json"
 _TEST_FILE = re.compile(r"(^|/)(test_[^/]+|[^/]+([._-](test|spec)s?|Tests?)\.\w+|tests?\.\w+)$")
 _IN_TEST_FOLDER = re.compile(r"(^|/)(tests?|__tests__|spec)/")
 _TEST = re.compile(
@@ -37,9 +40,12 @@ _TEST = re.compile(
 
 def why_weakened(release: Release, repo: str, tests: Tests) -> str | None:
     """Return what a member's tests lost on the branch, committed or not, or None."""
-    if repo not in release.members:
+    if repo not in release.members or repo in release.libraries:
         return None
     folder, change = release.repos.folder(repo), release.changes.get(repo)
+    if change and change.dropped_providers and tests.untestable and not tests.result:
+        dropped = ", ".join(change.dropped_providers)
+        return f"it no longer requires {dropped} on the branch, so its tests were not run"
     # Rust keeps its unit tests among the source.
     files = [
         path
@@ -50,12 +56,16 @@ def why_weakened(release: Release, repo: str, tests: Tests) -> str | None:
         before = Path(scratch)
         try:
             with explain_failure(folder):
-                wanted = {*files, _CONFIG}.__contains__
+                wanted = {*files, CONFIG_FILE, _NPM_MANIFEST}.__contains__
                 is_all_needed = bool(change and tests.untestable)
                 copy_files_at(folder, merge_base(folder), bool if is_all_needed else wanted, before)
-            old_settings = read_settings(before, release.repos.main_checkout(repo))
-            if vars(old_settings) != vars(release.repos.settings(repo)):
+            main, settings = release.repos.main_checkout(repo), vars(release.repos.settings(repo))
+            if vars(read_settings(before, main)) != settings:
                 return "it changed its test.* settings on the branch"
+            if vars(read_settings(main, main)) != settings:
+                return "its main checkout has test.* settings that the branch lacks"
+            if _npm_test_script(before) not in (None, _npm_test_script(folder)):
+                return "it changed the test script of package.json on the branch"
             if is_all_needed and _has_test_command(before) and not _has_test_command(folder):
                 return "it had tests before the branch, and now its files show none"
         except (BadInput, Untested) as error:
@@ -70,6 +80,14 @@ def why_weakened(release: Release, repo: str, tests: Tests) -> str | None:
 
 def _has_test_command(folder: Path) -> bool:
     return any(each.is_project(folder) and each.test_command(folder) for each in ECOSYSTEMS)
+
+
+def _npm_test_script(folder: Path) -> object:
+    with suppress(OSError, ValueError, LookupError, TypeError):
+        return json.loads(read_file(str(folder / _NPM_MANIFEST), _MAX_FILE_BYTES))["scripts"][
+            "test"
+        ]
+    return None
 
 
 def _test_names(folder: Path, files: list[str]) -> Counter[str]:

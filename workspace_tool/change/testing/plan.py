@@ -1,7 +1,7 @@
 """Work out, from package files alone, what to link into a dependant and where to run its tests."""
 
 from collections import defaultdict, deque
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -13,7 +13,6 @@ from workspace_tool.change.testing.ecosystems.base import Ecosystem
 from workspace_tool.change.testing.errors import NothingToTest, Untested
 from workspace_tool.change.testing.repos import Repos
 from workspace_tool.change.testing.shell import Command, describe
-from wsctl_graph.dependencies.affected import find_providers
 from wsctl_graph.model import Dependency
 
 Packages = dict[str, set[str]]
@@ -81,8 +80,12 @@ def make_plan(
     settings = repos.settings(repo)
     if settings.skip:
         raise NothingToTest("it has test.skip")
-    reaching = find_providers(repos.graph, repo, repos.tree.inference.scopes)
-    changed = sorted(reaching.keys() & set(changed) - {repo})
+    providers = set(repos.graph[repo])
+    changed = sorted(
+        each
+        for each in set(changed) - {repo}
+        if each in providers or providers & repos.shipped_dependants(each)
+    )
     given = list(command) or settings.command or None
     projects = _find_projects(repos, repo, changed)
     tested = [project for project in projects if given or project.command]
@@ -150,11 +153,11 @@ def possible_blockers(repos: Repos, repo: str, changed: Collection[str]) -> list
 def installed_packages(repos: Repos, repo: str, ecosystem: str) -> Packages:
     """Return the siblings' packages that an install of `repo` brings in."""
     found: Packages = defaultdict(set)
-    queue = deque([repo])
+    queue, scopes = deque([repo]), repos.tree.inference.scopes
     while queue:
         consumer = queue.popleft()
-        for provider, requirement in _requirements(repos, consumer):
-            is_installed = consumer == repo or requirement.scope in repos.tree.inference.scopes
+        for provider, requirement in repos.requirements(consumer):
+            is_installed = consumer == repo or requirement.scope in scopes
             if requirement.ecosystem == ecosystem and is_installed and provider != repo:
                 if provider not in found:
                     queue.append(provider)
@@ -166,7 +169,7 @@ def taken_by_path(repos: Repos, repo: str) -> list[str]:
     """Return the repos that must lie beside `repo` in a snapshot, for its paths to resolve."""
     found = [repo]
     for consumer in found:
-        for provider, requirement in _requirements(repos, consumer):
+        for provider, requirement in repos.requirements(consumer):
             if requirement.taken_by == "path" and provider not in found:
                 found.append(provider)
     return sorted(found[1:])
@@ -174,23 +177,13 @@ def taken_by_path(repos: Repos, repo: str) -> list[str]:
 
 def path_requirements(repos: Repos, repo: str) -> list[Dependency]:
     """Return the statements by which a repo takes siblings from their folders."""
-    return [each for _, each in _requirements(repos, repo) if each.taken_by == "path"]
-
-
-def _requirements(repos: Repos, consumer: str) -> Iterator[tuple[str, Dependency]]:
-    for provider, edge in repos.graph[consumer].items():
-        for requirement in edge["requirements"] if provider in repos.folders else ():
-            yield provider, requirement
+    return [each for _, each in repos.requirements(repo) if each.taken_by == "path"]
 
 
 def _leading_to(repos: Repos, changed: Collection[str], siblings: Collection[str]) -> set[str]:
     """Return those of `siblings` whose own packages depend on a changed repo."""
-    graph = repos.shipped_graph
-    return {
-        sibling
-        for sibling in siblings
-        if any(each != sibling and nx.has_path(graph, sibling, each) for each in changed)
-    }
+    dependants = [repos.shipped_dependants(each) for each in changed]
+    return {sibling for sibling in siblings if any(sibling in each for each in dependants)}
 
 
 def _find_projects(repos: Repos, repo: str, changed: Collection[str]) -> list[Project]:
@@ -198,7 +191,7 @@ def _find_projects(repos: Repos, repo: str, changed: Collection[str]) -> list[Pr
     top, folder = repos.main_checkout(repo), repos.folder(repo)
     files = {file.path: file for file in repos.package_files(repo)}
     found: dict[tuple[Ecosystem, str], bool] = {}
-    for provider, requirement in _requirements(repos, repo):
+    for provider, requirement in repos.requirements(repo):
         candidates = [each for each in ECOSYSTEMS if each.name == requirement.ecosystem]
         if not candidates or not _brings_in(repos, provider, changed, requirement.ecosystem):
             continue
@@ -222,5 +215,5 @@ def _find_projects(repos: Repos, repo: str, changed: Collection[str]) -> list[Pr
 def _brings_in(repos: Repos, provider: str, changed: Collection[str], ecosystem: str) -> bool:
     if provider in changed:
         return True
-    installed = installed_packages(repos, provider, ecosystem).keys() & set(changed)
-    return bool(_leading_to(repos, installed, [provider]))
+    behind = [each for each in changed if provider in repos.shipped_dependants(each)]
+    return bool(behind and installed_packages(repos, provider, ecosystem).keys() & behind)

@@ -21,7 +21,8 @@ from workspace_tool.change.tree_id import tree_id
 from workspace_tool.core.context import Context
 from workspace_tool.core.repo_settings import TestingSettings
 from workspace_tool.version import VERSION
-from wsctl_graph.dependencies.graph import in_scopes
+from wsctl_graph.dependencies.graph import in_scopes, is_in_scopes
+from wsctl_graph.model import Dependency
 from wsctl_graph.network import Graph
 from wsctl_manifests.base.errors import BadInput
 from wsctl_manifests.packages.files import PackageFile
@@ -45,6 +46,8 @@ class Repos:
         self.root = Path(tree.root)
         self.folders = checkout_folders(tree, self.graph) | dict(checkouts or {})
         self._settings: dict[str, TestingSettings] = {}
+        self._shipped_dependants: dict[str, set[str]] = {}
+        self._requirements: dict[str, list[tuple[str, Dependency]]] = {}
         self._working_copies: dict[str, Source] = {}
         self._toolchains: dict[Ecosystem, str] = {}
 
@@ -52,6 +55,29 @@ class Repos:
     def shipped_graph(self) -> Graph:
         """The dependencies without those for development and CI, which pass no change on."""
         return in_scopes(self.graph, self.tree.inference.scopes)
+
+    def shipped_dependants(self, repo: str) -> set[str]:
+        """Return the other repos whose own packages depend on one, directly or through others."""
+        if repo not in self._shipped_dependants:
+            found, waiting, scopes = {repo}, [repo], self.tree.inference.scopes
+            for provider in waiting:
+                for consumer, edge in self.graph.pred[provider].items():
+                    if consumer not in found and is_in_scopes(edge, scopes):
+                        found.add(consumer)
+                        waiting.append(consumer)
+            self._shipped_dependants[repo] = found - {repo}
+        return self._shipped_dependants[repo]
+
+    def requirements(self, consumer: str) -> list[tuple[str, Dependency]]:
+        """Return each statement by which a repo requires one under the root, after its provider."""
+        if consumer not in self._requirements:
+            self._requirements[consumer] = [
+                (provider, requirement)
+                for provider, edge in self.graph[consumer].items()
+                if provider in self.folders
+                for requirement in edge["requirements"]
+            ]
+        return self._requirements[consumer]
 
     def main_checkout(self, repo: str) -> Path:
         """Return the folder by which the graph and package files know a repo."""
@@ -113,8 +139,10 @@ class Repos:
     def _read_working_copy(self, repo: str) -> Source:
         folder = self.folder(repo)
         try:
-            extra_files = find_extra_files(folder, self.settings(repo).copy)
-            extra_id = cache.digest([(name, hash_file(folder / name)) for name in extra_files])
+            extra_files = find_extra_files(
+                folder, self.main_checkout(repo), self.settings(repo).copy
+            )
+            extra_id = cache.digest([(name, hash_file(file)) for name, file in extra_files])
             place = self.main_checkout(repo).relative_to(self.root).as_posix()
             return Source(repo, folder, place, tree_id(folder), False, extra_files, extra_id)
         except BadInput as error:

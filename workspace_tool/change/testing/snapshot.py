@@ -36,8 +36,8 @@ class Source(Struct, frozen=True):
     id: str
     """The tree id of a working copy, or the id of a commit."""
     is_commit: bool = False
-    extra_files: tuple[str, ...] = ()
-    """The ignored files that `test.copy` names."""
+    extra_files: tuple[tuple[str, Path], ...] = ()
+    """The ignored files that `test.copy` names, each with the file to copy."""
     extra_id: str = ""
 
     @property
@@ -55,10 +55,10 @@ def take_snapshots(
     for source in sorted(sources, key=lambda source: source.place):
         copy = target / source.place
         _copy_repo(source.folder, copy, source.id if source.is_commit else None, target)
-        for name in source.extra_files:
+        for name, original in source.extra_files:
             (copy / name).parent.mkdir(parents=True, exist_ok=True)
             remove(copy / name)
-            shutil.copy(source.folder / name, copy / name)
+            shutil.copy(original, copy / name)
         if not source.is_commit and tree_id(source.folder) != source.id:
             raise Untested(f"{source.repo} was edited during the run; run `wsctl test` again")
     for entry in _walk(target, kept_names):
@@ -66,16 +66,27 @@ def take_snapshots(
             _redirect_link(Path(entry.path), root, target)
 
 
-def find_extra_files(folder: Path, patterns: Sequence[str]) -> tuple[str, ...]:
-    """Return the files that `test.copy` names, by their paths from `folder`."""
-    found: set[Path] = set()
+def find_extra_files(
+    folder: Path, main_checkout: Path, patterns: Sequence[str]
+) -> tuple[tuple[str, Path], ...]:
+    """Return the files that `test.copy` names, each after its path from the repo's folder.
+
+    A new worktree has no ignored files, so a pattern with no match there gets the main checkout's.
+    """
+    found: dict[str, Path] = {}
     for pattern in patterns:
         if not Path(pattern).parts or Path(pattern).anchor or ".." in Path(pattern).parts:
             raise Untested(f"test.copy names '{pattern}', which is not a path inside the repo")
-        for match in folder.glob(pattern):
-            found.update(match.rglob("*") if match.is_dir() else [match])
-    names = (path.relative_to(folder) for path in found if path.is_file())
-    return tuple(sorted(name.as_posix() for name in names if ".git" not in name.parts))
+        found |= _files_matching(folder, pattern) or _files_matching(main_checkout, pattern)
+    return tuple(sorted(found.items()))
+
+
+def _files_matching(folder: Path, pattern: str) -> dict[str, Path]:
+    paths: set[Path] = set()
+    for match in folder.glob(pattern):
+        paths.update(match.rglob("*") if match.is_dir() else [match])
+    names = (path.relative_to(folder) for path in paths if path.is_file())
+    return {name.as_posix(): folder / name for name in names if ".git" not in name.parts}
 
 
 def file_states(target: Path, kept_names: Collection[str]) -> FileStates:

@@ -68,14 +68,15 @@ class LiveProgress(Listener):
     def started(self, linked: list[str], commands: dict[str, str | None]) -> None:
         """Print the heading."""
         with self._lock:
-            self._commands, self._start = commands, time.monotonic()
+            self._commands, self._start, self._done = commands, time.monotonic(), 0
             if commands:
                 self.print_heading(linked)
 
     def print_heading(self, linked: list[str]) -> None:
         """Say how many repos are tested, and against which."""
         count = pluralize(len(self._commands), "dependant")
-        paragraph(f"Testing {count} of {', '.join(linked)}", err=True)
+        libraries = [repo for repo in linked if repo not in self._commands] or linked
+        paragraph(f"Testing {count} of {', '.join(libraries)}", err=True)
 
     def step(self, repo: str, step: str) -> None:
         """Print a repo's command when it starts, so that a wrong guess shows early."""

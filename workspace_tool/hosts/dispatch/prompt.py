@@ -11,8 +11,10 @@ _OPENING = (
 _MAIL = """\
 Read each with the messages_show tool. Answer each request with messages_reply, and set `resolve` \
 to done, declined or (for a change notice) unaffected once the answer is final. If it needs work \
-that you may not do, say so and leave it unresolved. If you need another repo's answer first, ask \
-with messages_send and end your turn: you are started again when that answer arrives."""
+that you may not do, say so and leave it unresolved."""
+_ASKING = """\
+If you need another repo's answer first, ask with messages_send and end your turn: you are started \
+again when that answer arrives."""
 _GOALS = """\
 Tasks are ready for this repo, and you have joined its workspace. Take one with the goals_work \
 tool (action claim), do it, record its evidence, and complete it. Block a task that you cannot \
@@ -25,7 +27,9 @@ def build_prompt(work: Work, *, edit: bool, commands: Sequence[str]) -> str:
     """Return the prompt for one run."""
     parts = [_OPENING]
     if work.messages:
-        parts += ["\n".join(["This mail is waiting:", *(m.line for m in work.messages)]), _MAIL]
+        parts.append("\n".join(["This mail is waiting:", *(m.line for m in work.messages)]))
+        # A caller that gives its own instructions starts no agent for an answer.
+        parts.append(_MAIL if work.instructions else f"{_MAIL} {_ASKING}")
         listed = {message.key for message in work.messages}
         others = [id for uid, id in work.owed.items() if uid not in listed]
         if others and listed - work.owed.keys():

@@ -110,7 +110,11 @@ def _print_ending(plan: ReleasePlan, automatic: int) -> None:
         return paragraph(f"Dry run: it would edit {files}{worktrees}. Nothing was written.")
     added = f"Added {joined} to the change. " if joined else ""
     edited = f"Edited {files}, without a commit." if plan.written else "No file was edited."
-    return paragraph(f"{added}{edited} An edit outdates test results, so run `{wsctl('test')}`.")
+    test = wsctl("test", *(["--since", plan.bases[0].ref] if plan.bases[0].ref else []))
+    return paragraph(
+        f"{added}{edited} Set each package's own version yourself. An edit outdates test results, "
+        f"so then run `{test}`."
+    )
 
 
 def _parse_versions(pairs: list[str]) -> dict[str, str]:
