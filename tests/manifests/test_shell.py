@@ -72,6 +72,7 @@ def test_no_other_module_quotes_for_a_shell():
     files = [
         p for top in ("workspace_tool", "graph", "manifests") for p in (PROJECT / top).rglob("*.py")
     ]
-    signs = (b"shlex.quote", b"shlex.join", b"list2cmdline", b"export {", b"export WSCTL")
+    signs = (b"shlex.quote", b"shlex.join", b"list2cmdline", b'"export {', b"export WSCTL")
     quoting = {file.name for file in files if any(sign in file.read_bytes() for sign in signs)}
-    assert quoting == {"shell.py", "merge_driver.py"}  # Git runs a driver with sh, on Windows too.
+    # Git runs a driver with sh, on Windows too, and sshd uses the shell of the other machine.
+    assert quoting == {"shell.py", "merge_driver.py", "protocol.py"}

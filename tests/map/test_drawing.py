@@ -59,13 +59,14 @@ def test_a_long_list_wraps_without_truncating_ids(tree):
 
 
 def test_a_long_command_is_printed_whole_under_the_table(tree):
-    tree.repo("a", consumes=["picky", "b"])
+    picky = "picky-about-its-senders"
+    tree.repo("a", consumes=[picky, "b"])
     tree.repo("b")
-    tree.repo("picky", accept="mutual")
+    tree.repo(picky, accept="mutual")
     command = tree.json("a", "destinations")["destinations"][1]["send_with"]
     plain, long, _, note = tree.run("a", "destinations").out.splitlines()[3:7]
     assert plain.endswith("wsctl messages send --to b")
-    assert long.split() == ["picky", "-", "mutual-required", "[1]"]
+    assert long.split() == [picky, "-", "mutual-required", "[1]"]
     assert note == f"[1] {command}"
 
 

@@ -5,13 +5,14 @@ A dependant is described by its tests: each has a name, and an expression that m
 """
 
 import zipfile
+from abc import ABC, abstractmethod
 
 from tests.change.testing.support import plain_repo
 
 UNRELEASED = "this text is only in the working copy"
 
 
-class Projects:
+class Projects(ABC):
     """Writes projects into a tree. A subclass sets its toolchain up to work offline."""
 
     call = ""
@@ -21,15 +22,17 @@ class Projects:
         self.tree = tree
         self.user_caches = []
 
+    @abstractmethod
     def lib_files(self, value=1, *, function="value", version="1.0.0", note=""):
-        raise NotImplementedError
+        """Return the files of `lib`."""
 
+    @abstractmethod
     def monorepo_files(self, value):
         """Return a repo in which `lib` takes its value from a second package, `core`."""
-        raise NotImplementedError
 
+    @abstractmethod
     def app_files(self, name, tests, uses="lib"):
-        raise NotImplementedError
+        """Return the files of a dependant that has these tests."""
 
     def change_lib(self, value=2, *, version="1.1.0", **options):
         """Commit `lib` as it was released, and then edit its working copy."""
