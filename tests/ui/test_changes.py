@@ -2,13 +2,14 @@
 
 import re
 import subprocess
+import time
 from datetime import UTC, datetime, timedelta
 
 import pytest
 from axe_playwright_python.base import AXE_SCRIPT
 from playwright.sync_api import expect
 
-from tests.change.release.support import agent, announce, answer, make_family, remove_old
+from tests.change.release.support import agent, announce, answer, make_family, prompts, remove_old
 from tests.change.testing.support import PY_USES_GREET, python_app
 from tests.support import WSCTL, Sandbox
 from tests.ui.example import BRANCH, make_change
@@ -24,7 +25,11 @@ from tests.ui.support import (
     values,
     visit,
 )
+from workspace_tool.change.testing.shell import MAX_LOG_BYTES
+from workspace_tool.ui.changes.feed import ChangeFeed
 from workspace_tool.ui.changes.read import Changes
+from workspace_tool.ui.long_text import log_page
+from workspace_tool.ui.work.runs import read_runs
 
 ROWS = """all => all.map((row) => ({
   repo: row.dataset.repo,
@@ -68,6 +73,8 @@ def test_every_state_is_shown_as_change_status_gives_it(
     before = tree.snapshot(), set(verdicts.root.glob("*/verdicts/*"))
 
     check_export(exported(tree), expected)
+    exported(tree, "--owner", "@acme/finance")
+    assert page.locator(".stage h3").all_text_contents() == ["2"]
     server = serve(tree)
     page.goto(server.url)
     assert rows_on(page) == expected
@@ -256,19 +263,86 @@ def test_all_that_is_in_the_way_comes_first_and_is_counted_on_the_first_screen(
 
 
 def test_a_notice_without_a_diff_is_listed_and_is_never_green_once_withdrawn(tree, serve, page):
-    tree.repo("lib", provides=["a"])
+    tree.repo("lib", provides=["a", "b"])
     tree.repo("a")
+    tree.repo("b")
     tree.commit("lib")
-    announce(tree)
+    _, ids = announce(tree)
+    answer(tree, "b", ids["b"], "done")
     page.goto(serve(tree).url)
-    expect(page.locator(".verdict header p")).to_have_text("1 of 1 dependant is in the way.")
+    expect(page.locator(".verdict header p")).to_have_text("1 of 2 dependants is in the way.")
     withdraw = page.locator("#list-view > .action .command").text_content()
     assert run_offered(tree, withdraw, TEXT="It stays.").code == 0
     expect(page.locator(".verdict h2")).to_have_text("Withdrawn")
     assert page.locator("main .good").count() == 0
-    visit(page, "view=mail")
+    visit(page, f"view=mail&thread={ids['b']}")
     expect(page.locator(".tally")).to_have_text("Withdrawn")
-    assert page.locator(".card :is(.good, .icon-done)").count() == 0
+    expect(page.locator("#side .message .state")).to_have_text("done")
+    assert page.locator(":is(.card, #side) :is(.state.good, i.good, .icon-done)").count() == 0
+
+
+def test_a_tally_is_not_green_while_an_indirect_dependant_is_unchecked(tree, exported):
+    make_family(tree, "calm")
+    tree.repo("far", consumes=["calm"])
+    remove_old(tree)
+    tree.run("lib", "test", "--yes")
+    answer(tree, "calm", announce(tree)[1]["calm"], "unaffected")
+    page = exported(tree)
+    assert values(page, ".dependant", "data-basis") == ["tests", "none"]
+    visit(page, "view=mail")
+    expect(page.locator(".tally")).to_have_class("pill info push tally")
+
+    tree.repo("other")
+    tree.commit("other")
+    tree.json("other", "change", "start", "unreadable")
+    tree.write("other/.git/index", "not an index")
+    changes = Changes(tree.context().dependency_tree(), subjects=True)
+    assert [entry.shown.ready for entry in changes.entries] == [False, True]
+
+
+def test_an_agent_of_change_fix_is_followed_until_it_is_killed(tree, monkeypatch):
+    monkeypatch.setattr("workspace_tool.ui.changes.feed.REREAD_TIME_RATIO", 10**6)
+    make_family(tree, "site")
+    remove_old(tree)
+    waits = agent(tree, "import time\ntime.sleep(600)\n")
+    context = tree.context().dependency_tree()
+    command = [*WSCTL, "change", "fix", "--yes", *waits]
+    with subprocess.Popen(command, cwd=tree / "lib", stdout=subprocess.DEVNULL) as run:
+        try:
+            while not prompts(tree):
+                assert run.poll() is None
+                time.sleep(0.05)
+            feed = ChangeFeed(context, None, context.reloaded().dependency_tree, lambda: None)
+            feed.refresh()
+            assert feed.changes.entries[0].shown.repos[0].agent == "running"
+        finally:
+            run.kill()
+    for _ in range(300):
+        feed.refresh()
+        [shown] = feed.changes.entries[0].shown.repos
+        if shown.agent != "running":
+            break
+        time.sleep(0.1)
+    assert shown.reason == "its agent failed: dispatch was interrupted"
+    assert [(each.needs_attention, each.action) for each in read_runs(context, [])] == [
+        (True, None)
+    ]
+
+
+def test_a_change_without_edits_says_so(tree, exported):
+    make_family(tree)
+    tree.json("lib", "change", "start", "later")
+    page = exported(tree, at="#view=changes")
+    expect(page.locator(".verdict h2")).to_have_text("Nothing has changed")
+    assert page.locator("#list-view :is(.good, .warning)").count() == 0
+
+
+def test_the_log_of_a_test_that_was_stopped_for_its_size_can_be_read(tmp_path):
+    log = tmp_path.resolve() / "log"
+    with log.open("wb") as file:
+        file.seek(MAX_LOG_BYTES)
+        file.write(b"\nThe end.")
+    assert log_page(log, None).text == "The end."
 
 
 def test_an_old_notice_stays_listed_until_it_is_finished_or_released(tree):

@@ -5,12 +5,13 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from workspace_tool.change.testing.shell import MAX_LOG_BYTES
 from wsctl_manifests.base.bounded import read_file
 from wsctl_manifests.base.errors import NotFound
 from wsctl_manifests.base.text import one_line
 
 PAGE_CHARACTERS = 24_000
-_MAX_LOG_BYTES = 64 * 2**20
+_MAX_LOG_BYTES = 2 * MAX_LOG_BYTES  # A test is stopped only once its log is past the limit.
 _COLOURS = re.compile(r"\x1b\[[0-9;]*[mK]")
 
 

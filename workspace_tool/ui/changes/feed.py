@@ -49,7 +49,7 @@ class ChangeFeed:
         self._activity: dict[str, store.Activity] = {}
         self._is_tally_due = False
         self._is_outdated = False
-        self._reread_at = self._rest_until = 0.0
+        self._reread_at = self._rest_until = self._check_work_at = 0.0
         self._tested_at = store.last_tested_at(scanned())
         self.error: str | None = None
         self._read_all(scanned())
@@ -97,7 +97,7 @@ class ChangeFeed:
                 self._context.dependency_tree(self._infer) if is_fresh else self._scanned()
             )
             self._on_update()
-        elif (active or has_mail) and not self.error:
+        elif (active or has_mail or self._has_work_ended(now)) and not self.error:
             self.changes.read_answers_and_verdicts(judged)
             self._is_tally_due = True
             self._on_update()
@@ -136,6 +136,13 @@ class ChangeFeed:
         """Put off the next slow reading, so that a stream of edits uses at most half of a core."""
         now = time.monotonic()
         self._rest_until = now + (now - started)
+
+    def _has_work_ended(self, now: float) -> bool:
+        """A process that is killed changes no file, and the next full reading can be far off."""
+        if now < self._check_work_at:
+            return False
+        self._check_work_at = now + MIN_REREAD_SECONDS
+        return self.changes.has_work_ended()
 
     def _is_another_change_tested(self) -> bool:
         tree = self._scanned()

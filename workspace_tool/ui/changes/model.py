@@ -148,9 +148,8 @@ def for_export(change: ShownChange, is_kept: Callable[[str], bool]) -> ShownChan
     rows = [structs.replace(r, reason=None, testing=None) for r in change.repos if is_kept(r.repo)]
     plan = change.plan
     if plan:
-        stages = ([each for each in stage if is_kept(each.repo)] for stage in plan.stages)
         plan = Plan(
-            stages=list(filter(None, stages)),
+            stages=[[each for each in stage if is_kept(each.repo)] for stage in plan.stages],
             edits=[],
             lock_files=[each for each in plan.lock_files if is_kept(each.repo)],
             no_release=[repo for repo in plan.no_release if is_kept(repo)],
@@ -171,6 +170,14 @@ def last_agent_run(dependant: Dependant) -> Run | None:
     """Return the last run of an agent for any notice that a dependant got."""
     runs = filter(None, (latest_run(dependant, asked) for asked in dependant.asked.values()))
     return max(runs, key=lambda run: run.started_at or "", default=None)
+
+
+def has_ended(row: Row, dependant: Dependant) -> bool:
+    """Return whether the test or the agent that a row shows at work is so no longer."""
+    if row.testing and not read_progress(dependant.release.repos, row.repo):
+        return True
+    run = last_agent_run(dependant) if row.agent == "running" else None
+    return run is not None and run.status != "running"
 
 
 def _show_row(row: RepoStatus, dependant: Dependant, vias: dict[str, str]) -> Row:

@@ -39,6 +39,8 @@ class Notice(Struct, kw_only=True):
     sent_at: str
     kind: str
     complete: bool
+    is_proved: bool
+    """Whether tests have proved every dependant, the indirect ones too."""
     withdrawn: bool
     signed_off: int
     recipients: list[TallyRow]
@@ -106,6 +108,10 @@ class SentGroup:
             tally = self.judged.tally
         else:
             tally = tally_group(self.tree, store, self.mail.ids, self.group)
+        rows = list(map(_without_text, tally.recipients))
+        if tally.withdrawn:  # Each request can be withdrawn by itself, and they are still judged.
+            rows = [structs.replace(row, status=None, basis=None) for row in rows]
+        bases = {row.basis for row in rows} | {row.basis for row in tally.indirect}
         return Notice(
             id=tally.id,
             origin=store.repo.id,
@@ -114,9 +120,10 @@ class SentGroup:
             sent_at=request.created_at,
             kind=request.kind,
             complete=tally.complete,
+            is_proved=tally.complete and bases == {"tests"},
             withdrawn=tally.withdrawn,
             signed_off=sum(row.state in SIGNED_OFF for row in tally.recipients),
-            recipients=list(map(_without_text, tally.recipients)),
+            recipients=rows,
             indirect=[(row.repo, row.via) for row in tally.indirect],
             findings=[portable(finding, self.tree.scan) for finding in tally.findings],
         )

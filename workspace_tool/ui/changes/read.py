@@ -15,7 +15,7 @@ from workspace_tool.change.testing.store import tested_checkouts
 from workspace_tool.core.context import Context
 from workspace_tool.core.members import checkout_around
 from workspace_tool.map.graph_selection import portable
-from workspace_tool.ui.changes.model import ShownChange, show_plan, show_status
+from workspace_tool.ui.changes.model import ShownChange, has_ended, show_plan, show_status
 from workspace_tool.ui.changes.notices import FINISHED_AGE, Notice, SentGroup, find_sent_groups
 from workspace_tool.ui.page.actions import action
 from wsctl_manifests.base.errors import WsctlError, as_wsctl_error
@@ -60,13 +60,23 @@ class Changes:
     @property
     def entries(self) -> list[Entry]:
         """The changes and the notices. Those that something holds up come first."""
-        entries = [*self._changes, *self._lone_notices]
-        return sorted(entries, key=lambda e: (e.shown.is_finished, not e.shown.in_the_way))
+        return sorted(
+            [*self._changes, *self._lone_notices],
+            key=lambda e: (e.shown.is_finished, e.shown.ready, not e.shown.in_the_way),
+        )
 
     @property
     def has_lone_notices(self) -> bool:
         """Whether some rows come from a tally."""
         return any(entry.release for entry in self._lone_notices)
+
+    def has_work_ended(self) -> bool:
+        """Return whether a test or an agent that is shown at work has ended. This is quick."""
+        return any(
+            has_ended(row, entry.dependants[row.repo])
+            for entry in self.entries
+            for row in entry.shown.repos
+        )
 
     def read_answers_and_verdicts(self, retested: Collection[str]) -> None:
         """Bring the changes up to date, given that no file of a repo has changed."""

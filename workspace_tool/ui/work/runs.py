@@ -1,6 +1,6 @@
 """The dispatch runs, and whether what each one left undone is still to be done."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -9,6 +9,7 @@ from msgspec import Struct, structs
 from workspace_tool.core.context import Context
 from workspace_tool.hosts.dispatch.agent_run import reason_against
 from workspace_tool.messages.dispatch_history import needs_agent, recent_runs
+from workspace_tool.messages.storage.threads import Thread
 from workspace_tool.messages.transport.health import Health
 from workspace_tool.ui.page.actions import Action, dispatch_action
 from workspace_tool.waking.run_files import Run
@@ -40,11 +41,15 @@ def read_runs(tree: Context, free_goals: Collection[str]) -> list[ShownRun]:
             continue
         if repo.path not in mail:
             mail[repo.path] = Health(tree.with_repo(repo))
-        if goals or any(_is_unanswered(mail[repo.path], id) for id in messages):
+        health = mail[repo.path]
+        threads = list(_open_requests(health, messages))
+        if goals or any(needs_agent(health, thread, was_tried=True) for thread in threads):
             item.needs_attention = not is_watched(repo.paths)
         if item.needs_attention and not reason_against(repo):
             options = ["--retry", "--goals"] if goals else ["--retry"]
             item.action = dispatch_action(tree, "Start an agent again", repo.id, *options)
+        # Neither dispatch nor a session takes up a notice of `change fix`. Changes has its command.
+        item.needs_attention |= any(r and r.quiet for r in map(health.threads.request, threads))
     return shown
 
 
@@ -53,8 +58,9 @@ def _repo_of(tree: Context, run: Run) -> RepoInfo | None:
     return next((r for r in named if Path(run.log or "").is_relative_to(r.paths.local)), None)
 
 
-def _is_unanswered(mail: Health, id: str) -> bool:
-    with suppress(WsctlError):  # It has been purged.
-        thread = mail.ids.find(id, prefer=lambda thread: thread.side == "answerer").thread
-        return thread.side == "answerer" and needs_agent(mail, thread, was_tried=True)
-    return False
+def _open_requests(mail: Health, ids: list[str]) -> Iterator[Thread]:
+    for id in ids:
+        with suppress(WsctlError):  # It has been purged.
+            thread = mail.ids.find(id, prefer=lambda thread: thread.side == "answerer").thread
+            if thread.side == "answerer" and thread.is_open:
+                yield thread

@@ -36,6 +36,8 @@ const isInTheWay = (row) => row.state !== "ready";
 const sentence = (text) => text.replace(/^(?=(its?|an?|the|nobody) )./, (c) => c.toUpperCase());
 const reasonOf = (row) => sentence(row.reason ?? GENERAL_REASONS[lookKey(row)]);
 const lookPill = (row) => pill([lookOf(row).tone, "state"], lookOf(row).name);
+/** Whether a change has only just been started, or has been released. */
+const isEmpty = (change) => change.is_finished && !change.notice;
 const totalInTheWay = () => sum(data.changes, (change) => change.in_the_way);
 const chosenChange = () => data.changes.find(({ id }) => id === state.change);
 let lastShownId = null;
@@ -58,7 +60,8 @@ function signOf(row) {
 }
 
 /** Return the answer to "can I release?". */
-function verdictOf({ ready, withdrawn, in_the_way: count, total, proved }) {
+function verdictOf(change) {
+  const { ready, withdrawn, in_the_way: count, total, proved } = change;
   const dependants = counted(total, "dependant");
   if (withdrawn) {
     return {
@@ -72,6 +75,10 @@ function verdictOf({ ready, withdrawn, in_the_way: count, total, proved }) {
   if (count > 0) {
     const verb = count === 1 ? "is" : "are";
     return { ...stop, note: `${formatNumber(count)} of ${dependants} ${verb} in the way.` };
+  }
+  if (isEmpty(change)) {
+    const note = "No file differs from the base, so nothing was checked.";
+    return { tone: "quiet", icon: "changes", title: "Nothing has changed", note };
   }
   if (!ready) {
     return { ...stop, tone: "warning", icon: "warning", note: "The change could not be checked." };
@@ -226,6 +233,9 @@ function changeDetails(change) {
   const rows = matchingRows(change, state);
   const inTheWay = rows.filter(isInTheWay);
   const hidden = change.in_the_way - inTheWay.length;
+  const findings = change.findings.filter(
+    ({ code }) => !(code === "base-is-head" && isEmpty(change)),
+  );
   const isExportedPart = change.repos.length < change.total;
   const hiddenNote = html(
     "p",
@@ -237,14 +247,14 @@ function changeDetails(change) {
     summaryCard(change),
     hidden > 0 && hiddenNote,
     rowsCard("In the way", change, inTheWay, Infinity),
-    change.findings.length > 0 &&
+    findings.length > 0 &&
       section(
         "Findings",
-        change.findings.length,
+        findings.length,
         html(
           "div",
           { class: "card" },
-          paged("change findings", change.findings, (finding) => findingCard(finding), 3),
+          paged("change findings", findings, (finding) => findingCard(finding), 3),
         ),
       ),
     rowsCard(
@@ -266,7 +276,7 @@ const noChanges = () =>
     "changes",
     "No change is under way",
     paragraph("A change appears here when you start, test or announce it."),
-    command({ label: "Test the repos that use one", command: "wsctl -C FOLDER test" }),
+    command({ label: "Test the repos that use a library", command: "wsctl -C FOLDER test" }),
   );
 
 const changesView = {

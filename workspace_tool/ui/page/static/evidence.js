@@ -67,7 +67,11 @@ function dependantEvidence(row, found, textOf) {
   const { uses, failures, answers } = found;
   const testLog = found.has_test_log && part("Test log", 0, textOf("Test log", "test-log"));
   const isRunning = row.agent === "running";
+  const agentLog =
+    row.agent &&
+    part("The agent's log", 0, textOf("The agent's log", "agent-log", { isGrowing: isRunning }));
   return [
+    isRunning && agentLog,
     part(
       "Lines that use the change",
       row.uses,
@@ -84,8 +88,7 @@ function dependantEvidence(row, found, textOf) {
     found.has_diff && part("The fix", 0, textOf("The fix", "diff", { isDiff: true })),
     row.verdict !== "passes" && testLog,
     answers.length > 0 && part("Answers", 0, answers.map(answerOf)),
-    row.agent &&
-      part("The agent's log", 0, textOf("The agent's log", "agent-log", { isGrowing: isRunning })),
+    !isRunning && agentLog,
     row.verdict === "passes" && testLog,
   ];
 }

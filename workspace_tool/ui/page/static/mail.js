@@ -1,5 +1,6 @@
 // The Mail view: notices with their tallies, open threads, and the selected thread.
 
+/** An answer is only a word, so none is green. */
 const STATE_TONES = {
   held: "warning",
   stale: "warning",
@@ -9,8 +10,6 @@ const STATE_TONES = {
   unread: "info",
   read: "dependent",
   accepted: "dependent",
-  done: "good",
-  unaffected: "good",
 };
 // A tally and a thread have different words for some states. The page has one for each.
 const STATE_NAMES = { waiting: "unread", delivered: "unread", actioned: "accepted" };
@@ -121,7 +120,7 @@ function recipientRow({ repo, id, state: given, answer, status, basis }) {
   const isStopped = status
     ? status !== "ready"
     : ["held", "unreachable", "declined"].includes(name);
-  const styles = ["recipient", status && "judged", isStopped && "stuck"];
+  const styles = ["recipient", isStopped && "stuck"];
   return id && (thread || isLive())
     ? threadLink(id, styles, cells)
     : html("div", { class: ["row", styles], tabindex: -1, "data-key": repo }, cells);
@@ -133,12 +132,12 @@ function noticeCard({ notice, rows }) {
   const nameOf = (row) => stateOfThread(row.id, row.state);
   const rank = (row) =>
     TALLY_ORDER.indexOf(nameOf(row)) + (isCleared(row) ? TALLY_ORDER.length : 0);
-  const toneOfRow = (row) =>
-    notice.withdrawn
-      ? "quiet"
-      : row.status
-        ? LOOKS[row.basis ?? row.status].tone
-        : toneOf(nameOf(row));
+  const isChange = notice.kind === "change";
+  function toneOfRow(row) {
+    if (notice.withdrawn) return "quiet";
+    if (row.status) return LOOKS[row.basis ?? row.status].tone;
+    return isCleared(row) && !isChange ? "good" : toneOf(nameOf(row));
+  }
   const inOrder = (some) => some.toSorted((a, b) => rank(a) - rank(b));
   const segments = [...Map.groupBy(inOrder(recipients), toneOfRow)].map(([tone, alike]) => [
     tone,
@@ -146,8 +145,7 @@ function noticeCard({ notice, rows }) {
   ]);
   const inTheWay = notice.withdrawn ? 0 : rows.filter((row) => !isCleared(row)).length;
   const isDone = notice.complete && !notice.withdrawn;
-  const isProved = recipients.every((row) => !row.status || row.basis === "tests");
-  const tone = !isDone ? "quiet" : isProved ? "good" : "info";
+  const tone = !isDone ? "quiet" : notice.is_proved || !isChange ? "good" : "info";
   const progress = notice.withdrawn
     ? "Withdrawn"
     : `${formatNumber(notice.signed_off)} of ${formatNumber(recipients.length)} signed off`;
@@ -167,7 +165,7 @@ function noticeCard({ notice, rows }) {
       html(
         "p",
         { class: "heading" },
-        faint(notice.kind === "change" ? "Change notice from" : "Request from"),
+        faint(isChange ? "Change notice from" : "Request from"),
         repoLink(notice.origin),
         notice.subject !== null && span("id faint", notice.id),
         priorityOf(notice),
@@ -178,7 +176,7 @@ function noticeCard({ notice, rows }) {
     columns(
       "recipient",
       "Recipient",
-      notice.kind === "change" && !notice.withdrawn ? "Release" : "",
+      isChange && !notice.withdrawn ? "Release" : "",
       "Answer",
       "Waits for",
     ),

@@ -14,7 +14,9 @@ function releaseRow({ repo, version, next_version: next, bump, packages }) {
   );
 }
 
+/** A stage keeps its number in an export whose filter has emptied an earlier one. */
 const stageOf = (repos, index) =>
+  repos.length > 0 &&
   html(
     "div",
     { class: "stage", "data-key": index },
@@ -39,7 +41,8 @@ function editRow({ provider, file, line, from, to, by_hand: byHand }) {
 }
 
 function releasePlan({ plan, unmerged, branch }) {
-  if (!plan || plan.stages.length + plan.findings.length === 0) return null;
+  const hasStages = plan?.stages.some((repos) => repos.length > 0);
+  if (!hasStages && !plan?.findings.length) return null;
   const toMerge = unmerged.map(({ repo, uncommitted }) =>
     uncommitted ? `${repo} (not committed)` : repo,
   );
@@ -58,7 +61,7 @@ function releasePlan({ plan, unmerged, branch }) {
     html(
       "div",
       { class: "card" },
-      plan.stages.length > 0 && html("div", { class: "stages" }, plan.stages.map(stageOf)),
+      hasStages && html("div", { class: "stages" }, plan.stages.map(stageOf)),
       plan.edits.length > 0 && [
         columns("edit", "Range to edit", "On", "From and to"),
         paged("edits", plan.edits, editRow, STAGE_PAGE_SIZE),
