@@ -156,7 +156,7 @@ class _Planner:
         for chain in cycles(graph.subgraph(self._released)):
             message = f"these depend on each other, so they share a stage: {' -> '.join(chain)}"
             hint = "Release them together. Until all are out, some cannot be installed."
-            self._findings.append(Finding("dependency-cycle", "info", chain[0], message, hint))
+            self._findings.append(Finding("dependency-cycle", "warning", chain[0], message, hint))
         rows = (
             [self._row(key) for key in stage if key in self._released] for stage in stages(graph)
         )

@@ -86,7 +86,7 @@ def _print_plan(plan: ReleasePlan) -> None:
     table(("stage", "repo", "version", "next", "bump"), rows)
     if plan.no_release:
         echo()
-        paragraph(f"{', '.join(plan.no_release)}.", label="No release needed:")
+        paragraph(f"{', '.join(plan.no_release)}.", label="No edits to release:")
     automatic = [edit for edit in plan.edits if not edit.by_hand]
     is_applied = isinstance(plan, AppliedPlan) and not plan.dry_run
     _print_edits("Edited:" if is_applied else "Ranges to edit:", automatic)

@@ -52,7 +52,7 @@ function releasePlan({ plan, unmerged, branch }) {
       html("p", {}, faint("Still to merge: "), `${branch} in ${fewOf(toMerge)}`),
     locks.length > 0 && html("p", {}, faint("Lock files to refresh: "), fewOf(locks)),
     plan.no_release.length > 0 &&
-      html("p", {}, faint("No release needed: "), fewOf(plan.no_release)),
+      html("p", {}, faint("No edits to release: "), fewOf(plan.no_release)),
     plan.action && command(plan.action),
   ]);
   return section(
