@@ -184,7 +184,7 @@ class _Fixer:
         except (WsctlError, OSError) as cause:
             failure = as_wsctl_error(cause)
             self._findings.append(
-                Finding("fix-failed", "error", repo, failure.message, failure.hint)
+                Finding("fix-failed", "error", repo, failure.message, failure.full_hint)
             )
         self.release = self._read()
         agents.unmark_if_clean(self.release, repo)
