@@ -131,7 +131,7 @@ def test_no_other_copy_can_earn_a_pass(without_old):
 @pytest.mark.ecosystems
 def test_an_es_module_is_seen_to_be_loaded(tree):
     npm_repo(tree, "lib", {"index.js": "export const old = () => 1\n"}, type="module")
-    tree.write("lib/README.md", "An edit.\n")
+    tree.write("lib/index.js", "export const old = () => 2\n")
     npm_app(tree, call="(await import('lib')).old()")
     assert_verdicts(run_test(tree), app="passes")
     assert_verdicts(run_test(tree, "--", "node", "test.js"), app="passes")
