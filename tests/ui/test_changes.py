@@ -28,6 +28,7 @@ from tests.ui.support import (
 from workspace_tool.change.testing.shell import MAX_LOG_BYTES
 from workspace_tool.ui.changes.feed import ChangeFeed
 from workspace_tool.ui.changes.read import Changes
+from workspace_tool.ui.feed import Feed
 from workspace_tool.ui.long_text import log_page
 from workspace_tool.ui.work.runs import read_runs
 
@@ -327,6 +328,26 @@ def test_an_agent_of_change_fix_is_followed_until_it_is_killed(tree, monkeypatch
     assert [(each.needs_attention, each.action) for each in read_runs(context, [])] == [
         (True, None)
     ]
+
+
+def test_a_new_dependant_takes_the_green_away_without_waiting_for_the_timer(tree, monkeypatch):
+    monkeypatch.setattr("workspace_tool.ui.changes.feed.REREAD_TIME_RATIO", 10**6)
+    tree.repo("lib", provides=["a"])
+    tree.repo("a")
+    tree.commit("lib")
+    answer(tree, "a", announce(tree)[1]["a"], "done")
+    feed = Feed(tree.context())
+    assert [entry.shown.ready for entry in feed.change_feed.changes.entries] == [True]
+
+    late = tree.repo("late", consumes=["lib"])
+    feed.refresh({str(late / ".prd_plugin/services.json")})
+    for _ in range(300):
+        feed.change_feed.refresh()
+        [entry] = feed.change_feed.changes.entries
+        if not entry.shown.ready:
+            break
+        time.sleep(0.1)
+    assert [row.repo for row in entry.shown.repos if row.state != "ready"] == ["late"]
 
 
 def test_a_change_without_edits_says_so(tree, exported):

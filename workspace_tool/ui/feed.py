@@ -125,6 +125,7 @@ class Feed:
         return self._logs[path] != before
 
     def _update(self, read: Callable[[], None]) -> None:
+        before = _who_depends(self._data)
         try:
             read()
             self._error = None
@@ -132,6 +133,8 @@ class Feed:
             error = as_wsctl_error(failure)
             self._error = f"{error.message} {error.hint}"
             self._reread_at = time.monotonic() + MIN_REREAD_SECONDS
+        if _who_depends(self._data) != before:
+            self.change_feed.note_map()
         self._publish()
 
     def _publish(self) -> None:
@@ -161,6 +164,11 @@ class Feed:
     def _read_mail_and_work(self) -> None:
         self._data.mail = read_mail(self.tree, self._graph, subjects=True)
         self.work = read_work(self.tree)
+
+
+def _who_depends(data: PageData) -> tuple[object, ...]:
+    """Return what decides a change's dependants. A repo that cannot be read is a finding."""
+    return data.nodes, data.dependencies, data.findings, data.notes
 
 
 def _folders_to_watch(tree: Context) -> set[str]:

@@ -44,6 +44,7 @@ class ChangeFeed:
         self._context, self._infer = context, infer
         self._scanned, self._on_update = scanned, on_update
         self._has_mail = threading.Event()
+        self._has_new_map = threading.Event()
         self._folders: set[str] = set()
         self._cache_folders: dict[str, Path] = {}
         self._activity: dict[str, store.Activity] = {}
@@ -58,6 +59,10 @@ class ChangeFeed:
         """Say that mail or a dispatch run may have changed."""
         self._has_mail.set()
 
+    def note_map(self) -> None:
+        """Say that a change may have gained or lost a dependant."""
+        self._has_new_map.set()
+
     def follow(self, stop: threading.Event) -> None:
         """Keep up to date until `stop` is set."""
         while not stop.is_set():
@@ -70,7 +75,9 @@ class ChangeFeed:
 
     def refresh(self, *, is_edited: bool = False) -> None:
         """Read what may have changed since the last call."""
-        self._is_outdated |= is_edited
+        if is_edited or self._has_new_map.is_set():
+            self._has_new_map.clear()
+            self._is_outdated = True
         try:
             self._refresh()
         except Exception as failure:  # The page keeps its data and shows the error.
