@@ -12,6 +12,7 @@ from workspace_tool.core.ignores import Ignores
 from wsctl_graph.routes.errors import route_finding
 from wsctl_manifests.base.findings import Finding
 from wsctl_manifests.base.hints import Hint, wsctl
+from wsctl_manifests.base.text import format_list
 from wsctl_manifests.repo.identity import id_from_folder
 from wsctl_manifests.repo.info import RepoInfo
 
@@ -134,8 +135,7 @@ def _member_problems(tree: Context) -> Iterator[_Problem]:
 
 
 def _incomplete_finding(names: list[str]) -> Finding:
-    shown = ", ".join(names[:_MAX_NAMES])
-    more = f" and {len(names) - _MAX_NAMES:,} more" if len(names) > _MAX_NAMES else ""
-    message = f"a dependency may be missing, because not everything was read in {shown}{more}"
+    shown = format_list(names, _MAX_NAMES)
+    message = f"a dependency may be missing, because not everything was read in {shown}"
     hint = "Fix what the other findings name, or accept one with [[audit.ignore]] in wsctl.toml."
     return Finding(_INCOMPLETE, "warning", None, message, hint)

@@ -14,7 +14,7 @@ from workspace_tool.team.store.auth import WSCTL, Caller
 from workspace_tool.team.store.database import Transaction
 from workspace_tool.team.store.events import append_event, last_event, withdraw
 from workspace_tool.team.store.sessions import present_sessions
-from wsctl_manifests.base.text import one_line
+from wsctl_manifests.base.text import format_list, one_line
 
 MAX_HANDLES_LISTED = 8
 MAX_LINE_LENGTH = 300
@@ -33,10 +33,7 @@ def summarize(tx: Transaction, before: Agent, agent: Agent) -> str:
 
 def _sessions_line(tx: Transaction, agent: Agent) -> str:
     others = sorted(s.handle for s in present_sessions(tx) if s.agent.key != agent.key)
-    more = (
-        f", and {len(others) - MAX_HANDLES_LISTED} more" if len(others) > MAX_HANDLES_LISTED else ""
-    )
-    return f"Here now: {', '.join(others[:MAX_HANDLES_LISTED]) or 'no one else'}{more}."
+    return f"Here now: {format_list(others, MAX_HANDLES_LISTED) or 'no one else'}."
 
 
 def _posts_line(tx: Transaction, before: Agent, agent: Agent) -> str:

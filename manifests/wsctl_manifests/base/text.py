@@ -4,6 +4,7 @@ import codecs
 import json
 import re
 import unicodedata
+from collections.abc import Sequence
 
 # Control characters, bidirectional overrides, line separators and lone surrogates.
 # Compiling this takes a millisecond, so it is compiled on first use.
@@ -36,6 +37,12 @@ def one_line(text: str, limit: int | None = None) -> str:
 def pluralize(number: int, noun: str, plural: str = "") -> str:
     """Format a count with its noun, such as `1 repo` or `2 repos`."""
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def format_list(names: Sequence[str], limit: int = 8) -> str:
+    """Join the first `limit` names and count the rest, such as `a, b and 3 more`."""
+    more = f" and {len(names) - limit:,} more" if len(names) > limit else ""
+    return ", ".join(names[:limit]) + more
 
 
 def decode(data: bytes, errors: str = "strict") -> str:

@@ -21,6 +21,7 @@ from workspace_tool.change.testing.errors import Untested
 from workspace_tool.change.testing.settings import read_settings
 from wsctl_manifests.base.bounded import read_file
 from wsctl_manifests.base.errors import BadInput
+from wsctl_manifests.base.text import format_list
 from wsctl_manifests.repo.paths import MARKER
 
 _MAX_FILE_BYTES = 8 * 2**20
@@ -74,8 +75,7 @@ def why_weakened(release: Release, repo: str, tests: Tests) -> str | None:
     lost = (tests.result.lost_tests if tests.result else []) or lost
     if not lost:
         return None
-    more = f" and {len(lost) - 1:,} more" if lost[1:] else ""
-    return f"it deleted or skips tests on the branch: {lost[0]}{more}"
+    return f"it deleted or skips tests on the branch: {format_list(lost, 1)}"
 
 
 def _has_test_command(folder: Path) -> bool:

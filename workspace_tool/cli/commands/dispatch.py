@@ -18,7 +18,7 @@ from workspace_tool.hosts.dispatch.agent_run import Progress
 from workspace_tool.hosts.dispatch.dispatcher import Dispatched, Options
 from workspace_tool.hosts.registry import HEADLESS_HOSTS
 from workspace_tool.waking.run_files import Run
-from wsctl_manifests.base.text import one_line, pluralize
+from wsctl_manifests.base.text import format_list, one_line, pluralize
 
 _STYLES: dict[str, Style] = {
     "answered": "green",
@@ -49,8 +49,7 @@ AllowCommand = Annotated[
 
 
 def _listed(names: list[str]) -> str:
-    more = f" and {len(names) - _MAX_LISTED:,} more" if names[_MAX_LISTED:] else ""
-    return one_line(", ".join(names[:_MAX_LISTED]) + more)
+    return one_line(format_list(names, _MAX_LISTED))
 
 
 def print_run(run: Run, *, err: bool) -> None:

@@ -13,7 +13,7 @@ from workspace_tool.hosts.registry import HEADLESS_HOSTS, HOSTS
 from workspace_tool.setup.steps import Setup, apply_setup, plan_setup
 from workspace_tool.setup.undo import Undone, undo_setup
 from wsctl_manifests.base.errors import BadInput
-from wsctl_manifests.base.text import one_line, pluralize
+from wsctl_manifests.base.text import format_list, one_line, pluralize
 
 _MAX_LISTED = 12
 _KEPT_TITLES = {
@@ -25,10 +25,7 @@ _KEPT_TITLES = {
 
 
 def _counted(names: list[str], noun: str, plural: str = "") -> str:
-    listed = ", ".join(names[:_MAX_LISTED])
-    if len(names) > _MAX_LISTED:
-        listed += f" and {len(names) - _MAX_LISTED:,} more"
-    return f"{pluralize(len(names), noun, plural)}: {one_line(listed)}"
+    return f"{pluralize(len(names), noun, plural)}: {one_line(format_list(names, _MAX_LISTED))}"
 
 
 def _print_plan(plan: Setup, *, err: bool = False) -> None:

@@ -13,12 +13,12 @@ from workspace_tool.team.goal_state.rows import (
     select,
 )
 from workspace_tool.team.goal_state.transitions import allows, apply, state_of
-from workspace_tool.team.goal_state.validation import format_list
 from workspace_tool.team.store.agents import ORCHESTRATOR, Agent
 from workspace_tool.team.store.auth import Caller
 from workspace_tool.team.store.database import Transaction
 from workspace_tool.team.store.sessions import Session
 from wsctl_manifests.base.findings import Finding
+from wsctl_manifests.base.text import format_list
 
 MAX_NAMED = 3
 _NEEDS_ATTENTION = ("blocked", "expired", "in-review", "unsent")

@@ -23,12 +23,12 @@ from workspace_tool.team.goal_state.rows import (
     select,
 )
 from workspace_tool.team.goal_state.transitions import allows, apply, state_of
-from workspace_tool.team.goal_state.validation import format_list
 from workspace_tool.team.store.auth import WSCTL, Caller
 from workspace_tool.team.store.database import Transaction
 from workspace_tool.team.store.sessions import Session
 from wsctl_manifests.base.findings import Finding
 from wsctl_manifests.base.hints import Hint, wsctl
+from wsctl_manifests.base.text import format_list
 
 _UNMET = "SELECT 1 FROM goal_needs JOIN goals ON id = needs WHERE goal = ? AND stage != 'done'"
 

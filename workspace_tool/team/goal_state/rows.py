@@ -7,11 +7,10 @@ from typing import Any, Literal
 import msgspec
 
 from workspace_tool.team.goal_state.model import GoalSpec
-from workspace_tool.team.goal_state.validation import format_list
 from workspace_tool.team.store.database import Transaction
 from wsctl_manifests.base.errors import BadInput, NotFound, did_you_mean
 from wsctl_manifests.base.hints import Hint, wsctl
-from wsctl_manifests.base.text import normalize_name, one_line
+from wsctl_manifests.base.text import format_list, normalize_name, one_line
 
 # `emptied` is a parent with only cancelled children. Unlike a cancelled one, new work reopens it.
 Stage = Literal[

@@ -8,7 +8,7 @@ from workspace_tool.core.validation import validate_body, validate_line
 from workspace_tool.team.model.contract import Contract
 from wsctl_manifests.base.errors import BadInput, did_you_mean
 from wsctl_manifests.base.hints import Hint, wsctl
-from wsctl_manifests.base.text import normalize_name, one_line
+from wsctl_manifests.base.text import format_list, normalize_name, one_line
 
 MAX_ID_CHARACTERS = 100
 MAX_REQUIRED = 50
@@ -78,12 +78,6 @@ def validate_repo(contract: Contract, name: str) -> str:
             ', or in a plan give the task `"wsctl": {"request": true}`.',
         ),
     )
-
-
-def format_list(names: Sequence[str], limit: int = 8) -> str:
-    """Join the first `limit` names, and say how many more there are."""
-    more = f", and {len(names) - limit:,} more" if len(names) > limit else ""
-    return ", ".join(names[:limit]) + more
 
 
 def as_chain(names: Sequence[str], limit: int = 12) -> str:

@@ -10,7 +10,7 @@ from workspace_tool.team.goal_state.dependency_graph import blocked_dependents
 from workspace_tool.team.goal_state.plan_tree import done_too_early
 from workspace_tool.team.goal_state.rows import UNFINISHED, GoalRow, rows_of
 from workspace_tool.team.goal_state.transitions import state_of
-from workspace_tool.team.goal_state.validation import as_chain, format_list
+from workspace_tool.team.goal_state.validation import as_chain
 from workspace_tool.team.goal_state.views import Entries, entries_where, missing
 from workspace_tool.team.goals.commits import unverified_commits
 from workspace_tool.team.goals.compile import changes_in, merge_plan
@@ -22,7 +22,7 @@ from workspace_tool.team.store.events import time_of
 from wsctl_manifests.base.errors import BadInput
 from wsctl_manifests.base.findings import Finding, Report
 from wsctl_manifests.base.hints import Hint, wsctl
-from wsctl_manifests.base.text import normalize_name, one_line, pluralize
+from wsctl_manifests.base.text import format_list, normalize_name, one_line, pluralize
 
 _CLOCK_TOLERANCE = 300
 _LEASE_EVENTS = ("goal-claimed", "goal-renewed", "goal-assigned", "goal-handed-off")

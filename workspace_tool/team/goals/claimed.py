@@ -16,7 +16,6 @@ from workspace_tool.team.goal_state.transitions import (
     require_leaf,
 )
 from workspace_tool.team.goal_state.validation import (
-    format_list,
     name_key,
     validate_names,
     validate_repo,
@@ -30,6 +29,7 @@ from workspace_tool.team.store.database import Transaction
 from wsctl_manifests.base.errors import Refused, closest_match
 from wsctl_manifests.base.findings import Finding
 from wsctl_manifests.base.hints import Hint, wsctl
+from wsctl_manifests.base.text import format_list
 
 MAX_LISTED = 100
 

@@ -13,7 +13,6 @@ from workspace_tool.team.goal_state.dependency_graph import require_no_cycle
 from workspace_tool.team.goal_state.model import Goal, GoalSpec
 from workspace_tool.team.goal_state.plan_tree import PlanTree, differences, done_too_early
 from workspace_tool.team.goal_state.rows import GoalRow, select
-from workspace_tool.team.goal_state.validation import format_list
 from workspace_tool.team.goal_state.views import to_goals
 from workspace_tool.team.goals.plan_file import ParsedPlan, read_plan
 from workspace_tool.team.goals.plan_options import Sender
@@ -23,7 +22,7 @@ from workspace_tool.team.store.substrate import embedded_workspace
 from wsctl_manifests.base.errors import BadInput, Refused
 from wsctl_manifests.base.findings import Finding, Report
 from wsctl_manifests.base.hints import Hint, wsctl
-from wsctl_manifests.base.text import normalize_name, printable
+from wsctl_manifests.base.text import format_list, normalize_name, printable
 from wsctl_manifests.repo.paths import is_within, real_path
 
 MAX_LISTED = 100

@@ -15,7 +15,7 @@ from workspace_tool.team.model.contract import Contract
 from wsctl_manifests.base.errors import BadInput, did_you_mean
 from wsctl_manifests.base.findings import Finding, first_error
 from wsctl_manifests.base.hints import Hint
-from wsctl_manifests.base.text import normalize_name, one_line
+from wsctl_manifests.base.text import format_list, normalize_name, one_line
 from wsctl_manifests.documents.document import Document, read_bytes, text_of
 from wsctl_manifests.documents.errors import ParseError, TooLarge
 from wsctl_manifests.documents.fields import Field, ParseContext, homes_of, normalize_key
@@ -192,7 +192,7 @@ class _PlanParser:
         ]
         if suspects:
             keys = dict.fromkeys(f'"{one_line(key, 40)}"' for key, _ in suspects)
-            message = f"not read: {validation.format_list(list(keys))}"
+            message = f"not read: {format_list(list(keys))}"
             hint = "Tasks go in `tasks` and dependencies in `depends_on`. See `wsctl schema plan`."
             file, line = self.document.path, suspects[0][1].line
             self.parsing.findings.append(

@@ -16,7 +16,7 @@ from workspace_tool.team.goals.revision import GoalEditResult, Revision, revisin
 from wsctl_manifests.base.errors import BadInput, Refused
 from wsctl_manifests.base.findings import Finding
 from wsctl_manifests.base.hints import Hint, wsctl
-from wsctl_manifests.base.text import normalize_name
+from wsctl_manifests.base.text import format_list, normalize_name
 
 MAX_PARTS = 100
 
@@ -99,7 +99,7 @@ def split(context: Context, id: str, titles: Sequence[str]) -> GoalEditResult:
         require_leaf(revision.goal)
         ids = zip(titles, _unused_ids(revision, None), strict=False)
         parts = [_new_task(revision, goal_id, title, None).id for title, goal_id in ids]
-        summary = f"was split into {validation.format_list(parts)}"
+        summary = f"was split into {format_list(parts)}"
         return _validate_and_finish(revision, revision.goal, "split", summary)
 
 
@@ -110,7 +110,7 @@ def remove(context: Context, id: str, *, reason: str = "") -> GoalEditResult:
         leaving = {descendant.id for descendant, _ in tree.walk(goal)}
         staying = (g for g in tree.goals.values() if g.id not in leaving and g.stage in UNFINISHED)
         if dependents := [g.id for g in staying if not leaving.isdisjoint(g.depends_on)]:
-            message = f"{goal.id} is needed by {validation.format_list(dependents)}."
+            message = f"{goal.id} is needed by {format_list(dependents)}."
             hint = Hint(
                 "Change that first, with ",
                 wsctl("goals edit ID --depends-on ...", complete=False),

@@ -12,13 +12,12 @@ from workspace_tool.messages.storage.ids import parse_id
 from workspace_tool.messages.transport.health import Health
 from workspace_tool.team.agents.sessions import ListedSession
 from workspace_tool.team.goal_state.model import EvidenceEntry, Goal
-from workspace_tool.team.goal_state.validation import format_list
 from workspace_tool.team.goal_state.views import entries_where, latest, percent
 from workspace_tool.team.store.agents import all_agents
 from workspace_tool.team.store.database import Transaction, runtime_root
 from workspace_tool.ui.page.actions import Action, action, dispatch_action
 from wsctl_manifests.base.errors import WsctlError
-from wsctl_manifests.base.text import one_line
+from wsctl_manifests.base.text import format_list, one_line
 
 _FINISHED = ("done", "cancelled", "retired")
 _MAX_QUOTED = 300

@@ -14,7 +14,7 @@ from workspace_tool.cli.output import (
     print_diff,
 )
 from wsctl_manifests.base.findings import Finding
-from wsctl_manifests.base.text import one_line, pluralize
+from wsctl_manifests.base.text import format_list, one_line, pluralize
 
 _NAMES_PER_ENTRY = 4
 
@@ -86,10 +86,7 @@ def _print_code(findings: list[Finding], limit: int | None) -> bool:
 
 def _print_entry(entry: Sequence[Finding], limit: int | None) -> None:
     names = list(dict.fromkeys(finding.repo for finding in entry if finding.repo))
-    max_names = limit * _NAMES_PER_ENTRY if limit else len(names)
-    label = ", ".join(names[:max_names]) + (
-        f" and {len(names) - max_names:,} more" if names[max_names:] else ""
-    )
+    label = format_list(names, limit * _NAMES_PER_ENTRY if limit else len(names))
     if len(names) == 1:
         paragraph(entry[0].message, label=Styled(f"{one_line(label)}:", "bold"), indent=2)
     elif names:

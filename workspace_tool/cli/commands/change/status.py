@@ -15,7 +15,7 @@ from workspace_tool.cli.commands.change.shared import AllowUntested, SinceReleas
 from workspace_tool.cli.options import DryRun
 from workspace_tool.cli.output import Styled, echo, paragraph, table
 from workspace_tool.core.context import Context
-from wsctl_manifests.base.text import one_line, pluralize
+from wsctl_manifests.base.text import format_list, one_line, pluralize
 
 _BASES: dict[Basis, str] = {
     "tests": "proved by tests",
@@ -28,11 +28,6 @@ _MAX_NAMES = 8
 
 class _CheckedStatus(ChangeStatus):
     """A status for which a repo in the way is a failure."""
-
-
-def _listed(names: list[str]) -> str:
-    more = f" and {len(names) - _MAX_NAMES:,} more" if names[_MAX_NAMES:] else ""
-    return ", ".join(names[:_MAX_NAMES]) + more
 
 
 def describe_base(base: Base) -> str:
@@ -64,7 +59,7 @@ def _print_next_steps(rows: list[RepoStatus]) -> None:
             repos_by_command[row.next].append(row.repo)
     for next_command, repos in repos_by_command.items():
         echo()
-        paragraph(f"For {_listed(repos)}, run:")
+        paragraph(f"For {format_list(repos, _MAX_NAMES)}, run:")
         echo("  ", one_line(next_command))
 
 
@@ -86,7 +81,8 @@ def print_status(result: ChangeStatus) -> None:
         parts = (f"{counts[basis]:,} {words}" for basis, words in _BASES.items() if counts[basis])
         paragraph(f"{', '.join(parts)}.", label="Ready:")
     if result.spared:
-        paragraph(f"{_listed([each.id for each in result.spared])}.", label="Not reached:")
+        spared = format_list([each.id for each in result.spared], _MAX_NAMES)
+        paragraph(f"{spared}.", label="Not reached:")
     if result.unmerged:
         names = [e.repo + (" (not committed)" if e.uncommitted else "") for e in result.unmerged]
         paragraph(f"{result.name} in {', '.join(names)}.", label="Still to merge:")

@@ -16,10 +16,10 @@ from workspace_tool.cli.output import paragraph
 from workspace_tool.core.context import Context
 from workspace_tool.team import goal_mail
 from workspace_tool.team.goal_mail import writing
-from workspace_tool.team.goal_state.validation import format_list
 from workspace_tool.team.goal_state.views import GoalDetail
 from workspace_tool.team.goals import claimed
 from workspace_tool.team.goals.claimed import Completed
+from wsctl_manifests.base.text import format_list
 
 
 def print_completed(result: Completed) -> None:

@@ -6,10 +6,10 @@ from workspace_tool.cli.commands.goals.shared import GoalId, Note, Reason, print
 from workspace_tool.cli.output import Styled, paragraph
 from workspace_tool.core.context import Context
 from workspace_tool.team.goal_mail import writing
-from workspace_tool.team.goal_state.validation import format_list
 from workspace_tool.team.goals import review
 from workspace_tool.team.goals.claimed import Completed
 from workspace_tool.team.goals.review import Reopened
+from wsctl_manifests.base.text import format_list
 
 
 def _print_reopened(result: Reopened) -> None:

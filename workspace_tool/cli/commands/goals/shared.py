@@ -6,10 +6,9 @@ import typer
 
 from workspace_tool.cli.output import Cell, Style, Styled, echo, paragraph, quote, table
 from workspace_tool.team.goal_state.model import Goal, State
-from workspace_tool.team.goal_state.validation import format_list
 from workspace_tool.team.goal_state.views import GoalDetail, percent
 from wsctl_manifests.base.hints import Hint, wsctl
-from wsctl_manifests.base.text import pluralize
+from wsctl_manifests.base.text import format_list, pluralize
 
 GoalId = Annotated[
     str, typer.Argument(metavar="ID", help="A goal: IMP-007/T1, or just T1 if that is unique.")

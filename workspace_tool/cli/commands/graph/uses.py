@@ -11,15 +11,13 @@ from workspace_tool.cli.inference_options import Dev, Infer, Scopes, inference
 from workspace_tool.cli.output import Styled, echo, paragraph, table
 from workspace_tool.core.context import Context
 from wsctl_manifests.base.hints import Hint, wsctl
-from wsctl_manifests.base.text import one_line, pluralize
+from wsctl_manifests.base.text import format_list, one_line, pluralize
 
 _NAMES_SHOWN = 3
 
 
 def _print(result: SymbolUses) -> None:
-    names = ", ".join(result.symbols[:_NAMES_SHOWN])
-    if len(result.symbols) > _NAMES_SHOWN:
-        names += f" and {len(result.symbols) - _NAMES_SHOWN:,} more"
+    names = format_list(result.symbols, _NAMES_SHOWN)
     caveat = ", but not everything was read" if result.findings else ""
     if not result.searched:
         paragraph(f"No repo depends on this one{caveat}.")

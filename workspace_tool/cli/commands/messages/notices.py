@@ -22,7 +22,7 @@ from workspace_tool.messages.storage.packages import Priority
 from wsctl_manifests.base.errors import BadInput
 from wsctl_manifests.base.hints import Hint, wsctl
 from wsctl_manifests.base.shell import quote
-from wsctl_manifests.base.text import one_line, pluralize
+from wsctl_manifests.base.text import format_list, one_line, pluralize
 
 _BAR_WIDTH = 30
 _MAX_INDIRECT = 12
@@ -34,10 +34,9 @@ class _CheckedTally(Tally):
 
 def _print_indirect(indirect: Sequence[Indirect]) -> None:
     if indirect:
-        names = [f"{each.repo} (via {each.via})" for each in indirect[:_MAX_INDIRECT]]
-        more = f", and {len(indirect) - len(names):,} more" if indirect[len(names) :] else ""
+        names = [f"{each.repo} (via {each.via})" for each in indirect]
         echo()
-        paragraph(", ".join(names) + more, label="Indirect dependants, not notified:")
+        paragraph(format_list(names, _MAX_INDIRECT), label="Indirect dependants, not notified:")
 
 
 def _print_announced(result: Announced) -> None:
