@@ -5,7 +5,7 @@ HOSTS_DIR ?= .hosts
 TOOLS := .tools
 WINE_DIR ?= .wine
 
-.PHONY: demo playground test test-page test-ecosystems test-interruptions test-hosts test-windows lint docs picture bench peers
+.PHONY: demo playground test test-slow test-page test-ecosystems test-interruptions test-hosts test-windows lint docs picture bench peers
 
 demo: .venv-demo/installed
 	@.venv-demo/bin/python scripts/demo.py
@@ -17,6 +17,11 @@ playground: .venv-demo/installed
 test: $(VENV)/installed
 	$(VENV)/bin/python -m compileall -q workspace_tool graph manifests
 	$(VENV)/bin/python -m pytest -q -n auto --dist worksteal --timeout 300
+
+# Long scenarios, races between processes, and random searches. ONLY is a pytest -k filter.
+test-slow: $(VENV)/installed
+	$(VENV)/bin/python -m pytest -q -n auto --dist worksteal --timeout 600 \
+	  -m "slow and not ecosystems" -k "$(ONLY)"
 
 # `wsctl test` on the real toolchains, offline. Needs npm. ONLY is a pytest -k filter.
 test-ecosystems: $(VENV)/installed $(TOOLS)/installed

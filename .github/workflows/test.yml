@@ -27,7 +27,7 @@ jobs:
       - if: runner.os == 'macOS'
         run: brew install tmux graphviz
       - run: python -m pip install -e ".[test]"
-      - run: python -m pytest -q -n auto --dist worksteal
+      - run: python -m pytest -q -n auto --dist worksteal -m "not ecosystems"
       - run: python -m pytest -q tests/ui
 
   lint:

@@ -69,7 +69,8 @@ install_python() {
 }
 
 run_tests() {
-  local pytest=(windows python -m pytest -q --tb=short -p no:cacheprovider) folder failed=()
+  local pytest=(windows python -m pytest -q --tb=short -p no:cacheprovider -m 'not ecosystems')
+  local folder failed=()
   copy_checkout
   if (($#)); then
     "${pytest[@]}" "$@"

@@ -11,6 +11,8 @@ from workspace_tool.map.graph_selection import load_routes
 from workspace_tool.ui.changes.read import Changes
 from workspace_tool.ui.page.data import PageOptions, page_data, page_tree
 
+pytestmark = pytest.mark.slow
+
 NAMES = "abcde"
 KINDS = ("dependencies", "devDependencies", "consumes", "provides")
 

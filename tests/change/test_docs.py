@@ -1,8 +1,11 @@
 import shlex
 
+import pytest
+
 from tests.project.test_docs import blocks, read_page
 
 
+@pytest.mark.slow
 def test_the_walkthrough_ends_with_everyone_signed_off(tree):
     tree.repo("lib", provides=["app", "cli"])
     for name in ("app", "cli"):

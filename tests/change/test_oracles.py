@@ -7,6 +7,8 @@ import pytest
 
 from tests.change.support import posix_only
 
+pytestmark = pytest.mark.slow
+
 NAMES = "abcdefg"
 SERVICE_FILES = {"x": "x/file", "y": "y/file", "untied": "other"}
 

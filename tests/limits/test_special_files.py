@@ -14,7 +14,7 @@ from workspace_tool.hooks.payload import HookCall
 from wsctl_manifests.base import atomic
 from wsctl_manifests.base.errors import WsctlError
 
-pytestmark = needs_posix("FIFOs")
+pytestmark = [pytest.mark.slow, needs_posix("FIFOs")]
 
 OPERATOR = {"WSCTL_OPERATOR": "1"}
 SEND = ("messages", "send", "--to", "b", "-s", "Subject", "--body")

@@ -5,10 +5,14 @@ import os
 import subprocess
 import threading
 
+import pytest
+
 from tests.support import WSCTL, needs_posix
 from workspace_tool.hooks.payload import MAX_STDIN_BYTES
 from workspace_tool.mcp_server.host_lines import MAX_MESSAGE_BYTES
 from workspace_tool.messages.storage.filenames import MAX_PACKAGE_BYTES
+
+pytestmark = pytest.mark.slow
 
 SEND = ("messages", "send", "--to", "b", "-s", "Subject")
 posix = needs_posix("FIFOs and device files")

@@ -4,6 +4,7 @@ import asyncio
 import json
 import os
 
+import pytest
 from mcp import Client, StdioServerParameters, stdio_client
 
 from tests.messages.support import send
@@ -33,6 +34,7 @@ async def error_of(client, name, **arguments):
     return (await call(client, name, **arguments))["error"]
 
 
+@pytest.mark.slow
 def test_two_servers_exchange_a_request_and_its_reply(pair):
     async def loop():
         async with server(pair, "a") as sender, server(pair, ".", "--repo", "b") as recipient:

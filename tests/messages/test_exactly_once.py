@@ -21,6 +21,7 @@ for _ in range(5):
 """
 
 
+@pytest.mark.slow
 def test_eight_processes_send_with_a_frozen_clock_while_a_reader_marks(committed):
     pair = committed
     options = {"cwd": pair.root, "stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}

@@ -13,6 +13,8 @@ import pytest
 from tests.messages.support import git_status, records, repo
 from tests.support import Clock
 
+pytestmark = pytest.mark.slow
+
 HISTORIES = int(os.environ.get("EXAMPLES", "4"))
 STEPS = 40
 NAMES = "abc"

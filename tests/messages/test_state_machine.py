@@ -23,6 +23,8 @@ from tests.messages.support import in_transit, records, repo
 from tests.support import Clock, Sandbox
 from workspace_tool import Refused
 
+pytestmark = pytest.mark.slow
+
 NAMES = "abc"
 RECORDS = ".prd_plugin/state/requests.json"
 names = st.sampled_from(NAMES)

@@ -13,6 +13,8 @@ from workspace_tool.remote import connection
 from workspace_tool.remote.protocol import HookRequest, Shown
 from workspace_tool.version import VERSION
 
+pytestmark = pytest.mark.slow
+
 GREETING = f"wsctl-remote {VERSION}\n".encode()
 
 

@@ -6,6 +6,7 @@ import subprocess
 import time
 
 import psutil
+import pytest
 
 from tests.messages.support import send
 from tests.remote.support import Server
@@ -13,6 +14,8 @@ from tests.support import WSCTL
 from tests.team.direct.support import until
 from workspace_tool.waking.watchers import live_watchers
 from wsctl_manifests.repo.paths import RepoPaths
+
+pytestmark = pytest.mark.slow
 
 
 def watchers(shop):

@@ -40,6 +40,7 @@ for number in range(12):
 """
 
 
+@pytest.mark.slow
 def test_eight_processes_post_at_once_and_three_are_killed_midway(shop):
     def finish(poster):
         if poster.stdout.readline() == "midway\n":

@@ -13,6 +13,8 @@ from tests.support import WSCTL, codes, needs_posix
 from tests.team.direct.support import until
 from workspace_tool.waking.watchers import is_watched
 
+pytestmark = pytest.mark.slow
+
 
 def send(tree, at="a", to="b", **options):
     arguments = "messages", "send", "--to", to, "-s", "SUBJECT", "--body", "BODY"

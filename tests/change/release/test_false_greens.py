@@ -1,5 +1,7 @@
 """Ways in which a dependant could slip past `change status` without having been checked."""
 
+import pytest
+
 from tests.change.release.support import (
     BRANCH,
     FIXED_MID,
@@ -64,6 +66,7 @@ def test_a_member_that_drops_the_dependency_needs_review(tree):
     assert states(tree) == {"calm": "accepted"}
 
 
+@pytest.mark.slow
 def test_old_failures_must_be_as_old_as_the_release(tree):
     """With no release to install, `wsctl test` can compare only with the default branch."""
     tree.write("wsctl.toml", "")

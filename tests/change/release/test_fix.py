@@ -25,6 +25,8 @@ from tests.support import codes, needs_posix
 from workspace_tool.hooks.watch.mail import MailSource
 from wsctl_manifests.repo.paths import RepoPaths
 
+pytestmark = pytest.mark.slow
+
 KEEPS_LIB = "fix_mid()\nopen('src/mid/__init__.py', 'a').write('import lib\\n')\n"
 
 

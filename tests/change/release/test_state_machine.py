@@ -6,8 +6,12 @@ The dependants reach `old` through a computed name, so only their tests can find
 import os
 import random
 
+import pytest
+
 from tests.change.release.support import BRANCH, announce, answer, make_family, status
 from tests.change.testing.support import PY_LIB, PY_LIB_WITHOUT_OLD, PY_USES_MID
+
+pytestmark = pytest.mark.slow
 
 STEPS = int(os.environ.get("EXAMPLES", "16"))
 # Its walk has a false answer from `mid`, a break in `app` alone, and a pass that goes stale.

@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from tests.change.release.support import (
     BRANCH,
     FIXED_MID,
@@ -26,6 +28,7 @@ def tally(tree, id, *arguments):
     return outcome.json
 
 
+@pytest.mark.slow
 def test_from_the_break_to_ready(tree):
     make_family(tree, "mid", "app", "calm", "site")
     remove_old(tree)
@@ -80,6 +83,7 @@ def test_from_the_break_to_ready(tree):
     assert states(tree) == ready
 
 
+@pytest.mark.slow
 def test_a_blocked_repo_gets_a_next_step_once_nothing_else_is_in_its_way(tree):
     make_family(tree, "mid", "app")
     remove_old(tree)
@@ -92,6 +96,7 @@ def test_a_blocked_repo_gets_a_next_step_once_nothing_else_is_in_its_way(tree):
     assert states(tree)["app"] == "tests"
 
 
+@pytest.mark.slow
 def test_a_passing_test_renews_a_stale_answer(tree):
     make_family(tree, "calm")
     remove_old(tree)
@@ -122,6 +127,7 @@ def test_a_break_that_is_already_on_the_default_branch_counts(tree):
     assert not tally(tree, notice, "--allow-untested")["complete"]
 
 
+@pytest.mark.slow
 def test_a_member_that_loses_tests_needs_review(tree):
     make_family(tree, "calm")
     second = "\n\ndef test_old():\n    assert lib.old() == 1\n"

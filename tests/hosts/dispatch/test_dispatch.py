@@ -315,6 +315,7 @@ else:
 """
 
 
+@pytest.mark.slow
 def test_goals_get_joined_workers_and_their_requests_get_answers(tmp_path):
     shop = Team(tmp_path / "shop")
     plan = plan_of(task("api", repo="billing"), request("keys", "api"), task("page", "keys"))

@@ -168,6 +168,7 @@ def test_four_targets_in_five_minutes_without_turns(shop):
     assert seen == ["fan-out-exceeded", "queued"]
 
 
+@pytest.mark.slow
 def test_seven_parallel_sends_let_four_through(shop):
     web, names = shop.join(), [shop.join(name).handle for name in "abcdefg"]
     options = {"cwd": shop / "web", "env": os.environ | web.env, "stdout": subprocess.PIPE}

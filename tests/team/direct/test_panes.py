@@ -17,7 +17,7 @@ from workspace_tool.team.direct import wake
 from workspace_tool.team.direct.frame import FRAME_NOTICE
 from workspace_tool.team.direct.tmux import TmuxPane
 
-pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs tmux")
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(sys.platform == "win32", reason="needs tmux")]
 
 
 @pytest.fixture(autouse=True)

@@ -4,6 +4,8 @@ import shlex
 import subprocess
 from xml.etree import ElementTree
 
+import pytest
+
 from tests.support import PROJECT, WSCTL, require_program
 from tests.team.goals.support import PLAN, plan_of, task
 from workspace_tool.cli.commands.goals import COMMANDS
@@ -148,6 +150,7 @@ def test_an_orchestrators_briefing_gives_its_role_and_the_state_of_its_plans(sho
     assert "orchestrator" not in shop.join("ann").hook("session-start")
 
 
+@pytest.mark.slow
 def test_the_documented_example_runs_from_compile_to_done(company):
     page = (PROJECT / "docs/goals.md").read_text(encoding="utf-8")
     script = "".join(re.findall(r"```sh\n(.*?)```", page, re.DOTALL))

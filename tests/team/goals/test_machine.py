@@ -6,8 +6,12 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 
+import pytest
+
 from tests.team.goals.support import Team, heard, plan_of, task
 from wsctl_manifests.base.errors import NotFound, Refused, TryAgain
+
+pytestmark = pytest.mark.slow
 
 NAMES = ("ann", "bob", "cat")
 SEEDS, STEPS = 4, 130

@@ -225,6 +225,7 @@ def sync_and_die(team, fatal_write):
 
 
 @pytest.mark.parametrize("then", ["edit", "cancel"])
+@pytest.mark.slow
 def test_a_kill_at_any_write_neither_loses_nor_repeats_a_request(due, tmp_path, then):
     due.json("vendor", "messages", "sync")
     for fatal_write in itertools.count():

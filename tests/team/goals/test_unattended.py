@@ -4,8 +4,12 @@ import os
 import subprocess
 import sys
 
+import pytest
+
 from tests.support import PROJECT
 from tests.team.goals.support import plan_of, request, task
+
+pytestmark = pytest.mark.slow
 
 
 def test_a_plan_with_a_review_a_send_back_and_a_request_finishes_unattended(shop):

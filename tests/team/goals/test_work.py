@@ -208,6 +208,7 @@ def test_agents_goals_and_plans_follow_a_repo_to_its_new_folder_and_id(team):
     assert "P/@site" in [change["id"] for change in compiled["changes"]]
 
 
+@pytest.mark.slow
 def test_one_of_eight_racing_processes_wins_a_free_or_expired_goal(shop):
     shop.compile(plan_of(task("A")))
     callers = {caller.handle: caller for caller in (shop.join() for _ in range(9))}
