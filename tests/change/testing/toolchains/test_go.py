@@ -55,6 +55,7 @@ def test_no_other_copy_can_earn_a_pass(go, tree):
 
 def test_a_new_requirement_is_fetched_and_a_removed_package_breaks(go, tree):
     before = go.lib_files() | {"gone/gone.go": go.lib_files(name="gone")["gone.go"]}
+    before["gone/gone_test.go"] = "package gone\n"  # This stays, and does not keep it importable.
     go.release("extra", go.lib_files(2, name="extra"))
     go.change(
         "lib", before, {"go.mod": go_mod("lib", "extra"), "lib.go": passing_on("lib", "extra")}
@@ -106,3 +107,27 @@ def test_a_module_that_cannot_be_fetched_is_not_a_break(go, tree):
     tree.write("lib/lib.go", passing_on("lib", "missing"))
     go.app("app")
     assert_verdicts(run_test(tree), app="untested")
+
+
+def test_a_module_outside_the_dependants_workspace_is_tested(go, tree):
+    go.change_lib()
+    files = in_folder("sub", go.app_files("sub", {"Value": "lib.Value() == 1"}))
+    go.app("ignores", tests={"Value": "lib.Value() > 0"}, files=files | {".gitignore": "go.work\n"})
+    plain_repo(tree, "omits", files | {"go.mod": go_mod("omits"), "go.work": "go 1.18\nuse .\n"})
+    tree.write("ignores/go.work", "go 1.18\nuse .\nuse ./sub\n")
+    results = run_test(tree)
+    assert_verdicts(results, ignores="broken", omits="broken")
+    assert "./sub/..." not in results["ignores"]["command"]
+
+
+def test_old_failures_do_not_hide_a_package_that_no_longer_compiles(go, tree):
+    before = go.lib_files() | in_folder("old", {"old.go": go.lib_files(name="old")["old.go"]})
+    go.change("lib", before, {"old/old.go": "package old\n"})
+    files = {
+        "red/red.go": "package red\n\nvar X = missing\n",
+        "new/new.go": 'package new\n\nimport "example.com/lib/old"\n\nvar X = old.Value()\n',
+    }
+    go.app("app", tests={"Red": "1 > 2", "Value": "lib.Value() == 1"}, files=files)
+    results = run_test(tree)
+    assert_verdicts(results, app="broken")
+    assert results["app"]["new_failures"] == ["example.com/app/new"]

@@ -6,6 +6,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,6 +18,7 @@ from workspace_tool.change.testing.ecosystems.common import require_in_snapshot,
 from workspace_tool.change.testing.errors import Untested
 from workspace_tool.change.testing.outcomes import UNNAMED, Outcomes, Status
 from workspace_tool.change.testing.shell import Command, Finished
+from wsctl_manifests.base.git import GitError, run_git
 from wsctl_manifests.documents.errors import ParseError
 from wsctl_manifests.packages.ecosystems.go import Directive, module_names, read_directives
 
@@ -29,6 +31,7 @@ _FETCH_ERROR = re.compile(r"module lookup disabled|https?://|git ls-remote|readi
 _SETUP_ERROR = re.compile(
     r"^go: (inconsistent vendoring|updates to go\.mod needed).*|missing go\.sum entry.*"
 )
+_COMPILER_ERROR = re.compile(r"\S+\.go:\d+:\d+: (?!warning:|note:)")
 _PROBE_FILE = "wsctl_probe.go"
 _PROBE = """package {name}
 
@@ -65,7 +68,8 @@ class Go(Ecosystem):
         """Test every module of the project."""
         if not any(project.rglob("*_test.go")):
             return None
-        return ["go", "test", *_patterns(project)]
+        # A `go.work` that git ignores is the user's own, and is not in the snapshot.
+        return ["go", "test", *(["./..."] if _ignores_go_work(project) else _patterns(project))]
 
     def build_command(self, project: Path) -> Command | None:
         """`go test` does not name a package that fails to compile, unless that has tests."""
@@ -100,7 +104,7 @@ class Go(Ecosystem):
         for artifact in artifacts:
             marker = json.dumps(str(_marker(site, artifact)), ensure_ascii=False)
             for package in found:
-                if package.name and _is_in_snapshot(site, artifact, package):
+                if _has_code(package) and _is_in_snapshot(site, artifact, package):
                     probe = _PROBE.format(name=package.name, marker=marker)
                     write_in_snapshot(site, Path(package.folder, _PROBE_FILE), probe.encode())
         # This adds what the working copy requires to go.mod and go.sum, as `go get` would.
@@ -139,13 +143,15 @@ class Go(Ecosystem):
             "GOFLAGS": " ".join([*flags, "-count=1", "-v"]),
             "GOBIN": programs,
             "PATH": os.pathsep.join([programs, site.shell.env["PATH"]]),
-            # Go would otherwise find a workspace of the user's in a folder above the cache.
-            "GOWORK": "auto" if any(site.repo.rglob("go.work")) else "off",
+            # A workspace in a folder above does not list this module, or it would be the project.
+            "GOWORK": "auto" if (site.project / "go.work").exists() else "off",
         }
 
     def read_outcomes(self, site: Site, run: Finished) -> Outcomes:
         """Read what `go test -v` or `go test -json` prints."""
         outcomes = _read_tests(run.lines())
+        if run.exit_code:
+            _add_packages_without_tests(outcomes, run.lines())
         for error in filter(None, map(_SETUP_ERROR.search, run.lines())):
             if run.exit_code and not outcomes.named("passed"):
                 raise Untested(f"its install failed: {error[0]}")
@@ -191,10 +197,23 @@ def _patterns(project: Path) -> list[str]:
     return [f"./{(path / '...').as_posix()}" for path in inside]
 
 
+def _ignores_go_work(project: Path) -> bool:
+    if (project / "go.work").exists():
+        with suppress(GitError):  # Git exits with 1 if the file is not ignored.
+            return bool(run_git(project, "check-ignore", "go.work"))
+    return False
+
+
 def _is_in_snapshot(site: Site, artifact: Artifact, package: _GoPackage) -> bool:
     folder = (site.tree / artifact.package.place).resolve()
     is_inside = Path(package.folder).resolve().is_relative_to(folder)
     return is_inside and package.module == artifact.package.name
+
+
+def _has_code(package: _GoPackage) -> bool:
+    """A folder with only tests cannot be imported, and the probe must not change that."""
+    files = Path(package.folder).glob("*.go") if package.name else ()
+    return any(not file.name.endswith("_test.go") for file in files)
 
 
 def _marker(site: Site, artifact: Artifact) -> Path:
@@ -266,3 +285,15 @@ def _read_tests(lines: Iterable[str]) -> Outcomes:
     if has_packages and not outcomes.statuses:
         outcomes.add(UNNAMED, "skipped")
     return outcomes
+
+
+def _add_packages_without_tests(outcomes: Outcomes, lines: Iterable[str]) -> None:
+    """Name each, so that an old failure cannot hide one that no longer compiles."""
+    for previous, line in pairwise(chain([""], _as_text(lines))):
+        compiled = re.fullmatch(r"\?   \t(\S+)\t\[no test files\]", line)
+        heading = re.fullmatch(r"# (\S+)", previous)
+        if compiled and compiled[1] not in outcomes.statuses:
+            outcomes.add(compiled[1], "skipped")
+        elif heading and heading[1] not in outcomes.messages and _COMPILER_ERROR.match(line):
+            outcomes.statuses.pop(heading[1], None)
+            outcomes.add(heading[1], "failed", line)
