@@ -13,6 +13,10 @@ class CommandFailed(Untested):
     """A program that had to succeed exited with an error."""
 
 
+class Incompatible(Untested):
+    """The package manager refuses a linked package for this dependant, so that cannot be built."""
+
+
 class NothingToTest(Untested):
     """Another run cannot help: the repo has no tests, or there is no way to link the change."""
 

@@ -11,7 +11,7 @@ from workspace_tool.change.testing import cache
 from workspace_tool.change.testing.builds import Builds
 from workspace_tool.change.testing.ecosystems.base import Artifact
 from workspace_tool.change.testing.ecosystems.common import SABOTAGE_MESSAGE
-from workspace_tool.change.testing.errors import Untested
+from workspace_tool.change.testing.errors import Incompatible, Untested
 from workspace_tool.change.testing.outcomes import Outcomes, read_tap
 from workspace_tool.change.testing.plan import Plan
 from workspace_tool.change.testing.session import Session
@@ -100,6 +100,9 @@ class Trials:
         shell.note(f"{self._plan.repo}: {step}")
         try:
             trial = self._run(setup, step, shell)
+        except Incompatible as error:
+            cause, log = str(error), str(shell.log)
+            trial = Trial(log=log, build_failure=cause, failure=cause, has_unnamed_failure=True)
         except Untested as error:
             shell.note(str(error))
             error.log = error.log or str(shell.log)

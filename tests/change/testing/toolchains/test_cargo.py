@@ -1,5 +1,7 @@
 """The traps of Cargo. In each, a plain patch would go unused, and Cargo would only warn."""
 
+import re
+
 import pytest
 
 from tests.change.testing.support import assert_verdicts, plain_repo, run_test
@@ -100,3 +102,61 @@ def test_the_patch_is_not_written_through_a_link_to_the_users_config(cargo, tree
     before = (cargo.home / "config.toml").read_bytes()
     assert_verdicts(run_test(tree), app="untested")
     assert (cargo.home / "config.toml").read_bytes() == before
+
+
+def test_a_removed_feature_breaks_those_that_ask_for_it(cargo, tree):
+    before = cargo.lib_files() | {"Cargo.toml": manifest("lib", "[features]", "extra = []")}
+    cargo.release("lib-1", before)
+    cargo.change("lib", before, cargo.lib_files())
+    for name, source in ("app", 'version = "1"'), ("path", 'path = "../lib"'):
+        files = {"Cargo.toml": manifest(name, f'lib = {{ {source}, features = ["extra"] }}')}
+        cargo.app(name, files=files, is_locked=name == "app")
+    results = run_test(tree)
+    assert_verdicts(results, app="broken", path="broken")
+    assert re.match("it no longer builds: .*`extra`", results["app"]["reason"])
+
+
+def test_a_later_requirement_breaks_only_those_that_exclude_it(cargo, tree):
+    def release_helper(version):
+        cargo.release(
+            version, {"Cargo.toml": manifest("helper", version=version), "src/lib.rs": ""}
+        )
+
+    release_helper("1.0.0")
+    cargo.change("lib", cargo.lib_files(), {"Cargo.toml": manifest("lib", 'helper = "1.1"')})
+    for name, wanted in ("locks", "1"), ("pins", "=1.0.0"):
+        cargo.app(name, files={"Cargo.toml": manifest(name, 'lib = "1"', f'helper = "{wanted}"')})
+    release_helper("1.1.0")
+    results = run_test(tree)
+    assert_verdicts(results, locks="passes", pins="broken")
+    assert "no version of helper" in results["pins"]["reason"]
+
+
+def test_a_warning_neither_breaks_a_dependant_nor_shows_that_it_uses_the_crate(cargo, tree):
+    code = f"#![deny(dead_code)]\n{cargo.lib_files()['src/lib.rs']}fn unused() {{}}\n"
+    cargo.change("lib", cargo.lib_files(), {"src/lib.rs": code})
+    strict = {".cargo/config.toml": '[build]\nrustflags = ["-Dwarnings"]\n'}
+    cargo.app("app", files=strict)
+    cargo.app("idle", tests={"Other": "1 < 2"}, files=strict)
+    assert_verdicts(run_test(tree), app="passes", idle="not-exercised")
+
+
+def test_an_old_failure_does_not_hide_a_test_without_the_harness(cargo, tree):
+    cargo.change_lib()
+    files = {
+        "Cargo.toml": manifest("app", 'lib = "1"', "[[test]]", 'name = "own"', "harness = false"),
+        "tests/own.rs": "fn main() { assert_eq!(lib::value(), 1); }\n",
+    }
+    cargo.app("app", tests={"Red": "1 > 2", "Used": "lib::value() > 0"}, files=files)
+    results = run_test(tree)
+    assert_verdicts(results, app="broken")
+    assert results["app"]["new_failures"] == ["tests/own.rs"]
+
+
+def test_the_dependants_own_patch_is_overridden_and_its_target_folder_is_left_alone(cargo, tree):
+    cargo.change_lib()
+    patch = "[patch.crates-io]", 'mine = { package = "lib", path = "../lib" }'
+    cargo.app("app", expects=2, files={"Cargo.toml": manifest("app", 'lib = "1"', *patch)})
+    (cargo.home / "target").mkdir()
+    assert_verdicts(run_test(tree), app="passes")
+    assert list((cargo.home / "target").iterdir()) == []

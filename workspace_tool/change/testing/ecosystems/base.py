@@ -136,7 +136,10 @@ class Ecosystem(ABC):
 
     @abstractmethod
     def link(self, site: Site, artifacts: Sequence[Artifact]) -> None:
-        """Put these packages in place of their releases, or of the ones that were linked before."""
+        """Put these packages in place of their releases, or of the ones that were linked before.
+
+        Raise `Incompatible` if the dependant could not install a release of them either.
+        """
 
     @abstractmethod
     def prove(self, site: Site, artifacts: Sequence[Artifact]) -> None:

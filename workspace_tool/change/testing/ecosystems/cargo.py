@@ -2,8 +2,9 @@
 
 import re
 import shutil
+from codecs import BOM_UTF8
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,20 +13,24 @@ from msgspec import Struct
 
 from workspace_tool.change.testing.cache import remove
 from workspace_tool.change.testing.ecosystems.base import Artifact, Ecosystem, Package, Site
+from workspace_tool.change.testing.ecosystems.cargo_reports import read_tests
 from workspace_tool.change.testing.ecosystems.common import (
     SABOTAGE_MESSAGE,
     write_in_snapshot,
 )
-from workspace_tool.change.testing.errors import Untested
-from workspace_tool.change.testing.outcomes import UNNAMED, Outcomes, Status
+from workspace_tool.change.testing.errors import CommandFailed, Incompatible, Untested
+from workspace_tool.change.testing.outcomes import Outcomes
 from workspace_tool.change.testing.shell import Command, Finished
 from wsctl_manifests.packages.versions import rules_for
 
 _COPY_SUFFIX = "-wsctl-"
 _DEPENDENCY_TABLES = ("dependencies", "build-dependencies", "dev-dependencies")
-_STATUSES: dict[str, Status] = {"ok": "passed", "FAILED": "failed", "ignored": "skipped"}
+_MISSING_FEATURE = re.compile(r"package `.+` depends on .+ does not have (that|these) features?")
+_CONFLICT = re.compile(r" +previously selected package `(\S+) v([^ `]+)")
+# Cargo silences the lints of a release, but not of a path, where `-D warnings` makes them errors.
+_KEEP_WARNINGS = "#![warn(warnings)] "
 # The compiler prints the note as a warning, so the log shows that this copy was compiled.
-_EMPTY_CRATE = f"""
+_EMPTY_CRATE = f"""{_KEEP_WARNINGS}
 #[deprecated(note = "{SABOTAGE_MESSAGE}")]
 fn removed() {{}}
 #[allow(dead_code)]
@@ -67,7 +72,7 @@ class Cargo(Ecosystem):
             self.link(site, unreleased)
         if site.settings.install:
             site.shell.check(site.settings.install, site.repo, self.variables(site, ()))
-        _resolved_crates(site)
+        site.shell.check(_fetch_command(site), site.project, _variables(site))
 
     def normalize(self, name: str) -> str:
         """Compare names as the registry does."""
@@ -79,6 +84,7 @@ class Cargo(Ecosystem):
         patches: dict[str, dict[str, dict[str, str]]] = defaultdict(dict)
         for artifact in artifacts:
             _drop_ranges_on_paths(site, artifact)
+            _keep_warnings(site, site.tree / artifact.package.place)
         for artifact in artifacts:
             name, folder = artifact.package.name, site.tree / artifact.package.place
             wanted = _wanted_versions(site, artifact, members)
@@ -91,11 +97,11 @@ class Cargo(Ecosystem):
                     remove(copy)
                     shutil.copytree(folder, copy, True, shutil.ignore_patterns(".git"))
                 _set_version(site, copy, version)
-                key = f"{name}{_COPY_SUFFIX}{number}" if number else name
-                for source in filter(None, sources):
-                    patches[_patch_key(source)][key] = {"path": str(copy), "package": name}
+                for source in map(_patch_key, filter(None, sources)):
+                    key = f"{name}{_COPY_SUFFIX}{number}" if number else _alias(site, source, name)
+                    patches[source][key] = {"path": str(copy), "package": name}
         _add_patches(site, patches)
-        _resolved_crates(site)  # This brings the lock file up to date.
+        _update_lock_file(site)
 
     def prove(self, site: Site, artifacts: Sequence[Artifact]) -> None:
         """`cargo metadata` has the folders. The lock file also covers features that are off."""
@@ -114,15 +120,11 @@ class Cargo(Ecosystem):
 
     def variables(self, site: Site, artifacts: Sequence[Artifact]) -> Mapping[str, str]:
         """Keep compiled crates between runs, and out of any folder that the user's builds share."""
-        return {
-            "CARGO_TARGET_DIR": str(site.scratch / "target"),
-            "CARGO_BUILD_BUILD_DIR": str(site.scratch / "target"),
-            "CARGO_INSTALL_ROOT": str(site.scratch),
-        }
+        return _variables(site)
 
     def read_outcomes(self, site: Site, run: Finished) -> Outcomes:
         """Read what Rust's own test harness prints."""
-        return _read_tests(run.lines())
+        return read_tests(run)
 
     def loaded(self, site: Site, artifacts: Sequence[Artifact]) -> list[Artifact]:
         """Cargo compiles a crate even if no code names it, so only `sabotage` can tell."""
@@ -160,17 +162,54 @@ class _Metadata(Struct):
     packages: list[_Crate]
 
 
+def _variables(site: Site) -> dict[str, str]:
+    return {
+        "CARGO_TARGET_DIR": str(site.scratch / "target"),
+        "CARGO_BUILD_BUILD_DIR": str(site.scratch / "target"),
+        "CARGO_INSTALL_ROOT": str(site.scratch),
+    }
+
+
 def _metadata(site: Site, *options: str) -> list[_Crate]:
     command = ["cargo", "metadata", "--format-version=1", *options]
-    output = site.shell.capture(command, site.project, {})
+    output = site.shell.capture(command, site.project, _variables(site))
     return msgspec.json.decode(output, type=_Metadata).packages
 
 
-def _resolved_crates(site: Site) -> list[_Crate]:
-    """Return the crates of the build. Those for other platforms are not downloaded."""
+def _for_this_platform(site: Site, option: str) -> list[str]:
+    """Return the option that keeps Cargo from downloading the crates of other platforms."""
     about = site.shell.capture(["cargo", "-vV"], site.project, {}).decode()
-    hosts = re.findall(r"(?m)^host: (\S+)", about)
-    return _metadata(site, *(f"--filter-platform={host}" for host in hosts))
+    return [f"{option}={host}" for host in re.findall(r"(?m)^host: (\S+)", about)]
+
+
+def _resolved_crates(site: Site) -> list[_Crate]:
+    return _metadata(site, *_for_this_platform(site, "--filter-platform"))
+
+
+def _fetch_command(site: Site) -> list[str]:
+    return ["cargo", "fetch", *_for_this_platform(site, "--target")]
+
+
+def _update_lock_file(site: Site) -> None:
+    """Raise `Incompatible` if no lock file can satisfy both the dependant and the linked crates."""
+    run = site.shell.run(_fetch_command(site), site.project, _variables(site))
+    conflict = _first_match(_CONFLICT, run)
+    if conflict:  # The working copy may only need a later version than the one that is locked.
+        command = ["cargo", "update", "--package", f"{conflict[1]}@{conflict[2]}"]
+        run = site.shell.run(command, site.project, _variables(site))
+        conflict = _first_match(_CONFLICT, run)
+    if not run.exit_code:
+        return
+    missing_feature = _first_match(_MISSING_FEATURE, run)
+    if missing_feature:
+        raise Incompatible(missing_feature[0])
+    if conflict:
+        raise Incompatible(f"no version of {conflict[1]} suits every crate that needs it")
+    raise CommandFailed(run.cause())
+
+
+def _first_match(pattern: re.Pattern[str], run: Finished) -> re.Match[str] | None:
+    return next(filter(None, map(pattern.search, run.lines())), None)
 
 
 def _locked(site: Site, name: str) -> list[tuple[str, str | None]]:
@@ -205,6 +244,15 @@ def _patch_key(source: str) -> str:
     return "crates-io" if url.endswith("/rust-lang/crates.io-index") else url
 
 
+def _alias(site: Site, source: str, name: str) -> str:
+    """Return the key under which the dependant patches a crate. Only that key overrides it."""
+    for file in (_config_file(site), site.project / "Cargo.toml"):
+        for key, patch in _read_toml(file).get("patch", {}).get(source, {}).items():
+            if isinstance(patch, dict) and patch.get("package") == name:
+                return str(key)
+    return name
+
+
 def _workspace_manifest(tree: Path, folder: Path) -> Path:
     files = [each / "Cargo.toml" for each in (folder, *folder.parents) if each.is_relative_to(tree)]
     return next((file for file in files if "workspace" in _read_toml(file)), files[0])
@@ -231,16 +279,32 @@ def _drop_ranges_on_paths(site: Site, artifact: Artifact) -> None:
         _write_toml(site, file, manifest)
 
 
+def _keep_warnings(site: Site, folder: Path) -> None:
+    """Make a crate's lints mere warnings, since no lint stops a release. No line moves."""
+    manifest = _read_toml(folder / "Cargo.toml")
+    manifest.pop("lints", None)
+    _write_toml(site, folder / "Cargo.toml", manifest)
+    file = folder / manifest.get("lib", {}).get("path", "src/lib.rs")
+    if file.is_file():
+        code = file.read_bytes().removeprefix(BOM_UTF8).removeprefix(_KEEP_WARNINGS.encode())
+        code = re.sub(rb"(?m)^#!\[(deny|forbid)\(", b"#![warn(", code)
+        write_in_snapshot(site, file, _KEEP_WARNINGS.encode() + code)
+
+
 def _set_version(site: Site, folder: Path, version: str) -> None:
     manifest = _read_toml(folder / "Cargo.toml")
     manifest["package"]["version"] = version
     _write_toml(site, folder / "Cargo.toml", manifest)
 
 
+def _config_file(site: Site) -> Path:
+    folder = site.project / ".cargo"
+    return folder / "config" if (folder / "config").is_file() else folder / "config.toml"
+
+
 def _add_patches(site: Site, patches: Mapping[str, Mapping[str, object]]) -> None:
     """Put the patches in the snapshot's config. `--config` would not reach a script's Cargo."""
-    folder = site.project / ".cargo"
-    file = folder / "config" if (folder / "config").is_file() else folder / "config.toml"
+    file = _config_file(site)
     config = _read_toml(file)
     for source, crates in patches.items():
         config.setdefault("patch", {}).setdefault(source, {}).update(crates)
@@ -261,53 +325,3 @@ def _write_toml(site: Site, file: Path, content: Mapping[str, Any]) -> None:
     import tomlkit
 
     write_in_snapshot(site, file, tomlkit.dumps(content).encode())
-
-
-def _read_tests(lines: Iterable[str]) -> Outcomes:
-    """Each test program lists its tests, explains the failures, and closes with the counts."""
-    outcomes, unfinished, has_result, gave_up = Outcomes(), 0, False, False
-    program, section = "", list[str]()
-    for line in lines:
-        start = re.match(r" +(?:Running (?:unittests )?(\S+)|Doc-tests )", line)
-        counts = re.match(r"test result: \w+\. (\d{1,7}) passed; \d+ failed; (\d{1,7}) ign", line)
-        if start:
-            program = f"{start[1]}: " if start[1] else ""
-        elif re.fullmatch(r"running \d+ tests?", line):
-            unfinished, section = unfinished + 1, []
-        elif counts:
-            _add_tests(outcomes, section, program, int(counts[1]), int(counts[2]))
-            unfinished, has_result, section = unfinished - 1, True, []
-        elif line.startswith("error: "):
-            # Only with --no-fail-fast does Cargo go on, and count the failed targets at the end.
-            gave_up = bool(re.match(r"error: (doc)?test failed", line))
-        else:
-            section.append(line)
-    if has_result and not outcomes.statuses:
-        outcomes.add(UNNAMED, "skipped")
-    outcomes.stopped_early = gave_up or unfinished > 0
-    return outcomes
-
-
-def _add_tests(
-    outcomes: Outcomes, lines: list[str], prefix: str, passed: int, ignored: int
-) -> None:
-    """Add the tests of one program."""
-    tests: dict[str, Status] = {}
-    messages: dict[str, str] = defaultdict(str)
-    explained = ""
-    for line in lines:
-        test = re.match(r"test (.+?) \.\.\. (ok|FAILED|ignored)\b", line)
-        heading = re.fullmatch(r"---- (.+) stdout ----", line)
-        if test and not explained:
-            tests[test[1].removesuffix(" - should panic")] = _STATUSES[test[2]]
-        elif heading:
-            explained = heading[1]
-            tests[explained] = "failed"
-        elif explained and not messages[explained] and not re.match(r"thread .*:$", line):
-            messages[explained] = line.strip()
-    for name, status in tests.items():
-        outcomes.add(prefix + name, status, messages[name])
-    # With --quiet, or if a child process prints, a test is counted but not named.
-    for word, count in (("ok", passed), ("ignored", ignored)):
-        for _ in range(count - list(tests.values()).count(_STATUSES[word])):
-            outcomes.add(UNNAMED, _STATUSES[word])
