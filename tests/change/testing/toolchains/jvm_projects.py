@@ -67,6 +67,14 @@ def pom(name, *dependencies, version="1.0.0", more=""):
 """
 
 
+def module_of(name, code, dependencies=""):
+    """Return the files of a module whose parent is `com.acme:parent:2.0.0`."""
+    own = f"""<project><modelVersion>4.0.0</modelVersion>
+<parent><groupId>com.acme</groupId><artifactId>parent</artifactId><version>2.0.0</version></parent>
+<artifactId>{name}</artifactId><dependencies>{dependencies}</dependencies></project>"""
+    return {f"{name}/{path}": text for path, text in {"pom.xml": own, **code}.items()}
+
+
 def _plugin_version(name):
     """Debian also lists older versions, which only point to the one that it has."""
     folder = DEBIAN / f"org/apache/maven/plugins/maven-{name}-plugin"
@@ -136,17 +144,11 @@ class MavenProjects(JvmProjects):
         return {"pom.xml": pom("lib", version=version), **lib_class(value, **options)}
 
     def monorepo_files(self, value):
-        def module(name, code, dependencies=""):
-            own = f"""<project><modelVersion>4.0.0</modelVersion>
-<parent><groupId>com.acme</groupId><artifactId>parent</artifactId><version>2.0.0</version></parent>
-<artifactId>{name}</artifactId><dependencies>{dependencies}</dependencies></project>"""
-            return {f"{name}/{path}": text for path, text in {"pom.xml": own, **code}.items()}
-
         modules = "<modules><module>core</module><module>lib</module></modules>"
         return {
             "pom.xml": pom("parent", version="2.0.0", more=f"<packaging>pom</packaging>{modules}"),
-            **module("core", lib_class(value, name="Core")),
-            **module("lib", passing_on("Lib", "Core"), dependency("core", "${project.version}")),
+            **module_of("core", lib_class(value, name="Core")),
+            **module_of("lib", passing_on("Lib", "Core"), dependency("core", "${project.version}")),
         }
 
     def app_files(self, name, tests, uses="lib"):

@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.change.testing.support import assert_verdicts, run_test
-from tests.change.testing.toolchains.jvm_projects import lib_class
+from tests.change.testing.support import assert_verdicts, plain_repo, run_test
+from tests.change.testing.toolchains.jvm_projects import junit_class, lib_class, passing_on
 
 pytestmark = pytest.mark.ecosystems
 
@@ -46,6 +46,34 @@ def test_a_class_that_hides_the_linked_one_cannot_earn_a_pass(gradle, tree):
     results = run_test(tree)
     assert_verdicts(results, app="untested")
     assert "the tests load acme.Lib from" in results["app"]["reason"]
+
+
+def projects(gradle, **sources):
+    """Return the files of a build with a project for each name, all of which use `lib`."""
+    files = {"settings.gradle": "".join(f"include '{name}'\n" for name in sources)}
+    for name, code in sources.items():
+        script = gradle.script(USES_LIB).replace("group = 'com.acme'", "group = 'org.other'")
+        files |= {f"{name}/{path}": text for path, text in {"build.gradle": script, **code}.items()}
+    return files
+
+
+def test_an_old_failure_does_not_hide_a_project_that_no_longer_compiles(gradle, tree):
+    before = gradle.lib_files() | lib_class(name="Old")
+    gradle.change("lib", before, lib_class(name="Old", function="renamed"))
+    tests = junit_class({"Red": "1 > 2", "Value": "Lib.value() == 1"})
+    plain_repo(tree, "app", projects(gradle, a=tests, b=passing_on("B", "Old")))
+    results = run_test(tree)
+    assert_verdicts(results, app="broken")
+    assert results["app"]["new_failures"] == [":b:compileJava"]
+
+
+def test_a_project_with_the_librarys_name_is_not_a_break(gradle, tree):
+    """Only a newer Gradle can include a build under another name."""
+    gradle.change_lib()
+    plain_repo(tree, "app", projects(gradle, lib=junit_class({"Value": "Lib.value() == 2"})))
+    result = run_test(tree)["app"]
+    assert result["verdict"] == "passes" or "collides with" in result["reason"], result
+    assert result["verdict"] in ("passes", "untested")
 
 
 def test_a_library_that_maven_builds_is_linked(maven, gradle, tree):

@@ -1,5 +1,7 @@
 """The traps of Maven. In each, `mvn install` would test the release, or leave the working copy."""
 
+import shutil
+
 import pytest
 
 from tests.change.testing.support import assert_verdicts, plain_repo, run_test
@@ -8,6 +10,7 @@ from tests.change.testing.toolchains.jvm_projects import (
     dependency,
     junit_class,
     lib_class,
+    module_of,
     passing_on,
     pom,
 )
@@ -67,6 +70,41 @@ def test_a_parent_pom_is_linked(maven, tree):
     plain_repo(tree, "app", own | junit_class({"Value": "Lib.value() == 1"}))
     assert_verdicts(run_test(tree, at="parent"), app="broken")
     assert (folder / "parent-1.0.0.pom").read_text() == released
+
+
+def test_an_old_failure_does_not_hide_a_module_that_no_longer_compiles(maven, tree):
+    before = maven.lib_files() | lib_class(name="Old")
+    maven.change("lib", before, lib_class(name="Old", function="renamed"))
+    modules = "<packaging>pom</packaging><modules><module>a</module><module>b</module></modules>"
+    files = {
+        "pom.xml": pom("parent", dependency("lib"), JUNIT, version="2.0.0", more=modules),
+        **module_of("a", junit_class({"Red": "1 > 2", "Value": "Lib.value() == 1"})),
+    }
+    plain_repo(tree, "app", files | module_of("b", passing_on("B", "Old")))
+    plain_repo(tree, "calm", files | module_of("b", passing_on("B", "Lib")))
+    results = run_test(tree)
+    assert_verdicts(results, app="broken", calm="already-failing")
+    assert results["app"]["new_failures"] == ["b:compile"]
+
+
+def test_a_published_snapshot_gives_way_to_the_working_copy(maven, tree, tmp_path):
+    maven.change_lib()
+    folder, stem = tmp_path / "snapshots/com/acme/lib/1.1-SNAPSHOT", "lib-1.1-20200101.000000-1"
+    folder.mkdir(parents=True)
+    shutil.copy(maven.releases / "com/acme/lib/1.0.0/lib-1.0.0.jar", folder / f"{stem}.jar")
+    (folder / f"{stem}.pom").write_text(pom("lib", version="1.1-SNAPSHOT"))
+    (folder / "maven-metadata.xml").write_text(
+        "<metadata><versioning><snapshot><timestamp>20200101.000000</timestamp>"
+        "<buildNumber>1</buildNumber></snapshot><lastUpdated>20200101000000</lastUpdated>"
+        "</versioning></metadata>"
+    )
+    url = (tmp_path / "snapshots").as_uri()
+    more = (
+        f"<repositories><repository><id>snapshots</id><url>{url}</url></repository></repositories>"
+    )
+    files = {"pom.xml": pom("app", dependency("lib", "1.1-SNAPSHOT"), JUNIT, more=more)}
+    maven.app("app", expects=2, files=files)
+    assert_verdicts(run_test(tree), app="passes")
 
 
 def test_a_library_that_gradle_builds_is_linked(maven, gradle, tree):

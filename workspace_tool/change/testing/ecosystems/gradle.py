@@ -1,6 +1,7 @@
 """Java and other projects that Gradle builds."""
 
 import json
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -15,6 +16,8 @@ from wsctl_manifests.packages.ecosystems.base import FileCache
 from wsctl_manifests.packages.ecosystems.gradle.settings import settings_for
 
 _SCRIPT = "wsctl-link.gradle"
+_COMPILES = re.compile(r"(?:> Task )?([:\w.-]*:compile\w+)")
+_TASK_FAILED = re.compile(r"Execution failed for task '(.+)'")
 
 
 class Gradle(Ecosystem):
@@ -103,9 +106,11 @@ class Gradle(Ecosystem):
         """Read the reports of the test tasks."""
         outcomes = tools.read_reports(site.project.glob("**/test-results/**/TEST-*.xml"), run)
         # A project that does not compile, or whose JVM exits, has no failing test to show for it.
-        failed_tasks = sum("Execution failed for task" in line for line in run.lines())
+        failed = [found[1] for found in map(_TASK_FAILED.search, run.lines()) if found]
         explained = sum("There were failing tests" in line for line in run.lines())
-        outcomes.stopped_early |= failed_tasks > explained
+        outcomes.stopped_early |= len(failed) > explained
+        started = (found[1] for found in map(_COMPILES.match, run.lines()) if found)
+        tools.add_compiler_steps(outcomes, started, failed)
         return outcomes
 
     def loaded(self, site: Site, artifacts: Sequence[Artifact]) -> list[Artifact]:

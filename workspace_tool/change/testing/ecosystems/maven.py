@@ -14,6 +14,10 @@ from workspace_tool.change.testing.outcomes import Outcomes
 from workspace_tool.change.testing.shell import Command, Finished
 
 _STOPPED_EARLY = re.compile(r"^\[INFO\] .* SKIPPED$|forked VM terminated")
+_COMPILES = re.compile(r"\[INFO\] --- \S+:(\w*[cC]ompile) \(.*\) @ (\S+) ---")
+_GOAL_FAILED = re.compile(
+    r"\[ERROR\] Failed to execute goal (?:\S+:(\S+) \(.*\) )?on project (\S+): "
+)
 
 
 class Maven(Ecosystem):
@@ -82,6 +86,9 @@ class Maven(Ecosystem):
         """Read the reports of Surefire and Failsafe."""
         outcomes = tools.read_reports(site.project.glob("**/target/*-reports/TEST-*.xml"), run)
         outcomes.stopped_early |= any(map(_STOPPED_EARLY.search, run.lines()))
+        failed = _find_goals(_GOAL_FAILED, run)
+        outcomes.stopped_early |= any(not goal.endswith((":test", ":verify")) for goal in failed)
+        tools.add_compiler_steps(outcomes, _find_goals(_COMPILES, run), failed)
         return outcomes
 
     def loaded(self, site: Site, artifacts: Sequence[Artifact]) -> list[Artifact]:
@@ -96,6 +103,11 @@ class Maven(Ecosystem):
     def allows(self, constraint: str, version: str) -> bool:
         """Judge a range such as `[1,2)`. A plain version is only a preference."""
         return not constraint.startswith(("[", "(")) or super().allows(constraint, version)
+
+
+def _find_goals(pattern: re.Pattern[str], run: Finished) -> list[str]:
+    """Return `module:goal` for each line that matches."""
+    return [f"{found[2]}:{found[1]}" for found in map(pattern.match, run.lines()) if found]
 
 
 def _read_survey(site: Site) -> repository.Survey | None:

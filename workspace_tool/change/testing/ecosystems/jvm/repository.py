@@ -24,6 +24,11 @@ _COORDINATES = re.compile(
     r"([\w.-]+:[\w.-]+):(?:jar|pom|test-jar|maven-plugin)(?::[a-z][\w-]*)?:(\d[\w.+-]*)"
 )
 _MODULE = re.compile(r"\[DEBUG\] Project: +(\w[\w.-]*:\w[\w.-]*):")
+# Maven takes a snapshot from the repository whose copy is the newest.
+_NEWEST = (
+    "<metadata><versioning><snapshot><localCopy>true</localCopy></snapshot>"
+    "<lastUpdated>99990101000000</lastUpdated></versioning></metadata>"
+)
 
 
 class Survey(NamedTuple):
@@ -129,6 +134,8 @@ def put(built: Path, folder: Path, version: str) -> None:
         ending = file.name.removeprefix(prefix)
         if ending != ".module":  # Gradle's metadata names the files of its own version.
             shutil.copyfile(file, folder / version / f"{folder.name}-{version}{ending}")
+    if version.endswith("-SNAPSHOT"):
+        (folder / version / "maven-metadata-local.xml").write_text(_NEWEST, encoding="utf-8")
 
 
 def _fill(folder: Path, users_folder: Path) -> None:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from pathlib import Path
 from xml.etree.ElementTree import ParseError
 
@@ -19,7 +19,7 @@ GRADLE_FILES = ("settings.gradle", "settings.gradle.kts", "build.gradle", "build
 _UNRESOLVED = re.compile(
     r"Could not resolve (?:dependencies for|all \w+ for).*|Non-resolvable .*"
     r"|Plugin \S+ or one of its dependencies could not be resolved.*"
-    r"|Dependency verification failed.*"
+    r"|Dependency verification failed.*|Included build .* collides with .*"
 )
 _NO_TESTS = re.compile(r"No tests to run|Tests are skipped|Tests run: 0,|:test (NO-SOURCE|SKIPPED)")
 
@@ -73,6 +73,13 @@ def read_reports(files: Iterable[Path], run: Finished) -> Outcomes:
     if says_no_tests and not outcomes.statuses and not run.exit_code:
         outcomes.add(UNNAMED, "skipped")
     return outcomes
+
+
+def add_compiler_steps(outcomes: Outcomes, started: Iterable[str], failed: Container[str]) -> None:
+    """List them beside failing tests, which could hide a module that no longer compiles."""
+    if outcomes.messages:
+        for step in dict.fromkeys(started):
+            outcomes.add(step, "failed" if step in failed else "skipped")
 
 
 def _read_report(file: Path, outcomes: Outcomes) -> None:
