@@ -77,10 +77,11 @@ def test_a_fix_that_would_be_refused_is_not_offered(tree):
     for folder in ("x/api", "y/api", "web"):
         tree.repo(folder, "auto")
     found = tree.json(".", "audit", "--code", "identity-auto")["findings"]
-    assert [finding["commands"][0]["line"] for finding in found] == [
-        "wsctl -C x/api init --id ID",
-        "wsctl -C y/api init --id ID",
-        "wsctl audit identity --fix",
+    commands = [finding["commands"][0] for finding in found]
+    assert [(each["folder"], " ".join(each["arguments"])) for each in commands] == [
+        (str(tree / "x/api"), "init --id ID"),
+        (str(tree / "y/api"), "init --id ID"),
+        (str(tree.root), "audit identity --fix"),
     ]
 
 

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.manifests.packages.support import checkout, edges, read_all
-from tests.support import codes
+from tests.support import codes, require_program
 
 LIB, PRIVATE = {"name": "lib"}, {"name": "lib", "private": True}
 NEEDS = {
@@ -66,6 +66,8 @@ NOT_PUBLISHED = [
 
 @pytest.mark.parametrize("files", PUBLISHED + NOT_PUBLISHED)
 def test_only_a_published_package_matches_by_name(tree, files):
+    if ".gitignore" in files:
+        require_program("git")
     checkout(tree, "mono", files)
     checkout(tree, "app", NEEDS)
     assert edges(tree, "--dev") == [("app", "mono")] * (files in PUBLISHED)
