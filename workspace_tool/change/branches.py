@@ -7,7 +7,12 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from workspace_tool.change.base_commit import default_branch, is_ancestor, is_default_branch
+from workspace_tool.change.base_commit import (
+    default_branch,
+    is_ancestor,
+    is_default_branch,
+    local_default_branch,
+)
 from workspace_tool.change.checkouts import checkout_folders, current_key
 from workspace_tool.change.diff import uncommitted_files
 from workspace_tool.core.context import Context
@@ -143,13 +148,10 @@ def is_own_worktree(tree: Context, folder: str, name: str) -> bool:
 def is_merged(repo: str, name: str) -> bool:
     """Return whether the default branch, local or remote, has every commit of a branch."""
     try:
-        remote = default_branch(repo)
+        refs = {default_branch(repo), f"refs/heads/{local_default_branch(repo)}"}
     except BadInput:
         return False
-    local = (
-        f"refs/heads/{remote.split('/', 3)[-1]}" if remote.startswith("refs/remotes/") else remote
-    )
-    return any(is_ancestor(repo, f"refs/heads/{name}", ref) for ref in {remote, local})
+    return any(is_ancestor(repo, f"refs/heads/{name}", ref) for ref in refs)
 
 
 def _require_valid_name(folder: str, name: str) -> None:

@@ -44,6 +44,20 @@ def changed_files(folder: str, since: str | None = None) -> ChangedFiles:
     return ChangedFiles(base, head, bool(uncommitted), sorted(committed | uncommitted))
 
 
+def files_only_on(folder: str, ref: str) -> list[str]:
+    """Return the files that another branch has changed, and that HEAD has in another state.
+
+    Raise `BadInput` if git cannot tell.
+    """
+    root = Path(folder)
+    with git_files.explain_failure(root):
+        base = merge_base(root, ref)
+        if base == resolve_commit(root, ref):
+            return []
+        before, ours, theirs = (git_files.list_commit(root, each) for each in (base, "HEAD", ref))
+        return sorted(_compare(root, before, theirs) & _compare(root, ours, theirs))
+
+
 def uncommitted_files(folder: str) -> list[str]:
     """Return the files in which the user has work that no commit holds. Raise `GitError`.
 

@@ -55,9 +55,13 @@ class _LazyGroup(TyperGroup):
         name = args[0]
         if name not in self.targets and not name.startswith("-") and not ctx.resilient_parsing:
             intended = next((w for w in _SYNONYMS.get(name, ()) if w in self.targets), name)
-            hint = f"{did_you_mean(intended, self.targets)}See `{ctx.command_path} --help`."
+            hint = f"{self.suggest(intended)}See `{ctx.command_path} --help`."
             raise BadInput("usage", f"`{ctx.command_path}` has no command '{name}'.", hint)
         return super().resolve_command(ctx, args)
+
+    def suggest(self, name: str) -> str:
+        """Return a question about the command that was probably meant, or nothing."""
+        return did_you_mean(name, self.targets)
 
     def format_commands(self, ctx: Any, formatter: Any) -> None:
         commands = [(name, self.get_command(ctx, name)) for name in self.targets]
@@ -69,6 +73,12 @@ class _LazyGroup(TyperGroup):
 
 class _RootGroup(_LazyGroup):
     targets = {name: entry.target for name, entry in ENTRIES.items()}
+
+    def suggest(self, name: str) -> str:
+        groups = (word for word, target in self.targets.items() if target.endswith("COMMANDS"))
+        owners = [word for word in groups if name in self.get_command(None, word).targets]
+        meant = " or ".join(f"'{word} {name}'" for word in owners[:3])
+        return f"Did you mean {meant}? " if meant else super().suggest(name)
 
     def format_options(self, ctx: Any, formatter: Any) -> None:
         width = max(map(len, ENTRIES))

@@ -32,6 +32,27 @@ RULES = (
         "Run `wsctl change start NAME REPO` to give it a worktree again.",
     ),
     Rule(
+        "branch-behind",
+        "warning",
+        "The library's default branch has shipped changes that the change's branch lacks. A "
+        "release from the default branch would contain them, and they were not checked.",
+        "Merge the default branch into the change's branch, and run `wsctl test` again.",
+    ),
+    Rule(
+        "branch-unmerged",
+        "warning",
+        "The library has merged the change's branch, and a dependant has not. The plan read that "
+        "dependant without its work on the branch.",
+        "Merge the branch there, and run `wsctl change plan` again.",
+    ),
+    Rule(
+        "change-elsewhere",
+        "warning",
+        "`wsctl change status` ran in a repo that has no change of its own, while one of its "
+        "providers has. The result is about this repo's own release.",
+        "To check the provider's change, run the command in that provider.",
+    ),
+    Rule(
         "result-ignored",
         "warning",
         "A result that `--results` names is for other files, another command or other linked "

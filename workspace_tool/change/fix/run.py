@@ -29,8 +29,10 @@ from wsctl_manifests.base.findings import Finding
 from wsctl_manifests.base.git import GitError
 from wsctl_manifests.base.hints import Hint, wsctl
 from wsctl_manifests.base.locks import locked
-from wsctl_manifests.base.text import pluralize
+from wsctl_manifests.base.text import format_list, pluralize
 from wsctl_manifests.repo.git_layout import find_layout
+
+_MAX_NAMES = 8
 
 
 class Options(Struct, frozen=True, kw_only=True):
@@ -226,11 +228,13 @@ class _Fixer:
 
     def _conclude(self, dependant: Dependant, has_tried: bool) -> None:
         """Commit the work, and answer for an agent that fixed the repo but did not say so."""
-        repo, commit = dependant.repo, None
+        repo, commit, committed = dependant.repo, None, ""
         if agents.has_agents_work(self.release, repo):
             proof = "pass with the change" if dependant.facts.is_proven else "still pass"
             message = f"{self._subject}\n\nAn agent wrote this, and the tests {proof}.\n"
             commit = self._commits[repo] = worktree.commit(self.release, repo, message)
+            added = format_list(worktree.new_files(self.release, repo), _MAX_NAMES)
+            committed = f"; committed {commit[:8]}" + (f", which adds {added}" if added else "")
         if _is_fixed(dependant, has_tried):
             for asked in dependant.asked.values():
                 # An open request may be about earlier files, if a provider has been fixed since.
@@ -238,11 +242,13 @@ class _Fixer:
                     asked.is_open or (asked.is_current and not asked.is_signed_off)
                 ):
                     notices.answer_done(self.release, repo, asked.row.id, commit)
-            outcome = f"its tests pass; committed {commit[:8]}" if commit else "its tests pass"
-            self._listener.judged(repo, outcome, is_fixed=True)
+            self._listener.judged(repo, f"its tests pass{committed}", is_fixed=True)
         elif commit and dependant.state == "ready":
-            outcome = f"its tests pass, but prove nothing about the change; committed {commit[:8]}"
+            outcome = f"its tests pass, but prove nothing about the change{committed}"
             self._listener.judged(repo, outcome, is_fixed=True)
+        elif commit:
+            outcome = f"its tests pass, but do not clear it{committed}"
+            self._listener.judged(repo, outcome, is_fixed=False)
 
     def _reason_to_stop(self) -> str | None:
         limit = self._options.max_runs

@@ -16,6 +16,12 @@ def prepare(release: Release, repo: str) -> str:
     return folder
 
 
+def new_files(release: Release, repo: str) -> list[str]:
+    """Return the files that a member's last commit added."""
+    listing = ("diff-tree", "-rz", "--no-commit-id", "--name-only", "--diff-filter=A", "HEAD")
+    return list(filter(None, git_line(release.repos.folders[repo], *listing).split("\0")))
+
+
 def commit(release: Release, repo: str, message: str) -> str:
     """Commit a member's work without wsctl's own files, and return the commit. Hooks run.
 

@@ -54,6 +54,11 @@ class NextVersions:
             self._check_given(package, following, version, needed)
         return [PackageRelease(p.name, p.ecosystem, version, following, bump) for p in group]
 
+    def has_new_ranges(self, package: Package) -> bool:
+        """Return whether a package's shipped ranges have changed since its release tag."""
+        work = self._work_since(package, self._tag_ref(package)) if package.tag else None
+        return work is not None and package.folder in work.edited_folders
+
     def _released_version(self, package: Package) -> str | None:
         """A package file may already name the next version, so read it as it was at the base."""
         if package.stated_version in ("", package.tagged_version):

@@ -2,14 +2,17 @@
 
 from collections import defaultdict, deque
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 
+from workspace_tool.change.model import read_change
 from workspace_tool.change.plan.edits import RangeEdits
 from workspace_tool.change.plan.next_versions import NextVersions, unknown_version
 from workspace_tool.change.plan.packages import Package
 from workspace_tool.change.plan.ranges import Range, read_packages, read_ranges
 from workspace_tool.change.plan.results import PackageRelease, ReleasePlan, RepoRelease
 from workspace_tool.change.plan.unreleased_work import innermost
+from workspace_tool.change.release.merges import find_branches
 from workspace_tool.change.release.model import Release, read_release, release_tree
 from workspace_tool.core.context import Context
 from wsctl_graph.dependencies.graph import in_scopes
@@ -17,6 +20,7 @@ from wsctl_graph.dependencies.queries import cycles, stages
 from wsctl_manifests.base.errors import BadInput, NotFound, did_you_mean
 from wsctl_manifests.base.findings import Finding
 from wsctl_manifests.packages.scopes import DEFAULT_SCOPES
+from wsctl_manifests.packages.versions.base import is_before, versions_in
 
 
 def plan_release(
@@ -51,6 +55,7 @@ class _Planner:
             self._ranges[each.package or each.provider].append(each)
 
     def plan(self) -> ReleasePlan:
+        self._read_merged_work()
         for repo, work in self._works.items():
             is_library = repo in self._release.libraries
             if work.shipped_files or is_library:
@@ -74,6 +79,21 @@ class _Planner:
             bases=release.bases,
             findings=list(dict.fromkeys([*release.effect.findings, *findings])),
         )
+
+    def _read_merged_work(self) -> None:
+        """A fix that is merged still has to be released."""
+        release = self._release
+        idle = set(release.dependants) - {key for key, work in self._works.items() if work.files}
+        for repo, branch in sorted(find_branches(release, idle).items()):
+            if branch.is_merged:
+                with suppress(BadInput):  # The branch's history was rewritten.
+                    folder = release.repos.folders[repo]
+                    change = read_change(release.tree, repo, folder, branch.start)
+                    self._works[repo] = self._versions.work_of(change)
+            else:
+                message = f"its work on {branch.name} is not merged, so this plan leaves it out"
+                hint = "Merge that branch, and plan again."
+                self._findings.append(Finding("branch-unmerged", "warning", repo, message, hint))
 
     def _add(self, repo: str, packages: list[Package]) -> None:
         if repo not in self._released:
@@ -130,9 +150,25 @@ class _Planner:
             if step.next_version is None:
                 self._findings += [unknown_version(package.repo, step)] if ranges else []
                 continue
-            for each in self._edits.add(package, step, ranges, self._needs_release):
+            edited = self._edits.add(package, step, ranges, self._needs_release)
+            prepared = [each for each in ranges if self._was_edited(each, package, step)]
+            for each in [*edited, *prepared]:
                 if each.is_shipped:
                     self._add_user(each.repo, each.folder)
+
+    def _was_edited(self, each: Range, package: Package, step: PackageRelease) -> bool:
+        """Return whether a range is ready for this release, but has not been released itself."""
+        rules, version, following = package.rules, step.version, step.next_version or ""
+        if not (version and each.is_known and rules.may_admit(each.constraint, following)):
+            return False
+        if not rules.may_admit(each.constraint, version):
+            return True
+        # Git is asked only about the few ranges that reach across a break.
+        names_later = any(not is_before(one, following) for one in versions_in(each.constraint))
+        users = innermost(self._packages.releasable(each.repo), Path(each.folder))
+        return (
+            step.bump == "major" and names_later and any(map(self._versions.has_new_ranges, users))
+        )
 
     def _needs_release(self, each: Range) -> bool:
         """Return whether the code behind a requirement was adapted to the provider's change."""

@@ -4,8 +4,10 @@ from typing import NamedTuple
 
 from msgspec import structs
 
+from workspace_tool.change.branches import is_merged
 from workspace_tool.change.release.agents import find_obstacle
 from workspace_tool.change.release.assessment import Dependant
+from workspace_tool.change.release.merges import find_branches
 from workspace_tool.change.release.model import Release
 from workspace_tool.change.release.requests import Asked, Requests
 from workspace_tool.change.testing.store import read_progress
@@ -49,8 +51,7 @@ def _advise(dependant: Dependant, requests: Requests) -> Advice:
         case "needs-test":
             return _needs_test(dependant)
         case "needs-review":
-            reason = dependant.weakened or f"it answered, but {describe_removed_use(dependant)}"
-            return Advice(reason, _accept(dependant))
+            return _needs_review(dependant)
         case "needs-answer":
             return _needs_answer(dependant, requests)
 
@@ -72,7 +73,10 @@ def _why_ready(dependant: Dependant) -> str:
         )
         outcome = "and none fails" if result.verdict == "passes" else "and only old failures remain"
         needs = f", with the unreleased {', '.join(result.needs)}" if result.needs else ""
-        return f"{count} {outcome}{needs}"
+        notes = [each.describe() for each in result.excluded_by if not each.is_ahead]
+        if dependant.may_use_removed:
+            notes.insert(0, f"it answered, but {describe_removed_use(dependant)}")
+        return "; ".join(dict.fromkeys([f"{count} {outcome}{needs}", *notes]))
     why_untested = dependant.tests.untestable or (result and result.reason) or "it was not tested"
     if dependant.basis == "answer":
         word = next(a.row.state for a in dependant.asked.values() if a.is_signed_off)
@@ -83,6 +87,11 @@ def _why_ready(dependant: Dependant) -> str:
 def _unreadable(dependant: Dependant) -> Advice:
     cause, scan = dependant.unread, dependant.release.tree.scan
     assert cause
+    release, name = dependant.release, dependant.release.name or ""
+    is_member = cause.code == "member-missing" and dependant.repo in release.repos.folders
+    if is_member and is_merged(release.repos.folders[dependant.repo], name):
+        reason = f"it has merged and left {name}; finish the change once the others have too"
+        return Advice(reason, wsctl("change finish", name, folder=release.tree.root))
     problem = structs.replace(cause, file=cause.file and scan.relative(cause.file)).describe()
     if cause.commands:
         return Advice(problem, cause.commands[0])
@@ -114,6 +123,9 @@ def _through_fix(dependant: Dependant, reason: str) -> Advice:
 def _broken(dependant: Dependant) -> Advice:
     result = dependant.tests.result
     reason = (result and result.reason) or "its tests fail"
+    branch = find_branches(dependant.release, [dependant.repo]).get(dependant.repo)
+    if branch and not branch.is_merged:
+        return Advice(f"merge its branch {branch.name}, and test again; without it: {reason}")
     for asked in dependant.asked.values():
         run = latest_run(dependant, asked)
         if run and run.status == "running":
@@ -140,6 +152,15 @@ def _blocked(dependant: Dependant) -> Advice:
     return Advice("it failed while a repo that it depends on was broken", test)
 
 
+def _needs_review(dependant: Dependant) -> Advice:
+    if dependant.lag and not dependant.weakened:
+        merge = ["--only", dependant.repo, "--", "git", "merge", "--no-edit", dependant.lag.branch]
+        command = wsctl("exec --change", *merge, folder=dependant.release.home)
+        return Advice(f"{dependant.lag}, and those were not checked", command)
+    reason = dependant.weakened or f"it answered, but {describe_removed_use(dependant)}"
+    return Advice(reason, _accept(dependant))
+
+
 def _needs_test(dependant: Dependant) -> Advice:
     release, tests = dependant.release, dependant.tests
     step = read_progress(release.repos, dependant.repo)
@@ -157,7 +178,10 @@ def _needs_test(dependant: Dependant) -> Advice:
 def _needs_answer(dependant: Dependant, requests: Requests) -> Advice:
     for asked in dependant.asked.values():
         if asked.is_open and asked.is_current:
-            return _waiting(dependant, asked)
+            reason, command = _waiting(dependant, asked)
+            if dependant.tests.result and dependant.may_use_removed:
+                reason += f"; it {describe_removed_use(dependant)}"
+            return Advice(reason, command)
     if any(asked.resolution for asked in dependant.asked.values()):
         reason = "its answer is stale, because the library has changed since"
     elif dependant.asked:

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from workspace_tool.change.affected import Uses, find_uses
 from workspace_tool.change.release.acceptances import Acceptance, read_acceptances
+from workspace_tool.change.release.merges import Lag, find_lag
 from workspace_tool.change.release.model import Release
 from workspace_tool.change.release.requests import Asked, Requests
 from workspace_tool.change.release.rules import Basis, Facts, State, decide
@@ -67,6 +68,11 @@ class Dependant:
         """What its tests lost on the branch, if anything."""
         return why_weakened(self.release, self.repo, self.tests) if self.is_known else None
 
+    @cached_property
+    def lag(self) -> Lag | None:
+        """What its default branch has gained, and its worktree lacks."""
+        return find_lag(self.release, self.repo) if self.is_known else None
+
     @property
     def has_answered(self) -> bool:
         """Whether it has signed off for each library that it uses, or else for any provider."""
@@ -97,6 +103,7 @@ class Dependant:
             is_proven=bool(result and result.proven),
             can_be_tested=self.tests.untestable is None,
             has_weakened_tests=self.weakened is not None,
+            is_behind=self.lag is not None,
             has_never_answered=None in resolutions,
             has_answered=self.has_answered,
             uses_removed=self.may_use_removed,

@@ -33,6 +33,8 @@ class Facts:
     can_be_tested: bool = False
     has_weakened_tests: bool = False
     """It is a member, and lost a test or changed its test settings on the branch."""
+    is_behind: bool = False
+    """It is read from a worktree, and its default branch has moved on since."""
     has_never_answered: bool = False
     """It was asked, and has answered none of the requests."""
     has_answered: bool = False
@@ -54,7 +56,7 @@ def decide(facts: Facts, *, allow_untested: bool = False) -> tuple[State, Basis 
         (facts.verdict in ("broken", "broken-earlier"), "broken", None),
         (facts.verdict == "blocked", "blocked", None),
         (is_untested and not allow_untested, "needs-test", None),
-        (facts.has_weakened_tests, "needs-review", None),
+        (facts.has_weakened_tests or facts.is_behind, "needs-review", None),
         (facts.has_never_answered, "needs-answer", None),
         (is_cleared and (facts.has_answered or not facts.uses_removed), "ready", "tests"),
         (facts.has_answered and facts.uses_removed, "needs-review", None),

@@ -10,6 +10,7 @@ from workspace_tool.change.base_commit import is_default_branch
 from workspace_tool.change.branches import is_merged
 from workspace_tool.change.release.advice import advise
 from workspace_tool.change.release.assessment import Dependant, assess
+from workspace_tool.change.release.merges import changes_elsewhere, lagging_libraries
 from workspace_tool.change.release.model import Base, Release, read_release, release_tree
 from workspace_tool.change.release.requests import Requests, find_requests
 from workspace_tool.change.release.rules import Basis, State
@@ -92,6 +93,7 @@ def status_of(
     is_checked = release.is_known and not release.is_empty
     is_ready = is_checked and all(row.state == "ready" for row in rows)
     findings += (finding for each in dependants.values() for finding in each.uses.findings)
+    findings += [*lagging_libraries(release), *changes_elsewhere(release)]
     # Each repo that cannot be read has a row, which takes the place of that summary.
     findings += (f for f in release.effect.findings if f.code != "answer-incomplete")
     status = ChangeStatus(

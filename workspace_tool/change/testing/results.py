@@ -1,10 +1,12 @@
 """What `wsctl test` returns."""
 
+from pathlib import Path
 from typing import Literal
 
 from msgspec import Struct
 
 from wsctl_manifests.base.findings import Report
+from wsctl_manifests.packages.versions.base import is_before, versions_in
 
 Verdict = Literal[
     "passes", "already-failing", "broken", "broken-earlier", "blocked", "not-exercised", "untested"
@@ -29,6 +31,21 @@ class ExcludingRange(Struct, frozen=True):
     constraint: str
     package: str
     version: str
+
+    @property
+    def is_ahead(self) -> bool:
+        """Whether it is ready for a version that the library has not given itself yet."""
+        named = versions_in(self.constraint)
+        return bool(named) and all(is_before(self.version, each) for each in named)
+
+    def describe(self) -> str:
+        """Name a list such as requirements/oldest.txt, whose pin is not the package's own range."""
+        file = Path(self.file)
+        is_extra_list = file.suffix in (".txt", ".in") and file.stem != "requirements"
+        own = f"its range {self.constraint}" + (f" in {file.name}" if is_extra_list else "")
+        if self.is_ahead:
+            return f"{own} waits for {self.package}, which is still at {self.version}"
+        return f"{own} excludes {self.version}"
 
 
 class RepoVerdict(Struct, frozen=True, kw_only=True):

@@ -7,7 +7,6 @@ import time
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Annotated, Literal, get_args
 
 import typer
@@ -16,7 +15,6 @@ from workspace_tool.change.selectors import Selectors
 from workspace_tool.change.testing.cache import Cleaned, clean
 from workspace_tool.change.testing.results import (
     PASSING,
-    ExcludingRange,
     RepoVerdict,
     Tested,
     Verdict,
@@ -133,16 +131,8 @@ def _detail(result: RepoVerdict) -> str:
     parts += [result.reason] if result.reason else []
     if result.needs:
         parts.append(f"needs {', '.join(result.needs)} to be released first")
-    parts += dict.fromkeys(map(_describe_range, result.excluded_by))
+    parts += dict.fromkeys(each.describe() for each in result.excluded_by)
     return "; ".join(parts)
-
-
-def _describe_range(found: ExcludingRange) -> str:
-    """Name a list such as requirements/oldest.txt, whose pin is not the package's own range."""
-    file = Path(found.file)
-    is_extra_list = file.suffix in (".txt", ".in") and file.stem != "requirements"
-    place = f" in {file.name}" if is_extra_list else ""
-    return f"its range {found.constraint}{place} excludes {found.version}"
 
 
 def _summary(result: Tested) -> str:
@@ -276,6 +266,9 @@ def run(
         if dry_run:
             raise BadInput("usage", "--clean has no dry run.", "Use only one of the two options.")
         return clean(context.env)
+    if words and words[0] != "--" and not words[0].startswith("-"):
+        hint = "Name a dependant with --only REPO, or put a test command after `--`."
+        raise BadInput("usage", f"`wsctl test` has no argument '{one_line(words[0])}'.", hint)
     options = Options(
         command=command_after_dashes(words, "test"),
         jobs=jobs,

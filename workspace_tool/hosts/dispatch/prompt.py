@@ -11,7 +11,8 @@ _OPENING = (
 _MAIL = """\
 Read each with the messages_show tool. Answer each request with messages_reply, and set `resolve` \
 to done, declined or (for a change notice) unaffected once the answer is final. If it needs work \
-that you may not do, say so and leave it unresolved."""
+that you may not do, say so and leave it unresolved. If you lack those tools, run `wsctl messages \
+show ID` and `wsctl messages reply ID --resolve WORD --body TEXT`."""
 _ASKING = """\
 If you need another repo's answer first, ask with messages_send and end your turn: you are started \
 again when that answer arrives."""

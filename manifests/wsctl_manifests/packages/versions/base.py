@@ -85,6 +85,11 @@ def is_before(one: str, other: str) -> bool:
     return padded(first, len(second)) < padded(second, len(first))
 
 
+def versions_in(constraint: str) -> list[str]:
+    """Return the versions that a range names, as bounds of any kind."""
+    return re.findall(r"\d+(?:\.\d+)*", constraint)
+
+
 def raised(numbers: Sequence[int], position: int) -> list[int]:
     """Raise one number, and drop those after it."""
     *kept, last = padded(numbers, position + 1)[: position + 1]

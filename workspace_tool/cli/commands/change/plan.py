@@ -24,7 +24,8 @@ from workspace_tool.cli.output import (
 from workspace_tool.core.context import Context
 from wsctl_manifests.base.errors import BadInput
 from wsctl_manifests.base.hints import wsctl
-from wsctl_manifests.base.text import one_line, pluralize
+from wsctl_manifests.base.text import format_list, one_line, pluralize
+from wsctl_manifests.packages.ecosystems.python.pip import normalize
 
 
 def _rows(stage: str, repo: RepoRelease) -> list[list[Cell]]:
@@ -38,7 +39,7 @@ def _rows(stage: str, repo: RepoRelease) -> list[list[Cell]]:
     start: list[Cell] = [stage, Styled(repo.repo, "bold")]
     if not repo.packages:
         return [[*start, "-", repo.next_version or "-", "no package"]]
-    if len(repo.packages) == 1 and repo.packages[0].name.lower() == repo.repo.lower():
+    if len(repo.packages) == 1 and normalize(repo.packages[0].name) == normalize(repo.repo):
         return [[*start, *cells(repo.version, repo.next_version, repo.bump)]]
     packages: list[list[Cell]] = [
         ["", f"└ {each.name}", *cells(each.version, each.next_version, each.bump)]
@@ -59,6 +60,23 @@ def _print_edits(heading: str, edits: list[Edit]) -> None:
         echo("    ", one_line(edit.package), " ", Styled(old, "red"), " → ", Styled(new, "green"))
         if edit.by_hand:
             paragraph(f"By hand: {edit.by_hand}.", indent=4)
+
+
+def _print_open_ranges(plan: ReleasePlan) -> None:
+    """Name the fixed repos whose last release would install the version that breaks it."""
+    releases = {each.repo: each for stage in plan.stages for each in stage}
+    exposed = defaultdict(list)
+    for edit in plan.edits:
+        is_break = edit.reason == "lower-bound" and releases[edit.provider].bump == "major"
+        if is_break and edit.repo != edit.provider and edit.repo in releases:
+            exposed[f"{edit.package} {edit.version}"].append(edit.repo)
+    for package, repos in exposed.items():
+        echo()
+        names = format_list(sorted(set(repos)), 8)
+        paragraph(
+            f"The old range in {names} admits {package}. Once that is out, new installs can break "
+            "until the fix is released too."
+        )
 
 
 def _print_lock_files(plan: ReleasePlan) -> None:
@@ -91,6 +109,7 @@ def _print_plan(plan: ReleasePlan) -> None:
     is_applied = isinstance(plan, AppliedPlan) and not plan.dry_run
     _print_edits("Edited:" if is_applied else "Ranges to edit:", automatic)
     _print_edits("Ranges to edit by hand:", [edit for edit in plan.edits if edit.by_hand])
+    _print_open_ranges(plan)
     _print_lock_files(plan)
     echo()
     return _print_ending(plan, len(automatic))
