@@ -72,14 +72,21 @@ def test_a_stale_build_is_not_shipped(tree):
     assert "old is not a function" in results["app"]["reason"]
 
 
-def test_a_committed_build_that_no_script_makes_earns_no_pass(tree):
-    files = {"src/index.js": JS_LIB, "dist/index.js": JS_LIB, ".gitignore": ""}
-    npm_repo(tree, "lib", files, main="./dist/index.js")
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {},
+        pytest.param({"scripts": {"prepare": "echo hooks"}}, marks=pytest.mark.ecosystems),
+        pytest.param({"scripts": {"build": "false || echo"}}, marks=pytest.mark.ecosystems),
+    ],
+)
+def test_a_committed_build_that_no_script_makes_earns_no_pass(tree, fields):
+    npm_repo(tree, "lib", {"src/index.js": JS_LIB, "index.js": JS_LIB}, **fields)
     tree.write("lib/src/index.js", JS_LIB_WITHOUT_OLD)
     npm_app(tree)
     results = run_test(tree)
     assert_verdicts(results, app="untested")
-    assert "no script builds dist/index.js from src/" in results["app"]["reason"]
+    assert "no script builds index.js from src/index.js" in results["app"]["reason"]
 
 
 @pytest.mark.parametrize("manager", MANAGERS)

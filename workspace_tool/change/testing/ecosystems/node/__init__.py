@@ -1,0 +1,1 @@
+"""The parts of the npm ecosystem, for npm, pnpm and Yarn alike."""
