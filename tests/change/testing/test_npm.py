@@ -118,6 +118,15 @@ def test_no_other_copy_can_earn_a_pass(without_old):
     copy = {"index.js": JS_LIB, "package.json": {"name": "lib", "version": "1.0.0"}}
     vendored = {f"vendor/lib/{name}": content for name, content in copy.items()}
     npm_app(tree, "vendors", "require('lib'); require('./vendor/lib').old()", vendored)
+    imports = "require('lib'); (await import('./vendor/lib/index.js')).old()"
+    module = {
+        "vendor/lib/index.js": "export const old = () => 1",
+        "vendor/lib/package.json": {"name": "lib", "type": "module"},
+    }
+    npm_app(tree, "imports", imports, module)
+    fixture = {f"test/fixtures/{name}": content for name, content in copy.items()}
+    fixture |= {"vendor/types/package.json": {"name": "lib"}, "vendor/types/index.d.ts": ""}
+    npm_app(tree, "fixture", "require('lib').greet()", fixture)
     npm_app(tree, "inlines", "require('./copy').old()", {"copy.js": JS_LIB})
     npm_app(tree, "version", "require('lib/package.json')")
     reinstall = "npm pkg delete overrides && npm install lib@1.0.0 && node test.js"
@@ -125,14 +134,31 @@ def test_no_other_copy_can_earn_a_pass(without_old):
     build = "node -e \"fs.cpSync('node_modules/lib/index.js', 'dist/lib.js')\""
     scripts = {"prepare": build, "test": "node test.js"}
     npm_app(tree, "bundles", "require('lib'); require('./dist/lib').old()", scripts=scripts)
+    scripts = {"compile": build, "test": "node test.js"}
+    stale = {"dist/lib.js": JS_LIB, ".gitignore": "node_modules\n"}
+    npm_app(tree, "compiles", "require('lib'); require('./dist/lib').old()", stale, scripts=scripts)
     assert_verdicts(
         run_test(tree),
         vendors="untested",
+        imports="untested",
+        fixture="passes",
+        compiles="broken",
         inlines="not-exercised",
         version="not-exercised",
         reinstalls="untested",
         bundles="broken",
     )
+
+
+@pytest.mark.ecosystems
+def test_a_working_copy_inside_its_dependant_is_not_a_vendored_copy(tree):
+    ignored = {".gitignore": "node_modules\n/lib\n"}
+    npm_app(tree, files=ignored, dependencies={"lib": "file:lib"})
+    files = {"index.js": JS_LIB, "check.js": "", ".npmignore": "check.js\n"}
+    plain_repo(tree, "app/lib", {"package.json": {"name": "lib", "version": "1.0.0"}, **files})
+    tree.write("app/lib/index.js", JS_LIB + "// edited\n")
+    [result] = run_test(tree, at="app/lib").values()
+    assert result["verdict"] == "passes", result
 
 
 @pytest.mark.ecosystems

@@ -10,6 +10,7 @@ import uv
 from tests.change.testing.support import (
     BACKEND,
     PY_LIB,
+    PY_LIB_WITHOUT_OLD,
     PY_MID,
     PY_USES_GREET,
     PY_USES_MID,
@@ -121,11 +122,28 @@ def test_tox_tests_the_release_and_cannot_pass(without_old, tmp_path):
     require_program("tox")
     tox = "[testenv]\nskip_install = true\ndeps = -r requirements.txt\ncommands = pytest\n"
     python_app(without_old, "inside", files={"tox.ini": tox}, command="tox")
-    elsewhere = f"tox --workdir {tmp_path / 'tox'}"
+    script = tox.replace("pytest", "python test_app.py")
+    python_app(without_old, "script", files={"tox.ini": script}, command="tox")
+    elsewhere = f"python -c 'import lib' && tox --workdir {tmp_path / 'tox'}"
     python_app(without_old, "outside", files={"tox.ini": tox}, command=elsewhere)
     results = run_test(without_old)
-    assert_verdicts(results, inside="untested", outside="not-exercised")
-    assert "installed their own lib in .tox" in results["inside"]["reason"]
+    assert_verdicts(results, inside="untested", outside="untested", script="untested")
+    assert "pytest ran in another environment" in results["outside"]["reason"]
+    assert "installed their own lib in .tox" in results["script"]["reason"]
+
+
+@pytest.mark.ecosystems
+def test_a_build_folder_that_git_does_not_ignore_is_not_shipped(tree):
+    """This backend, like setuptools, ships what an earlier build left in `build/lib`."""
+    python_lib(tree)
+    tree.write("lib/backend.py", BACKEND.replace('Path("src")', "TOP").replace('"src"', "TOP"))
+    with (tree / "lib/backend.py").open("a") as backend:
+        backend.write("TOP = Path('build/lib' if Path('build/lib').exists() else 'src')\n")
+    tree.commit("lib")
+    tree.write("lib/build/lib/lib/__init__.py", PY_LIB)
+    tree.write("lib/src/lib/__init__.py", PY_LIB_WITHOUT_OLD)
+    python_app(tree)
+    assert_verdicts(run_test(tree), app="broken")
 
 
 @pytest.mark.ecosystems

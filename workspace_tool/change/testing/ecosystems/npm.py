@@ -19,6 +19,7 @@ from workspace_tool.change.testing.ecosystems.node.copies import (
     installed_packages,
     loaded_packages,
     tarball_files,
+    vendored_packages,
 )
 from workspace_tool.change.testing.ecosystems.node.installing import (
     forget_locked_copies,
@@ -77,7 +78,8 @@ class Npm(Ecosystem):
 
     def build_command(self, project: Path) -> Command | None:
         """The build may check types, or bundle the library into what the tests load."""
-        return [find_manager(project), "run", "build"] if "build" in read_scripts(project) else None
+        names = [name for name in ("build", "compile") if name in read_scripts(project)]
+        return [find_manager(project), "run", names[0]] if names else None
 
     def build(
         self,
@@ -144,12 +146,13 @@ class Npm(Ecosystem):
         run_install(site, ignores_ranges=True)
 
     def prove(self, site: Site, artifacts: Sequence[Artifact]) -> None:
-        """Compare every installed copy, and every other copy that was loaded, with the tarball."""
-        installed, loaded = list(installed_packages(site)), loaded_packages(site)
+        """Compare every copy that is installed, vendored or was loaded with the tarball."""
+        installed = list(installed_packages(site))
+        others = vendored_packages(site, artifacts) | loaded_packages(site)
         for artifact in artifacts:
             name = artifact.package.name
             copies = {folder for folder, found, _ in installed if found == name}
-            copies.update(folder for folder, found in loaded.items() if found == name)
+            copies.update(folder for folder, found in others.items() if found == name)
             for copy, path in differences(site, Path(artifact.file), sorted(copies)):
                 place = Path(os.path.relpath(copy, site.repo)).as_posix()
                 raise Untested(f"{place} is not the working copy of {name}: {path} differs")

@@ -23,6 +23,7 @@ from workspace_tool.change.testing.ecosystems.common import (
     SABOTAGE_MESSAGE,
     overwrite,
     read_table,
+    require_in_snapshot,
 )
 from workspace_tool.change.testing.errors import CommandFailed, Untested
 from workspace_tool.change.testing.outcomes import (
@@ -46,6 +47,10 @@ _REQUIREMENT_FILES = (
 )
 _TEST_FILE = re.compile(r"(test_.*|.*_tests?|tests?|conftest)\.py")
 _MODULE_SUFFIXES = (".py", ".so", ".pyd")
+_PYTEST_SUMMARY = re.compile(r"[= ]*(\d+ \w+, )*\d+ passed(, \d+ \w+)* in [\d.]+s[ ():=\d]*")
+_USE_THIS_ENVIRONMENT = (
+    "set test.command to one that makes no environment, such as `python -m pytest`"
+)
 _PIP_TO_UV = {
     "index-url": "UV_INDEX_URL",
     "extra-index-url": "UV_EXTRA_INDEX_URL",
@@ -97,6 +102,8 @@ class Python(Ecosystem):
         providers: Sequence[Artifact],
     ) -> list[Artifact]:
         """Build a wheel of each package."""
+        for package in packages:
+            _remove_old_build(site, site.tree / package.place)
         if site.settings.build:
             _create_environment(site)
             site.shell.check(site.settings.build, site.repo, self.variables(site, ()))
@@ -179,8 +186,7 @@ class Python(Ecosystem):
             for name in sorted(names.intersection(_distributions_in(marker.parent))):
                 place = marker.parent.relative_to(site.repo).as_posix()
                 raise Untested(
-                    f"the tests installed their own {name} in {place}; set test.command to "
-                    "one that makes no environment, such as `python -m pytest`"
+                    f"the tests installed their own {name} in {place}; {_USE_THIS_ENVIRONMENT}"
                 )
 
     def variables(self, site: Site, artifacts: Sequence[Artifact]) -> Mapping[str, str]:
@@ -206,6 +212,10 @@ class Python(Ecosystem):
     def read_outcomes(self, site: Site, run: Finished) -> Outcomes:
         """Read the plugin's report, or else the text that unittest prints."""
         report = site.reports / "pytest.jsonl"
+        # One command may test several projects, and then reports to only one of them.
+        has_any_report = any(site.scratch.parent.glob(f"*/{site.reports.name}/{report.name}"))
+        if not has_any_report and any(map(_PYTEST_SUMMARY.fullmatch, run.lines())):
+            raise Untested(f"pytest ran in another environment; {_USE_THIS_ENVIRONMENT}")
         if not report.exists():
             return _read_unittest(run.lines())
         outcomes = read_probe_report(report)
@@ -274,6 +284,16 @@ def _distributions_in(environment: Path) -> dict[str, Path]:
 def _environment_markers(repo: Path) -> list[Path]:
     """Return the `pyvenv.cfg` of each environment that tox, nox or a script has made."""
     return [*repo.glob("*/pyvenv.cfg"), *repo.glob("*/*/pyvenv.cfg")]
+
+
+def _remove_old_build(site: Site, package: Path) -> None:
+    """setuptools ships all that is in `build/lib`, and keeps a file there that looks newer."""
+    if (package / "build/__init__.py").exists():
+        return
+    for pattern in ("lib", "lib.*-*", "temp.*-*", "bdist.*"):
+        for folder in filter(Path.is_dir, (package / "build").glob(pattern)):
+            require_in_snapshot(site, folder.parent)
+            remove(folder)
 
 
 def _create_environment(site: Site) -> None:

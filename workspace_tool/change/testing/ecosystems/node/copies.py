@@ -1,8 +1,9 @@
 """Find a package's installed and loaded copies, and compare them with its tarball."""
 
 import os
+import re
 import tarfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -11,10 +12,16 @@ from msgspec import Struct
 
 from workspace_tool.change.testing.ecosystems.base import Artifact, Site
 from workspace_tool.change.testing.ecosystems.node.project import (
+    CODE_SUFFIXES,
+    is_declaration,
     loadable_files,
     read_scripts,
 )
 from workspace_tool.change.testing.outcomes import read_lines
+
+_NOT_SHIPPED = re.compile(
+    r"node_modules|\..*|_*(test|spec|e2e|fixture|mock|bench|benchmark|doc|demo|example|template)s?_*"
+)
 
 
 class _Identity(Struct):
@@ -56,6 +63,27 @@ def find_copies(site: Site, artifact: Artifact) -> set[Path]:
         f.resolve() for f, name, _ in installed_packages(site) if name == artifact.package.name
     }
     return {folder for folder in found if folder.is_relative_to(site.repo)}
+
+
+def vendored_packages(site: Site, artifacts: Sequence[Artifact]) -> dict[Path, str]:
+    """Return the name of each package with code in the project's own files, by its folder.
+
+    The probe would not see Jest or an ES module load one. What is kept for tests or documentation
+    does not count, and nor does a working copy that lies inside the project.
+    """
+    own = {site.project, *(site.tree / artifact.package.place for artifact in artifacts)}
+    packages = {}
+    for parent, folders, files in os.walk(site.project):
+        folders[:] = [name for name in folders if not _NOT_SHIPPED.fullmatch(name)]
+        folder = Path(parent)
+        if "package.json" in files and folder not in own and _has_code(folder):
+            packages[folder] = _identify(folder).name
+    return packages
+
+
+def _has_code(package: Path) -> bool:
+    files = loadable_files(package)
+    return any(name.endswith(CODE_SUFFIXES) and not is_declaration(name) for name in files)
 
 
 def loaded_packages(site: Site) -> dict[Path, str]:
