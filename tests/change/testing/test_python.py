@@ -7,6 +7,7 @@ import sys
 import pytest
 import uv
 
+from tests.change.testing.backend import write_wheel
 from tests.change.testing.support import (
     BACKEND,
     PY_LIB,
@@ -74,6 +75,20 @@ def test_an_install_with_pip_is_replaced_though_the_version_is_the_same(without_
     registry.publish_pip()
     python_app(without_old, install="python -m pip install -r requirements.txt")
     assert_verdicts(run_test(without_old), app="broken")
+
+
+@pytest.mark.ecosystems
+def test_an_extra_index_of_pip_does_not_hide_the_versions_on_the_main_one(
+    without_old, tmp_path, monkeypatch
+):
+    (tmp_path / "extra/helper").mkdir(parents=True)
+    wheel = write_wheel(tmp_path / "extra/helper", "helper", "3.0.0", {"helper.py": ""})
+    (tmp_path / "extra/helper/index.html").write_text(f'<a href="{wheel}">{wheel}</a>')
+    monkeypatch.delenv("UV_DEFAULT_INDEX")
+    monkeypatch.setenv("PIP_EXTRA_INDEX_URL", (tmp_path / "extra").as_uri())
+    python_app(without_old, "main", PY_USES_GREET, requires=["lib", "helper==1.0.0"])
+    python_app(without_old, "extra", PY_USES_GREET, requires=["lib", "helper==3.0.0"])
+    assert_verdicts(run_test(without_old), main="passes", extra="passes")
 
 
 @pytest.mark.ecosystems

@@ -1,19 +1,15 @@
 """Python projects that use uv, pip or Poetry. Every environment is a new one, made by uv."""
 
-import configparser
 import os
 import re
 import shutil
-import sys
 import zipfile
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
 from importlib import metadata
 from pathlib import Path, PurePosixPath
 from typing import Any
 from urllib.parse import unquote
 
-import platformdirs
 import uv
 
 from workspace_tool.change.testing.cache import remove
@@ -25,6 +21,7 @@ from workspace_tool.change.testing.ecosystems.common import (
     read_table,
     require_in_snapshot,
 )
+from workspace_tool.change.testing.ecosystems.pypi.indexes import index_variables
 from workspace_tool.change.testing.errors import CommandFailed, Untested
 from workspace_tool.change.testing.outcomes import (
     UNNAMED,
@@ -51,15 +48,6 @@ _PYTEST_SUMMARY = re.compile(r"[= ]*(\d+ \w+, )*\d+ passed(, \d+ \w+)* in [\d.]+
 _USE_THIS_ENVIRONMENT = (
     "set test.command to one that makes no environment, such as `python -m pytest`"
 )
-_PIP_TO_UV = {
-    "index-url": "UV_INDEX_URL",
-    "extra-index-url": "UV_EXTRA_INDEX_URL",
-    "find-links": "UV_FIND_LINKS",
-    "trusted-host": "UV_INSECURE_HOST",
-    "cert": "SSL_CERT_FILE",
-    "client-cert": "SSL_CLIENT_CERT",
-    "proxy": "ALL_PROXY",
-}
 
 
 class Python(Ecosystem):
@@ -111,7 +99,9 @@ class Python(Ecosystem):
         for number, package in enumerate(packages):
             folder = output / str(number)
             options = ["--wheel", "--python", variant, "--out-dir", str(folder)]
-            site.shell.check([_uv(), "build", *options], site.tree / package.place, _indexes(site))
+            site.shell.check(
+                [_uv(), "build", *options], site.tree / package.place, index_variables(site)
+            )
             [wheel] = folder.glob("*.whl")
             with zipfile.ZipFile(wheel) as archive:
                 if not _shipped_files(archive):
@@ -192,7 +182,7 @@ class Python(Ecosystem):
     def variables(self, site: Site, artifacts: Sequence[Artifact]) -> Mapping[str, str]:
         """Activate the environment, and keep `uv run` from restoring the release."""
         path = [str(_python(site).parent), str(site.scratch / "bin"), site.shell.env["PATH"]]
-        return _indexes(site) | {
+        return index_variables(site) | {
             "PATH": os.pathsep.join(path),
             "VIRTUAL_ENV": str(_environment(site)),
             "UV_PROJECT_ENVIRONMENT": str(_environment(site)),
@@ -314,7 +304,7 @@ def _create_environment(site: Site) -> None:
 
 def _pip_install(site: Site, arguments: list[str]) -> None:
     command = [_uv(), "pip", "install", "--python", str(_python(site)), *arguments]
-    site.shell.check(command, site.scratch, _indexes(site))
+    site.shell.check(command, site.scratch, index_variables(site))
 
 
 def _install_command(site: Site, *, is_locked: bool) -> list[str]:
@@ -462,35 +452,3 @@ def _read_unittest(lines: Iterable[str]) -> Outcomes:
     for _ in range(skipped if ran else 1):
         outcomes.add(UNNAMED, "skipped")
     return outcomes
-
-
-def _indexes(site: Site) -> dict[str, str]:
-    """Give uv the user's pip settings, or it would look for private packages on the public index.
-
-    A user who has set up uv's own indexes has already said what uv should use.
-    """
-    env = site.shell.env
-    home = Path(env.get("HOME") or Path.home())
-    config = Path(env.get("XDG_CONFIG_HOME") or env.get("APPDATA") or home / ".config")
-    uv_variables = {"UV_INDEX", "UV_DEFAULT_INDEX", "UV_INDEX_URL", "UV_CONFIG_FILE"}
-    if not uv_variables.isdisjoint(env) or "index" in "".join(read_lines(config / "uv/uv.toml")):
-        return {}
-    name = "pip.ini" if sys.platform == "win32" else "pip.conf"
-    folders = [platformdirs.site_config_path("pip", False), Path("/etc"), home / ".pip"]
-    folders += [home / "Library/Application Support/pip", config / "pip"]
-    files = [*(str(folder / name) for folder in folders), env.get("PIP_CONFIG_FILE", "")]
-    parser = configparser.RawConfigParser(strict=False)
-    with suppress(configparser.Error, UnicodeError):  # pip itself would refuse such a file.
-        parser.read([] if files[-1] == os.devnull else files, encoding="utf-8-sig")
-    settings = {
-        key.replace("_", "-"): value
-        for section in ("global", "install")
-        if parser.has_section(section)
-        for key, value in parser.items(section)
-    }
-    found = {}
-    for key, variable in _PIP_TO_UV.items():
-        value = env.get(f"PIP_{key.upper().replace('-', '_')}") or settings.get(key)
-        if value and variable not in env:
-            found[variable] = ("," if key == "find-links" else " ").join(value.split())
-    return found
