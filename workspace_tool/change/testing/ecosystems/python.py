@@ -7,7 +7,6 @@ import zipfile
 from collections.abc import Iterable, Mapping, Sequence
 from importlib import metadata
 from pathlib import Path, PurePosixPath
-from typing import Any
 from urllib.parse import unquote
 
 import uv
@@ -22,7 +21,11 @@ from workspace_tool.change.testing.ecosystems.common import (
     require_in_snapshot,
 )
 from workspace_tool.change.testing.ecosystems.pypi.indexes import index_variables
-from workspace_tool.change.testing.errors import CommandFailed, Untested
+from workspace_tool.change.testing.ecosystems.pypi.installing import (
+    install_command,
+    requirement_files,
+)
+from workspace_tool.change.testing.errors import Untested
 from workspace_tool.change.testing.outcomes import (
     UNNAMED,
     Outcomes,
@@ -33,15 +36,6 @@ from workspace_tool.change.testing.shell import Command, Finished
 from wsctl_manifests.base import shell
 from wsctl_manifests.base.text import one_line
 
-_TEST_GROUPS = ("tests", "test", "testing", "dev")
-_REQUIREMENT_FILES = (
-    "requirements/{}.txt",
-    "requirements-{}.txt",
-    "requirements_{}.txt",
-    "{}-requirements.txt",
-    "{}_requirements.txt",
-    "{}/requirements.txt",
-)
 _TEST_FILE = re.compile(r"(test_.*|.*_tests?|tests?|conftest)\.py")
 _MODULE_SUFFIXES = (".py", ".so", ".pyd")
 _PYTEST_SUMMARY = re.compile(r"[= ]*(\d+ \w+, )*\d+ passed(, \d+ \w+)* in [\d.]+s[ ():=\d]*")
@@ -126,7 +120,8 @@ class Python(Ecosystem):
         if site.settings.install:
             site.shell.check(site.settings.install, site.repo, env)
         else:
-            site.shell.check(_install_command(site, is_locked=not unreleased), site.project, env)
+            command = install_command(site, _python(site), is_locked=not unreleased)
+            site.shell.check(command, site.project, env)
         needs_pytest = "pytest" in (site.settings.command or "pytest")
         if needs_pytest and "pytest" not in _distributions(site):
             _pip_install(site, ["pytest"])
@@ -307,56 +302,6 @@ def _pip_install(site: Site, arguments: list[str]) -> None:
     site.shell.check(command, site.scratch, index_variables(site))
 
 
-def _install_command(site: Site, *, is_locked: bool) -> list[str]:
-    project = site.project
-    pyproject = read_table(project / "pyproject.toml")
-    poetry = pyproject.get("tool", {}).get("poetry", {})
-    groups = _test_groups(pyproject.get("dependency-groups", {}))
-    extras = _test_groups(pyproject.get("project", {}).get("optional-dependencies", {}))
-    if is_locked and (project / "uv.lock").exists():
-        chosen = [f"--group={name}" for name in groups] + [f"--extra={name}" for name in extras]
-        return [_uv(), "sync", "--frozen", "--all-packages", *chosen]
-    uses_poetry = (project / "poetry.lock").exists() or (poetry and site.shell.has("poetry"))
-    if is_locked and uses_poetry:
-        groups += _test_groups(poetry.get("group", {}))
-        extras += _test_groups(poetry.get("extras", {}))
-        chosen = [f"--with={name}" for name in groups] + [f"--extras={name}" for name in extras]
-        return ["poetry", "install", "--no-interaction", *chosen]
-    arguments = [f"--group={name}" for name in groups]
-    arguments += [f"--requirements={file}" for file in _requirement_files(project)]
-    if _is_package(project, pyproject):
-        if "project" not in pyproject:  # Only the build knows its extras. uv skips unknown ones.
-            extras = [name for name in _TEST_GROUPS if name != "dev"]
-        arguments.append(f"--editable=.[{','.join(extras)}]" if extras else "--editable=.")
-    elif "project" in pyproject:
-        arguments += ["--requirements=pyproject.toml", *(f"--extra={name}" for name in extras)]
-    if not arguments:
-        raise CommandFailed("wsctl cannot tell how to install it; set test.install")
-    return [_uv(), "pip", "install", "--python", str(_python(site)), *arguments]
-
-
-def _test_groups(names: Iterable[str]) -> list[str]:
-    """Return the best name for the tests' requirements. `dev` often adds much that is unneeded."""
-    return [name for name in _TEST_GROUPS if name in names][:1]
-
-
-def _requirement_files(project: Path) -> list[str]:
-    for_tests = (form.format(group) for group in _TEST_GROUPS for form in _REQUIREMENT_FILES)
-    found = [name for name in for_tests if (project / name).is_file()][:1]
-    return [name for name in ("requirements.txt", *found) if (project / name).is_file()]
-
-
-def _is_package(project: Path, pyproject: dict[str, Any]) -> bool:
-    tool = pyproject.get("tool", {})
-    if False in (tool.get("uv", {}).get("package"), tool.get("poetry", {}).get("package-mode")):
-        return False
-    if "build-system" in pyproject or (project / "setup.py").exists():
-        return True
-    # Without a build system, setuptools is the default. It can find one package by itself.
-    module = _normalize(pyproject.get("project", {}).get("name", "")).replace("-", "_")
-    return bool(module) and ((project / "src").is_dir() or "setuptools" in tool)
-
-
 def _write_overrides(site: Site, artifacts: Sequence[Artifact]) -> Path:
     """Write a requirement for each wheel, with the extras that anything installed asks of it."""
     wanted = [
@@ -364,7 +309,7 @@ def _write_overrides(site: Site, artifacts: Sequence[Artifact]) -> Path:
         for folder in _distributions(site).values()
         for line in metadata.PathDistribution(folder).requires or ()
     ]
-    for name in ("pyproject.toml", *_requirement_files(site.project)):
+    for name in ("pyproject.toml", *requirement_files(site.project)):
         wanted += read_lines(site.project / name)
     extras: dict[str, set[str]] = {}
     for name, listed in re.findall(r"([\w.-]+) ?\[([\w, .-]+)\]", "\n".join(wanted)):
