@@ -236,6 +236,18 @@ def test_a_path_an_unreleased_version_and_a_failing_build(without_old):
     assert results["builds"]["reason"].startswith("it no longer builds: TypeError")
 
 
+@pytest.mark.parametrize("manager", MANAGERS)
+def test_a_build_that_the_install_runs_can_be_broken(without_old, manager):
+    scripts = {"prepare": "node -e \"require('lib').old()\"", "test": "node test.js"}
+    npm_app(without_old, call="require('lib').greet()", scripts=scripts)
+    lock(without_old, "app", manager)
+    results = run_test(without_old)
+    assert_verdicts(results, app="broken")
+    assert results["app"]["reason"].startswith("it no longer builds: TypeError")
+    without_old.write("lib/index.js", JS_LIB + "// mended\n")
+    assert_verdicts(run_test(without_old), app="passes")
+
+
 @pytest.mark.ecosystems
 def test_a_reinstalled_release_is_noticed_if_the_change_only_deletes_a_file(tree, registry):
     files = {"index.js": "", "gone.js": ""}

@@ -16,7 +16,7 @@ from msgspec import Struct
 from workspace_tool.change.testing import cache
 from workspace_tool.change.testing.builds import Builds
 from workspace_tool.change.testing.ecosystems.base import Artifact, Ecosystem, Site
-from workspace_tool.change.testing.errors import CommandFailed, Untested
+from workspace_tool.change.testing.errors import CommandFailed, Incompatible, Untested
 from workspace_tool.change.testing.plan import Plan
 from workspace_tool.change.testing.session import Session
 from workspace_tool.change.testing.shell import Command, Shell
@@ -41,15 +41,15 @@ class InstallFailed(Untested):
 
 class _State(Struct):
     environment: str
-    snapshot: str
-    files: FileStates
     installed: Inventories | None
     """What the install gave, unless it needed the linked packages."""
-    links: str
-
     linked_repos: list[str]
     linked_packages: list[str]
-    after_linking: Inventories
+
+    snapshot: str = ""
+    files: FileStates = {}
+    links: str = ""
+    after_linking: Inventories = []
 
 
 class Workbench:
@@ -108,20 +108,22 @@ class Workbench:
         if is_new or not is_tidy:
             is_from_releases = self._install(projects, dependant, shell)
             installed = (installed or _inventories(projects)) if is_from_releases else None
-        self._link(projects, dependant, providers, shell)
-        prove(projects)
         state = _State(
             environment=environment,
-            snapshot=snapshot,
-            files=file_states(self._tree, self._kept),
             installed=installed,
-            links=links,
             linked_repos=[provider.repo for provider in providers],
             linked_packages=[
                 p.ecosystem.normalize(a.package.name) for p in projects for a in p.artifacts
             ],
-            after_linking=_inventories(projects),
         )
+        try:
+            self._link(projects, dependant, providers, shell)
+        except Incompatible:
+            self._save_state(state)  # The next trial keeps the environment, and nothing else.
+            raise
+        prove(projects)
+        state.snapshot, state.files = snapshot, file_states(self._tree, self._kept)
+        state.links, state.after_linking = links, _inventories(projects)
         self._save_state(state)
         if is_new:
             cache.note_size(self._area)

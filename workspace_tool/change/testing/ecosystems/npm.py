@@ -23,6 +23,7 @@ from workspace_tool.change.testing.ecosystems.node.copies import (
 )
 from workspace_tool.change.testing.ecosystems.node.installing import (
     forget_locked_copies,
+    install_tarballs,
     manager_variables,
     move_global_folder,
     point_at_tarballs,
@@ -143,7 +144,7 @@ class Npm(Ecosystem):
             remove(site.project / "node_modules" / record)
         if find_manager(site.project) == "npm":
             forget_locked_copies(site, artifacts)
-        run_install(site, ignores_ranges=True)
+        install_tarballs(site)
 
     def prove(self, site: Site, artifacts: Sequence[Artifact]) -> None:
         """Compare every copy that is installed, vendored or was loaded with the tarball."""

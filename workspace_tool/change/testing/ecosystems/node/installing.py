@@ -22,6 +22,7 @@ from workspace_tool.change.testing.ecosystems.node.project import (
     read_pnpm_workspace,
     write_manifest,
 )
+from workspace_tool.change.testing.errors import CommandFailed, Incompatible
 
 _DEPENDENCY_TABLES = ("dependencies", "devDependencies", "optionalDependencies")
 
@@ -64,17 +65,39 @@ def move_global_folder(site: Site) -> None:
         (site.scratch / "globalconfig").write_text(file, encoding="utf-8")
 
 
-def run_install(site: Site, *, ignores_ranges: bool = False) -> None:
+def run_install(site: Site) -> None:
     move_global_folder(site)
+    site.shell.check(
+        _install_command(site, is_linking=False), site.project, manager_variables(site)
+    )
+
+
+def install_tarballs(site: Site) -> None:
+    """Install again, whatever the ranges say.
+
+    That runs scripts such as `prepare`, which often compiles the project against the tarballs. If
+    nothing but a script fails, it would fail with a release of them too.
+    """
+    move_global_folder(site)
+    command, env = _install_command(site, is_linking=True), manager_variables(site)
+    try:
+        site.shell.check(command, site.project, env)
+    except CommandFailed as error:
+        option = "--mode=skip-build" if is_modern_yarn(site.project) else "--ignore-scripts"
+        site.shell.check([*command, option], site.project, env)
+        raise Incompatible(str(error)) from None
+
+
+def _install_command(site: Site, *, is_linking: bool) -> list[str]:
     manager = find_manager(site.project)
     if manager == "npm":
-        options = ["--prefer-offline", "--force"] if ignores_ranges else []
+        options = ["--prefer-offline", "--force"] if is_linking else []
     elif manager == "pnpm":
         options = ["--no-frozen-lockfile", "--config.strict-peer-dependencies=false"]
-        options += ["--prefer-offline"] if ignores_ranges else []
+        options += ["--prefer-offline"] if is_linking else []
     else:
         options = [] if is_modern_yarn(site.project) else ["--non-interactive", "--ignore-engines"]
-    site.shell.check([manager, "install", *options], site.project, manager_variables(site))
+    return [manager, "install", *options]
 
 
 def point_at_tarballs(site: Site, artifacts: Sequence[Artifact]) -> None:
