@@ -44,6 +44,18 @@ def test_a_dry_run_lists_the_commands_and_writes_nothing(without_old):
     assert not cache.cache_folder(os.environ).exists()
 
 
+def test_benchmarks_are_left_out_unless_the_project_chooses_its_tests(without_old):
+    tree, benchmarks = without_old, {"benchmarks/micro/conftest.py": ""}
+    python_app(tree, "both", files=benchmarks)
+    python_app(tree, "chooses", files=benchmarks | {"tox.ini": "[pytest]\ntestpaths = .\n"})
+    plain_repo(tree, "only", benchmarks | {"requirements.txt": "lib\n"})
+    assert [each["command"] for each in tree.json("lib", "test", "--dry-run")["results"]] == [
+        "python -m pytest --ignore=benchmarks",
+        "python -m pytest",
+        "python -m pytest",
+    ]
+
+
 def test_it_links_the_current_repo_those_named_or_every_change(without_old):
     tree = without_old
     python_repo(tree, "mid", {"src/mid/__init__.py": PY_MID}, ["lib"])

@@ -25,6 +25,7 @@ from workspace_tool.change.testing.ecosystems.pypi.installing import (
     install_command,
     requirement_files,
 )
+from workspace_tool.change.testing.ecosystems.pypi.suites import pytest_command
 from workspace_tool.change.testing.errors import Untested
 from workspace_tool.change.testing.outcomes import (
     UNNAMED,
@@ -36,7 +37,6 @@ from workspace_tool.change.testing.shell import Command, Finished
 from wsctl_manifests.base import shell
 from wsctl_manifests.base.text import one_line
 
-_TEST_FILE = re.compile(r"(test_.*|.*_tests?|tests?|conftest)\.py")
 _MODULE_SUFFIXES = (".py", ".so", ".pyd")
 _PYTEST_SUMMARY = re.compile(r"[= ]*(\d+ \w+, )*\d+ passed(, \d+ \w+)* in [\d.]+s[ ():=\d]*")
 _USE_THIS_ENVIRONMENT = (
@@ -58,15 +58,7 @@ class Python(Ecosystem):
 
     def test_command(self, project: Path) -> Command | None:
         """Use pytest, which also runs tests that were written for unittest."""
-        for parent, folders, files in os.walk(project):
-            if "pyvenv.cfg" in files:
-                folders.clear()
-            elif any(map(_TEST_FILE.fullmatch, files)) or (
-                Path(parent).name in ("test", "tests") and any(f.endswith(".py") for f in files)
-            ):
-                return ["python", "-m", "pytest"]
-            folders[:] = [name for name in folders if name[0] != "." and name != "node_modules"]
-        return None
+        return pytest_command(project)
 
     def build_variant(self, dependant: Site) -> str:
         """A C extension must be built for the dependant's interpreter."""
