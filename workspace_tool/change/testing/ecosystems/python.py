@@ -52,6 +52,7 @@ class Python(Ecosystem):
     lock_files = (
         *("pyproject.toml", "setup.py", "setup.cfg", ".python-version", "uv.toml", "*.lock"),
         *("*requirements*.txt", "*constraints*.txt", "requirements/*", "*/requirements.txt"),
+        "tox.ini",
     )
     programs = ("python3", "python", "poetry")
     kept_folders = ("__pycache__",)
