@@ -244,6 +244,7 @@ def test_a_build_that_the_install_runs_can_be_broken(without_old, manager):
     results = run_test(without_old)
     assert_verdicts(results, app="broken")
     assert results["app"]["reason"].startswith("it no longer builds: TypeError")
+    assert results["app"]["new_failures"] == []
     without_old.write("lib/index.js", JS_LIB + "// mended\n")
     assert_verdicts(run_test(without_old), app="passes")
 

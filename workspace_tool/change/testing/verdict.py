@@ -290,7 +290,8 @@ def _blame(verdict: Verdict, trial: Trial, setup: Setup, names: list[str]) -> Ju
         reason = f"{len(tests):,} tests no longer run, such as {tests[0]}"
     if verdict == "broken-earlier":
         reason = f"passes with its pinned release, but not at the base: {reason}"
-    named = [name for name in tests if not name.startswith(UNNAMED)]
+    never_started = _BUILD in names and not trial.outcomes.statuses  # They may well pass.
+    named = [name for name in tests if not (never_started or name.startswith(UNNAMED))]
     return Judgement(verdict, reason, trial, setup, named)
 
 
