@@ -4,7 +4,13 @@ import tomllib
 
 import pytest
 
-from tests.change.testing.support import PY_USES_GREET, assert_verdicts, python_repo, run_test
+from tests.change.testing.support import (
+    PY_USES_GREET,
+    assert_verdicts,
+    python_app,
+    python_repo,
+    run_test,
+)
 from workspace_tool.change.testing.ecosystems.pypi.requirements import listed_by_tools, tox_extras
 
 POETRY = """
@@ -47,13 +53,14 @@ extras =
         ("[tool.pdm.dev-dependencies]\nlint = ['b']\ntest = ['a', '-e ./c']", "a"),
         ("[tool.uv]\ndev-dependencies = ['a']", "a"),
         ("[tool.hatch.envs]\ndefault.dependencies = ['b']\ntest.dependencies = ['a']", "a"),
-        ("", "pytest-mock>=3 --requirements=more.txt"),
+        ("", ""),
     ],
 )
 def test_the_first_list_of_a_tool_is_spelled_for_uv(tmp_path, toml, expected):
     (tmp_path / "tox.ini").write_text(TOX)
     (tmp_path / "more.txt").touch()
-    assert listed_by_tools(tmp_path, tomllib.loads(toml)) == expected.split()
+    from_tox = ["pytest-mock>=3", "--requirements=more.txt"]
+    assert listed_by_tools(tmp_path, tomllib.loads(toml)) == expected.split() + from_tox
 
 
 def test_only_the_extras_that_tox_always_installs_count(tmp_path):
@@ -71,3 +78,11 @@ def test_what_only_a_tool_lists_is_installed(without_old):
     pyproject.write_text(pyproject.read_text().replace("tests = ", "lint = "))
     without_old.commit("app")
     assert_verdicts(run_test(without_old), app="passes")
+
+
+@pytest.mark.ecosystems
+def test_the_reason_names_the_option_of_a_missing_plugin(without_old):
+    python_app(without_old, files={"pytest.ini": "[pytest]\naddopts = --cov\n"})
+    results = run_test(without_old)
+    assert_verdicts(results, app="untested")
+    assert results["app"]["reason"].endswith("unrecognized arguments: --cov")

@@ -67,7 +67,7 @@ _COMPILER_ERROR = re.compile(
 _COMPLAINT = re.compile(r"\berror\b|\bERR_|\bERR!|×|not found|\bfatal\b", re.IGNORECASE)
 _DEEPER_CAUSE = re.compile(r"  (?:cause:|Caused by:|╰─▶) (.+)")  # as uv prints it
 _SAYS_NOTHING = re.compile(
-    r"\s*$|npm (warn|notice) |warning "
+    r"\s*$|npm (warn|notice) |warning |ERROR: usage: "
     r"|npm (error|ERR!)( (code|errno|syscall|path|command|A complete log) .*)?$",
     re.IGNORECASE,
 )

@@ -20,7 +20,7 @@ def choose_group(names: Iterable[str]) -> list[str]:
 
 
 def listed_by_tools(project: Path, pyproject: dict[str, Any]) -> list[str]:
-    """Return the first list that a tool has for the tests, as arguments for `uv pip install`.
+    """Return the first tool's list for the tests, and tox's, as arguments for `uv pip install`.
 
     A line that only the tool itself understands is left out.
     """
@@ -33,10 +33,9 @@ def listed_by_tools(project: Path, pyproject: dict[str, Any]) -> list[str]:
         *(pdm[name] for name in choose_group(pdm)),
         tool.get("uv", {}).get("dev-dependencies", []),
         *([*e.get("dependencies", ()), *e.get("extra-dependencies", ())] for e in environments),
-        _tox_setting(project, "deps"),
     ]
-    found = ([word for line in lines for word in _as_argument(project, line)] for lines in lists)
-    return next(filter(None, found), [])
+    lines = [*next(filter(None, lists), []), *_tox_setting(project, "deps")]
+    return [word for line in lines for word in _as_argument(project, line)]
 
 
 def tox_extras(project: Path) -> list[str]:
