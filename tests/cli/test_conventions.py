@@ -178,7 +178,14 @@ def test_two_formats_at_once_are_refused(pair):
 
 
 @pytest.mark.parametrize(
-    ("typed", "meant"), [("messages list", "check"), ("chat send", "post"), ("goals list", "tree")]
+    ("typed", "meant"),
+    [
+        ("messages list", "check"),
+        ("chat send", "post"),
+        ("goals list", "tree"),
+        ("plan", "change plan"),
+        ("affected", "graph affected"),
+    ],
 )
 def test_a_synonym_of_a_command_suggests_the_command(tree, typed, meant):
     assert f"Did you mean '{meant}'?" in tree.run(".", *typed.split()).err

@@ -107,6 +107,25 @@ def test_a_reference_through_a_workspace_or_a_second_file(tree, files):
 
 
 @pytest.mark.parametrize(
+    ("files", "has_edge"),
+    [
+        ({**NEEDS, "types/lib/package.json": LIB}, True),
+        ({**NEEDS, "copies/lib/package.json": PRIVATE}, True),
+        ({**NEEDS, "copies/lib/Cargo.toml": CRATE}, True),
+        (
+            {"package.json": {**NEEDS["package.json"], "workspaces": ["*"]}, "a/package.json": LIB},
+            False,
+        ),
+    ],
+)
+def test_a_copy_in_the_consumer_hides_a_sibling_only_if_it_is_installed(tree, files, has_edge):
+    [name] = {path.rpartition("/")[2] for path in files if "/" in path}
+    checkout(tree, "lib", {name: {"package.json": LIB, "Cargo.toml": CRATE}[name]})
+    checkout(tree, "app", files)
+    assert edges(tree) == [("app", "lib")] * has_edge
+
+
+@pytest.mark.parametrize(
     ("source", "matches"),
     [
         ("acme/vpc/aws//modules/a", True),

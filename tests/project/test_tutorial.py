@@ -62,7 +62,7 @@ def test_the_tutorial_shows_real_output_and_the_guide_goes_on_from_it(playground
         outputs[command] = outcome.out
     for command, shown in steps_of(README):
         assert_shows(outputs[command], shown)
-    for command in [*commands_of(README)[:6], *commands_of(RELEASING)]:
+    for command in [*commands_of(README)[:7], *commands_of(RELEASING)]:
         if "change finish" in command:
             playground.run("rows", "exec", "--change", "--", "git", "stash", "--include-untracked")
         outcome = run(playground, at, command)
@@ -70,7 +70,7 @@ def test_the_tutorial_shows_real_output_and_the_guide_goes_on_from_it(playground
 
 
 def test_the_readme_takes_plain_clones_to_an_answered_request(playground):
-    for command in commands_of(README)[6:]:
+    for command in commands_of(README)[7:]:
         outcome = run(playground, ".", command)
         assert outcome.code == 0, (command, outcome)
     assert playground.json("shop", "messages", "sent")["requests"][0]["resolution"] == "done"

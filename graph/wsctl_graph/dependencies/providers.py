@@ -40,12 +40,12 @@ class Providers:
         publishers = self._publishers(file, wanted)
         if wanted.url:
             for url in self._addresses.spellings(wanted.url, file.project):
-                if found := self._at_url(file, url, publishers):
+                if found := self._at_url(file, wanted, url, publishers):
                     return found
             if not wanted.is_url_a_guess:  # A repo whose remote is another one is not meant.
                 publishers = [one for one in publishers if not self._hosted(one.project)]
         if publishers:
-            return _best(file, publishers)
+            return _best(file, wanted, publishers)
         for name in wanted.repo_names:
             named = [
                 project
@@ -105,14 +105,16 @@ class Providers:
                 return found
         return []
 
-    def _at_url(self, file: PackageFile, url: str, publishers: list[PackageFile]) -> Candidates:
+    def _at_url(
+        self, file: PackageFile, wanted: Requirement, url: str, publishers: list[PackageFile]
+    ) -> Candidates:
         remote, subfolder = parse_url(url)
         checkouts = self._checkouts_of(remote)
         inside = [
             one for one in publishers if any(is_within(one.project, top) for top in checkouts)
         ]
         if inside:
-            return _best(file, inside)
+            return _best(file, wanted, inside)
         if not checkouts and url.startswith(("/", "file:")):
             path = re.split("[#?@]", url.rpartition("file:")[2])[0]
             return self._at(file, "/" + path.lstrip("/"))
@@ -183,16 +185,16 @@ def _is_visible(other: PackageFile, file: PackageFile, wanted: Requirement) -> b
     )
 
 
-def _best(file: PackageFile, publishers: list[PackageFile]) -> Candidates:
-    """Prefer the file's own project, then its workspace, then a repo's main packages."""
+def _best(file: PackageFile, wanted: Requirement, publishers: list[PackageFile]) -> Candidates:
+    """Prefer the file's workspace, then a repo's main packages, then the file's own project.
+
+    A copy that merely lies in the project, such as a folder of type stubs, is not installed.
+    """
 
     def rank(other: PackageFile) -> tuple[bool, ...]:
         shares_workspace = file.workspace is not None and file.workspace == other.workspace
-        return (
-            other.project == file.project,
-            shares_workspace,
-            other.is_top or bool(other.listed_by),
-        )
+        is_own, is_main = other.project == file.project, other.is_top or bool(other.listed_by)
+        return is_own and (is_main or wanted.is_local), shares_workspace, is_main, is_own
 
     best = max(map(rank, publishers))
     return {

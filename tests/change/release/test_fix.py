@@ -1,11 +1,14 @@
 """`change fix`, with scripts as its agents."""
 
+import re
+
 import pytest
 
 from tests.change.release.support import (
     APP_USES_OLD,
     BRANCH,
     agent,
+    answer,
     make_family,
     prompts,
     remove_old,
@@ -244,3 +247,16 @@ def test_on_the_default_branch_it_names_change_start(tree):
     outcome = tree.run("lib", "change", "fix", "--yes", *agent(tree, ""))
     assert outcome.code != 0
     assert "wsctl change start" in outcome.err
+
+
+def test_it_names_the_files_that_a_commit_adds_and_a_use_that_remains(broken):
+    code = KEEPS_LIB + "Path('src/mid/extra.py').write_text('import lib\\nlib.old()\\n')\n"
+    outcome = broken.run("lib", "change", "fix", "--yes", "--tries", "1", *agent(broken, code))
+    said = " ".join(outcome.err.split())
+    assert re.search(r"do not clear it; committed \w+, which adds src/mid/extra.py", said), outcome
+    row = status(broken)["mid"]
+    assert row["reason"].endswith("still uses the removed lib.old at src/mid/extra.py:2")
+
+    answer(broken, worktree("mid"), inbox(broken, "mid")[0], "done")
+    row = status(broken)["mid"]
+    assert (row["basis"], "but still uses the removed lib.old" in row["reason"]) == ("tests", True)

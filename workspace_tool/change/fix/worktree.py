@@ -18,7 +18,7 @@ def prepare(release: Release, repo: str) -> str:
 
 def new_files(release: Release, repo: str) -> list[str]:
     """Return the files that a member's last commit added."""
-    listing = ("diff-tree", "-rz", "--no-commit-id", "--name-only", "--diff-filter=A", "HEAD")
+    listing = ("diff-tree", "-r", "-z", "--no-commit-id", "--name-only", "--diff-filter=A", "HEAD")
     return list(filter(None, git_line(release.repos.folders[repo], *listing).split("\0")))
 
 
