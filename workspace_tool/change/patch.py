@@ -3,6 +3,7 @@
 import subprocess
 import tempfile
 from contextlib import suppress
+from itertools import groupby
 from pathlib import Path
 
 from workspace_tool.change.diff import copy_files_at
@@ -18,9 +19,16 @@ _TOO_LARGE = b"(This file is too large to show.)\n"
 def patch_of(change: Change) -> str:
     """Return the diff from the base to the working copy. Raise `BadInput` if git cannot tell.
 
-    Git compares copies of the files, so that no filter or diff program of the repo runs.
+    The shipped files come first, because a reader may stop after one page.
     """
-    shown = set(change.files[:MAX_FILES])
+    shown = sorted(change.files, key=change.is_shipped, reverse=True)[:MAX_FILES]
+    parts = (_diff(change, set(paths)) for _, paths in groupby(shown, change.is_shipped))
+    more = len(change.files) - len(shown)
+    return "".join(parts) + (f"({more:,} more files are not shown.)\n" if more else "")
+
+
+def _diff(change: Change, shown: set[str]) -> str:
+    """Git compares copies of the files, so that no filter or diff program of the repo runs."""
     with tempfile.TemporaryDirectory() as scratch:
         before, after = Path(scratch, "a"), Path(scratch, "b")
         before.mkdir()
@@ -46,9 +54,7 @@ def patch_of(change: Change) -> str:
             timeout=TIMEOUT_SECONDS,
             check=False,
         )
-    more = len(change.files) - len(shown)
-    rest = f"({more:,} more files are not shown.)\n" if more else ""
-    return done.stdout.decode(errors="replace") + rest
+    return done.stdout.decode(errors="replace")
 
 
 def _copy_if_regular(source: Path, copy: Path) -> None:

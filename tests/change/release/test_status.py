@@ -208,6 +208,7 @@ def test_the_diff_is_paged_and_shows_untracked_files(tree):
     make_family(tree, "site")
     remove_old(tree)
     tree.write("lib/src/lib/table.py", "".join(f"ROW_{n} = {n}\n" for n in range(2000)))
+    tree.write("lib/README.md", "This comes last.\n")
     request, pages, offset = announce(tree)[1]["site"], [], 0
     while offset is not None:
         evidence = tree.json("site", "messages", "show", request, "--diff-offset", offset)[
@@ -216,5 +217,6 @@ def test_the_diff_is_paged_and_shows_untracked_files(tree):
         pages.append(evidence["diff"])
         offset = evidence["next_diff_offset"]
     assert len(pages) > 1
+    assert pages[-1].endswith("+This comes last.\n")
     assert "".join(pages).count("\n+ROW_") == 2000
     assert "--diff-offset" in tree.run("site", "messages", "show", request).out
