@@ -8,11 +8,10 @@ from pathlib import Path
 from msgspec import Struct
 
 from workspace_tool.change.base_commit import (
-    default_branch,
     is_ancestor,
     is_default_branch,
-    local_default_branch,
 )
+from workspace_tool.change.branch_history import default_refs
 from workspace_tool.change.checkouts import checkout_folders, current_key
 from workspace_tool.change.diff import uncommitted_files
 from workspace_tool.core.context import Context
@@ -147,11 +146,7 @@ def is_own_worktree(tree: Context, folder: str, name: str) -> bool:
 
 def is_merged(repo: str, name: str) -> bool:
     """Return whether the default branch, local or remote, has every commit of a branch."""
-    try:
-        refs = {default_branch(repo), f"refs/heads/{local_default_branch(repo)}"}
-    except BadInput:
-        return False
-    return any(is_ancestor(repo, f"refs/heads/{name}", ref) for ref in refs)
+    return any(is_ancestor(repo, f"refs/heads/{name}", ref) for ref in default_refs(repo))
 
 
 def _require_valid_name(folder: str, name: str) -> None:

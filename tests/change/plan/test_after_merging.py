@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.change.plan.support import OLD, edits, family, plan, stages
+from tests.change.plan.support import OLD, edits, family, plan, project, released, stages
 from tests.support import codes
 
 EASY = ".wsctl/changes/drop/easy"
@@ -19,16 +19,18 @@ def fixed(copy_of):
     return tree
 
 
-def merge(tree, repo):
+def merge(tree, repo, how="--no-ff"):
     tree.git(repo, "switch", "-q", "main")
-    tree.git(repo, "merge", "-q", "drop")
+    tree.git(repo, "merge", "-q", how, "drop")
+    tree.commit(repo)
 
 
-def test_merging_changes_nothing_in_the_plan(fixed):
+@pytest.mark.parametrize("how", ["--no-ff", "--squash"])
+def test_merging_changes_nothing_in_the_plan(fixed, how):
     before = plan(fixed)
     assert ("easy", "1.0.0", "1.0.1", "patch") in stages(before)[1]
     for repo in ("easy", "lib"):
-        merge(fixed, repo)
+        merge(fixed, repo, how)
         after = plan(fixed)
         assert (stages(after), edits(after), codes(after)) == (stages(before), edits(before), [])
 
@@ -52,6 +54,17 @@ def test_a_fix_that_is_not_merged_is_named_and_one_that_is_released_is_not(fixed
     fixed.git("easy", "tag", "v1.0.1")
     result = plan(fixed)
     assert ("easy" in result["no_release"], codes(result)) == (True, [])
+
+
+def test_a_tag_on_the_library_leaves_the_later_stages(fixed):
+    before = plan(fixed)
+    merge(fixed, "lib")
+    released(fixed, "lib", {"pyproject.toml": project("lib", "2.0.0")["pyproject.toml"]}, "v2.0.0")
+    assert "branch-unmerged" in codes(plan(fixed))
+    merge(fixed, "easy")
+    assert stages(plan(fixed)) == [[("easy", "1.0.0", "1.0.1", "patch")]]
+    after = plan(fixed, "--since", "v1.4.2")
+    assert (stages(after), edits(after)) == (stages(before), edits(before))
 
 
 def test_a_fixed_repo_whose_release_admits_the_break_is_named(fixed):

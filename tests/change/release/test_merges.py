@@ -51,7 +51,7 @@ def test_a_worktree_does_not_hide_a_new_use_on_the_default_branch(site_has_answe
     tree.commit("site")
     row = status(tree)["site"]
     assert row["state"] == "needs-review"
-    assert "main has changes that the branch lacks, such as late.py" in row["reason"]
+    assert "main has changes that were not checked, such as late.py" in row["reason"]
     follow(tree, row)
     assert "still uses the removed lib.old at late.py:3" in status(tree)["site"]["reason"]
 
@@ -63,21 +63,77 @@ def test_a_merge_alone_changes_nothing_but_its_revert_does(site_has_answered, ho
     merge(tree, "site", how)
     tree.git("site", "commit", "-q", "--allow-empty", "-m", "Merge")
     assert states(tree) == {"site": "answer"}
+    assert [each["repo"] for each in tree.json("lib", "change", "status")["unmerged"]] == ["lib"]
     if how != "--squash":  # After a squash, the branch looks as if it were still to be merged.
         tree.write("site/main.py", before)
         tree.commit("site")
         assert states(tree) == {"site": "needs-review"}
 
 
-def test_shipped_work_on_the_librarys_default_branch_is_named(site_has_answered):
+def test_a_side_branch_in_the_main_checkout_does_not_hide_the_default_branch(site_has_answered):
     tree = site_has_answered
-    for path, expected in ("README.md", []), ("src/lib/more.py", ["branch-behind"]):
+    tree.write("site/late.py", NEW_USE)
+    tree.commit("site")
+    tree.git("site", "switch", "-qc", "other")
+    assert states(tree) == {"site": "needs-review"}
+
+
+def test_shipped_work_on_the_librarys_default_branch_holds_the_release_back(site_has_answered):
+    tree = site_has_answered
+    for path, is_ready in ("README.md", True), ("src/lib/more.py", False):
         tree.git("lib", "switch", "-q", "main")
         tree.write(f"lib/{path}", "# more\n")
         tree.git("lib", "add", path)
         tree.git("lib", "commit", "-qm", "More")
         tree.git("lib", "switch", "-q", BRANCH)
-        assert codes(tree.json("lib", "change", "status")) == expected
+        result = tree.json("lib", "change", "status")
+        assert (result["ready"], "branch-behind" in codes(result)) == (is_ready, not is_ready)
+    follow(tree, {"command": result["findings"][0]["commands"][0]})
+    assert (tree / "lib/src/lib/more.py").exists()
+
+
+def fetch_a_teammates_commit(tree, repo, branch, path):
+    other = tree.root.parent / "teammate"
+    tree.git(repo, "clone", "-q", "--branch", branch, ".", other)
+    tree.git(repo, "remote", "add", "origin", other)
+    tree.git(repo, "fetch", "-q")
+    tree.git(repo, "branch", "-q", "--set-upstream-to", f"origin/{branch}", branch)
+    (other / path).write_text(NEW_USE)
+    tree.commit(other)
+    tree.git(repo, "fetch", "-q")
+
+
+@pytest.mark.parametrize("branch", ["main", BRANCH])
+@pytest.mark.parametrize(("repo", "path"), [("site", "late.py"), ("lib", "src/lib/late.py")])
+def test_fetched_commits_are_not_passed_over(site_has_answered, repo, path, branch):
+    tree = site_has_answered
+    fetch_a_teammates_commit(tree, repo, branch, path)
+    outcome = tree.run("lib", "change", "status", "--check", "--json")
+    assert outcome.code == 1
+    assert f"origin/{branch} has changes that were not checked, such as {path}" in outcome.out
+
+
+def test_a_dependant_that_is_no_member_must_pull_what_it_has_fetched(tree):
+    make_family(tree, "site")
+    remove_old(tree)
+    answer(tree, "site", announce(tree)[1]["site"], "unaffected")
+    fetch_a_teammates_commit(tree, "site", "main", "late.py")
+    follow(tree, status(tree)["site"])
+    assert (tree / "site/late.py").exists()
+
+
+def test_an_older_commit_that_the_user_chose_is_not_behind(tree):
+    make_family(tree, "site")
+    for repo, path in ("site", "late.py"), ("lib", "src/lib/late.py"):
+        tree.write(f"{repo}/{path}", NEW_USE)
+        tree.commit(repo)
+        origin = (tree / repo).rename(tree.root.parent / repo)
+        tree.git(".", "clone", "-q", origin, repo)
+        tree.git(repo, "reset", "-q", "--hard", "HEAD~1")
+    remove_old(tree)
+    tree.json("lib", "change", "start", BRANCH, "site")
+    answer(tree, worktree("site"), announce(tree)[1]["site"], "unaffected")
+    assert tree.json("lib", "change", "status")["ready"]
 
 
 def test_a_dependants_own_status_points_to_the_open_change(tree):
@@ -89,12 +145,16 @@ def test_a_dependants_own_status_points_to_the_open_change(tree):
     assert finding["commands"][0]["folder"] == str(tree / "lib")
 
 
-def test_the_root_offers_to_finish_a_change_that_the_library_has_merged(site_has_answered):
+@pytest.mark.parametrize("how", ["--no-ff", "--squash"])
+def test_every_place_agrees_once_the_library_has_merged(site_has_answered, how):
     tree = site_has_answered
-    merge(tree, "lib")
-    merge(tree, "site")
-    follow(tree, status(tree, at=".")["lib"])
-    assert not (tree / worktree("site")).exists()
+    merge(tree, "lib", how)
+    tree.git("lib", "commit", "-q", "--allow-empty", "-m", "Merge")
+    for at in ("lib", ".", worktree("site")):
+        result = tree.json(at, "change", "status")
+        assert [base["repo"] for base in result["bases"]] == ["lib"]
+        assert codes(result) == ["branch-unmerged"]
+    assert "change-elsewhere" in codes(tree.json("site", "change", "status"))
 
 
 @pytest.mark.slow

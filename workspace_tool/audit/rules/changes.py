@@ -34,16 +34,16 @@ RULES = (
     Rule(
         "branch-behind",
         "warning",
-        "The library's default branch has shipped changes that the change's branch lacks. A "
-        "release from the default branch would contain them, and they were not checked.",
-        "Merge the default branch into the change's branch, and run `wsctl test` again.",
+        "The library's checkout lacks shipped changes that its upstream or its default branch has "
+        "gained. The release would contain them unchecked, so the change is not ready.",
+        "Merge that branch into the checkout, and run `wsctl test` again.",
     ),
     Rule(
         "branch-unmerged",
         "warning",
-        "The library has merged the change's branch, and a dependant has not. The plan read that "
-        "dependant without its work on the branch.",
-        "Merge the branch there, and run `wsctl change plan` again.",
+        "The library has merged the change's branch, and a dependant has not. That dependant "
+        "was read without its work on the branch.",
+        "Merge the branch there, and run the command again.",
     ),
     Rule(
         "change-elsewhere",

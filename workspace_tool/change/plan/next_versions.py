@@ -12,7 +12,7 @@ from workspace_tool.change.symbols.compare import largest_bump
 from wsctl_manifests.base.errors import BadInput
 from wsctl_manifests.base.findings import Finding
 from wsctl_manifests.base.text import one_line
-from wsctl_manifests.packages.versions.base import Bump, is_before, release_of
+from wsctl_manifests.packages.versions.base import Bump, is_before, release_of, versions_in
 
 
 class NextVersions:
@@ -44,6 +44,9 @@ class NextVersions:
         known = largest_bump(filter(None, bumps))
         bump = known if known == "major" or None not in bumps else None
         package = group[0]
+        if earlier := self._version_before_tag(package):
+            tagged = package.tagged_version
+            return [PackageRelease(p.name, p.ecosystem, earlier, tagged, bump) for p in group]
         version = self._released_version(package)
         needed = package.rules.next_version(version, bump) if version and bump else None
         names = [*(each.name for each in group), package.repo]
@@ -58,6 +61,18 @@ class NextVersions:
         """Return whether a package's shipped ranges have changed since its release tag."""
         work = self._work_since(package, self._tag_ref(package)) if package.tag else None
         return work is not None and package.folder in work.edited_folders
+
+    def _version_before_tag(self, package: Package) -> str | None:
+        """Return the version at `--since`, if all the work since then has been tagged already."""
+        since, tagged = self._given_since(package), package.tagged_version
+        if not (since and tagged and package.stated_version in ("", tagged)):
+            return None
+        work = self._work_since(package, since)
+        later = self._work_since(package, self._tag_ref(package))
+        if work is None or later is None or package in later.packages_with_work:
+            return None
+        earlier = work.former_version(package) or next(iter(versions_in(since)), None)
+        return earlier if earlier and is_before(earlier, tagged) else None
 
     def _released_version(self, package: Package) -> str | None:
         """A package file may already name the next version, so read it as it was at the base."""

@@ -12,7 +12,7 @@ from workspace_tool.change.plan.packages import Package
 from workspace_tool.change.plan.ranges import Range, read_packages, read_ranges
 from workspace_tool.change.plan.results import PackageRelease, ReleasePlan, RepoRelease
 from workspace_tool.change.plan.unreleased_work import innermost
-from workspace_tool.change.release.merges import find_branches
+from workspace_tool.change.release.merges import find_branches, lagging_libraries, unmerged_branches
 from workspace_tool.change.release.model import Release, read_release, release_tree
 from workspace_tool.core.context import Context
 from wsctl_graph.dependencies.graph import in_scopes
@@ -83,17 +83,15 @@ class _Planner:
     def _read_merged_work(self) -> None:
         """A fix that is merged still has to be released."""
         release = self._release
-        idle = set(release.dependants) - {key for key, work in self._works.items() if work.files}
-        for repo, branch in sorted(find_branches(release, idle).items()):
+        idle = release.repos.folders.keys() - {key for key, at in self._works.items() if at.files}
+        branches = find_branches(release, idle)
+        self._findings += [*lagging_libraries(release), *unmerged_branches(branches)]
+        for repo, branch in branches.items():
             if branch.is_merged:
                 with suppress(BadInput):  # The branch's history was rewritten.
                     folder = release.repos.folders[repo]
                     change = read_change(release.tree, repo, folder, branch.start)
                     self._works[repo] = self._versions.work_of(change)
-            else:
-                message = f"its work on {branch.name} is not merged, so this plan leaves it out"
-                hint = "Merge that branch, and plan again."
-                self._findings.append(Finding("branch-unmerged", "warning", repo, message, hint))
 
     def _add(self, repo: str, packages: list[Package]) -> None:
         if repo not in self._released:
@@ -164,11 +162,10 @@ class _Planner:
         if not rules.may_admit(each.constraint, version):
             return True
         # Git is asked only about the few ranges that reach across a break.
+        is_break = not is_before(following, rules.next_version(version, "major") or following)
         names_later = any(not is_before(one, following) for one in versions_in(each.constraint))
         users = innermost(self._packages.releasable(each.repo), Path(each.folder))
-        return (
-            step.bump == "major" and names_later and any(map(self._versions.has_new_ranges, users))
-        )
+        return is_break and names_later and any(map(self._versions.has_new_ranges, users))
 
     def _needs_release(self, each: Range) -> bool:
         """Return whether the code behind a requirement was adapted to the provider's change."""

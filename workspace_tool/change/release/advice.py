@@ -7,7 +7,7 @@ from msgspec import structs
 from workspace_tool.change.branches import is_merged
 from workspace_tool.change.release.agents import find_obstacle
 from workspace_tool.change.release.assessment import Dependant
-from workspace_tool.change.release.merges import find_branches
+from workspace_tool.change.release.merges import find_branches, merge_command
 from workspace_tool.change.release.model import Release
 from workspace_tool.change.release.requests import Asked, Requests
 from workspace_tool.change.testing.store import read_progress
@@ -154,9 +154,8 @@ def _blocked(dependant: Dependant) -> Advice:
 
 def _needs_review(dependant: Dependant) -> Advice:
     if dependant.lag and not dependant.weakened:
-        merge = ["--only", dependant.repo, "--", "git", "merge", "--no-edit", dependant.lag.branch]
-        command = wsctl("exec --change", *merge, folder=dependant.release.home)
-        return Advice(f"{dependant.lag}, and those were not checked", command)
+        command = merge_command(dependant.release, dependant.repo, dependant.lag)
+        return Advice(str(dependant.lag), command)
     reason = dependant.weakened or f"it answered, but {describe_removed_use(dependant)}"
     return Advice(reason, _accept(dependant))
 

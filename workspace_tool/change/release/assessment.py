@@ -70,7 +70,7 @@ class Dependant:
 
     @cached_property
     def lag(self) -> Lag | None:
-        """What its default branch has gained, and its worktree lacks."""
+        """What its checkout lacks of its upstream, or for a member, of its default branch."""
         return find_lag(self.release, self.repo) if self.is_known else None
 
     @property
@@ -136,7 +136,7 @@ def assess(
     for key, each in dependants.items():
         if known and key in known:
             each.tests, each.uses = known[key].tests, known[key].uses
-            each.weakened = known[key].weakened
+            each.weakened, each.lag = known[key].weakened, known[key].lag
         each.state, each.basis = decide(each.facts, allow_untested=allow_untested)
     # Whatever holds up a repo in between holds up those behind it too, so one pass is enough.
     in_the_way = {key for key, each in dependants.items() if each.state != "ready"}

@@ -1,31 +1,37 @@
 """How a change's branches stand to the default branches, before and after they are merged."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from workspace_tool.change.base_commit import is_ancestor, local_default_branch, newest_release_tag
+from workspace_tool.change.base_commit import newest_release_tag
+from workspace_tool.change.branch_history import (
+    default_refs,
+    has_merged,
+    refs_to_follow,
+    start_of_work,
+)
 from workspace_tool.change.diff import files_only_on
 from workspace_tool.change.release.model import Release
 from workspace_tool.core.members import marked_changes, members_of
 from wsctl_manifests.base.errors import BadInput
 from wsctl_manifests.base.findings import Finding
-from wsctl_manifests.base.git import GitError, git_line
-from wsctl_manifests.base.hints import Hint, wsctl
+from wsctl_manifests.base.git import GitError
+from wsctl_manifests.base.hints import Hint, SuggestedCommand, wsctl
 from wsctl_manifests.base.text import one_line
 from wsctl_manifests.repo.git_layout import find_layout
 
 
 class Lag(NamedTuple):
-    """A default branch, and a file that it has changed since a member's branch left it."""
+    """A branch that a checkout should contain, and a file that only that branch has changed."""
 
     branch: str
     file: str
 
     def __str__(self) -> str:
         example = one_line(self.file, 100)
-        return f"{self.branch} has changes that the branch lacks, such as {example}"
+        return f"{self.branch} has changes that were not checked, such as {example}"
 
 
 class Branch(NamedTuple):
@@ -37,28 +43,46 @@ class Branch(NamedTuple):
     """Whether the checkout that is read has that work."""
 
 
-def find_lag(release: Release, repo: str) -> Lag | None:
-    """Return what a dependant's worktree hides: its main checkout would be read but for it."""
-    folder, main = release.repos.folders.get(repo), release.repos.main_checkout(repo)
-    layout = find_layout(str(main)) if folder and Path(folder) != main else None
-    if folder and layout and layout.branch:
-        with suppress(BadInput, GitError):
-            files = files_only_on(folder, f"refs/heads/{layout.branch}")
-            if files and layout.branch == local_default_branch(folder):
-                return Lag(layout.branch, files[0])
+def find_lag(
+    release: Release, repo: str, counts: Callable[[str], bool] = lambda path: True
+) -> Lag | None:
+    """Return what a repo's checkout lacks of the work that will be merged with it."""
+    folder = release.repos.folders.get(repo)
+    layout = find_layout(folder) if folder else None
+    if not (folder and layout and layout.branch):
+        return None
+    with suppress(BadInput, GitError):
+        is_member = repo in release.members
+        refs = list(refs_to_follow(folder, layout.branch, with_default=is_member))
+        for ref in dict.fromkeys([*_hidden_by_worktree(release, repo), *refs]):
+            for file in filter(counts, files_only_on(folder, ref)):
+                return Lag(ref.split("/", 2)[-1], file)
     return None
 
 
+def _hidden_by_worktree(release: Release, repo: str) -> list[str]:
+    """Return the default branch, if that is what would be read but for a member's worktree."""
+    main = release.repos.main_checkout(repo)
+    layout = find_layout(str(main)) if Path(release.repos.folders[repo]) != main else None
+    own = f"refs/heads/{layout.branch}" if layout else None
+    return [ref for ref in default_refs(str(main)) if ref == own] if own else []
+
+
+def merge_command(release: Release, repo: str, lag: Lag) -> SuggestedCommand:
+    """Return the command that brings a checkout up to date."""
+    selector = "--change" if repo in release.members else "--infer"
+    merge = ["git", "merge", "--no-edit", lag.branch]
+    return wsctl("exec", selector, "--only", repo, "--", *merge, folder=release.home)
+
+
 def lagging_libraries(release: Release) -> list[Finding]:
-    """Warn of shipped work on a library's default branch. The release may not be made there."""
+    """Return a finding for each library whose release would have shipped work that it lacks."""
     findings = []
-    for repo in release.changes.keys() & release.libraries if release.has_own_branch else ():
-        change = release.changes[repo]
-        with suppress(BadInput, GitError, StopIteration):
-            branch = local_default_branch(change.folder)
-            files = files_only_on(change.folder, f"refs/heads/{branch}")
-            lag = Lag(branch, next(filter(change.is_shipped, files)))
-            hint = f"They were not checked. If you release from {branch}, merge it and test again."
+    for repo in release.libraries:
+        change = release.changes.get(repo)
+        lag = find_lag(release, repo, change.is_shipped) if change else find_lag(release, repo)
+        if lag:
+            hint = Hint("Run ", merge_command(release, repo, lag), ", and test again.")
             findings.append(Finding("branch-behind", "warning", repo, str(lag), hint))
     return findings
 
@@ -66,18 +90,19 @@ def lagging_libraries(release: Release) -> list[Finding]:
 def changes_elsewhere(release: Release) -> list[Finding]:
     """Point to an open change in a provider, in case the command was meant for that one."""
     tree, findings = release.tree, []
-    for name in [] if release.has_own_branch else sorted(marked_changes(tree.scan)):
+    changes = {} if release.has_own_branch else marked_changes(tree.scan)
+    for name, paths in sorted(changes.items()):
         providers = release.providers_of(release.libraries[0]).keys() & release.repos.folders.keys()
         keys = {str(release.repos.main_checkout(key)): key for key in providers}
-        folders = members_of(tree.scan, name).folders
-        if path := min(keys.keys() & folders.keys(), default=None):
+        if path := min(keys.keys() & paths, default=None):
+            folder = members_of(tree.scan, name).folders.get(path, path)
             message = f"it has the open change {name}, which this result is not about"
-            hint = Hint("For that one, run ", wsctl("change status", folder=folders[path]), ".")
+            hint = Hint("For that one, run ", wsctl("change status", folder=folder), ".")
             findings.append(Finding("change-elsewhere", "warning", keys[path], message, hint))
     return findings
 
 
-def find_branches(release: Release, dependants: Collection[str]) -> dict[str, Branch]:
+def find_branches(release: Release, only: Collection[str] | None = None) -> dict[str, Branch]:
     """Return each dependant's branch with unreleased commits for the change, merged or not.
 
     Once a library is back on its default branch, the change's name is known only from the marks.
@@ -86,25 +111,27 @@ def find_branches(release: Release, dependants: Collection[str]) -> dict[str, Br
     for name, paths in marked_changes(release.tree.scan).items():
         marked = {key for key in repos.folders if str(repos.main_checkout(key)) in paths}
         ref, libraries = f"refs/heads/{name}", marked.intersection(release.libraries)
-        if any(is_ancestor(repos.folders[key], ref, "HEAD") for key in libraries):
-            for key in marked.intersection(dependants) - libraries:
-                folder = repos.folders[key]
-                start = _start_of_work(folder, ref)
-                if start and not _is_released(key, folder, ref):
-                    found[key] = Branch(name, start, is_ancestor(folder, ref, "HEAD"))
+        if not any(has_merged(repos.folders[key], ref) for key in libraries):
+            continue
+        for key in sorted(marked - libraries):
+            folder = repos.folders[key]
+            is_wanted = (only is None or key in only) and libraries & {*release.providers_of(key)}
+            start = start_of_work(folder, ref) if is_wanted else None
+            if start and not _is_released(key, str(repos.main_checkout(key)), ref):
+                found[key] = Branch(name, start, has_merged(folder, ref))
     return found
+
+
+def unmerged_branches(branches: dict[str, Branch]) -> list[Finding]:
+    """Return a finding for each branch whose work was not read."""
+    hint = "Merge that branch, and run the command again."
+    return [
+        Finding("branch-unmerged", "warning", repo, f"its work on {name} is not merged", hint)
+        for repo, (name, _, is_merged) in branches.items()
+        if not is_merged
+    ]
 
 
 def _is_released(repo: str, folder: str, ref: str) -> bool:
     tag = newest_release_tag(folder, [repo])
-    return tag is not None and is_ancestor(folder, ref, f"refs/tags/{tag}")
-
-
-def _start_of_work(folder: str, ref: str) -> str | None:
-    """After a merge, only the reflog tells a branch's commits from those that it began with."""
-    with suppress(GitError):
-        log = git_line(folder, "log", "--walk-reflogs", "--format=%H %gs", ref, "--")
-        for commit, _, action in (line.partition(" ") for line in reversed(log.splitlines())):
-            if action.startswith(("commit:", "cherry-pick:", "revert:", "am:")):
-                return f"{commit}^"
-    return None
+    return tag is not None and has_merged(folder, ref, f"refs/tags/{tag}")

@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from workspace_tool.change.affected import Effect, changes_by_dependant, effect_of, member_changes
 from workspace_tool.change.base_commit import is_ancestor, is_default_branch, newest_release_tag
+from workspace_tool.change.branch_history import has_merged
 from workspace_tool.change.branches import is_own_worktree
 from workspace_tool.change.checkouts import checkout_folders, current_key, member_keys, one_change
 from workspace_tool.change.consumers import provider_key
@@ -19,6 +20,7 @@ from workspace_tool.change.testing.repos import Repos
 from workspace_tool.core.context import Context
 from wsctl_graph.dependencies.affected import find_providers
 from wsctl_graph.model import Infer
+from wsctl_graph.network import keys_by_path
 from wsctl_manifests.base.errors import BadInput, Refused
 from wsctl_manifests.base.findings import Finding
 from wsctl_manifests.base.git import GitError
@@ -155,8 +157,22 @@ class Release:
 
 
 def release_tree(context: Context, infer: Infer = None) -> Context:
-    """Return the tree with the change that a command is about."""
-    return one_change(context.change_tree(infer))
+    """Return the tree with the change that a command is about.
+
+    Once the library has merged the branch and left it, the change is read as it is read there.
+    """
+    tree = one_change(context.change_tree(infer))
+    if not tree.members.missing:
+        return tree
+    graph, keys = tree.dependencies, keys_by_path(tree.dependencies)
+    members = {
+        keys[path] for path in (*tree.members.folders, *tree.members.missing) if path in keys
+    }
+    for path in filter(keys.__contains__, tree.members.missing):
+        is_library = members.isdisjoint(find_providers(graph, keys[path], tree.inference.scopes))
+        if is_library and has_merged(path, f"refs/heads/{tree.members.name}"):
+            return tree.seen_from(path)
+    return tree
 
 
 def read_release(tree: Context, since: str | None = None) -> Release:

@@ -34,7 +34,7 @@ class Facts:
     has_weakened_tests: bool = False
     """It is a member, and lost a test or changed its test settings on the branch."""
     is_behind: bool = False
-    """It is read from a worktree, and its default branch has moved on since."""
+    """Its checkout lacks commits that have been fetched, or that its default branch has gained."""
     has_never_answered: bool = False
     """It was asked, and has answered none of the requests."""
     has_answered: bool = False

@@ -7,10 +7,15 @@ from typing import get_args
 from msgspec import Struct
 
 from workspace_tool.change.base_commit import is_default_branch
-from workspace_tool.change.branches import is_merged
+from workspace_tool.change.branch_history import default_refs, has_merged
 from workspace_tool.change.release.advice import advise
 from workspace_tool.change.release.assessment import Dependant, assess
-from workspace_tool.change.release.merges import changes_elsewhere, lagging_libraries
+from workspace_tool.change.release.merges import (
+    changes_elsewhere,
+    find_branches,
+    lagging_libraries,
+    unmerged_branches,
+)
 from workspace_tool.change.release.model import Base, Release, read_release, release_tree
 from workspace_tool.change.release.requests import Requests, find_requests
 from workspace_tool.change.release.rules import Basis, State
@@ -90,10 +95,12 @@ def status_of(
         release, requests, from_ci=from_ci, allow_untested=allow_untested, known=known
     )
     rows = rows_of(dependants.values(), requests)
-    is_checked = release.is_known and not release.is_empty
+    lagging = lagging_libraries(release)
+    is_checked = release.is_known and not release.is_empty and not lagging
     is_ready = is_checked and all(row.state == "ready" for row in rows)
     findings += (finding for each in dependants.values() for finding in each.uses.findings)
-    findings += [*lagging_libraries(release), *changes_elsewhere(release)]
+    findings += [*lagging, *changes_elsewhere(release)]
+    findings += [] if release.has_own_branch else unmerged_branches(find_branches(release))
     # Each repo that cannot be read has a row, which takes the place of that summary.
     findings += (f for f in release.effect.findings if f.code != "answer-incomplete")
     status = ChangeStatus(
@@ -136,6 +143,7 @@ def _unmerged(release: Release) -> list[Unmerged]:
         with suppress(GitError):
             if folder and not is_default_branch(folder, release.name):
                 is_dirty = bool(change and change.dirty)
-                if is_dirty or not is_merged(folder, release.name):
+                ref = f"refs/heads/{release.name}"
+                if is_dirty or not any(has_merged(folder, ref, at) for at in default_refs(folder)):
                     found.append(Unmerged(repo, folder, is_dirty))
     return found
