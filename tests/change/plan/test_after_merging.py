@@ -50,6 +50,7 @@ def test_a_fix_that_is_not_merged_is_named_and_one_that_is_released_is_not(fixed
     merge(fixed, "lib")
     result = plan(fixed)
     assert [(f["code"], f["repo"]) for f in result["findings"]] == [("branch-unmerged", "easy")]
+    assert "easy" not in result["no_release"]
     merge(fixed, "easy")
     fixed.git("easy", "tag", "v1.0.1")
     result = plan(fixed)

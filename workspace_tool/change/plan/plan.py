@@ -12,7 +12,12 @@ from workspace_tool.change.plan.packages import Package
 from workspace_tool.change.plan.ranges import Range, read_packages, read_ranges
 from workspace_tool.change.plan.results import PackageRelease, ReleasePlan, RepoRelease
 from workspace_tool.change.plan.unreleased_work import innermost
-from workspace_tool.change.release.merges import find_branches, lagging_libraries, unmerged_branches
+from workspace_tool.change.release.merges import (
+    Branch,
+    find_branches,
+    lagging_libraries,
+    unmerged_branches,
+)
 from workspace_tool.change.release.model import Release, read_release, release_tree
 from workspace_tool.core.context import Context
 from wsctl_graph.dependencies.graph import in_scopes
@@ -55,7 +60,7 @@ class _Planner:
             self._ranges[each.package or each.provider].append(each)
 
     def plan(self) -> ReleasePlan:
-        self._read_merged_work()
+        unmerged = self._read_merged_work()
         for repo, work in self._works.items():
             is_library = repo in self._release.libraries
             if work.shipped_files or is_library:
@@ -75,13 +80,13 @@ class _Planner:
             stages=in_order,
             edits=sorted(edits.edits, key=lambda edit: (edit.repo, edit.file, edit.line or 0)),
             lock_files=list(dict.fromkeys(edits.lock_files)),
-            no_release=sorted(set(release.dependants) - self._released.keys()),
+            no_release=sorted(set(release.dependants) - self._released.keys() - unmerged.keys()),
             bases=release.bases,
             findings=list(dict.fromkeys([*release.effect.findings, *findings])),
         )
 
-    def _read_merged_work(self) -> None:
-        """A fix that is merged still has to be released."""
+    def _read_merged_work(self) -> dict[str, Branch]:
+        """A fix that is merged still has to be released. Return the other branches."""
         release = self._release
         idle = release.repos.folders.keys() - {key for key, at in self._works.items() if at.files}
         branches = find_branches(release, idle)
@@ -92,6 +97,7 @@ class _Planner:
                     folder = release.repos.folders[repo]
                     change = read_change(release.tree, repo, folder, branch.start)
                     self._works[repo] = self._versions.work_of(change)
+        return {repo: branch for repo, branch in branches.items() if not branch.is_merged}
 
     def _add(self, repo: str, packages: list[Package]) -> None:
         if repo not in self._released:

@@ -157,11 +157,12 @@ class Release:
 
 
 def release_tree(context: Context, infer: Infer = None) -> Context:
-    """Return the tree with the change that a command is about.
+    """Return the tree with the change that a command is about."""
+    return follow_merged_library(one_change(context.change_tree(infer)))
 
-    Once the library has merged the branch and left it, the change is read as it is read there.
-    """
-    tree = one_change(context.change_tree(infer))
+
+def follow_merged_library(tree: Context) -> Context:
+    """Once the library has merged the branch and left it, read the change as it is read there."""
     if not tree.members.missing:
         return tree
     graph, keys = tree.dependencies, keys_by_path(tree.dependencies)

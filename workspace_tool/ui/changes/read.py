@@ -9,7 +9,7 @@ from msgspec import structs
 
 from workspace_tool.change.checkouts import started_changes
 from workspace_tool.change.release.assessment import Dependant
-from workspace_tool.change.release.model import Release, read_release
+from workspace_tool.change.release.model import Release, follow_merged_library, read_release
 from workspace_tool.change.release.status import ChangeStatus, rows_of, status_of
 from workspace_tool.change.testing.store import tested_checkouts
 from workspace_tool.core.context import Context
@@ -93,7 +93,7 @@ class Changes:
         if any(source.folder in each.tree.members.folders.values() for each in releases):
             return
         try:
-            tree = self._tree.seen_from(source.folder)
+            tree = follow_merged_library(self._tree.seen_from(source.folder))
             release = read_release(tree)
             if not release.changes and source.base:
                 release = read_release(tree, source.base)
