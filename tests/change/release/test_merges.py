@@ -157,6 +157,13 @@ def test_every_place_agrees_once_the_library_has_merged(site_has_answered, how):
     assert "change-elsewhere" in codes(tree.json("site", "change", "status"))
 
 
+def test_a_merged_member_that_is_not_the_library_does_not_take_its_place(site_has_answered):
+    tree = site_has_answered
+    merge(tree, "site")
+    tree.git("site", "worktree", "remove", "--force", tree / worktree("site"))
+    assert states(tree) == {"site": "unreadable"}
+
+
 @pytest.mark.slow
 def test_tests_do_not_clear_a_repo_for_a_default_branch_that_they_never_saw(tree):
     make_family(tree, "mid")

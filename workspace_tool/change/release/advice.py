@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 from msgspec import structs
 
-from workspace_tool.change.branches import is_merged
 from workspace_tool.change.release.agents import find_obstacle
 from workspace_tool.change.release.assessment import Dependant
 from workspace_tool.change.release.merges import find_branches, merge_command
@@ -87,11 +86,6 @@ def _why_ready(dependant: Dependant) -> str:
 def _unreadable(dependant: Dependant) -> Advice:
     cause, scan = dependant.unread, dependant.release.tree.scan
     assert cause
-    release, name = dependant.release, dependant.release.name or ""
-    is_member = cause.code == "member-missing" and dependant.repo in release.repos.folders
-    if is_member and is_merged(release.repos.folders[dependant.repo], name):
-        reason = f"it has merged and left {name}; finish the change once the others have too"
-        return Advice(reason, wsctl("change finish", name, folder=release.tree.root))
     problem = structs.replace(cause, file=cause.file and scan.relative(cause.file)).describe()
     if cause.commands:
         return Advice(problem, cause.commands[0])

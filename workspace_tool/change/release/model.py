@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from workspace_tool.change.affected import Effect, changes_by_dependant, effect_of, member_changes
 from workspace_tool.change.base_commit import is_ancestor, is_default_branch, newest_release_tag
-from workspace_tool.change.branch_history import has_merged
+from workspace_tool.change.branch_history import has_merged, start_of_work
 from workspace_tool.change.branches import is_own_worktree
 from workspace_tool.change.checkouts import checkout_folders, current_key, member_keys, one_change
 from workspace_tool.change.consumers import provider_key
@@ -165,13 +165,14 @@ def follow_merged_library(tree: Context) -> Context:
     """Once the library has merged the branch and left it, read the change as it is read there."""
     if not tree.members.missing:
         return tree
-    graph, keys = tree.dependencies, keys_by_path(tree.dependencies)
-    members = {
-        keys[path] for path in (*tree.members.folders, *tree.members.missing) if path in keys
-    }
-    for path in filter(keys.__contains__, tree.members.missing):
-        is_library = members.isdisjoint(find_providers(graph, keys[path], tree.inference.scopes))
-        if is_library and has_merged(path, f"refs/heads/{tree.members.name}"):
+    graph, scopes, ref = tree.dependencies, tree.inference.scopes, f"refs/heads/{tree.members.name}"
+    keys = keys_by_path(graph)
+    gone = {keys[path]: path for path in tree.members.missing if path in keys}
+    present = [find_providers(graph, key, scopes) for key in member_keys(tree)]
+    for key, path in gone.items():
+        is_first = gone.keys().isdisjoint(find_providers(graph, key, scopes))
+        is_library = is_first and all(key in providers for providers in present)
+        if is_library and start_of_work(path, ref) and has_merged(path, ref):
             return tree.seen_from(path)
     return tree
 
