@@ -16,6 +16,8 @@ from tests.change.release.support import (
 from tests.change.testing.support import PY_USES_OLD, run_test
 from tests.support import codes
 
+pytestmark = pytest.mark.slow
+
 NEW_USE = "import lib\n\nlib.old()\n"
 
 
@@ -164,7 +166,6 @@ def test_a_merged_member_that_is_not_the_library_does_not_take_its_place(site_ha
     assert states(tree) == {"site": "unreadable"}
 
 
-@pytest.mark.slow
 def test_tests_do_not_clear_a_repo_for_a_default_branch_that_they_never_saw(tree):
     make_family(tree, "mid")
     remove_old(tree)
