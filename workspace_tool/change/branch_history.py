@@ -53,7 +53,9 @@ def refs_to_follow(folder: str, branch: str, *, with_default: bool) -> Iterator[
     One that has not moved since the clone is ahead only because the user chose an older commit.
     """
     own = f"refs/heads/{branch}"
-    refs = git_line(folder, "for-each-ref", "--format=%(upstream)", own).split()
+    columns = "--format=%(upstream) %(upstream:trackshort)"
+    upstream, _, tracking = git_line(folder, "for-each-ref", columns, own).partition(" ")
+    refs = [upstream] if "<" in tracking else []
     for first, _ in _reflog(folder, own)[:1] if with_default else ():
         refs += (ref for ref in default_refs(folder) if is_ancestor(folder, first, ref))
     for ref in dict.fromkeys(refs):

@@ -32,6 +32,8 @@ class Members(Struct, frozen=True):
     """The folder in which each has the branch checked out. The current repo is one of them."""
     missing: list[str] = []
     """Those whose branch is checked out nowhere."""
+    all_changes: dict[str, list[str]] = {}
+    """The members of every change in the tree, by its name."""
 
     def checkout_of(self, repo: str) -> str:
         """Return the folder to read a repo from. The packages of a monorepo move together."""
@@ -55,20 +57,22 @@ def find_members(scan: Scan, folder: str, *, with_others: bool = True) -> Member
     name = layout.branch if layout else None
     members = members_of(scan, name) if name and with_others else Members()
     missing = [repo for repo in members.missing if repo != here.paths.repo]
-    return Members(name, members.folders | {here.paths.repo: here.folder}, missing)
+    return Members(
+        name, members.folders | {here.paths.repo: here.folder}, missing, members.all_changes
+    )
 
 
 def members_of(scan: Scan, name: str) -> Members:
     """Return the repos in which a branch is marked."""
-    folders, missing = {}, []
-    for repo in marked_changes(scan).get(name, []):
+    folders, missing, changes = {}, [], marked_changes(scan)
+    for repo in changes.get(name, []):
         layout = find_layout(repo)
         folder = layout.checkout_of_branch(name) if layout else None
         if folder:
             folders[repo] = folder
         else:
             missing.append(repo)
-    return Members(name, folders, missing)
+    return Members(name, folders, missing, changes)
 
 
 def marked_changes(scan: Scan) -> dict[str, list[str]]:

@@ -14,7 +14,7 @@ from workspace_tool.change.branch_history import (
 )
 from workspace_tool.change.diff import files_only_on
 from workspace_tool.change.release.model import Release
-from workspace_tool.core.members import marked_changes, members_of
+from workspace_tool.core.members import members_of
 from wsctl_manifests.base.errors import BadInput
 from wsctl_manifests.base.findings import Finding
 from wsctl_manifests.base.git import GitError
@@ -52,7 +52,7 @@ def find_lag(
     if not (folder and layout and layout.branch):
         return None
     with suppress(BadInput, GitError):
-        is_member = repo in release.members
+        is_member = repo in release.members and release.has_own_branch
         refs = list(refs_to_follow(folder, layout.branch, with_default=is_member))
         for ref in dict.fromkeys([*_hidden_by_worktree(release, repo), *refs]):
             for file in filter(counts, files_only_on(folder, ref)):
@@ -90,7 +90,7 @@ def lagging_libraries(release: Release) -> list[Finding]:
 def changes_elsewhere(release: Release) -> list[Finding]:
     """Point to an open change in a provider, in case the command was meant for that one."""
     tree, findings = release.tree, []
-    changes = {} if release.has_own_branch else marked_changes(tree.scan)
+    changes = {} if release.has_own_branch else tree.members.all_changes
     for name, paths in sorted(changes.items()):
         providers = release.providers_of(release.libraries[0]).keys() & release.repos.folders.keys()
         keys = {str(release.repos.main_checkout(key)): key for key in providers}
@@ -108,7 +108,7 @@ def find_branches(release: Release, only: Collection[str] | None = None) -> dict
     Once a library is back on its default branch, the change's name is known only from the marks.
     """
     repos, found = release.repos, {}
-    for name, paths in marked_changes(release.tree.scan).items():
+    for name, paths in release.tree.members.all_changes.items():
         marked = {key for key in repos.folders if str(repos.main_checkout(key)) in paths}
         ref, libraries = f"refs/heads/{name}", marked.intersection(release.libraries)
         if not any(has_merged(repos.folders[key], ref) for key in libraries):
