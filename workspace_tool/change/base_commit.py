@@ -132,12 +132,6 @@ def default_branch(folder: str | Path) -> str:
     raise _unknown_base(folder, "has no default branch to compare with")
 
 
-def local_default_branch(folder: str | Path) -> str:
-    """Return the name of the local default branch, which the clone may lack."""
-    ref = default_branch(folder)
-    return ref.split("/", 3)[-1] if ref.startswith("refs/remotes/") else ref.split("/", 2)[-1]
-
-
 def is_default_branch(folder: str | Path, name: str) -> bool:
     """Return whether a local branch is the clone's default one. Raise `GitError` if git fails."""
     try:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 
-from workspace_tool.change.base_commit import default_branch, is_ancestor, local_default_branch
+from workspace_tool.change.base_commit import default_branch, is_ancestor
 from wsctl_manifests.base.errors import BadInput
 from wsctl_manifests.base.git import GitError, git_line
 
@@ -42,8 +42,9 @@ def start_of_work(folder: str, ref: str) -> str | None:
 def default_refs(folder: str) -> list[str]:
     """Return the default branch, local and remote. The clone may lack the local one."""
     with suppress(BadInput, GitError):
-        local = f"refs/heads/{local_default_branch(folder)}"
-        return list(dict.fromkeys([local, default_branch(folder)]))
+        ref = default_branch(folder)
+        is_remote = ref.startswith("refs/remotes/")
+        return [f"refs/heads/{ref.split('/', 3)[-1]}", ref] if is_remote else [ref]
     return []
 
 

@@ -7,10 +7,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from workspace_tool.change.base_commit import (
-    is_ancestor,
-    is_default_branch,
-)
+from workspace_tool.change.base_commit import is_ancestor, is_default_branch
 from workspace_tool.change.branch_history import default_refs
 from workspace_tool.change.checkouts import checkout_folders, current_key
 from workspace_tool.change.diff import uncommitted_files
@@ -124,7 +121,7 @@ def finish_change(context: Context, name: str, *, dry_run: bool = False) -> Fini
     for repo in changes[name]:  # The packages of a monorepo share a branch, so decide first.
         with _explain_failure(repo):
             is_in_use = repo in members.folders and repo not in own
-            kept += [repo] if is_in_use or not is_merged(repo, name) else []
+            kept += [repo] if is_in_use or not _is_merged(repo, name) else []
     if not dry_run:
         for repo in changes[name]:
             with _explain_failure(repo):
@@ -144,7 +141,7 @@ def is_own_worktree(tree: Context, folder: str, name: str) -> bool:
     return Path(folder).is_relative_to(change_folder(tree, name).resolve())
 
 
-def is_merged(repo: str, name: str) -> bool:
+def _is_merged(repo: str, name: str) -> bool:
     """Return whether the default branch, local or remote, has every commit of a branch."""
     return any(is_ancestor(repo, f"refs/heads/{name}", ref) for ref in default_refs(repo))
 

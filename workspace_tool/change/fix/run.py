@@ -32,8 +32,6 @@ from wsctl_manifests.base.locks import locked
 from wsctl_manifests.base.text import format_list, pluralize
 from wsctl_manifests.repo.git_layout import find_layout
 
-_MAX_NAMES = 8
-
 
 class Options(Struct, frozen=True, kw_only=True):
     """The options of `wsctl change fix`."""
@@ -233,7 +231,7 @@ class _Fixer:
             proof = "pass with the change" if dependant.facts.is_proven else "still pass"
             message = f"{self._subject}\n\nAn agent wrote this, and the tests {proof}.\n"
             commit = self._commits[repo] = worktree.commit(self.release, repo, message)
-            added = format_list(worktree.new_files(self.release, repo), _MAX_NAMES)
+            added = format_list(worktree.new_files(self.release, repo))
             committed = f"; committed {commit[:8]}" + (f", which adds {added}" if added else "")
         if _is_fixed(dependant, has_tried):
             for asked in dependant.asked.values():

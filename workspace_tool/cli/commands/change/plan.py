@@ -72,7 +72,7 @@ def _print_open_ranges(plan: ReleasePlan) -> None:
             exposed[f"{edit.package} {edit.version}"].append(edit.repo)
     for package, repos in exposed.items():
         echo()
-        names = format_list(sorted(set(repos)), 8)
+        names = format_list(sorted(set(repos)))
         paragraph(
             f"The old range in {names} admits {package}. Once that is out, new installs can break "
             "until the fix is released too."
