@@ -66,6 +66,14 @@ def test_a_tag_on_the_library_leaves_the_later_stages(fixed):
     assert stages(plan(fixed)) == [[("easy", "1.0.0", "1.0.1", "patch")]]
     after = plan(fixed, "--since", "v1.4.2")
     assert (stages(after), edits(after)) == (stages(before), edits(before))
+    for version in ("2.0.0", "3.0.0"):
+        given = plan(fixed, "--since", "v1.4.2", "--version", f"lib={version}")
+        assert given["stages"][0][0]["next_version"] == version
+
+
+def test_a_range_that_skips_the_present_release_needs_no_release(fixed):
+    released(fixed, "picky", project("picky", "1.0.0", "lib>=1,!=1.4.2"), "v1.0.0")
+    assert "picky" in plan(fixed)["no_release"]
 
 
 def test_a_fixed_repo_whose_release_admits_the_break_is_named(fixed):

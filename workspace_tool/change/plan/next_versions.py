@@ -44,13 +44,13 @@ class NextVersions:
         known = largest_bump(filter(None, bumps))
         bump = known if known == "major" or None not in bumps else None
         package = group[0]
-        if earlier := self._version_before_tag(package):
-            tagged = package.tagged_version
+        names = [*(each.name for each in group), package.repo]
+        following = next((self._given[name] for name in names if name in self._given), None)
+        earlier, tagged = self._version_before_tag(package), package.tagged_version
+        if earlier and following in (None, tagged):
             return [PackageRelease(p.name, p.ecosystem, earlier, tagged, bump) for p in group]
         version = self._released_version(package)
         needed = package.rules.next_version(version, bump) if version and bump else None
-        names = [*(each.name for each in group), package.repo]
-        following = next((self._given[name] for name in names if name in self._given), None)
         if following is None:
             following = self._prepared_version(package, version, needed) or needed
         else:

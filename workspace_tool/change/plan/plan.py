@@ -25,7 +25,7 @@ from wsctl_graph.dependencies.queries import cycles, stages
 from wsctl_manifests.base.errors import BadInput, NotFound, did_you_mean
 from wsctl_manifests.base.findings import Finding
 from wsctl_manifests.packages.scopes import DEFAULT_SCOPES
-from wsctl_manifests.packages.versions.base import is_before, versions_in
+from wsctl_manifests.packages.versions.base import is_ahead_of, is_before, versions_in
 
 
 def plan_release(
@@ -165,7 +165,7 @@ class _Planner:
         rules, version, following = package.rules, step.version, step.next_version or ""
         if not (version and each.is_known and rules.may_admit(each.constraint, following)):
             return False
-        if not rules.may_admit(each.constraint, version):
+        if is_ahead_of(each.constraint, version) and not rules.may_admit(each.constraint, version):
             return True
         # Git is asked only about the few ranges that reach across a break.
         is_break = not is_before(following, rules.next_version(version, "major") or following)

@@ -6,7 +6,7 @@ from typing import Literal
 from msgspec import Struct
 
 from wsctl_manifests.base.findings import Report
-from wsctl_manifests.packages.versions.base import is_before, versions_in
+from wsctl_manifests.packages.versions.base import is_ahead_of
 
 Verdict = Literal[
     "passes", "already-failing", "broken", "broken-earlier", "blocked", "not-exercised", "untested"
@@ -35,8 +35,7 @@ class ExcludingRange(Struct, frozen=True):
     @property
     def is_ahead(self) -> bool:
         """Whether it is ready for a version that the library has not given itself yet."""
-        named = versions_in(self.constraint)
-        return bool(named) and all(is_before(self.version, each) for each in named)
+        return is_ahead_of(self.constraint, self.version)
 
     def describe(self) -> str:
         """Name a list such as requirements/oldest.txt, whose pin is not the package's own range."""

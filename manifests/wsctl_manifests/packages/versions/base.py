@@ -90,6 +90,12 @@ def versions_in(constraint: str) -> list[str]:
     return re.findall(r"\d+(?:\.\d+)*", constraint)
 
 
+def is_ahead_of(constraint: str, version: str) -> bool:
+    """Return whether a range names only later versions, as one for the next release does."""
+    named = versions_in(constraint)
+    return bool(named) and all(is_before(version, each) for each in named)
+
+
 def raised(numbers: Sequence[int], position: int) -> list[int]:
     """Raise one number, and drop those after it."""
     *kept, last = padded(numbers, position + 1)[: position + 1]
