@@ -80,6 +80,8 @@ else:
                         hint = "Turn on locking there, or move the repo to a local disk."
                         raise TryAgain("io-error", message, hint) from None
                 else:
+                    # Closing would leave it held by a child that another thread is starting.
+                    held.callback(lock, descriptor, fcntl.LOCK_UN)
                     break
             return True
 
